@@ -1,0 +1,16 @@
+workspace(name = "pbwalk")
+
+load("//tools/deps:repositories.bzl", "conda_repository", "native_rules_python", "pbwalk_dependencies")
+
+native_rules_python(name = "rules_python")
+
+pbwalk_dependencies()
+
+# For tests and benchmarks only.
+
+conda_repository(
+    name = "gtest",
+    links = {"include": "include"},
+)
+
+conda_repository(name = "oracles")

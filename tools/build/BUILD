@@ -1,0 +1,7 @@
+exports_files(["pytest.sh"])
+
+config_setting(
+    name = "sanitizer",
+    define_values = {"sanitizer": "on"},
+    visibility = ["//visibility:public"],
+)

@@ -1,0 +1,38 @@
+"""Test rules: GoogleTest, and pytest in the environment of the oracles."""
+
+load("@pbwalk_oracles//:prefix.bzl", ORACLES = "PREFIX")
+load("@rules_cc//cc:defs.bzl", "cc_test")
+load(":defs.bzl", "WARNINGS")
+
+def gtest(name, srcs, deps = [], size = "small", **attrs):
+    cc_test(
+        name = name,
+        srcs = srcs,
+        size = size,
+        # Optimising test bodies costs far more time than it saves.
+        copts = WARNINGS + ["-O0", "-U_FORTIFY_SOURCE"],
+        deps = deps + ["@pbwalk_gtest//:gtest_main"],
+        **attrs
+    )
+
+def pytest(name, srcs, data = [], env = {}, prefix = ORACLES, size = "medium", **attrs):
+    """Runs pytest with $PBWALK naming the command, and the oracles on PATH.
+
+    Args:
+      name: the test's name.
+      srcs: the files to collect tests from.
+      data: other files the tests need.
+      env: more environment variables.
+      prefix: the conda environment to run in.
+      size: Bazel's test size.
+      **attrs: passed to sh_test.
+    """
+    native.sh_test(
+        name = name,
+        srcs = ["//tools/build:pytest.sh"],
+        args = ["$(rootpath %s)" % src for src in srcs],
+        data = srcs + data + ["//:pbwalk", "//tests/support:python"],
+        env = env | {"ORACLES": prefix, "PBWALK": "$(rootpath //:pbwalk)"},
+        size = size,
+        **attrs
+    )

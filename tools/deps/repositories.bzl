@@ -1,0 +1,70 @@
+"""The external repositories of pbwalk: one for each conda environment."""
+
+def _conda_repository_impl(ctx):
+    packages = ctx.path(ctx.attr.packages)
+    installer = ctx.path(Label("//tools/deps:install.sh"))
+    ctx.watch(packages)
+    ctx.report_progress("Installing " + packages.basename)
+    result = ctx.execute([installer, packages.basename.removesuffix(".txt")], timeout = 3600)
+    if result.return_code != 0:
+        fail(result.stderr)
+    prefix = result.stdout.strip()
+    for name, target in ctx.attr.links.items():
+        ctx.symlink(prefix + "/" + target, name)
+    ctx.file("prefix.bzl", "PREFIX = %r\n" % prefix)
+    ctx.file("BUILD", ctx.read(ctx.attr.build_file) if ctx.attr.build_file else "")
+
+_conda_repository = repository_rule(
+    implementation = _conda_repository_impl,
+    attrs = {
+        "build_file": attr.label(),
+        "links": attr.string_dict(doc = "Paths in the repository, to paths in the prefix."),
+        "packages": attr.label(mandatory = True),
+    },
+    environ = ["PBWALK_CACHE", "XDG_CACHE_HOME"],
+)
+
+def conda_repository(name, links = None):
+    """Declares @pbwalk_NAME from NAME.txt and, if it has links, NAME.BUILD.
+
+    The environment is installed when a target first needs it. Its prefix is
+    PREFIX in @pbwalk_NAME//:prefix.bzl.
+
+    Args:
+      name: the environment's name.
+      links: paths in the repository, to paths in the prefix.
+    """
+    _conda_repository(
+        name = "pbwalk_" + name,
+        packages = Label("//tools/deps:%s.txt" % name),
+        build_file = Label("//tools/deps:%s.BUILD" % name) if links else None,
+        links = links or {},
+    )
+
+def _native_python_impl(ctx):
+    ctx.file("BUILD")
+    ctx.file("python/BUILD")
+    ctx.file("python/defs.bzl", "\n".join([
+        "def %s(**attrs):\n    native.%s(**attrs)\n" % (rule, rule)
+        for rule in ["py_binary", "py_library", "py_test"]
+    ]))
+
+# Bazel's own tools load rules_python even in a C build; this saves the download.
+native_rules_python = repository_rule(implementation = _native_python_impl)
+
+# buildifier: disable=unnamed-macro
+def pbwalk_dependencies():
+    """Declares what the library and the command need."""
+    conda_repository("upb", {
+        "include": "include",
+        "libupb.a": "lib/libupb.a",
+    })
+    conda_repository("static", {
+        "include": "include",
+        "lib": "lib",
+    })
+    conda_repository("onnx", {"onnx": "lib/python3.11/site-packages/onnx"})
+    conda_repository("tensorflow", {
+        root: "lib/python3.12/site-packages/tensorflow/include/" + root
+        for root in ["tensorflow/core", "xla/tsl/protobuf"]
+    })
