@@ -1,0 +1,31 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools/build:defs.bzl", "WARNINGS", "c_library")
+
+c_library(
+    name = "base",
+    srcs = glob(["*.c"]),
+    hdrs = glob(["*.h"]),
+    visibility = ["//engine:above_base"],
+    deps = [
+        ":charconv",
+        "//include",
+        "@pbwalk_static//:xxhash",
+        "@pbwalk_upb//:upb",
+    ],
+)
+
+cc_library(
+    name = "charconv",
+    srcs = [
+        "charconv.cc",
+        "number.h",
+        "port.h",
+    ],
+    copts = WARNINGS + [
+        "-std=c++17",
+        "-fno-exceptions",
+        "-fvisibility=hidden",
+    ],
+    linkopts = ["-l:libstdc++.a"],
+    deps = ["//include"],
+)

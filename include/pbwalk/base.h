@@ -1,0 +1,130 @@
+/* Statuses, errors, limits and output. Include <pbwalk.h>, which states the conventions. */
+#ifndef PBWALK_BASE_H
+#define PBWALK_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define PBW_VERSION "1.0.0"
+
+#ifdef __cplusplus
+#define PBW_API extern "C" __attribute__((visibility("default")))
+#else
+#define PBW_API extern __attribute__((visibility("default")))
+#endif
+
+/* The version of the library in use, which may be newer than PBW_VERSION. */
+PBW_API const char* pbw_version(void);
+
+/* ---- Errors ---- */
+
+typedef enum pbw_status {
+  PBW_OK = 0,
+  PBW_END = 1,               /* No failure: a cursor or stream has nothing more. */
+  PBW_ERROR_MEMORY = 2,      /* An allocation failed. */
+  PBW_ERROR_IO = 3,          /* A file, source or sink failed. */
+  PBW_ERROR_LIMIT = 4,       /* One of pbw_limits was reached. */
+  PBW_ERROR_SYNTAX = 5,      /* Text that does not follow its grammar. */
+  PBW_ERROR_SCHEMA = 6,      /* A schema that breaks protobuf's rules, or hints that do not fit. */
+  PBW_ERROR_DATA = 7,        /* Bytes that are cut, corrupt or of another type. */
+  PBW_ERROR_NOT_FOUND = 8,   /* No type, field, enum value or key of that name. */
+  PBW_ERROR_TYPE = 9,        /* A value or an operation that does not suit the field. */
+  PBW_ERROR_RANGE = 10,      /* A number or an index out of range. */
+  PBW_ERROR_INCOMPLETE = 11, /* A required field is not set. */
+  PBW_ERROR_QUERY = 12,      /* A query raised an error. */
+  PBW_ERROR_STALE = 13,      /* An edit removed or changed what this handle referred to. */
+  PBW_ERROR_ARGUMENT = 14,   /* The call breaks its documented contract. */
+} pbw_status;
+
+/* What went wrong, and where. Immutable; its strings live until pbw_error_free, and hold no
+ * control characters, so they are safe to print. */
+typedef struct pbw_error pbw_error;
+
+/* Frees an error and those that follow it. */
+PBW_API void pbw_error_free(pbw_error* error);
+
+/* The whole report for a person: position, message, source line with a caret, and notes, for this
+ * error and all that follow it. It does not end in a newline. */
+PBW_API const char* pbw_error_text(const pbw_error* error);
+
+PBW_API pbw_status pbw_error_status(const pbw_error* error);
+/* One line, without the position. */
+PBW_API const char* pbw_error_message(const pbw_error* error);
+/* The name of the input, or "". */
+PBW_API const char* pbw_error_file(const pbw_error* error);
+/* In text, counted from 1, columns in characters. 0 elsewhere. */
+PBW_API uint64_t pbw_error_line(const pbw_error* error);
+PBW_API uint64_t pbw_error_column(const pbw_error* error);
+/* In binary data, the offset from the start of the (inflated) input. -1 elsewhere. */
+PBW_API int64_t pbw_error_offset(const pbw_error* error);
+/* The field path, written as a query, or "". */
+PBW_API const char* pbw_error_path(const pbw_error* error);
+/* In a stream, the record's number, counted from 1. 0 elsewhere. */
+PBW_API uint64_t pbw_error_record(const pbw_error* error);
+/* The next error or note of the same call, borrowed, or NULL. */
+PBW_API const pbw_error* pbw_error_next(const pbw_error* error);
+/* Whether this entry only adds to the error before it, such as "first defined here". */
+PBW_API bool pbw_error_is_note(const pbw_error* error);
+
+/* ---- Limits ---- */
+
+/* Bounds on what untrusted input may cost. A member left 0 takes its default. */
+typedef struct pbw_limits {
+  size_t struct_size;
+  uint64_t max_depth;  /* Nesting of any kind. Default 256. */
+  uint64_t max_memory; /* Heap bytes of one message, query run or compilation. Default 8 GiB. */
+  uint64_t max_record_size; /* Bytes of one record of a stream. Default 2 GiB. */
+  uint64_t max_expansion;   /* Inflated bytes for each compressed byte, past 64 MiB. Default 250. */
+  uint64_t max_elements;    /* Tensor elements that are implied but not stored. Default 2^28. */
+  uint64_t max_steps;       /* Steps of a query on one input. Default 10^10. */
+} pbw_limits;
+
+/* ---- Input and output ---- */
+
+/* Bytes that someone else owns. */
+typedef struct pbw_bytes {
+  const char* data;
+  size_t size;
+} pbw_bytes;
+
+/* Where output goes. `write` takes all the bytes and returns 0, or returns an errno value. */
+typedef struct pbw_sink {
+  int (*write)(void* context, const char* data, size_t size);
+  void* context;
+} pbw_sink;
+
+/* Where input comes from. `read` fills up to `capacity` bytes, stores how many (0 at the end) and
+ * returns 0, or returns an errno value. */
+typedef struct pbw_source {
+  int (*read)(void* context, char* data, size_t capacity, size_t* size);
+  void* context;
+} pbw_source;
+
+/* Output collected in memory. Start from a zeroed one. `data` is followed by a NUL once anything
+ * was written; setting `size` to 0 reuses the memory. */
+typedef struct pbw_buffer {
+  char* data;
+  size_t size;
+  size_t capacity;
+} pbw_buffer;
+
+/* A sink's write function that appends to the pbw_buffer given as its context. */
+PBW_API int pbw_buffer_write(void* buffer, const char* data, size_t size);
+/* Frees the memory and zeroes the buffer. */
+PBW_API void pbw_buffer_free(pbw_buffer* buffer);
+
+/* A file that appears whole or not at all. One thread at a time. */
+typedef struct pbw_output pbw_output;
+
+/* Starts a file that will replace `path` (or what it links to) and keep its permissions. A device
+ * or a pipe is written directly. */
+PBW_API pbw_status pbw_output_open(const char* path, pbw_output** output, pbw_error** error);
+/* The sink that writes to it, valid until it is committed or discarded. */
+PBW_API const pbw_sink* pbw_output_sink(pbw_output* output);
+/* Puts the file in place. Frees `output`, also on failure. */
+PBW_API pbw_status pbw_output_commit(pbw_output* output, pbw_error** error);
+/* Frees `output` and leaves `path` as it was. */
+PBW_API void pbw_output_discard(pbw_output* output);
+
+#endif

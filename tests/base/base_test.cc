@@ -1,0 +1,169 @@
+#include <gtest/gtest.h>
+#include <sys/stat.h>
+
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+extern "C" {
+#include "engine/base/arena.h"
+#include "engine/base/nearest.h"
+#include "engine/base/out.h"
+#include "engine/base/table.h"
+#include "engine/base/utf8.h"
+}
+
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string TextOf(pbw_error* error) {
+  std::string text = pbw_error_text(error);
+  pbw_error_free(error);
+  return text;
+}
+
+TEST(Error, PointsAtTheColumnInCharacters) {
+  std::string source = "\xEF\xBB\xBFone\r\n\té = ?;\r\nthree";
+  pbw_text text = {"a.proto", source.data(), source.size(), 0};
+  pbw_error* error = nullptr;
+  pbw_fail_at(&error, PBW_ERROR_SYNTAX, &text, source.find('?'), "bad %s", "\x1b[0m");
+  pbw_note(&error, &text, 3, "see here");
+  EXPECT_EQ(TextOf(error),
+            "a.proto:2:6: bad \\x1b[0m\n   é = ?;\n       ^\n"
+            "a.proto:1:1: note: see here\n  one\n  ^");
+}
+
+TEST(Error, GivesRecordOffsetAndPathOfBinaryData) {
+  pbw_error* error = nullptr;
+  pbw_fail(&error, PBW_ERROR_DATA, "cut");
+  pbw_error_set_file(&error, "f");
+  pbw_error_set_record(&error, 2);
+  pbw_error_set_offset(&error, 0);
+  pbw_error_set_path(&error, pbw_bytes_of(".a[1]"));
+  EXPECT_EQ(TextOf(error), "f: record 2, byte 0, .a[1]: cut");
+}
+
+TEST(Arena, GivesMemoryBackAndKeepsToItsBudget) {
+  pbw_budget budget;
+  pbw_budget_init(&budget, 100000);
+  pbw_arena arena;
+  pbw_arena_init(&arena, &budget);
+  for (int i = 0; i < 1000; i++) {
+    pbw_mark mark = pbw_arena_mark(&arena);
+    ASSERT_NE(pbw_arena_alloc(&arena, 30000), nullptr);
+    pbw_arena_release(&arena, mark);
+  }
+  EXPECT_EQ(pbw_arena_alloc(&arena, 100000), nullptr);
+  EXPECT_EQ(pbw_arena_array(&arena, SIZE_MAX / 2, 4), nullptr);
+  EXPECT_EQ(pbw_fail_budget(nullptr, &budget), PBW_ERROR_LIMIT);
+  pbw_arena_free(&arena);
+  EXPECT_EQ(budget.used, 0U);
+}
+
+TEST(Table, FindsEveryKeyAfterGrowing) {
+  pbw_arena arena = {};
+  pbw_table table = {};
+  for (int i = 0; i < 1000; i++) {
+    char* key = pbw_arena_format(&arena, "%d", i);
+    pbw_table_insert(&table, &arena, pbw_bytes_of(key))->value = key;
+  }
+  for (int i = 0; i < 1000; i++) {
+    std::string key = std::to_string(i);
+    EXPECT_EQ(static_cast<char*>(pbw_table_find(&table, pbw_bytes_of(key.c_str()))), key);
+  }
+  EXPECT_EQ(pbw_table_find(&table, pbw_bytes_of("1000")), nullptr);
+  pbw_arena_free(&arena);
+}
+
+TEST(Out, KeepsOrderAcrossSmallAndLargeWrites) {
+  pbw_buffer buffer = {};
+  pbw_sink sink = {pbw_buffer_write, &buffer};
+  pbw_out out;
+  pbw_out_init_sink(&out, &sink);
+  std::string expected;
+  for (size_t size = 1; size < 300000; size *= 3) {
+    std::string part(size, static_cast<char>('a' + size % 26));
+    pbw_out_write(&out, part.data(), size);
+    pbw_out_format(&out, "%s", part.c_str());
+    pbw_out_int(&out, INT64_MIN);
+    expected += part;
+    expected += part + "-9223372036854775808";
+  }
+  ASSERT_EQ(pbw_out_close(&out, PBW_OK, nullptr), PBW_OK);
+  EXPECT_EQ(buffer.data, expected);
+  pbw_buffer_free(&buffer);
+}
+
+TEST(Number, SaturatesOutOfRange) {
+  auto parse = [](const std::string& text) {
+    double value = 7;
+    pbw_parse_double(text.data(), text.data() + text.size(), &value);
+    return value;
+  };
+  EXPECT_EQ(parse("1e999"), INFINITY);
+  EXPECT_EQ(parse("-0.001e+99999999999999999999"), -INFINITY);
+  EXPECT_EQ(parse("1" + std::string(400, '0')), INFINITY);
+  EXPECT_EQ(parse("1000e-999"), 0);
+  EXPECT_EQ(parse("0." + std::string(400, '0') + "1e10"), 0);
+  EXPECT_EQ(parse("4.9e-324"), std::nextafter(0.0, 1.0));
+}
+
+TEST(Utf8, ChecksEveryPositionOfEveryShortLength) {
+  for (size_t size = 1; size < 80; size++) {
+    std::string text(size, 'a');
+    EXPECT_TRUE(pbw_utf8_is_valid(text.data(), size));
+    for (char& c : text) {
+      c = '\xC3';
+      EXPECT_FALSE(pbw_utf8_is_valid(text.data(), size)) << size;
+      c = 'a';
+    }
+  }
+}
+
+TEST(Nearest, SuggestsOnlyWhatIsClose) {
+  auto suggest = [](const char* word) {
+    pbw_nearest nearest;
+    pbw_nearest_init(&nearest, pbw_bytes_of(word));
+    for (const char* name : {"name", "node", "op_type", "initializer"}) {
+      pbw_nearest_offer(&nearest, pbw_bytes_of(name));
+    }
+    return std::string(nearest.best.data ? nearest.best.data : "");
+  };
+  EXPECT_EQ(suggest("ndoe"), "node");
+  EXPECT_EQ(suggest("OP_TYPE"), "op_type");
+  EXPECT_EQ(suggest("init"), "initializer");
+  EXPECT_EQ(suggest("zzzzzz"), "");
+}
+
+TEST(Output, ReplacesWholeOrNotAtAllAndKeepsModeAndLink) {
+  fs::path folder = fs::path(testing::TempDir()) / "output";
+  fs::create_directories(folder);
+  std::ofstream(folder / "file") << "old";
+  chmod((folder / "file").c_str(), 0640);
+  fs::create_symlink("file", folder / "link");
+  auto content = [&] {
+    std::string text;
+    std::ifstream(folder / "file") >> text;
+    return text;
+  };
+  for (bool commit : {false, true}) {
+    pbw_output* output;
+    ASSERT_EQ(pbw_output_open((folder / "link").c_str(), &output, nullptr), PBW_OK);
+    const pbw_sink* sink = pbw_output_sink(output);
+    ASSERT_EQ(sink->write(sink->context, "new", 3), 0);
+    EXPECT_EQ(content(), "old");
+    if (commit) {
+      ASSERT_EQ(pbw_output_commit(output, nullptr), PBW_OK);
+    } else {
+      pbw_output_discard(output);
+    }
+    EXPECT_EQ(content(), commit ? "new" : "old");
+    EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 2);
+  }
+  EXPECT_TRUE(fs::is_symlink(folder / "link"));
+  EXPECT_EQ(fs::status(folder / "file").permissions(), static_cast<fs::perms>(0640));
+}
+
+}  // namespace
