@@ -88,6 +88,30 @@ typedef struct pbw_bytes {
   size_t size;
 } pbw_bytes;
 
+/* How one message is written. */
+typedef enum pbw_format {
+  PBW_FORMAT_AUTO = 0,
+  PBW_FORMAT_BINARY = 1,
+  PBW_FORMAT_JSON = 2,
+  PBW_FORMAT_TEXT = 3,
+} pbw_format;
+
+/* How messages follow one another. */
+typedef enum pbw_framing {
+  PBW_FRAMING_AUTO = 0,
+  PBW_FRAMING_SINGLE = 1,
+  PBW_FRAMING_DELIMITED = 2,
+  PBW_FRAMING_TFRECORD = 3,
+  PBW_FRAMING_GRPC = 4,
+  PBW_FRAMING_LINES = 5,
+} pbw_framing;
+
+/* Told of something that does not stop the call. The warning is borrowed. */
+typedef struct pbw_warnings {
+  void (*report)(void* context, const pbw_error* warning);
+  void* context;
+} pbw_warnings;
+
 /* Where output goes. `write` takes all the bytes and returns 0, or returns an errno value. */
 typedef struct pbw_sink {
   int (*write)(void* context, const char* data, size_t size);

@@ -1,0 +1,16 @@
+load("//tools/build:defs.bzl", "c_library")
+
+c_library(
+    name = "api",
+    srcs = glob(["*.c"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//:__pkg__",
+        "//engine:above_api",
+    ],
+    deps = [
+        "//engine/base",
+        "//engine/schema",
+        "//engine/view",
+    ],
+)

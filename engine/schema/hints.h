@@ -1,0 +1,51 @@
+// What hints add to the tables of a schema. engine/hints fills these in before the schema is
+// shared.
+#ifndef ENGINE_SCHEMA_HINTS_H
+#define ENGINE_SCHEMA_HINTS_H
+
+#include "engine/base/port.h"
+#include "pbwalk/schema.h"
+
+typedef struct pbw_keyed_type {
+  pbw_bytes key;
+  const pbw_type* variant;
+} pbw_keyed_type;
+
+// On a field. At most one meaning is set.
+typedef struct pbw_hint {
+  const pbw_enum* enumeration;  // The integer holds this enum.
+  const pbw_type* message;      // The bytes hold this message.
+  bool is_text;                 // The bytes hold text, or usually do.
+  // On a map with string keys: the type of the value under certain keys.
+  const pbw_keyed_type* keyed;
+  size_t keyed_count;
+} pbw_hint;
+
+// How a message stores a tensor. Defined by engine/tensor.
+typedef struct pbw_tensor_layout pbw_tensor_layout;
+
+// On a message type.
+typedef struct pbw_type_hints {
+  const pbw_field* key;             // Lists of this type pair up by this field. Or NULL.
+  const pbw_tensor_layout* tensor;  // Or NULL.
+  pbw_bytes summary;                // A query, or empty.
+} pbw_type_hints;
+
+// A type that files hold.
+typedef struct pbw_root {
+  const pbw_type* type;
+  const char* const* file_names;  // Lower-case glob patterns for a file's base name.
+  size_t file_name_count;
+  const char* const* folder_files;  // A folder stands for the first of these that it holds.
+  size_t folder_file_count;
+  const pbw_field* const* expected;  // Fields that every real message of this type sets.
+  size_t expected_count;
+  pbw_framing framing;  // How such files are usually framed.
+} pbw_root;
+
+typedef struct pbw_schema_hints {
+  const pbw_root* roots;
+  size_t root_count;
+} pbw_schema_hints;
+
+#endif

@@ -1,0 +1,135 @@
+// A frozen upb_DefPool, and flat tables derived from it once so that readers never ask upb.
+// The lookups are the public ones of pbwalk/schema.h.
+#ifndef ENGINE_SCHEMA_SCHEMA_H
+#define ENGINE_SCHEMA_SCHEMA_H
+
+#include "engine/base/arena.h"
+#include "engine/base/table.h"
+#include "engine/schema/hints.h"
+#include "pbwalk/schema.h"
+#include "upb/reflection/def.h"
+
+// This many bytes can be read from the start of any label, so a short one is copied with one move.
+#define PBW_LABEL_PADDING 32
+
+struct pbw_field {
+  uint32_t number;
+  uint32_t tag;          // Of one value on its own.
+  uint32_t packed_tag;   // Of a packed run; equal to `tag` where packing is impossible.
+  uint8_t type;          // A pbw_field_type.
+  uint8_t kind;          // A pbw_kind: PBW_KIND_LIST or PBW_KIND_MAP if repeated.
+  uint8_t element_kind;  // The pbw_kind of one value.
+  bool has_presence;
+  bool checks_utf8;
+  bool is_closed_enum;
+  // Whether a record with the right tag can still be an unknown field: a closed enum, or a map of
+  // one.
+  bool checks_enum;
+  bool is_packed;
+  bool is_required;
+  bool is_extension;
+  uint32_t index;               // In parent->fields.
+  const pbw_type* message;      // Of a message, a group or a map (its entry), else NULL.
+  const pbw_enum* enumeration;  // Or NULL.
+  const pbw_oneof* oneof;       // Never a synthetic one.
+  const pbw_hint* hint;         // Or NULL.
+  const pbw_type* parent;
+  const upb_FieldDef* def;
+  // Each followed by a NUL. For an extension all three are "[full.name]".
+  pbw_bytes name;
+  pbw_bytes json_name;
+  pbw_bytes text_name;  // Differs for groups and MessageSet items. A label.
+  // Labels: the name and the JSON name as an escaped JSON string, then a colon.
+  pbw_bytes name_key;
+  pbw_bytes json_key;
+};
+
+struct pbw_oneof {
+  uint32_t index;
+  const pbw_type* parent;
+  const upb_OneofDef* def;
+};
+
+struct pbw_type {
+  const pbw_field* const* by_number;  // NULL where there is none; for numbers below dense_limit.
+  uint32_t dense_limit;
+  uint32_t field_count;     // With the extensions.
+  const pbw_field* fields;  // By number, with the extensions.
+  uint8_t well_known;       // A upb_WellKnown.
+  bool is_map_entry;
+  bool is_message_set;
+  bool has_required;
+  uint32_t index;  // In schema->types. A variant has its original's.
+  uint32_t oneof_count;
+  uint32_t extension_count;
+  const pbw_oneof* oneofs;
+  const pbw_field* const* extensions;
+  pbw_bytes full_name;
+  // A hint that depends on a map key gives that entry's value a variant: a copy of its type in
+  // which the hint is plain. Compare types by `def`, and give users the `original`, which is never
+  // NULL.
+  const pbw_type* original;
+  const pbw_type_hints* hints;  // Or NULL.
+  const pbw_schema* schema;
+  const upb_MessageDef* def;
+};
+
+struct pbw_enum {
+  const pbw_enum_value* const* by_number;  // NULL where there is none; for 0 to dense_limit - 1.
+  uint32_t dense_limit;
+  uint32_t value_count;
+  const pbw_enum_value* values;  // In declared order.
+  bool is_closed;
+  bool is_null_value;  // google.protobuf.NullValue
+  pbw_bytes full_name;
+  const pbw_schema* schema;
+  const upb_EnumDef* def;
+};
+
+struct pbw_schema {
+  size_t references;  // Atomic.
+  upb_DefPool* pool;
+  pbw_arena arena;  // Holds the tables, and what loaders add before they share the schema.
+  PBW_VECTOR(const upb_FileDef*) files;  // Imports first.
+  pbw_type* types;
+  size_t type_count;
+  pbw_enum* enums;
+  size_t enum_count;
+  pbw_table by_def;  // From the address of a upb message or enum definition to ours.
+  pbw_schema_hints hints;
+};
+
+// Builds a schema from a serialized FileDescriptorSet that is known to be valid, with each file
+// after its imports. The bytes are not kept. The caller may add to the schema until it shares it.
+PBW_MUST_USE pbw_status pbw_schema_build(pbw_bytes descriptor_set, pbw_schema** schema,
+                                         pbw_error** error);
+
+const pbw_type* pbw_schema_type_of(const pbw_schema* schema, const upb_MessageDef* def);
+const pbw_enum* pbw_schema_enum_of(const pbw_schema* schema, const upb_EnumDef* def);
+const pbw_field* pbw_schema_field_of(const pbw_schema* schema, const upb_FieldDef* def);
+// By exact full name, or NULL.
+const pbw_type* pbw_schema_type_named(const pbw_schema* schema, pbw_bytes full_name);
+const pbw_enum* pbw_schema_enum_named(const pbw_schema* schema, pbw_bytes full_name);
+
+PBW_INLINE const pbw_field* pbw_field_numbered(const pbw_type* type, uint32_t number) {
+  if (PBW_LIKELY(number < type->dense_limit)) return type->by_number[number];
+  return pbw_type_field_by_number(type, number);
+}
+
+PBW_INLINE const pbw_enum_value* pbw_enum_numbered(const pbw_enum* enumeration, int32_t number) {
+  if (PBW_LIKELY((uint32_t)number < enumeration->dense_limit))
+    return enumeration->by_number[number];
+  return pbw_enum_for_number(enumeration, number);
+}
+
+static inline const pbw_field* pbw_map_key(const pbw_field* map) {
+  return &map->message->fields[0];
+}
+static inline const pbw_field* pbw_map_value(const pbw_field* map) {
+  return &map->message->fields[1];
+}
+
+// "int32", "bytes", "message" and so on.
+const char* pbw_field_type_name(pbw_field_type type);
+
+#endif

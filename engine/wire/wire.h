@@ -1,0 +1,106 @@
+// The wire format, one record at a time, with 64-bit lengths and no schema.
+#ifndef ENGINE_WIRE_WIRE_H
+#define ENGINE_WIRE_WIRE_H
+
+#include "engine/base/out.h"
+
+typedef enum pbw_wire_type {
+  PBW_WIRE_VARINT = 0,
+  PBW_WIRE_FIXED64 = 1,
+  PBW_WIRE_LENGTH = 2,
+  PBW_WIRE_GROUP = 3,
+  PBW_WIRE_GROUP_END = 4,
+  PBW_WIRE_FIXED32 = 5,
+} pbw_wire_type;
+
+#define PBW_VARINT_MAX 10
+#define PBW_TAG(number, wire_type) ((uint32_t)(number) << 3 | (uint32_t)(wire_type))
+#define PBW_TAG_NUMBER(tag) ((tag) >> 3)
+#define PBW_TAG_WIRE_TYPE(tag) ((pbw_wire_type)((tag) & 7))
+
+// A tag and its value. A group is one record, from its start tag through its end tag.
+typedef struct pbw_record {
+  uint32_t tag;
+  uint64_t value;       // The bits of a number, or the size of the payload.
+  const char* payload;  // Of a length-prefixed record or a group.
+} pbw_record;
+
+// Returns the end of the varint, or NULL if it is cut or longer than ten bytes.
+PBW_INLINE const char* pbw_read_varint(const char* at, const char* end, uint64_t* value) {
+  if (PBW_LIKELY(at < end && *(const int8_t*)at >= 0)) {
+    *value = (uint8_t)*at;
+    return at + 1;
+  }
+  uint64_t bits = 0;
+  for (unsigned shift = 0; at < end && shift < 7 * PBW_VARINT_MAX; shift += 7) {
+    uint8_t byte = (uint8_t)*at++;
+    bits |= (uint64_t)(byte & 0x7F) << shift;
+    if (byte < 0x80) {
+      *value = bits;
+      return at;
+    }
+  }
+  *value = 0;
+  return NULL;
+}
+
+const char* pbw_read_any_record(const char* at, const char* end, pbw_record* record);
+
+// Reads the record at `at`, which is before `end`, and returns its end. NULL if it is malformed:
+// pbw_diagnose_record then says how. Groups inside a group are only matched when it is entered.
+PBW_INLINE const char* pbw_read_record(const char* at, const char* end, pbw_record* record) {
+  if (PBW_LIKELY(end - at >= 2)) {
+    // Nearly every record is a one-byte tag before a one-byte length or number.
+    uint32_t tag = (uint8_t)at[0];
+    uint64_t value = (uint8_t)at[1];
+    if (PBW_LIKELY(((tag | value) & 0x80) == 0 && (tag & 5) == 0 && tag >= 8)) {
+      record->tag = tag;
+      record->value = value;
+      record->payload = at + 2;
+      if (!(tag & PBW_WIRE_LENGTH)) return at + 2;
+      return PBW_LIKELY(value <= (uint64_t)(end - at - 2)) ? at + 2 + value : NULL;
+    }
+  }
+  // A copy, so that the caller's record can stay in registers.
+  pbw_record any;
+  at = pbw_read_any_record(at, end, &any);
+  *record = any;
+  return at;
+}
+
+typedef struct pbw_wire_fault {
+  const char* at;       // The start of the record at fault, which may be inside a group.
+  uint32_t tag;         // 0 if it could not be read.
+  bool is_cut;          // More bytes would have been needed.
+  uint64_t missing;     // How many, where that is known.
+  const char* payload;  // What is left of a cut length-prefixed record or group, else NULL.
+  char reason[160];
+} pbw_wire_fault;
+
+// Explains why pbw_read_record failed at `at`.
+PBW_COLD void pbw_diagnose_record(const char* at, const char* end, pbw_wire_fault* fault);
+
+static inline size_t pbw_varint_size(uint64_t value) {
+  return (size_t)(64 - __builtin_clzll(value | 1) + 6) / 7;
+}
+
+// Needs PBW_VARINT_MAX bytes of room, and returns the end.
+PBW_INLINE char* pbw_write_varint(char* at, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) *at++ = (char)(value | 0x80);
+  *at++ = (char)value;
+  return at;
+}
+
+static inline void pbw_out_varint(pbw_out* out, uint64_t value) {
+  out->at = pbw_write_varint(pbw_out_reserve(out, PBW_VARINT_MAX), value);
+}
+
+static inline uint64_t pbw_zigzag(int64_t value) {
+  return (uint64_t)value << 1 ^ (uint64_t)(value >> 63);
+}
+
+static inline int64_t pbw_unzigzag(uint64_t bits) {
+  return (int64_t)(bits >> 1 ^ (0 - (bits & 1)));
+}
+
+#endif

@@ -1,0 +1,121 @@
+// What the commands share: options, reporting, schemas and output.
+#ifndef TOOLS_CLI_CLI_H
+#define TOOLS_CLI_CLI_H
+
+#include "pbwalk.h"
+
+typedef enum cli_exit { CLI_SUCCESS = 0, CLI_NEGATIVE = 1, CLI_FAILURE = 2 } cli_exit;
+
+// ---- Commands ----
+
+typedef struct cli_option {
+  const char* name;      // Without the dashes. "-" and "_" in it are interchangeable.
+  char letter;           // Or 0.
+  const char* operands;  // A word for each value it takes, as in "FILE" or "NAME VALUE"; or NULL.
+  const char* help;
+} cli_option;
+
+// The groups of shared options that a command accepts.
+enum {
+  CLI_SCHEMA_OPTIONS = 1,  // --schema, --proto_path
+  CLI_INPUT_OPTIONS = 2,   // --type, --from, --framing, --limit, --skip-corrupt, --ignore-unknown
+  CLI_HINT_OPTIONS = 4,    // --hints, --no-hints
+  CLI_OUTPUT_OPTION = 8,   // --output
+  CLI_JOBS_OPTION = 16,    // --jobs
+};
+
+typedef struct cli cli;
+
+typedef struct cli_command {
+  const char* name;
+  const char* operands;       // "EXPR [FILE...]"
+  const char* summary;        // One line.
+  const char* description;    // Paragraphs and examples for --help, wrapped at 80 columns.
+  unsigned shared_options;    // The limits are accepted everywhere.
+  const cli_option* options;  // Its own, ended by a zeroed one; or NULL.
+  bool expands_at_files;      // An argument @FILE stands for the lines of that file.
+  cli_exit (*run)(cli* self);
+} cli_command;
+
+// ---- One invocation ----
+
+// An option as it was given.
+typedef struct cli_setting {
+  const cli_option* option;
+  const char* values[2];
+} cli_setting;
+
+typedef struct cli_list {
+  const char** items;
+  size_t count;
+} cli_list;
+
+struct cli {
+  const cli_command* command;
+  cli_list operands;
+  cli_setting* settings;  // In the order given.
+  size_t setting_count;
+
+  // The shared options, checked.
+  cli_list schema_paths;
+  cli_list include;  // Also split at ":".
+  cli_list hint_paths;
+  bool no_hints;          // Also set for a command without CLI_HINT_OPTIONS.
+  const char* type_name;  // Or NULL.
+  pbw_format from;
+  pbw_framing framing;
+  uint64_t limit;  // UINT64_MAX if none.
+  bool skip_corrupt;
+  bool ignore_unknown;
+  uint64_t jobs;  // 0 for one a core.
+  pbw_limits limits;
+  const char* output_path;  // Or NULL.
+
+  bool to_terminal;       // Results go to one.
+  bool colour;            // And it wants colour.
+  pbw_warnings warnings;  // Prints to standard error.
+
+  // Private.
+  pbw_schema* schema;
+  pbw_output* output;
+  struct cli_buffered* buffered;
+};
+
+// Whether the option was given, and its last value or NULL.
+bool cli_flag(const cli* self, const char* name);
+const char* cli_value(const cli* self, const char* name);
+// Each leaves `value` alone if the option was not given, and reports and returns false if it is
+// bad.
+bool cli_count(const cli* self, const char* name, uint64_t* value);
+// `choices` ends in NULL; `value` becomes the index.
+bool cli_choice(const cli* self, const char* name, const char* const* choices, int* value);
+bool cli_format(const cli* self, const char* name, pbw_format* value);
+bool cli_framing(const cli* self, const char* name, pbw_framing* value);
+
+// ---- Reporting, on standard error. Control characters are escaped. ----
+
+// Prints and frees the error. Returns CLI_FAILURE.
+cli_exit cli_report(pbw_error* error);
+cli_exit cli_fail(const char* format, ...) __attribute__((format(printf, 1, 2)));
+// As cli_fail, and points to the command's --help.
+cli_exit cli_misuse(const cli* self, const char* format, ...) __attribute__((format(printf, 2, 3)));
+void cli_warn(const char* format, ...) __attribute__((format(printf, 1, 2)));
+
+// ---- Schemas. Borrowed from `self`; NULL after a failure was reported. ----
+
+// The schema of -s, with its hints; else all the built-in ones.
+const pbw_schema* cli_schema(cli* self);
+
+// ---- Results ----
+
+// Standard output or the file of -o, buffered. It is flushed when the command returns, and a file
+// is put in place unless the command failed. NULL after a failure was reported.
+const pbw_sink* cli_output(cli* self);
+// As cli_output, but refuses a terminal, and is not buffered.
+const pbw_sink* cli_binary_output(cli* self);
+// Shows what is buffered now, as before waiting for more input.
+void cli_flush(cli* self);
+// Formats onto a sink. A failure of cli_output's sink is reported when the command returns.
+void cli_print(const pbw_sink* sink, const char* format, ...) __attribute__((format(printf, 2, 3)));
+
+#endif
