@@ -1,0 +1,68 @@
+// The values of messages that hints describe as tensors.
+#ifndef ENGINE_TENSOR_TENSOR_H
+#define ENGINE_TENSOR_TENSOR_H
+
+#include "engine/view/view.h"
+#include "pbwalk/tensor.h"
+
+// Binds a binary pbwalk.TensorLayout to the type, in schema->arena. If `strict`, a name that is
+// missing or of the wrong type is an error. Else it is skipped, and `bound` is NULL if the layout
+// cannot work without it.
+PBW_MUST_USE pbw_status pbw_tensor_layout_bind(pbw_schema* schema, const pbw_type* type,
+                                               pbw_bytes layout, bool strict,
+                                               const pbw_tensor_layout** bound, pbw_error** error);
+
+// Or NULL.
+static inline const pbw_tensor_layout* pbw_tensor_layout_of(const pbw_type* type) {
+  return type->hints ? type->hints->tensor : NULL;
+}
+
+// What a tensor says of itself.
+typedef struct pbw_tensor_head {
+  const char* type_name;  // As the schema calls it.
+  pbw_element_type element_type;
+  uint8_t kind;   // The pbw_kind of each value: BOOL, INT, UINT, FLOAT, DOUBLE or BYTES.
+  uint8_t parts;  // Values for each element: 2 if it is complex, the real part first; else 1.
+  size_t rank;
+  const uint64_t* shape;
+  uint64_t count;      // Of elements.
+  pbw_bytes location;  // The file that holds the values; no data if the message does.
+} pbw_tensor_head;
+
+// Reads neither the values nor another file. The shape is put in `arena`. PBW_ERROR_TYPE if the
+// message is no tensor, or its elements are of a type that the hints do not describe.
+PBW_MUST_USE pbw_status pbw_tensor_describe(pbw_reader* reader, pbw_arena* arena,
+                                            const pbw_view* message, pbw_tensor_head* head);
+
+// A position in a tensor's values, of which there are head.count * head.parts.
+typedef struct pbw_elements {
+  pbw_tensor_head head;
+  // Of an array of whole-byte elements that lies in the message as it would in memory; else no
+  // data.
+  pbw_bytes array;
+  struct pbw_elements_state* state;
+} pbw_elements;
+
+// Checks the stored values against the shape and limits.max_elements, and opens external data in
+// the folder of `model_path`, which may be NULL. The state is put in `arena`. After a success, call
+// pbw_elements_close.
+PBW_MUST_USE pbw_status pbw_elements_open(pbw_reader* reader, pbw_arena* arena,
+                                          const pbw_view* message, const char* model_path,
+                                          pbw_elements* elements);
+void pbw_elements_close(pbw_elements* elements);
+
+// The next value, in row-major order; PBW_END after the last. A string is BYTES, or what its
+// field's hint makes of it. The view outlives `elements`.
+PBW_MUST_USE pbw_status pbw_elements_next(pbw_elements* elements, pbw_view* value);
+
+// Of a tensor of numbers or bools: the next values, each as the 64 bits of its view (a FLOAT in the
+// low half). `count` is less than `capacity` only at the end.
+PBW_MUST_USE pbw_status pbw_elements_read(pbw_elements* elements, uint64_t* values, size_t capacity,
+                                          size_t* count);
+
+// Warns once for each file of external data that a tensor in or below the message names, and that
+// is not in the folder of `path`.
+PBW_MUST_USE pbw_status pbw_tensor_check_external(pbw_reader* reader, const pbw_view* message,
+                                                  const char* path, const pbw_warnings* warnings);
+
+#endif
