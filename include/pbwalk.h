@@ -15,6 +15,7 @@
 #define PBWALK_H
 
 #include "pbwalk/base.h"
+#include "pbwalk/format.h"
 #include "pbwalk/schema.h"
 
 #endif
