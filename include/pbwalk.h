@@ -17,5 +17,6 @@
 #include "pbwalk/base.h"
 #include "pbwalk/format.h"
 #include "pbwalk/schema.h"
+#include "pbwalk/stream.h"
 
 #endif
