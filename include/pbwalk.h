@@ -15,7 +15,9 @@
 #define PBWALK_H
 
 #include "pbwalk/base.h"
+#include "pbwalk/build.h"
 #include "pbwalk/format.h"
+#include "pbwalk/message.h"
 #include "pbwalk/schema.h"
 #include "pbwalk/stream.h"
 

@@ -11,6 +11,7 @@ c_library(
     deps = [
         "//engine/base",
         "//engine/schema",
+        "//engine/tree",
         "//engine/view",
     ],
 )

@@ -3,8 +3,7 @@
 #define ENGINE_API_DOCUMENT_H
 
 #include "engine/view/view.h"
-
-typedef struct pbw_message pbw_message;
+#include "pbwalk/message.h"
 
 // Wire bytes for a new lazy message, and what keeps them alive.
 typedef struct pbw_backing {
@@ -28,5 +27,13 @@ const pbw_backing* pbw_message_backing(const pbw_message* message);
 
 // Changes whenever an edit may have invalidated views into the message's document.
 uint64_t pbw_message_generation(const pbw_message* message);
+
+// A new root with the content of a MESSAGE view, such as a query's result, that `reader` can read.
+// Bytes in the backing of `source`, which may be NULL, are shared; anything else is copied.
+PBW_MUST_USE pbw_status pbw_message_from_view(const pbw_message* source, pbw_reader* reader,
+                                              const pbw_view* view, pbw_message** message);
+
+// The public form of a view. Of a MESSAGE, it only sets the kind.
+void pbw_value_from_view(const pbw_view* view, pbw_value* value);
 
 #endif

@@ -1,0 +1,17 @@
+load("//tools/build:defs.bzl", "c_library")
+
+c_library(
+    name = "tree",
+    srcs = glob(
+        ["*.c"],
+        allow_empty = True,
+    ),
+    hdrs = glob(["*.h"]),
+    visibility = ["//engine:above_tree"],
+    deps = [
+        "//engine/base",
+        "//engine/schema",
+        "//engine/view",
+        "//engine/wire",
+    ],
+)
