@@ -18,6 +18,7 @@
 #include "pbwalk/build.h"
 #include "pbwalk/format.h"
 #include "pbwalk/message.h"
+#include "pbwalk/query.h"
 #include "pbwalk/schema.h"
 #include "pbwalk/stream.h"
 

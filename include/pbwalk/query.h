@@ -1,0 +1,150 @@
+/* Queries and edits, in the language of jq.
+ *
+ * A query is compiled once. It is immutable, and any number of threads may run it at once, each
+ * with a pbw_results of its own. */
+#ifndef PBWALK_QUERY_H
+#define PBWALK_QUERY_H
+
+#include "pbwalk/schema.h"
+
+typedef struct pbw_message pbw_message;
+typedef struct pbw_stream pbw_stream;
+typedef struct pbw_value pbw_value;
+typedef struct pbw_query pbw_query;
+typedef struct pbw_results pbw_results;
+
+/* ---- Compiling ---- */
+
+/* The value of `$name`: a string, or with `is_json` the text of any JSON value. */
+typedef struct pbw_argument {
+  const char* name;
+  const char* data;
+  size_t size;
+  bool is_json;
+} pbw_argument;
+
+/* Nothing here needs to outlive the call. */
+typedef struct pbw_query_options {
+  size_t struct_size;
+  const char* name; /* Of the expression, for errors. Default "<query>". */
+  const pbw_argument* arguments;
+  size_t argument_count;
+  const pbw_limits* limits; /* For compiling and for each run. May be NULL. */
+  bool no_hints;
+  bool null_input; /* The input is null, as with jq -n; the type is that of `inputs`. */
+  /* For pbw_results_edit: an object added to a message, and `walk` or `map_values` over one, then
+   * give a message, which keeps its unknown fields, instead of an object. */
+  bool is_edit;
+} pbw_query_options;
+
+/* Compiles an expression for messages of `type`, and keeps the type's schema alive. Names are
+ * checked wherever the type shows what they apply to. With `type` NULL they are checked as the
+ * query runs, on messages of any type. Errors have a line and a column. */
+PBW_API pbw_status pbw_query_compile(const pbw_type* type, const char* text, size_t size,
+                                     const pbw_query_options* options, pbw_query** query,
+                                     pbw_error** error);
+/* Adds a reference and returns the query. */
+PBW_API pbw_query* pbw_query_retain(const pbw_query* query);
+PBW_API void pbw_query_release(pbw_query* query);
+/* Whether it calls `input` or `inputs`, so that one run must see a whole stream. */
+PBW_API bool pbw_query_reads_inputs(const pbw_query* query);
+
+/* ---- Running. A pbw_results and the messages it reads belong to one thread at a time. ---- */
+
+/* A cursor over the results of a query, to be started any number of times. */
+PBW_API pbw_status pbw_results_new(const pbw_query* query, pbw_results** results,
+                                   pbw_error** error);
+PBW_API void pbw_results_free(pbw_results* results);
+
+/* Where `input` and `inputs` get messages. `next` gives a message for the cursor to release, or
+ * PBW_END, or an error. */
+typedef struct pbw_inputs {
+  pbw_status (*next)(void* context, pbw_message** message, pbw_error** error);
+  void* context;
+} pbw_inputs;
+
+/* The context or the stream must live while the cursor runs. NULL means no more messages. */
+PBW_API void pbw_results_set_inputs(pbw_results* results, const pbw_inputs* inputs);
+PBW_API void pbw_results_set_stream(pbw_results* results, pbw_stream* stream);
+
+/* Ends any run and begins one on the message, or on null if that is NULL. The run keeps the message
+ * alive until it ends. If the message is edited meanwhile, calls fail with PBW_ERROR_STALE. */
+PBW_API pbw_status pbw_results_start(pbw_results* results, const pbw_message* message,
+                                     pbw_error** error);
+/* Moves to the next result. PBW_END after the last, or an error, ends the run. */
+PBW_API pbw_status pbw_results_next(pbw_results* results, pbw_error** error);
+
+/* ---- The current result ---- */
+
+/* What it is. An array is PBW_KIND_LIST, and an object is PBW_KIND_MAP. */
+PBW_API pbw_kind pbw_results_kind(const pbw_results* results);
+/* False for null and false, as in a condition. */
+PBW_API bool pbw_results_is_true(const pbw_results* results);
+
+/* Takes the result apart, one value a call, depth first; PBW_END after the last.
+ *   PBW_KIND_LIST     `size` elements follow.
+ *   PBW_KIND_MAP      `size` pairs follow: a key, then its value.
+ *   PBW_KIND_MESSAGE  `*message` is a new message, yours to release. Editing it changes nothing
+ *                     else, and it stays valid after the run.
+ * Otherwise `*message` is NULL. Strings and bytes are borrowed until the next pbw_results_next or
+ * pbw_results_start. */
+PBW_API pbw_status pbw_results_read(pbw_results* results, pbw_value* value, pbw_message** message,
+                                    pbw_error** error);
+
+typedef struct pbw_print_options {
+  size_t struct_size;
+  /* JSON, the default, prints anything. Text prints a message in the text format, a scalar as it
+   * stands there, and each element of a list. Binary writes a message, bytes or a string. */
+  pbw_format format;
+  uint32_t indent; /* Of JSON: spaces a level, up to 16. 0 writes one line. */
+  bool use_tabs;   /* `indent` counts tabs. */
+  bool sort_keys;
+  bool colour;
+  bool raw;        /* A string, or what JSON would show as one, has no quotes or escapes. */
+  bool printable;  /* For a terminal: raw strings keep tabs and newlines, but no other control. */
+  bool no_newline; /* Otherwise JSON and text end in one. */
+} pbw_print_options;
+
+/* After a failure the sink may have received a part of the output. */
+PBW_API pbw_status pbw_results_print(pbw_results* results, const pbw_print_options* options,
+                                     const pbw_sink* sink, pbw_error** error);
+/* Prints every further result, to the end of the run: faster than a loop. PBW_OK at the end. */
+PBW_API pbw_status pbw_results_print_all(pbw_results* results, const pbw_print_options* options,
+                                         const pbw_sink* sink, pbw_error** error);
+
+/* ---- Editing. The expression must give one message of the input's type, or none to drop it. ----
+ */
+
+/* What edits did. Start from a zeroed one; calls add to it. */
+typedef struct pbw_edit_report {
+  uint64_t matched; /* Places that were assigned, updated or deleted. */
+  uint64_t changed; /* Messages that came out different. */
+  uint64_t dropped; /* Messages for which the expression gave nothing. */
+} pbw_edit_report;
+
+/* Runs the query on the message, which stays as it is, and writes the result in binary. Whatever
+ * the edit does not touch is copied byte for byte. Nothing is written unless the edit is valid.
+ * `report` may be NULL. */
+PBW_API pbw_status pbw_results_edit(pbw_results* results, const pbw_message* message,
+                                    const pbw_sink* sink, pbw_edit_report* report,
+                                    pbw_error** error);
+/* The same, into a new message that is yours to release; NULL if the message was dropped. */
+PBW_API pbw_status pbw_message_edit(const pbw_message* message, const pbw_query* query,
+                                    pbw_message** edited, pbw_edit_report* report,
+                                    pbw_error** error);
+
+typedef struct pbw_edit_options {
+  size_t struct_size;
+  /* Where the output will be, to warn of external tensor data that is not there. May be NULL. */
+  const char* output_path;
+  pbw_warnings warnings;
+  bool drop_comments; /* Otherwise changing a text file with comments is PBW_ERROR_DATA. */
+} pbw_edit_options;
+
+/* Edits each remaining message of the stream, and writes them in its format, framing and
+ * compression. With the sink of a pbw_output, a file may be replaced by its own edit. */
+PBW_API pbw_status pbw_stream_edit(pbw_stream* stream, const pbw_query* query,
+                                   const pbw_edit_options* options, const pbw_sink* sink,
+                                   pbw_edit_report* report, pbw_error** error);
+
+#endif
