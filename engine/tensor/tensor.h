@@ -25,9 +25,22 @@ typedef struct pbw_tensor_head {
   uint8_t parts;  // Values for each element: 2 if it is complex, the real part first; else 1.
   size_t rank;
   const uint64_t* shape;
-  uint64_t count;      // Of elements.
-  pbw_bytes location;  // The file that holds the values; no data if the message does.
+  uint64_t count;            // Of elements.
+  pbw_bytes location;        // The file that holds the values; no data if the message does.
+  const pbw_field* storage;  // The field that holds them, or NULL.
+  const pbw_tensor_layout* layout;
 } pbw_tensor_head;
+
+// What a field of a tensor is for.
+typedef enum pbw_tensor_role {
+  PBW_TENSOR_OTHER,
+  PBW_TENSOR_TYPE,
+  PBW_TENSOR_SHAPE,
+  PBW_TENSOR_VALUES,
+  PBW_TENSOR_PLACE,  // It tells whether and where the values are external.
+} pbw_tensor_role;
+
+pbw_tensor_role pbw_tensor_role_of(const pbw_tensor_head* head, const pbw_field* field);
 
 // Reads neither the values nor another file. The shape is put in `arena`. PBW_ERROR_TYPE if the
 // message is no tensor, or its elements are of a type that the hints do not describe.

@@ -1,0 +1,27 @@
+// Tensor values that are kept in another file.
+#ifndef ENGINE_TENSOR_EXTERNAL_H
+#define ENGINE_TENSOR_EXTERNAL_H
+
+#include "engine/tensor/layout.h"
+
+typedef struct pbw_external {
+  pbw_bytes location;  // No data if the values are not external.
+  uint64_t offset;
+  uint64_t length;  // 0 for the rest of the file.
+} pbw_external;
+
+// What the tensor says of its file.
+PBW_MUST_USE pbw_status pbw_external_describe(pbw_reader* reader, const pbw_view* tensor,
+                                              pbw_external* external);
+
+// Opens the file inside the folder of `model_path`, checks that the range is in it, and makes the
+// length explicit. The caller closes `fd`.
+PBW_MUST_USE pbw_status pbw_external_open(pbw_reader* reader, const pbw_view* tensor,
+                                          const char* model_path, pbw_external* external, int* fd);
+
+// Reads exactly `size` bytes.
+PBW_MUST_USE pbw_status pbw_external_read(pbw_reader* reader, const pbw_view* tensor,
+                                          pbw_bytes location, int fd, uint64_t offset, char* data,
+                                          size_t size);
+
+#endif

@@ -1,0 +1,43 @@
+// A pbwalk.TensorLayout with its names resolved. Fields that the schema lacks are NULL.
+#ifndef ENGINE_TENSOR_LAYOUT_H
+#define ENGINE_TENSOR_LAYOUT_H
+
+#include "engine/tensor/tensor.h"
+
+#define PBW_SHAPE_PATH_MAX 8
+
+typedef struct pbw_element_layout {
+  const char* name;
+  int64_t number;
+  pbw_element_type type;
+  const pbw_field* field;
+} pbw_element_layout;
+
+enum { PBW_EXTERNAL_LOCATION, PBW_EXTERNAL_OFFSET, PBW_EXTERNAL_LENGTH, PBW_EXTERNAL_PARTS };
+
+typedef struct pbw_external_layout {
+  const pbw_field* flag;
+  int64_t flag_number;
+  const pbw_field* entries;
+  pbw_bytes keys[PBW_EXTERNAL_PARTS];           // With `entries`.
+  const pbw_field* fields[PBW_EXTERNAL_PARTS];  // Without.
+} pbw_external_layout;
+
+struct pbw_tensor_layout {
+  const pbw_field* type_field;
+  const pbw_field* shape_path[PBW_SHAPE_PATH_MAX];
+  size_t shape_path_size;
+  const pbw_field* raw;
+  const pbw_field* partial;
+  const pbw_external_layout* external;
+  PBW_VECTOR(pbw_element_layout) elements;
+  bool repeats_last;
+  bool packs_narrow_elements;
+  bool raw_holds_strings;
+};
+
+// Reads a field of the layout as it is stored, whatever its hint. NULL if `field` is.
+PBW_MUST_USE pbw_status pbw_layout_get(pbw_reader* reader, const pbw_view* message,
+                                       const pbw_field* field, pbw_view* value);
+
+#endif
