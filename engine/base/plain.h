@@ -1,0 +1,76 @@
+// Finds plain text, sixteen bytes at a time: printable ASCII other than a double quote, a backslash
+// and one more character of the caller's choice. The compiler's own vectors work on any machine.
+#ifndef ENGINE_BASE_PLAIN_H
+#define ENGINE_BASE_PLAIN_H
+
+#include "engine/base/port.h"
+
+typedef uint8_t pbw_lanes __attribute__((vector_size(16)));
+typedef int8_t pbw_signed_lanes __attribute__((vector_size(16)));
+typedef uint64_t pbw_halves __attribute__((vector_size(16)));
+
+PBW_INLINE bool pbw_is_plain(char c, char also) {
+  return (uint8_t)(c - ' ') < 0x7F - ' ' && c != '"' && c != '\\' && c != also;
+}
+
+PBW_INLINE pbw_halves pbw_load_halves(const char* at) {
+  pbw_halves halves;
+  memcpy(&halves, at, sizeof halves);
+  return halves;
+}
+
+// All ones in each byte that is not plain.
+PBW_INLINE pbw_halves pbw_not_plain(pbw_halves halves, char also) {
+  pbw_lanes bytes = (pbw_lanes)halves;
+  // Adding one wraps DEL and all that is above it to below the space.
+  return (pbw_halves)(((pbw_signed_lanes)(bytes + 1) <= ' ') | (bytes == '"') | (bytes == '\\') |
+                      (bytes == (uint8_t)also));
+}
+
+// The first byte that is not plain, or `end`.
+PBW_INLINE const char* pbw_skip_plain(const char* at, const char* end, char also) {
+  for (; end - at >= 16; at += 16) {
+    pbw_halves found = pbw_not_plain(pbw_load_halves(at), also);
+    if (found[0] | found[1]) {
+      return at + (found[0] ? __builtin_ctzll(found[0]) : 64 + __builtin_ctzll(found[1])) / 8;
+    }
+  }
+  while (at < end && pbw_is_plain(*at, also)) at++;
+  return at;
+}
+
+// Copies the bytes, and tells whether all were plain. The last move overlaps the one before it.
+PBW_INLINE bool pbw_copy_plain(char* to, const char* data, size_t size, char also) {
+  pbw_halves found = {0, 0};
+  pbw_halves last;
+  if (size >= 16) {
+    for (size_t i = 0; i + 16 < size; i += 16) {
+      pbw_halves block = pbw_load_halves(data + i);
+      memcpy(to + i, &block, 16);
+      found |= pbw_not_plain(block, also);
+    }
+    last = pbw_load_halves(data + size - 16);
+    memcpy(to + size - 16, &last, 16);
+  } else if (size >= 8) {
+    uint64_t head = pbw_load64(data);
+    uint64_t tail = pbw_load64(data + size - 8);
+    memcpy(to, &head, 8);
+    memcpy(to + size - 8, &tail, 8);
+    last = (pbw_halves){head, tail};
+  } else if (size >= 4) {
+    uint32_t head = pbw_load32(data);
+    uint32_t tail = pbw_load32(data + size - 4);
+    memcpy(to, &head, 4);
+    memcpy(to + size - 4, &tail, 4);
+    uint64_t both = (uint64_t)tail << 32 | head;
+    last = (pbw_halves){both, both};
+  } else {
+    bool is_plain = true;
+    for (size_t i = 0; i < size; i++) is_plain &= pbw_is_plain(to[i] = data[i], also);
+    return is_plain;
+  }
+  found |= pbw_not_plain(last, also);
+  return !(found[0] | found[1]);
+}
+
+#endif

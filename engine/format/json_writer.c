@@ -1,0 +1,431 @@
+#include <math.h>
+
+#include "engine/base/quote.h"
+#include "engine/base/utf8.h"
+#include "engine/format/base64.h"
+#include "engine/format/json_walk.h"
+#include "engine/format/unknown.h"
+#include "engine/format/writing.h"
+
+typedef pbw_json_walk walk;
+
+// ---- Punctuation ----
+
+PBW_INLINE void paint(walk* self, pbw_json_colour colour) {
+  if (PBW_UNLIKELY(self->options.style.colour)) {
+    pbw_json_paint(self->out, &self->options.style, colour);
+  }
+}
+
+static void start_styled_item(walk* self, char mark) {
+  pbw_json_punctuation(self->out, &self->options.style, mark);
+  self->level += mark != ',';
+  pbw_json_break(self->out, &self->options.style, self->level);
+}
+
+// `*mark` starts as the opening bracket, which is written with the first item, and becomes a comma.
+PBW_INLINE void start_item(walk* self, char* mark) {
+  if (PBW_UNLIKELY(self->is_styled)) {
+    start_styled_item(self, *mark);
+  } else {
+    pbw_out_char(self->out, *mark);
+  }
+  *mark = ',';
+}
+
+static void close_styled(walk* self, char mark, char closer) {
+  if (mark == ',') pbw_json_break(self->out, &self->options.style, --self->level);
+  paint(self, PBW_COLOUR_PUNCTUATION);
+  if (mark != ',') pbw_out_char(self->out, mark);
+  pbw_out_char(self->out, closer);
+  paint(self, PBW_COLOUR_NONE);
+}
+
+PBW_INLINE void close_items(walk* self, char mark, char closer) {
+  if (PBW_UNLIKELY(self->is_styled || mark != ',')) {
+    close_styled(self, mark, closer);
+  } else {
+    pbw_out_char(self->out, closer);
+  }
+}
+
+static void start_keyed_item(walk* self, char* mark, pbw_bytes key) {
+  start_item(self, mark);
+  pbw_json_key(self->out, &self->options.style, key);
+}
+
+PBW_INLINE void start_field(walk* self, char* mark, const pbw_field* field) {
+  bool schema_names = self->options.schema_names;
+  if (PBW_UNLIKELY(self->is_styled)) {
+    start_keyed_item(self, mark, schema_names ? field->name : field->json_name);
+    return;
+  }
+  start_item(self, mark);
+  pbw_out_label(self->out, schema_names ? field->name_key : field->json_key);
+}
+
+// ---- Scalars ----
+
+static void write_word(walk* self, pbw_json_colour colour, const char* word) {
+  paint(self, colour);
+  pbw_out_string(self->out, word);
+  paint(self, PBW_COLOUR_NONE);
+}
+
+PBW_INLINE void write_integer(walk* self, const pbw_view* value, bool is_quoted) {
+  paint(self, is_quoted ? PBW_COLOUR_STRING : PBW_COLOUR_SCALAR);
+  char* at = pbw_out_reserve(self->out, PBW_NUMBER_MAX + 2);
+  *at = '"';
+  at += is_quoted;
+  at = value->kind == PBW_KIND_UINT ? pbw_format_uint(at, value->unsigned_integer)
+                                    : pbw_format_int(at, value->integer);
+  *at = '"';
+  self->out->at = at + is_quoted;
+  paint(self, PBW_COLOUR_NONE);
+}
+
+static void write_real(walk* self, const pbw_view* value) {
+  bool is_single = value->kind == PBW_KIND_FLOAT;
+  double real = is_single ? value->single : value->real;
+  if (PBW_UNLIKELY(!isfinite(real))) {
+    const char* infinity = real < 0 ? "\"-Infinity\"" : "\"Infinity\"";
+    write_word(self, PBW_COLOUR_STRING, isnan(real) ? "\"NaN\"" : infinity);
+    return;
+  }
+  paint(self, PBW_COLOUR_SCALAR);
+  char* at = pbw_out_reserve(self->out, PBW_JQ_NUMBER_MAX);
+  if (self->is_typed) {
+    at = is_single ? pbw_format_float_as_jq(at, value->single) : pbw_format_double_as_jq(at, real);
+  } else if (real == 0 && signbit(real)) {
+    at = stpcpy(at, "-0.0");  // Many readers take "-0" for an integer, and lose its sign.
+  } else {
+    at = is_single ? pbw_format_float(at, value->single) : pbw_format_double(at, real);
+  }
+  self->out->at = at;
+  paint(self, PBW_COLOUR_NONE);
+}
+
+static void write_enum(walk* self, const pbw_view* value) {
+  if (value->enumeration->is_null_value && !self->is_typed && !value->integer) {
+    write_word(self, PBW_COLOUR_NULL, "null");
+    return;
+  }
+  const pbw_enum_value* named = self->options.enums_as_numbers ? NULL : pbw_view_enum_value(value);
+  if (!named) {
+    write_integer(self, value, false);
+    return;
+  }
+  paint(self, PBW_COLOUR_STRING);
+  pbw_out_json_string(self->out, named->name, named->name_size);
+  paint(self, PBW_COLOUR_NONE);
+}
+
+static void write_base64(walk* self, const pbw_view* value) {
+  paint(self, PBW_COLOUR_STRING);
+  pbw_out_char(self->out, '"');
+  pbw_out_base64(self->out, value->data, value->size);
+  pbw_out_char(self->out, '"');
+  paint(self, PBW_COLOUR_NONE);
+}
+
+PBW_COLD static pbw_status fail_not_text(walk* self, const pbw_view* value) {
+  return pbw_reader_fail_in(self->reader, PBW_ERROR_DATA, value,
+                            "JSON cannot hold a string that is not UTF-8; the text format can");
+}
+
+PBW_COLD static pbw_status write_not_text(walk* self, const pbw_view* value) {
+  if (!self->is_typed) return fail_not_text(self, value);
+  char mark = '{';
+  start_keyed_item(self, &mark, pbw_bytes_of("base64"));
+  write_base64(self, value);
+  close_items(self, mark, '}');
+  return PBW_OK;
+}
+
+static bool is_text(const pbw_view* string) {
+  return !(string->flags & PBW_VIEW_UNCHECKED) || pbw_utf8_is_valid(string->data, string->size);
+}
+
+static pbw_status write_string(walk* self, const pbw_view* value) {
+  if (!is_text(value)) return write_not_text(self, value);
+  paint(self, PBW_COLOUR_STRING);
+  pbw_out_json_string(self->out, value->data, value->size);
+  paint(self, PBW_COLOUR_NONE);
+  return PBW_OK;
+}
+
+// ---- Values ----
+
+static pbw_status write_message(walk* self, const pbw_view* message);
+static pbw_status write_list(walk* self, const pbw_view* list);
+
+// Canonical JSON quotes 64-bit integers, since JavaScript would round them.
+PBW_INLINE bool is_quoted(const walk* self, const pbw_field* field) {
+  enum {
+    kWideTypes = 1 << PBW_TYPE_INT64 | 1 << PBW_TYPE_UINT64 | 1 << PBW_TYPE_SINT64 |
+                 1 << PBW_TYPE_FIXED64 | 1 << PBW_TYPE_SFIXED64
+  };
+  return !self->is_typed && (kWideTypes >> field->type & 1);
+}
+
+// The usual kinds are settled here, without a call.
+PBW_INLINE pbw_status write_value(walk* self, const pbw_field* field, const pbw_view* value) {
+  switch (value->kind) {
+    case PBW_KIND_STRING:
+      if (!self->options.style.colour &&
+          pbw_out_plain_string(self->out, value->data, value->size, '"')) {
+        return PBW_OK;
+      }
+      return write_string(self, value);
+    case PBW_KIND_INT:
+    case PBW_KIND_UINT:
+      write_integer(self, value, is_quoted(self, field));
+      return PBW_OK;
+    case PBW_KIND_MESSAGE:
+      return write_message(self, value);
+    case PBW_KIND_LIST:
+      return write_list(self, value);
+    default:
+      return pbw_json_walk_value(self, value);
+  }
+}
+
+// Apart, so that its buffer is not in every frame of the recursion.
+PBW_NOINLINE static pbw_status write_numbers(walk* self, pbw_cursor* cursor) {
+  const pbw_field* field = cursor->field;
+  bool is_integer = field->element_kind == PBW_KIND_INT || field->element_kind == PBW_KIND_UINT;
+  bool quoted = is_quoted(self, field);
+  char mark = '[';
+  uint64_t values[128];
+  size_t count;
+  do {
+    PBW_TRY(pbw_cursor_read(self->reader, cursor, values, PBW_COUNT(values), &count));
+    for (size_t i = 0; i < count; i++) {
+      pbw_view value = pbw_view_of_bits(field, values[i]);
+      start_item(self, &mark);
+      if (is_integer) {
+        write_integer(self, &value, quoted);
+      } else {
+        PBW_TRY(pbw_json_walk_value(self, &value));
+      }
+    }
+  } while (count && !self->out->failure);
+  close_items(self, mark, ']');
+  return PBW_OK;
+}
+
+static pbw_status write_list(walk* self, const pbw_view* list) {
+  pbw_cursor cursor;
+  pbw_cursor_init(&cursor, list);
+  if (pbw_reads_in_bulk(self->reader, list->field)) return write_numbers(self, &cursor);
+  char mark = '[';
+  while (!self->out->failure) {
+    pbw_view element;
+    pbw_status status = pbw_cursor_next(self->reader, &cursor, &element);
+    if (status == PBW_END) break;
+    PBW_TRY(status);
+    start_item(self, &mark);
+    PBW_TRY(write_value(self, list->field, &element));
+  }
+  close_items(self, mark, ']');
+  return PBW_OK;
+}
+
+static pbw_status start_entry(walk* self, char* mark, const pbw_view* key) {
+  char digits[PBW_NUMBER_MAX];
+  pbw_bytes name = {digits, 0};
+  if (key->kind == PBW_KIND_BOOL) {
+    name = pbw_bytes_of(key->integer ? "true" : "false");
+  } else if (key->kind == PBW_KIND_INT) {
+    name.size = (size_t)(pbw_format_int(digits, key->integer) - digits);
+  } else if (key->kind == PBW_KIND_UINT) {
+    name.size = (size_t)(pbw_format_uint(digits, key->unsigned_integer) - digits);
+  } else if (is_text(key)) {
+    name = pbw_view_bytes(key);
+  } else {
+    return fail_not_text(self, key);
+  }
+  start_keyed_item(self, mark, name);
+  return PBW_OK;
+}
+
+static pbw_status write_map(walk* self, const pbw_view* map) {
+  pbw_arena* scratch = &self->reader->scratch;
+  pbw_mark scratch_mark = pbw_arena_mark(scratch);
+  pbw_entries entries;
+  PBW_TRY(pbw_view_entries(self->reader, scratch, map, &entries));
+  char mark = '{';
+  for (size_t i = 0; i < entries.count && !self->out->failure; i++) {
+    PBW_TRY(start_entry(self, &mark, &entries.items[i].key));
+    PBW_TRY(write_value(self, pbw_map_value(map->field), &entries.items[i].value));
+  }
+  close_items(self, mark, '}');
+  pbw_arena_release(scratch, scratch_mark);
+  return PBW_OK;
+}
+
+pbw_status pbw_json_walk_value(walk* self, const pbw_view* value) {
+  switch (value->kind) {
+    case PBW_KIND_BOOL:
+      write_word(self, PBW_COLOUR_SCALAR, value->integer ? "true" : "false");
+      return PBW_OK;
+    case PBW_KIND_INT:
+    case PBW_KIND_UINT:
+      write_integer(self, value, false);
+      return PBW_OK;
+    case PBW_KIND_FLOAT:
+    case PBW_KIND_DOUBLE:
+      write_real(self, value);
+      return PBW_OK;
+    case PBW_KIND_ENUM:
+      write_enum(self, value);
+      return PBW_OK;
+    case PBW_KIND_STRING:
+      return write_string(self, value);
+    case PBW_KIND_BYTES:
+      if (value->flags & PBW_VIEW_NOT_TEXT) return write_not_text(self, value);
+      write_base64(self, value);
+      return PBW_OK;
+    case PBW_KIND_MESSAGE:
+      return write_message(self, value);
+    case PBW_KIND_LIST:
+      return write_list(self, value);
+    case PBW_KIND_MAP:
+      return write_map(self, value);
+    default:
+      write_word(self, PBW_COLOUR_NULL, "null");
+      return PBW_OK;
+  }
+}
+
+pbw_status pbw_json_walk_field(walk* self, const pbw_field* field, const pbw_view* value) {
+  return write_value(self, field, value);
+}
+
+// ---- Messages ----
+
+// Puts the unset fields that have no presence among the members.
+PBW_NOINLINE static pbw_status add_defaults(walk* self, const pbw_type* type,
+                                            pbw_members* members) {
+  pbw_member* all = PBW_NEW(&self->reader->scratch, pbw_member, type->field_count);
+  if (!all) return pbw_reader_fail_memory(self->reader);
+  size_t count = 0;
+  for (size_t i = 0, next = 0; i < type->field_count; i++) {
+    const pbw_field* field = &type->fields[i];
+    if (next < members->count && members->items[next].field->index == i) {
+      all[count++] = members->items[next++];
+    } else if (!field->has_presence && !field->is_extension) {
+      all[count].field = field;
+      pbw_view_default(self->reader, field, &all[count++].value);
+    }
+  }
+  members->items = all;
+  members->count = count;
+  return PBW_OK;
+}
+
+// The rest of an object: all of it if `mark` is its brace.
+static pbw_status write_fields(walk* self, const pbw_view* message, char mark) {
+  pbw_reader* reader = self->reader;
+  pbw_mark scratch_mark = pbw_arena_mark(&reader->scratch);
+  pbw_members members;
+  PBW_TRY(pbw_view_members(reader, &reader->scratch, message, &members));
+  if (PBW_UNLIKELY(members.has_unknown) && !self->is_typed) {
+    PBW_TRY(pbw_count_unknown(reader, message, &self->dropped));
+  }
+  if (self->options.with_defaults) PBW_TRY(add_defaults(self, message->type, &members));
+  for (size_t i = 0; i < members.count; i++) {
+    start_field(self, &mark, members.items[i].field);
+    PBW_TRY(write_value(self, members.items[i].field, &members.items[i].value));
+  }
+  close_items(self, mark, '}');
+  pbw_arena_release(&reader->scratch, scratch_mark);
+  return PBW_OK;
+}
+
+static bool has_own_form(const walk* self, const pbw_type* type) {
+  return self->is_typed ? type->well_known == kUpb_WellKnown_Any : type->well_known;
+}
+
+static pbw_status write_unresolved_any(walk* self, const pbw_view* any, pbw_bytes url) {
+  if (!self->is_typed) {
+    pbw_view value;
+    PBW_TRY(pbw_view_get(self->reader, any, &any->type->fields[1], &value));
+    if (url.size || (value.kind != PBW_KIND_NULL && value.size)) {
+      return pbw_reader_fail_in(self->reader, PBW_ERROR_DATA, any,
+                                "JSON needs the type of an Any, and the schema lacks \"%.*s\"; add "
+                                "its file with --schema",
+                                PBW_QUOTE(url));
+    }
+    close_items(self, '{', '}');
+    return PBW_OK;
+  }
+  return write_fields(self, any, '{');
+}
+
+PBW_NOINLINE static pbw_status write_any(walk* self, const pbw_view* any) {
+  pbw_view content;
+  pbw_bytes url = {0};
+  PBW_TRY(pbw_view_unpack_any(self->reader, any, &content, &url));
+  if (!self->is_typed) PBW_TRY(pbw_count_unknown(self->reader, any, &self->dropped));
+  if (content.kind != PBW_KIND_MESSAGE) return write_unresolved_any(self, any, url);
+  char mark = '{';
+  start_keyed_item(self, &mark, pbw_bytes_of("@type"));
+  PBW_TRY(write_string(self, &(pbw_view){.kind = PBW_KIND_STRING,
+                                         .flags = PBW_VIEW_UNCHECKED,
+                                         .data = url.data,
+                                         .size = url.size}));
+  if (!has_own_form(self, content.type)) {
+    if (self->depth++ > self->reader->limits.max_depth) {
+      return pbw_reader_fail_depth(self->reader, any);
+    }
+    PBW_TRY(write_fields(self, &content, mark));
+    self->depth--;
+    return PBW_OK;
+  }
+  start_keyed_item(self, &mark, pbw_bytes_of("value"));
+  PBW_TRY(write_message(self, &content));
+  close_items(self, mark, '}');
+  return PBW_OK;
+}
+
+static pbw_status write_message(walk* self, const pbw_view* message) {
+  if (PBW_UNLIKELY(self->depth++ > self->reader->limits.max_depth)) {
+    return pbw_reader_fail_depth(self->reader, message);
+  }
+  if (PBW_LIKELY(!message->type->well_known) || !has_own_form(self, message->type)) {
+    PBW_TRY(write_fields(self, message, '{'));
+  } else if (message->type->well_known == kUpb_WellKnown_Any) {
+    PBW_TRY(write_any(self, message));
+  } else {
+    PBW_TRY(pbw_json_walk_well_known(self, message));
+  }
+  self->depth--;
+  return PBW_OK;
+}
+
+static pbw_status run(walk* self, const pbw_view* view) {
+  self->is_styled = self->options.style.indent || self->options.style.colour;
+  pbw_mark mark = pbw_arena_mark(&self->reader->scratch);
+  pbw_status status = pbw_json_walk_value(self, view);
+  pbw_arena_release(&self->reader->scratch, mark);
+  return status;
+}
+
+pbw_status pbw_write_json(pbw_reader* reader, pbw_out* out, const pbw_view* message,
+                          const pbw_json_options* options, uint64_t* dropped) {
+  walk self = {.reader = reader, .out = out, .options = *options};
+  pbw_status status = run(&self, message);
+  *dropped += self.dropped;
+  return status;
+}
+
+pbw_status pbw_write_typed_json(pbw_reader* reader, pbw_out* out, const pbw_view* view,
+                                const pbw_json_style* style, size_t level) {
+  walk self = {.reader = reader,
+               .out = out,
+               .options = {.style = *style, .schema_names = true},
+               .is_typed = true,
+               .level = level};
+  return run(&self, view);
+}
