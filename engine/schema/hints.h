@@ -8,7 +8,7 @@
 
 typedef struct pbw_keyed_type {
   pbw_bytes key;
-  const pbw_type* variant;
+  const pbw_type* variant;  // Of the map's entry type.
 } pbw_keyed_type;
 
 // On a field. At most one meaning is set.
@@ -16,7 +16,7 @@ typedef struct pbw_hint {
   const pbw_enum* enumeration;  // The integer holds this enum.
   const pbw_type* message;      // The bytes hold this message.
   bool is_text;                 // The bytes hold text, or usually do.
-  // On a map with string keys: the type of the value under certain keys.
+  // On a map with string keys: the entry's type under certain keys.
   const pbw_keyed_type* keyed;
   size_t keyed_count;
 } pbw_hint;

@@ -1,0 +1,155 @@
+// Walking a list, whose values may be packed or not, and mixed with other fields.
+#include "engine/view/records.h"
+#include "upb/message/array.h"
+
+void pbw_cursor_init(pbw_cursor* cursor, const pbw_view* list) {
+  if (list->backend == PBW_BACKEND_TREE) {
+    *cursor = (pbw_cursor){.field = list->field, .array = list->tree};
+    return;
+  }
+  pbw_scan scan = pbw_scan_of(list);
+  *cursor = (pbw_cursor){.field = list->field,
+                         .at = scan.at,
+                         .end = scan.end,
+                         .more = scan.more,
+                         .more_count = scan.more_count};
+}
+
+// Moves past the field's next record, packed or not.
+PBW_INLINE pbw_status next_record(pbw_reader* reader, pbw_cursor* cursor, pbw_record* record) {
+  uint32_t tag = cursor->field->tag;
+  uint32_t packed_tag = cursor->field->packed_tag;
+  pbw_scan scan = {cursor->at, cursor->end, cursor->more, cursor->more_count};
+  pbw_status status = PBW_END;
+  while (pbw_scan_has_more(&scan)) {
+    PBW_TRY(pbw_scan_read(reader, &scan, record));
+    if (record->tag == tag || record->tag == packed_tag) {
+      status = PBW_OK;
+      break;
+    }
+  }
+  cursor->at = scan.at;
+  cursor->end = scan.end;
+  cursor->more = scan.more;
+  cursor->more_count = scan.more_count;
+  return status;
+}
+
+PBW_INLINE pbw_status step(pbw_reader* reader, pbw_cursor* cursor, pbw_record* record) {
+  const pbw_field* field = cursor->field;
+  for (;;) {
+    if (cursor->run != cursor->run_end) {
+      const char* next = pbw_read_packed(field, cursor->run, cursor->run_end, &record->value);
+      if (PBW_UNLIKELY(!next)) {
+        return pbw_reader_fail_packed(reader, field, cursor->run, cursor->run_end);
+      }
+      record->tag = field->tag;
+      record->payload = cursor->run;
+      cursor->run = next;
+    } else {
+      PBW_TRY(next_record(reader, cursor, record));
+      if (record->tag != field->tag) {
+        cursor->run = record->payload;
+        cursor->run_end = record->payload + record->value;
+        continue;
+      }
+    }
+    if (PBW_LIKELY(!field->checks_enum) || pbw_sort_enum_record(field, record) == PBW_HOLDS_KNOWN) {
+      cursor->index++;
+      return PBW_OK;
+    }
+  }
+}
+
+pbw_status pbw_cursor_step(pbw_reader* reader, pbw_cursor* cursor, pbw_record* record) {
+  return step(reader, cursor, record);
+}
+
+static PBW_NOINLINE pbw_status next_in_tree(pbw_cursor* cursor, pbw_view* element) {
+  if (cursor->index >= upb_Array_Size(cursor->array)) return PBW_END;
+  pbw_view_from_upb(cursor->field, upb_Array_Get(cursor->array, cursor->index++), element);
+  return PBW_OK;
+}
+
+pbw_status pbw_cursor_next(pbw_reader* reader, pbw_cursor* cursor, pbw_view* element) {
+  if (PBW_UNLIKELY(cursor->array != NULL)) {
+    PBW_TRY(next_in_tree(cursor, element));
+  } else {
+    pbw_record record = {0};
+    PBW_TRY(step(reader, cursor, &record));
+    PBW_TRY(pbw_view_of_record(reader, cursor->field, &record, element));
+  }
+  pbw_hint_if_wanted(reader, cursor->field, element);
+  return PBW_OK;
+}
+
+// Lengths vary at random in real lists, so a branch for each byte would mostly be mispredicted.
+// Reads varints of up to eight bytes while a whole word is left, and returns how many.
+static size_t read_short_varints(pbw_cursor* cursor, uint64_t* values, size_t capacity) {
+  const char* at = cursor->run;
+  size_t count = 0;
+  while (count < capacity && cursor->run_end - at >= 8) {
+    uint64_t word = pbw_load64(at);
+    uint64_t stops = ~word & 0x8080808080808080;
+    if (!stops) break;
+    word &= (stops ^ (stops - 1)) & 0x7F7F7F7F7F7F7F7F;
+    word = (word & 0x007F007F007F007F) | (word & 0x7F007F007F007F00) >> 1;
+    word = (word & 0x00003FFF00003FFF) | (word & 0x3FFF00003FFF0000) >> 2;
+    values[count++] = (word & 0x000000000FFFFFFF) | (word & 0x0FFFFFFF00000000) >> 4;
+    at += __builtin_ctzll(stops) / 8 + 1;
+  }
+  cursor->run = at;
+  return count;
+}
+
+// As much of the current packed run as is simple to read, as wire bits.
+static size_t read_run(pbw_cursor* cursor, uint64_t* values, size_t capacity) {
+  size_t left = (size_t)(cursor->run_end - cursor->run);
+  size_t count;
+  switch (PBW_TAG_WIRE_TYPE(cursor->field->tag)) {
+    case PBW_WIRE_FIXED32:
+      count = PBW_MIN(capacity, left / 4);
+      for (size_t i = 0; i < count; i++) values[i] = pbw_load32(cursor->run + i * 4);
+      cursor->run += count * 4;
+      return count;
+    case PBW_WIRE_FIXED64:
+      count = PBW_MIN(capacity, left / 8);
+      memcpy(values, cursor->run, count * 8);
+      cursor->run += count * 8;
+      return count;
+    default:
+      return read_short_varints(cursor, values, capacity);
+  }
+}
+
+pbw_status pbw_cursor_read(pbw_reader* reader, pbw_cursor* cursor, uint64_t* values,
+                           size_t capacity, size_t* result) {
+  const pbw_field* field = cursor->field;
+  size_t count = 0;
+  if (cursor->array) {
+    pbw_view element;
+    while (count < capacity && next_in_tree(cursor, &element) == PBW_OK) {
+      values[count++] = element.unsigned_integer;
+    }
+    *result = count;
+    return PBW_OK;
+  }
+  *result = 0;
+  while (count < capacity) {
+    pbw_record record = {0};
+    pbw_status status = step(reader, cursor, &record);
+    if (status == PBW_END) break;
+    PBW_TRY(status);
+    values[count++] = record.value;
+    if (cursor->run != cursor->run_end && !field->checks_enum) {
+      size_t more = read_run(cursor, values + count, capacity - count);
+      cursor->index += more;
+      count += more;
+    }
+  }
+  if (field->type != PBW_TYPE_INT64 && field->type != PBW_TYPE_FLOAT) {
+    for (size_t i = 0; i < count; i++) values[i] = pbw_widen(field, values[i]);
+  }
+  *result = count;
+  return PBW_OK;
+}

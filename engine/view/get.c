@@ -1,0 +1,189 @@
+// Reading one field of a message.
+#include "engine/view/memo.h"
+#include "engine/view/records.h"
+#include "upb/reflection/message.h"
+
+// The member of a oneof that a record sets, or NULL.
+PBW_INLINE const pbw_field* member_set_by(const pbw_type* type, const pbw_oneof* oneof,
+                                          const pbw_record* record) {
+  const pbw_field* field = pbw_field_tagged(type, record->tag);
+  if (!field || field->oneof != oneof) return NULL;
+  return !field->is_closed_enum || pbw_is_declared(field, record->value) ? field : NULL;
+}
+
+typedef struct occurrences {
+  pbw_record last;
+  size_t count;  // Since the oneof last switched.
+  size_t scanned;
+} occurrences;
+
+// A scan cannot stop early, since the last record wins. With `is_plain` the loop only compares
+// tags. If `spans` is given, it receives the payloads of the last `capacity` occurrences.
+PBW_INLINE pbw_status find_occurrences(pbw_reader* reader, const pbw_view* message,
+                                       const pbw_field* field, bool is_plain, pbw_bytes* spans,
+                                       size_t capacity, occurrences* found) {
+  *found = (occurrences){0};
+  uint32_t tag = field->tag;
+  for (pbw_scan scan = pbw_scan_of(message); pbw_scan_has_more(&scan); found->scanned++) {
+    pbw_record record;
+    PBW_TRY(pbw_scan_read(reader, &scan, &record));
+    if (!is_plain && message->type->is_message_set) record = pbw_unwrap_item(message->type, record);
+    if (record.tag == tag) {
+      if (!is_plain && field->is_closed_enum && !pbw_is_declared(field, record.value)) continue;
+      if (found->count < capacity) spans[found->count] = (pbw_bytes){record.payload, record.value};
+      found->last = record;
+      found->count++;
+    } else if (!is_plain && field->oneof && member_set_by(message->type, field->oneof, &record)) {
+      found->count = 0;
+    }
+  }
+  return PBW_OK;
+}
+
+static void remember(pbw_reader* reader, const pbw_view* message, const pbw_field* field,
+                     const pbw_view* value) {
+  pbw_view* note = pbw_memo_add(reader, message, field, sizeof *note);
+  if (note) *note = *value;
+}
+
+static bool recall(pbw_reader* reader, const pbw_view* message, const pbw_field* field,
+                   pbw_view* value) {
+  const pbw_view* note = pbw_memo_find(reader, message, field);
+  if (note) *value = *note;
+  return note != NULL;
+}
+
+// A message that came in several records is the concatenation of their payloads.
+static PBW_NOINLINE pbw_status merge(pbw_reader* reader, pbw_view message, const pbw_field* field,
+                                     size_t count, pbw_view* value) {
+  if (recall(reader, &message, field, value)) return PBW_OK;
+  pbw_bytes* spans = PBW_NEW(&reader->kept, pbw_bytes, count);
+  if (!spans) return pbw_reader_fail_memory(reader);
+  occurrences found;
+  PBW_TRY(find_occurrences(reader, &message, field, false, spans, count, &found));
+  *value = (pbw_view){.kind = PBW_KIND_MESSAGE,
+                      .backend = PBW_BACKEND_SPANS,
+                      .type = field->message,
+                      .spans = spans,
+                      .size = count};
+  remember(reader, &message, field, value);
+  return PBW_OK;
+}
+
+PBW_INLINE pbw_status get(pbw_reader* reader, const pbw_view* shared, const pbw_field* field,
+                          bool is_plain, pbw_view* value) {
+  const pbw_view message = *shared;  // `value` may be the same object.
+  bool is_long = pbw_is_long(&message);
+  if (PBW_UNLIKELY(is_long) && recall(reader, shared, field, value)) return PBW_OK;
+  occurrences found;
+  PBW_TRY(find_occurrences(reader, &message, field, is_plain, NULL, 0, &found));
+  if (PBW_UNLIKELY(found.count > 1) && field->kind == PBW_KIND_MESSAGE) {
+    return merge(reader, message, field, found.count, value);
+  }
+  if (found.count) PBW_TRY(pbw_view_of_record(reader, field, &found.last, value));
+  if (!found.count || pbw_is_implied(field, value)) *value = (pbw_view){0};
+  if (PBW_UNLIKELY(is_long) && found.scanned >= PBW_MEMO_MIN_RECORDS) {
+    pbw_view copy = message;
+    remember(reader, &copy, field, value);
+  }
+  return PBW_OK;
+}
+
+static PBW_NOINLINE pbw_status get_with_rules(pbw_reader* reader, const pbw_view* message,
+                                              const pbw_field* field, pbw_view* value) {
+  return get(reader, message, field, false, value);
+}
+
+pbw_status pbw_wire_get(pbw_reader* reader, const pbw_view* message, const pbw_field* field,
+                        pbw_view* value) {
+  if (field->oneof || field->is_closed_enum || field->is_extension) {
+    return get_with_rules(reader, message, field, value);
+  }
+  return get(reader, message, field, true, value);
+}
+
+static PBW_NOINLINE void tree_get(const upb_Message* tree, const pbw_field* field,
+                                  pbw_view* value) {
+  if (field->kind >= PBW_KIND_LIST) {
+    const void* content = tree ? upb_Message_GetFieldByDef(tree, field->def).array_val : NULL;
+    *value = (pbw_view){
+        .kind = field->kind, .backend = PBW_BACKEND_TREE, .field = field, .tree = content};
+    return;
+  }
+  bool may_be_set = tree && (!field->has_presence || upb_Message_HasFieldByDef(tree, field->def));
+  if (may_be_set) pbw_view_from_upb(field, upb_Message_GetFieldByDef(tree, field->def), value);
+  if (!may_be_set || pbw_is_implied(field, value)) *value = (pbw_view){0};
+}
+
+pbw_status pbw_view_get(pbw_reader* reader, const pbw_view* message, const pbw_field* field,
+                        pbw_view* value) {
+  if (PBW_UNLIKELY(message->backend == PBW_BACKEND_TREE)) {
+    tree_get(message->tree, field, value);
+  } else if (field->kind >= PBW_KIND_LIST) {
+    *value = (pbw_view){.kind = field->kind,
+                        .backend = message->backend,
+                        .field = field,
+                        .data = message->data,
+                        .size = message->size};
+  } else if (PBW_LIKELY(!field->hint)) {
+    return pbw_wire_get(reader, message, field, value);
+  } else {
+    PBW_TRY(pbw_wire_get(reader, message, field, value));
+  }
+  pbw_hint_if_wanted(reader, field, value);
+  return PBW_OK;
+}
+
+pbw_status pbw_view_which(pbw_reader* reader, const pbw_view* message, const pbw_oneof* oneof,
+                          const pbw_field** field) {
+  *field = NULL;
+  if (message->backend == PBW_BACKEND_TREE) {
+    const upb_FieldDef* def =
+        message->tree ? upb_Message_WhichOneofByDef(message->tree, oneof->def) : NULL;
+    if (def) *field = pbw_field_numbered(message->type, upb_FieldDef_Number(def));
+    return PBW_OK;
+  }
+  // A number, because variants of a type share their oneofs but not their fields.
+  uint32_t* note = pbw_is_long(message) ? pbw_memo_find(reader, message, oneof) : NULL;
+  if (note) {
+    *field = pbw_field_numbered(message->type, *note);
+    return PBW_OK;
+  }
+  size_t scanned = 0;
+  for (pbw_scan scan = pbw_scan_of(message); pbw_scan_has_more(&scan); scanned++) {
+    pbw_record record;
+    PBW_TRY(pbw_scan_read(reader, &scan, &record));
+    const pbw_field* member = member_set_by(message->type, oneof, &record);
+    if (member) *field = member;
+  }
+  if (scanned >= PBW_MEMO_MIN_RECORDS && pbw_is_long(message) &&
+      (note = pbw_memo_add(reader, message, oneof, sizeof *note)) != NULL) {
+    *note = *field ? (*field)->number : 0;
+  }
+  return PBW_OK;
+}
+
+static pbw_status get_bytes(pbw_reader* reader, const pbw_view* any, size_t index,
+                            pbw_bytes* bytes) {
+  pbw_view value;
+  PBW_TRY(pbw_view_get(reader, any, &any->type->fields[index], &value));
+  *bytes = value.kind == PBW_KIND_NULL ? pbw_bytes_of("") : pbw_view_bytes(&value);
+  return PBW_OK;
+}
+
+pbw_status pbw_view_unpack_any(pbw_reader* reader, const pbw_view* any, pbw_view* content,
+                               pbw_bytes* type_url) {
+  pbw_bytes url;
+  pbw_bytes payload;
+  PBW_TRY(get_bytes(reader, any, 0, &url));
+  PBW_TRY(get_bytes(reader, any, 1, &payload));
+  if (type_url) *type_url = url;
+  const char* slash = memrchr(url.data, '/', url.size);
+  const pbw_type* type = NULL;
+  if (slash) {
+    pbw_bytes name = {slash + 1, (size_t)(url.data + url.size - slash - 1)};
+    type = pbw_schema_type_named(any->type->schema, name);
+  }
+  *content = type ? pbw_view_of_wire(type, payload) : (pbw_view){0};
+  return PBW_OK;
+}

@@ -1,0 +1,146 @@
+// Counting and indexing lists. On the wire both need a scan, which a long list gets only once.
+#include "engine/view/map.h"
+#include "engine/view/memo.h"
+#include "engine/view/records.h"
+#include "upb/message/array.h"
+
+// An element, and the cursor after it, whose index is therefore one higher.
+typedef struct checkpoint {
+  pbw_record record;
+  pbw_cursor after;
+} checkpoint;
+
+// Every element passed so far is a checkpoint, or within both distances after one.
+enum { kCheckpointElements = 128, kCheckpointBytes = 4096 };
+
+typedef struct list_note {
+  bool is_counted;
+  size_t count;
+  PBW_VECTOR(checkpoint) checkpoints;
+  checkpoint latest;  // So that a loop over rising indexes takes one step each.
+} list_note;
+
+static list_note* note_on(pbw_reader* reader, const pbw_view* list) {
+  if (!pbw_is_long(list)) return NULL;
+  list_note* note = pbw_memo_find(reader, list, list->field);
+  return note ? note : pbw_memo_add(reader, list, list->field, sizeof *note);
+}
+
+// Counts the rest of the current packed run without decoding it, if it ends well.
+static void skip_run(pbw_cursor* cursor) {
+  size_t size = (size_t)(cursor->run_end - cursor->run);
+  pbw_wire_type wire_type = PBW_TAG_WIRE_TYPE(cursor->field->tag);
+  if (wire_type == PBW_WIRE_VARINT) {
+    if (cursor->run_end[-1] & 0x80) return;
+    size_t ends = 0;
+    for (size_t i = 0; i < size; i++) ends += !(cursor->run[i] & 0x80);
+    cursor->index += ends;
+  } else {
+    size_t width = wire_type == PBW_WIRE_FIXED32 ? 4 : 8;
+    if (size % width) return;
+    cursor->index += size / width;
+  }
+  cursor->run = cursor->run_end;
+}
+
+static pbw_status count_on_wire(pbw_reader* reader, const pbw_view* list, size_t* count) {
+  pbw_cursor cursor;
+  pbw_cursor_init(&cursor, list);
+  pbw_record record;
+  pbw_status status;
+  for (const char* tried = NULL; (status = pbw_cursor_step(reader, &cursor, &record)) == PBW_OK;) {
+    if (cursor.run != cursor.run_end && cursor.run_end != tried && !list->field->checks_enum) {
+      tried = cursor.run_end;
+      skip_run(&cursor);
+    }
+  }
+  *count = cursor.index;
+  return status == PBW_END ? PBW_OK : status;
+}
+
+pbw_status pbw_view_count(pbw_reader* reader, const pbw_view* list, size_t* count) {
+  if (list->kind == PBW_KIND_MAP) return pbw_map_count(reader, list, count);
+  if (list->backend == PBW_BACKEND_TREE) {
+    *count = list->tree ? upb_Array_Size(list->tree) : 0;
+    return PBW_OK;
+  }
+  list_note* note = pbw_is_long(list) ? pbw_memo_find(reader, list, list->field) : NULL;
+  if (note && note->is_counted) {
+    *count = note->count;
+    return PBW_OK;
+  }
+  PBW_TRY(count_on_wire(reader, list, count));
+  if ((note = note_on(reader, list)) != NULL) {
+    note->is_counted = true;
+    note->count = *count;
+  }
+  return PBW_OK;
+}
+
+// The known position that is nearest before `wanted` elements have been read, or at it.
+static void resume(const list_note* note, size_t wanted, checkpoint* position) {
+  size_t low = 0;
+  for (size_t high = note->checkpoints.count; low < high;) {
+    size_t middle = (low + high) / 2;
+    if (note->checkpoints.items[middle].after.index <= wanted) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  if (low) *position = note->checkpoints.items[low - 1];
+  size_t latest = note->latest.after.index;
+  if (latest <= wanted && latest > position->after.index) *position = note->latest;
+}
+
+static void consider_checkpoint(pbw_reader* reader, list_note* note, const checkpoint* position) {
+  if (note->checkpoints.count) {
+    const pbw_cursor* last = &note->checkpoints.items[note->checkpoints.count - 1].after;
+    const pbw_cursor* now = &position->after;
+    if (now->index <= last->index) return;
+    bool is_near = now->index - last->index < kCheckpointElements && now->more == last->more &&
+                   now->at - last->at < kCheckpointBytes;
+    if (is_near) return;
+  }
+  checkpoint* added = PBW_PUSH(&reader->kept, &note->checkpoints);
+  if (added) *added = *position;
+}
+
+static pbw_status find_on_wire(pbw_reader* reader, const pbw_view* list, size_t index,
+                               pbw_record* record) {
+  checkpoint position = {0};
+  pbw_cursor_init(&position.after, list);
+  list_note* note = note_on(reader, list);
+  if (note && note->is_counted && index >= note->count) return PBW_END;
+  if (note) resume(note, index + 1, &position);
+  while (position.after.index <= index) {
+    pbw_status status = pbw_cursor_step(reader, &position.after, &position.record);
+    if (status == PBW_END && note) {
+      note->is_counted = true;
+      note->count = position.after.index;
+    }
+    PBW_TRY(status);
+    if (note) consider_checkpoint(reader, note, &position);
+  }
+  if (note) note->latest = position;
+  *record = position.record;
+  return PBW_OK;
+}
+
+pbw_status pbw_view_element(pbw_reader* reader, const pbw_view* list, size_t index,
+                            pbw_view* element) {
+  const pbw_field* field = list->field;
+  pbw_status status = PBW_END;
+  if (list->backend != PBW_BACKEND_TREE) {
+    pbw_record record;
+    status = find_on_wire(reader, list, index, &record);
+    if (status == PBW_OK) status = pbw_view_of_record(reader, field, &record, element);
+  } else if (list->tree && index < upb_Array_Size(list->tree)) {
+    pbw_view_from_upb(field, upb_Array_Get(list->tree, index), element);
+    status = PBW_OK;
+  }
+  if (status == PBW_OK) pbw_hint_if_wanted(reader, field, element);
+  if (status != PBW_END) return status;
+  *element = (pbw_view){0};
+  return PBW_OK;
+}

@@ -1,0 +1,158 @@
+// The wire backend's building blocks: walking records, and deciding what each one means.
+#ifndef ENGINE_VIEW_RECORDS_H
+#define ENGINE_VIEW_RECORDS_H
+
+#include "engine/base/utf8.h"
+#include "engine/view/view.h"
+
+// The records of a wire view, across its spans.
+typedef struct pbw_scan {
+  const char* at;
+  const char* end;
+  const pbw_bytes* more;
+  size_t more_count;
+} pbw_scan;
+
+PBW_INLINE pbw_scan pbw_scan_of(const pbw_view* view) {
+  pbw_scan scan = {NULL, NULL, NULL, 0};
+  if (PBW_UNLIKELY(view->backend == PBW_BACKEND_SPANS)) {
+    scan.more = view->spans;
+    scan.more_count = view->size;
+  } else if (view->size) {
+    scan.at = view->data;
+    scan.end = view->data + view->size;
+  }
+  return scan;
+}
+
+// Whether a record starts at scan->at, after moving on to the next span if need be.
+PBW_INLINE bool pbw_scan_has_more(pbw_scan* scan) {
+  while (PBW_UNLIKELY(scan->at == scan->end)) {
+    if (PBW_LIKELY(!scan->more_count)) return false;
+    scan->at = scan->more->data;
+    scan->end = scan->at + scan->more->size;
+    scan->more++;
+    scan->more_count--;
+  }
+  return true;
+}
+
+// For a record that pbw_read_record refused.
+PBW_COLD pbw_status pbw_reader_fail_record(pbw_reader* reader, const char* at, const char* end);
+PBW_COLD pbw_status pbw_reader_fail_utf8(pbw_reader* reader, const char* data, size_t size);
+// For a packed run whose next value, at `at`, cannot be read.
+PBW_COLD pbw_status pbw_reader_fail_packed(pbw_reader* reader, const pbw_field* field,
+                                           const char* at, const char* end);
+
+PBW_INLINE pbw_status pbw_scan_read(pbw_reader* reader, pbw_scan* scan, pbw_record* record) {
+  const char* next = pbw_read_record(scan->at, scan->end, record);
+  if (PBW_UNLIKELY(!next)) return pbw_reader_fail_record(reader, scan->at, scan->end);
+  scan->at = next;
+  return PBW_OK;
+}
+
+// The field that a record belongs to, or NULL if its number or its wire type makes it unknown.
+PBW_INLINE const pbw_field* pbw_field_tagged(const pbw_type* type, uint32_t tag) {
+  const pbw_field* field = pbw_field_numbered(type, PBW_TAG_NUMBER(tag));
+  return PBW_LIKELY(field && (tag == field->tag || tag == field->packed_tag)) ? field : NULL;
+}
+
+// A MessageSet item of a known extension, as the plain record that it stands for. Any other record
+// comes back as it is.
+pbw_record pbw_unwrap_item(const pbw_type* message_set, pbw_record record);
+
+// The next value of a packed run and its end, or NULL if it is malformed.
+PBW_INLINE const char* pbw_read_packed(const pbw_field* field, const char* at, const char* end,
+                                       uint64_t* bits) {
+  switch (PBW_TAG_WIRE_TYPE(field->tag)) {
+    case PBW_WIRE_FIXED32:
+      *bits = end - at < 4 ? 0 : pbw_load32(at);
+      return end - at < 4 ? NULL : at + 4;
+    case PBW_WIRE_FIXED64:
+      *bits = end - at < 8 ? 0 : pbw_load64(at);
+      return end - at < 8 ? NULL : at + 8;
+    default:
+      return pbw_read_varint(at, end, bits);
+  }
+}
+
+PBW_INLINE bool pbw_is_declared(const pbw_field* field, uint64_t bits) {
+  return pbw_enum_numbered(field->enumeration, (int32_t)bits) != NULL;
+}
+
+enum { PBW_HOLDS_KNOWN = 1, PBW_HOLDS_UNKNOWN = 2 };
+
+unsigned pbw_sort_enum_payload(const pbw_field* field, const char* payload, size_t size);
+
+// For a field with checks_enum: which of the two a record holds. A packed run may hold both, or
+// neither. What is malformed counts as known, so that reading it reports the fault.
+PBW_INLINE unsigned pbw_sort_enum_record(const pbw_field* field, const pbw_record* record) {
+  if (PBW_TAG_WIRE_TYPE(record->tag) != PBW_WIRE_VARINT) {
+    return pbw_sort_enum_payload(field, record->payload, record->value);
+  }
+  return pbw_is_declared(field, record->value) ? PBW_HOLDS_KNOWN : PBW_HOLDS_UNKNOWN;
+}
+
+// From the bits on the wire to those of a view.
+PBW_INLINE uint64_t pbw_widen(const pbw_field* field, uint64_t bits) {
+  switch (field->type) {
+    case PBW_TYPE_INT32:
+    case PBW_TYPE_SFIXED32:
+    case PBW_TYPE_ENUM:
+      return (uint64_t)(int64_t)(int32_t)bits;
+    case PBW_TYPE_UINT32:
+      return (uint32_t)bits;
+    case PBW_TYPE_SINT32:
+      return (uint64_t)pbw_unzigzag((uint32_t)bits);
+    case PBW_TYPE_SINT64:
+      return (uint64_t)pbw_unzigzag(bits);
+    case PBW_TYPE_BOOL:
+      return bits != 0;
+    default:
+      return bits;
+  }
+}
+
+// One value of the field, without hints.
+PBW_INLINE pbw_status pbw_view_of_record(pbw_reader* reader, const pbw_field* field,
+                                         const pbw_record* record, pbw_view* view) {
+  uint8_t kind = field->element_kind;
+  view->kind = kind;
+  view->backend = PBW_BACKEND_WIRE;
+  view->flags = 0;
+  if (kind < PBW_KIND_STRING) {
+    view->enumeration = field->enumeration;
+    view->unsigned_integer = pbw_widen(field, record->value);
+    view->size = 0;
+    return PBW_OK;
+  }
+  view->type = field->message;
+  view->data = record->payload;
+  view->size = record->value;
+  if (!field->checks_utf8) {
+    view->flags = kind == PBW_KIND_STRING ? PBW_VIEW_UNCHECKED : 0;
+  } else if (PBW_UNLIKELY(!pbw_utf8_is_valid(record->payload, record->value))) {
+    return pbw_reader_fail_utf8(reader, record->payload, record->value);
+  }
+  return PBW_OK;
+}
+
+// Whether a singular value counts as not set: a zero in a field without presence. -0.0 is no zero.
+PBW_INLINE bool pbw_is_implied(const pbw_field* field, const pbw_view* value) {
+  if (field->has_presence) return false;
+  return value->kind < PBW_KIND_STRING ? value->unsigned_integer == 0 : value->size == 0;
+}
+
+PBW_INLINE void pbw_hint_if_wanted(const pbw_reader* reader, const pbw_field* field,
+                                   pbw_view* value) {
+  if (PBW_UNLIKELY(field->hint != NULL) && reader->use_hints) pbw_view_apply_hint(field, value);
+}
+
+// As pbw_view_get for a singular field on the wire, without hints.
+PBW_MUST_USE pbw_status pbw_wire_get(pbw_reader* reader, const pbw_view* message,
+                                     const pbw_field* field, pbw_view* value);
+
+// The next value of a wire list or entry of a wire map, as a record. PBW_END after the last.
+PBW_MUST_USE pbw_status pbw_cursor_step(pbw_reader* reader, pbw_cursor* cursor, pbw_record* record);
+
+#endif

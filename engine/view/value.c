@@ -1,0 +1,98 @@
+// Single values: to and from upb and the wire, defaults, and hints.
+#include "engine/view/records.h"
+
+void pbw_view_from_upb(const pbw_field* field, upb_MessageValue value, pbw_view* view) {
+  *view = (pbw_view){.kind = field->element_kind};
+  switch (upb_FieldDef_CType(field->def)) {
+    case kUpb_CType_Bool:
+      view->integer = value.bool_val;
+      break;
+    case kUpb_CType_Enum:
+    case kUpb_CType_Int32:
+      view->enumeration = field->enumeration;
+      view->integer = value.int32_val;
+      break;
+    case kUpb_CType_Float:
+    case kUpb_CType_UInt32:
+      view->unsigned_integer = value.uint32_val;
+      break;
+    case kUpb_CType_Double:
+    case kUpb_CType_Int64:
+    case kUpb_CType_UInt64:
+      view->unsigned_integer = value.uint64_val;
+      break;
+    case kUpb_CType_String:
+    case kUpb_CType_Bytes:
+      view->flags = view->kind == PBW_KIND_STRING && !field->checks_utf8 ? PBW_VIEW_UNCHECKED : 0;
+      view->data = value.str_val.data ? value.str_val.data : "";
+      view->size = value.str_val.size;
+      break;
+    case kUpb_CType_Message:
+      *view = pbw_view_of_tree(field->message, value.msg_val);
+      break;
+  }
+}
+
+upb_MessageValue pbw_view_to_upb(const pbw_field* field, const pbw_view* view) {
+  upb_MessageValue value = upb_MessageValue_Zero();
+  if (field->element_kind == PBW_KIND_MESSAGE) {
+    value.msg_val = view->tree;
+  } else if (field->element_kind >= PBW_KIND_STRING) {
+    value.str_val = upb_StringView_FromDataAndSize(view->data, view->size);
+  } else {
+    // Narrower members overlay the low bytes.
+    value.uint64_val = view->unsigned_integer;
+  }
+  return value;
+}
+
+uint64_t pbw_view_to_wire(const pbw_field* field, const pbw_view* view) {
+  if (field->type == PBW_TYPE_SINT32 || field->type == PBW_TYPE_SINT64) {
+    return pbw_zigzag(view->integer);
+  }
+  bool is_fixed32 = PBW_TAG_WIRE_TYPE(field->tag) == PBW_WIRE_FIXED32;
+  return is_fixed32 ? (uint32_t)view->unsigned_integer : view->unsigned_integer;
+}
+
+void pbw_view_default(const pbw_reader* reader, const pbw_field* field, pbw_view* value) {
+  if (field->kind >= PBW_KIND_LIST) {
+    *value = (pbw_view){.kind = field->kind, .field = field, .data = ""};
+  } else if (field->kind == PBW_KIND_MESSAGE) {
+    *value = pbw_view_of_wire(field->message, pbw_bytes_of(""));
+  } else {
+    pbw_view_from_upb(field, upb_FieldDef_Default(field->def), value);
+    pbw_hint_if_wanted(reader, field, value);
+  }
+}
+
+static bool is_run_of_records(pbw_bytes bytes) {
+  const char* end = bytes.data + bytes.size;
+  pbw_record record;
+  for (const char* at = bytes.data; at < end;) {
+    if (!(at = pbw_read_record(at, end, &record))) return false;
+  }
+  return true;
+}
+
+void pbw_view_apply_hint(const pbw_field* field, pbw_view* value) {
+  const pbw_hint* hint = field->hint;
+  if (!hint) return;
+  if (value->kind == PBW_KIND_INT || value->kind == PBW_KIND_UINT) {
+    bool fits = value->integer == (int32_t)value->integer &&
+                (value->kind == PBW_KIND_INT || value->integer >= 0);
+    if (!hint->enumeration || !fits) return;
+    value->kind = PBW_KIND_ENUM;
+    value->flags = PBW_VIEW_HINTED;
+    value->enumeration = hint->enumeration;
+  } else if (value->kind == PBW_KIND_BYTES) {
+    if (hint->message && is_run_of_records(pbw_view_bytes(value))) {
+      *value = pbw_view_of_wire(hint->message, pbw_view_bytes(value));
+      value->flags = PBW_VIEW_HINTED;
+    } else if (hint->is_text && pbw_utf8_is_valid(value->data, value->size)) {
+      value->kind = PBW_KIND_STRING;
+      value->flags = PBW_VIEW_HINTED;
+    } else if (hint->is_text) {
+      value->flags = PBW_VIEW_NOT_TEXT;
+    }
+  }
+}
