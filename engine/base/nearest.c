@@ -57,3 +57,12 @@ const char* pbw_nearest_suggestion(pbw_nearest* nearest) {
            PBW_QUOTE(nearest->best));
   return nearest->suggestion;
 }
+
+size_t pbw_nearest_name(const char* word, size_t size, const char* const* names, size_t count) {
+  pbw_nearest nearest;
+  pbw_nearest_init(&nearest, (pbw_bytes){word, size});
+  for (size_t i = 0; i < count; i++) pbw_nearest_offer(&nearest, pbw_bytes_of(names[i]));
+  size_t index = 0;
+  while (index < count && names[index] != nearest.best.data) index++;
+  return index;
+}

@@ -147,6 +147,14 @@ void pbw_out_printable(pbw_out* out, const char* data, size_t size) {
   }
 }
 
+pbw_status pbw_write_printable(const char* data, size_t size, const pbw_sink* sink,
+                               pbw_error** error) {
+  pbw_out out;
+  pbw_out_init_sink(&out, sink);
+  pbw_out_printable(&out, data, size);
+  return pbw_out_close(&out, PBW_OK, error);
+}
+
 int pbw_buffer_write(void* context, const char* data, size_t size) {
   pbw_buffer* buffer = context;
   if (!pbw_budget_reserve(NULL, &buffer->data, &buffer->capacity, buffer->size + size + 1, 1)) {

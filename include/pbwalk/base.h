@@ -138,6 +138,16 @@ PBW_API int pbw_buffer_write(void* buffer, const char* data, size_t size);
 /* Frees the memory and zeroes the buffer. */
 PBW_API void pbw_buffer_free(pbw_buffer* buffer);
 
+/* Writes text so that it is safe for a terminal: control characters and invalid UTF-8 become \xNN.
+ */
+PBW_API pbw_status pbw_write_printable(const char* data, size_t size, const pbw_sink* sink,
+                                       pbw_error** error);
+
+/* Of `count` names, the index of the one that `word` most likely misspells; `count` if none is
+ * near. */
+PBW_API size_t pbw_nearest_name(const char* word, size_t size, const char* const* names,
+                                size_t count);
+
 /* A file that appears whole or not at all. One thread at a time. */
 typedef struct pbw_output pbw_output;
 

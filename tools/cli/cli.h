@@ -76,6 +76,8 @@ struct cli {
   pbw_warnings warnings;  // Prints to standard error.
 
   // Private.
+  cli_list strings;
+  cli_exit status;
   pbw_schema* schema;
   pbw_output* output;
   struct cli_buffered* buffered;
@@ -91,6 +93,15 @@ bool cli_count(const cli* self, const char* name, uint64_t* value);
 bool cli_choice(const cli* self, const char* name, const char* const* choices, int* value);
 bool cli_format(const cli* self, const char* name, pbw_format* value);
 bool cli_framing(const cli* self, const char* name, pbw_framing* value);
+
+// The stack that a thread needs to reach --max-depth.
+#define CLI_USUAL_STACK_SIZE ((size_t)4 << 20)
+static inline size_t cli_stack_size(const cli* self) {
+  enum { kBytesPerLevel = 8 << 10, kMostLevels = 32 << 10 };
+  uint64_t depth = self->limits.max_depth;
+  size_t needed = (size_t)(depth < kMostLevels ? depth : kMostLevels) * kBytesPerLevel;
+  return needed > CLI_USUAL_STACK_SIZE ? needed : CLI_USUAL_STACK_SIZE;
+}
 
 // ---- Reporting, on standard error. Control characters are escaped. ----
 

@@ -1,0 +1,3 @@
+#include "pbwalk/base.h"
+
+const char* pbw_version(void) { return PBW_VERSION; }

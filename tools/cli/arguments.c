@@ -1,0 +1,224 @@
+// From the command line to settings and operands.
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/cli/commands.h"
+#include "tools/cli/internal.h"
+
+enum { kMostOptions = 64 };
+
+static bool append(cli_list* list, const char* item) {
+  // Grows at each power of two.
+  if ((list->count & (list->count - 1)) == 0) {
+    const char** items = realloc(list->items, (list->count ? list->count * 2 : 1) * sizeof *items);
+    if (!items) return !cli_fail("out of memory");
+    list->items = items;
+  }
+  list->items[list->count++] = item;
+  return true;
+}
+
+// Hands a malloc'ed string to `self`, which frees it at the end.
+static bool keep(cli* self, char* string) {
+  if (!string) return !cli_fail("out of memory");
+  if (append(&self->strings, string)) return true;
+  free(string);
+  return false;
+}
+
+static bool append_lines(cli* self, cli_list* list, const char* path) {
+  FILE* file = fopen(path, "re");
+  if (!file) return !cli_fail("%s: cannot open: %s", path, strerror(errno));
+  char* line = NULL;
+  size_t capacity = 0;
+  bool appended = true;
+  for (bool first = true; appended && getline(&line, &capacity, file) >= 0; first = false) {
+    const char* start = first && strncmp(line, "\xEF\xBB\xBF", 3) == 0 ? line + 3 : line;
+    size_t size = strcspn(start, "\r\n");
+    if (!size) continue;
+    char* argument = strndup(start, size);
+    appended = keep(self, argument) && append(list, argument);
+  }
+  if (appended && !feof(file)) appended = !cli_fail("%s: cannot read: %s", path, strerror(errno));
+  free(line);
+  fclose(file);
+  return appended;
+}
+
+static bool is_named(const cli_option* option, const char* name, size_t size) {
+  for (size_t i = 0; i < size; i++) {
+    char own = option->name[i];
+    if (own != name[i] && !(own && strchr("-_", own) && strchr("-_", name[i]))) return false;
+  }
+  return option->name[size] == '\0';
+}
+
+static const cli_option* find_long(const cli* self, const char* name, size_t size) {
+  const char* names[kMostOptions];
+  size_t count = 0;
+  for (const cli_option* option; (option = cli_command_option(self->command, count)) != NULL;) {
+    if (is_named(option, name, size)) return option;
+    names[count++] = option->name;
+  }
+  char word[64];
+  snprintf(word, sizeof word, "%.*s", (int)size, name);
+  const char* nearest = cli_nearest(word, names, count);
+  cli_misuse(self, "%s has no option --%s%s%s%s", self->command->name, word,
+             nearest ? "; did you mean --" : "", nearest ? nearest : "", nearest ? "?" : "");
+  return NULL;
+}
+
+static const cli_option* find_short(const cli* self, char letter) {
+  const cli_option* option;
+  for (size_t i = 0; (option = cli_command_option(self->command, i)) != NULL; i++) {
+    if (option->letter == letter) return option;
+  }
+  cli_misuse(self, "%s has no option -%c", self->command->name, letter);
+  return NULL;
+}
+
+typedef struct parser {
+  cli* self;
+  cli_list arguments;
+  size_t next;
+} parser;
+
+// `attached` is the value written in the same argument, or NULL.
+static bool add_setting(parser* p, const cli_option* option, const char* attached) {
+  size_t wanted = !option->operands ? 0 : strchr(option->operands, ' ') ? 2 : 1;
+  if (attached && !wanted) return !cli_misuse(p->self, "--%s takes no value", option->name);
+  cli_setting* setting = &p->self->settings[p->self->setting_count++];
+  *setting = (cli_setting){option, {attached}};
+  for (size_t i = attached != NULL; i < wanted; i++) {
+    if (p->next == p->arguments.count) {
+      return !cli_misuse(p->self, "--%s needs %s", option->name, option->operands);
+    }
+    setting->values[i] = p->arguments.items[p->next++];
+  }
+  return true;
+}
+
+static bool parse_long(parser* p, const char* name) {
+  size_t size = strcspn(name, "=");
+  const cli_option* option = find_long(p->self, name, size);
+  return option && add_setting(p, option, name[size] ? name + size + 1 : NULL);
+}
+
+// Several may share a dash, as in -rc or -Idir.
+static bool parse_short(parser* p, const char* letters) {
+  for (; *letters; letters++) {
+    const cli_option* option = find_short(p->self, *letters);
+    if (!option) return false;
+    if (option->operands) return add_setting(p, option, letters[1] ? letters + 1 : NULL);
+    if (!add_setting(p, option, NULL)) return false;
+  }
+  return true;
+}
+
+// A negative number, or an expression such as -.x, is an operand.
+static bool is_short_option(const char* argument) {
+  char lower = (char)(argument[0] == '-' ? argument[1] | 0x20 : 0);
+  return lower >= 'a' && lower <= 'z';
+}
+
+static bool parse_arguments(parser* p) {
+  size_t most_settings = 1;
+  for (size_t i = 0; i < p->arguments.count; i++) {
+    if (*p->arguments.items[i] == '-') most_settings += strlen(p->arguments.items[i]);
+  }
+  if (!(p->self->settings = calloc(most_settings, sizeof(cli_setting)))) {
+    return !cli_fail("out of memory");
+  }
+  for (bool options_ended = false; p->next < p->arguments.count;) {
+    const char* argument = p->arguments.items[p->next++];
+    bool parsed = true;
+    if (options_ended || (strncmp(argument, "--", 2) != 0 && !is_short_option(argument))) {
+      parsed = append(&p->self->operands, argument);
+    } else if (strcmp(argument, "--") == 0) {
+      options_ended = true;
+    } else {
+      parsed = argument[1] == '-' ? parse_long(p, argument + 2) : parse_short(p, argument + 1);
+    }
+    if (!parsed) return false;
+  }
+  return true;
+}
+
+static bool append_roots(cli* self, const char* joined) {
+  char* copy = strdup(joined);
+  if (!keep(self, copy)) return false;
+  for (char* root; (root = strsep(&copy, ":")) != NULL;) {
+    if (*root && !append(&self->include, root)) return false;
+  }
+  return true;
+}
+
+static bool collect_lists(cli* self) {
+  for (const cli_setting* each = self->settings; each < self->settings + self->setting_count;
+       each++) {
+    const char* name = each->option->name;
+    const char* value = each->values[0];
+    if ((strcmp(name, "schema") == 0 && !append(&self->schema_paths, value)) ||
+        (strcmp(name, "hints") == 0 && !append(&self->hint_paths, value)) ||
+        (strcmp(name, "proto_path") == 0 && !append_roots(self, value))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// Zero would mean the default to the library, which is not what anyone types it for.
+static bool read_positive(const cli* self, const char* name, uint64_t* value) {
+  if (!cli_count(self, name, value)) return false;
+  return *value || !cli_flag(self, name) || !cli_misuse(self, "--%s must be at least 1", name);
+}
+
+static bool read_shared_options(cli* self) {
+  self->no_hints =
+      cli_flag(self, "no-hints") || !(self->command->shared_options & CLI_HINT_OPTIONS);
+  self->type_name = cli_value(self, "type");
+  self->skip_corrupt = cli_flag(self, "skip-corrupt");
+  self->ignore_unknown = cli_flag(self, "ignore-unknown");
+  self->output_path = cli_value(self, "output");
+  if (self->output_path && strcmp(self->output_path, "-") == 0) self->output_path = NULL;
+  self->limit = UINT64_MAX;
+  pbw_limits* limits = &self->limits;
+  limits->struct_size = sizeof *limits;
+  if (cli_flag(self, "no-hints") && cli_flag(self, "hints")) {
+    return !cli_misuse(self, "--hints and --no-hints contradict each other");
+  }
+  return collect_lists(self) && cli_format(self, "from", &self->from) &&
+         cli_framing(self, "framing", &self->framing) && cli_count(self, "limit", &self->limit) &&
+         read_positive(self, "jobs", &self->jobs) &&
+         read_positive(self, "max-depth", &limits->max_depth) &&
+         read_positive(self, "max-memory", &limits->max_memory) &&
+         read_positive(self, "max-record-size", &limits->max_record_size) &&
+         read_positive(self, "max-expansion", &limits->max_expansion) &&
+         read_positive(self, "max-elements", &limits->max_elements) &&
+         read_positive(self, "max-steps", &limits->max_steps);
+}
+
+bool cli_parse(cli* self, char** arguments, size_t count) {
+  parser p = {.self = self};
+  bool parsed = true;
+  for (size_t i = 0; parsed && i < count; i++) {
+    parsed = self->command->expands_at_files && *arguments[i] == '@'
+                 ? append_lines(self, &p.arguments, arguments[i] + 1)
+                 : append(&p.arguments, arguments[i]);
+  }
+  parsed = parsed && parse_arguments(&p) && read_shared_options(self);
+  free(p.arguments.items);
+  return parsed;
+}
+
+void cli_free_arguments(cli* self) {
+  for (size_t i = 0; i < self->strings.count; i++) free((char*)self->strings.items[i]);
+  free(self->strings.items);
+  free(self->operands.items);
+  free(self->schema_paths.items);
+  free(self->include.items);
+  free(self->hint_paths.items);
+  free(self->settings);
+}

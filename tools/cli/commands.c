@@ -1,0 +1,49 @@
+#include "tools/cli/commands.h"
+
+#define COMMAND(name) extern const cli_command cli_command_##name;
+CLI_COMMANDS
+#undef COMMAND
+
+#define COMMAND(name) &cli_command_##name,
+const cli_command* const cli_commands[] = {CLI_COMMANDS NULL};
+
+enum { kEverywhere = 0 };
+
+static const struct {
+  unsigned group;
+  cli_option option;
+} kSharedOptions[] = {
+    {CLI_OUTPUT_OPTION, {"output", 'o', "FILE", "Write here, whole or not at all"}},
+    {CLI_SCHEMA_OPTIONS,
+     {"schema", 's', "FILE", "A .proto or descriptor set to take types from; repeatable"}},
+    {CLI_SCHEMA_OPTIONS, {"proto_path", 'I', "DIR", "An import root; repeatable"}},
+    {CLI_INPUT_OPTIONS, {"type", 't', "NAME", "The message type, or its ending; default: detect"}},
+    {CLI_INPUT_OPTIONS, {"from", 0, "FORMAT", "binary, json or text; default: detect"}},
+    {CLI_INPUT_OPTIONS, {"framing", 0, "FRAMING", "single, delimited, tfrecord, grpc or lines"}},
+    {CLI_INPUT_OPTIONS, {"limit", 0, "N", "Stop after N records"}},
+    {CLI_INPUT_OPTIONS, {"skip-corrupt", 0, NULL, "Report each bad record and go on"}},
+    {CLI_INPUT_OPTIONS,
+     {"ignore-unknown", 0, NULL, "Skip JSON or text keys that the schema lacks"}},
+    {CLI_HINT_OPTIONS, {"hints", 0, "FILE", "More hints; repeatable"}},
+    {CLI_HINT_OPTIONS, {"no-hints", 0, NULL, "Show values as they are stored"}},
+    {CLI_JOBS_OPTION, {"jobs", 'j', "N", "Threads for records and files; default: all cores"}},
+    {kEverywhere, {"max-depth", 0, "N", "Levels of nesting (256)"}},
+    {kEverywhere, {"max-memory", 0, "SIZE", "Heap for one message, query or schema (8G)"}},
+    {CLI_INPUT_OPTIONS, {"max-record-size", 0, "SIZE", "Bytes in one record of a stream (2G)"}},
+    {CLI_INPUT_OPTIONS, {"max-expansion", 0, "N", "Inflated bytes for each compressed byte (250)"}},
+    {CLI_HINT_OPTIONS, {"max-elements", 0, "N", "Tensor elements implied but not stored (256M)"}},
+    {CLI_HINT_OPTIONS, {"max-steps", 0, "N", "Steps of a query on one input (10000000000)"}},
+    {kEverywhere, {"help", 'h', NULL, "Show this help"}},
+};
+
+const cli_option* cli_command_option(const cli_command* command, size_t index) {
+  for (const cli_option* option = command->options; option && option->name; option++) {
+    if (index-- == 0) return option;
+  }
+  for (size_t i = 0; i < sizeof kSharedOptions / sizeof *kSharedOptions; i++) {
+    unsigned group = kSharedOptions[i].group;
+    if ((command->shared_options & group) == group && index-- == 0)
+      return &kSharedOptions[i].option;
+  }
+  return NULL;
+}
