@@ -59,6 +59,8 @@ struct pbw_type {
   bool is_map_entry;
   bool is_message_set;
   bool has_required;
+  bool reaches_required;  // In it, or at any depth below.
+  bool reaches_map;
   uint32_t index;  // In schema->types. A variant has its original's.
   uint32_t oneof_count;
   uint32_t extension_count;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/base/quote.h"
+#include "engine/schema/reach.h"
 #include "engine/wire/wire.h"
 
 // The definitions of all files, in order.
@@ -309,7 +310,7 @@ static bool build(pbw_schema* schema, inventory* all, pbw_out* out) {
       return false;
     pbw_arena_release(&all->arena, mark);
   }
-  return true;
+  return pbw_schema_mark_reach(schema, &all->arena);
 }
 
 bool pbw_schema_build_tables(pbw_schema* schema) {

@@ -2,10 +2,7 @@ load("//tools/build:defs.bzl", "c_library")
 
 c_library(
     name = "tree",
-    srcs = glob(
-        ["*.c"],
-        allow_empty = True,
-    ),
+    srcs = glob(["*.c"]),
     hdrs = glob(["*.h"]),
     visibility = ["//engine:above_tree"],
     deps = [

@@ -5,7 +5,8 @@
 
 #include "engine/view/view.h"
 
-// Views of any kind, from one schema. The readers may be the same.
+// Views of any kind. Across schemas, types match by full name and fields by number. The readers may
+// be the same.
 PBW_MUST_USE pbw_status pbw_views_equal(pbw_reader* a_reader, const pbw_view* a,
                                         pbw_reader* b_reader, const pbw_view* b, bool* equal);
 

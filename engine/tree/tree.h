@@ -5,14 +5,25 @@
 #ifndef ENGINE_TREE_TREE_H
 #define ENGINE_TREE_TREE_H
 
-#include "engine/view/view.h"
+#include "engine/view/validate.h"
 
 // An empty message, or NULL if memory ran out.
 upb_Message* pbw_tree_new(const pbw_type* type, upb_Arena* arena);
 
+// The submessage, array or map in a field, which is made if it is not there. False if memory ran out.
+PBW_MUST_USE bool pbw_tree_mutable(upb_Message* tree, const pbw_field* field, upb_Arena* arena,
+                                   upb_MutableMessageValue* value);
+
 // A new tree, whose strings point into `bytes`. Every byte is validated.
 PBW_MUST_USE pbw_status pbw_tree_decode(pbw_reader* reader, const pbw_type* type, pbw_bytes bytes,
                                         uint64_t depth, upb_Arena* arena, upb_Message** tree);
+
+// The same in two steps, for a tree with content that a fault in the bytes must leave as it was.
+PBW_MUST_USE pbw_status pbw_tree_validate(pbw_reader* reader, const pbw_type* type, pbw_bytes bytes,
+                                          uint64_t depth, pbw_findings* findings);
+PBW_MUST_USE pbw_status pbw_tree_merge_valid(pbw_reader* reader, const pbw_type* type,
+                                             pbw_bytes bytes, const pbw_findings* findings,
+                                             upb_Arena* arena, upb_Message* tree);
 
 // Merges a message into a tree of its type that is no part of it. With `alias`, strings point into
 // the source instead of being copied. A failure leaves the tree valid, with part of the change.

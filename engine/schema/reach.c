@@ -1,0 +1,40 @@
+#include "engine/schema/reach.h"
+
+// A type with a field of some other type.
+typedef struct holder {
+  pbw_type* type;
+  const struct holder* next;
+} holder;
+
+bool pbw_schema_mark_reach(pbw_schema* schema, pbw_arena* scratch) {
+  const holder** holders_of = PBW_NEW(scratch, const holder*, schema->type_count);
+  // A type waits here once for each mark that it gains.
+  pbw_type** marked = PBW_NEW(scratch, pbw_type*, 2 * schema->type_count);
+  if (!holders_of || !marked) return false;
+  size_t count = 0;
+  for (pbw_type* type = schema->types; type < schema->types + schema->type_count; type++) {
+    type->reaches_map = type->is_map_entry;
+    type->reaches_required = type->has_required;
+    if (type->reaches_map || type->reaches_required) marked[count++] = type;
+    for (uint32_t i = 0; i < type->field_count; i++) {
+      const pbw_type* held = type->fields[i].message;
+      if (!held) continue;
+      holder* added = pbw_arena_alloc(scratch, sizeof *added);
+      if (!added) return false;
+      *added = (holder){type, holders_of[held->index]};
+      holders_of[held->index] = added;
+    }
+  }
+  while (count) {
+    const pbw_type* held = marked[--count];
+    for (const holder* h = holders_of[held->index]; h; h = h->next) {
+      if (held->reaches_map > h->type->reaches_map ||
+          held->reaches_required > h->type->reaches_required) {
+        h->type->reaches_map |= held->reaches_map;
+        h->type->reaches_required |= held->reaches_required;
+        marked[count++] = h->type;
+      }
+    }
+  }
+  return true;
+}

@@ -1,0 +1,286 @@
+// A length comes before what it measures. Small regions are therefore written to memory, where
+// their lengths are patched in, and a first pass measures the few large ones so that they can stream.
+#include "engine/tree/encode.h"
+
+#include <inttypes.h>
+
+enum { kLargeRegion = 64 << 10, kNumbersAtOnce = 64 };
+
+typedef struct large_region {
+  uint64_t ordinal;  // Among all regions, in the order they begin.
+  uint64_t size;
+} large_region;
+
+typedef struct encoder {
+  pbw_reader* reader;
+  pbw_out* out;  // NULL while measuring, else `target` or `pending`.
+  pbw_out* target;
+  uint64_t measured;
+  uint64_t next_ordinal;
+  uint64_t depth;
+  PBW_VECTOR(large_region) large;
+  size_t next_large;
+  pbw_out pending;
+} encoder;
+
+// Something that has its length before it.
+typedef struct region {
+  uint64_t start;
+  bool is_patched;
+  bool is_outermost;  // Of those that are patched.
+} region;
+
+static pbw_status put_message(encoder* e, const pbw_view* message);
+
+PBW_INLINE void put_varint(encoder* e, uint64_t value) {
+  if (e->out) {
+    pbw_out_varint(e->out, value);
+  } else {
+    e->measured += pbw_varint_size(value);
+  }
+}
+
+PBW_INLINE void put_bytes(encoder* e, const void* data, size_t size) {
+  if (e->out) {
+    pbw_out_write(e->out, data, size);
+  } else {
+    e->measured += size;
+  }
+}
+
+// `bits` are those of the value's view.
+PBW_INLINE void put_number(encoder* e, const pbw_field* field, uint64_t bits) {
+  switch (PBW_TAG_WIRE_TYPE(field->tag)) {
+    case PBW_WIRE_FIXED32:
+      put_bytes(e, &bits, 4);
+      break;
+    case PBW_WIRE_FIXED64:
+      put_bytes(e, &bits, 8);
+      break;
+    default:
+      put_varint(e, field->type >= PBW_TYPE_SINT32 ? pbw_zigzag((int64_t)bits) : bits);
+  }
+}
+
+PBW_COLD static pbw_status fail_size(encoder* e, const pbw_field* field, uint64_t size) {
+  return pbw_fail(e->reader->error, PBW_ERROR_LIMIT,
+                  "field \"%s\" would hold %" PRIu64
+                  " bytes, but protobuf readers refuse a field of 2 GiB or more",
+                  pbw_field_full_name(field), size);
+}
+
+static pbw_status flush_pending(encoder* e) {
+  if (e->pending.failure) return pbw_reader_fail_memory(e->reader);
+  pbw_bytes bytes = pbw_out_bytes(&e->pending);
+  pbw_out_write(e->target, bytes.data, bytes.size);
+  e->pending.at = e->pending.begin;
+  e->out = e->target;
+  return PBW_OK;
+}
+
+static pbw_status begin_region(encoder* e, region* r) {
+  uint64_t ordinal = e->next_ordinal++;
+  *r = (region){.start = e->measured};
+  if (!e->out) {
+    if (e->large.count == e->large.capacity &&
+        !pbw_budget_reserve(e->pending.budget, &e->large.items, &e->large.capacity,
+                            e->large.count + 1, sizeof *e->large.items)) {
+      return pbw_reader_fail_memory(e->reader);
+    }
+    e->large.items[e->large.count++] = (large_region){ordinal, 0};
+  } else if (e->next_large < e->large.count && e->large.items[e->next_large].ordinal == ordinal) {
+    put_varint(e, e->large.items[e->next_large++].size);
+  } else {
+    r->is_patched = true;
+    r->is_outermost = e->out == e->target;
+    e->out = &e->pending;
+    pbw_out_char(e->out, 0);
+    r->start = pbw_out_bytes(e->out).size;
+  }
+  return PBW_OK;
+}
+
+// `slot` is how many large regions were listed when this one began.
+static pbw_status end_region(encoder* e, const pbw_field* field, const region* r, size_t slot) {
+  if (!e->out) {
+    uint64_t size = e->measured - r->start;
+    if (size > PBW_MAX_WIRE_SIZE) return fail_size(e, field, size);
+    e->large.items[slot].size = size;
+    if (size < kLargeRegion) e->large.count = slot;
+    put_varint(e, size);
+    return PBW_OK;
+  }
+  if (!r->is_patched) return PBW_OK;
+  pbw_out* out = &e->pending;
+  size_t size = pbw_out_bytes(out).size - r->start;
+  if (size >= 0x80) pbw_out_reserve(out, PBW_VARINT_MAX);
+  if (out->failure) return pbw_reader_fail_memory(e->reader);
+  char* content = out->begin + r->start;
+  if (size >= 0x80) {
+    size_t shift = pbw_varint_size(size) - 1;
+    memmove(content + shift, content, size);
+    out->at += shift;
+  }
+  pbw_write_varint(content - 1, size);
+  return r->is_outermost ? flush_pending(e) : PBW_OK;
+}
+
+static pbw_status put_submessage(encoder* e, const pbw_field* field, const pbw_view* message) {
+  if (e->depth++ == e->reader->limits.max_depth) return pbw_reader_fail_depth(e->reader, message);
+  bool is_item = field->is_extension && field->parent->is_message_set;
+  if (is_item) {
+    put_varint(e, PBW_TAG(1, PBW_WIRE_GROUP));
+    put_varint(e, PBW_TAG(2, PBW_WIRE_VARINT));
+    put_varint(e, field->number);
+  }
+  put_varint(e, is_item ? PBW_TAG(3, PBW_WIRE_LENGTH) : field->tag);
+  if (field->type == PBW_TYPE_GROUP && !is_item) {
+    PBW_TRY(put_message(e, message));
+    put_varint(e, PBW_TAG(field->number, PBW_WIRE_GROUP_END));
+  } else {
+    region r;
+    size_t slot = e->large.count;
+    PBW_TRY(begin_region(e, &r));
+    PBW_TRY(put_message(e, message));
+    PBW_TRY(end_region(e, field, &r, slot));
+  }
+  if (is_item) put_varint(e, PBW_TAG(1, PBW_WIRE_GROUP_END));
+  e->depth--;
+  return PBW_OK;
+}
+
+PBW_INLINE pbw_status put_value(encoder* e, const pbw_field* field, const pbw_view* value) {
+  if (field->element_kind == PBW_KIND_MESSAGE) return put_submessage(e, field, value);
+  put_varint(e, field->tag);
+  if (PBW_TAG_WIRE_TYPE(field->tag) != PBW_WIRE_LENGTH) {
+    put_number(e, field, value->unsigned_integer);
+    return PBW_OK;
+  }
+  if (value->size > PBW_MAX_WIRE_SIZE) return fail_size(e, field, value->size);
+  put_varint(e, value->size);
+  put_bytes(e, value->data, value->size);
+  return PBW_OK;
+}
+
+PBW_NOINLINE static pbw_status put_packed(encoder* e, const pbw_field* field,
+                                          const pbw_view* list) {
+  pbw_cursor cursor;
+  pbw_cursor_init(&cursor, list);
+  uint64_t values[kNumbersAtOnce];
+  size_t count;
+  PBW_TRY(pbw_cursor_read(e->reader, &cursor, values, kNumbersAtOnce, &count));
+  if (!count) return PBW_OK;
+  put_varint(e, field->packed_tag);
+  region r;
+  size_t slot = e->large.count;
+  PBW_TRY(begin_region(e, &r));
+  while (count) {
+    for (size_t i = 0; i < count; i++) put_number(e, field, values[i]);
+    PBW_TRY(pbw_cursor_read(e->reader, &cursor, values, kNumbersAtOnce, &count));
+  }
+  return end_region(e, field, &r, slot);
+}
+
+PBW_NOINLINE static pbw_status put_list(encoder* e, const pbw_field* field, const pbw_view* list) {
+  pbw_cursor cursor;
+  pbw_cursor_init(&cursor, list);
+  pbw_view element;
+  pbw_status status;
+  while ((status = pbw_cursor_next(e->reader, &cursor, &element)) == PBW_OK) {
+    PBW_TRY(put_value(e, field, &element));
+  }
+  return status == PBW_END ? PBW_OK : status;
+}
+
+PBW_NOINLINE static pbw_status put_map(encoder* e, const pbw_field* field, const pbw_view* map) {
+  pbw_entries entries;
+  PBW_TRY(pbw_view_entries(e->reader, &e->reader->scratch, map, &entries));
+  for (size_t i = 0; i < entries.count; i++) {
+    put_varint(e, field->tag);
+    region r;
+    size_t slot = e->large.count;
+    PBW_TRY(begin_region(e, &r));
+    PBW_TRY(put_value(e, pbw_map_key(field), &entries.items[i].key));
+    PBW_TRY(put_value(e, pbw_map_value(field), &entries.items[i].value));
+    PBW_TRY(end_region(e, field, &r, slot));
+  }
+  return PBW_OK;
+}
+
+PBW_INLINE pbw_status put_field(encoder* e, const pbw_field* field, const pbw_view* value) {
+  if (value->kind == PBW_KIND_MAP) return put_map(e, field, value);
+  if (value->kind != PBW_KIND_LIST) return put_value(e, field, value);
+  return field->is_packed ? put_packed(e, field, value) : put_list(e, field, value);
+}
+
+static pbw_status put_message(encoder* e, const pbw_view* message) {
+  pbw_arena* scratch = &e->reader->scratch;
+  pbw_mark mark = pbw_arena_mark(scratch);
+  pbw_members members;
+  PBW_TRY(pbw_view_members(e->reader, scratch, message, &members));
+  for (size_t i = 0; i < members.count; i++) {
+    PBW_TRY(put_field(e, members.items[i].field, &members.items[i].value));
+  }
+  if (members.has_unknown) {
+    pbw_spans unknown = {0};
+    PBW_TRY(pbw_view_unknown(e->reader, scratch, message, &unknown));
+    for (size_t i = 0; i < unknown.count; i++) {
+      put_bytes(e, unknown.items[i].data, unknown.items[i].size);
+    }
+  }
+  pbw_arena_release(scratch, mark);
+  return PBW_OK;
+}
+
+static pbw_status put_root(encoder* e, const pbw_field* field, const pbw_view* value) {
+  e->next_ordinal = 0;
+  return field ? put_field(e, field, value) : put_message(e, value);
+}
+
+static pbw_status run_passes(encoder* e, const pbw_field* field, const pbw_view* value) {
+  bool is_small = value->kind == PBW_KIND_MESSAGE && value->backend == PBW_BACKEND_WIRE &&
+                  value->size < kLargeRegion;
+  if (is_small && e->target) {
+    e->out = &e->pending;
+    PBW_TRY(put_root(e, field, value));
+    return flush_pending(e);
+  }
+  PBW_TRY(put_root(e, field, value));
+  e->out = e->target;
+  return e->out ? put_root(e, field, value) : PBW_OK;
+}
+
+// `field` is NULL for a whole message, and `out` to measure only.
+static pbw_status encode(pbw_reader* reader, const pbw_field* field, const pbw_view* value,
+                         pbw_out* out, uint64_t* size) {
+  encoder e;
+  memset(&e, 0, offsetof(encoder, pending));
+  e.reader = reader;
+  e.target = out;
+  pbw_out_init_memory(&e.pending, reader->scratch.budget);
+  bool use_hints = reader->use_hints;
+  reader->use_hints = false;
+  pbw_mark mark = pbw_arena_mark(&reader->scratch);
+
+  pbw_status status = run_passes(&e, field, value);
+
+  pbw_arena_release(&reader->scratch, mark);
+  reader->use_hints = use_hints;
+  pbw_budget_free(e.pending.budget, e.large.items, e.large.capacity * sizeof *e.large.items);
+  pbw_out_free(&e.pending);
+  if (size) *size = e.measured;
+  return status;
+}
+
+pbw_status pbw_encode(pbw_reader* reader, const pbw_view* message, pbw_out* out) {
+  return encode(reader, NULL, message, out, NULL);
+}
+
+pbw_status pbw_encoded_size(pbw_reader* reader, const pbw_view* message, uint64_t* size) {
+  return encode(reader, NULL, message, NULL, size);
+}
+
+pbw_status pbw_encode_field(pbw_reader* reader, const pbw_field* field, const pbw_view* value,
+                            pbw_out* out) {
+  return encode(reader, field, value, out, NULL);
+}
