@@ -3,6 +3,10 @@
 #ifndef ENGINE_BASE_PLAIN_H
 #define ENGINE_BASE_PLAIN_H
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "engine/base/port.h"
 
 typedef uint8_t pbw_lanes __attribute__((vector_size(16)));
@@ -27,13 +31,32 @@ PBW_INLINE pbw_halves pbw_not_plain(pbw_halves halves, char also) {
                       (bytes == (uint8_t)also));
 }
 
+// The place of the first byte that is set, or 16.
+PBW_INLINE size_t pbw_first_set(pbw_halves found) {
+#ifdef __SSE2__
+  return (size_t)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)found) | 1U << 16);
+#else
+  if (found[0]) return (size_t)__builtin_ctzll(found[0]) / 8;
+  return found[1] ? 8 + (size_t)__builtin_ctzll(found[1]) / 8 : 16;
+#endif
+}
+
+// The first byte that is neither a space nor a newline, or `end`.
+PBW_INLINE const char* pbw_skip_layout(const char* at, const char* end) {
+  for (; end - at >= 16; at += 16) {
+    pbw_lanes bytes = (pbw_lanes)pbw_load_halves(at);
+    size_t count = pbw_first_set((pbw_halves)((bytes != ' ') & (bytes != '\n')));
+    if (count < 16) return at + count;
+  }
+  while (at < end && (*at == ' ' || *at == '\n')) at++;
+  return at;
+}
+
 // The first byte that is not plain, or `end`.
 PBW_INLINE const char* pbw_skip_plain(const char* at, const char* end, char also) {
   for (; end - at >= 16; at += 16) {
-    pbw_halves found = pbw_not_plain(pbw_load_halves(at), also);
-    if (found[0] | found[1]) {
-      return at + (found[0] ? __builtin_ctzll(found[0]) : 64 + __builtin_ctzll(found[1])) / 8;
-    }
+    size_t count = pbw_first_set(pbw_not_plain(pbw_load_halves(at), also));
+    if (count < 16) return at + count;
   }
   while (at < end && pbw_is_plain(*at, also)) at++;
   return at;
@@ -70,7 +93,7 @@ PBW_INLINE bool pbw_copy_plain(char* to, const char* data, size_t size, char als
     return is_plain;
   }
   found |= pbw_not_plain(last, also);
-  return !(found[0] | found[1]);
+  return pbw_first_set(found) == 16;
 }
 
 #endif

@@ -1,0 +1,168 @@
+#include "engine/format/intake.h"
+
+#include "engine/base/nearest.h"
+#include "engine/base/utf8.h"
+#include "engine/lex/chars.h"
+
+void pbw_intake_init(pbw_intake* intake, const pbw_text* text, const pbw_read_options* options,
+                     pbw_out* wire, pbw_error** error) {
+  *intake = (pbw_intake){.builder.out = wire,
+                         .scratch.budget = wire->budget,
+                         .options = *options,
+                         .text = text,
+                         .end = text->data + text->size,
+                         .error = error};
+}
+
+pbw_status pbw_intake_finish(pbw_intake* intake, pbw_status status) {
+  pbw_arena_free(&intake->scratch);
+  return pbw_builder_finish(&intake->builder, status, intake->error);
+}
+
+pbw_status pbw_intake_fail(pbw_intake* intake, pbw_status status, const char* at,
+                           const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  status = pbw_vfail(intake->error, status, intake->text, (size_t)(at - intake->text->data), format,
+                     arguments);
+  va_end(arguments);
+  return status;
+}
+
+pbw_status pbw_intake_fail_memory(pbw_intake* intake) {
+  return pbw_fail_budget(intake->error, intake->scratch.budget);
+}
+
+pbw_status pbw_intake_fail_depth(pbw_intake* intake, const char* at) {
+  return pbw_fail_depth(intake->error, intake->text, (size_t)(at - intake->text->data), "message",
+                        intake->options.max_depth);
+}
+
+static const char* advice(pbw_nearest* nearest) {
+  return nearest->best.data ? pbw_nearest_suggestion(nearest) : "; --ignore-unknown skips it";
+}
+
+pbw_status pbw_intake_fail_field(pbw_intake* intake, const char* at, const pbw_type* type,
+                                 pbw_bytes name, bool is_json) {
+  pbw_nearest nearest;
+  pbw_nearest_init(&nearest, name);
+  for (size_t i = 0; i < type->field_count; i++) {
+    const pbw_field* field = &type->fields[i];
+    pbw_nearest_offer(&nearest, is_json ? field->json_name : field->text_name);
+    pbw_nearest_offer(&nearest, field->name);
+  }
+  return pbw_intake_fail(intake, PBW_ERROR_NOT_FOUND, at, "%s has no field \"%.*s\"%s",
+                         type->full_name.data, PBW_QUOTE(name), advice(&nearest));
+}
+
+pbw_status pbw_intake_fail_enum(pbw_intake* intake, const char* at, const pbw_enum* enumeration,
+                                pbw_bytes name) {
+  pbw_nearest nearest;
+  pbw_nearest_init(&nearest, name);
+  for (size_t i = 0; i < enumeration->value_count; i++) {
+    const pbw_enum_value* value = &enumeration->values[i];
+    pbw_nearest_offer(&nearest, (pbw_bytes){value->name, value->name_size});
+  }
+  return pbw_intake_fail(intake, PBW_ERROR_NOT_FOUND, at, "%s has no value \"%.*s\"%s",
+                         enumeration->full_name.data, PBW_QUOTE(name), advice(&nearest));
+}
+
+pbw_status pbw_intake_fail_range(pbw_intake* intake, const char* at, pbw_bytes number,
+                                 const pbw_field* field) {
+  return pbw_intake_fail(intake, PBW_ERROR_RANGE, at,
+                         "%.*s is out of range for the %s field \"%s\"", PBW_QUOTE(number),
+                         pbw_field_type_name(field->type), field->name.data);
+}
+
+static void describe_token(pbw_out* out, const char* at, const char* end) {
+  if (at == end) {
+    pbw_out_string(out, "the end of the input");
+  } else if (*at == '"') {
+    pbw_out_string(out, "a string");
+  } else if (*at == '\0') {
+    pbw_out_string(out, "a NUL byte");
+  } else {
+    uint32_t code_point;
+    const char* stop = at + PBW_MAX(pbw_utf8_decode(at, (size_t)(end - at), &code_point), 1);
+    if (pbw_is_word(*at) || *at == '-') {
+      while (stop < end && stop - at < 60 && (pbw_is_word(*stop) || *stop == '.')) stop++;
+    }
+    pbw_out_format(out, "\"%.*s\"", (int)(stop - at), at);
+    // It may be invisible, or look like the character that was meant.
+    if (stop - at > 1 && code_point >= 0x80) pbw_out_format(out, " (U+%04X)", code_point);
+  }
+}
+
+pbw_status pbw_fail_expected(pbw_error** error, const pbw_text* text, const char* at,
+                             const char* what, const pbw_field* field) {
+  pbw_out message;
+  pbw_out_init_memory(&message, NULL);
+  if (field) pbw_out_format(&message, " for \"%.*s\"", PBW_QUOTE(field->name));
+  pbw_out_string(&message, ", found ");
+  describe_token(&message, at, text->data + text->size);
+  pbw_status status = pbw_out_finish(&message, error);
+  if (status == PBW_OK) {
+    status = pbw_fail_at(error, PBW_ERROR_SYNTAX, text, (size_t)(at - text->data),
+                         "expected %s%.*s", what, (int)pbw_out_bytes(&message).size, message.begin);
+  }
+  pbw_out_free(&message);
+  return status;
+}
+
+pbw_status pbw_intake_resolve(pbw_intake* intake, const char* at, const pbw_type* any,
+                              pbw_bytes url, const pbw_type** type) {
+  const char* slash = url.size ? memrchr(url.data, '/', url.size) : NULL;
+  if (!slash || slash == url.data) {
+    return pbw_intake_fail(intake, PBW_ERROR_SYNTAX, at,
+                           "the type URL \"%.*s\" needs a prefix, such as \"type.googleapis.com/\"",
+                           PBW_QUOTE(url));
+  }
+  pbw_bytes name = {slash + 1, (size_t)(url.data + url.size - slash - 1)};
+  if ((*type = pbw_schema_type_named(any->schema, name))) return PBW_OK;
+  pbw_nearest nearest;
+  pbw_nearest_init(&nearest, name);
+  for (size_t i = 0; i < any->schema->type_count; i++) {
+    pbw_nearest_offer(&nearest, any->schema->types[i].full_name);
+  }
+  return pbw_intake_fail(
+      intake, PBW_ERROR_NOT_FOUND, at, "the schema has no type \"%.*s\"%s", PBW_QUOTE(name),
+      nearest.best.data ? pbw_nearest_suggestion(&nearest) : "; add its file with --schema");
+}
+
+pbw_status pbw_given_fail(pbw_intake* intake, const char* at, const pbw_given* given,
+                          const pbw_field* field) {
+  const pbw_type* type = field->parent;
+  for (size_t i = 0; i < type->field_count && !pbw_given_has(given, field->index); i++) {
+    if (type->fields[i].oneof != field->oneof || !pbw_given_has(given, i)) continue;
+    return pbw_intake_fail(intake, PBW_ERROR_SYNTAX, at,
+                           "\"%s\" and \"%s\" are both given, but the oneof \"%s\" holds only one",
+                           type->fields[i].name.data, field->name.data,
+                           pbw_oneof_name(field->oneof));
+  }
+  return pbw_intake_fail(intake, PBW_ERROR_SYNTAX, at, "the field \"%s\" is given twice",
+                         field->name.data);
+}
+
+// An item of a MessageSet is the group 1, with the extension's number as 2 and its message as 3.
+static bool is_item(const pbw_field* field) { return field->parent->is_message_set; }
+
+pbw_opening pbw_intake_open_rare(pbw_intake* intake, const pbw_field* field) {
+  pbw_out* out = intake->builder.out;
+  if (is_item(field)) {
+    pbw_out_varint(out, PBW_TAG(1, PBW_WIRE_GROUP));
+    pbw_out_varint(out, PBW_TAG(2, PBW_WIRE_VARINT));
+    pbw_out_varint(out, field->number);
+    return pbw_builder_open(&intake->builder, PBW_TAG(3, PBW_WIRE_LENGTH));
+  }
+  if (field->type != PBW_TYPE_GROUP) return pbw_builder_open(&intake->builder, field->tag);
+  pbw_out_varint(out, field->tag);
+  return (pbw_opening){0};
+}
+
+void pbw_intake_close_rare(pbw_intake* intake, const pbw_field* field, pbw_opening opening) {
+  if (opening.payload) pbw_builder_close(&intake->builder, opening);
+  if (is_item(field) || !opening.payload) {
+    pbw_out_varint(intake->builder.out,
+                   PBW_TAG(is_item(field) ? 1 : field->number, PBW_WIRE_GROUP_END));
+  }
+}

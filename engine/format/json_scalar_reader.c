@@ -1,0 +1,202 @@
+#include <math.h>
+
+#include "engine/format/base64.h"
+#include "engine/format/json_parse.h"
+
+typedef pbw_json_parser parser;
+
+static bool is_word(pbw_bytes text, const char* word) {
+  return pbw_bytes_equal(text, pbw_bytes_of(word));
+}
+
+static bool is_number(pbw_bytes text) {
+  return text.size &&
+         pbw_json_scan_number(text.data, text.data + text.size) == text.data + text.size;
+}
+
+// A number, or the content of a string that should hold one.
+static pbw_status read_numeral(parser* self, const pbw_field* field, const char* what,
+                               pbw_bytes* numeral, bool* is_valid) {
+  pbw_json_lexer* lexer = &self->lexer;
+  if (pbw_json_peek(lexer) == '"') {
+    PBW_TRY(pbw_json_read_string(lexer, numeral));
+    *is_valid = is_number(*numeral);
+    return PBW_OK;
+  }
+  const char* stop = pbw_json_scan_number(lexer->at, lexer->end);
+  if (!stop) return pbw_json_fail_value(self, what, field);
+  *numeral = (pbw_bytes){lexer->at, (size_t)(stop - lexer->at)};
+  *is_valid = true;
+  lexer->at = stop;
+  return PBW_OK;
+}
+
+PBW_COLD static pbw_status fail_content(parser* self, const char* at, const char* what,
+                                        const pbw_field* field, pbw_bytes text) {
+  return pbw_json_fail(&self->lexer, PBW_ERROR_TYPE, at, "expected %s for \"%s\", found \"%.*s\"",
+                       what, field->name.data, PBW_QUOTE(text));
+}
+
+// The token of a valid number starts at `at`.
+static pbw_status convert_integer(parser* self, const pbw_field* field, const char* at,
+                                  pbw_bytes number, uint64_t* bits) {
+  uint64_t magnitude;
+  pbw_status status = pbw_json_integer(number, &magnitude);
+  if (status == PBW_ERROR_TYPE) return fail_content(self, at, "an integer", field, number);
+  if (status == PBW_OK && pbw_integer_bits(field, *number.data == '-', magnitude, bits)) {
+    return PBW_OK;
+  }
+  return pbw_intake_fail_range(&self->intake, at, number, field);
+}
+
+PBW_NOINLINE static pbw_status read_any_integer(parser* self, const pbw_field* field,
+                                                uint64_t* bits) {
+  const char* at = self->lexer.at;
+  pbw_bytes numeral = {0};
+  bool is_valid = false;
+  PBW_TRY(read_numeral(self, field, "an integer", &numeral, &is_valid));
+  if (!is_valid) return fail_content(self, at, "an integer", field, numeral);
+  return convert_integer(self, field, at, numeral, bits);
+}
+
+// Settles plain digits here, with or without quotes.
+static pbw_status read_integer(parser* self, const pbw_field* field, uint64_t* bits) {
+  const char* end = self->lexer.end;
+  bool is_quoted = pbw_json_peek(&self->lexer) == '"';
+  const char* at = self->lexer.at + is_quoted;
+  bool is_negative = at < end && *at == '-';
+  uint64_t magnitude;
+  at = pbw_read_short_decimal(at + is_negative, end, &magnitude);
+  if (PBW_LIKELY(at && at < end && (is_quoted ? *at == '"' : *at != '.' && (*at | 0x20) != 'e') &&
+                 pbw_integer_bits(field, is_negative, magnitude, bits))) {
+    self->lexer.at = at + is_quoted;
+    return PBW_OK;
+  }
+  return read_any_integer(self, field, bits);
+}
+
+static pbw_status read_real(parser* self, const pbw_field* field, uint64_t* bits) {
+  pbw_json_peek(&self->lexer);
+  const char* at = self->lexer.at;
+  pbw_bytes numeral = {0};
+  bool is_valid = false;
+  PBW_TRY(read_numeral(self, field, "a number", &numeral, &is_valid));
+  bool is_single = field->type == PBW_TYPE_FLOAT;
+  double real;
+  if (PBW_UNLIKELY(!is_valid)) {
+    real = is_word(numeral, "Infinity")    ? INFINITY
+           : is_word(numeral, "-Infinity") ? -INFINITY
+                                           : NAN;
+    if (isnan(real) && !is_word(numeral, "NaN")) {
+      return fail_content(self, at, "a number", field, numeral);
+    }
+  } else if (is_single) {
+    // Not by way of a double, which would round twice.
+    float single;
+    pbw_parse_float(numeral.data, numeral.data + numeral.size, &single);
+    real = single;
+  } else {
+    pbw_parse_double(numeral.data, numeral.data + numeral.size, &real);
+  }
+  if (is_valid && isinf(real)) return pbw_intake_fail_range(&self->intake, at, numeral, field);
+  *bits = is_single ? pbw_load32(&(float){(float)real}) : pbw_load64(&real);
+  return PBW_OK;
+}
+
+static pbw_status read_bool(parser* self, const pbw_field* field, uint64_t* bits) {
+  *bits = pbw_json_take_word(&self->lexer, "true");
+  if (*bits || pbw_json_take_word(&self->lexer, "false")) return PBW_OK;
+  return pbw_json_fail_value(self, "true or false", field);
+}
+
+static pbw_status read_enum(parser* self, const pbw_field* field, uint64_t* bits) {
+  const pbw_enum* enumeration = field->enumeration;
+  *bits = 0;
+  if (enumeration->is_null_value && pbw_json_take_word(&self->lexer, "null")) return PBW_OK;
+  pbw_json_peek(&self->lexer);
+  const char* at = self->lexer.at;
+  pbw_bytes text = {0};
+  bool is_number = false;
+  PBW_TRY(read_numeral(self, field, "an enum value", &text, &is_number));
+  if (is_number) {
+    PBW_TRY(convert_integer(self, field, at, text, bits));
+    if (!field->is_closed_enum || pbw_enum_numbered(enumeration, (int32_t)*bits)) return PBW_OK;
+  } else {
+    const pbw_enum_value* value = pbw_enum_from_name(enumeration, text.data, text.size);
+    *bits = value ? (uint64_t)(int64_t)value->number : 0;
+    if (value) return PBW_OK;
+  }
+  if (self->intake.options.ignore_unknown) return PBW_END;
+  return pbw_intake_fail_enum(&self->intake, at, enumeration, text);
+}
+
+static pbw_status write_base64(parser* self, const pbw_field* field, const char* at,
+                               pbw_bytes text) {
+  pbw_builder* builder = &self->intake.builder;
+  pbw_opening opening = pbw_builder_open(builder, field->tag);
+  char* to = pbw_builder_reserve(builder, pbw_base64_room(text.size));
+  if (!to) return pbw_intake_fail_memory(&self->intake);
+  const char* fault;
+  if (!(to = pbw_base64_decode(to, text.data, text.size, &fault))) {
+    return pbw_json_fail(&self->lexer, PBW_ERROR_SYNTAX, text.data == at + 1 ? fault : at,
+                         "\"%s\" holds bytes, and this is not base64", field->name.data);
+  }
+  builder->out->at = to;
+  pbw_intake_close_bytes(&self->intake, field, opening);
+  return PBW_OK;
+}
+
+static pbw_status read_string(parser* self, const pbw_field* field) {
+  if (pbw_json_peek(&self->lexer) != '"') return pbw_json_fail_value(self, "a string", field);
+  const char* at = self->lexer.at;
+  pbw_bytes text;
+  PBW_TRY(pbw_json_read_string(&self->lexer, &text));
+  if (field->type == PBW_TYPE_BYTES) return write_base64(self, field, at, text);
+  pbw_intake_bytes(&self->intake, field, text);
+  return PBW_OK;
+}
+
+pbw_status pbw_json_parse_scalar(parser* self, const pbw_field* field) {
+  uint64_t bits = 0;
+  switch (field->element_kind) {
+    case PBW_KIND_STRING:
+    case PBW_KIND_BYTES:
+      return read_string(self, field);
+    case PBW_KIND_FLOAT:
+    case PBW_KIND_DOUBLE:
+      PBW_TRY(read_real(self, field, &bits));
+      break;
+    case PBW_KIND_BOOL:
+      PBW_TRY(read_bool(self, field, &bits));
+      break;
+    case PBW_KIND_ENUM:
+      PBW_TRY(read_enum(self, field, &bits));
+      break;
+    default:
+      PBW_TRY(read_integer(self, field, &bits));
+  }
+  pbw_intake_number(&self->intake, field, bits);
+  return PBW_OK;
+}
+
+pbw_status pbw_json_parse_key(parser* self, const pbw_field* field, const char* at, pbw_bytes key,
+                              pbw_bytes* identity) {
+  *identity = key;
+  if (field->element_kind == PBW_KIND_STRING) {
+    pbw_intake_bytes(&self->intake, field, key);
+    return PBW_OK;
+  }
+  uint64_t* bits = PBW_NEW(&self->intake.scratch, uint64_t, 1);
+  if (!bits) return pbw_intake_fail_memory(&self->intake);
+  if (field->element_kind == PBW_KIND_BOOL) {
+    *bits = is_word(key, "true");
+    if (!*bits && !is_word(key, "false"))
+      return fail_content(self, at, "true or false", field, key);
+  } else {
+    if (!is_number(key)) return fail_content(self, at, "an integer", field, key);
+    PBW_TRY(convert_integer(self, field, at, key, bits));
+  }
+  pbw_intake_number(&self->intake, field, *bits);
+  *identity = (pbw_bytes){(const char*)bits, sizeof *bits};
+  return PBW_OK;
+}

@@ -1,0 +1,96 @@
+// The state of reading the text format, shared by its tokens, its scalars and its fields.
+#ifndef ENGINE_FORMAT_TEXT_PARSE_H
+#define ENGINE_FORMAT_TEXT_PARSE_H
+
+#include "engine/format/intake.h"
+#include "engine/lex/literal.h"
+
+typedef struct pbw_text_parser {
+  const char* at;
+  pbw_intake intake;
+} pbw_text_parser;
+
+enum { PBW_TEXT_END = -1 };
+
+// ---- Tokens ----
+
+int pbw_text_skip_space(pbw_text_parser* parser);
+
+// Moves past spaces and comments, and returns the next byte, or PBW_TEXT_END.
+PBW_INLINE int pbw_text_peek(pbw_text_parser* parser) {
+  const char* end = parser->intake.end;
+  parser->at = pbw_skip_layout(parser->at, end);
+  if (PBW_LIKELY(parser->at < end && (uint8_t)*parser->at > ' ' && *parser->at != '#')) {
+    return (uint8_t)*parser->at;
+  }
+  return pbw_text_skip_space(parser);
+}
+
+PBW_INLINE bool pbw_text_take(pbw_text_parser* parser, char mark) {
+  bool is_next = pbw_text_peek(parser) == mark;
+  parser->at += is_next;
+  return is_next;
+}
+
+// Passes the letters, digits and underscores that stand right here.
+PBW_INLINE pbw_bytes pbw_text_word(pbw_text_parser* parser) {
+  const char* start = parser->at;
+  size_t size = 0;
+  if (PBW_LIKELY(parser->intake.end - start >= 16)) {
+    pbw_lanes bytes = (pbw_lanes)pbw_load_halves(start);
+    size = pbw_first_set(
+        (pbw_halves)(((bytes | 0x20) - 'a' >= 26) & (bytes - '0' >= 10) & (bytes != '_')));
+  }
+  if (PBW_UNLIKELY(size % 16 == 0))
+    size = (size_t)(pbw_skip_word(start, parser->intake.end) - start);
+  parser->at += size;
+  return (pbw_bytes){start, size};
+}
+
+static inline bool pbw_is_quote(int c) { return c == '"' || c == '\''; }
+
+// About the next token. The field may be NULL.
+PBW_COLD pbw_status pbw_text_fail_value(pbw_text_parser* parser, const char* what,
+                                        const pbw_field* field);
+
+// An extension's name or an Any's URL: from "[" through "]", without spaces and comments.
+pbw_status pbw_text_read_bracketed(pbw_text_parser* parser, pbw_bytes* name);
+// Appends to the wire the value of the strings that follow one another here.
+pbw_status pbw_text_append_strings(pbw_text_parser* parser);
+// A number without a sign. Anything else is reported as not being `what`.
+pbw_status pbw_text_read_number(pbw_text_parser* parser, const char* what, const pbw_field* field,
+                                pbw_bytes* number, bool* is_float);
+
+// ---- Values ----
+
+// One value of a field that holds no messages. A packed field's run is already open. Gives PBW_END,
+// having written nothing, for an enum value that is to be ignored.
+pbw_status pbw_text_parse_scalar(pbw_text_parser* parser, const pbw_field* field);
+
+// Passes "{" or "<", and counts a level if `is_level`.
+PBW_INLINE pbw_status pbw_text_open_block(pbw_text_parser* parser, const pbw_field* field,
+                                          bool is_level, int* closer) {
+  int opener = pbw_text_peek(parser);
+  *closer = opener == '<' ? '>' : '}';
+  if (PBW_UNLIKELY(opener != '{' && opener != '<'))
+    return pbw_text_fail_value(parser, "\"{\"", field);
+  parser->intake.depth += is_level;
+  if (PBW_UNLIKELY(parser->intake.depth > parser->intake.options.max_depth)) {
+    return pbw_intake_fail_depth(&parser->intake, parser->at);
+  }
+  parser->at++;
+  return PBW_OK;
+}
+
+// For a token that is neither a field nor the `closer` of the block that opened at `opening`.
+PBW_COLD pbw_status pbw_text_fail_field_name(pbw_text_parser* parser, int closer,
+                                             const char* opening);
+
+// ---- Fields that the schema lacks ----
+
+// What follows the name of a field that nothing wants.
+pbw_status pbw_text_pass_field(pbw_text_parser* parser);
+// A field by its number, as unknown fields are printed. `type` is NULL inside another one.
+pbw_status pbw_text_parse_numbered(pbw_text_parser* parser, const pbw_type* type);
+
+#endif
