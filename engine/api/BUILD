@@ -10,6 +10,7 @@ c_library(
     ],
     deps = [
         "//engine/base",
+        "//engine/format",
         "//engine/schema",
         "//engine/tree",
         "//engine/view",

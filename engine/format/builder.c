@@ -24,6 +24,13 @@ void pbw_builder_close_long(pbw_builder* builder, pbw_opening opening) {
   }
 }
 
+pbw_opening pbw_builder_open_item(pbw_builder* builder, uint32_t extension_number) {
+  pbw_out_varint(builder->out, PBW_TAG(PBW_ITEM_NUMBER, PBW_WIRE_GROUP));
+  pbw_out_varint(builder->out, PBW_TAG(2, PBW_WIRE_VARINT));
+  pbw_out_varint(builder->out, extension_number);
+  return pbw_builder_open(builder, PBW_TAG(3, PBW_WIRE_LENGTH));
+}
+
 static int last_first(const void* a, const void* b) {
   size_t left = ((const pbw_late_length*)a)->payload;
   size_t right = ((const pbw_late_length*)b)->payload;

@@ -59,6 +59,16 @@ PBW_INLINE void pbw_builder_close(pbw_builder* builder, pbw_opening opening) {
   }
 }
 
+static inline void pbw_builder_end_group(pbw_builder* builder, uint32_t number) {
+  pbw_out_varint(builder->out, PBW_TAG(number, PBW_WIRE_GROUP_END));
+}
+
+// An item of a MessageSet is a group of this number, which holds an extension's number and message.
+enum { PBW_ITEM_NUMBER = 1 };
+
+// Starts the group and opens the message.
+pbw_opening pbw_builder_open_item(pbw_builder* builder, uint32_t extension_number);
+
 // Puts the late lengths in place if `status` is PBW_OK, and frees. Returns the first failure.
 PBW_MUST_USE pbw_status pbw_builder_finish(pbw_builder* builder, pbw_status status,
                                            pbw_error** error);

@@ -34,8 +34,8 @@ pbw_status pbw_intake_fail_memory(pbw_intake* intake) {
 }
 
 pbw_status pbw_intake_fail_depth(pbw_intake* intake, const char* at) {
-  return pbw_fail_depth(intake->error, intake->text, (size_t)(at - intake->text->data), "message",
-                        intake->options.max_depth);
+  return pbw_fail_depth(intake->error, intake->text, (size_t)(at - intake->text->data),
+                        "messages are", intake->options.max_depth);
 }
 
 static const char* advice(pbw_nearest* nearest) {
@@ -143,26 +143,20 @@ pbw_status pbw_given_fail(pbw_intake* intake, const char* at, const pbw_given* g
                          field->name.data);
 }
 
-// An item of a MessageSet is the group 1, with the extension's number as 2 and its message as 3.
-static bool is_item(const pbw_field* field) { return field->parent->is_message_set; }
-
 pbw_opening pbw_intake_open_rare(pbw_intake* intake, const pbw_field* field) {
-  pbw_out* out = intake->builder.out;
-  if (is_item(field)) {
-    pbw_out_varint(out, PBW_TAG(1, PBW_WIRE_GROUP));
-    pbw_out_varint(out, PBW_TAG(2, PBW_WIRE_VARINT));
-    pbw_out_varint(out, field->number);
-    return pbw_builder_open(&intake->builder, PBW_TAG(3, PBW_WIRE_LENGTH));
-  }
-  if (field->type != PBW_TYPE_GROUP) return pbw_builder_open(&intake->builder, field->tag);
-  pbw_out_varint(out, field->tag);
+  pbw_builder* builder = &intake->builder;
+  if (field->parent->is_message_set) return pbw_builder_open_item(builder, field->number);
+  if (field->type != PBW_TYPE_GROUP) return pbw_builder_open(builder, field->tag);
+  pbw_out_varint(builder->out, field->tag);
   return (pbw_opening){0};
 }
 
 void pbw_intake_close_rare(pbw_intake* intake, const pbw_field* field, pbw_opening opening) {
-  if (opening.payload) pbw_builder_close(&intake->builder, opening);
-  if (is_item(field) || !opening.payload) {
-    pbw_out_varint(intake->builder.out,
-                   PBW_TAG(is_item(field) ? 1 : field->number, PBW_WIRE_GROUP_END));
+  pbw_builder* builder = &intake->builder;
+  if (!opening.payload) {
+    pbw_builder_end_group(builder, field->number);
+    return;
   }
+  pbw_builder_close(builder, opening);
+  if (field->parent->is_message_set) pbw_builder_end_group(builder, PBW_ITEM_NUMBER);
 }

@@ -190,7 +190,7 @@ static inline void pbw_intake_close_bytes(pbw_intake* intake, const pbw_field* f
   }
 }
 
-// A group or an item of a MessageSet.
+// A group, or an extension, which may be an item of a MessageSet.
 pbw_opening pbw_intake_open_rare(pbw_intake* intake, const pbw_field* field);
 void pbw_intake_close_rare(pbw_intake* intake, const pbw_field* field, pbw_opening opening);
 

@@ -230,7 +230,7 @@ pbw_status pbw_json_skip_value(pbw_json_lexer* lexer, uint64_t depth, uint64_t m
   }
   if (depth >= max_depth) {
     return pbw_fail_depth(lexer->error, lexer->text, (size_t)(lexer->at - lexer->text->data),
-                          "JSON", max_depth);
+                          "JSON is", max_depth);
   }
   lexer->at++;
   for (bool is_first = true;; is_first = false) {

@@ -2,6 +2,7 @@
 // protoc's: they must parse, by its rules, within ten levels.
 #include "engine/format/text_writer.h"
 #include "engine/format/writing.h"
+#include "engine/view/records.h"
 
 enum { kGuessedLevels = 10 };
 
@@ -77,15 +78,14 @@ typedef struct writer {
   uint64_t* inexact;
 } writer;
 
+static void end_field(writer* self) {
+  *self->inexact += self->is_inexact;
+  self->is_inexact = false;
+}
+
 static void write_hex(pbw_out* out, uint64_t bits, int digits) {
   pbw_out_string(out, ": 0x");
   while (digits--) pbw_out_char(out, "0123456789abcdef"[bits >> 4 * digits & 15]);
-}
-
-PBW_COLD static pbw_status fail_record(writer* self, const char* at, const char* end) {
-  pbw_wire_fault fault;
-  pbw_diagnose_record(at, end, &fault);
-  return pbw_reader_fail(self->reader, PBW_ERROR_DATA, fault.at, "%s", fault.reason);
 }
 
 static pbw_status write_records(writer* self, const char** at, const char* end, uint32_t group,
@@ -138,19 +138,18 @@ static pbw_status write_records(writer* self, const char** at, const char* end, 
   while (*at < end && !self->out->failure) {
     const char* start = *at;
     pbw_record whole;
-    if (!depth && !pbw_read_record(start, end, &whole)) return fail_record(self, start, end);
+    if (!depth && !pbw_read_record(start, end, &whole))
+      return pbw_reader_fail_record(self->reader, start, end);
     token next;
     *at = read_token(start, end, is_guess, &next);
     if (*at && group && next.tag == group + 1) break;
     if (!*at || PBW_TAG_WIRE_TYPE(next.tag) == PBW_WIRE_GROUP_END) {
-      return fail_record(self, start, end);
+      return pbw_reader_fail_record(self->reader, start, end);
     }
     // Outside a guess, padding is no part of the value.
     self->is_inexact |= is_guess && next.is_padded;
     PBW_TRY(write_field(self, &next, at, end, is_guess, depth));
-    if (depth) continue;
-    *self->inexact += self->is_inexact;
-    self->is_inexact = false;
+    if (!depth) end_field(self);
   }
   return PBW_OK;
 }
@@ -160,4 +159,46 @@ pbw_status pbw_write_raw(pbw_reader* reader, pbw_out* out, pbw_bytes records, si
   if (!records.size) return PBW_OK;
   writer self = {reader, out, level, false, inexact};
   return write_records(&self, &records.data, records.data + records.size, 0, false, 0);
+}
+
+// protoc shows an item of a MessageSet as a field with the extension's number.
+static pbw_status write_items(writer* self, pbw_bytes records) {
+  const char* end = records.data + records.size;
+  for (const char* at = records.data; at < end;) {
+    pbw_record item;
+    const char* next = pbw_read_record(at, end, &item);
+    if (!next) return pbw_reader_fail_record(self->reader, at, end);
+    token id = {0};
+    token message = {0};
+    const char* stop = NULL;
+    if (item.tag == PBW_TAG(1, PBW_WIRE_GROUP) &&
+        (stop = read_token(item.payload, next, false, &id))) {
+      stop = read_token(stop, next, false, &message);
+    }
+    if (stop && stop == item.payload + item.value && id.tag == PBW_TAG(2, PBW_WIRE_VARINT) &&
+        message.tag == PBW_TAG(3, PBW_WIRE_LENGTH) && id.value && !(id.value >> 29)) {
+      message.tag = PBW_TAG(id.value, PBW_WIRE_LENGTH);
+      PBW_TRY(write_field(self, &message, &stop, next, false, 0));
+      end_field(self);
+    } else {
+      PBW_TRY(write_records(self, &at, next, 0, false, 0));
+    }
+    at = next;
+  }
+  return PBW_OK;
+}
+
+pbw_status pbw_write_unknown(pbw_reader* reader, pbw_out* out, const pbw_view* message,
+                             size_t level, uint64_t* inexact) {
+  pbw_mark mark = pbw_arena_mark(&reader->scratch);
+  pbw_spans unknown = {0};
+  pbw_status status = pbw_view_unknown(reader, &reader->scratch, message, &unknown);
+  writer self = {reader, out, level, false, inexact};
+  for (size_t i = 0; status == PBW_OK && i < unknown.count; i++) {
+    status = message->type->is_message_set
+                 ? write_items(&self, unknown.items[i])
+                 : pbw_write_raw(reader, out, unknown.items[i], level, inexact);
+  }
+  pbw_arena_release(&reader->scratch, mark);
+  return status;
 }

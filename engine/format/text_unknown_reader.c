@@ -124,8 +124,12 @@ pbw_status pbw_text_parse_numbered(parser* self, const pbw_type* type) {
     out->at = pbw_write_bits(pbw_out_reserve(out, PBW_VARINT_MAX), tag, bits);
     return PBW_OK;
   }
-  pbw_opening opening = pbw_builder_open(&intake->builder, tag);
+  bool is_item = type && type->is_message_set;
+  pbw_builder* builder = &intake->builder;
+  pbw_opening opening =
+      is_item ? pbw_builder_open_item(builder, (uint32_t)number) : pbw_builder_open(builder, tag);
   PBW_TRY(opens_block(next) ? read_block(self, parse_inner_field) : pbw_text_append_strings(self));
-  pbw_builder_close(&intake->builder, opening);
+  pbw_builder_close(builder, opening);
+  if (is_item) pbw_builder_end_group(builder, PBW_ITEM_NUMBER);
   return PBW_OK;
 }

@@ -97,16 +97,6 @@ static pbw_status write_map(writer* self, const pbw_view* map, size_t level) {
   return PBW_OK;
 }
 
-PBW_NOINLINE static pbw_status write_unknown(writer* self, const pbw_view* message, size_t level) {
-  if (self->omit_unknown) return pbw_count_unknown(self->reader, message, self->dropped);
-  pbw_spans unknown = {0};
-  PBW_TRY(pbw_view_unknown(self->reader, &self->reader->scratch, message, &unknown));
-  for (size_t i = 0; i < unknown.count; i++) {
-    PBW_TRY(pbw_write_raw(self->reader, self->out, unknown.items[i], level, self->dropped));
-  }
-  return PBW_OK;
-}
-
 // A failure leaves scratch memory for pbw_write_text to release.
 static pbw_status write_fields(writer* self, const pbw_view* message, size_t level) {
   pbw_reader* reader = self->reader;
@@ -124,7 +114,11 @@ static pbw_status write_fields(writer* self, const pbw_view* message, size_t lev
       PBW_TRY(write_value(self, members.items[i].field, value, level));
     }
   }
-  if (PBW_UNLIKELY(members.has_unknown)) PBW_TRY(write_unknown(self, message, level));
+  if (PBW_UNLIKELY(members.has_unknown)) {
+    PBW_TRY(self->omit_unknown
+                ? pbw_count_unknown(reader, message, self->dropped)
+                : pbw_write_unknown(reader, self->out, message, level, self->dropped));
+  }
   pbw_arena_release(&reader->scratch, mark);
   return PBW_OK;
 }

@@ -23,6 +23,10 @@ void pbw_write_text_scalar(pbw_out* out, const pbw_view* value);
 PBW_MUST_USE pbw_status pbw_write_raw(pbw_reader* reader, pbw_out* out, pbw_bytes records,
                                       size_t level, uint64_t* inexact);
 
+// The same for a message's unknown fields.
+PBW_MUST_USE pbw_status pbw_write_unknown(pbw_reader* reader, pbw_out* out, const pbw_view* message,
+                                          size_t level, uint64_t* inexact);
+
 // In double quotes, with C escapes, and every byte outside printable ASCII in octal.
 void pbw_out_c_string(pbw_out* out, const char* data, size_t size);
 

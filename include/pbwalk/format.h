@@ -47,9 +47,19 @@ PBW_API pbw_status pbw_message_write_text(const pbw_message* message,
                                           const pbw_text_write_options* options,
                                           const pbw_sink* sink, pbw_error** error);
 
-/* Wire bytes without a schema, as `protoc --decode_raw` prints them. `limits` may be NULL. */
-PBW_API pbw_status pbw_bytes_write_raw(const char* data, size_t size, const pbw_limits* limits,
-                                       const pbw_sink* sink, pbw_error** error);
+typedef struct pbw_raw_options {
+  size_t struct_size;
+  const pbw_limits* limits; /* May be NULL. */
+  /* Where the bytes came from, for errors: the input's name, and their offset and record in it. */
+  const char* name;
+  uint64_t offset;
+  uint64_t record;
+} pbw_raw_options;
+
+/* Wire bytes without a schema, as `protoc --decode_raw` prints them. Any thread. */
+PBW_API pbw_status pbw_bytes_write_raw(const char* data, size_t size,
+                                       const pbw_raw_options* options, const pbw_sink* sink,
+                                       pbw_error** error);
 
 /* ---- Reading ---- */
 
@@ -58,10 +68,12 @@ typedef struct pbw_text_parse_options {
   const char* name;         /* Of the input, for errors. May be NULL. */
   const pbw_limits* limits; /* May be NULL. */
   bool ignore_unknown;      /* Skip fields and enum names that the schema lacks. */
+  bool partial;             /* Required fields may be missing. */
 } pbw_text_parse_options;
 
 /* Each makes a message that the caller releases, and keeps no pointer to `data`. A fault is
- * reported with its line and column. Required fields are not checked. */
+ * reported with its line and column. PBW_ERROR_INCOMPLETE names the missing required fields. Any
+ * thread. */
 PBW_API pbw_status pbw_message_parse_json(const pbw_type* type, const char* data, size_t size,
                                           const pbw_text_parse_options* options,
                                           pbw_message** message, pbw_error** error);
