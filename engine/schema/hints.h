@@ -19,6 +19,7 @@ typedef struct pbw_hint {
   // On a map with string keys: the entry's type under certain keys.
   const pbw_keyed_type* keyed;
   size_t keyed_count;
+  size_t keyed_capacity;
 } pbw_hint;
 
 // How a message stores a tensor. Defined by engine/tensor.

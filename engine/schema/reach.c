@@ -13,9 +13,12 @@ bool pbw_schema_mark_reach(pbw_schema* schema, pbw_arena* scratch) {
   if (!holders_of || !marked) return false;
   size_t count = 0;
   for (pbw_type* type = schema->types; type < schema->types + schema->type_count; type++) {
-    type->reaches_map = type->is_map_entry;
+    type->reaches_upb_quirk = type->is_map_entry || type->is_message_set;
+    for (const pbw_field* field = type->fields; field < type->fields + type->field_count; field++) {
+      type->reaches_upb_quirk |= field->is_closed_enum && field->kind == PBW_KIND_LIST;
+    }
     type->reaches_required = type->has_required;
-    if (type->reaches_map || type->reaches_required) marked[count++] = type;
+    if (type->reaches_upb_quirk || type->reaches_required) marked[count++] = type;
     for (uint32_t i = 0; i < type->field_count; i++) {
       const pbw_type* held = type->fields[i].message;
       if (!held) continue;
@@ -28,9 +31,9 @@ bool pbw_schema_mark_reach(pbw_schema* schema, pbw_arena* scratch) {
   while (count) {
     const pbw_type* held = marked[--count];
     for (const holder* h = holders_of[held->index]; h; h = h->next) {
-      if (held->reaches_map > h->type->reaches_map ||
+      if (held->reaches_upb_quirk > h->type->reaches_upb_quirk ||
           held->reaches_required > h->type->reaches_required) {
-        h->type->reaches_map |= held->reaches_map;
+        h->type->reaches_upb_quirk |= held->reaches_upb_quirk;
         h->type->reaches_required |= held->reaches_required;
         marked[count++] = h->type;
       }

@@ -59,9 +59,9 @@ struct pbw_type {
   bool is_map_entry;
   bool is_message_set;
   bool has_required;
-  bool reaches_required;  // In it, or at any depth below.
-  bool reaches_map;
-  uint32_t index;  // In schema->types. A variant has its original's.
+  bool reaches_required;   // In it, or at any depth below.
+  bool reaches_upb_quirk;  // Something that upb_Decode may misread: see pbw_findings.
+  uint32_t index;          // In schema->types. A variant has its original's.
   uint32_t oneof_count;
   uint32_t extension_count;
   const pbw_oneof* oneofs;

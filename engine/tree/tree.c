@@ -1,5 +1,6 @@
 #include "engine/tree/tree.h"
 
+#include "upb/mini_descriptor/decode.h"
 #include "upb/reflection/message.h"
 #include "upb/wire/decode.h"
 
@@ -16,12 +17,19 @@ static upb_DecodeStatus run_upb(const pbw_reader* reader, const pbw_type* type, 
                                 upb_Message* tree) {
   if (!bytes.size) return kUpb_DecodeStatus_Ok;
   uint64_t failures_before = failures(reader);
-  uint32_t options = upb_DecodeOptions_MaxDepth((uint16_t)max_depth) |
-                     (alias ? kUpb_DecodeOption_AliasString : 0);
+  uint32_t options =
+      upb_DecodeOptions_MaxDepth((uint16_t)max_depth) | (alias ? kUpb_DecodeOption_AliasString : 0);
   upb_DecodeStatus status =
       upb_Decode(bytes.data, bytes.size, tree, upb_MessageDef_MiniTable(type->def),
                  upb_DefPool_ExtensionRegistry(type->schema->pool), (int)options, arena);
   return failures(reader) == failures_before ? status : kUpb_DecodeStatus_OutOfMemory;
+}
+
+static pbw_status fail_upb(pbw_reader* reader, const pbw_type* type, pbw_bytes bytes,
+                           upb_DecodeStatus status) {
+  if (status == kUpb_DecodeStatus_OutOfMemory) return pbw_reader_fail_memory(reader);
+  return pbw_reader_fail(reader, PBW_ERROR_DATA, bytes.data, "cannot decode \"%s\": %s",
+                         pbw_type_full_name(type), upb_DecodeStatus_String(status));
 }
 
 // For bytes whose depth was checked. upb counts a map's entry as a level of its own.
@@ -29,10 +37,7 @@ static pbw_status decode_valid(pbw_reader* reader, const pbw_type* type, pbw_byt
                                bool alias, upb_Arena* arena, upb_Message* tree) {
   upb_DecodeStatus status =
       run_upb(reader, type, bytes, alias, 2 * reader->limits.max_depth + 2, arena, tree);
-  if (status == kUpb_DecodeStatus_Ok) return PBW_OK;
-  if (status == kUpb_DecodeStatus_OutOfMemory) return pbw_reader_fail_memory(reader);
-  return pbw_reader_fail(reader, PBW_ERROR_DATA, bytes.data, "cannot decode \"%s\": %s",
-                         pbw_type_full_name(type), upb_DecodeStatus_String(status));
+  return status == kUpb_DecodeStatus_Ok ? PBW_OK : fail_upb(reader, type, bytes, status);
 }
 
 // ---- From a view. upb's own clone and merge ignore both our depth and a failed allocation. ----
@@ -42,6 +47,7 @@ typedef struct merger {
   upb_Arena* arena;
   bool alias;
   uint64_t depth;
+  const upb_MiniTable* no_fields;  // Made on first use.
 } merger;
 
 static pbw_status merge_message(merger* m, const pbw_view* source, upb_Message* tree);
@@ -107,8 +113,15 @@ static pbw_status merge_member(merger* m, const pbw_member* member, upb_Message*
 PBW_NOINLINE static pbw_status merge_unknown(merger* m, const pbw_view* source, upb_Message* tree) {
   pbw_spans unknown = {0};
   PBW_TRY(pbw_view_unknown(m->reader, &m->reader->scratch, source, &unknown));
-  for (size_t i = 0; i < unknown.count; i++) {
-    PBW_TRY(decode_valid(m->reader, source->type, unknown.items[i], false, m->arena, tree));
+  // Decoded as a type without fields, since upb rewrites some records that it half knows.
+  if (!m->no_fields && !(m->no_fields = upb_MiniTable_Build("", 0, m->arena, NULL))) {
+    return pbw_reader_fail_memory(m->reader);
+  }
+  int options = (int)upb_DecodeOptions_MaxDepth((uint16_t)(m->reader->limits.max_depth + 1));
+  for (const pbw_bytes* run = unknown.items; run < unknown.items + unknown.count; run++) {
+    upb_DecodeStatus status =
+        upb_Decode(run->data, run->size, tree, m->no_fields, NULL, options, m->arena);
+    if (status != kUpb_DecodeStatus_Ok) return fail_upb(m->reader, source->type, *run, status);
   }
   return PBW_OK;
 }
@@ -130,7 +143,7 @@ pbw_status pbw_tree_merge(pbw_reader* reader, const pbw_view* source, bool alias
   bool use_hints = reader->use_hints;
   reader->use_hints = false;
   pbw_mark mark = pbw_arena_mark(&reader->scratch);
-  pbw_status status = merge_message(&(merger){reader, arena, alias, depth}, source, tree);
+  pbw_status status = merge_message(&(merger){reader, arena, alias, depth, NULL}, source, tree);
   pbw_arena_release(&reader->scratch, mark);
   reader->use_hints = use_hints;
   return status;
@@ -156,7 +169,7 @@ bool pbw_tree_mutable(upb_Message* tree, const pbw_field* field, upb_Arena* aren
 // ---- From bytes ----
 
 pbw_status pbw_tree_validate(pbw_reader* reader, const pbw_type* type, pbw_bytes bytes,
-                                    uint64_t depth, pbw_findings* findings) {
+                             uint64_t depth, pbw_findings* findings) {
   pbw_view view = pbw_view_of_wire(type, bytes);
   if (depth > reader->limits.max_depth) return pbw_reader_fail_depth(reader, &view);
   if (!depth) return pbw_validate(reader, type, bytes, findings);
@@ -176,8 +189,8 @@ pbw_status pbw_tree_validate(pbw_reader* reader, const pbw_type* type, pbw_bytes
 
 pbw_status pbw_tree_merge_valid(pbw_reader* reader, const pbw_type* type, pbw_bytes bytes,
                                 const pbw_findings* findings, upb_Arena* arena, upb_Message* tree) {
-  // upb refuses a length of 2 GiB, and takes a map entry with a third field for an unknown field.
-  if (bytes.size <= PBW_MAX_WIRE_SIZE && !findings->has_odd_map_entry) {
+  // upb refuses a length of 2 GiB.
+  if (bytes.size <= PBW_MAX_WIRE_SIZE && !findings->has_upb_quirk) {
     return decode_valid(reader, type, bytes, true, arena, tree);
   }
   pbw_view view = pbw_view_of_wire(type, bytes);
@@ -187,8 +200,8 @@ pbw_status pbw_tree_merge_valid(pbw_reader* reader, const pbw_type* type, pbw_by
 pbw_status pbw_tree_decode(pbw_reader* reader, const pbw_type* type, pbw_bytes bytes,
                            uint64_t depth, upb_Arena* arena, upb_Message** tree) {
   if (!(*tree = pbw_tree_new(type, arena))) return pbw_reader_fail_memory(reader);
-  // Without maps, upb accepts nothing that we would refuse or read otherwise: one pass will do.
-  if (!type->reaches_map && depth < reader->limits.max_depth) {
+  // For most types, upb accepts nothing that we would refuse or read otherwise: one pass will do.
+  if (!type->reaches_upb_quirk && depth < reader->limits.max_depth) {
     upb_DecodeStatus status =
         run_upb(reader, type, bytes, true, reader->limits.max_depth - depth, arena, *tree);
     if (status == kUpb_DecodeStatus_Ok) return PBW_OK;

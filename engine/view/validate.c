@@ -33,13 +33,14 @@ static void count_unknown(validator* self, const pbw_type* type, const char* sta
   pbw_findings* findings = &self->findings;
   if (!findings->unknown_count++) findings->first_unknown = start;
   findings->unknown_bytes += size;
-  findings->has_odd_map_entry |= type->is_map_entry;
+  findings->has_upb_quirk |= type->is_map_entry;
 }
 
 static PBW_NOINLINE pbw_status check_unknown(validator* self, const pbw_type* type,
                                              pbw_record record, pbw_bytes bytes,
                                              uint64_t levels_left) {
   if (type->is_message_set) {
+    self->findings.has_upb_quirk = true;
     pbw_record item = pbw_unwrap_item(type, record);
     const pbw_field* field = pbw_field_tagged(type, item.tag);
     if (field) {
@@ -122,6 +123,7 @@ static pbw_status check_message(validator* self, const pbw_type* type, const cha
         PBW_TRY(check_packed(self, field, record.payload, record.value));
       if (field->is_closed_enum && (pbw_sort_enum_record(field, &record) & PBW_HOLDS_UNKNOWN)) {
         self->findings.known_count--;
+        self->findings.has_upb_quirk |= record.tag != field->tag;
         count_unknown(self, type, start, (size_t)(at - start));
         continue;
       }

@@ -15,9 +15,10 @@ typedef struct pbw_findings {
   const char* first_unchecked_text;
   // Some record of a message lacks a required field. Merging may still supply it.
   bool may_lack_required;
-  // A map entry has a field besides its key and value. upb_Decode would take it for an unknown
-  // field, where C++ and the wire backend keep it in the map.
-  bool has_odd_map_entry;
+  // upb_Decode would read the bytes otherwise than C++ and the wire backend do. It takes a map
+  // entry with a third field for an unknown field, lets a MessageSet item replace an earlier one
+  // instead of merging, and cuts an undeclared number in a packed enum to 32 bits.
+  bool has_upb_quirk;
 } pbw_findings;
 
 // Checks the wire format, UTF-8 and depth. On failure `findings` covers what came before the fault.

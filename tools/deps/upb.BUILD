@@ -8,9 +8,8 @@ cc_library(
     hdrs = glob([
         "include/upb/**/*.h",
         "include/upb/**/*.inc",
-        "include/utf8_range.h",
         "include/google/protobuf/descriptor.upb*.h",
-    ]),
+    ]) + ["include/utf8_range.h"],
     includes = ["include"],
     deps = ["@pbwalk_static//:utf8_range"],
 )

@@ -1,0 +1,103 @@
+// Binds a pbwalk.TypeHint.
+#include "engine/hints/binder.h"
+#include "engine/tensor/tensor.h"
+
+enum { kName = 1, kKey = 2, kTensor = 3, kRoot = 4, kSummary = 5 };
+enum { kRootFileName = 1, kRootFolderFile = 2, kRootExpect = 3, kRootFraming = 4 };
+
+static bool copy_strings(pbw_arena* arena, pbw_bytes message, uint32_t number, bool lower_case,
+                         const char* const** strings, size_t* count) {
+  PBW_VECTOR(const char*) all = {0};
+  for (pbw_record record; pbw_hints_next(&message, number, &record);) {
+    const char** slot = PBW_PUSH(arena, &all);
+    char* copy = pbw_arena_copy(arena, record.payload, record.value);
+    if (!slot || !copy) return false;
+    for (*slot = copy; lower_case && *copy; copy++) {
+      if (*copy >= 'A' && *copy <= 'Z') *copy += 'a' - 'A';
+    }
+  }
+  *strings = all.items;
+  *count = all.count;
+  return true;
+}
+
+static pbw_root* root_of(pbw_binder* self, const pbw_type* type) {
+  for (size_t i = 0; i < self->roots.count; i++) {
+    if (self->roots.items[i].type == type) return &self->roots.items[i];
+  }
+  return PBW_PUSH(&self->schema->arena, &self->roots);
+}
+
+static bool bind_root(pbw_binder* self, const pbw_type* type, pbw_bytes hint) {
+  pbw_arena* arena = &self->schema->arena;
+  PBW_VECTOR(const pbw_field*) expected = {0};
+  pbw_record name;
+  for (pbw_bytes rest = hint; pbw_hints_next(&rest, kRootExpect, &name);) {
+    const pbw_field* field = pbw_binder_field(self, type, pbw_hints_bytes(name));
+    if (!field) continue;
+    const pbw_field** slot = PBW_PUSH(arena, &expected);
+    if (!slot) return false;
+    *slot = field;
+  }
+  pbw_root* root = root_of(self, type);
+  if (!root) return false;
+  uint64_t framing = pbw_hints_last(hint, kRootFraming).value;
+  *root =
+      (pbw_root){.type = type,
+                 .expected = expected.items,
+                 .expected_count = expected.count,
+                 .framing = framing <= PBW_FRAMING_LINES ? (pbw_framing)framing : PBW_FRAMING_AUTO};
+  return copy_strings(arena, hint, kRootFileName, true, &root->file_names,
+                      &root->file_name_count) &&
+         copy_strings(arena, hint, kRootFolderFile, false, &root->folder_files,
+                      &root->folder_file_count);
+}
+
+static pbw_status bind_key(pbw_binder* self, const pbw_type* type, pbw_bytes name,
+                           pbw_type_hints* hints) {
+  const pbw_field* field = pbw_binder_field(self, type, name);
+  if (field && field->kind >= PBW_KIND_MESSAGE) {
+    return pbw_binder_misfit(self, name, "%s cannot be a key, since it is not a single scalar",
+                             pbw_field_full_name(field));
+  }
+  if (field) hints->key = field;
+  return PBW_OK;
+}
+
+static pbw_status bind_tensor(pbw_binder* self, const pbw_type* type, pbw_bytes layout,
+                              pbw_type_hints* hints) {
+  pbw_error* problem = NULL;
+  pbw_status status = pbw_tensor_layout_bind(self->schema, type, layout, self->file->source != NULL,
+                                             &hints->tensor, &problem);
+  if (status == PBW_ERROR_MEMORY) {
+    status = pbw_fail_memory(self->error);
+  } else if (status != PBW_OK) {
+    status = pbw_binder_misfit(self, type->full_name, "%s", pbw_error_message(problem));
+  }
+  pbw_error_free(problem);
+  return status;
+}
+
+pbw_status pbw_bind_type_hint(pbw_binder* self, pbw_bytes hint) {
+  pbw_type* type = (pbw_type*)pbw_binder_type(self, pbw_hints_bytes(pbw_hints_last(hint, kName)));
+  if (!type) return PBW_OK;
+  pbw_arena* arena = &self->schema->arena;
+  if (!type->hints && !(type->hints = PBW_NEW(arena, pbw_type_hints, 1))) {
+    return pbw_fail_memory(self->error);
+  }
+  pbw_type_hints* hints = (pbw_type_hints*)type->hints;
+
+  pbw_record part = pbw_hints_last(hint, kKey);
+  if (part.value) PBW_TRY(bind_key(self, type, pbw_hints_bytes(part), hints));
+  part = pbw_hints_last(hint, kTensor);
+  if (part.tag) PBW_TRY(bind_tensor(self, type, pbw_hints_bytes(part), hints));
+  part = pbw_hints_last(hint, kRoot);
+  if (part.tag && !bind_root(self, type, pbw_hints_bytes(part)))
+    return pbw_fail_memory(self->error);
+  part = pbw_hints_last(hint, kSummary);
+  if (part.value) {
+    hints->summary = (pbw_bytes){pbw_arena_copy(arena, part.payload, part.value), part.value};
+    if (!hints->summary.data) return pbw_fail_memory(self->error);
+  }
+  return PBW_OK;
+}

@@ -1,0 +1,6 @@
+filegroup(
+    name = "samples",
+    testonly = True,
+    srcs = glob(["samples/**"]),
+    visibility = ["//visibility:public"],
+)

@@ -1,0 +1,27 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools/build:defs.bzl", "WARNINGS")
+
+package(
+    default_testonly = True,
+    default_visibility = ["//visibility:public"],
+)
+
+cc_library(
+    name = "support",
+    srcs = ["random.cc"],
+    hdrs = [
+        "random.h",
+        "support.h",
+    ],
+    copts = WARNINGS + ["-O1"],
+    data = ["//tests/data:samples"],
+    deps = [
+        "//:libpbwalk",
+        "@pbwalk_gtest//:gtest_main",
+    ],
+)
+
+filegroup(
+    name = "python",
+    srcs = glob(["*.py"]) + ["//tests/data:samples"],
+)
