@@ -20,6 +20,7 @@
 #include "pbwalk/base.h"
 #include "pbwalk/build.h"
 #include "pbwalk/format.h"
+#include "pbwalk/load.h"
 #include "pbwalk/message.h"
 #include "pbwalk/query.h"
 #include "pbwalk/schema.h"

@@ -9,7 +9,9 @@ c_library(
         "//engine:above_api",
     ],
     deps = [
+        "//descriptors",
         "//engine/base",
+        "//engine/compiler",
         "//engine/format",
         "//engine/schema",
         "//engine/tree",

@@ -97,7 +97,8 @@ struct pbw_schema {
   size_t type_count;
   pbw_enum* enums;
   size_t enum_count;
-  pbw_table by_def;  // From the address of a upb message or enum definition to ours.
+  pbw_table by_def;          // From the address of a upb message or enum definition to ours.
+  pbw_bytes descriptor_set;  // Its files, with comments if they are known. Set by the loader.
   pbw_schema_hints hints;
 };
 

@@ -1,0 +1,33 @@
+"""Turns .proto files into the tables of builtin.h."""
+
+def _import_name(file, bundle):
+    if not file.owner.workspace_name:
+        return bundle + "/" + file.basename
+    return file.owner.name.removeprefix("include/")
+
+def _embed_schemas(ctx):
+    out = ctx.actions.declare_file(ctx.label.name + ".c")
+    args = ctx.actions.args().add(out)
+    for target, bundle in ctx.attr.bundles.items():
+        for file in target.files.to_list():
+            args.add_all([bundle, _import_name(file, bundle), file])
+    ctx.actions.run(
+        executable = ctx.executable._embed,
+        arguments = [args],
+        inputs = ctx.files.bundles,
+        outputs = [out],
+        mnemonic = "EmbedSchemas",
+    )
+    return [DefaultInfo(files = depset([out]))]
+
+embed_schemas = rule(
+    implementation = _embed_schemas,
+    attrs = {
+        "bundles": attr.label_keyed_string_dict(
+            allow_files = [".proto"],
+            doc = "From files to their bundle. One of this repository is imported as BUNDLE/NAME.",
+        ),
+        # Built for the target, so that it shares its objects with the library.
+        "_embed": attr.label(default = "//descriptors:embed", executable = True, cfg = "target"),
+    },
+)

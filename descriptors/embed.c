@@ -1,0 +1,100 @@
+// Compiles the built-in schemas, and writes them as the C tables of builtin.h.
+//
+// Usage: embed OUT.c (BUNDLE IMPORT_NAME PATH)...    with the files of a bundle together.
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "engine/base/arena.h"
+#include "engine/base/file.h"
+#include "engine/compiler/compiler.h"
+
+typedef struct inputs {
+  size_t count;
+  const char** bundles;
+  const char** names;
+  pbw_memory_file* files;
+  pbw_content* contents;
+} inputs;
+
+static void check(pbw_status status, pbw_error* const* error) {
+  if (status == PBW_OK) return;
+  fprintf(stderr, "%s\n", pbw_error_text(*error));
+  exit(1);
+}
+
+static void write_bytes(FILE* out, pbw_bytes bytes) {
+  fputs("{\"", out);
+  for (size_t i = 0; i < bytes.size; i++) {
+    uint8_t byte = (uint8_t)bytes.data[i];
+    bool is_plain = byte >= ' ' && byte <= '~' && !strchr("\"\\?", byte);
+    fprintf(out, is_plain ? "%c" : "\\%03o", byte);
+    if (i % 100 == 99) fputs("\"\n\"", out);
+  }
+  fprintf(out, "\", %zu}", bytes.size);
+}
+
+static void write_sets(FILE* out, const inputs* in, size_t first, size_t count) {
+  for (int is_commented = 0; is_commented < 2; is_commented++) {
+    pbw_compilation job = {
+        .paths = in->names + first,
+        .path_count = count,
+        .flags = {.include_imports = true, .include_source_info = is_commented},
+        .builtin = in->files,
+        .builtin_count = in->count,
+    };
+    pbw_buffer set = {0};
+    pbw_error* error = NULL;
+    check(pbw_compilation_run(&job, &(pbw_sink){pbw_buffer_write, &set}, &error), &error);
+    fputs(",\n", out);
+    write_bytes(out, (pbw_bytes){set.data, set.size});
+    pbw_buffer_free(&set);
+  }
+}
+
+static void write_tables(FILE* out, const inputs* in) {
+  fputs("#include \"descriptors/builtin.h\"\nconst pbw_bundle pbw_bundles[] = {\n", out);
+  size_t bundle_count = 0;
+  for (size_t first = 0, end = 0; first < in->count; first = end, bundle_count++) {
+    while (end < in->count && strcmp(in->bundles[end], in->bundles[first]) == 0) end++;
+    fprintf(out, "{\"%s\"", in->bundles[first]);
+    write_sets(out, in, first, end - first);
+    fputs("},\n", out);
+  }
+  fprintf(out, "};\nconst size_t pbw_bundle_count = %zu;\n", bundle_count);
+  fputs("const pbw_bundle pbw_all_bundles = {NULL", out);
+  write_sets(out, in, 0, in->count);
+  fputs("};\nconst pbw_memory_file pbw_builtin_sources[] = {\n", out);
+  for (size_t i = 0; i < in->count; i++) {
+    fprintf(out, "{\"%s\", ", in->files[i].name);
+    write_bytes(out, in->files[i].content);
+    fputs("},\n", out);
+  }
+  fprintf(out, "};\nconst size_t pbw_builtin_source_count = %zu;\n", in->count);
+}
+
+int main(int argc, char** argv) {
+  if (argc < 5 || argc % 3 != 2) {
+    fputs("usage: embed OUT.c (BUNDLE IMPORT_NAME PATH)...\n", stderr);
+    return 2;
+  }
+  pbw_error* error = NULL;
+  pbw_arena arena = {0};
+  size_t count = (size_t)argc / 3;
+  inputs in = {count, PBW_NEW(&arena, const char*, count), PBW_NEW(&arena, const char*, count),
+               PBW_NEW(&arena, pbw_memory_file, count), PBW_NEW(&arena, pbw_content, count)};
+  if (!in.bundles || !in.names || !in.files || !in.contents) check(pbw_fail_memory(&error), &error);
+  for (size_t i = 0; i < count; i++) {
+    char** triple = argv + 2 + 3 * i;
+    check(pbw_content_load(&in.contents[i], triple[2], false, NULL, &error), &error);
+    in.bundles[i] = triple[0];
+    in.names[i] = triple[1];
+    in.files[i] = (pbw_memory_file){triple[1], in.contents[i].bytes};
+  }
+  FILE* out = fopen(argv[1], "w");
+  if (out) write_tables(out, &in);
+  for (size_t i = 0; i < count; i++) pbw_content_free(&in.contents[i]);
+  pbw_arena_free(&arena);
+  if (out && !ferror(out) && fclose(out) == 0) return 0;
+  perror(argv[1]);
+  return 1;
+}

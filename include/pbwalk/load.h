@@ -1,0 +1,73 @@
+/* Loading schemas, and compiling .proto files to descriptor sets. Include <pbwalk.h>. */
+#ifndef PBWALK_LOAD_H
+#define PBWALK_LOAD_H
+
+#include "pbwalk/schema.h"
+
+/* A file in memory, under the name that imports use for it. */
+typedef struct pbw_memory_file {
+  const char* name;
+  pbw_bytes content;
+} pbw_memory_file;
+
+/* Supplies the text of an import. `find` stores it and returns 0, returns ENOENT to let the search
+ * go on, or returns another errno value to fail. The text is copied before the next call. */
+typedef struct pbw_importer {
+  int (*find)(void* context, const char* name, pbw_bytes* content);
+  void* context;
+} pbw_importer;
+
+/* Where files come from. A name is looked for in `sources`, then by `importer`, then under each
+ * folder of `include`, then among the built-in schemas. All of it is borrowed for the call. */
+typedef struct pbw_load_options {
+  size_t struct_size;
+  /* Import roots; "PREFIX=FOLDER" serves the names under PREFIX from FOLDER. With none, the folder
+   * of each .proto file that is read from disk, and the working folder. */
+  const char* const* include;
+  size_t include_count;
+  const pbw_memory_file* sources;
+  size_t source_count;
+  pbw_importer importer;
+  const pbw_limits* limits;
+} pbw_load_options;
+
+/* Loads one schema from .proto files and descriptor sets, with all that they import. Each path is
+ * a name in `sources`, a file, or a name under an import root. A descriptor set is checked as
+ * strictly as source. The error lists up to 20 faults. Release the schema with pbw_schema_release.
+ * Schemas are independent: two may define the same names. Any thread. */
+PBW_API pbw_status pbw_schema_load(const char* const* paths, size_t count,
+                                   const pbw_load_options* options, pbw_schema** schema,
+                                   pbw_error** error);
+
+/* As pbw_schema_load, for a serialized FileDescriptorSet in memory, which is not kept. Its files
+ * may come in any order, and imports that it lacks are looked for as `options` says. */
+PBW_API pbw_status pbw_schema_load_set(const char* data, size_t size,
+                                       const pbw_load_options* options, pbw_schema** schema,
+                                       pbw_error** error);
+
+/* Loads a bundle of built-in schemas, or all of them as one schema if `bundle` is NULL.
+ * PBW_ERROR_NOT_FOUND if there is none of that name. Any thread. */
+PBW_API pbw_status pbw_schema_builtin(const char* bundle, pbw_schema** schema, pbw_error** error);
+
+/* The name of a bundle, counted from 0, or NULL past the last one. */
+PBW_API const char* pbw_schema_builtin_name(size_t index);
+
+/* The flags of protoc that shape a descriptor set. */
+typedef struct pbw_compile_options {
+  size_t struct_size;
+  const pbw_load_options* load;
+  bool include_imports;
+  bool include_source_info;
+  bool retain_options; /* Keep the options whose retention is RETENTION_SOURCE. */
+  /* Paths of descriptor sets. Their files serve as inputs and imports before any source. */
+  const char* const* descriptor_set_in;
+  size_t descriptor_set_in_count;
+} pbw_compile_options;
+
+/* Compiles .proto files to the FileDescriptorSet that protoc would write. Nothing reaches the sink
+ * unless all of them compile. Any thread. */
+PBW_API pbw_status pbw_compile(const char* const* paths, size_t count,
+                               const pbw_compile_options* options, const pbw_sink* sink,
+                               pbw_error** error);
+
+#endif
