@@ -6,3 +6,9 @@ cc_library(
     includes = ["."],
     visibility = ["//:__subpackages__"],
 )
+
+filegroup(
+    name = "headers",
+    srcs = glob(["**/*.h"]),
+    visibility = ["//:__subpackages__"],
+)

@@ -19,6 +19,7 @@
 
 #include "pbwalk/base.h"
 #include "pbwalk/build.h"
+#include "pbwalk/check.h"
 #include "pbwalk/format.h"
 #include "pbwalk/load.h"
 #include "pbwalk/message.h"

@@ -10,10 +10,12 @@ c_library(
     ],
     deps = [
         "//descriptors",
+        "//descriptors/foreign",
         "//engine/base",
         "//engine/compiler",
         "//engine/format",
         "//engine/schema",
+        "//engine/stream",
         "//engine/tree",
         "//engine/view",
     ],

@@ -32,14 +32,15 @@ pbw_status pbw_document_new(const pbw_backing* backing, const pbw_limits* limits
   made->arena = NULL;
   made->generation = 0;
   made->ring_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-  pbw_schema_retain(backing->origin.type->schema);
+  if (!backing->holds_schema) pbw_schema_retain(backing->origin.type->schema);
   return PBW_OK;
 }
 
 static void free_document(pbw_document* document) {
   if (document->arena) upb_Arena_Free(document->arena);
   pbw_reader_free(&document->reader);
-  pbw_schema_release((pbw_schema*)document->root.view.type->schema);
+  if (!document->backing.holds_schema)
+    pbw_schema_release((pbw_schema*)document->root.view.type->schema);
   if (document->backing.release) document->backing.release(document->backing.context);
   free(document);
 }

@@ -11,6 +11,7 @@ typedef struct pbw_backing {
   const char* path;   // The file on disk, for finding external data; or NULL. Lives as long.
   void (*release)(void* context);  // Called once, on any thread, also if the message is not made.
   void* context;
+  bool holds_schema;  // Until `release`; so threads need not contend for its count at each record.
 } pbw_backing;
 
 // A root message over the bytes, of which it reads none. `limits` is resolved.

@@ -52,6 +52,8 @@ typedef struct pbw_stream_options {
   bool ignore_unknown; /* In JSON and text, drop names that the schema lacks. */
   bool no_mapping;     /* Read, never map: a mapped file that is cut short raises SIGBUS. */
   bool no_type;        /* Binary records for pbw_stream_next_bytes only; no schema is loaded. */
+  bool
+      salvage; /* Give what there is of a cut record, or one with a bad checksum, with a warning. */
 } pbw_stream_options;
 
 /* Opens a file, or a folder that stands for one. Only the start of the content is looked at, so a

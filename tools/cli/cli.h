@@ -79,6 +79,7 @@ struct cli {
   cli_list strings;
   cli_exit status;
   pbw_schema* schema;
+  pbw_catalog* catalog;
   pbw_output* output;
   struct cli_buffered* buffered;
 };

@@ -77,6 +77,7 @@ static cli_exit run(const cli_command* command, char** arguments, size_t count) 
     }
   }
   pbw_schema_release(self.schema);
+  pbw_catalog_free(self.catalog);
   cli_free_arguments(&self);
   return status;
 }

@@ -1,5 +1,21 @@
 """The external repositories of pbwalk: one for each conda environment."""
 
+def _link_licenses(ctx, prefix):
+    """Links each package's licences, which conda leaves in its cache, and returns their target."""
+    for record in ctx.path(prefix + "/conda-meta").readdir():
+        if record.basename.endswith(".json"):
+            package = json.decode(ctx.read(record))
+            licenses = ctx.path(package.get("extracted_package_dir", prefix) + "/info/licenses")
+            if licenses.exists:
+                ctx.symlink(licenses, "licenses/" + package["name"])
+    return """
+filegroup(
+    name = "licenses",
+    srcs = glob(["licenses/**"]),
+    visibility = ["//visibility:public"],
+)
+"""
+
 def _conda_repository_impl(ctx):
     packages = ctx.path(ctx.attr.packages)
     installer = ctx.path(Label("//tools/deps:install.sh"))
@@ -12,7 +28,7 @@ def _conda_repository_impl(ctx):
     for name, target in ctx.attr.links.items():
         ctx.symlink(prefix + "/" + target, name)
     ctx.file("prefix.bzl", "PREFIX = %r\n" % prefix)
-    ctx.file("BUILD", ctx.read(ctx.attr.build_file) if ctx.attr.build_file else "")
+    ctx.file("BUILD", ctx.read(ctx.attr.build_file) + _link_licenses(ctx, prefix) if ctx.attr.build_file else "")
 
 _conda_repository = repository_rule(
     implementation = _conda_repository_impl,

@@ -1,0 +1,7 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "foreign",
+    textual_hdrs = ["signatures.inc"],
+    visibility = ["//engine/api:__pkg__"],
+)

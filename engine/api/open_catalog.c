@@ -1,0 +1,54 @@
+// The built-in schemas, each loaded when a file first needs it.
+#include "engine/api/stream.h"
+#include "pbwalk/load.h"
+
+void pbw_catalog_init(pbw_catalog* catalog) {
+  *catalog = (pbw_catalog){.lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void pbw_catalog_clear(pbw_catalog* catalog) {
+  for (size_t i = 0; i <= PBW_CATALOG_BUNDLES; i++) {
+    pbw_schema_release(catalog->schemas[false][i]);
+    pbw_schema_release(catalog->schemas[true][i]);
+  }
+  pthread_mutex_destroy(&catalog->lock);
+}
+
+pbw_status pbw_catalog_new(pbw_catalog** catalog, pbw_error** error) {
+  if (!(*catalog = pbw_budget_resize(NULL, NULL, 0, sizeof **catalog)))
+    return pbw_fail_memory(error);
+  pbw_catalog_init(*catalog);
+  return PBW_OK;
+}
+
+void pbw_catalog_free(pbw_catalog* catalog) {
+  if (!catalog) return;
+  pbw_catalog_clear(catalog);
+  pbw_budget_free(NULL, catalog, sizeof *catalog);
+}
+
+static pbw_status load(const pbw_stream_options* options, const char* bundle, size_t index,
+                       const pbw_schema** schema, pbw_error** error) {
+  pbw_catalog* catalog = options->catalog;
+  pthread_mutex_lock(&catalog->lock);
+  pbw_schema** slot = &catalog->schemas[!options->no_hints][index];
+  pbw_status status = *slot ? PBW_OK : pbw_schema_builtin(bundle, slot, error);
+  *schema = *slot;
+  pthread_mutex_unlock(&catalog->lock);
+  return status;
+}
+
+pbw_status pbw_catalog_whole(const pbw_stream_options* options, const pbw_schema** schema,
+                             pbw_error** error) {
+  return load(options, NULL, PBW_CATALOG_BUNDLES, schema, error);
+}
+
+pbw_status pbw_catalog_bundle(const pbw_stream_options* options, size_t index,
+                              const pbw_schema** schema, pbw_error** error) {
+  // A user's hints may name types of any bundle.
+  if (options->hint_count || pbw_schema_builtin_name(PBW_CATALOG_BUNDLES)) {
+    return index ? PBW_END : pbw_catalog_whole(options, schema, error);
+  }
+  const char* bundle = pbw_schema_builtin_name(index);
+  return bundle ? load(options, bundle, index, schema, error) : PBW_END;
+}

@@ -1,0 +1,142 @@
+#include "engine/stream/compression.h"
+
+#include <inttypes.h>
+
+enum {
+  kGzipWindow = MAX_WBITS + 16,
+  kEitherWindow = MAX_WBITS + 32,
+  kLargestStep = 1 << 20,     // zlib counts in 32 bits.
+  kFreeExpansion = 64 << 20,  // This much may come from any input.
+};
+
+pbw_status pbw_inflater_init(pbw_inflater* inflater, pbw_input* packed, uint64_t max_expansion,
+                             pbw_error** error) {
+  *inflater = (pbw_inflater){.packed = packed, .max_expansion = max_expansion};
+  return inflateInit2(&inflater->zlib, kEitherWindow) == Z_OK ? PBW_OK : pbw_fail_memory(error);
+}
+
+void pbw_inflater_restart(pbw_inflater* inflater, pbw_input* packed) {
+  inflateReset(&inflater->zlib);
+  inflater->packed = packed;
+  inflater->is_between_members = false;
+}
+
+void pbw_inflater_free(pbw_inflater* inflater) { inflateEnd(&inflater->zlib); }
+
+// Passes the zeros that tape formats pad with. False at the end.
+static bool find_member(pbw_input* packed) {
+  while (pbw_input_fill(packed, 1) && *packed->at == 0) packed->at++;
+  return packed->at < packed->end;
+}
+
+static pbw_status inflate_step(pbw_inflater* self, char* data, size_t capacity, size_t* size,
+                               pbw_error** error) {
+  pbw_input* packed = self->packed;
+  z_stream* zlib = &self->zlib;
+  zlib->next_in = (const Bytef*)packed->at;
+  zlib->avail_in = (uInt)PBW_MIN(pbw_input_window(packed).size, (size_t)kLargestStep);
+  zlib->next_out = (Bytef*)data;
+  zlib->avail_out = (uInt)PBW_MIN(capacity, (size_t)kLargestStep);
+  int result = inflate(zlib, Z_NO_FLUSH);
+  *size = (size_t)((char*)zlib->next_out - data);
+  self->produced += *size;
+  self->consumed += (uint64_t)((const char*)zlib->next_in - packed->at);
+  packed->at = (const char*)zlib->next_in;
+  pbw_input_trim(packed);
+
+  if (result == Z_MEM_ERROR) return pbw_fail_memory(error);
+  if (result == Z_DATA_ERROR || result == Z_NEED_DICT) {
+    return pbw_fail(error, PBW_ERROR_DATA,
+                    "the compressed data is corrupt within its first %" PRIu64 " bytes: %s",
+                    pbw_input_offset(packed), zlib->msg ? zlib->msg : "it needs a dictionary");
+  }
+  if (self->produced > kFreeExpansion &&
+      (self->produced - kFreeExpansion) / self->max_expansion > self->consumed) {
+    return pbw_fail(error, PBW_ERROR_LIMIT,
+                    "the compressed data inflates more than %" PRIu64
+                    " times; --max-expansion raises the limit",
+                    self->max_expansion);
+  }
+  self->is_between_members = result == Z_STREAM_END;
+  if (result == Z_BUF_ERROR && !pbw_input_fill(packed, 1)) {
+    PBW_TRY(pbw_input_take_failure(packed, error));
+    return pbw_fail(error, PBW_ERROR_DATA, "the compressed data is cut after %" PRIu64 " bytes",
+                    pbw_input_offset(packed));
+  }
+  return PBW_OK;
+}
+
+pbw_status pbw_inflater_read(void* inflater, char* data, size_t capacity, size_t* size,
+                             pbw_error** error) {
+  pbw_inflater* self = inflater;
+  *size = 0;
+  while (*size == 0) {
+    if (self->is_between_members) {
+      if (!find_member(self->packed)) return pbw_input_take_failure(self->packed, error);
+      pbw_inflater_restart(self, self->packed);
+    }
+    PBW_TRY(inflate_step(self, data, capacity, size, error));
+  }
+  return PBW_OK;
+}
+
+pbw_status pbw_starts_as_zlib(pbw_input* input, bool* answer, pbw_error** error) {
+  // Other bytes hardly ever inflate this far without a fault.
+  enum { kConvincingSize = 48 };
+  *answer = false;
+  if (!pbw_input_fill(input, 1) || input->at[0] != 0x78 || !pbw_input_fill(input, 2) ||
+      (0x7800 + (uint8_t)input->at[1]) % 31 != 0) {
+    return PBW_OK;
+  }
+  bool is_long = pbw_input_fill(input, kConvincingSize);
+  z_stream zlib = {.next_in = (const Bytef*)input->at};
+  zlib.avail_in = is_long ? kConvincingSize : (uInt)pbw_input_window(input).size;
+  int result = inflateInit(&zlib);
+  while (result == Z_OK && zlib.avail_in) {
+    Bytef discarded[1024];
+    zlib.next_out = discarded;
+    zlib.avail_out = sizeof discarded;
+    result = inflate(&zlib, Z_NO_FLUSH);
+  }
+  inflateEnd(&zlib);
+  *answer = result == Z_STREAM_END || (result == Z_OK && is_long);
+  return result == Z_MEM_ERROR ? pbw_fail_memory(error) : PBW_OK;
+}
+
+pbw_status pbw_deflater_init(pbw_deflater* deflater, pbw_compression compression,
+                             const pbw_sink* sink, pbw_error** error) {
+  *deflater = (pbw_deflater){.sink = *sink};
+  int window = compression == PBW_COMPRESSION_GZIP ? kGzipWindow : MAX_WBITS;
+  int result = deflateInit2(&deflater->zlib, Z_DEFAULT_COMPRESSION, Z_DEFLATED, window, 8,
+                            Z_DEFAULT_STRATEGY);
+  return result == Z_OK ? PBW_OK : pbw_fail_memory(error);
+}
+
+void pbw_deflater_free(pbw_deflater* deflater) { deflateEnd(&deflater->zlib); }
+
+static int drain(pbw_deflater* self, int flush) {
+  char buffer[16 << 10];
+  int failure = 0;
+  do {
+    self->zlib.next_out = (Bytef*)buffer;
+    self->zlib.avail_out = sizeof buffer;
+    deflate(&self->zlib, flush);
+    size_t size = sizeof buffer - self->zlib.avail_out;
+    if (size) failure = self->sink.write(self->sink.context, buffer, size);
+  } while (!failure && self->zlib.avail_out == 0);
+  self->zlib.next_out = NULL;
+  return failure;
+}
+
+int pbw_deflater_write(void* deflater, const char* data, size_t size) {
+  pbw_deflater* self = deflater;
+  int failure = 0;
+  for (size_t done = 0; done < size && !failure; done += kLargestStep) {
+    self->zlib.next_in = (const Bytef*)data + done;
+    self->zlib.avail_in = (uInt)PBW_MIN(size - done, (size_t)kLargestStep);
+    failure = drain(self, Z_NO_FLUSH);
+  }
+  return failure;
+}
+
+int pbw_deflater_finish(pbw_deflater* deflater) { return drain(deflater, Z_FINISH); }

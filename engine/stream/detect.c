@@ -1,0 +1,223 @@
+#include "engine/stream/detect.h"
+
+#include <fnmatch.h>
+
+#include "engine/base/out.h"
+
+enum {
+  // What counts against a type, in units of one field that suits it.
+  kUnknownCost = 2,
+  kMissingCost = 3,
+  kWrongCost = 5,
+  kMargin = 3,         // The lead that tells two types apart: one field known instead of unknown.
+  kLeastEvidence = 3,  // Fewer fields than this suit almost any family of schemas by chance.
+  kAmpleEvidence = 12,
+};
+
+// ---- One type ----
+
+static const pbw_root* root_of(const pbw_type* type) {
+  const pbw_schema_hints* hints = &type->schema->hints;
+  for (size_t i = 0; i < hints->root_count; i++) {
+    if (hints->roots[i].type == type) return &hints->roots[i];
+  }
+  return NULL;
+}
+
+pbw_candidate pbw_judge(const pbw_sample* sample, const pbw_type* type) {
+  const pbw_root* root = root_of(type);
+  pbw_candidate candidate = {.type = type, .is_root = root != NULL};
+  pbw_fit* fit = &candidate.fit;
+  for (size_t i = 0; i < sample->count; i++) {
+    if (sample->format == PBW_FORMAT_BINARY) {
+      pbw_fit_wire(fit, type, sample->records[i]);
+    } else {
+      pbw_fit_text(fit, type, sample->records[i], sample->format);
+    }
+  }
+  for (size_t i = 0; root && i < root->expected_count; i++) {
+    const pbw_field* field = root->expected[i];
+    candidate.missing += (pbw_fit_bit(field) & ~fit->seen) && field->number <= fit->seen_up_to;
+  }
+  candidate.score = fit->known - kUnknownCost * fit->unknown - kMissingCost * candidate.missing -
+                    kWrongCost * fit->wrong;
+  return candidate;
+}
+
+static bool has_misfits(const pbw_candidate* candidate) {
+  return candidate->fit.unknown || candidate->fit.wrong;
+}
+
+bool pbw_is_flawless(const pbw_candidate* candidate) {
+  return candidate->type && !has_misfits(candidate) && !candidate->missing &&
+         candidate->fit.doubtful * 8 <= candidate->fit.known;
+}
+
+static bool is_plausible(const pbw_candidate* candidate) {
+  if (!candidate->type) return false;
+  if (candidate->is_root || candidate->fit.is_cut || has_misfits(candidate))
+    return candidate->score >= kLeastEvidence;
+  return candidate->score > 0;
+}
+
+// ---- Ranking ----
+
+static void offer(pbw_ranking* ranking, const pbw_candidate* candidate) {
+  ranking->offered++;
+  pbw_candidate moving = *candidate;
+  bool is_placed = false;
+  for (size_t i = 0; i < PBW_COUNT(ranking->best) && moving.type; i++) {
+    pbw_candidate held = ranking->best[i];
+    if (is_placed || !held.type || moving.score > held.score) {
+      ranking->best[i] = moving;
+      moving = held;
+      is_placed = true;
+    }
+  }
+}
+
+static void offer_root(pbw_ranking* ranking, const pbw_root* root) {
+  const pbw_sample* sample = ranking->sample;
+  pbw_candidate candidate = pbw_judge(sample, root->type);
+  offer(ranking, &candidate);
+  for (size_t i = 0; i < root->file_name_count; i++) {
+    if (fnmatch(root->file_names[i], sample->name->base, 0) != 0) continue;
+    if (!pbw_is_generic_pattern(root->file_names[i])) {
+      if (!ranking->named.type || candidate.score > ranking->named.score)
+        ranking->named = candidate;
+    } else if (!ranking->usual.type && root->framing > PBW_FRAMING_SINGLE &&
+               root->framing == sample->framing) {
+      ranking->usual = candidate;
+    }
+  }
+}
+
+static bool is_from_google(const pbw_type* type) {
+  static const char kPackage[] = "google.protobuf.";
+  return strncmp(type->full_name.data, kPackage, sizeof kPackage - 1) == 0;
+}
+
+static void offer_others(pbw_ranking* ranking, const pbw_schema* schema, bool from_google) {
+  for (size_t i = 0; i < schema->type_count; i++) {
+    const pbw_type* type = &schema->types[i];
+    if (type->is_map_entry || is_from_google(type) != from_google || root_of(type)) continue;
+    pbw_candidate candidate = pbw_judge(ranking->sample, type);
+    offer(ranking, &candidate);
+  }
+}
+
+// A schema that imports the well-known types is rarely given for their sake, and the wrappers among
+// them fit any small message.
+static void offer_all_others(pbw_ranking* ranking, const pbw_schema* schema) {
+  size_t offered = ranking->offered;
+  offer_others(ranking, schema, false);
+  if (ranking->offered == offered) offer_others(ranking, schema, true);
+}
+
+void pbw_rank_roots(pbw_ranking* ranking, const pbw_schema* schema) {
+  for (size_t i = 0; i < schema->hints.root_count; i++)
+    offer_root(ranking, &schema->hints.roots[i]);
+  if (!schema->hints.root_count) offer_all_others(ranking, schema);
+}
+
+// The best type, if it is plausible and no other is about as good.
+static const pbw_candidate* winner_of(const pbw_ranking* ranking) {
+  const pbw_candidate* first = &ranking->best[0];
+  const pbw_candidate* second = &ranking->best[1];
+  if (!is_plausible(first)) return NULL;
+  if (!second->type || second->score <= 0 || first->score - second->score >= kMargin) return first;
+  return pbw_is_flawless(first) && !pbw_is_flawless(second) ? first : NULL;
+}
+
+void pbw_rank_schema(pbw_ranking* ranking, const pbw_schema* schema) {
+  pbw_rank_roots(ranking, schema);
+  const pbw_candidate* winner = winner_of(ranking);
+  bool is_settled = pbw_is_flawless(&ranking->named) || (winner && pbw_is_flawless(winner));
+  if (schema->hints.root_count && !is_settled) offer_all_others(ranking, schema);
+}
+
+bool pbw_ranking_is_clear(const pbw_ranking* ranking) {
+  if (pbw_is_flawless(&ranking->named)) return true;
+  // Without a telling name, a later schema may still claim the file by its name; but not against
+  // this.
+  const pbw_candidate* winner = winner_of(ranking);
+  return winner && winner->is_root && pbw_is_flawless(winner) &&
+         winner->fit.known >= kAmpleEvidence;
+}
+
+// ---- Choosing ----
+
+static bool is_much_better(const pbw_candidate* rival, const pbw_candidate* incumbent) {
+  if (!is_plausible(rival) || pbw_is_flawless(incumbent)) return false;
+  if (incumbent->score > 0 && !incumbent->missing)
+    return rival->score >= 2 * incumbent->score + kMargin;
+  return rival->score - incumbent->score >= kMargin;
+}
+
+static const char* name_of(const pbw_candidate* candidate) {
+  return candidate->type->full_name.data;
+}
+
+static pbw_status fail_undecided(const pbw_ranking* ranking, pbw_error** error) {
+  const pbw_candidate* best = ranking->best;
+  const char* cut = best->fit.is_cut ? ", and it may be cut" : "";
+  pbw_out names;
+  pbw_out_init_memory(&names, NULL);
+  size_t count = 0;
+  for (size_t i = 0; i < PBW_COUNT(ranking->best) && best[i].type; i++) {
+    bool is_close =
+        best->score - best[i].score < kMargin && (best[i].score > 0 || !has_misfits(&best[i]));
+    if (is_close && best[i].fit.known)
+      pbw_out_format(&names, "%s\"%s\"", count++ ? ", " : "", name_of(&best[i]));
+  }
+  if (count == PBW_COUNT(ranking->best)) pbw_out_string(&names, " and perhaps others");
+  pbw_status status = pbw_out_finish(&names, error);
+  pbw_bytes list = pbw_out_bytes(&names);
+  if (status == PBW_OK && count) {
+    status = pbw_fail(error, PBW_ERROR_NOT_FOUND,
+                      "cannot tell the message type: the content fits %.*s%s%s; choose with --type",
+                      (int)list.size, list.data, count == 1 ? ", but only slightly" : "", cut);
+  } else if (status == PBW_OK) {
+    status = pbw_fail(error, PBW_ERROR_NOT_FOUND,
+                      "cannot tell the message type: the content fits none that is known; give its "
+                      "schema with --schema and its type with --type");
+  }
+  pbw_out_free(&names);
+  return status;
+}
+
+pbw_status pbw_ranking_choose(const pbw_ranking* ranking, const pbw_type** type,
+                              pbw_error** warning, pbw_error** error) {
+  const pbw_candidate* named = &ranking->named;
+  const pbw_candidate* chosen = winner_of(ranking);
+  if (named->type && chosen && is_much_better(chosen, named)) {
+    pbw_fail(warning, PBW_ERROR_DATA,
+             "the name suggests \"%s\", but the content is \"%s\", and is read as that",
+             name_of(named), name_of(chosen));
+  } else if (named->type) {
+    chosen = named;
+    pbw_ranking_compare(ranking, named, warning);
+    if (!*warning && named->score < 0 && named->fit.unknown && !named->fit.is_cut) {
+      pbw_fail(warning, PBW_ERROR_DATA, "the name suggests \"%s\", but the content fits that badly",
+               name_of(named));
+    }
+  }
+  // The records say nothing: they are empty, or none could be read.
+  if (!chosen && ranking->usual.type && ranking->best->score < kLeastEvidence &&
+      !has_misfits(&ranking->usual)) {
+    chosen = &ranking->usual;
+  }
+  if (!chosen && ranking->offered == 1) chosen = ranking->best;
+  if (!chosen) return fail_undecided(ranking, error);
+  *type = chosen->type;
+  return PBW_OK;
+}
+
+void pbw_ranking_compare(const pbw_ranking* ranking, const pbw_candidate* given,
+                         pbw_error** warning) {
+  const pbw_candidate* best = ranking->best;
+  if (!is_much_better(best, given) || best->fit.known < kLeastEvidence) return;
+  if (pbw_bytes_equal(best->type->full_name, given->type->full_name)) return;
+  pbw_fail(warning, PBW_ERROR_DATA, "the content fits \"%s\" badly; did you mean --type \"%s\"?",
+           name_of(given), name_of(best));
+}
