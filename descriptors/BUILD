@@ -1,12 +1,27 @@
 load("//tools/build:defs.bzl", "c_binary", "c_library")
 load(":embed.bzl", "embed_schemas")
 
+filegroup(
+    name = "hints_schema",
+    srcs = glob(["hints/*.proto"]),
+)
+
 embed_schemas(
     name = "builtin_data",
     bundles = {
         "@pbwalk_onnx//:protos": "onnx",
         "@pbwalk_tensorflow//:protos": "tensorflow",
         "@pbwalk_upb//:protos": "google",
+        ":hints_schema": "pbwalk",
+    },
+    hints = {
+        "hints/google.txtpb": "google",
+        "hints/onnx.txtpb": "onnx",
+        "hints/onnx_summary.txtpb": "onnx",
+        "hints/onnx_tensor.txtpb": "onnx",
+        "hints/tensorflow.txtpb": "tensorflow",
+        "hints/tensorflow_summary.txtpb": "tensorflow",
+        "hints/tensorflow_tensor.txtpb": "tensorflow",
     },
 )
 
@@ -27,5 +42,7 @@ c_binary(
     deps = [
         "//engine/base",
         "//engine/compiler",
+        "//engine/format",
+        "//engine/schema",
     ],
 )

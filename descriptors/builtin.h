@@ -9,6 +9,7 @@ typedef struct pbw_bundle {
   const char* name;
   pbw_bytes set;
   pbw_bytes commented_set;  // With source info: several times larger, and seldom touched.
+  pbw_bytes hints;          // A binary pbwalk.Hints.
 } pbw_bundle;
 
 extern const pbw_bundle pbw_bundles[];

@@ -11,10 +11,13 @@ def _embed_schemas(ctx):
     for target, bundle in ctx.attr.bundles.items():
         for file in target.files.to_list():
             args.add_all([bundle, _import_name(file, bundle), file])
+    args.add("--hints")
+    for target, bundle in ctx.attr.hints.items():
+        args.add_all([bundle] + target.files.to_list())
     ctx.actions.run(
         executable = ctx.executable._embed,
         arguments = [args],
-        inputs = ctx.files.bundles,
+        inputs = ctx.files.bundles + ctx.files.hints,
         outputs = [out],
         mnemonic = "EmbedSchemas",
     )
@@ -26,6 +29,10 @@ embed_schemas = rule(
         "bundles": attr.label_keyed_string_dict(
             allow_files = [".proto"],
             doc = "From files to their bundle. One of this repository is imported as BUNDLE/NAME.",
+        ),
+        "hints": attr.label_keyed_string_dict(
+            allow_files = [".txtpb"],
+            doc = "From a hints file to its bundle.",
         ),
         # Built for the target, so that it shares its objects with the library.
         "_embed": attr.label(default = "//descriptors:embed", executable = True, cfg = "target"),

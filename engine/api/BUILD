@@ -14,6 +14,7 @@ c_library(
         "//engine/base",
         "//engine/compiler",
         "//engine/format",
+        "//engine/hints",
         "//engine/schema",
         "//engine/stream",
         "//engine/tree",

@@ -1,20 +1,25 @@
 #include "descriptors/builtin.h"
+#include "engine/api/hints.h"
 #include "engine/base/limits.h"
 #include "engine/base/nearest.h"
 #include "engine/compiler/compiler.h"
 #include "engine/schema/schema.h"
 
 // Every schema is made here. `bundle` is NULL unless it is built in.
-static pbw_status make_schema(pbw_bytes set, const pbw_bundle* bundle, pbw_schema** schema,
+static pbw_status make_schema(pbw_bytes set, const pbw_bundle* bundle,
+                              const pbw_load_options* options, pbw_schema** schema,
                               pbw_error** error) {
   PBW_TRY(pbw_schema_build(set, schema, error));
   (*schema)->descriptor_set = bundle ? bundle->commented_set : set;
-  if (bundle) return PBW_OK;
-  (*schema)->descriptor_set.data = pbw_arena_copy(&(*schema)->arena, set.data, set.size);
-  if ((*schema)->descriptor_set.data) return PBW_OK;
+  if (!bundle) (*schema)->descriptor_set.data = pbw_arena_copy(&(*schema)->arena, set.data, set.size);
+  pbw_bytes hints = (bundle ? bundle : &pbw_all_bundles)->hints;
+  pbw_status status = (*schema)->descriptor_set.data
+                          ? pbw_schema_add_hints(*schema, hints, options, error)
+                          : pbw_fail_memory(error);
+  if (status == PBW_OK) return PBW_OK;
   pbw_schema_release(*schema);
   *schema = NULL;
-  return pbw_fail_memory(error);
+  return status;
 }
 
 static pbw_status run(pbw_compilation* job, const pbw_sink* sink, pbw_error** error) {
@@ -24,6 +29,7 @@ static pbw_status run(pbw_compilation* job, const pbw_sink* sink, pbw_error** er
 }
 
 typedef struct loading {
+  const pbw_load_options* options;
   pbw_schema** schema;
   pbw_error** error;
   pbw_status status;
@@ -32,7 +38,7 @@ typedef struct loading {
 // The compiler writes its whole result at once.
 static int receive_set(void* context, const char* data, size_t size) {
   loading* self = context;
-  self->status = make_schema((pbw_bytes){data, size}, NULL, self->schema, self->error);
+  self->status = make_schema((pbw_bytes){data, size}, NULL, self->options, self->schema, self->error);
   return 0;
 }
 
@@ -44,7 +50,7 @@ static pbw_status load(pbw_compilation job, const pbw_load_options* options, pbw
                                     .include_imports = true,
                                     .include_source_info = true,
                                     .retain_options = true};
-  loading result = {schema, error, PBW_OK};
+  loading result = {options, schema, error, PBW_OK};
   PBW_TRY(run(&job, &(pbw_sink){receive_set, &result}, error));
   return result.status;
 }
@@ -60,12 +66,17 @@ pbw_status pbw_schema_load_set(const char* data, size_t size, const pbw_load_opt
 }
 
 pbw_status pbw_schema_builtin(const char* bundle, pbw_schema** schema, pbw_error** error) {
+  return pbw_schema_builtin_with(bundle, NULL, schema, error);
+}
+
+pbw_status pbw_schema_builtin_with(const char* bundle, const pbw_load_options* options,
+                                   pbw_schema** schema, pbw_error** error) {
   *schema = NULL;
-  if (!bundle) return make_schema(pbw_all_bundles.set, &pbw_all_bundles, schema, error);
+  if (!bundle) return make_schema(pbw_all_bundles.set, &pbw_all_bundles, options, schema, error);
   pbw_nearest nearest;
   pbw_nearest_init(&nearest, pbw_bytes_of(bundle));
   for (const pbw_bundle* each = pbw_bundles; each < pbw_bundles + pbw_bundle_count; each++) {
-    if (strcmp(each->name, bundle) == 0) return make_schema(each->set, each, schema, error);
+    if (strcmp(each->name, bundle) == 0) return make_schema(each->set, each, options, schema, error);
     pbw_nearest_offer(&nearest, pbw_bytes_of(each->name));
   }
   return pbw_fail(error, PBW_ERROR_NOT_FOUND, "there is no built-in schema \"%.*s\"%s",

@@ -126,6 +126,10 @@ const pbw_field* pbw_binder_full_field(pbw_binder* self, pbw_bytes name) {
               : NULL;
 }
 
+bool pbw_hints_are_newer(pbw_bytes encoded) {
+  return pbw_hints_last(encoded, kFormatVersion).value > PBW_HINTS_FORMAT_VERSION;
+}
+
 static pbw_status check_version(pbw_binder* self) {
   const pbw_text* source = self->file->source;
   uint64_t version = pbw_hints_last(self->file->encoded, kFormatVersion).value;

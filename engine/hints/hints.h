@@ -13,6 +13,9 @@ typedef struct pbw_hints_file {
   const pbw_text* source;
 } pbw_hints_file;
 
+// Whether they have a format version that pbw_hints_bind will refuse as too new.
+bool pbw_hints_are_newer(pbw_bytes encoded);
+
 // A name that the schema lacks is a warning; a hint that does not suit its field is an error.
 PBW_MUST_USE pbw_status pbw_hints_bind(pbw_schema* schema, const pbw_hints_file* files,
                                        size_t count, const pbw_warnings* warnings,

@@ -29,6 +29,12 @@ typedef struct pbw_load_options {
   size_t source_count;
   pbw_importer importer;
   const pbw_limits* limits;
+  /* Hints files, each a name in `sources` or a path. They apply after the built-in hints, which
+   * serve any schema that has their types. */
+  const char* const* hints;
+  size_t hint_count;
+  bool no_hints;         /* Leave out the built-in hints. */
+  pbw_warnings warnings; /* Told of hints that name what the schema lacks. */
 } pbw_load_options;
 
 /* Loads one schema from .proto files and descriptor sets, with all that they import. Each path is
@@ -48,6 +54,10 @@ PBW_API pbw_status pbw_schema_load_set(const char* data, size_t size,
 /* Loads a bundle of built-in schemas, or all of them as one schema if `bundle` is NULL.
  * PBW_ERROR_NOT_FOUND if there is none of that name. Any thread. */
 PBW_API pbw_status pbw_schema_builtin(const char* bundle, pbw_schema** schema, pbw_error** error);
+
+/* The same, with the hints that `options` names. */
+PBW_API pbw_status pbw_schema_builtin_with(const char* bundle, const pbw_load_options* options,
+                                           pbw_schema** schema, pbw_error** error);
 
 /* The name of a bundle, counted from 0, or NULL past the last one. */
 PBW_API const char* pbw_schema_builtin_name(size_t index);
