@@ -13,4 +13,7 @@ conda_repository(
     links = {"include": "include"},
 )
 
-conda_repository(name = "oracles")
+conda_repository(
+    name = "oracles",
+    links = {"include": "include"},
+)

@@ -1,0 +1,52 @@
+load("@pbwalk_oracles//:prefix.bzl", ORACLES = "PREFIX")
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("//tools/build:defs.bzl", "WARNINGS", "c_binary")
+
+# Built on request only, since the C++ peer is slow to compile.
+MANUAL = ["manual"]
+
+sh_binary(
+    name = "bench",
+    srcs = ["bench.sh"],
+    data = glob(["*.py"]) + [
+        ":embedded",
+        ":floor",
+        ":measure",
+        ":peer_cpp",
+        ":peer_upb",
+        "//:pbwalk",
+        "@pbwalk_onnx//:protos",
+        "@pbwalk_tensorflow//:protos",
+    ],
+    env = {"ORACLES": ORACLES},
+    tags = MANUAL,
+)
+
+[
+    c_binary(
+        name = name,
+        srcs = [
+            name + ".c",
+            "mapped.h",
+        ],
+        tags = MANUAL,
+        deps = deps,
+    )
+    for name, deps in {
+        "embedded": ["//:libpbwalk"],
+        "floor": [],
+        "measure": [],
+        "peer_upb": ["@pbwalk_upb//:upb"],
+    }.items()
+]
+
+cc_binary(
+    name = "peer_cpp",
+    srcs = [
+        "mapped.h",
+        "peer_cpp.cc",
+    ],
+    copts = WARNINGS,
+    tags = MANUAL,
+    deps = ["@pbwalk_oracles//:onnx_cpp"],
+)

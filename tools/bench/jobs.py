@@ -1,0 +1,257 @@
+"""What is measured: each job, with its peers, its target and the way to compare answers."""
+
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tools.bench.workloads import Workloads
+
+Command = list[str | Path]
+
+HERE = Path("tools/bench").absolute()
+PBWALK = Path("pbwalk").absolute()
+MODEL = "onnx.ModelProto"
+
+# The descriptor set and the root type of each workload that is not an ONNX model.
+SCHEMAS = {
+    "maps.graph.pb": ("tensorflow.binpb", "tensorflow.GraphDef"),
+    "descriptors.binpb": ("descriptor.binpb", "google.protobuf.FileDescriptorSet"),
+}
+
+
+@dataclass
+class Job:
+    ours: Command
+    peers: dict[str, Command]
+    target: float | None = None  # How many times faster than the peer.
+    against: str | None = None  # The peer that the target names; else the fastest.
+    floor: Command | None = None
+    # A command that rewrites the answer in the file given last, so that equal answers are equal bytes.
+    normalise: Command | None = None
+    answerless: set[str] = field(default_factory=set)  # Peers that only set the pace.
+    wall_clock: bool = False
+    result_file: Path | None = None  # Where the answer is, if not on standard output.
+    expected: Command | None = None  # Prints the answer, where no peer gives one.
+    scales: bool = True
+
+
+class Jobs:
+    """The jobs at one size of their inputs."""
+
+    def __init__(self, workloads: Workloads, size: int) -> None:
+        self._workloads = workloads
+        self._size = size
+
+    def all(self) -> dict[str, Callable[[], Job]]:
+        return {
+            "Every `op_type`, graph": lambda: self._op_types("graph.onnx", 25),
+            "Input names, weights": self._input_names,
+            "Each record's label, examples": self._labels,
+            "The same on two threads, wall time": self._two_threads,
+            "`check`, graph": lambda: self._check("graph.onnx", 5),
+            "To JSON, graph": lambda: self._write("graph.onnx", "json", 10),
+            "To JSON, floats": lambda: self._write("floats.onnx", "json", 6),
+            "From JSON, graph": lambda: self._read("graph.onnx", "json", 4),
+            "From JSON, floats": lambda: self._read("floats.onnx", "json", 3),
+            "To text, graph": lambda: self._write("graph.onnx", "text", 10),
+            "From text, graph": lambda: self._read("graph.onnx", "text", 10),
+            "Decode to a mutable tree, graph": self._decode,
+            "Compile TensorFlow's 76 files": self._compile,
+            "Rename an input, weights, wall time": self._rename,
+            "A query on a 2 KB model": self._small,
+            "Python, `op_type` by query": lambda: self._python("query", 10),
+            "Python, `op_type` by attribute": lambda: self._python("attributes", 1),
+            "Every `op_type`, backwards": lambda: self._op_types("backwards.onnx", None),
+            "To JSON, backwards": lambda: self._write("backwards.onnx", "json", None),
+            "`check`, maps": lambda: self._check("maps.graph.pb", None),
+            "To JSON, maps": lambda: self._write("maps.graph.pb", "json", None),
+            "From JSON, maps": lambda: self._read("maps.graph.pb", "json", None),
+            "To text, descriptors": lambda: self._write("descriptors.binpb", "text", None),
+            "From text, descriptors": lambda: self._read("descriptors.binpb", "text", None),
+            "Two million tiny messages, C API": self._tiny,
+        }
+
+    def _file(self, name: str) -> Path:
+        return self._workloads.file(name, self._size)
+
+    def _schema(self, name: str) -> tuple[Path, str]:
+        descriptor_set, root = SCHEMAS.get(name, ("onnx.binpb", MODEL))
+        return self._workloads.file(descriptor_set), root
+
+    def _cpp(self, job: str, name: str) -> Command:
+        """At its best: generated classes where there are any. The file's name comes after."""
+        descriptor_set, root = self._schema(name)
+        return [
+            HERE / "peer_cpp",
+            job,
+            "generated" if name != "maps.graph.pb" else descriptor_set,
+            root,
+        ]
+
+    def _runtimes(self, job: str, name: str, path: Path) -> dict[str, Command]:
+        schema = self._schema(name)
+        peers: dict[str, Command] = {"upb": [HERE / "peer_upb", job, *schema, path]}
+        if name != "maps.graph.pb":
+            peers["C++ generated"] = [*self._cpp(job, name), path]
+        if job not in ("op_types", "input_names"):
+            peers["C++ dynamic"] = [HERE / "peer_cpp", job, *schema, path]
+        return peers
+
+    def _ours(self, command: str, name: str, *arguments: str | Path) -> Command:
+        """Detection is part of the job, except for a descriptor set, which is no root type."""
+        typed = ["-t", "FileDescriptorSet"] if name == "descriptors.binpb" else []
+        return [PBWALK, command, "-j1", *typed, *arguments]
+
+    def _python_peer(self, job: str, *paths: Path) -> Command:
+        return [sys.executable, HERE / "peer_python.py", job, *paths]
+
+    def _op_types(self, name: str, target: float | None) -> Job:
+        path = self._file(name)
+        peers = self._runtimes("op_types", name, path)
+        peers["onnx.load"] = self._python_peer("op_types", path)
+        ours = self._ours("query", name, "-r", ".graph.node[].op_type", path)
+        return Job(ours, peers, target, "C++ generated", [HERE / "floor", "scan", path])
+
+    def _input_names(self) -> Job:
+        path = self._workloads.file("weights.onnx")
+        peers = self._runtimes("input_names", path.name, path)
+        peers["onnx.load"] = self._python_peer("input_names", path)
+        ours = self._ours("query", path.name, "-r", ".graph.input[].name", path)
+        return Job(ours, peers, 100, "C++ generated", [HERE / "floor", "scan", path], scales=False)
+
+    def _label_query(self, threads: int) -> Command:
+        query = '.features.feature["label"].int64_list.value[0]'
+        return [PBWALK, "query", f"-j{threads}", query, self._file("examples.tfrecord")]
+
+    def _labels(self) -> Job:
+        path = self._file("examples.tfrecord")
+        peer = self._python_peer("labels", path, self._workloads.file("tensorflow.binpb"))
+        return Job(
+            self._label_query(1),
+            {"Python protobuf": peer},
+            15,
+            floor=[HERE / "floor", "memcpy", path],
+        )
+
+    def _two_threads(self) -> Job:
+        return Job(self._label_query(2), {"one thread": self._label_query(1)}, 1.6, wall_clock=True)
+
+    def _check(self, name: str, target: float | None) -> Job:
+        """All must accept the file; none has more to say."""
+        path = self._file(name)
+        peers = self._runtimes("decode", name, path)
+        floor: Command = [HERE / "floor", "memcpy", path]
+        return Job(
+            self._ours("check", name, path), peers, target, floor=floor, answerless=set(peers)
+        )
+
+    def _tools(self, name: str, path: Path, source: str, goal: str) -> dict[str, Command]:
+        descriptor_set, root = self._schema(name)
+        if "json" in (source, goal):
+            formats = {"binary": "binpb", "json": "json"}
+            flags = [f"--from={path}#format={formats[source]}", f"--to=-#format={formats[goal]}"]
+            return {
+                "buf": [
+                    "buf",
+                    "convert",
+                    f"{descriptor_set}#format=binpb",
+                    f"--type={root}",
+                    *flags,
+                ]
+            }
+        verb = "decode" if goal == "text" else "encode"
+        script = f'exec protoc --descriptor_set_in="$0" --{verb}={root} <"$1"'
+        return {"protoc": ["sh", "-c", script, descriptor_set, path]}
+
+    def _write(self, name: str, form: str, target: float | None) -> Job:
+        path = self._file(name)
+        peers = self._runtimes(f"to_{form}", name, path) | self._tools(name, path, "binary", form)
+        return Job(
+            self._ours("convert", name, path, "--to", form),
+            peers,
+            target,
+            floor=[HERE / "floor", "memcpy", path],
+            normalise=self._cpp(f"from_{form}", name),
+        )
+
+    def _read(self, name: str, form: str, target: float | None) -> Job:
+        binary = self._file(name)
+        path = self._workloads.derived(
+            f"{binary.name}.{form.replace('text', 'txtpb')}",
+            lambda: subprocess.check_output([*self._cpp(f"to_{form}", name), binary]),
+        )
+        peers = self._runtimes(f"from_{form}", name, path) | self._tools(name, path, form, "binary")
+        if form == "text":
+            del peers["upb"]  # It has no text parser.
+        return Job(
+            self._ours("convert", name, path, "--to", "binary"),
+            peers,
+            target,
+            floor=[HERE / "floor", "memcpy", path],
+            normalise=self._cpp("to_binary", name),
+        )
+
+    def _decode(self) -> Job:
+        path = self._file("graph.onnx")
+        peers = self._runtimes("decode", "graph.onnx", path)
+        return Job([HERE / "embedded", "decode", path], peers, 1, "upb", answerless=set(peers))
+
+    def _compile(self) -> Job:
+        root, names = self._workloads.tensorflow_sources(self._size)
+        flags = [f"-I{root}", "--include_imports", *names]
+        peers: dict[str, Command] = {
+            "protoc": ["protoc", "-o/dev/stdout", *flags],
+            "buf": ["buf", "build", root, "--exclude-source-info", "-o-"],
+        }
+        return Job([PBWALK, "compile", "-o/dev/stdout", *flags], peers, 3, answerless={"buf"})
+
+    def _rename(self) -> Job:
+        """The new name is longer, so that the lengths around it change too."""
+        path = self._workloads.file("weights.onnx")
+        output = self._workloads.folder / "renamed.onnx"
+        return Job(
+            [
+                PBWALK,
+                "edit",
+                '.graph.input[0].name = "a_longer_name_for_pixels"',
+                path,
+                "-o",
+                output,
+            ],
+            {"cp": ["cp", "--reflink=never", path, output]},
+            1 / 1.5,
+            normalise=self._cpp("input_names", path.name),
+            answerless={"cp"},
+            wall_clock=True,
+            result_file=output,
+            expected=["printf", r"a_longer_name_for_pixels\nattention_mask\n"],
+            scales=False,
+        )
+
+    def _small(self) -> Job:
+        path = self._workloads.file("small.onnx")
+        empty = "an empty C program"
+        peers = self._runtimes("op_types", path.name, path) | {empty: [HERE / "floor", "empty"]}
+        ours: Command = [PBWALK, "query", "-r", ".graph.node[].op_type", path]
+        return Job(ours, peers, 1 / 5, empty, answerless={empty}, scales=False)
+
+    def _python(self, way: str, target: float) -> Job:
+        path = self._file("graph.onnx")
+        peer = self._python_peer("timed_op_types", path)
+        return Job(self._python_peer(f"timed_pbwalk_{way}", path), {"onnx.load": peer}, target)
+
+    def _tiny(self) -> Job:
+        path = self._workloads.file("small.onnx")
+        arguments: Command = [
+            "tiny",
+            self._workloads.file("onnx.binpb"),
+            "onnx.ValueInfoProto",
+            path,
+        ]
+        peers: dict[str, Command] = {
+            "upb": [HERE / "peer_upb", *arguments],
+            "C++ generated": [HERE / "peer_cpp", *arguments],
+        }
+        return Job([HERE / "embedded", "tiny", path], peers, scales=False)
