@@ -3,6 +3,8 @@ load("//tools/build:defs.bzl", "c_binary")
 
 package(default_visibility = ["//visibility:public"])
 
+exports_files(["README.md"])
+
 # The library, for `#include <pbwalk.h>`.
 cc_library(
     name = "libpbwalk",

@@ -1,0 +1,85 @@
+"""Runs every ```console block of the manual, and follows every link."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.cli import ROOT, SAMPLES
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w*) ?(\S*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def is_complete(command):
+    if command.endswith(("\\", "|")):
+        return False
+    check = subprocess.run(["bash", "-n", "-c", command], capture_output=True)
+    return check.returncode == 0 and not check.stderr
+
+
+def steps(block):
+    """Each command, with the lines that it must print."""
+    lines = block.splitlines()
+    while lines:
+        command = lines.pop(0)
+        assert command.startswith("$ "), command
+        while not is_complete(command[2:]):
+            command += "\n" + lines.pop(0)
+        output = []
+        while lines and not lines[0].startswith("$ "):
+            output.append(lines.pop(0))
+        yield command[2:], output
+
+
+def matches(expected, actual):
+    pattern = "".join(
+        r"(?:.*\n)*" if line.strip() == "..." else re.escape(line.rstrip()) + r" *\n"
+        for line in expected
+    )
+    return re.fullmatch(pattern, actual if actual.endswith("\n") or not actual else actual + "\n")
+
+
+def blocks(page):
+    return BLOCK.findall(page.read_text())
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if any(language == "console" for language, _, _ in blocks(page))],
+    ids=lambda page: page.name,
+)
+def test_commands_print_what_the_page_says(page, tmp_path):
+    """A block whose language is followed by a file name is saved under that name."""
+    folder = shutil.copytree(SAMPLES, tmp_path / "samples", copy_function=shutil.copyfile)
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/pbwalk").symlink_to(os.environ["PBWALK"])
+    environment = os.environ | {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
+    for language, name, block in blocks(page):
+        if name:
+            (folder / name).write_text(block)
+        for command, expected in steps(block) if language == "console" else []:
+            actual = subprocess.run(
+                ["bash", "-c", command],
+                cwd=folder,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+            ).stdout
+            assert matches(expected, actual), f"$ {command}\n{actual}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_to_other_pages_lead_somewhere(page):
+    prose = re.sub(r"`[^`]*`", "", BLOCK.sub("", page.read_text()))
+    for target, anchor in re.findall(r"\]\(([^)#:]*\.md|)(?:#([^)]*))?\)", prose):
+        other = Path(os.path.normpath(page.parent / target)) if target else page
+        assert other in PAGES, target
+        headings = re.findall(r"^#+ (.*)", other.read_text(), re.MULTILINE)
+        anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+        assert not anchor or anchor in anchors, f"{target}#{anchor}"
