@@ -28,7 +28,7 @@ class Job:
     target: float | None = None  # How many times faster than the peer.
     against: str | None = None  # The peer that the target names; else the fastest.
     floor: Command | None = None
-    # A command that rewrites the answer in the file given last, so that equal answers are equal bytes.
+    # Rewrites the answer in the file given last, so that equal answers are equal bytes.
     normalise: Command | None = None
     answerless: set[str] = field(default_factory=set)  # Peers that only set the pace.
     wall_clock: bool = False

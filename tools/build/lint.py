@@ -35,13 +35,20 @@ def include_flags() -> list[str]:
     return ["-I.", "-Iinclude", *(f"-isystem{folder}" for folder in folders)]
 
 
+def cpp_library_flags() -> list[str]:
+    """The C++ headers that the build uses, which a clang from another prefix does not find."""
+    probe = subprocess.run(["g++", "-E", "-v", "-xc++", os.devnull], capture_output=True, text=True)
+    return [f"-isystem{folder}" for folder in re.findall(r"^ (\S*/c\+\+/\S*)$", probe.stderr, re.M)]
+
+
 def tidy(files: Sequence[str]) -> bool:
     common = [*include_flags(), "-D_GNU_SOURCE", "-DNDEBUG", "-DPCRE2_CODE_UNIT_WIDTH=8"]
     common += ["-DONNX_ML", "-DONNX_NAMESPACE=onnx", "-DCLI_COMMANDS="]
+    cpp = ["-std=c++17", *cpp_library_flags()]
 
     def check(file: str) -> bool:
-        standard = "-std=c11" if file.endswith(".c") else "-std=c++17"
-        return run("clang-tidy", "--quiet", file, "--", standard, *common)
+        language = ["-std=c11"] if file.endswith(".c") else cpp
+        return run("clang-tidy", "--quiet", file, "--", *language, *common)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return all(list(pool.map(check, sorted(files, key=lambda file: file.endswith(".c")))))
