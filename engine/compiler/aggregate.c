@@ -223,5 +223,8 @@ static bool read_message(pbw_option_reader* r, const message_value* m) {
 
 bool pbw_read_aggregate(pbw_option_reader* r, const pbw_ir_message* type, uintptr_t serial,
                         pbw_ir_buffer* out) {
-  return read_whole(r, (message_value){type, serial, out, 1});
+  r->compiler->braces_at = pbw_lex_offset(&r->lexer);
+  bool ok = read_whole(r, (message_value){type, serial, out, 1});
+  r->compiler->braces_at = 0;
+  return ok;
 }

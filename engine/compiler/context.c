@@ -69,7 +69,12 @@ static void place_in_set(pbw_compiler* c, const pbw_ir_file* file, size_t at) {
 bool pbw_ir_vfail(pbw_compiler* c, pbw_status status, const pbw_ir_file* file, size_t at,
                   const char* format, va_list arguments) {
   bool is_source = !file->descriptor.data;
-  status = pbw_vfail(c->error, status, is_source ? &file->text : NULL, at, format, arguments);
+  // An error is on the line that protoc names, which for a value in braces is its first.
+  bool is_further_down = c->braces_at && at > c->braces_at &&
+                         memchr(file->text.data + c->braces_at, '\n', at - c->braces_at);
+  status = pbw_vfail(c->error, status, is_source ? &file->text : NULL,
+                     is_further_down ? c->braces_at : at, format, arguments);
+  if (is_further_down) pbw_note(c->error, &file->text, at, "at this place in the value");
   if (!is_source) place_in_set(c, file, at);
   return pbw_ir_failed(c, status);
 }

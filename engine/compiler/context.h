@@ -34,6 +34,7 @@ typedef struct pbw_compiler {
   pbw_status status;  // Of the first error.
   pbw_error** error;
   unsigned error_count;
+  uint32_t braces_at;  // The start of the option value in braces that is being read, or 0.
 
   pbw_ir_world* world;
   pbw_ir_world user_world;
@@ -45,8 +46,9 @@ typedef struct pbw_compiler {
   PBW_VECTOR(pbw_content) contents;
   pbw_table memory_files;
   pbw_table files_by_inode;
-  pbw_table extensions;  // By message and number.
-  uint32_t serial;       // Of the file being linked.
+  pbw_table declarations;  // By extension range and number.
+  pbw_table extensions;    // By message and number.
+  uint32_t serial;         // Of the file being linked.
   uint32_t last_serial;
 } pbw_compiler;
 

@@ -312,7 +312,8 @@ static void decode_edition(const decoder* d) {
     edition = PBW_EDITION_PROTO2;
   } else if (!pbw_ir_is(syntax, "editions")) {
     pbw_ir_fail(d->compiler, &file->node, "unknown syntax \"%.*s\"", PBW_QUOTE(syntax));
-  } else if (edition != PBW_EDITION_2023 && edition != PBW_EDITION_2024) {
+  } else if (edition != PBW_EDITION_2023 && edition != PBW_EDITION_2024 &&
+             edition != PBW_EDITION_UNSTABLE) {
     pbw_ir_fail(d->compiler, &file->node, "%s is not supported; editions 2023 and 2024 are",
                 pbw_edition_name(d->compiler, edition));
   }

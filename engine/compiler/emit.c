@@ -1,10 +1,13 @@
 // Writes a file as a FileDescriptorProto, each message's fields by number as protoc has them.
 #include "engine/compiler/options.h"
 #include "engine/compiler/stages.h"
+#include "engine/compiler/symbols.h"
 
 typedef struct emitter {
   pbw_compiler* compiler;
   pbw_ir_buffer* out;
+  // Without a whole descriptor.proto, protoc cannot look inside custom options.
+  bool knows_descriptors;
 } emitter;
 
 static void put_number(const emitter* e, uint32_t number, int64_t value) {
@@ -54,7 +57,8 @@ static void strip_locations(const pbw_ir_options* options, bool is_all_stripped)
 static void put_options(const emitter* e, uint32_t number, const pbw_ir_node* node) {
   if (!node->options) return;
   pbw_compiler* c = e->compiler;
-  const pbw_ir_message* type = pbw_options_type(c, node->kind);
+  const pbw_ir_message* type = e->knows_descriptors ? pbw_options_type(c, node->kind)
+                                                    : pbw_standard_options_type(c, node->kind);
   pbw_bytes wire = pbw_ir_option_bytes(node);
   pbw_ir_buffer stripped = {0};
   if (!c->job->flags.retain_options) {
@@ -196,7 +200,8 @@ static void put_imports(const emitter* e, const pbw_ir_file* file, uint32_t numb
 }
 
 void pbw_emit_file(pbw_compiler* c, const pbw_ir_file* file, pbw_ir_buffer* out) {
-  const emitter* e = &(emitter){c, out};
+  pbw_bytes name = pbw_bytes_of("google.protobuf.FileDescriptorProto");
+  const emitter* e = &(emitter){c, out, pbw_find_symbol(&c->world->root, name) != NULL};
   size_t start = open_record(e, PBW_D_SET_FILE);
   put_string(e, PBW_D_NAME, file->node.name);
   if (file->package_name.name.size) put_string(e, PBW_D_FILE_PACKAGE, file->package_name.name);

@@ -33,7 +33,9 @@ static const struct {
 };
 
 void pbw_default_features(pbw_ir_node* node) {
-  memcpy(node->features, kDefaults[node->file->edition - PBW_EDITION_PROTO2], PBW_FEATURE_LIMIT);
+  int32_t edition = PBW_MIN(node->file->edition, PBW_EDITION_2024);
+  memcpy(node->features, kDefaults[edition - PBW_EDITION_PROTO2], PBW_FEATURE_LIMIT);
+  if (node->file->edition > edition) node->features[PBW_FEATURE_NAMING_STYLE] = PBW_STYLE_2026;
 }
 
 pbw_bytes pbw_stated_features(pbw_compiler* c, const pbw_ir_node* node) {
@@ -51,6 +53,7 @@ pbw_bytes pbw_stated_features(pbw_compiler* c, const pbw_ir_node* node) {
 const char* pbw_edition_name(pbw_compiler* c, int64_t edition) {
   static const char* const kNames[] = {"proto2", "proto3", "edition 2023", "edition 2024",
                                        "edition 2026"};
+  if (edition == PBW_EDITION_UNSTABLE) return "the unstable edition";
   uint64_t index = (uint64_t)edition - PBW_EDITION_PROTO2;
   if (index < PBW_COUNT(kNames)) return kNames[index];
   return pbw_ir_check(c, pbw_arena_format(&c->arena, "edition number %" PRId64, edition));

@@ -113,6 +113,7 @@ typedef struct pbw_ir_range {
   int64_t first;
   int64_t last;
   bool ends_at_max;
+  bool is_declared;  // Whether only declared extensions may use it.
 } pbw_ir_range;
 
 typedef struct pbw_ir_ranges {

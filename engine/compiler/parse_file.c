@@ -17,6 +17,10 @@ static bool parse_syntax(pbw_parser* p, const pbw_ir_location* root) {
   pbw_bytes name;
   PBW_STEP(
       pbw_lex_string(lexer, &name, is_edition ? "an edition in quotes" : "a syntax in quotes"));
+  if (is_edition && pbw_ir_is(name, "UNSTABLE")) {
+    file->edition = PBW_EDITION_UNSTABLE;
+    return pbw_parse_finish(p, location);
+  }
   const char* older = is_edition ? "2023" : "proto2";
   const char* newer = is_edition ? "2024" : "proto3";
   if (!pbw_ir_is(name, older) && !pbw_ir_is(name, newer)) {

@@ -1,0 +1,85 @@
+// The rules for an enum and its values.
+#include "engine/compiler/validate.h"
+#include "engine/lex/chars.h"
+
+static void check_aliases(pbw_compiler* c, const pbw_ir_enum* enumeration) {
+  const pbw_ir_node* node = &enumeration->scope.node;
+  int64_t allows = pbw_ir_option_number(node, PBW_ENUM_OPTION_ALLOW_ALIAS, -1);
+  bool has_alias = false;
+  for (uint32_t i = 1; i < enumeration->values.count; i++) {
+    const pbw_ir_enum_value* first = enumeration->by_number[i - 1];
+    const pbw_ir_enum_value* value = enumeration->by_number[i];
+    if (first->number != value->number) continue;
+    has_alias = true;
+    if (allows > 0) break;
+    pbw_ir_fail_at(c, &value->node, value->number_at,
+                   "%d is already used by \"%.*s\"; for an alias, add: option allow_alias = true;",
+                   value->number, PBW_QUOTE(first->node.name));
+    pbw_ir_note(c, &first->node, "first used here");
+  }
+  // protoc minds this only in source, and says so where the enum has ended.
+  if (allows < 0 || (allows && has_alias) || node->file->descriptor.data) return;
+  pbw_ir_fail_at(c, node, enumeration->end_at, "allow_alias has no effect on the enum \"%.*s\"",
+                 PBW_QUOTE(node->name));
+  pbw_note(c->error, &node->file->text, pbw_option_at(node, PBW_ENUM_OPTION_ALLOW_ALIAS),
+           "remove this option");
+}
+
+// What is left of a value's name after the enum's, ignoring case and underscores; else all of it.
+static pbw_bytes without_prefix(pbw_bytes name, pbw_bytes prefix) {
+  size_t at = 0;
+  for (size_t i = 0; i < prefix.size; i++) {
+    if (prefix.data[i] == '_') continue;
+    while (at < name.size && name.data[at] == '_') at++;
+    if (at == name.size || pbw_to_lower(name.data[at++]) != pbw_to_lower(prefix.data[i]))
+      return name;
+  }
+  while (at < name.size && name.data[at] == '_') at++;
+  return at < name.size ? (pbw_bytes){name.data + at, name.size - at} : name;
+}
+
+static pbw_bytes pascal_case(pbw_compiler* c, pbw_bytes name) {
+  char* start = pbw_ir_check(c, pbw_arena_alloc(&c->scratch, name.size));
+  char* at = start;
+  for (size_t i = 0; i < name.size; i++) {
+    char letter = name.data[i];
+    bool starts_word = i == 0 || name.data[i - 1] == '_';
+    if (letter != '_') *at++ = starts_word ? pbw_to_upper(letter) : pbw_to_lower(letter);
+  }
+  return (pbw_bytes){start, (size_t)(at - start)};
+}
+
+// Code generators drop the enum's name from its values, and change their case.
+static void check_generated_names(pbw_compiler* c, const pbw_ir_enum* enumeration) {
+  const pbw_ir_node* node = &enumeration->scope.node;
+  if (node->file->edition == PBW_EDITION_PROTO2 &&
+      pbw_ir_option_number(node, PBW_ENUM_OPTION_LEGACY_JSON, false)) {
+    return;
+  }
+  pbw_table seen = {0};
+  if (!pbw_table_reserve(&seen, &c->scratch, enumeration->values.count)) pbw_ir_out_of_memory(c);
+  PBW_IR_EACH(pbw_ir_enum_value, value, enumeration->values) {
+    pbw_bytes name = pascal_case(c, without_prefix(value->node.name, node->name));
+    pbw_table_entry* entry = pbw_ir_insert(c, &seen, &c->scratch, name);
+    if (!entry->value) entry->value = value;
+    const pbw_ir_enum_value* first = entry->value;
+    if (first->number == value->number) continue;
+    pbw_ir_fail(c, &value->node, "\"%.*s\" and \"%.*s\" differ only in case or by the enum's name",
+                PBW_QUOTE(first->node.name), PBW_QUOTE(value->node.name));
+    pbw_ir_note(c, &first->node, "the first is here");
+  }
+}
+
+void pbw_validate_enum(pbw_compiler* c, const pbw_ir_enum* enumeration) {
+  const pbw_ir_node* node = &enumeration->scope.node;
+  const pbw_ir_enum_value* first = (const pbw_ir_enum_value*)enumeration->values.first;
+  if (!first) {
+    pbw_ir_fail(c, node, "the enum \"%.*s\" has no values", PBW_QUOTE(node->name));
+  } else if (first->number && !pbw_ir_is_closed(enumeration)) {
+    pbw_ir_fail_at(c, &first->node, first->number_at, "the first value of an open enum must be 0");
+  }
+  pbw_validate_reserved(c, enumeration->reserved_ranges, enumeration->reserved_names,
+                        enumeration->values);
+  check_aliases(c, enumeration);
+  check_generated_names(c, enumeration);
+}

@@ -1,0 +1,72 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/cli/cli.h"
+
+// Splits each --descriptor_set_in at ":". One block holds the list and its strings.
+static const char** split_sets(const cli* self, size_t* count) {
+  size_t size = 1;
+  for (size_t i = 0; i < self->setting_count; i++) {
+    const char* value = self->settings[i].values[0];
+    if (strcmp(self->settings[i].option->name, "descriptor_set_in") == 0) size += strlen(value) + 1;
+  }
+  const char** paths = malloc(size * (sizeof *paths + 1));
+  if (!paths) return NULL;
+  char* text = (char*)(paths + size);
+  for (size_t i = 0; i < self->setting_count; i++) {
+    if (strcmp(self->settings[i].option->name, "descriptor_set_in") != 0) continue;
+    char* rest = text;
+    text = stpcpy(text, self->settings[i].values[0]) + 1;
+    for (char* path; (path = strsep(&rest, ":")) != NULL;) {
+      if (*path) paths[(*count)++] = path;
+    }
+  }
+  return paths;
+}
+
+static cli_exit run(cli* self) {
+  if (!self->operands.count) return cli_misuse(self, "name the .proto files to compile");
+  if (!self->output_path) self->output_path = cli_value(self, "descriptor_set_out");
+  const pbw_sink* sink = cli_binary_output(self);
+  if (!sink) return CLI_FAILURE;
+  pbw_load_options load = {.struct_size = sizeof load,
+                           .include = self->include.items,
+                           .include_count = self->include.count,
+                           .limits = &self->limits};
+  pbw_compile_options options = {.struct_size = sizeof options,
+                                 .load = &load,
+                                 .include_imports = cli_flag(self, "include_imports"),
+                                 .include_source_info = cli_flag(self, "include_source_info"),
+                                 .retain_options = cli_flag(self, "retain_options")};
+  const char** sets = split_sets(self, &options.descriptor_set_in_count);
+  if (!(options.descriptor_set_in = sets)) return cli_fail("out of memory");
+  pbw_error* error = NULL;
+  pbw_status status =
+      pbw_compile(self->operands.items, self->operands.count, &options, sink, &error);
+  free(sets);
+  return status == PBW_OK ? CLI_SUCCESS : cli_report(error);
+}
+
+const cli_command cli_command_compile = {
+    .name = "compile",
+    .operands = "PROTO... -o OUT",
+    .summary = "Compile .proto files to a descriptor set, as protoc does",
+    .description =
+        "Writes the FileDescriptorSet that protoc would, byte for byte. An argument\n"
+        "@FILE stands for the lines of that file.\n"
+        "\n"
+        "  pbwalk compile -I protos protos/shop/order.proto --include_imports -o shop.pb\n",
+    .shared_options = CLI_OUTPUT_OPTION,
+    .options =
+        (const cli_option[]){
+            {"proto_path", 'I', "DIR", "An import root; repeatable"},
+            {"include_imports", 0, NULL, "Also write every file that is imported"},
+            {"include_source_info", 0, NULL, "Keep comments and positions"},
+            {"retain_options", 0, NULL, "Keep options whose retention is RETENTION_SOURCE"},
+            {"descriptor_set_in", 0, "FILES", "Take files from these sets, joined by \":\""},
+            {"descriptor_set_out", 0, "FILE", "The same as --output"},
+            {0},
+        },
+    .expands_at_files = true,
+    .run = run,
+};
