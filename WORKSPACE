@@ -1,5 +1,6 @@
 workspace(name = "pbwalk")
 
+load("//tests/conformance:suite.bzl", "conformance_suite")
 load("//tools/deps:repositories.bzl", "conda_repository", "native_rules_python", "pbwalk_dependencies")
 
 native_rules_python(name = "rules_python")
@@ -17,3 +18,7 @@ conda_repository(
     name = "oracles",
     links = {"include": "include"},
 )
+
+conda_repository(name = "oracles")
+
+conformance_suite(name = "pbwalk_conformance")

@@ -144,6 +144,18 @@ PBW_INLINE bool pbw_integer_bits(const pbw_field* field, bool is_negative, uint6
 PBW_INLINE const char* pbw_read_short_decimal(const char* at, const char* end, uint64_t* value) {
   const char* start = at;
   uint64_t total = 0;
+  // Lengths vary at random in real lists, so the first eight digits are taken without a branch.
+  if (PBW_LIKELY(end - at >= 8) && (unsigned)(at[1] - '0') < 10) {
+    uint64_t digits = pbw_load64(at) ^ 0x3030303030303030;
+    uint64_t others = ((digits + 0x7676767676767676) | digits) & 0x8080808080808080;
+    int count = others ? __builtin_ctzll(others) / 8 : 8;
+    if (!count) return NULL;
+    digits <<= 64 - 8 * count;
+    digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
+    total = (uint32_t)(digits * 10000 + (digits >> 32));
+    at += count;
+  }
   for (unsigned digit; at < end && (digit = (unsigned)(*at - '0')) < 10; at++) {
     total = total * 10 + digit;
   }
@@ -153,7 +165,15 @@ PBW_INLINE const char* pbw_read_short_decimal(const char* at, const char* end, u
 
 // A number with no tag, as in a packed run.
 PBW_INLINE char* pbw_write_bits(char* at, uint32_t tag, uint64_t bits) {
-  if (PBW_TAG_WIRE_TYPE(tag) == PBW_WIRE_VARINT) return pbw_write_varint(at, bits);
+  if (PBW_TAG_WIRE_TYPE(tag) == PBW_WIRE_VARINT) {
+    if (bits >> 28) return pbw_write_varint(at, bits);
+    // Up to four bytes, without a branch for each.
+    size_t size = pbw_varint_size(bits);
+    bits = (bits & 0x3FFF) | (bits & 0xFFFC000) << 2;
+    bits = (bits & 0x007F007F) | (bits & 0x3F803F80) << 1 | UINT64_C(0x808080) >> (32 - 8 * size);
+    memcpy(at, &bits, 4);
+    return at + size;
+  }
   memcpy(at, &bits, sizeof bits);
   return at + (PBW_TAG_WIRE_TYPE(tag) == PBW_WIRE_FIXED32 ? 4 : 8);
 }

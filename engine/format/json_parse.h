@@ -17,6 +17,9 @@ PBW_COLD pbw_status pbw_json_fail_value(pbw_json_parser* parser, const char* wha
 // One value of a field that holds no messages. Gives PBW_END, having written nothing, for an enum
 // value that is to be ignored.
 pbw_status pbw_json_parse_scalar(pbw_json_parser* parser, const pbw_field* field);
+// After an element of a packed field: passes as many more, each after its comma, as are spelt in
+// the usual way.
+void pbw_json_take_run(pbw_json_parser* parser, const pbw_field* field);
 // The text of a map's key, which was read at `at`. `identity` is equal for equal keys.
 pbw_status pbw_json_parse_key(pbw_json_parser* parser, const pbw_field* field, const char* at,
                               pbw_bytes key, pbw_bytes* identity);

@@ -36,6 +36,7 @@ static pbw_status parse_list(parser* self, const pbw_field* field) {
     status = parse_value(self, field);
     if (PBW_UNLIKELY(status > PBW_END)) return status;
     pbw_arena_release(&self->intake.scratch, mark);
+    if (field->is_packed) pbw_json_take_run(self, field);
   }
   if (status != PBW_END) return status;
   if (!field->is_packed) return PBW_OK;

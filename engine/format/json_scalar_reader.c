@@ -2,6 +2,7 @@
 
 #include "engine/format/base64.h"
 #include "engine/format/json_parse.h"
+#include "engine/lex/chars.h"
 
 typedef pbw_json_parser parser;
 
@@ -59,24 +60,28 @@ PBW_NOINLINE static pbw_status read_any_integer(parser* self, const pbw_field* f
   return convert_integer(self, field, at, numeral, bits);
 }
 
-// Settles plain digits here, with or without quotes.
-static pbw_status read_integer(parser* self, const pbw_field* field, uint64_t* bits) {
-  const char* end = self->lexer.end;
-  bool is_quoted = pbw_json_peek(&self->lexer) == '"';
-  const char* at = self->lexer.at + is_quoted;
-  bool is_negative = at < end && *at == '-';
+// Plain digits, with or without quotes. Returns their end, or NULL for anything else.
+PBW_INLINE const char* take_usual_integer(const char* at, const char* end, const pbw_field* field,
+                                          uint64_t* bits) {
+  if (PBW_UNLIKELY(end - at < 2)) return NULL;
+  bool is_quoted = *at == '"';
+  bool is_negative = at[is_quoted] == '-';
   uint64_t magnitude;
-  at = pbw_read_short_decimal(at + is_negative, end, &magnitude);
-  if (PBW_LIKELY(at && at < end && (is_quoted ? *at == '"' : *at != '.' && (*at | 0x20) != 'e') &&
-                 pbw_integer_bits(field, is_negative, magnitude, bits))) {
-    self->lexer.at = at + is_quoted;
-    return PBW_OK;
-  }
-  return read_any_integer(self, field, bits);
+  at = pbw_read_short_decimal(at + is_quoted + is_negative, end, &magnitude);
+  bool is_usual = at && at < end && (is_quoted ? *at == '"' : *at != '.' && (*at | 0x20) != 'e') &&
+                  pbw_integer_bits(field, is_negative, magnitude, bits);
+  return PBW_LIKELY(is_usual) ? at + is_quoted : NULL;
 }
 
-static pbw_status read_real(parser* self, const pbw_field* field, uint64_t* bits) {
+static pbw_status read_integer(parser* self, const pbw_field* field, uint64_t* bits) {
   pbw_json_peek(&self->lexer);
+  const char* stop = take_usual_integer(self->lexer.at, self->lexer.end, field, bits);
+  if (PBW_UNLIKELY(!stop)) return read_any_integer(self, field, bits);
+  self->lexer.at = stop;
+  return PBW_OK;
+}
+
+PBW_NOINLINE static pbw_status read_any_real(parser* self, const pbw_field* field, uint64_t* bits) {
   const char* at = self->lexer.at;
   pbw_bytes numeral = {0};
   bool is_valid = false;
@@ -101,6 +106,61 @@ static pbw_status read_real(parser* self, const pbw_field* field, uint64_t* bits
   if (is_valid && isinf(real)) return pbw_intake_fail_range(&self->intake, at, numeral, field);
   *bits = is_single ? pbw_load32(&(float){(float)real}) : pbw_load64(&real);
   return PBW_OK;
+}
+
+// A number with one digit before its point, which needs no scan to be known as JSON. Returns its
+// end, or NULL for anything else.
+PBW_INLINE const char* take_usual_real(const char* at, const char* end, const pbw_field* field,
+                                       uint64_t* bits) {
+  if (PBW_UNLIKELY(end - at < 4)) return NULL;
+  const char* digit = at + (*at == '-');
+  if (!pbw_is_digit(digit[0]) || digit[1] != '.' || !pbw_is_digit(digit[2])) return NULL;
+  if (field->type == PBW_TYPE_FLOAT) {
+    float single;
+    at = pbw_parse_float(at, end, &single);
+    *bits = pbw_load32(&single);
+    return isfinite(single) ? at : NULL;
+  }
+  double real;
+  at = pbw_parse_double(at, end, &real);
+  *bits = pbw_load64(&real);
+  return isfinite(real) ? at : NULL;
+}
+
+static pbw_status read_real(parser* self, const pbw_field* field, uint64_t* bits) {
+  pbw_json_peek(&self->lexer);
+  const char* stop = take_usual_real(self->lexer.at, self->lexer.end, field, bits);
+  if (!stop) return read_any_real(self, field, bits);
+  self->lexer.at = stop;
+  return PBW_OK;
+}
+
+PBW_INLINE void take_run(parser* self, const pbw_field* field, bool is_real) {
+  // Copies, which the stores to the wire cannot be taken to change.
+  const pbw_field own = {
+      .tag = field->tag, .type = field->type, .element_kind = field->element_kind};
+  pbw_out* out = self->intake.builder.out;
+  const char* at = self->lexer.at;
+  const char* end = self->lexer.end;
+  while (at < end && *at == ',') {
+    const char* next = at + 1;
+    if (next < end && (uint8_t)*next <= ' ') next = pbw_skip_layout(next, end);
+    uint64_t bits;
+    next = is_real ? take_usual_real(next, end, &own, &bits)
+                   : take_usual_integer(next, end, &own, &bits);
+    if (!next) break;
+    out->at = pbw_write_bits(pbw_out_reserve(out, PBW_VARINT_MAX), own.tag, bits);
+    at = next;
+  }
+  self->lexer.at = at;
+}
+
+void pbw_json_take_run(parser* self, const pbw_field* field) {
+  if (field->element_kind == PBW_KIND_FLOAT || field->element_kind == PBW_KIND_DOUBLE) {
+    take_run(self, field, true);
+  } else if (field->element_kind == PBW_KIND_INT || field->element_kind == PBW_KIND_UINT) {
+    take_run(self, field, false);
+  }
 }
 
 static pbw_status read_bool(parser* self, const pbw_field* field, uint64_t* bits) {

@@ -2,6 +2,9 @@
 #ifndef ENGINE_FORMAT_JSON_WALK_H
 #define ENGINE_FORMAT_JSON_WALK_H
 
+#include <math.h>
+
+#include "engine/format/direct.h"
 #include "engine/format/json_writer.h"
 
 // After a failure, scratch memory is left for the outermost call to release.
@@ -14,6 +17,8 @@ typedef struct pbw_json_walk {
   size_t level;    // Open arrays and objects.
   uint64_t depth;  // Open messages.
   uint64_t dropped;
+  bool may_go_direct;
+  pbw_direct direct;
 } pbw_json_walk;
 
 typedef enum pbw_json_colour {
@@ -33,5 +38,42 @@ pbw_status pbw_json_walk_value(pbw_json_walk* walk, const pbw_view* value);
 pbw_status pbw_json_walk_field(pbw_json_walk* walk, const pbw_field* field, const pbw_view* value);
 // A well-known type other than Any, in canonical JSON.
 pbw_status pbw_json_walk_well_known(pbw_json_walk* walk, const pbw_view* message);
+
+// Canonical JSON quotes 64-bit integers, since JavaScript would round them.
+PBW_INLINE bool pbw_json_quotes(const pbw_json_walk* walk, const pbw_field* field) {
+  enum {
+    kWideTypes = 1 << PBW_TYPE_INT64 | 1 << PBW_TYPE_UINT64 | 1 << PBW_TYPE_SINT64 |
+                 1 << PBW_TYPE_FIXED64 | 1 << PBW_TYPE_SFIXED64
+  };
+  return !walk->is_typed && (kWideTypes >> field->type & 1);
+}
+
+// An INT, UINT, FLOAT or DOUBLE, from the bits of its view, in at most PBW_JQ_NUMBER_MAX bytes.
+// Returns the end.
+PBW_INLINE char* pbw_json_format_number(const pbw_json_walk* walk, char* at, uint8_t kind,
+                                        uint64_t bits, bool is_quoted) {
+  pbw_view value = {.unsigned_integer = bits};
+  if (kind < PBW_KIND_FLOAT) {
+    *at = '"';
+    at += is_quoted;
+    at = kind == PBW_KIND_UINT ? pbw_format_uint(at, bits) : pbw_format_int(at, value.integer);
+    *at = '"';
+    return at + is_quoted;
+  }
+  bool is_single = kind == PBW_KIND_FLOAT;
+  double real = is_single ? value.single : value.real;
+  if (PBW_UNLIKELY(!isfinite(real))) {
+    return stpcpy(at, isnan(real) ? "\"NaN\"" : real < 0 ? "\"-Infinity\"" : "\"Infinity\"");
+  }
+  if (walk->is_typed) {
+    return is_single ? pbw_format_float_as_jq(at, value.single) : pbw_format_double_as_jq(at, real);
+  }
+  // Many readers take "-0" for an integer, and lose its sign.
+  if (PBW_UNLIKELY(real == 0 && signbit(real))) return stpcpy(at, "-0.0");
+  return is_single ? pbw_format_float(at, value.single) : pbw_format_double(at, real);
+}
+
+// After pbw_direct_begin: writes the object and returns true, or writes nothing.
+bool pbw_json_walk_directly(pbw_json_walk* walk, const pbw_view* message);
 
 #endif

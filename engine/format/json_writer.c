@@ -1,5 +1,3 @@
-#include <math.h>
-
 #include "engine/base/quote.h"
 #include "engine/base/utf8.h"
 #include "engine/format/base64.h"
@@ -72,37 +70,15 @@ static void write_word(walk* self, pbw_json_colour colour, const char* word) {
   paint(self, PBW_COLOUR_NONE);
 }
 
-PBW_INLINE void write_integer(walk* self, const pbw_view* value, bool is_quoted) {
-  paint(self, is_quoted ? PBW_COLOUR_STRING : PBW_COLOUR_SCALAR);
-  char* at = pbw_out_reserve(self->out, PBW_NUMBER_MAX + 2);
-  *at = '"';
-  at += is_quoted;
-  at = value->kind == PBW_KIND_UINT ? pbw_format_uint(at, value->unsigned_integer)
-                                    : pbw_format_int(at, value->integer);
-  *at = '"';
-  self->out->at = at + is_quoted;
-  paint(self, PBW_COLOUR_NONE);
-}
-
-static void write_real(walk* self, const pbw_view* value) {
-  bool is_single = value->kind == PBW_KIND_FLOAT;
-  double real = is_single ? value->single : value->real;
-  if (PBW_UNLIKELY(!isfinite(real))) {
-    const char* infinity = real < 0 ? "\"-Infinity\"" : "\"Infinity\"";
-    write_word(self, PBW_COLOUR_STRING, isnan(real) ? "\"NaN\"" : infinity);
+static void write_number(walk* self, uint8_t kind, uint64_t bits, bool is_quoted) {
+  char text[PBW_JQ_NUMBER_MAX];
+  if (PBW_UNLIKELY(self->options.style.colour)) {
+    *pbw_json_format_number(self, text, kind, bits, is_quoted) = '\0';
+    write_word(self, *text == '"' ? PBW_COLOUR_STRING : PBW_COLOUR_SCALAR, text);
     return;
   }
-  paint(self, PBW_COLOUR_SCALAR);
-  char* at = pbw_out_reserve(self->out, PBW_JQ_NUMBER_MAX);
-  if (self->is_typed) {
-    at = is_single ? pbw_format_float_as_jq(at, value->single) : pbw_format_double_as_jq(at, real);
-  } else if (real == 0 && signbit(real)) {
-    at = stpcpy(at, "-0.0");  // Many readers take "-0" for an integer, and lose its sign.
-  } else {
-    at = is_single ? pbw_format_float(at, value->single) : pbw_format_double(at, real);
-  }
-  self->out->at = at;
-  paint(self, PBW_COLOUR_NONE);
+  self->out->at =
+      pbw_json_format_number(self, pbw_out_reserve(self->out, sizeof text), kind, bits, is_quoted);
 }
 
 static void write_enum(walk* self, const pbw_view* value) {
@@ -112,7 +88,7 @@ static void write_enum(walk* self, const pbw_view* value) {
   }
   const pbw_enum_value* named = self->options.enums_as_numbers ? NULL : pbw_view_enum_value(value);
   if (!named) {
-    write_integer(self, value, false);
+    write_number(self, PBW_KIND_INT, value->unsigned_integer, false);
     return;
   }
   paint(self, PBW_COLOUR_STRING);
@@ -159,15 +135,6 @@ static pbw_status write_string(walk* self, const pbw_view* value) {
 static pbw_status write_message(walk* self, const pbw_view* message);
 static pbw_status write_list(walk* self, const pbw_view* list);
 
-// Canonical JSON quotes 64-bit integers, since JavaScript would round them.
-PBW_INLINE bool is_quoted(const walk* self, const pbw_field* field) {
-  enum {
-    kWideTypes = 1 << PBW_TYPE_INT64 | 1 << PBW_TYPE_UINT64 | 1 << PBW_TYPE_SINT64 |
-                 1 << PBW_TYPE_FIXED64 | 1 << PBW_TYPE_SFIXED64
-  };
-  return !self->is_typed && (kWideTypes >> field->type & 1);
-}
-
 // The usual kinds are settled here, without a call.
 PBW_INLINE pbw_status write_value(walk* self, const pbw_field* field, const pbw_view* value) {
   switch (value->kind) {
@@ -179,7 +146,7 @@ PBW_INLINE pbw_status write_value(walk* self, const pbw_field* field, const pbw_
       return write_string(self, value);
     case PBW_KIND_INT:
     case PBW_KIND_UINT:
-      write_integer(self, value, is_quoted(self, field));
+      write_number(self, value->kind, value->unsigned_integer, pbw_json_quotes(self, field));
       return PBW_OK;
     case PBW_KIND_MESSAGE:
       return write_message(self, value);
@@ -190,24 +157,51 @@ PBW_INLINE pbw_status write_value(walk* self, const pbw_field* field, const pbw_
   }
 }
 
+// As many numbers as fit one reservation, each with its comma.
+enum { kNumbersAtOnce = PBW_OUT_RESERVE_MAX / (PBW_JQ_NUMBER_MAX + 1) };
+
+PBW_INLINE void write_compactly_as(walk* self, char mark, uint8_t kind, bool is_quoted,
+                                   const uint64_t* values, size_t count) {
+  for (size_t i = 0; i < count;) {
+    char* at = pbw_out_reserve(self->out, PBW_OUT_RESERVE_MAX);
+    for (size_t stop = PBW_MIN(count, i + kNumbersAtOnce); i < stop; i++, mark = ',') {
+      *at = mark;
+      at = pbw_json_format_number(self, at + 1, kind, values[i], is_quoted);
+    }
+    self->out->at = at;
+  }
+}
+
+// Tensors are mostly floats and signed integers, so each gets a loop of its own.
+static void write_compactly(walk* self, char mark, const pbw_field* field, const uint64_t* values,
+                            size_t count) {
+  bool is_quoted = pbw_json_quotes(self, field);
+  if (field->element_kind == PBW_KIND_FLOAT) {
+    write_compactly_as(self, mark, PBW_KIND_FLOAT, false, values, count);
+  } else if (field->element_kind == PBW_KIND_INT) {
+    write_compactly_as(self, mark, PBW_KIND_INT, is_quoted, values, count);
+  } else {
+    write_compactly_as(self, mark, field->element_kind, is_quoted, values, count);
+  }
+}
+
 // Apart, so that its buffer is not in every frame of the recursion.
 PBW_NOINLINE static pbw_status write_numbers(walk* self, pbw_cursor* cursor) {
   const pbw_field* field = cursor->field;
-  bool is_integer = field->element_kind == PBW_KIND_INT || field->element_kind == PBW_KIND_UINT;
-  bool quoted = is_quoted(self, field);
+  bool is_compact = !self->is_styled && field->element_kind != PBW_KIND_BOOL && !field->enumeration;
   char mark = '[';
-  uint64_t values[128];
+  uint64_t values[8 * kNumbersAtOnce];
   size_t count;
   do {
     PBW_TRY(pbw_cursor_read(self->reader, cursor, values, PBW_COUNT(values), &count));
-    for (size_t i = 0; i < count; i++) {
+    if (is_compact && count) {
+      write_compactly(self, mark, field, values, count);
+      mark = ',';
+    }
+    for (size_t i = 0; i < count && !is_compact; i++) {
       pbw_view value = pbw_view_of_bits(field, values[i]);
       start_item(self, &mark);
-      if (is_integer) {
-        write_integer(self, &value, quoted);
-      } else {
-        PBW_TRY(pbw_json_walk_value(self, &value));
-      }
+      PBW_TRY(pbw_json_walk_field(self, field, &value));
     }
   } while (count && !self->out->failure);
   close_items(self, mark, ']');
@@ -271,11 +265,9 @@ pbw_status pbw_json_walk_value(walk* self, const pbw_view* value) {
       return PBW_OK;
     case PBW_KIND_INT:
     case PBW_KIND_UINT:
-      write_integer(self, value, false);
-      return PBW_OK;
     case PBW_KIND_FLOAT:
     case PBW_KIND_DOUBLE:
-      write_real(self, value);
+      write_number(self, value->kind, value->unsigned_integer, false);
       return PBW_OK;
     case PBW_KIND_ENUM:
       write_enum(self, value);
@@ -394,7 +386,10 @@ static pbw_status write_message(walk* self, const pbw_view* message) {
     return pbw_reader_fail_depth(self->reader, message);
   }
   if (PBW_LIKELY(!message->type->well_known) || !has_own_form(self, message->type)) {
-    PBW_TRY(write_fields(self, message, '{'));
+    bool is_written = self->may_go_direct &&
+                      pbw_direct_begin(&self->direct, self->reader, self->out, message) &&
+                      pbw_json_walk_directly(self, message);
+    if (!is_written) PBW_TRY(write_fields(self, message, '{'));
   } else if (message->type->well_known == kUpb_WellKnown_Any) {
     PBW_TRY(write_any(self, message));
   } else {
@@ -405,7 +400,9 @@ static pbw_status write_message(walk* self, const pbw_view* message) {
 }
 
 static pbw_status run(walk* self, const pbw_view* view) {
-  self->is_styled = self->options.style.indent || self->options.style.colour;
+  const pbw_json_style* style = &self->options.style;
+  self->is_styled = style->indent || style->colour;
+  self->may_go_direct = !style->colour && !style->use_tabs && !self->options.with_defaults;
   pbw_mark mark = pbw_arena_mark(&self->reader->scratch);
   pbw_status status = pbw_json_walk_value(self, view);
   pbw_arena_release(&self->reader->scratch, mark);

@@ -18,11 +18,15 @@ int pbw_text_skip_space(pbw_text_parser* parser);
 
 // Moves past spaces and comments, and returns the next byte, or PBW_TEXT_END.
 PBW_INLINE int pbw_text_peek(pbw_text_parser* parser) {
+  const char* at = parser->at;
   const char* end = parser->intake.end;
-  parser->at = pbw_skip_layout(parser->at, end);
-  if (PBW_LIKELY(parser->at < end && (uint8_t)*parser->at > ' ' && *parser->at != '#')) {
-    return (uint8_t)*parser->at;
+  if (PBW_UNLIKELY(end - at < 2)) return pbw_text_skip_space(parser);
+  // Each caller mostly meets the same gap, so branches beat a search here: none, or one space.
+  if ((uint8_t)*at <= ' ') {
+    at = *at == ' ' && at[1] != ' ' ? at + 1 : pbw_skip_layout(at, end - 1);
+    parser->at = at;
   }
+  if (PBW_LIKELY((uint8_t)*at > ' ' && *at != '#')) return (uint8_t)*at;
   return pbw_text_skip_space(parser);
 }
 

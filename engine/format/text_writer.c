@@ -1,6 +1,7 @@
 #include "engine/format/text_writer.h"
 
 #include "engine/base/quote.h"
+#include "engine/format/direct.h"
 #include "engine/format/unknown.h"
 #include "engine/format/writing.h"
 
@@ -10,6 +11,7 @@ typedef struct writer {
   bool omit_unknown;
   size_t deepest_level;
   uint64_t* dropped;
+  pbw_direct direct;
 } writer;
 
 static pbw_status write_fields(writer* self, const pbw_view* message, size_t level);
@@ -101,6 +103,10 @@ static pbw_status write_map(writer* self, const pbw_view* map, size_t level) {
 static pbw_status write_fields(writer* self, const pbw_view* message, size_t level) {
   pbw_reader* reader = self->reader;
   if (PBW_UNLIKELY(level > self->deepest_level)) return pbw_reader_fail_depth(reader, message);
+  if (pbw_direct_begin(&self->direct, reader, self->out, message) &&
+      pbw_write_text_directly(&self->direct, self->out, message, level, self->deepest_level)) {
+    return PBW_OK;
+  }
   pbw_mark mark = pbw_arena_mark(&reader->scratch);
   pbw_members members;
   PBW_TRY(pbw_view_members(reader, &reader->scratch, message, &members));
@@ -126,7 +132,7 @@ static pbw_status write_fields(writer* self, const pbw_view* message, size_t lev
 pbw_status pbw_write_text(pbw_reader* reader, pbw_out* out, const pbw_view* message,
                           const pbw_text_options* options, uint64_t* dropped) {
   size_t deepest_level = options->level + PBW_MIN(reader->limits.max_depth, SIZE_MAX / 4);
-  writer self = {reader, out, options->omit_unknown, deepest_level, dropped};
+  writer self = {reader, out, options->omit_unknown, deepest_level, dropped, {0}};
   pbw_mark mark = pbw_arena_mark(&reader->scratch);
   pbw_status status = write_fields(&self, message, options->level);
   pbw_arena_release(&reader->scratch, mark);

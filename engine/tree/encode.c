@@ -1,8 +1,11 @@
 // A length comes before what it measures. Small regions are therefore written to memory, where
-// their lengths are patched in, and a first pass measures the few large ones so that they can stream.
+// their lengths are patched in, and a first pass measures the few large ones so that they can
+// stream.
 #include "engine/tree/encode.h"
 
 #include <inttypes.h>
+
+#include "engine/tree/canonical.h"
 
 enum { kLargeRegion = 64 << 10, kNumbersAtOnce = 64 };
 
@@ -238,9 +241,14 @@ static pbw_status put_root(encoder* e, const pbw_field* field, const pbw_view* v
 }
 
 static pbw_status run_passes(encoder* e, const pbw_field* field, const pbw_view* value) {
-  bool is_small = value->kind == PBW_KIND_MESSAGE && value->backend == PBW_BACKEND_WIRE &&
-                  value->size < kLargeRegion;
-  if (is_small && e->target) {
+  bool is_wire = value->kind == PBW_KIND_MESSAGE && value->backend == PBW_BACKEND_WIRE;
+  if (is_wire && !field &&
+      pbw_is_canonical(value->type, pbw_view_bytes(value), e->reader->limits.max_depth)) {
+    e->out = e->target;
+    put_bytes(e, value->data, value->size);
+    return PBW_OK;
+  }
+  if (is_wire && value->size < kLargeRegion && e->target) {
     e->out = &e->pending;
     PBW_TRY(put_root(e, field, value));
     return flush_pending(e);
