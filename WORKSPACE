@@ -19,6 +19,4 @@ conda_repository(
     links = {"include": "include"},
 )
 
-conda_repository(name = "oracles")
-
 conformance_suite(name = "pbwalk_conformance")
