@@ -10,6 +10,8 @@ TEXT("<head", "an HTML page, not protobuf; the download probably failed or neede
 TEXT("<body", "an HTML page, not protobuf; the download probably failed or needed a login")
 TEXT("<!--", "an HTML or XML page, not protobuf; the download probably failed or needed a login")
 TEXT("<?xml", "an XML document, not protobuf; it may be a server's answer to a failed download")
+TEXT("404: not found", "a server's \"not found\" answer, not protobuf; the download failed")
+TEXT("entry not found", "a server's \"not found\" answer, not protobuf; the download failed")
 TEXT("syntax = \"proto", "a .proto schema, not a message; give it with --schema")
 
 BINARY(0, "PK\x03\x04", "a zip archive, as Keras (.keras) and PyTorch (.pt, .pth) write, not protobuf")

@@ -193,7 +193,7 @@ static pbw_status examine(opening* self) {
   pbw_error* failure = NULL;
   pbw_status status = pbw_stream_find_type(stream, &self->options, &name, &failure);
   if (status == PBW_OK) return check_input(input, error);
-  if (status == PBW_ERROR_NOT_FOUND && input->failure) {
+  if ((status == PBW_ERROR_NOT_FOUND || status == PBW_ERROR_DATA) && input->failure) {
     pbw_error_free(failure);
     return pbw_input_take_failure(input, error);
   }

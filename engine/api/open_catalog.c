@@ -1,6 +1,5 @@
 // The built-in schemas, each loaded when a file first needs it.
 #include "engine/api/stream.h"
-#include "pbwalk/load.h"
 
 void pbw_catalog_init(pbw_catalog* catalog) {
   *catalog = (pbw_catalog){.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -27,12 +26,22 @@ void pbw_catalog_free(pbw_catalog* catalog) {
   pbw_budget_free(NULL, catalog, sizeof *catalog);
 }
 
+pbw_load_options pbw_load_options_of(const pbw_stream_options* options) {
+  return (pbw_load_options){.struct_size = sizeof(pbw_load_options),
+                            .limits = options->limits,
+                            .hints = options->hints,
+                            .hint_count = options->hint_count,
+                            .no_hints = options->no_hints,
+                            .warnings = options->warnings};
+}
+
 static pbw_status load(const pbw_stream_options* options, const char* bundle, size_t index,
                        const pbw_schema** schema, pbw_error** error) {
   pbw_catalog* catalog = options->catalog;
+  pbw_load_options loading = pbw_load_options_of(options);
   pthread_mutex_lock(&catalog->lock);
   pbw_schema** slot = &catalog->schemas[!options->no_hints][index];
-  pbw_status status = *slot ? PBW_OK : pbw_schema_builtin(bundle, slot, error);
+  pbw_status status = *slot ? PBW_OK : pbw_schema_builtin_with(bundle, &loading, slot, error);
   *schema = *slot;
   pthread_mutex_unlock(&catalog->lock);
   return status;

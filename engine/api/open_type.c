@@ -6,7 +6,6 @@
 #include "engine/api/stream.h"
 #include "engine/format/readers.h"
 #include "engine/stream/detect.h"
-#include "pbwalk/load.h"
 
 typedef struct search {
   pbw_stream* stream;
@@ -180,10 +179,9 @@ static pbw_status load_header_file(search* self, pbw_bytes name, bool* is_found)
       (include[options->include_count + 1] =
            slash ? pbw_arena_copy(&arena, path, (size_t)(slash - path)) : ".") != NULL) {
     for (size_t i = 0; i < options->include_count; i++) include[i + 1] = options->include[i];
-    pbw_load_options load = {.struct_size = sizeof load,
-                             .include = include,
-                             .include_count = options->include_count + 2,
-                             .limits = &self->stream->traits.limits};
+    pbw_load_options load = pbw_load_options_of(options);
+    load.include = include;
+    load.include_count = options->include_count + 2;
     const char* paths[] = {path};
     status = pbw_schema_load(paths, 1, &load, &self->loaded, self->error);
     self->schema = self->loaded;
@@ -196,39 +194,42 @@ static pbw_status load_header_file(search* self, pbw_bytes name, bool* is_found)
 
 // ---- Detection ----
 
+// Fails if there is a better explanation than the ranking's.
+static pbw_status explain(search* self, const pbw_ranking* ranking, bool is_decided) {
+  if (is_empty(self)) {
+    bool has_no_records = is_decided && self->sample.framing != PBW_FRAMING_SINGLE;
+    pbw_status status = pbw_fail(has_no_records ? &self->warning : self->error, PBW_ERROR_DATA,
+                                 "the file is empty");
+    return has_no_records ? PBW_OK : status;
+  }
+  if (!is_decided && self->sample.count == 0) {
+    pbw_frame frame;
+    pbw_status status = pbw_frames_next(&self->stream->frames, &frame, self->error);
+    return status == PBW_END ? PBW_OK : status;
+  }
+  const char* framing = NULL;
+  if (!is_decided || ranking->best->fit.wrong || ranking->best->fit.is_cut) {
+    PBW_TRY(find_framing(self, NULL, &framing));
+  }
+  if (!framing) return PBW_OK;
+  return pbw_fail(self->error, PBW_ERROR_NOT_FOUND,
+                  "this is a stream of records; read it with --framing %s", framing);
+}
+
 static pbw_status detect(search* self, const pbw_type** type) {
   pbw_ranking ranking;
   PBW_TRY(rank(self, &self->sample, &ranking));
   pbw_error* undecided = NULL;
-  pbw_status status = pbw_ranking_choose(&ranking, type, &self->warning, &undecided);
-  const char* framing = NULL;
-  bool is_doubtful =
-      status == PBW_ERROR_NOT_FOUND || ranking.best->fit.wrong || ranking.best->fit.is_cut;
-  pbw_status searched =
-      is_doubtful && !is_empty(self) ? find_framing(self, NULL, &framing) : PBW_OK;
-  if (searched != PBW_OK) {
-    status = searched;
-  } else if (is_empty(self) && (status != PBW_OK || self->sample.framing == PBW_FRAMING_SINGLE)) {
-    status = pbw_fail(self->error, PBW_ERROR_DATA, "the file is empty");
-  } else if (is_empty(self)) {
-    pbw_fail(&self->warning, PBW_ERROR_DATA, "the file is empty");
-  } else if (framing) {
-    status = pbw_fail(self->error, PBW_ERROR_NOT_FOUND,
-                      "this is a stream of records; read it with --framing %s", framing);
-  } else if (status != PBW_OK && self->sample.count == 0) {
-    // No record could be read, and the reason for that is the one to give.
-    pbw_frame frame;
-    pbw_status read = pbw_frames_next(&self->stream->frames, &frame, self->error);
-    if (read != PBW_OK && read != PBW_END) status = read;
-  }
-  if (undecided && self->error && !*self->error) {
+  pbw_status chosen = pbw_ranking_choose(&ranking, type, &self->warning, &undecided);
+  pbw_status status = explain(self, &ranking, chosen == PBW_OK);
+  if (status == PBW_OK && chosen != PBW_OK) {
     pbw_error_append(self->error, undecided);
-  } else {
-    pbw_error_free(undecided);
+    return chosen;
   }
-  if (status == PBW_OK && !self->schema && self->options->no_hints)
-    return find_named(self, (*type)->full_name, type);
-  return status;
+  pbw_error_free(undecided);
+  PBW_TRY(status);
+  bool has_unwanted_hints = !self->schema && self->options->no_hints;
+  return has_unwanted_hints ? find_named(self, (*type)->full_name, type) : PBW_OK;
 }
 
 static pbw_status find_type(search* self, const pbw_type** type) {

@@ -8,6 +8,7 @@
 #include "engine/stream/compression.h"
 #include "engine/stream/framing.h"
 #include "engine/stream/sniff.h"
+#include "pbwalk/load.h"
 
 // What a part shares with the stream that it was split from.
 typedef struct pbw_stream_traits {
@@ -64,6 +65,9 @@ static inline bool pbw_is_fault_of_record(pbw_status status) {
 // Sets traits.type, as the options, a text file's header or the content says.
 PBW_MUST_USE pbw_status pbw_stream_find_type(pbw_stream* stream, const pbw_stream_options* options,
                                              const pbw_file_name* name, pbw_error** error);
+
+// For a schema that opening loads.
+pbw_load_options pbw_load_options_of(const pbw_stream_options* options);
 
 // With more bundles than this, all would be loaded together.
 enum { PBW_CATALOG_BUNDLES = 8 };

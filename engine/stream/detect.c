@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "engine/base/out.h"
+#include "engine/wire/wire.h"
 
 enum {
   // What counts against a type, in units of one field that suits it.
@@ -138,8 +138,8 @@ void pbw_rank_schema(pbw_ranking* ranking, const pbw_schema* schema) {
 
 bool pbw_ranking_is_clear(const pbw_ranking* ranking) {
   if (pbw_is_flawless(&ranking->named)) return true;
-  // Without a telling name, a later schema may still claim the file by its name; but not against
-  // this.
+  // A later schema may claim the file by its ending, which would then deserve a warning.
+  if (!ranking->named.type && strchr(ranking->sample->name->base, '.')) return false;
   const pbw_candidate* winner = winner_of(ranking);
   return winner && winner->is_root && pbw_is_flawless(winner) &&
          winner->fit.known >= kAmpleEvidence;
@@ -158,6 +158,22 @@ static const char* name_of(const pbw_candidate* candidate) {
   return candidate->type->full_name.data;
 }
 
+// Fails if no schema at all would help.
+static pbw_status check_start(const pbw_sample* sample, pbw_error** error) {
+  if (sample->format != PBW_FORMAT_BINARY || sample->framing != PBW_FRAMING_SINGLE ||
+      !sample->count)
+    return PBW_OK;
+  pbw_bytes bytes = sample->records[0];
+  const char* at = pbw_find_early_fault(bytes);
+  if (!at) return PBW_OK;
+  pbw_wire_fault fault;
+  pbw_diagnose_record(at, bytes.data + bytes.size, &fault);
+  pbw_status status = pbw_fail(error, PBW_ERROR_DATA, "this is not protobuf, or it is %s: %s",
+                               fault.is_cut ? "cut" : "damaged", fault.reason);
+  pbw_error_set_offset(error, (uint64_t)(fault.at - bytes.data));
+  return status;
+}
+
 static pbw_status fail_undecided(const pbw_ranking* ranking, pbw_error** error) {
   const pbw_candidate* best = ranking->best;
   const char* cut = best->fit.is_cut ? ", and it may be cut" : "";
@@ -165,19 +181,20 @@ static pbw_status fail_undecided(const pbw_ranking* ranking, pbw_error** error) 
   pbw_out_init_memory(&names, NULL);
   size_t count = 0;
   for (size_t i = 0; i < PBW_COUNT(ranking->best) && best[i].type; i++) {
-    bool is_close =
-        best->score - best[i].score < kMargin && (best[i].score > 0 || !has_misfits(&best[i]));
-    if (is_close && best[i].fit.known)
+    const pbw_fit* fit = &best[i].fit;
+    if (best->score - best[i].score < kMargin && fit->known > fit->unknown + fit->wrong) {
       pbw_out_format(&names, "%s\"%s\"", count++ ? ", " : "", name_of(&best[i]));
+    }
   }
   if (count == PBW_COUNT(ranking->best)) pbw_out_string(&names, " and perhaps others");
   pbw_status status = pbw_out_finish(&names, error);
   pbw_bytes list = pbw_out_bytes(&names);
   if (status == PBW_OK && count) {
     status = pbw_fail(error, PBW_ERROR_NOT_FOUND,
-                      "cannot tell the message type: the content fits %.*s%s%s; choose with --type",
-                      (int)list.size, list.data, count == 1 ? ", but only slightly" : "", cut);
-  } else if (status == PBW_OK) {
+                      "cannot tell the message type: the content %s %.*s%s; choose with --type",
+                      count > 1 && !has_misfits(best) ? "fits" : "is nearest to", (int)list.size,
+                      list.data, cut);
+  } else if (status == PBW_OK && (status = check_start(ranking->sample, error)) == PBW_OK) {
     status = pbw_fail(error, PBW_ERROR_NOT_FOUND,
                       "cannot tell the message type: the content fits none that is known; give its "
                       "schema with --schema and its type with --type");
@@ -202,12 +219,24 @@ pbw_status pbw_ranking_choose(const pbw_ranking* ranking, const pbw_type** type,
                name_of(named));
     }
   }
+  if (chosen && !named->type && (chosen->missing || 2 * chosen->score < chosen->fit.known)) {
+    pbw_fail(warning, PBW_ERROR_DATA,
+             "the content is read as \"%s\", which it fits only in part; choose with --type",
+             name_of(chosen));
+  }
   // The records say nothing: they are empty, or none could be read.
   if (!chosen && ranking->usual.type && ranking->best->score < kLeastEvidence &&
       !has_misfits(&ranking->usual)) {
     chosen = &ranking->usual;
   }
   if (!chosen && ranking->offered == 1) chosen = ranking->best;
+  // Reading will fail whichever it is, and the cut is what the user needs to hear of.
+  const pbw_candidate* best = ranking->best;
+  if (!chosen && best->is_root && best->fit.is_cut && best->fit.known > 1 && !has_misfits(best)) {
+    chosen = best;
+    pbw_fail(warning, PBW_ERROR_DATA,
+             "too little is left to be sure of the type; it is read as \"%s\"", name_of(best));
+  }
   if (!chosen) return fail_undecided(ranking, error);
   *type = chosen->type;
   return PBW_OK;

@@ -43,7 +43,7 @@ void pbw_rank_schema(pbw_ranking* ranking, const pbw_schema* schema);
 // Whether the answer is so plain that more schemas need not be loaded.
 bool pbw_ranking_is_clear(const pbw_ranking* ranking);
 
-// PBW_ERROR_NOT_FOUND if no type fits, or several do. `warning` is a slot like `error`.
+// Fails if no type fits, or several do. `warning` is a slot like `error`.
 PBW_MUST_USE pbw_status pbw_ranking_choose(const pbw_ranking* ranking, const pbw_type** type,
                                            pbw_error** warning, pbw_error** error);
 // Adds a warning if a type fits much better than the one that the user gave.

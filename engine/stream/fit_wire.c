@@ -110,8 +110,11 @@ static void fit_message(walk* self, const pbw_type* type, pbw_bytes bytes, int d
     } else if (record.tag != field->tag && record.tag != field->packed_tag) {
       fit->wrong++;
     } else {
-      if ((seen & pbw_fit_bit(field)) && field->kind < PBW_KIND_LIST) {
-        fit->doubtful++;
+      bool is_repeat = seen & pbw_fit_bit(field);
+      if (is_repeat && (field->kind < PBW_KIND_LIST || record.tag != field->tag)) {
+        fit->doubtful++;  // Writers emit a singular field, and a packed run, once.
+      } else if (is_repeat && field->type == PBW_TYPE_BYTES) {
+        continue;  // Anything is bytes, so more of them say no more.
       } else if (self->allowance-- > 0) {
         fit_value(self, field, &record, depth, !at);
       }

@@ -222,6 +222,17 @@ static pbw_frames borrow_window(const pbw_frames* frames) {
   return copy;
 }
 
+// Each header tells where the next is, so left alone they would wait for memory one after another.
+// Asks for the lines of the window from `fetched`, or `position`, to a little past `position`.
+PBW_INLINE size_t prefetch(const pbw_input* input, size_t fetched, size_t position) {
+  enum { kLine = 64, kDistance = 4096 };
+  size_t end = PBW_MIN(position + kDistance, pbw_input_window(input).size);
+  for (fetched = PBW_MAX(fetched, position); fetched < end; fetched += kLine) {
+    __builtin_prefetch(input->at + fetched);
+  }
+  return fetched;
+}
+
 pbw_status pbw_frames_split(pbw_frames* frames, size_t size, pbw_frames* part, pbw_frame* frame,
                             pbw_error** error) {
   pbw_input_trim(&frames->input);
@@ -231,8 +242,10 @@ pbw_status pbw_frames_split(pbw_frames* frames, size_t size, pbw_frames* part, p
 
   *part = borrow_window(frames);
   pbw_frames ahead = *part;
+  size_t fetched = 0;
   do {
     consume(&ahead, &found);
+    fetched = prefetch(&part->input, fetched, (size_t)(ahead.input.at - part->input.at));
     frames->input.at = ahead.input.at;
     frames->record = ahead.record;
     frames->lines = ahead.lines;

@@ -81,14 +81,20 @@ static pbw_bytes after_space(pbw_bytes text) {
   return (pbw_bytes){text.data + start, text.size - start};
 }
 
-// Whether the first records are sound, as those of text or of another kind of file hardly ever are.
-static bool starts_as_wire(pbw_bytes bytes) {
+const char* pbw_find_early_fault(pbw_bytes bytes) {
   const char* at = bytes.data;
   const char* end = at + bytes.size;
-  pbw_record record;
-  for (int count = 0; at && at < end && count < 64; count++) at = pbw_read_record(at, end, &record);
-  return at != NULL;
+  for (int count = 0; at < end && count < 64; count++) {
+    pbw_record record;
+    const char* next = pbw_read_record(at, end, &record);
+    if (!next) return at;
+    at = next;
+  }
+  return NULL;
 }
+
+// Text, and files of other kinds, hardly ever do.
+static bool starts_as_wire(pbw_bytes bytes) { return !pbw_find_early_fault(bytes); }
 
 static bool has_control_bytes(pbw_bytes bytes) {
   for (size_t i = 0; i < PBW_MIN(bytes.size, (size_t)1024); i++) {
@@ -171,12 +177,13 @@ static pbw_format sniff_format(pbw_input* input) {
 }
 
 // Inside one JSON value, a line that ends in "}" is never followed by one that starts with "{".
-static bool starts_as_lines(pbw_input* input) {
+static bool starts_as_lines(pbw_input* input, size_t longest_line) {
   bool has_ended_line = false;
   char last = '\0';
   size_t index = pbw_input_window(input).size - after_space(pbw_input_window(input)).size;
-  while (pbw_input_fill(input, index + 1)) {
-    pbw_bytes rest = {input->at + index, pbw_input_window(input).size - index};
+  while (index < longest_line && pbw_input_fill(input, index + 1)) {
+    pbw_bytes rest = {input->at + index,
+                      PBW_MIN(pbw_input_window(input).size, longest_line) - index};
     if (has_ended_line) {
       pbw_bytes next = after_space(rest);
       if (next.size) return next.data[0] == '{';
@@ -204,7 +211,10 @@ void pbw_sniff_layout(pbw_input* input, const pbw_file_name* name, pbw_format* f
 
   *framing = PBW_FRAMING_SINGLE;
   if (*format == PBW_FORMAT_JSON) {
-    if (name->framing == PBW_FRAMING_LINES || starts_as_lines(input)) *framing = PBW_FRAMING_LINES;
+    // Where the name says plain JSON, a huge line is not worth a pass of its own.
+    size_t longest_line = name->format == PBW_FORMAT_JSON ? 4 << 20 : SIZE_MAX;
+    if (name->framing == PBW_FRAMING_LINES || starts_as_lines(input, longest_line))
+      *framing = PBW_FRAMING_LINES;
   } else if (*format == PBW_FORMAT_BINARY) {
     pbw_input_fill(input, 128 << 10);
     pbw_bytes bytes = pbw_input_window(input);

@@ -64,7 +64,12 @@ static PBW_NOINLINE pbw_status check_packed(validator* self, const pbw_field* fi
     size_t excess = size % (wire_type == PBW_WIRE_FIXED32 ? 4 : 8);
     return excess ? pbw_reader_fail_packed(self->reader, field, end - excess, end) : PBW_OK;
   }
-  const char* start = at;
+  const char* start = at;  // Of the varint that `at` is in.
+  for (; end - at >= 8; at += 8) {
+    uint64_t last_bytes = ~pbw_load64(at) & 0x8080808080808080;
+    if (at - start + (last_bytes ? __builtin_ctzll(last_bytes) / 8 : 8) >= PBW_VARINT_MAX) break;
+    if (last_bytes) start = at + 8 - __builtin_clzll(last_bytes) / 8;
+  }
   for (; at < end; at++) {
     if (at - start >= PBW_VARINT_MAX) break;
     start = *at & 0x80 ? start : at + 1;

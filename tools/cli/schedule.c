@@ -316,7 +316,8 @@ static void* help(void* context) {
   for (task* work; (work = claim(self)) != NULL;) {
     input* file = work->input;
     work->base.worker = &worker;
-    if (self->count > 1) add_helper(self);
+    // Warnings about hints belong to the first file, so it must be the one to load them.
+    if (self->count > 1 && !self->options.hint_count) add_helper(self);
     pthread_mutex_unlock(&self->lock);
 
     pbw_stream* part = read_part(self, work);
@@ -324,7 +325,7 @@ static void* help(void* context) {
     pthread_mutex_lock(&self->lock);
     file->reader = NULL;
     file->is_exhausted |= work->is_last;
-    if (work->position.bytes != work->position.size) add_helper(self);
+    if (self->count > 1 || work->position.bytes != work->position.size) add_helper(self);
     pthread_cond_broadcast(&self->changed);
     pthread_mutex_unlock(&self->lock);
 

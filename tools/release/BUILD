@@ -1,0 +1,78 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load("//tools/build:defs.bzl", "c_binary")
+load(":seal.bzl", "sealed_object")
+
+package(default_visibility = ["//visibility:public"])
+
+exports_files([
+    "abi.py",
+    "abi.txt",
+])
+
+sealed_object(
+    name = "sealed",
+    library = "//:libpbwalk",
+)
+
+genrule(
+    name = "static_library",
+    srcs = [":sealed"],
+    outs = ["libpbwalk.a"],
+    cmd = "$(AR) rcsD $@ $<",
+    toolchains = ["@bazel_tools//tools/cpp:current_cc_toolchain"],
+)
+
+# For a program that links another copy of upb.
+cc_library(
+    name = "library",
+    srcs = ["libpbwalk.a"],
+    linkopts = [
+        "-lm",
+        "-pthread",
+    ],
+    deps = ["//include"],
+)
+
+cc_binary(
+    name = "libpbwalk.so.1",
+    srcs = [":sealed"],
+    additional_linker_inputs = ["libpbwalk.map"],
+    linkopts = [
+        "-Wl,-soname,libpbwalk.so.1",
+        "-Wl,--version-script=$(location libpbwalk.map)",
+        "-Wl,-Bsymbolic-functions",
+        "-Wl,--gc-sections",
+        "-pthread",
+        "-static-libgcc",
+    ],
+    linkshared = True,
+)
+
+c_binary(
+    name = "manual",
+    srcs = ["manual.c"],
+    deps = ["//tools/cli:commands"],
+)
+
+CONTENTS = [
+    "NOTICE",
+    "libpbwalk.a",
+    "pbwalk.pc.in",
+    ":libpbwalk.so.1",
+    "//:pbwalk",
+    "//include:headers",
+    "@pbwalk_onnx//:licenses",
+    "@pbwalk_static//:licenses",
+    "@pbwalk_tensorflow//:licenses",
+    "@pbwalk_upb//:licenses",
+]
+
+# `manual` is a source, since as a tool it would have the whole engine compiled a second time.
+genrule(
+    name = "release",
+    srcs = CONTENTS + [":manual"],
+    outs = ["pbwalk.tar.gz"],
+    cmd = "$(location archive.sh) $@ $(location :manual) " +
+          " ".join(["$(locations %s)" % label for label in CONTENTS]),
+    tools = ["archive.sh"],
+)
