@@ -20,3 +20,24 @@ conda_repository(
 )
 
 conformance_suite(name = "pbwalk_conformance")
+
+# For the bindings and their tests.
+
+conda_repository(
+    name = "python",
+    links = {"include": "include/python3.11"},
+)
+
+conda_repository(
+    name = "lua",
+    links = {
+        "include/" + header: "include/" + header
+        for header in [
+            "lauxlib.h",
+            "lua.h",
+            "luaconf.h",
+        ]
+    },
+)
+
+conda_repository(name = "dask")

@@ -1,5 +1,5 @@
-// Editing a message. Each call first makes the new values aside, where any check may still fail, and
-// only then asks for the upb_Message to change.
+// Editing a message. Each call first makes the new values aside, where any check may still fail,
+// and only then asks for the upb_Message to change.
 #include "engine/api/handle.h"
 #include "engine/api/value.h"
 #include "engine/tree/encode.h"
@@ -371,9 +371,26 @@ static void drop_own_unknown(upb_Message* tree, upb_Arena* arena) {
   upb_StringView chunk;
   bool has_more = upb_Message_NextUnknown(tree, &chunk, &position);
   while (has_more) {
-    has_more = upb_Message_DeleteUnknown(tree, &chunk, &position, arena) ==
-               kUpb_DeleteUnknown_IterUpdated;
+    has_more =
+        upb_Message_DeleteUnknown(tree, &chunk, &position, arena) == kUpb_DeleteUnknown_IterUpdated;
   }
+}
+
+// Each record on its own, since a later one could hide it.
+static pbw_status check_all_unknown(pbw_reader* reader, const pbw_type* type, pbw_bytes bytes) {
+  for (const char *at = bytes.data, *end = at + bytes.size, *next; at < end; at = next) {
+    pbw_record record;
+    next = pbw_read_record(at, end, &record);
+    pbw_view view = pbw_view_of_wire(type, (pbw_bytes){at, (size_t)(next - at)});
+    pbw_members members;
+    PBW_TRY(pbw_view_members(reader, &reader->scratch, &view, &members));
+    if (members.count || !members.has_unknown) {
+      return pbw_reader_fail(reader, PBW_ERROR_TYPE, at, "\"%s\" knows this field",
+                             pbw_type_full_name(type));
+    }
+    pbw_arena_reset(&reader->scratch);
+  }
+  return PBW_OK;
 }
 
 static pbw_status merge_with_reader(const edit* e, pbw_reader* reader, pbw_bytes bytes,
@@ -381,11 +398,7 @@ static pbw_status merge_with_reader(const edit* e, pbw_reader* reader, pbw_bytes
   const pbw_type* type = e->message->view.type;
   pbw_findings findings = {0};
   PBW_TRY(pbw_tree_validate(reader, type, bytes, e->message->depth, &findings));
-  if (kind != kMergeFields && findings.known_count) {
-    return pbw_fail(reader->error, PBW_ERROR_TYPE,
-                    "these bytes hold a field that \"%s\" knows, so they are not unknown fields",
-                    pbw_type_full_name(type));
-  }
+  if (kind != kMergeFields) PBW_TRY(check_all_unknown(reader, type, bytes));
   upb_Message* tree;
   PBW_TRY(pbw_handle_mutable(e->message, &tree));
   if (kind == kReplaceUnknown) drop_own_unknown(tree, e->arena);

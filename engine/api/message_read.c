@@ -9,6 +9,8 @@ enum { kNumbersAtOnce = 256 };
 
 // ---- What reading and editing share ----
 
+const char* pbw_field_key(const pbw_field* field) { return field->name.data; }
+
 static const char* shape_name(pbw_shape shapes) {
   switch (shapes) {
     case PBW_SHAPE_SINGULAR:
@@ -48,10 +50,9 @@ pbw_status pbw_access_index(const pbw_access* access, int64_t index, size_t coun
 
 pbw_status pbw_access_numbers(const pbw_access* access, size_t element_size) {
   if (element_size && element_size == pbw_field_number_size(access->field)) return PBW_OK;
-  return pbw_fail(access->reader->error, PBW_ERROR_TYPE,
-                  "field \"%s\" holds %s, not numbers of %zu bytes",
-                  pbw_field_full_name(access->field), pbw_field_type_name(access->field->type),
-                  element_size);
+  return pbw_fail(
+      access->reader->error, PBW_ERROR_TYPE, "field \"%s\" holds %s, not numbers of %zu bytes",
+      pbw_field_full_name(access->field), pbw_field_type_name(access->field->type), element_size);
 }
 
 pbw_status pbw_handle_value(const pbw_message* parent, const pbw_field* field, const pbw_view* key,

@@ -54,9 +54,10 @@ typedef struct conversion {
 } conversion;
 
 // The arguments of `%s"%s"` for the field.
-#define PLACE(c)                                                        \
-  (c)->owner == (c)->field  ? "field "                                  \
-  : (c)->field->number == 1 ? "a key of " : "a value of ",              \
+#define PLACE(c)                             \
+  (c)->owner == (c)->field  ? "field "       \
+  : (c)->field->number == 1 ? "a key of "    \
+                            : "a value of ", \
       pbw_field_full_name((c)->owner)
 
 static const char* declared_name(const pbw_field* field) {
@@ -104,7 +105,8 @@ static pbw_status read_integer(const conversion* c, uint64_t* bits, bool* is_neg
         !pbw_bytes_equal(value->enumeration->full_name, enumeration->full_name)) {
       return fail_type(c);
     }
-  } else if (value->kind != PBW_KIND_INT && value->kind != PBW_KIND_UINT) {
+  } else if (value->kind != PBW_KIND_INT && value->kind != PBW_KIND_UINT &&
+             value->kind != PBW_KIND_ENUM) {
     return fail_type(c);
   }
   *bits = value->kind == PBW_KIND_UINT ? value->unsigned_integer : (uint64_t)number;

@@ -267,3 +267,11 @@ const char* pbw_error_path(const pbw_error* error) { return error->path ? error-
 uint64_t pbw_error_record(const pbw_error* error) { return error->record; }
 const pbw_error* pbw_error_next(const pbw_error* error) { return error->next; }
 bool pbw_error_is_note(const pbw_error* error) { return error->is_note; }
+
+const char* pbw_status_name(pbw_status status) {
+  static const char* const kNames[] = {
+      "ok",        "end",  "memory", "io",         "limit", "syntax", "schema",   "data",
+      "not_found", "type", "range",  "incomplete", "query", "stale",  "argument",
+  };
+  return (size_t)status < PBW_COUNT(kNames) ? kNames[status] : "unknown";
+}

@@ -132,7 +132,4 @@ static inline const pbw_field* pbw_map_value(const pbw_field* map) {
   return &map->message->fields[1];
 }
 
-// "int32", "bytes", "message" and so on.
-const char* pbw_field_type_name(pbw_field_type type);
-
 #endif

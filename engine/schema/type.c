@@ -129,7 +129,7 @@ const char* pbw_field_type_name(pbw_field_type type) {
                                    "int32",    "fixed64",  "fixed32", "bool",   "string",
                                    "group",    "message",  "bytes",   "uint32", "enum",
                                    "sfixed32", "sfixed64", "sint32",  "sint64"};
-  return kNames[type];
+  return kNames[(size_t)type < PBW_COUNT(kNames) ? type : 0];
 }
 
 const char* pbw_oneof_name(const pbw_oneof* oneof) { return upb_OneofDef_Name(oneof->def); }

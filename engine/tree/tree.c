@@ -187,14 +187,36 @@ pbw_status pbw_tree_validate(pbw_reader* reader, const pbw_type* type, pbw_bytes
                                    : pbw_reader_fail_memory(reader);
 }
 
+// Record by record, since a view of them all would hide the zeros and the switches of a oneof that
+// must replace what the tree holds.
+static pbw_status merge_records(pbw_reader* reader, const pbw_type* type, pbw_bytes bytes,
+                                upb_Arena* arena, upb_Message* tree) {
+  for (const char *at = bytes.data, *end = at + bytes.size, *next; at < end; at = next) {
+    pbw_record record;
+    next = pbw_read_record(at, end, &record);
+    pbw_view view = pbw_view_of_wire(type, (pbw_bytes){at, (size_t)(next - at)});
+    const pbw_field* field = pbw_field_numbered(type, PBW_TAG_NUMBER(record.tag));
+    if (field && field->kind == PBW_KIND_MESSAGE && record.tag == field->tag) {
+      upb_MutableMessageValue child;
+      if (!pbw_tree_mutable(tree, field, arena, &child)) return pbw_reader_fail_memory(reader);
+      pbw_bytes payload = {record.payload, record.value};
+      PBW_TRY(merge_records(reader, field->message, payload, arena, child.msg));
+    } else if (field && !field->message && view.size <= PBW_MAX_WIRE_SIZE) {
+      PBW_TRY(decode_valid(reader, type, pbw_view_bytes(&view), true, arena, tree));
+    } else {
+      PBW_TRY(pbw_tree_merge(reader, &view, true, 0, arena, tree));
+    }
+  }
+  return PBW_OK;
+}
+
 pbw_status pbw_tree_merge_valid(pbw_reader* reader, const pbw_type* type, pbw_bytes bytes,
                                 const pbw_findings* findings, upb_Arena* arena, upb_Message* tree) {
   // upb refuses a length of 2 GiB.
   if (bytes.size <= PBW_MAX_WIRE_SIZE && !findings->has_upb_quirk) {
     return decode_valid(reader, type, bytes, true, arena, tree);
   }
-  pbw_view view = pbw_view_of_wire(type, bytes);
-  return pbw_tree_merge(reader, &view, true, 0, arena, tree);
+  return merge_records(reader, type, bytes, arena, tree);
 }
 
 pbw_status pbw_tree_decode(pbw_reader* reader, const pbw_type* type, pbw_bytes bytes,

@@ -37,6 +37,9 @@ typedef enum pbw_status {
   PBW_ERROR_ARGUMENT = 14,   /* The call breaks its documented contract. */
 } pbw_status;
 
+/* A word for the status, for a binding to show: "ok", "end", "io", "not_found" and so on. */
+PBW_API const char* pbw_status_name(pbw_status status);
+
 /* What went wrong, and where. Immutable; its strings live until pbw_error_free, and hold no
  * control characters, so they are safe to print. */
 typedef struct pbw_error pbw_error;

@@ -3,7 +3,7 @@
  *
  * What is given is copied, messages too. A value must suit its field:
  *
- *   integer        INT or UINT within its range
+ *   integer        INT, UINT or ENUM within its range
  *   float, double  FLOAT, DOUBLE, INT or UINT
  *   bool           BOOL
  *   enum           ENUM, a STRING with a name, or an INT or UINT; if it is closed, a declared one

@@ -17,6 +17,9 @@
 
 typedef struct pbw_message pbw_message;
 
+/* The `name` that means this field: pbw_field_name, or "[full.name]" for an extension. */
+PBW_API const char* pbw_field_key(const pbw_field* field);
+
 /* One value. `kind` says which members count; reading zeroes the others. */
 typedef struct pbw_value {
   pbw_kind kind;

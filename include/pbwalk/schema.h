@@ -35,6 +35,9 @@ typedef enum pbw_field_type {
   PBW_TYPE_SINT64 = 18,
 } pbw_field_type;
 
+/* "int32", "bytes", "message" and so on. */
+PBW_API const char* pbw_field_type_name(pbw_field_type type);
+
 /* What a value is, however it was encoded. */
 typedef enum pbw_kind {
   PBW_KIND_NULL = 0,

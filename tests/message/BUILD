@@ -1,0 +1,25 @@
+load("@pbwalk_oracles//:prefix.bzl", ORACLES = "PREFIX")
+load("//tools/build:tests.bzl", "gtest")
+
+genrule(
+    name = "expected",
+    testonly = True,
+    srcs = [
+        "expected.py",
+        "@pbwalk_tensorflow//:protos",
+    ],
+    outs = ["expected.tsv"],
+    cmd = "PATH=%s/bin:$$PATH python $(SRCS) >$@" % ORACLES,
+)
+
+gtest(
+    name = "message_test",
+    srcs = [
+        "api_test.cc",
+        "handy.h",
+        "property_test.cc",
+        "real_types_test.cc",
+    ],
+    data = [":expected"],
+    deps = ["//tests/support"],
+)
