@@ -46,3 +46,9 @@ c_binary(
         "//engine/schema",
     ],
 )
+
+filegroup(
+    name = "hints",
+    srcs = glob(["hints/*.txtpb"]),
+    visibility = ["//tests:__subpackages__"],
+)

@@ -49,6 +49,11 @@ PBW_API void pbw_query_release(pbw_query* query);
 /* Whether it calls `input` or `inputs`, so that one run must see a whole stream. */
 PBW_API bool pbw_query_reads_inputs(const pbw_query* query);
 
+/* The query that summarises messages of the type: the one that its hints give, else a generic one.
+ * Run it on the first message, with the others as `inputs`; it gives one object. The text lives as
+ * long as the schema. */
+PBW_API const char* pbw_type_summary(const pbw_type* type);
+
 /* ---- Running. A pbw_results and the messages it reads belong to one thread at a time. ---- */
 
 /* A cursor over the results of a query, to be started any number of times. */

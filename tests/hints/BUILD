@@ -1,0 +1,10 @@
+load("//tools/build:tests.bzl", "pytest")
+
+pytest(
+    name = "hints_test",
+    srcs = glob(["test_*.py"]),
+    data = [
+        "//descriptors:hints",
+        "@pbwalk_tensorflow//:protos",
+    ],
+)

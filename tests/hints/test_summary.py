@@ -1,0 +1,154 @@
+"""The built-in summaries, against onnx and Python protobuf."""
+
+import json
+import math
+import struct
+from collections import Counter
+from pathlib import Path
+
+import onnx
+import pytest
+from google.protobuf import descriptor_pb2, message_factory
+
+from tests.support.cli import SAMPLES, pbwalk, protoc
+
+LIGHT_MODELS = sorted((Path(onnx.__file__).parent / "backend/test/data/light").glob("*.onnx"))
+
+
+def summary(path, *options, **rest):
+    return json.loads(pbwalk("summary", "--to", "json", *options, path, **rest))
+
+
+@pytest.fixture(scope="module")
+def tensorflow():
+    root = Path("../pbwalk_tensorflow")
+    names = ["protobuf/saved_model", "example/example", "util/event"]
+    data = protoc(
+        f"-I{root}",
+        "--include_imports",
+        "-o/dev/stdout",
+        *(f"tensorflow/core/{name}.proto" for name in names),
+    )
+    classes = message_factory.GetMessages(descriptor_pb2.FileDescriptorSet.FromString(data).file)
+    return lambda name: classes[f"tensorflow.{name}"].FromString
+
+
+def records(name):
+    data = (SAMPLES / name).read_bytes()
+    while data:
+        (size,) = struct.unpack_from("<Q", data)
+        yield data[12 : 12 + size]
+        data = data[size + 16 :]
+
+
+def graphs(graph):
+    yield graph
+    for node in graph.node:
+        for attribute in node.attribute:
+            for inner in [attribute.g] * attribute.HasField("g") + list(attribute.graphs):
+                yield from graphs(inner)
+
+
+def declared(value):
+    tensor = value.type.tensor_type
+    sizes = ",".join(dim.dim_param or str(dim.dim_value) for dim in tensor.shape.dim)
+    return f"{value.name}: {onnx.TensorProto.DataType.Name(tensor.elem_type)}[{sizes}]"
+
+
+@pytest.mark.parametrize(
+    "path", [*sorted(SAMPLES.glob("*.onnx")), *LIGHT_MODELS[:3]], ids=lambda path: path.name
+)
+def test_onnx(path):
+    model = onnx.load(path, load_external_data=False)
+    actual = summary(path)
+    stored = {tensor.name for tensor in model.graph.initializer}
+    assert actual["inputs"] == [
+        declared(each) for each in model.graph.input if each.name not in stored
+    ]
+    assert actual["outputs"] == [declared(each) for each in model.graph.output]
+    assert actual["opsets"] == [
+        [each.domain or "ai.onnx", each.version] for each in model.opset_import
+    ]
+    bodies = [graph for root in [model.graph, *model.functions] for graph in graphs(root)]
+    assert dict(actual["operators"]) == Counter(
+        node.op_type for body in bodies for node in body.node
+    )
+    counts = [math.prod(each.dims) for graph in graphs(model.graph) for each in graph.initializer]
+    assert actual["parameters"] == sum(counts)
+    assert [row[2] for row in actual["largest tensors"]] == sorted(counts, reverse=True)[:5]
+    assert len(pbwalk("summary", path).splitlines()) <= 40
+
+
+def test_saved_model(tensorflow):
+    (meta,) = tensorflow("SavedModel")(
+        (SAMPLES / "classifier_savedmodel/saved_model.pb").read_bytes()
+    ).meta_graphs
+    actual = summary(SAMPLES / "classifier_savedmodel")
+    assert actual["tags"] == [", ".join(meta.meta_info_def.tags)]
+    signature = meta.signature_def["serving_default"]
+    assert actual["signatures"][0][0] == "serving_default"
+    assert [row[2].split(":")[0] for row in actual["signatures"]] == sorted(
+        signature.inputs
+    ) + sorted(signature.outputs)
+    nodes = [
+        *meta.graph_def.node,
+        *(node for each in meta.graph_def.library.function for node in each.node_def),
+    ]
+    assert dict(actual["operators"]) == Counter(node.op for node in nodes)
+    assert [row[0] for row in actual["variables"]] == [
+        node.name for node in meta.graph_def.node if node.op == "VarHandleOp"
+    ]
+
+
+def test_graphs_in_binary_and_text(tensorflow):
+    graph = tensorflow("GraphDef")((SAMPLES / "convnet_frozen.pb").read_bytes())
+    actual = summary(SAMPLES / "convnet_frozen.pb")
+    assert actual == summary(SAMPLES / "convnet_frozen.pbtxt")
+    assert dict(actual["operators"]) == Counter(node.op for node in graph.node)
+    assert actual["outputs"] == [graph.node[-1].name]
+    assert [row[0] for row in summary(SAMPLES / "convnet.meta")["variables"]][:2] == [
+        "conv1/weights",
+        "conv1/biases",
+    ]
+
+
+def test_examples(tensorflow):
+    examples = [tensorflow("Example")(each).features.feature for each in records("trees.tfrecord")]
+    actual = summary(SAMPLES / "trees.tfrecord.gz")
+    assert actual["records"] == len(examples)
+    assert [row[0] for row in actual["features"]] == sorted(
+        {key for each in examples for key in each}
+    )
+    for name, kind, length, *_ in actual["features"]:
+        sizes = [
+            len(getattr(each[name], f"{kind}_list").value) for each in examples if name in each
+        ]
+        assert length == f"length {min(sizes)}" + f" to {max(sizes)}" * (min(sizes) < max(sizes))
+    assert summary(SAMPLES / "trees.tfrecord", "--limit", 3)["records"] == 3
+    assert summary(SAMPLES / "clicks_sequence.tfrecord")["records"] == 5
+
+
+@pytest.mark.parametrize("name", ["events.out.tfevents.train.v1", "events.out.tfevents.train.v2"])
+def test_events(tensorflow, name):
+    last = {}
+    for event in map(tensorflow("Event"), records(name)):
+        for value in event.summary.value:
+            if value.HasField("simple_value"):
+                last[value.tag] = (event.step, value.simple_value)
+            elif value.tensor.dtype == 1:
+                last[value.tag] = (event.step, *struct.unpack("<f", value.tensor.tensor_content))
+    rows = {row[0]: row for row in summary(SAMPLES / name)["tags"]}
+    assert last
+    for tag, (step, value) in last.items():
+        assert rows[tag][2].endswith(f" {step}")
+        assert float(rows[tag][3].removeprefix("last ")) == pytest.approx(value)
+
+
+def test_any_other_type_lists_its_fields():
+    node = onnx.helper.make_node("Relu", ["x"], ["y", "z"], doc_string="d" * 100)
+    assert summary("-", "-t", "NodeProto", stdin=node.SerializeToString())["fields"] == [
+        ["input", "1 element"],
+        ["output", "2 elements"],
+        ["op_type", '"Relu"'],
+        ["doc_string", f'"{"d" * 48}"...'],
+    ]
