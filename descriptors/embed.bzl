@@ -1,7 +1,7 @@
 """Turns .proto files into the tables of builtin.h."""
 
-def _import_name(file, bundle):
-    if not file.owner.workspace_name:
+def _import_name(ctx, file, bundle):
+    if file.owner.workspace_name == ctx.label.workspace_name:
         return bundle + "/" + file.basename
     return file.owner.name.removeprefix("include/")
 
@@ -10,7 +10,7 @@ def _embed_schemas(ctx):
     args = ctx.actions.args().add(out)
     for target, bundle in ctx.attr.bundles.items():
         for file in target.files.to_list():
-            args.add_all([bundle, _import_name(file, bundle), file])
+            args.add_all([bundle, _import_name(ctx, file, bundle), file])
     args.add("--hints")
     for target, bundle in ctx.attr.hints.items():
         args.add_all([bundle] + target.files.to_list())
