@@ -48,11 +48,12 @@ pbw_status pbw_message_write_json(const pbw_message* message, const pbw_json_wri
                            .schema_names = chosen.schema_names,
                            .with_defaults = chosen.with_defaults,
                            .enums_as_numbers = chosen.enums_as_numbers};
-  uint64_t dropped = 0;
+  pbw_json_tally tally;
   pbw_out out;
   pbw_out_init_sink(&out, sink);
-  PBW_TRY(pbw_out_close(&out, pbw_write_json(reader, &out, &view, &json, &dropped), error));
-  return add_losses(reader, &view, dropped, PBW_LOSS_JSON, chosen.losses);
+  PBW_TRY(pbw_out_close(&out, pbw_write_json(reader, &out, &view, &json, &tally), error));
+  if (chosen.losses) chosen.losses->unresolved_count += tally.unresolved;
+  return add_losses(reader, &view, tally.dropped, PBW_LOSS_JSON, chosen.losses);
 }
 
 pbw_status pbw_message_write_text(const pbw_message* message, const pbw_text_write_options* options,

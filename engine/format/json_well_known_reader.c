@@ -120,6 +120,20 @@ static pbw_status parse_wrapped(parser* self, const pbw_type* type, const char* 
                        type->full_name.data);
 }
 
+// After a first key "@type" and its URL. Gives PBW_END unless the rest is "@value" and its bytes,
+// which is how an Any is written whose type the schema lacks.
+static pbw_status parse_unresolved(parser* self, const pbw_type* any) {
+  pbw_json_lexer* lexer = &self->lexer;
+  PBW_TRY(pbw_json_next(lexer, '}', false));
+  pbw_bytes key;
+  PBW_TRY(pbw_json_read_key(lexer, &key));
+  if (!pbw_bytes_equal(key, pbw_bytes_of("@value"))) return PBW_END;
+  PBW_TRY(pbw_json_parse_scalar(self, &any->fields[1]));
+  if (pbw_json_peek(lexer) != '}') return pbw_json_fail_expected(lexer, "\"}\"");
+  lexer->at++;
+  return PBW_OK;
+}
+
 static pbw_status parse_any(parser* self, const pbw_type* any, const pbw_field* holder) {
   pbw_intake* intake = &self->intake;
   if (pbw_json_peek(&self->lexer) != '{') return pbw_json_fail_value(self, "an object", holder);
@@ -128,9 +142,11 @@ static pbw_status parse_any(parser* self, const pbw_type* any, const pbw_field* 
   pbw_bytes url = {0};
   pbw_status status = find_type_key(self, &type_key, &url);
   if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
+  pbw_intake_bytes(intake, &any->fields[0], url);
+  bool is_first_key = !memchr(object, '"', (size_t)(type_key - object));
+  if (is_first_key && (status = parse_unresolved(self, any)) != PBW_END) return status;
   const pbw_type* type;
   PBW_TRY(pbw_intake_resolve(intake, type_key, any, url, &type));
-  pbw_intake_bytes(intake, &any->fields[0], url);
 
   self->lexer.at = object;
   pbw_opening opening = pbw_builder_open(&intake->builder, any->fields[1].tag);

@@ -96,7 +96,7 @@ static pbw_status write_dynamic_value(pbw_json_walk* walk, const pbw_view* messa
 }
 
 pbw_status pbw_json_walk_well_known(pbw_json_walk* walk, const pbw_view* message) {
-  PBW_TRY(pbw_count_unknown(walk->reader, message, &walk->dropped));
+  PBW_TRY(pbw_count_unknown(walk->reader, message, &walk->tally.dropped));
   switch (message->type->well_known) {
     case kUpb_WellKnown_Timestamp:
     case kUpb_WellKnown_Duration:

@@ -323,7 +323,7 @@ static pbw_status write_fields(walk* self, const pbw_view* message, char mark) {
   pbw_members members;
   PBW_TRY(pbw_view_members(reader, &reader->scratch, message, &members));
   if (PBW_UNLIKELY(members.has_unknown) && !self->is_typed) {
-    PBW_TRY(pbw_count_unknown(reader, message, &self->dropped));
+    PBW_TRY(pbw_count_unknown(reader, message, &self->tally.dropped));
   }
   if (self->options.with_defaults) PBW_TRY(add_defaults(self, message->type, &members));
   for (size_t i = 0; i < members.count; i++) {
@@ -339,34 +339,38 @@ static bool has_own_form(const walk* self, const pbw_type* type) {
   return self->is_typed ? type->well_known == kUpb_WellKnown_Any : type->well_known;
 }
 
+static pbw_status start_any(walk* self, char* mark, pbw_bytes url) {
+  start_keyed_item(self, mark, pbw_bytes_of("@type"));
+  pbw_view text = {
+      .kind = PBW_KIND_STRING, .flags = PBW_VIEW_UNCHECKED, .data = url.data, .size = url.size};
+  return write_string(self, &text);
+}
+
+// ProtoJSON has no form for this, so the bytes go under a key that no field can have.
 static pbw_status write_unresolved_any(walk* self, const pbw_view* any, pbw_bytes url) {
-  if (!self->is_typed) {
-    pbw_view value;
-    PBW_TRY(pbw_view_get(self->reader, any, &any->type->fields[1], &value));
-    if (url.size || (value.kind != PBW_KIND_NULL && value.size)) {
-      return pbw_reader_fail_in(self->reader, PBW_ERROR_DATA, any,
-                                "JSON needs the type of an Any, and the schema lacks \"%.*s\"; add "
-                                "its file with --schema",
-                                PBW_QUOTE(url));
-    }
-    close_items(self, '{', '}');
-    return PBW_OK;
+  if (self->is_typed) return write_fields(self, any, '{');
+  pbw_view value;
+  PBW_TRY(pbw_view_get(self->reader, any, &any->type->fields[1], &value));
+  if (value.kind == PBW_KIND_NULL) value = (pbw_view){.kind = PBW_KIND_BYTES};
+  char mark = '{';
+  if (url.size || value.size) {
+    PBW_TRY(start_any(self, &mark, url));
+    start_keyed_item(self, &mark, pbw_bytes_of("@value"));
+    write_base64(self, &value);
+    self->tally.unresolved++;
   }
-  return write_fields(self, any, '{');
+  close_items(self, mark, '}');
+  return PBW_OK;
 }
 
 PBW_NOINLINE static pbw_status write_any(walk* self, const pbw_view* any) {
   pbw_view content;
-  pbw_bytes url = {0};
+  pbw_bytes url = {"", 0};
   PBW_TRY(pbw_view_unpack_any(self->reader, any, &content, &url));
-  if (!self->is_typed) PBW_TRY(pbw_count_unknown(self->reader, any, &self->dropped));
+  if (!self->is_typed) PBW_TRY(pbw_count_unknown(self->reader, any, &self->tally.dropped));
   if (content.kind != PBW_KIND_MESSAGE) return write_unresolved_any(self, any, url);
   char mark = '{';
-  start_keyed_item(self, &mark, pbw_bytes_of("@type"));
-  PBW_TRY(write_string(self, &(pbw_view){.kind = PBW_KIND_STRING,
-                                         .flags = PBW_VIEW_UNCHECKED,
-                                         .data = url.data,
-                                         .size = url.size}));
+  PBW_TRY(start_any(self, &mark, url));
   if (!has_own_form(self, content.type)) {
     if (self->depth++ > self->reader->limits.max_depth) {
       return pbw_reader_fail_depth(self->reader, any);
@@ -410,10 +414,10 @@ static pbw_status run(walk* self, const pbw_view* view) {
 }
 
 pbw_status pbw_write_json(pbw_reader* reader, pbw_out* out, const pbw_view* message,
-                          const pbw_json_options* options, uint64_t* dropped) {
+                          const pbw_json_options* options, pbw_json_tally* tally) {
   walk self = {.reader = reader, .out = out, .options = *options};
   pbw_status status = run(&self, message);
-  *dropped += self.dropped;
+  *tally = self.tally;
   return status;
 }
 

@@ -21,9 +21,14 @@ typedef struct pbw_json_options {
   bool enums_as_numbers;
 } pbw_json_options;
 
-// The reader's hints must be off. Adds the number of unknown fields left out to `*dropped`.
+typedef struct pbw_json_tally {
+  uint64_t dropped;     // Unknown fields.
+  uint64_t unresolved;  // Any messages whose type the schema lacks, written with "@value".
+} pbw_json_tally;
+
+// The reader's hints must be off.
 PBW_MUST_USE pbw_status pbw_write_json(pbw_reader* reader, pbw_out* out, const pbw_view* message,
-                                       const pbw_json_options* options, uint64_t* dropped);
+                                       const pbw_json_options* options, pbw_json_tally* tally);
 
 // ---- Typed JSON, which is what queries print ----
 

@@ -1,7 +1,5 @@
 #include "engine/schema/tables.h"
 
-#include "engine/schema/well_known.h"
-
 #include <stdlib.h>
 
 #include "engine/base/quote.h"
@@ -98,7 +96,7 @@ static bool declare_type(pbw_schema* schema, uint32_t index, const upb_MessageDe
   pbw_type* type = &schema->types[index];
   *type = (pbw_type){
       .field_count = (uint32_t)upb_MessageDef_FieldCount(def),
-      .well_known = (uint8_t)pbw_well_known_kind(def),
+      .well_known = (uint8_t)upb_MessageDef_WellKnownType(def),
       .is_map_entry = upb_MessageDef_IsMapEntry(def),
       .is_message_set = upb_MessageDef_IsMessageSet(def),
       .index = index,

@@ -17,6 +17,9 @@ typedef struct pbw_losses {
   uint64_t count;
   uint64_t first_record; /* Of the first loss, in a stream, counted from 1. 0 elsewhere. */
   char first_path[256];  /* Of the message that held it, written as a query. */
+  /* Apart from those: Any messages whose type the schema lacks. JSON has their bytes under the key
+   * "@value", which only this library reads. */
+  uint64_t unresolved_count;
 } pbw_losses;
 
 typedef struct pbw_json_write_options {
@@ -30,7 +33,7 @@ typedef struct pbw_json_write_options {
 } pbw_json_write_options;
 
 /* Canonical ProtoJSON, with no final newline. PBW_ERROR_DATA for what it cannot express: a string
- * that is not UTF-8, a well-known type out of its range, an Any whose type the schema lacks. */
+ * that is not UTF-8, or a well-known type out of its range. */
 PBW_API pbw_status pbw_message_write_json(const pbw_message* message,
                                           const pbw_json_write_options* options,
                                           const pbw_sink* sink, pbw_error** error);

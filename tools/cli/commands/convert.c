@@ -132,8 +132,10 @@ static void stop(void* context, void* own) {
   pthread_mutex_lock(&job->lock);
   pbw_losses* total = &job->total.losses;
   uint64_t count = total->count + self->remarks.losses.count;
+  uint64_t unresolved_count = total->unresolved_count + self->remarks.losses.unresolved_count;
   if (comes_before(&self->remarks.losses, total)) *total = self->remarks.losses;
   total->count = count;
+  total->unresolved_count = unresolved_count;
   job->total.incomplete_count += self->remarks.incomplete_count;
   pthread_mutex_unlock(&job->lock);
   pbw_buffer_free(&self->record);
@@ -148,13 +150,21 @@ static void report_remarks(const conversion* job) {
       snprintf(record, sizeof record, " of record %" PRIu64, losses->first_record);
     }
     bool is_one = losses->count == 1;
-    const char* fate = job->format == PBW_FORMAT_JSON ? "dropped, as JSON has no place for such"
+    const char* no_place =
+        is_one ? "dropped, as JSON has no place for it" : "dropped, as JSON has no place for them";
+    const char* fate = job->format == PBW_FORMAT_JSON ? no_place
                        : job->omit_unknown            ? "dropped"
                                            : "written in a form that reads back as other bytes";
     cli_warn("%" PRIu64 " unknown field%s %s; %s in %s%s", losses->count,
              is_one ? " was" : "s were", fate, is_one ? "it is" : "the first is",
              strcmp(losses->first_path, ".") == 0 ? "the root message (.)" : losses->first_path,
              record);
+  }
+  if (losses->unresolved_count) {
+    cli_warn("the schema lacks the type of %" PRIu64
+             " Any message%s, whose bytes are under \"@value\", which only pbwalk reads; add the "
+             "type's file with --schema",
+             losses->unresolved_count, losses->unresolved_count == 1 ? "" : "s");
   }
   uint64_t incomplete = job->total.incomplete_count;
   if (incomplete) {

@@ -1,0 +1,81 @@
+"""The corpus's messages in every format, against protoc and Python's protobuf."""
+
+import csv
+import functools
+import os
+from pathlib import Path
+
+import pytest
+from google.protobuf import (
+    descriptor_pb2,
+    descriptor_pool,
+    json_format,
+    message_factory,
+    text_format,
+)
+
+from tests.support.cli import pbwalk, protoc
+
+CORPUS = Path(os.environ["CORPUS"])
+with (CORPUS / "messages/MANIFEST.tsv").open() as manifest:
+    ROWS = list(csv.DictReader(manifest, delimiter="\t"))
+BINARY = [row for row in ROWS if row["format"] == "binary"]
+
+
+def name_of(row):
+    return row["path"]
+
+
+def content(row):
+    return (CORPUS / "messages" / row["path"]).read_bytes()
+
+
+def convert(row, data, source, target):
+    root = CORPUS / "proto" / row["proto_set"]
+    schema = ["-I", root, "-s", row["proto_file"], "-t", row["type"]]
+    return pbwalk("convert", *schema, "--from", source, "--to", target, stdin=data, binary=True)
+
+
+@functools.cache
+def pool_of(proto_set, proto_file):
+    root = CORPUS / "proto" / proto_set
+    files = protoc("-I", root, proto_file, "--include_imports", "-o", "/dev/stdout")
+    pool = descriptor_pool.DescriptorPool()
+    for file in descriptor_pb2.FileDescriptorSet.FromString(files).file:
+        pool.Add(file)
+    return pool
+
+
+def read_by_python(row, data, form):
+    """Its content, as bytes that are equal for equal messages."""
+    pool = pool_of(row["proto_set"], row["proto_file"])
+    message = message_factory.GetMessageClass(pool.FindMessageTypeByName(row["type"]))()
+    if form == "binary":
+        message.ParseFromString(data)
+    else:
+        reader = json_format if form == "json" else text_format
+        reader.Parse(data, message, descriptor_pool=pool)
+    return message.SerializeToString(deterministic=True)
+
+
+@pytest.mark.parametrize("row", BINARY, ids=name_of)
+def test_text_and_raw_equal_protoc(row):
+    data = content(row)
+    schema = ["-I", CORPUS / "proto" / row["proto_set"], row["proto_file"]]
+    assert convert(row, data, "binary", "text") == protoc(
+        *schema, "--decode", row["type"], stdin=data
+    )
+    assert pbwalk("raw", stdin=data, binary=True) == protoc("--decode_raw", stdin=data)
+
+
+@pytest.mark.parametrize("row", ROWS, ids=name_of)
+def test_content_survives_text_and_json(row):
+    expected = read_by_python(row, content(row), row["format"])
+    binary = convert(row, content(row), row["format"], "binary")
+    assert read_by_python(row, binary, "binary") == expected
+    for form in ["text", "json"]:
+        written = convert(row, binary, "binary", form)
+        assert convert(row, written, form, "binary") == binary
+    # No other reader takes an Any whose type no schema has.
+    if b'"@value"' not in written:
+        assert read_by_python(row, written, "json") == expected

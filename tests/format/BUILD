@@ -1,0 +1,31 @@
+load("//tools/build:tests.bzl", "gtest", "pytest")
+
+gtest(
+    name = "format_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        "//engine/format",
+        "//engine/tree",
+        "//tests/support",
+    ],
+)
+
+pytest(
+    name = "convert_test",
+    srcs = [
+        "test_convert.py",
+        "test_json.py",
+        "test_text.py",
+    ],
+    data = [
+        "conftest.py",
+        "formats.proto",
+    ],
+)
+
+# The same code runs under the sanitizers in the tests above.
+pytest(
+    name = "onnx_package_test",
+    srcs = ["test_onnx_package.py"],
+    tags = ["no_sanitizer"],
+)

@@ -1,0 +1,123 @@
+"""The convert command: files as people save them, streams, and its options."""
+
+import gzip
+import json
+import zlib
+
+import pytest
+
+from tests.support.cli import SAMPLES, failure, pbwalk, run
+
+MODEL = SAMPLES / "control_flow.onnx"
+RECORDS = SAMPLES / "trees.tfrecord"
+
+
+@pytest.mark.parametrize("form", ["json", "text"])
+def test_saved_variants_read_like_clean_files(convert, form):
+    clean = {"json": '{\n  "name": "é"\n}\n', "text": '# note\nname: "é"\n'}[form]
+    for variant in ["\ufeff" + clean, clean.replace("\n", "\r\n"), f"\n\n\t{clean}\n\n"]:
+        assert convert(variant, form, "binary") == b"\x32\x02\xc3\xa9"
+    for encoding in ["utf-16", "utf-16-be", "utf-16-le"]:
+        assert "UTF-16" in convert.failure(clean.encode(encoding), form, "binary")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_headers_name_the_schema_and_the_type(tmp_path, newline):
+    (tmp_path / "own.proto").write_text(
+        "syntax = 'proto3'; message A {} message B { int32 n = 1; }"
+    )
+    lines = ["\ufeff# Notes.", "# proto-file: own.proto", "#proto-message:  B ", "", "n: 5"]
+    (tmp_path / "b.txtpb").write_bytes(newline.join(lines).encode())
+    assert pbwalk("convert", tmp_path / "b.txtpb", "--to", "json") == '{"n":5}\n'
+
+
+@pytest.mark.parametrize("name", ["m.json", "m.TEXTPROTO", "m.pbtxt", "m.json.gz"])
+def test_the_output_name_gives_the_format(tmp_path, name):
+    pbwalk("convert", MODEL, "-o", tmp_path / name)
+    back = pbwalk(
+        "convert", tmp_path / name, "-t", "onnx.ModelProto", "--to", "binary", binary=True
+    )
+    assert back == MODEL.read_bytes()
+
+
+def test_a_failure_leaves_no_file(tmp_path):
+    cut = MODEL.read_bytes()[:-9]
+    assert "byte" in failure(
+        "convert", "-t", "onnx.ModelProto", "-o", tmp_path / "m.json", stdin=cut
+    )
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("framing", ["delimited", "tfrecord", "grpc", "lines"])
+def test_records_survive_every_framing(framing):
+    lines = pbwalk("convert", RECORDS, "--to", "json")
+    assert all("features" in json.loads(line) for line in lines.splitlines())
+    framed = pbwalk("convert", RECORDS, "--to-framing", framing, binary=True)
+    command = ["convert", "-t", "tensorflow.Example", "--framing", framing, "--to", "json"]
+    assert pbwalk(*command, stdin=framed) == lines
+
+
+def test_binary_keeps_the_framing_and_can_be_compressed():
+    command = ["convert", RECORDS, "--to", "binary"]
+    plain = pbwalk(*command, binary=True)
+    assert plain == pbwalk(*command, "--to-framing", "tfrecord", binary=True)
+    assert gzip.decompress(pbwalk(*command, "--compress", "gzip", binary=True)) == plain
+    assert zlib.decompress(pbwalk(*command, "--compress", "zlib", binary=True)) == plain
+
+
+def test_text_tells_messages_apart(convert):
+    text = convert(b"\x02\x08\x01\x02\x08\x02", "binary", "text", "--framing", "delimited")
+    assert text == "# record 1\nsmall: 1\n# record 2\nsmall: 2\n"
+    assert pbwalk("convert", MODEL, MODEL, "--to", "text").count(f"# {MODEL}\n") == 2
+
+
+def test_the_single_framing_takes_one_message():
+    command = ["convert", RECORDS, "--to", "json", "--to-framing", "single"]
+    assert "--limit 1" in failure(*command)
+    assert pbwalk(*command, "--limit", "1").count("\n") == 1
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_losses_of_a_stream_are_reported_once(convert, jobs):
+    data = b"\x02\x08\x01" * 150_000 + b"\x05\x4a\x03\xa0\x03\x01" * 50_000
+    result = convert.run(data, "binary", "json", "--framing", "delimited", "-j", str(jobs))
+    assert result.stdout == b'{"small":1}\n' * 150_000 + b'{"child":{}}\n' * 50_000
+    assert result.stderr.count(b"\n") == 1
+    assert b"50000 unknown fields" in result.stderr
+    assert b".child of record 150001" in result.stderr
+
+
+@pytest.mark.parametrize("target", ["binary", "json", "text"])
+def test_text_that_lacks_a_required_field_is_refused(convert, target):
+    assert "id" in convert.failure("{}", "json", target, "-t", "Strict")
+    assert convert.run("{}", "json", target, "-t", "Strict", "--partial").returncode == 0
+
+
+def test_binary_that_lacks_a_required_field_is_shown_with_a_warning(convert):
+    result = convert.run(b"\x10\x01", "binary", "text", "-t", "Strict")
+    assert (result.returncode, result.stdout) == (0, b"2: 1\n")
+    assert b"required" in result.stderr
+
+
+@pytest.mark.parametrize("target", ["binary", "json", "text"])
+def test_memory_does_not_grow_with_the_output(convert, target):
+    data = b"\x3a\x80\x80\x80\x02" + bytes(4 << 20)
+    assert len(convert(data, "binary", target, "--max-memory", "6M")) >= 4 << 20
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ([], "--to"),
+        (["--to", "jsno"], "binary, json or text"),
+        (["--to", "text", "--indent", "2"], "--to json"),
+        (["--to", "json", "--indent", "17"], "at most 16"),
+        (["--to", "json", "--omit-unknown"], "--to text"),
+        (["--to", "text", "--to-framing", "lines"], "only JSON"),
+        (["--to", "binary", MODEL], "--to-framing"),
+    ],
+)
+def test_options_that_do_not_agree(arguments, complaint):
+    result = run("convert", MODEL, *arguments)
+    assert (result.returncode, result.stdout) == (2, b"")
+    assert complaint in result.stderr.decode()
