@@ -160,6 +160,7 @@ static pbw_status parse_frame(const pbw_stream* stream, pbw_frame* frame, pbw_ch
 
 PBW_NOINLINE static pbw_status derive(pbw_stream* stream, pbw_frame* frame, pbw_chunk** chunk,
                                       pbw_error** error) {
+  stream->text = frame->is_compressed ? (pbw_bytes){0} : frame->bytes;
   if (frame->is_compressed) PBW_TRY(pbw_stream_inflate_frame(stream, frame, chunk, error));
   if (stream->traits.format == PBW_FORMAT_BINARY) return PBW_OK;
   pbw_chunk* inflated = *chunk;

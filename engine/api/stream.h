@@ -29,6 +29,7 @@ struct pbw_stream {
   pbw_warnings warnings;
   pbw_frames frames;
   pbw_chunk* lent;  // Keeps alive what pbw_stream_next_bytes gave last.
+  pbw_bytes text;   // The latest record as it was written, if in JSON or text and not compressed.
   uint64_t size;
 
   pbw_source source;

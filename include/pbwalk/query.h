@@ -143,7 +143,10 @@ typedef struct pbw_edit_options {
   /* Where the output will be, to warn of external tensor data that is not there. May be NULL. */
   const char* output_path;
   pbw_warnings warnings;
-  bool drop_comments; /* Otherwise changing a text file with comments is PBW_ERROR_DATA. */
+  bool drop_comments; /* Otherwise changing a text file with comments below its head is
+                         PBW_ERROR_DATA. */
+  bool has_limit;     /* Only the first `limit` messages are read and written. */
+  uint64_t limit;
 } pbw_edit_options;
 
 /* Edits each remaining message of the stream, and writes them in its format, framing and

@@ -1,0 +1,86 @@
+#include "engine/edit/edit.h"
+
+#include "engine/query/access.h"
+#include "engine/query/coerce.h"
+#include "engine/tensor/tensor.h"
+
+// The largest result that is put together in memory only to be looked at.
+enum { kLargestInspected = 16 << 20 };
+
+static bool spells(const pbw_rope* rope, pbw_bytes bytes) {
+  if (rope->size != bytes.size) return false;
+  const char* at = bytes.data;
+  for (size_t i = 0; i < rope->pieces.count; i++) {
+    pbw_bytes piece = rope->pieces.items[i];
+    if (piece.data != at && memcmp(piece.data, at, piece.size) != 0) return false;
+    at += piece.size;
+  }
+  return true;
+}
+
+static pbw_status fail_result(pbw_machine* machine, const pbw_edit* edit) {
+  return pbw_fail_at(machine->error, PBW_ERROR_TYPE, &machine->program->text, 0,
+                     "an edit must give the whole %s, but this gives %s; change a part with "
+                     "PATH = VALUE, PATH |= FILTER or del(PATH)",
+                     edit->input.view.type->full_name.data,
+                     pbw_describe_item(machine, &edit->result));
+}
+
+static pbw_status take_only_result(pbw_machine* machine, pbw_edit* edit) {
+  PBW_TRY(pbw_machine_next(machine));
+  edit->result = pbw_item_take(&machine->value);
+  const pbw_type* type = edit->input.view.type;
+  if (edit->result.view.kind == PBW_ITEM_OBJECT) {
+    PBW_TRY(pbw_machine_report(machine, pbw_coerce_message(machine, type, &edit->result, 0), 0));
+  }
+  if (!pbw_item_is_message(&edit->result) ||
+      !pbw_bytes_equal(edit->result.view.type->full_name, type->full_name)) {
+    return fail_result(machine, edit);
+  }
+  pbw_status status = pbw_machine_next(machine);
+  if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
+  return pbw_fail_at(machine->error, PBW_ERROR_TYPE, &machine->program->text, 0,
+                     "an edit must give one message, but this gives several; join changes with "
+                     "\"|\", not \",\"");
+}
+
+pbw_status pbw_edit_run(pbw_machine* machine, pbw_edit* edit, pbw_edit_report* report) {
+  *edit = (pbw_edit){.machine = machine, .input = machine->value, .has_changed = true};
+  machine->keeps_input = true;
+  pbw_status status = take_only_result(machine, edit);
+  if (status > PBW_END) return status;
+  if (status == PBW_OK) {
+    PBW_TRY(pbw_splice(machine, &edit->result, &edit->rope));
+    bool is_same = false;
+    if (pbw_item_has_payload(&edit->input)) {
+      is_same = spells(&edit->rope, pbw_item_bytes(&edit->input));
+    } else {
+      PBW_TRY(pbw_item_same(machine, &edit->input, &edit->result, &is_same));
+    }
+    edit->has_changed = !is_same;
+  }
+  if (report) {
+    report->matched += machine->matched;
+    report->changed += status == PBW_OK && edit->has_changed;
+    report->dropped += status == PBW_END;
+  }
+  return PBW_OK;
+}
+
+void pbw_edit_free(pbw_edit* edit) {
+  if (!edit->machine) return;
+  pbw_rope_free(&edit->rope);
+  pbw_item_release(&edit->result);
+  edit->machine->keeps_input = false;
+  pbw_machine_stop(edit->machine);
+}
+
+pbw_status pbw_edit_check_external(const pbw_edit* edit, const char* path,
+                                   const pbw_warnings* warnings) {
+  // A model that keeps its data outside is small. For a large one, the original must do.
+  PBW_HELD message =
+      pbw_item_copy(edit->rope.size <= kLargestInspected ? &edit->result : &edit->input);
+  PBW_TRY(pbw_item_flatten(edit->machine, &message));
+  return pbw_tensor_check_external(pbw_reader_of(edit->machine, &message), &message.view, path,
+                                   warnings);
+}

@@ -1,0 +1,127 @@
+// Writing an edit back as JSON or text, with as much of the file's manner as can be kept.
+#include "engine/base/utf8.h"
+#include "engine/edit/edit.h"
+#include "engine/format/json_writer.h"
+#include "engine/format/readers.h"
+#include "engine/format/text_writer.h"
+#include "engine/lex/chars.h"
+#include "engine/query/access.h"
+
+static bool copy_if_unchanged(const pbw_edit* edit, pbw_bytes source, pbw_out* out) {
+  if (edit->has_changed || !source.data) return false;
+  pbw_out_write(out, source.data, source.size);
+  return true;
+}
+
+static size_t mark_size(pbw_bytes text) {
+  size_t size = strlen(PBW_UTF8_BOM);
+  return text.size >= size && memcmp(text.data, PBW_UTF8_BOM, size) == 0 ? size : 0;
+}
+
+// A sink that ends lines as the source does. No writer leaves a line break inside a string.
+static int write_with_crlf(void* context, const char* data, size_t size) {
+  pbw_out* out = context;
+  for (const char* line_end; size && (line_end = memchr(data, '\n', size));) {
+    pbw_out_write(out, data, (size_t)(line_end - data));
+    pbw_out_string(out, "\r\n");
+    size -= (size_t)(line_end + 1 - data);
+    data = line_end + 1;
+  }
+  pbw_out_write(out, data, size);
+  return out->failure;
+}
+
+static bool uses_crlf(pbw_bytes source) {
+  const char* line_end = source.size ? memchr(source.data, '\n', source.size) : NULL;
+  return line_end && line_end > source.data && line_end[-1] == '\r';
+}
+
+// JSON with those options, or else text. Hints play no part in either.
+static pbw_status write_result(const pbw_edit* edit, const pbw_json_options* json, bool with_crlf,
+                               pbw_out* out) {
+  pbw_machine* machine = edit->machine;
+  PBW_HELD message = pbw_item_copy(&edit->result);
+  PBW_TRY(pbw_item_flatten(machine, &message));
+  pbw_out translated;
+  pbw_out_init_sink(&translated, &(pbw_sink){write_with_crlf, out});
+  pbw_out* target = with_crlf ? &translated : out;
+  pbw_reader* reader = pbw_reader_of(machine, &message);
+  reader->use_hints = false;
+  uint64_t dropped = 0;
+  pbw_status status =
+      json ? pbw_write_json(reader, target, &message.view, json, &dropped)
+           : pbw_write_text(reader, target, &message.view, &(pbw_text_options){0}, &dropped);
+  reader->use_hints = machine->program->use_hints;
+  if (status == PBW_OK && json && dropped) {
+    status = pbw_fail(machine->error, PBW_ERROR_DATA,
+                      "the result has unknown fields, which JSON cannot hold");
+  }
+  return pbw_out_close(&translated, status, machine->error);
+}
+
+// ---- JSON ----
+
+// As the first member is indented.
+static pbw_json_style style_of(pbw_bytes source) {
+  pbw_json_style style = {0};
+  const char* at = source.size ? memchr(source.data, '{', source.size) : NULL;
+  bool has_break = false;
+  for (; at && ++at < source.data + source.size && pbw_is_space(*at);) {
+    has_break |= *at == '\n';
+    style.indent = *at == '\n' ? 0 : PBW_MIN(style.indent + 1, 16U);
+    style.use_tabs = *at == '\t';
+  }
+  return has_break ? style : (pbw_json_style){0};
+}
+
+// Whether a key at the top that has two spellings is written in the schema's.
+static bool spells_as_schema(const pbw_type* type, pbw_bytes source) {
+  for (uint32_t i = 0; source.size && i < type->field_count; i++) {
+    const pbw_field* field = &type->fields[i];
+    if (!pbw_bytes_equal(field->name, field->json_name) &&
+        memmem(source.data, source.size, field->name_key.data, field->name_key.size - 1)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+pbw_status pbw_edit_write_json(const pbw_edit* edit, pbw_bytes source, pbw_out* out) {
+  if (copy_if_unchanged(edit, source, out)) return PBW_OK;
+  pbw_json_options options = {.style = style_of(source),
+                              .schema_names = spells_as_schema(edit->input.view.type, source)};
+  pbw_out_write(out, source.data, mark_size(source));
+  PBW_TRY(write_result(edit, &options, uses_crlf(source), out));
+  size_t end = source.size;
+  while (end && pbw_is_space(source.data[end - 1])) end--;
+  if (end < source.size) pbw_out_write(out, source.data + end, source.size - end);
+  return PBW_OK;
+}
+
+// ---- Text ----
+
+// The comments and blank lines before the first field, which may name the schema.
+static size_t head_size(pbw_bytes text) {
+  size_t head = mark_size(text);
+  bool is_comment = false;
+  for (size_t i = head; i < text.size; i++) {
+    is_comment = text.data[i] != '\n' && (is_comment || text.data[i] == '#');
+    if (text.data[i] == '\n') head = i + 1;
+    if (!is_comment && !pbw_is_space(text.data[i])) break;
+  }
+  return head;
+}
+
+pbw_status pbw_edit_write_text(const pbw_edit* edit, pbw_bytes source, bool drops_comments,
+                               pbw_out* out) {
+  if (copy_if_unchanged(edit, source, out)) return PBW_OK;
+  size_t head = head_size(source);
+  if (!drops_comments && head < source.size &&
+      pbw_text_has_comments((pbw_bytes){source.data + head, source.size - head})) {
+    return pbw_reader_fail(pbw_reader_of(edit->machine, &edit->input), PBW_ERROR_DATA, NULL,
+                           "rewriting this text would drop the comments below its head; "
+                           "--drop-comments allows that");
+  }
+  pbw_out_write(out, source.data, head);
+  return write_result(edit, NULL, uses_crlf(source), out);
+}

@@ -1,0 +1,309 @@
+// Each level reads its child, changes that, and only then makes itself writable. So a path that
+// changes nothing costs no copy, and leaves the very view that was there.
+#include "engine/query/assign.h"
+
+#include "engine/query/access.h"
+#include "engine/query/coerce.h"
+#include "engine/query/number.h"
+
+// An index far past the end is a mistake rather than a wish for so many nulls.
+enum { kLargestNewIndex = 1 << 29 };
+
+typedef struct setter {
+  pbw_machine* machine;
+  const pbw_item* keys;
+  size_t count;
+  pbw_item* value;      // NULL to delete.
+  bool sets_something;  // Other than null.
+  bool has_changed;
+} setter;
+
+// `item` is what keys[0] to keys[depth - 1] lead to.
+static pbw_status set_below(setter* self, pbw_item* item, pbw_target target, size_t depth);
+
+static bool is_unshared(const pbw_item* item, uint8_t kind) {
+  return item->view.kind == kind && item->cell->references == 1;
+}
+
+static pbw_status make_writable(setter* self, pbw_item* container) {
+  PBW_TRY(pbw_item_expand(self->machine, container));
+  PBW_TRY(pbw_container_own(self->machine, container));
+  container->cell->has_holes |= !self->value;
+  return PBW_OK;
+}
+
+// ---- Messages ----
+
+static pbw_status set_field(setter* self, pbw_item* message, const pbw_field* field, size_t depth) {
+  pbw_machine* machine = self->machine;
+  pbw_target target = {field, false};
+  pbw_item* own = is_unshared(message, PBW_ITEM_PATCH) ? pbw_patch_find(message, field) : NULL;
+  PBW_HELD child = {0};
+  if (own) {
+    child = pbw_item_take(own);
+  } else {
+    PBW_TRY(pbw_item_field(machine, message, field, &child));
+  }
+  if (self->value || depth < self->count) {
+    PBW_TRY(set_below(self, &child, target, depth));
+  } else {
+    size_t count = child.view.kind != PBW_KIND_NULL;
+    if (count && field->kind >= PBW_KIND_LIST) PBW_TRY(pbw_item_length(machine, &child, &count));
+    if (count) {
+      machine->matched++;
+      self->has_changed = true;
+      pbw_item_release(&child);
+      PBW_TRY(pbw_coerce(machine, target, &child, 0));
+    }
+  }
+  if (!self->has_changed) {
+    if (own) *own = pbw_item_take(&child);
+    return PBW_OK;
+  }
+  PBW_TRY(pbw_patch_put(machine, message, field, &child));
+  message->cell->has_holes |= !self->value;
+  return PBW_OK;
+}
+
+static pbw_status set_in_message(setter* self, pbw_item* message, size_t depth) {
+  PBW_HELD name = pbw_item_copy(&self->keys[depth]);
+  PBW_TRY(pbw_item_simplify(self->machine, &name));
+  if (name.view.kind != PBW_KIND_STRING) return pbw_raise_index(self->machine, message, &name);
+  PBW_HELD content = {0};
+  const pbw_field* field = NULL;
+  PBW_TRY(pbw_resolve_name(self->machine, message, pbw_item_bytes(&name), &content, &field));
+  if (!content.view.kind) return set_field(self, message, field, depth + 1);
+  // The Any lets go of content that it has patched already, which can then change in place.
+  const pbw_field* packed = &message->view.type->fields[1];
+  pbw_item* own = is_unshared(message, PBW_ITEM_PATCH) ? pbw_patch_find(message, packed) : NULL;
+  bool is_lent = own && own->view.kind == PBW_ITEM_PATCH;
+  if (is_lent) pbw_item_release(own);
+  PBW_TRY(set_field(self, &content, field, depth + 1));
+  if (!self->has_changed && !is_lent) return PBW_OK;
+  PBW_TRY(pbw_patch_put(self->machine, message, packed, &content));
+  message->cell->has_holes |= !self->value;
+  return PBW_OK;
+}
+
+// ---- Objects and arrays ----
+
+// For a value that is there in a cell that nothing else refers to.
+static pbw_status set_in_place(setter* self, pbw_item* container, pbw_item* child,
+                               pbw_target target, size_t depth) {
+  container->cell->has_holes |= !self->value;
+  return set_below(self, child, target, depth + 1);
+}
+
+static pbw_status set_in_object(setter* self, pbw_item* object, const pbw_field* map,
+                                size_t depth) {
+  pbw_machine* machine = self->machine;
+  PBW_HELD key = pbw_item_copy(&self->keys[depth]);
+  pbw_target target = {0};
+  PBW_TRY(map ? pbw_coerce_key(machine, map, &key, &target) : pbw_item_simplify(machine, &key));
+  if (object->view.field && pbw_item_class(&key) == PBW_CLASS_NUMBER) {
+    PBW_TRY(pbw_coerce_key(machine, object->view.field, &key, &(pbw_target){0}));
+  }
+  if (key.view.kind != PBW_KIND_STRING) return pbw_raise_index(machine, object, &key);
+  PBW_HELD child = {0};
+  bool exists;
+  if (object->view.kind == PBW_ITEM_OBJECT) {
+    pbw_item* found = pbw_object_find(object, pbw_item_bytes(&key));
+    if (found && object->cell->references == 1) {
+      return set_in_place(self, object, found, target, depth);
+    }
+    if ((exists = found != NULL)) child = pbw_item_copy(found);
+  } else {
+    child = pbw_item_copy(object);
+    PBW_TRY(pbw_item_index(machine, &child, &key));
+    exists = child.view.kind != PBW_KIND_NULL;
+  }
+  if (!exists && !self->value) return PBW_OK;
+  PBW_TRY(set_below(self, &child, target, depth + 1));
+  if (!self->has_changed) return PBW_OK;
+  PBW_TRY(make_writable(self, object));
+  return pbw_object_put(machine, object, pbw_item_take(&key), pbw_item_take(&child));
+}
+
+static pbw_status set_in_array(setter* self, pbw_item* array, const pbw_field* list, size_t depth) {
+  pbw_machine* machine = self->machine;
+  const pbw_item* key = &self->keys[depth];
+  size_t count = 0;
+  PBW_TRY(pbw_item_length(machine, array, &count));
+  uint64_t index = (uint64_t)pbw_resolve_index(key, count);
+  pbw_target target = {list, true};
+  if (index < count && is_unshared(array, PBW_ITEM_ARRAY)) {
+    return set_in_place(self, array, &array->cell->items[index], target, depth);
+  }
+  if (index >= count && !self->value) return PBW_OK;
+  if (index > (list ? count : PBW_MAX(count, (size_t)kLargestNewIndex))) {
+    return pbw_raise(machine, PBW_ERROR_RANGE, "the index %lld is out of range for %zu element%s",
+                     (long long)pbw_item_truncate(key), count, count == 1 ? "" : "s");
+  }
+  PBW_HELD child = pbw_item_copy(array);
+  PBW_TRY(pbw_item_index(machine, &child, key));
+  PBW_TRY(set_below(self, &child, target, depth + 1));
+  if (!self->has_changed) return PBW_OK;
+  PBW_TRY(make_writable(self, array));
+  while (array->cell->count <= index) PBW_TRY(pbw_container_push(machine, array, pbw_item_null()));
+  pbw_item_set(&array->cell->items[index], pbw_item_take(&child));
+  return PBW_OK;
+}
+
+static pbw_status push_range(pbw_machine* machine, pbw_item* array, const pbw_cell* source,
+                             size_t from, size_t to) {
+  for (size_t i = from; i < to; i++) {
+    PBW_TRY(pbw_container_push(machine, array, pbw_item_copy(&source->items[i])));
+  }
+  return PBW_OK;
+}
+
+static pbw_status set_in_slice(setter* self, pbw_item* array, pbw_target target, size_t depth) {
+  pbw_machine* machine = self->machine;
+  PBW_HELD old = pbw_item_copy(array);
+  PBW_TRY(pbw_item_expand(machine, &old));
+  size_t from = 0, to = 0;
+  PBW_TRY(pbw_resolve_slice(machine, &self->keys[depth], old.cell->count, &from, &to));
+  PBW_HELD part = {0};
+  PBW_TRY(pbw_container_new(machine, PBW_ITEM_ARRAY, to - from, &part));
+  PBW_TRY(push_range(machine, &part, old.cell, from, to));
+  if (self->value || depth + 1 < self->count) {
+    PBW_TRY(set_below(self, &part, target, depth + 1));
+  } else {
+    for (size_t i = 0; i < to - from; i++) {
+      PBW_TRY(set_below(self, &part.cell->items[i], target, depth + 1));
+    }
+  }
+  if (!self->has_changed) return PBW_OK;
+  if (pbw_item_class(&part) != PBW_CLASS_ARRAY) {
+    return pbw_raise(machine, PBW_ERROR_TYPE, "a slice can only be set to an array, not to %s",
+                     pbw_describe_item(machine, &part));
+  }
+  PBW_TRY(pbw_item_expand(machine, &part));
+  pbw_item_release(array);
+  PBW_TRY(pbw_container_new(machine, PBW_ITEM_ARRAY, old.cell->count, array));
+  array->cell->has_holes = !self->value;
+  PBW_TRY(push_range(machine, array, old.cell, 0, from));
+  PBW_TRY(push_range(machine, array, part.cell, 0, part.cell->count));
+  return push_range(machine, array, old.cell, to, old.cell->count);
+}
+
+// ---- Any value ----
+
+static PBW_NOINLINE pbw_status set_here(setter* self, pbw_item* item, pbw_target target) {
+  pbw_machine* machine = self->machine;
+  machine->matched++;
+  if (!self->value) {
+    pbw_item_set(item, (pbw_item){.view = {.kind = PBW_ITEM_HOLE}});
+    self->has_changed = true;
+    return PBW_OK;
+  }
+  bool is_same = false;
+  PBW_TRY(pbw_coerce(machine, target, self->value, 0));
+  if (target.field) PBW_TRY(pbw_item_same(machine, item, self->value, &is_same));
+  if (!is_same) pbw_item_set(item, pbw_item_take(self->value));
+  self->has_changed = !is_same;
+  return PBW_OK;
+}
+
+static pbw_status create_parent(setter* self, pbw_item* item, pbw_target target, size_t depth) {
+  const pbw_item* key = &self->keys[depth];
+  if (!target.field) {
+    bool is_name = pbw_item_class(key) == PBW_CLASS_STRING;
+    PBW_TRY(pbw_container_new(self->machine, is_name ? PBW_ITEM_OBJECT : PBW_ITEM_ARRAY, 2, item));
+    return set_below(self, item, target, depth);
+  }
+  const pbw_type* type = pbw_target_type(self->machine, target);
+  if (!type) {
+    return pbw_raise(self->machine, PBW_ERROR_TYPE, "cannot index the %s field \"%s\" with %s",
+                     pbw_field_type_name(target.field->type), pbw_field_full_name(target.field),
+                     pbw_describe_item(self->machine, key));
+  }
+  pbw_item_set(item, (pbw_item){.view = pbw_view_of_wire(type, pbw_bytes_of(""))});
+  PBW_TRY(set_in_message(self, item, depth));
+  // A zero is not written, but the message that it was set in is there all the same.
+  self->has_changed |= self->sets_something;
+  if (!self->has_changed) pbw_item_release(item);
+  return PBW_OK;
+}
+
+static pbw_status set_below(setter* self, pbw_item* item, pbw_target target, size_t depth) {
+  if (item->view.kind == PBW_ITEM_HOLE) return PBW_OK;
+  if (depth == self->count) return set_here(self, item, target);
+  // A list and its element are one level of a message.
+  PBW_TRY(pbw_machine_descend(self->machine, depth / 2));
+  if (!item->view.kind) return self->value ? create_parent(self, item, target, depth) : PBW_OK;
+  if (pbw_item_is_message(item)) return set_in_message(self, item, depth);
+  const pbw_item* key = &self->keys[depth];
+  pbw_class class_ = pbw_item_class(item);
+  if (class_ == PBW_CLASS_OBJECT) return set_in_object(self, item, target.field, depth);
+  if (class_ == PBW_CLASS_ARRAY && pbw_item_is_numeric(key)) {
+    return set_in_array(self, item, target.field, depth);
+  }
+  if (class_ == PBW_CLASS_ARRAY && key->view.kind == PBW_ITEM_OBJECT) {
+    return set_in_slice(self, item, target, depth);
+  }
+  return pbw_raise_index(self->machine, item, key);
+}
+
+pbw_status pbw_keys_set(pbw_machine* machine, pbw_item* root, const pbw_item* keys, size_t count,
+                        pbw_item* value) {
+  setter self = {.machine = machine,
+                 .keys = keys,
+                 .count = count,
+                 .value = value,
+                 .sets_something = value && value->view.kind};
+  return set_below(&self, root, (pbw_target){0}, 0);
+}
+
+pbw_status pbw_path_fetch(pbw_machine* machine, pbw_item* root, const pbw_item* path,
+                          pbw_item* value) {
+  const pbw_item *key = path->cell->items, *end = key + path->cell->count;
+  for (; key < end; key++) {
+    pbw_item* child = NULL;
+    if (is_unshared(root, PBW_ITEM_OBJECT) && key->view.kind == PBW_KIND_STRING) {
+      child = pbw_object_find(root, pbw_item_bytes(key));
+    } else if (is_unshared(root, PBW_ITEM_ARRAY) && key->view.kind == PBW_KIND_INT &&
+               key->view.unsigned_integer < root->cell->count) {
+      child = &root->cell->items[key->view.integer];
+    }
+    if (!child) break;
+    root = child;
+  }
+  *value = key == end ? pbw_item_take(root) : pbw_item_copy(root);
+  for (; key < end; key++) PBW_TRY(pbw_item_index(machine, value, key));
+  return PBW_OK;
+}
+
+// Only follows the paths that were deleted, whose length is limited.
+static void remove_holes(pbw_item* item) {
+  pbw_cell* cell = item->cell;
+  if (!cell || !cell->has_holes) return;
+  cell->has_holes = false;
+  size_t width = item->view.kind == PBW_ITEM_OBJECT ? 2 : 1, kept = 0;
+  for (size_t i = 0; i < cell->count; i += width) {
+    pbw_item* value = &cell->items[i + width - 1];
+    if (value->view.kind == PBW_ITEM_HOLE) {
+      pbw_item_release(&cell->items[i]);
+    } else {
+      remove_holes(value);
+      for (size_t j = 0; j < width; j++) cell->items[kept++] = cell->items[i + j];
+    }
+  }
+  if (kept < cell->count) pbw_container_forget_index(cell);
+  cell->count = kept;
+}
+
+pbw_status pbw_paths_delete(pbw_machine* machine, pbw_item* root, const pbw_item* paths) {
+  for (size_t i = 0; i < paths->cell->count; i++) {
+    PBW_HELD path = pbw_item_copy(&paths->cell->items[i]);
+    if (pbw_item_class(&path) != PBW_CLASS_ARRAY) {
+      return pbw_raise(machine, PBW_ERROR_TYPE, "a path must be an array, not %s",
+                       pbw_describe_item(machine, &path));
+    }
+    PBW_TRY(pbw_item_expand(machine, &path));
+    PBW_TRY(pbw_path_set(machine, root, &path, NULL));
+  }
+  if (root->view.kind == PBW_ITEM_HOLE) pbw_item_release(root);
+  if (paths->cell->count) remove_holes(root);
+  return PBW_OK;
+}

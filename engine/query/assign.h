@@ -1,0 +1,24 @@
+// Changing values at paths. A changed message is a PATCH over the original, which is not copied.
+#ifndef ENGINE_QUERY_ASSIGN_H
+#define ENGINE_QUERY_ASSIGN_H
+
+#include "engine/query/machine.h"
+
+// Each creates missing parents, checks what goes into a message, and may take `value`. After a
+// failure `root` is fit only to be released.
+PBW_MUST_USE pbw_status pbw_keys_set(pbw_machine* machine, pbw_item* root, const pbw_item* keys,
+                                     size_t count, pbw_item* value);
+static inline pbw_status pbw_path_set(pbw_machine* machine, pbw_item* root, const pbw_item* path,
+                                      pbw_item* value) {
+  return pbw_keys_set(machine, root, path->cell->items, path->cell->count, value);
+}
+
+// The value at a path that is about to be set. If no one else can see it, it is moved out.
+PBW_MUST_USE pbw_status pbw_path_fetch(pbw_machine* machine, pbw_item* root, const pbw_item* path,
+                                       pbw_item* value);
+
+// Indices refer to the arrays as they were before any of the paths was deleted.
+PBW_MUST_USE pbw_status pbw_paths_delete(pbw_machine* machine, pbw_item* root,
+                                         const pbw_item* paths);
+
+#endif

@@ -1,0 +1,75 @@
+#include "engine/query/builtin.h"
+
+#include "engine/lex/chars.h"
+
+static const pbw_builtin* const kTables[] = {
+    pbw_operator_builtins, pbw_value_builtins, pbw_array_builtins,   pbw_string_builtins,
+    pbw_regex_builtins,    pbw_math_builtins,  pbw_message_builtins,
+};
+
+const pbw_builtin* pbw_builtin_find(pbw_bytes name, uint32_t arity) {
+  for (size_t i = 0; i < PBW_COUNT(kTables); i++) {
+    for (const pbw_builtin* builtin = kTables[i]; builtin->name; builtin++) {
+      if (*builtin->name == *name.data && strlen(builtin->takes) == (size_t)arity + 1 &&
+          pbw_bytes_equal(pbw_bytes_of(builtin->name), name)) {
+        return builtin;
+      }
+    }
+  }
+  return NULL;
+}
+
+void pbw_builtin_offer(pbw_nearest* nearest) {
+  for (size_t i = 0; i < PBW_COUNT(kTables); i++) {
+    for (const pbw_builtin* builtin = kTables[i]; builtin->name; builtin++) {
+      if (pbw_is_lower(*builtin->name) || *builtin->name == '@') {
+        pbw_nearest_offer(nearest, pbw_bytes_of(builtin->name));
+      }
+    }
+  }
+}
+
+pbw_status pbw_call_refuse(pbw_call* call, const char* what, const pbw_item* item) {
+  const char* name = call->builtin->name;
+  return pbw_raise(call->machine, PBW_ERROR_TYPE, "%s needs %s, not %s", name + (*name == '_'),
+                   what, pbw_describe_item(call->machine, item));
+}
+
+static pbw_status prepare_values(pbw_call* call, pbw_item* item) {
+  pbw_machine* machine = call->machine;
+  PBW_TRY(pbw_item_expand(machine, item));
+  if (item->view.kind == PBW_ITEM_ARRAY) return PBW_OK;
+  PBW_HELD object = pbw_item_take(item);
+  if (object.view.kind && object.view.kind != PBW_ITEM_OBJECT) {
+    return pbw_call_refuse(call, "an array", &object);
+  }
+  size_t count = object.view.kind ? object.cell->count : 0;
+  PBW_TRY(pbw_container_new(machine, PBW_ITEM_ARRAY, count / 2, item));
+  for (size_t i = 1; i < count; i += 2) {
+    PBW_TRY(pbw_container_push(machine, item, pbw_item_copy(&object.cell->items[i])));
+  }
+  return PBW_OK;
+}
+
+pbw_status pbw_call_prepare(pbw_call* call, char letter, pbw_item* item) {
+  pbw_class class_ = pbw_item_class(item);
+  switch (letter) {
+    case 'n':
+      return pbw_item_is_numeric(item) ? PBW_OK : pbw_call_refuse(call, "a number", item);
+    case 's':
+    case 'b':
+      if (class_ != PBW_CLASS_STRING) return pbw_call_refuse(call, "a string", item);
+      if (letter == 'b' && item->view.kind == PBW_KIND_BYTES) return PBW_OK;
+      return pbw_item_simplify(call->machine, item);
+    case 'a':
+      if (class_ != PBW_CLASS_ARRAY) return pbw_call_refuse(call, "an array", item);
+      return pbw_item_expand(call->machine, item);
+    case 'c':
+      if (class_ < PBW_CLASS_ARRAY) return pbw_call_refuse(call, "an object or an array", item);
+      return pbw_item_expand(call->machine, item);
+    case 'm':
+      return pbw_item_is_message(item) ? PBW_OK : pbw_call_refuse(call, "a message", item);
+    default:
+      return prepare_values(call, item);
+  }
+}

@@ -1,0 +1,166 @@
+// Ordering, grouping and searching arrays.
+#include "engine/query/builtin.h"
+#include "engine/query/compare.h"
+
+// The "_by" forms are given an array of keys, one for each element.
+static const pbw_item* keys_of(pbw_call* call) {
+  if (!call->builtin->takes[1]) return call->input->cell->items;
+  // Each key is a new array, nearly always of one value, which then sorts the same and faster.
+  pbw_cell* keys = call->arguments->cell;
+  for (size_t i = 0; i < keys->count; i++) {
+    if (keys->items[i].cell->count != 1) return keys->items;
+  }
+  for (size_t i = 0; i < keys->count; i++) {
+    pbw_item_set(&keys->items[i], pbw_item_copy(keys->items[i].cell->items));
+  }
+  return keys->items;
+}
+
+enum { kSort, kGroup, kUnique };
+
+static pbw_status arrange_sorted(pbw_call* call, const pbw_item* keys, const size_t* sorted) {
+  pbw_machine* machine = call->machine;
+  const pbw_cell* elements = call->input->cell;
+  int purpose = call->builtin->variant;
+  pbw_item* target = &call->result;
+  PBW_TRY(
+      pbw_container_new(machine, PBW_ITEM_ARRAY, purpose == kSort ? elements->count : 0, target));
+  for (size_t i = 0; i < elements->count; i++) {
+    int order = 1;
+    if (i && purpose != kSort) {
+      PBW_TRY(pbw_item_order(machine, &keys[sorted[i]], &keys[sorted[i - 1]], 0, &order));
+    }
+    if (!order && purpose == kUnique) continue;
+    if (order && purpose == kGroup) {
+      pbw_item group = {0};
+      PBW_TRY(pbw_container_new(machine, PBW_ITEM_ARRAY, 1, &group));
+      PBW_TRY(pbw_container_push(machine, &call->result, group));
+      target = &call->result.cell->items[call->result.cell->count - 1];
+    }
+    PBW_TRY(pbw_container_push(machine, target, pbw_item_copy(&elements->items[sorted[i]])));
+  }
+  return PBW_OK;
+}
+
+static pbw_status arrange(pbw_call* call) {
+  const pbw_item* keys = keys_of(call);
+  pbw_mark mark = pbw_arena_mark(pbw_machine_scratch(call->machine));
+  size_t* sorted = NULL;
+  pbw_status status = pbw_items_sort(call->machine, keys, call->input->cell->count, 1, &sorted);
+  if (status == PBW_OK) status = arrange_sorted(call, keys, sorted);
+  pbw_arena_release(pbw_machine_scratch(call->machine), mark);
+  return status;
+}
+
+// Of equal ones, as in jq: the first minimum, and the last maximum.
+static pbw_status extreme(pbw_call* call) {
+  const pbw_item* keys = keys_of(call);
+  const pbw_cell* elements = call->input->cell;
+  size_t best = 0;
+  for (size_t i = 1; i < elements->count; i++) {
+    int order = 0;
+    PBW_TRY(pbw_item_order(call->machine, &keys[i], &keys[best], 0, &order));
+    if ((order >= 0) == call->builtin->variant) best = i;
+  }
+  return elements->count ? pbw_call_give(call, pbw_item_copy(&elements->items[best])) : PBW_OK;
+}
+
+static pbw_status reverse(pbw_call* call) {
+  PBW_TRY(pbw_call_prepare(call, call->input->view.kind ? 'a' : 'v', call->input));
+  PBW_TRY(pbw_container_own(call->machine, call->input));
+  pbw_cell* cell = call->input->cell;
+  for (size_t i = 0; i < cell->count / 2; i++) {
+    pbw_item first = cell->items[i];
+    cell->items[i] = cell->items[cell->count - 1 - i];
+    cell->items[cell->count - 1 - i] = first;
+  }
+  return pbw_call_give(call, pbw_item_take(call->input));
+}
+
+static pbw_status flatten_into(pbw_call* call, const pbw_item* nested, uint64_t depth,
+                               uint64_t levels) {
+  PBW_TRY(pbw_machine_descend(call->machine, depth));
+  PBW_HELD array = pbw_item_copy(nested);
+  PBW_TRY(pbw_item_expand(call->machine, &array));
+  for (size_t i = 0; i < array.cell->count; i++) {
+    const pbw_item* element = &array.cell->items[i];
+    PBW_TRY(depth < levels && pbw_item_class(element) == PBW_CLASS_ARRAY
+                ? flatten_into(call, element, depth + 1, levels)
+                : pbw_container_push(call->machine, &call->result, pbw_item_copy(element)));
+  }
+  return PBW_OK;
+}
+
+static pbw_status flatten(pbw_call* call) {
+  pbw_wide levels = call->builtin->takes[1] ? pbw_item_truncate(call->arguments) : UINT64_MAX;
+  if (levels < 0) return pbw_call_refuse(call, "a depth of 0 or more", call->arguments);
+  PBW_TRY(pbw_container_new(call->machine, PBW_ITEM_ARRAY, 0, &call->result));
+  return flatten_into(call, call->input, 0, (uint64_t)levels);
+}
+
+pbw_status pbw_array_indices(pbw_machine* machine, const pbw_item* array, const pbw_item* part,
+                             pbw_item* indices) {
+  PBW_HELD whole = pbw_item_copy(array);
+  PBW_HELD sought = pbw_item_copy(part);
+  PBW_TRY(pbw_item_expand(machine, &whole));
+  PBW_TRY(pbw_item_expand(machine, &sought));
+  PBW_TRY(pbw_container_new(machine, PBW_ITEM_ARRAY, 0, indices));
+  size_t length = sought.cell->count;
+  for (size_t start = 0; length && start + length <= whole.cell->count; start++) {
+    bool found = true;
+    for (size_t i = 0; found && i < length; i++) {
+      PBW_TRY(pbw_machine_step(machine));
+      PBW_TRY(pbw_item_equal(machine, &whole.cell->items[start + i], &sought.cell->items[i], 1,
+                             &found));
+    }
+    if (found) PBW_TRY(pbw_container_push(machine, indices, pbw_item_int((int64_t)start)));
+  }
+  return PBW_OK;
+}
+
+// Counted in code points. Occurrences may overlap.
+static pbw_status text_indices(pbw_call* call) {
+  PBW_TRY(pbw_item_simplify(call->machine, call->input));
+  PBW_TRY(pbw_item_simplify(call->machine, call->arguments));
+  pbw_bytes text = pbw_item_bytes(call->input), part = pbw_item_bytes(call->arguments);
+  PBW_TRY(pbw_container_new(call->machine, PBW_ITEM_ARRAY, 0, &call->result));
+  size_t counted = 0, position = 0;
+  for (size_t from = 0; part.size && from < text.size; from = counted + 1) {
+    const char* found = memmem(text.data + from, text.size - from, part.data, part.size);
+    if (!found) break;
+    position +=
+        pbw_text_length((pbw_bytes){text.data + counted, (size_t)(found - text.data) - counted});
+    counted = (size_t)(found - text.data);
+    PBW_TRY(pbw_container_push(call->machine, &call->result, pbw_item_int((int64_t)position)));
+  }
+  return PBW_OK;
+}
+
+static pbw_status indices(pbw_call* call) {
+  pbw_class whole = pbw_item_class(call->input), part = pbw_item_class(call->arguments);
+  if (whole == PBW_CLASS_STRING && part == PBW_CLASS_STRING) return text_indices(call);
+  if (whole == PBW_CLASS_ARRAY && part != PBW_CLASS_ARRAY) {
+    PBW_HELD element = pbw_item_take(call->arguments);
+    PBW_TRY(pbw_container_new(call->machine, PBW_ITEM_ARRAY, 1, call->arguments));
+    PBW_TRY(pbw_container_push(call->machine, call->arguments, pbw_item_take(&element)));
+  }
+  PBW_TRY(pbw_item_index(call->machine, call->input, call->arguments));
+  return pbw_call_give(call, pbw_item_take(call->input));
+}
+
+const pbw_builtin pbw_array_builtins[] = {
+    {"sort", "a", arrange, kSort, PBW_GIVES_INPUT},
+    {"_sort_by", "aa", arrange, kSort, PBW_GIVES_INPUT},
+    {"_group_by", "aa", arrange, kGroup, PBW_GIVES_GROUPS},
+    {"unique", "a", arrange, kUnique, PBW_GIVES_INPUT},
+    {"_unique_by", "aa", arrange, kUnique, PBW_GIVES_INPUT},
+    {"min", "a", extreme, false, PBW_GIVES_ELEMENT},
+    {"_min_by", "aa", extreme, false, PBW_GIVES_ELEMENT},
+    {"max", "a", extreme, true, PBW_GIVES_ELEMENT},
+    {"_max_by", "aa", extreme, true, PBW_GIVES_ELEMENT},
+    {"reverse", ".", reverse, .gives = PBW_GIVES_INPUT},
+    {"flatten", "v", .run = flatten},
+    {"flatten", "vn", .run = flatten},
+    {"indices", "..", .run = indices},
+    {0},
+};

@@ -1,0 +1,260 @@
+// Regular expressions, by PCRE2. The prelude builds the rest on `_match` and `_between`.
+#include "engine/base/utf8.h"
+#include "engine/query/builtin.h"
+#include "pcre2.h"
+
+enum { kKeptPatterns = 16 };
+
+typedef struct pattern {
+  pbw_item source;
+  uint32_t options;
+  pcre2_code* code;
+  pcre2_match_data* match;
+} pattern;
+
+// The latest few, so that a pattern in a loop is compiled once.
+struct pbw_patterns {
+  pcre2_general_context* general;
+  pcre2_compile_context* compiling;
+  pattern kept[kKeptPatterns];
+  size_t next;
+};
+
+// PCRE2 does not say how large a block is when it frees it, so the size goes in front.
+enum { kSizePrefix = 16 };
+
+static void* allocate(size_t size, void* budget) {
+  size += kSizePrefix;
+  char* block = pbw_budget_resize(budget, NULL, 0, size);
+  if (!block) return NULL;
+  memcpy(block, &size, sizeof size);
+  return block + kSizePrefix;
+}
+
+static void deallocate(void* memory, void* budget) {
+  if (!memory) return;
+  char* block = (char*)memory - kSizePrefix;
+  pbw_budget_free(budget, block, pbw_load64(block));
+}
+
+static void forget(pattern* kept) {
+  pbw_item_release(&kept->source);
+  pcre2_match_data_free(kept->match);
+  pcre2_code_free(kept->code);
+  *kept = (pattern){0};
+}
+
+void pbw_patterns_free(pbw_machine* machine) {
+  pbw_patterns* patterns = machine->patterns;
+  if (!patterns) return;
+  for (size_t i = 0; i < kKeptPatterns; i++) forget(&patterns->kept[i]);
+  pcre2_compile_context_free(patterns->compiling);
+  pcre2_general_context_free(patterns->general);
+}
+
+static bool start_patterns(pbw_machine* machine) {
+  if (!machine->patterns) machine->patterns = PBW_NEW(&machine->arena, pbw_patterns, 1);
+  pbw_patterns* patterns = machine->patterns;
+  if (!patterns) return false;
+  if (!patterns->general) {
+    patterns->general = pcre2_general_context_create(allocate, deallocate, &machine->budget);
+  }
+  if (patterns->general && !patterns->compiling) {
+    patterns->compiling = pcre2_compile_context_create(patterns->general);
+  }
+  return patterns->compiling != NULL;
+}
+
+static PCRE2_SPTR units_of(pbw_bytes text) { return (PCRE2_SPTR)(text.size ? text.data : ""); }
+
+static pbw_status fail_pcre(pbw_machine* machine, int code, pbw_bytes source) {
+  if (code == PCRE2_ERROR_NOMEMORY || code == PCRE2_ERROR_HEAP_FAILED) {
+    return pbw_machine_fail_memory(machine);
+  }
+  PCRE2_UCHAR reason[160];
+  pcre2_get_error_message(code, reason, sizeof reason);
+  if (code < 0) {
+    return pbw_fail(machine->error, PBW_ERROR_LIMIT, "the regular expression \"%.*s\" gave up: %s",
+                    PBW_QUOTE(source), (const char*)reason);
+  }
+  return pbw_raise(machine, PBW_ERROR_SYNTAX, "\"%.*s\" is not a valid regular expression: %s",
+                   PBW_QUOTE(source), (const char*)reason);
+}
+
+static pbw_status compile(pbw_machine* machine, pbw_bytes source, uint32_t options,
+                          const pattern** compiled) {
+  if (!start_patterns(machine)) return pbw_machine_fail_memory(machine);
+  pbw_patterns* patterns = machine->patterns;
+  for (pattern* kept = patterns->kept; kept < patterns->kept + kKeptPatterns; kept++) {
+    *compiled = kept;
+    if (kept->match && kept->options == options &&
+        pbw_bytes_equal(pbw_item_bytes(&kept->source), source)) {
+      return PBW_OK;
+    }
+  }
+  pattern* kept = &patterns->kept[patterns->next++ % kKeptPatterns];
+  *compiled = kept;
+  forget(kept);
+  kept->options = options;
+  PBW_TRY(pbw_string_copy(machine, source, &kept->source));
+  int code;
+  PCRE2_SIZE offset;
+  kept->code =
+      pcre2_compile(units_of(source), source.size, options, &code, &offset, patterns->compiling);
+  if (!kept->code) return fail_pcre(machine, code, source);
+  kept->match = pcre2_match_data_create_from_pattern(kept->code, patterns->general);
+  return kept->match ? PBW_OK : pbw_machine_fail_memory(machine);
+}
+
+typedef struct search {
+  const pattern* pattern;
+  bool is_global;
+  uint32_t options;
+} search;
+
+static pbw_status start_search(pbw_call* call, search* self) {
+  *self = (search){0};
+  uint32_t options = PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C;
+  pbw_item* flags = &call->arguments[1];
+  if (flags->view.kind) PBW_TRY(pbw_call_prepare(call, 's', flags));
+  for (size_t i = 0; flags->view.kind && i < flags->view.size; i++) {
+    char flag = flags->view.data[i];
+    if (!flag || !strchr("gixnps", flag)) {
+      return pbw_call_refuse(call, "flags among \"gixnps\"", flags);
+    }
+    self->is_global |= flag == 'g';
+    self->options |= flag == 'n' ? PCRE2_NOTEMPTY : 0;
+    options |= flag == 'i' ? PCRE2_CASELESS : flag == 'x' ? PCRE2_EXTENDED : 0;
+    options |= flag == 'p' ? PCRE2_DOTALL : 0;
+  }
+  // Checked once here: PCRE2 would check the whole text again for each match.
+  if (pbw_utf8_is_valid(call->input->view.data, call->input->view.size)) {
+    self->options |= PCRE2_NO_UTF_CHECK;
+  } else {
+    options |= PCRE2_MATCH_INVALID_UTF;
+  }
+  return compile(call->machine, pbw_item_bytes(call->arguments), options, &self->pattern);
+}
+
+// PBW_END if there is no further match.
+static pbw_status find_match(pbw_call* call, const search* self, size_t from) {
+  PBW_TRY(pbw_machine_step(call->machine));
+  pbw_bytes text = pbw_item_bytes(call->input);
+  int code = pcre2_match(self->pattern->code, units_of(text), text.size, from, self->options,
+                         self->pattern->match, NULL);
+  if (code == PCRE2_ERROR_NOMATCH) return PBW_END;
+  return code >= 0 ? PBW_OK : fail_pcre(call->machine, code, pbw_item_bytes(call->arguments));
+}
+
+static pbw_status test(pbw_call* call) {
+  search self;
+  PBW_TRY(start_search(call, &self));
+  pbw_status status = find_match(call, &self, 0);
+  return status > PBW_END ? status : pbw_call_give(call, pbw_item_bool(status == PBW_OK));
+}
+
+// A byte offset and how many code points precede it, so that each is counted once.
+typedef struct landmark {
+  size_t offset;
+  size_t position;
+} landmark;
+
+static int64_t position_of(pbw_bytes text, landmark* known, size_t offset) {
+  size_t from = PBW_MIN(known->offset, offset), to = PBW_MAX(known->offset, offset);
+  size_t distance = from < to ? pbw_text_length((pbw_bytes){text.data + from, to - from}) : 0;
+  known->position += offset > known->offset ? distance : 0 - distance;
+  known->offset = offset;
+  return (int64_t)known->position;
+}
+
+static pbw_status put(pbw_call* call, pbw_item* object, const char* key, pbw_item value) {
+  return pbw_object_put(call->machine, object, pbw_item_word(key), value);
+}
+
+static pbw_status describe_span(pbw_call* call, const PCRE2_SIZE* span, landmark* known,
+                                pbw_item* object) {
+  PBW_TRY(pbw_container_new(call->machine, PBW_ITEM_OBJECT, 8, object));
+  if (span[0] == PCRE2_UNSET) {
+    PBW_TRY(put(call, object, "offset", pbw_item_int(-1)));
+    PBW_TRY(put(call, object, "string", pbw_item_null()));
+    return put(call, object, "length", pbw_item_int(0));
+  }
+  pbw_bytes text = pbw_item_bytes(call->input);
+  int64_t start = position_of(text, known, span[0]);
+  PBW_TRY(put(call, object, "offset", pbw_item_int(start)));
+  PBW_TRY(put(call, object, "length", pbw_item_int(position_of(text, known, span[1]) - start)));
+  return put(call, object, "string", pbw_item_part(call->input, span[0], span[1]));
+}
+
+static pbw_status group_name(pbw_machine* machine, const pcre2_code* code, uint32_t group,
+                             pbw_item* name) {
+  uint32_t count, entry_size;
+  PCRE2_SPTR entry;
+  pcre2_pattern_info(code, PCRE2_INFO_NAMECOUNT, &count);
+  pcre2_pattern_info(code, PCRE2_INFO_NAMEENTRYSIZE, &entry_size);
+  pcre2_pattern_info(code, PCRE2_INFO_NAMETABLE, (void*)&entry);
+  for (; count; count--, entry += entry_size) {
+    if ((uint32_t)(entry[0] << 8 | entry[1]) != group) continue;
+    return pbw_string_copy(machine, pbw_bytes_of((const char*)entry + 2), name);
+  }
+  return PBW_OK;
+}
+
+static pbw_status add_match(pbw_call* call, const pattern* matched, landmark* known) {
+  const PCRE2_SIZE* spans = pcre2_get_ovector_pointer(matched->match);
+  PBW_HELD match = {0};
+  PBW_HELD captures = {0};
+  PBW_TRY(describe_span(call, spans, known, &match));
+  PBW_TRY(pbw_container_new(call->machine, PBW_ITEM_ARRAY, 0, &captures));
+  for (uint32_t group = 1; group < pcre2_get_ovector_count(matched->match); group++) {
+    PBW_HELD capture = {0};
+    PBW_HELD name = {0};
+    PBW_TRY(describe_span(call, spans + 2 * (size_t)group, known, &capture));
+    PBW_TRY(group_name(call->machine, matched->code, group, &name));
+    PBW_TRY(put(call, &capture, "name", pbw_item_take(&name)));
+    PBW_TRY(pbw_container_push(call->machine, &captures, pbw_item_take(&capture)));
+  }
+  PBW_TRY(put(call, &match, "captures", pbw_item_take(&captures)));
+  return pbw_container_push(call->machine, &call->result, pbw_item_take(&match));
+}
+
+static pbw_status matches(pbw_call* call) {
+  search self;
+  PBW_TRY(start_search(call, &self));
+  PBW_TRY(pbw_container_new(call->machine, PBW_ITEM_ARRAY, 1, &call->result));
+  pbw_bytes text = pbw_item_bytes(call->input);
+  landmark known = {0};
+  for (size_t from = 0;;) {
+    pbw_status status = find_match(call, &self, from);
+    if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
+    PBW_TRY(add_match(call, self.pattern, &known));
+    const PCRE2_SIZE* span = pcre2_get_ovector_pointer(self.pattern->match);
+    if (!self.is_global || span[0] == text.size) return PBW_OK;
+    from = pbw_text_skip(text, span[1], span[0] == span[1]);
+  }
+}
+
+// The text before, between and after the matches that `_match` gave.
+static pbw_status between(pbw_call* call) {
+  pbw_bytes text = pbw_item_bytes(call->input);
+  const pbw_cell* found = call->arguments->cell;
+  PBW_TRY(pbw_container_new(call->machine, PBW_ITEM_ARRAY, found->count + 1, &call->result));
+  landmark end = {0};
+  for (const pbw_item* match = found->items; match < found->items + found->count; match++) {
+    size_t position = (size_t)pbw_object_find(match, pbw_bytes_of("offset"))->view.integer;
+    size_t length = (size_t)pbw_object_find(match, pbw_bytes_of("length"))->view.integer;
+    size_t start = pbw_text_skip(text, end.offset, position - end.position);
+    PBW_TRY(pbw_container_push(call->machine, &call->result,
+                               pbw_item_part(call->input, end.offset, start)));
+    end = (landmark){pbw_text_skip(text, start, length), position + length};
+  }
+  return pbw_container_push(call->machine, &call->result,
+                            pbw_item_part(call->input, end.offset, text.size));
+}
+
+const pbw_builtin pbw_regex_builtins[] = {
+    {"test", "ss.", .run = test},
+    {"_match", "ss.", .run = matches},
+    {"_between", "sa", .run = between},
+    {0},
+};

@@ -1,0 +1,189 @@
+#include "engine/query/compare.h"
+
+#include <math.h>
+
+#include "engine/query/access.h"
+#include "engine/query/number.h"
+
+static int compare_sizes(size_t a, size_t b) { return (a > b) - (a < b); }
+
+static pbw_status order_texts(pbw_machine* machine, const pbw_item* a, const pbw_item* b,
+                              int* order) {
+  PBW_HELD left = pbw_item_copy(a);
+  PBW_HELD right = pbw_item_copy(b);
+  PBW_TRY(pbw_item_simplify(machine, &left));
+  PBW_TRY(pbw_item_simplify(machine, &right));
+  *order = pbw_bytes_compare(pbw_item_bytes(&left), pbw_item_bytes(&right));
+  return PBW_OK;
+}
+
+static pbw_status order_arrays(pbw_machine* machine, const pbw_cell* a, const pbw_cell* b,
+                               uint64_t depth, int* order) {
+  for (size_t i = 0; i < a->count && i < b->count; i++) {
+    PBW_TRY(pbw_item_order(machine, &a->items[i], &b->items[i], depth + 1, order));
+    if (*order) return PBW_OK;
+  }
+  *order = compare_sizes(a->count, b->count);
+  return PBW_OK;
+}
+
+// By their sorted keys, and then by the values under those.
+static pbw_status order_objects(pbw_machine* machine, const pbw_cell* a, const pbw_cell* b,
+                                uint64_t depth, int* order) {
+  size_t *left = NULL, *right = NULL;
+  PBW_TRY(pbw_items_sort(machine, a->items, a->count / 2, 2, &left));
+  PBW_TRY(pbw_items_sort(machine, b->items, b->count / 2, 2, &right));
+  size_t common = PBW_MIN(a->count, b->count) / 2;
+  *order = 0;
+  for (size_t i = 0; i < common && !*order; i++) {
+    *order = pbw_bytes_compare(pbw_item_bytes(&a->items[2 * left[i]]),
+                               pbw_item_bytes(&b->items[2 * right[i]]));
+  }
+  if (!*order) *order = compare_sizes(a->count, b->count);
+  for (size_t i = 0; i < common && !*order; i++) {
+    PBW_TRY(pbw_item_order(machine, &a->items[2 * left[i] + 1], &b->items[2 * right[i] + 1],
+                           depth + 1, order));
+  }
+  return PBW_OK;
+}
+
+static pbw_status order_containers(pbw_machine* machine, const pbw_item* a, const pbw_item* b,
+                                   uint64_t depth, int* order) {
+  PBW_TRY(pbw_machine_descend(machine, depth));
+  PBW_HELD left = pbw_item_copy(a);
+  PBW_HELD right = pbw_item_copy(b);
+  PBW_TRY(pbw_item_expand(machine, &left));
+  PBW_TRY(pbw_item_expand(machine, &right));
+  if (left.view.kind == PBW_ITEM_ARRAY) {
+    return order_arrays(machine, left.cell, right.cell, depth, order);
+  }
+  pbw_mark mark = pbw_arena_mark(pbw_machine_scratch(machine));
+  pbw_status status = order_objects(machine, left.cell, right.cell, depth, order);
+  pbw_arena_release(pbw_machine_scratch(machine), mark);
+  return status;
+}
+
+pbw_status pbw_item_order(pbw_machine* machine, const pbw_item* a, const pbw_item* b,
+                          uint64_t depth, int* order) {
+  if (a->view.kind == PBW_KIND_STRING && b->view.kind == PBW_KIND_STRING) {
+    *order = pbw_bytes_compare(pbw_item_bytes(a), pbw_item_bytes(b));
+    return PBW_OK;
+  }
+  pbw_class class_ = pbw_item_class(a);
+  *order = (int)class_ - (int)pbw_item_class(b);
+  if (*order || class_ == PBW_CLASS_NULL) return PBW_OK;
+  if (class_ == PBW_CLASS_STRING) return order_texts(machine, a, b, order);
+  if (class_ > PBW_CLASS_STRING) return order_containers(machine, a, b, depth, order);
+  *order = class_ == PBW_CLASS_NUMBER ? pbw_number_compare(a, b)
+                                      : (int)(a->view.integer - b->view.integer);
+  return PBW_OK;
+}
+
+// An enum that the query named must have the name, so that a misspelling is not silently false.
+static pbw_status equal_enum(pbw_machine* machine, const pbw_item* value, const pbw_item* name,
+                             uint64_t depth, bool* equal) {
+  const pbw_enum* enumeration = value->view.enumeration;
+  const pbw_enum_value* named = pbw_enum_from_name(enumeration, name->view.data, name->view.size);
+  *equal = named && named->number == value->view.integer;
+  if (named || depth || (value->view.flags & PBW_ITEM_UNSOUGHT)) return PBW_OK;
+  pbw_error* error = NULL;
+  pbw_status status =
+      pbw_enum_find_value(enumeration, name->view.data, name->view.size, &named, &error);
+  return pbw_raise_error(machine, status, error);
+}
+
+static pbw_status equal_containers(pbw_machine* machine, const pbw_item* a, const pbw_item* b,
+                                   uint64_t depth, bool* equal) {
+  PBW_TRY(pbw_machine_descend(machine, depth));
+  PBW_HELD left = pbw_item_copy(a);
+  PBW_HELD right = pbw_item_copy(b);
+  PBW_TRY(pbw_item_expand(machine, &left));
+  PBW_TRY(pbw_item_expand(machine, &right));
+  *equal = left.cell->count == right.cell->count;
+  for (size_t i = 0; *equal && i < left.cell->count; i++) {
+    const pbw_item* other = &right.cell->items[i];
+    if (left.view.kind == PBW_ITEM_OBJECT) {
+      other = pbw_object_find(&right, pbw_item_bytes(&left.cell->items[i++]));
+    }
+    *equal = other != NULL;
+    if (other) PBW_TRY(pbw_item_equal(machine, &left.cell->items[i], other, depth + 1, equal));
+  }
+  return PBW_OK;
+}
+
+pbw_status pbw_item_equal(pbw_machine* machine, const pbw_item* a, const pbw_item* b,
+                          uint64_t depth, bool* equal) {
+  uint8_t left = a->view.kind, right = b->view.kind;
+  if (left == right && (left == PBW_KIND_STRING || left == PBW_KIND_BYTES)) {
+    *equal = pbw_bytes_equal(pbw_item_bytes(a), pbw_item_bytes(b));
+    return PBW_OK;
+  }
+  if (left == PBW_KIND_ENUM && right == PBW_KIND_STRING) {
+    return equal_enum(machine, a, b, depth, equal);
+  }
+  if (left == PBW_KIND_STRING && right == PBW_KIND_ENUM) {
+    return equal_enum(machine, b, a, depth, equal);
+  }
+  bool are_foreign =
+      left == PBW_KIND_ENUM && right == PBW_KIND_ENUM && a->view.enumeration != b->view.enumeration;
+  if (pbw_item_is_numeric(a) && pbw_item_is_numeric(b) && !are_foreign) {
+    *equal =
+        pbw_number_compare(a, b) == 0 && (pbw_item_is_integer(a) || !isnan(pbw_item_double(a)));
+    return PBW_OK;
+  }
+  pbw_class class_ = pbw_item_class(a);
+  if (class_ >= PBW_CLASS_ARRAY && class_ == pbw_item_class(b)) {
+    return equal_containers(machine, a, b, depth, equal);
+  }
+  int order = 0;
+  PBW_TRY(pbw_item_order(machine, a, b, depth, &order));
+  *equal = order == 0;
+  return PBW_OK;
+}
+
+typedef struct sorter {
+  pbw_machine* machine;
+  const pbw_item* items;
+  size_t stride;
+  const size_t* from;
+  size_t* to;
+} sorter;
+
+static pbw_status order_numbered(const sorter* self, size_t a, size_t b, int* order) {
+  return pbw_item_order(self->machine, &self->items[self->from[a] * self->stride],
+                        &self->items[self->from[b] * self->stride], 0, order);
+}
+
+static pbw_status merge(const sorter* self, size_t start, size_t middle, size_t end) {
+  size_t left = start, right = middle, at = start;
+  int order = 0;
+  if (middle < end) PBW_TRY(order_numbered(self, middle - 1, middle, &order));
+  if (order > 0) {
+    while (left < middle && right < end) {
+      PBW_TRY(order_numbered(self, left, right, &order));
+      self->to[at++] = self->from[order <= 0 ? left++ : right++];
+    }
+  }
+  while (left < middle) self->to[at++] = self->from[left++];
+  while (right < end) self->to[at++] = self->from[right++];
+  return PBW_OK;
+}
+
+pbw_status pbw_items_sort(pbw_machine* machine, const pbw_item* items, size_t count, size_t stride,
+                          size_t** sorted) {
+  size_t* numbers = pbw_arena_alloc(pbw_machine_scratch(machine), 2 * count * sizeof *numbers);
+  if (!numbers) return pbw_machine_fail_memory(machine);
+  size_t* spare = numbers + count;
+  for (size_t i = 0; i < count; i++) numbers[i] = i;
+  for (size_t width = 1; width < count; width *= 2) {
+    sorter self = {machine, items, stride, numbers, spare};
+    for (size_t start = 0; start < count; start += 2 * width) {
+      PBW_TRY(
+          merge(&self, start, PBW_MIN(start + width, count), PBW_MIN(start + 2 * width, count)));
+    }
+    spare = numbers;
+    numbers = self.to;
+  }
+  *sorted = numbers;
+  return PBW_OK;
+}

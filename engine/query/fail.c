@@ -1,0 +1,94 @@
+// The errors of a running query.
+#include <stdio.h>
+
+#include "engine/base/utf8.h"
+#include "engine/query/print.h"
+
+pbw_status pbw_machine_fail_memory(pbw_machine* machine) {
+  return machine->memory_status = pbw_fail_budget(machine->error, &machine->budget);
+}
+
+pbw_status pbw_machine_fail_steps(pbw_machine* machine) {
+  return pbw_fail(machine->error, PBW_ERROR_LIMIT,
+                  "the query took more than %llu steps; raise the limit with --max-steps",
+                  (unsigned long long)machine->program->limits.max_steps);
+}
+
+pbw_status pbw_machine_fail_depth(pbw_machine* machine) {
+  return pbw_fail_depth(machine->error, NULL, 0, "a value", machine->program->limits.max_depth);
+}
+
+pbw_status pbw_raise(pbw_machine* machine, pbw_status status, const char* format, ...) {
+  pbw_item_release(&machine->raised);
+  if (!machine->is_quiet) {
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    PBW_TRY(pbw_string_copy(machine, pbw_bytes_of(text), &machine->raised));
+  }
+  machine->is_raised = true;
+  return status;
+}
+
+pbw_status pbw_raise_error(pbw_machine* machine, pbw_status status, pbw_error* error) {
+  if (status == PBW_ERROR_MEMORY || status == PBW_ERROR_LIMIT) {
+    pbw_error_append(machine->error, error);
+    return status;
+  }
+  status = pbw_raise(machine, status, "%s", pbw_error_message(error));
+  pbw_error_free(error);
+  return status;
+}
+
+pbw_status pbw_machine_report(pbw_machine* machine, pbw_status status, size_t offset) {
+  if (!machine->is_raised) return status;
+  machine->is_raised = false;
+  PBW_HELD raised = pbw_item_take(&machine->raised);
+  bool is_string = pbw_item_class(&raised) == PBW_CLASS_STRING;
+  PBW_TRY(pbw_item_to_string(machine, &raised));
+  status =
+      pbw_fail_at(machine->error, status, &machine->program->text, offset, "%.*s%s",
+                  (int)PBW_MIN(raised.view.size, (size_t)4096),
+                  raised.view.size ? raised.view.data : "", is_string ? "" : " (not a string)");
+  const pbw_origin* origin = pbw_machine_current_input(machine)->feed.origin;
+  if (origin && origin->record) pbw_error_set_record(machine->error, origin->record);
+  if (origin && origin->name && *origin->name) {
+    pbw_note(machine->error, NULL, 0, "while reading %s", origin->name);
+  }
+  return status;
+}
+
+static void describe_text(char* text, size_t room, const char* what, pbw_bytes string) {
+  size_t shown = pbw_utf8_valid_prefix(string.data, PBW_MIN(string.size, (size_t)40));
+  snprintf(text, room, "%s (\"%.*s%s\")", what, (int)shown, shown ? string.data : "",
+           shown < string.size ? "..." : "");
+}
+
+const char* pbw_describe_item(pbw_machine* machine, const pbw_item* item) {
+  if (machine->is_quiet) return "";
+  char* text = machine->descriptions[machine->next_description++ % 2];
+  size_t room = sizeof machine->descriptions[0];
+  const pbw_view* view = &item->view;
+  pbw_class class_ = pbw_item_class(item);
+  if (class_ == PBW_CLASS_NUMBER) {
+    char number[PBW_JQ_NUMBER_MAX];
+    snprintf(text, room, "number (%.*s)", (int)(pbw_format_number(number, item) - number), number);
+  } else if (view->kind == PBW_KIND_BOOL) {
+    return view->integer ? "boolean (true)" : "boolean (false)";
+  } else if (view->kind == PBW_KIND_STRING) {
+    describe_text(text, room, "string", pbw_item_bytes(item));
+  } else if (view->kind == PBW_KIND_ENUM) {
+    describe_text(text, room, "enum", pbw_bytes_of(pbw_item_enum_value(item)->name));
+  } else if (view->kind == PBW_KIND_BYTES) {
+    return "bytes";
+  } else if (view->kind == PBW_KIND_LIST) {
+    snprintf(text, room, "array (the repeated field \"%s\")", view->field->name.data);
+  } else if (pbw_item_is_message(item)) {
+    snprintf(text, room, "message (%s)", view->type->full_name.data);
+  } else {
+    return pbw_class_name(class_);
+  }
+  return text;
+}

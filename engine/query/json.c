@@ -1,0 +1,66 @@
+#include "engine/query/json.h"
+
+#include "engine/format/json_lexer.h"
+#include "engine/query/number.h"
+
+static pbw_status parse_value(pbw_machine* machine, pbw_json_lexer* lexer, uint64_t depth,
+                              pbw_item* value);
+
+static pbw_status parse_container(pbw_machine* machine, pbw_json_lexer* lexer, uint64_t depth,
+                                  pbw_item* container) {
+  uint64_t max_depth = machine->program->limits.max_depth;
+  if (depth >= max_depth) {
+    return pbw_fail_depth(machine->error, lexer->text, (size_t)(lexer->at - lexer->text->data),
+                          "JSON", max_depth);
+  }
+  bool is_array = *lexer->at++ == '[';
+  PBW_TRY(pbw_container_new(machine, is_array ? PBW_ITEM_ARRAY : PBW_ITEM_OBJECT, 2, container));
+  for (bool is_first = true;; is_first = false) {
+    pbw_status status = pbw_json_next(lexer, is_array ? ']' : '}', is_first);
+    if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
+    PBW_HELD key = {0};
+    PBW_HELD value = {0};
+    if (!is_array) {
+      pbw_bytes name;
+      PBW_TRY(pbw_json_read_key(lexer, &name));
+      PBW_TRY(pbw_string_copy(machine, name, &key));
+    }
+    PBW_TRY(parse_value(machine, lexer, depth + 1, &value));
+    PBW_TRY(is_array
+                ? pbw_container_push(machine, container, pbw_item_take(&value))
+                : pbw_object_put(machine, container, pbw_item_take(&key), pbw_item_take(&value)));
+  }
+}
+
+static pbw_status parse_value(pbw_machine* machine, pbw_json_lexer* lexer, uint64_t depth,
+                              pbw_item* value) {
+  int first = pbw_json_peek(lexer);
+  pbw_bytes text;
+  if (first == '[' || first == '{') return parse_container(machine, lexer, depth, value);
+  if (first == '"') {
+    PBW_TRY(pbw_json_read_string(lexer, &text));
+    return pbw_string_copy(machine, text, value);
+  }
+  if (first == '-' || (first >= '0' && first <= '9')) {
+    PBW_TRY(pbw_json_read_number(lexer, &text));
+    pbw_number_parse(text, value);
+  } else if (pbw_json_take_word(lexer, "true") || pbw_json_take_word(lexer, "false")) {
+    *value = pbw_item_bool(first == 't');
+  } else if (!pbw_json_take_word(lexer, "null")) {
+    return pbw_json_fail_expected(lexer, "a JSON value");
+  }
+  return PBW_OK;
+}
+
+pbw_status pbw_item_parse_json(pbw_machine* machine, const pbw_text* text, pbw_item* value) {
+  pbw_arena* scratch = pbw_machine_scratch(machine);
+  pbw_mark mark = pbw_arena_mark(scratch);
+  pbw_json_lexer lexer;
+  pbw_status status = pbw_json_lexer_init(&lexer, text, scratch, machine->error);
+  if (status == PBW_OK) status = parse_value(machine, &lexer, 0, value);
+  if (status == PBW_OK && pbw_json_peek(&lexer) != PBW_JSON_END) {
+    status = pbw_json_fail_expected(&lexer, "the end of the JSON text");
+  }
+  pbw_arena_release(scratch, mark);
+  return status;
+}

@@ -1,0 +1,30 @@
+// The expression that `query` and `edit` take first, with its arguments.
+#ifndef TOOLS_CLI_EXPRESSION_H
+#define TOOLS_CLI_EXPRESSION_H
+
+#include "tools/cli/cli.h"
+
+// For a command's own options.
+#define CLI_EXPRESSION_OPTIONS                                  \
+  {"arg", 0, "NAME VALUE", "Set $NAME to a string"},            \
+      {"argjson", 0, "NAME JSON", "Set $NAME to a JSON value"}, \
+      {"from-file", 'f', NULL, "Read the expression from the file EXPR"}
+
+typedef struct cli_expression {
+  pbw_bytes text;
+  pbw_query_options options;
+  pbw_buffer file;
+} cli_expression;
+
+// False after a failure was reported. Free it either way.
+bool cli_expression_read(cli* self, cli_expression* expression);
+void cli_expression_free(cli_expression* expression);
+
+static inline pbw_status cli_expression_compile(const cli_expression* expression,
+                                                const pbw_type* type, pbw_query** query,
+                                                pbw_error** error) {
+  return pbw_query_compile(type, expression->text.data, expression->text.size, &expression->options,
+                           query, error);
+}
+
+#endif
