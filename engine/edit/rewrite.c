@@ -47,12 +47,12 @@ static pbw_status write_result(const pbw_edit* edit, const pbw_json_options* jso
   pbw_out* target = with_crlf ? &translated : out;
   pbw_reader* reader = pbw_reader_of(machine, &message);
   reader->use_hints = false;
-  uint64_t dropped = 0;
+  pbw_json_tally tally = {0};
   pbw_status status =
-      json ? pbw_write_json(reader, target, &message.view, json, &dropped)
-           : pbw_write_text(reader, target, &message.view, &(pbw_text_options){0}, &dropped);
+      json ? pbw_write_json(reader, target, &message.view, json, &tally)
+           : pbw_write_text(reader, target, &message.view, &(pbw_text_options){0}, &tally.dropped);
   reader->use_hints = machine->program->use_hints;
-  if (status == PBW_OK && json && dropped) {
+  if (status == PBW_OK && json && tally.dropped) {
     status = pbw_fail(machine->error, PBW_ERROR_DATA,
                       "the result has unknown fields, which JSON cannot hold");
   }
