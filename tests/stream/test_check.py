@@ -1,0 +1,79 @@
+"""pbwalk check."""
+
+import pytest
+
+from tests.stream.records import SCHEMA, field, item, tfrecord
+from tests.support.cli import SAMPLES, pbwalk, run
+
+OLD_SCHEMA = """
+syntax = "proto2";
+message Box { optional Lid lid = 1; optional string label = 2; }
+message Lid { required int32 width = 1; required int32 depth = 2; }
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "shop.proto").write_text(SCHEMA)
+    (tmp_path / "box.proto").write_text(OLD_SCHEMA)
+    return tmp_path
+
+
+def check_item(data, *flags, status=0):
+    return pbwalk("check", "-s", "shop.proto", *flags, stdin=data, status=status)
+
+
+def check_box(data, *flags, status=0):
+    return pbwalk("check", "-s", "box.proto", "-t", "Box", *flags, stdin=data, status=status)
+
+
+def test_a_line_for_each_file():
+    assert pbwalk("check", "control_flow.onnx", "trees.tfrecord.gz", cwd=SAMPLES) == (
+        "control_flow.onnx: ok (onnx.ModelProto)\n"
+        "trees.tfrecord.gz: ok (tensorflow.Example, 20 records)\n"
+    )
+    assert pbwalk("check", "-q", SAMPLES / "convnet.meta") == ""
+
+
+def test_bad_utf8_has_its_offset_and_path():
+    data = item("a", 1) + field(3, item("b", 1)) + field(3, field(1, b"c\xff"))
+    assert f"byte {len(data) - 1}, .parts[1].name: " in check_item(data, status=1)
+
+
+def test_proto2_allows_bad_utf8_unless_strict():
+    assert "not valid UTF-8, which the schema allows: .label, byte 2" in check_box(
+        field(2, b"\xff")
+    )
+    check_box(field(2, b"\xff"), "--strict", status=1)
+
+
+def test_required_fields_may_come_from_a_merge():
+    assert "lid.depth" in check_box(field(1, b"\x08\1"), status=1)
+    check_box(field(1, b"\x08\1") + field(1, b"\x10\1"))
+
+
+def test_unknown_fields_are_reported_but_are_no_fault():
+    data = item("a", 1) + field(3, item("b", 1) + field(9, b"")) + field(8, b"")
+    assert "2 unknown fields, the first number 9 in .parts[0], byte 12\n" in check_item(data)
+    check_item(data, "--strict", status=1)
+
+
+def test_every_bad_record_is_reported():
+    good = tfrecord(item("a", 1))
+    data = good + good[:-1] + b"?" + tfrecord(b"\x0a\x09") + good + good[:-2]
+    lines = check_item(data, status=1).splitlines()
+    assert [line.split(",")[0] for line in lines[:3]] == [f"<stdin>: record {n}" for n in (2, 3, 5)]
+    assert lines[3:] == ["<stdin>: 3 faults (shop.Item, 5 records)"]
+    assert check_item(data, "--limit", 1) == "<stdin>: ok (shop.Item, 1 record)\n"
+
+
+def test_a_fault_in_text_has_its_line():
+    assert check_item('name: "a"\ncount: x\n', status=1).startswith("<stdin>:2:8: ")
+
+
+def test_a_file_that_cannot_be_read_is_an_error_and_the_others_are_checked(folder):
+    (folder / "\x1b[2J.onnx").write_bytes((SAMPLES / "control_flow.onnx").read_bytes())
+    result = run("check", "missing", "\x1b[2J.onnx")
+    assert result.returncode == 2 and b"missing" in result.stderr
+    assert b": ok" in result.stdout and b"\x1b" not in result.stdout
