@@ -21,10 +21,12 @@
 #include "pbwalk/build.h"
 #include "pbwalk/check.h"
 #include "pbwalk/format.h"
+#include "pbwalk/inspect.h"
 #include "pbwalk/load.h"
 #include "pbwalk/message.h"
 #include "pbwalk/query.h"
 #include "pbwalk/schema.h"
 #include "pbwalk/stream.h"
+#include "pbwalk/tensor.h"
 
 #endif

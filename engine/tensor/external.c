@@ -213,11 +213,12 @@ pbw_status pbw_external_read(pbw_reader* reader, const pbw_view* tensor, pbw_byt
   return PBW_OK;
 }
 
-// ---- Checking a destination ----
+// ---- Looking through a message ----
 
 typedef struct checker {
   pbw_reader* reader;
-  const char* path;
+  const char*
+      path;  // Where the files should be. If NULL, the first one ends the walk with PBW_END.
   const pbw_warnings* warnings;
   pbw_arena arena;
   bool* leads;  // By type index: whether a message of the type can hold external data.
@@ -255,6 +256,7 @@ static PBW_NOINLINE pbw_status check_tensor(checker* self, const pbw_view* tenso
   reader->error = error;
   if (status != PBW_OK && status != PBW_ERROR_DATA) return pbw_reader_fail_memory(reader);
   if (!external.location.data) return PBW_OK;
+  if (!self->path) return PBW_END;
 
   pbw_table_entry* entry = pbw_table_insert(&self->seen, &self->arena, external.location);
   if (!entry) return pbw_reader_fail_memory(reader);
@@ -308,18 +310,28 @@ static pbw_status check_value(checker* self, const pbw_view* value, uint64_t dep
   return PBW_OK;
 }
 
+static pbw_status check_root(checker* self, const pbw_view* message) {
+  pbw_reader* reader = self->reader;
+  const pbw_schema* schema = message->type->schema;
+  pbw_arena_init(&self->arena, reader->scratch.budget);
+  pbw_mark mark = pbw_arena_mark(&reader->scratch);
+  self->leads = PBW_NEW(&reader->scratch, bool, schema->type_count);
+  if (!self->leads) return pbw_reader_fail_memory(reader);
+  find_leads(schema, self->leads);
+  pbw_status status = check_value(self, message, 0);
+  pbw_arena_release(&reader->scratch, mark);
+  pbw_arena_free(&self->arena);
+  return status;
+}
+
 pbw_status pbw_tensor_check_external(pbw_reader* reader, const pbw_view* message, const char* path,
                                      const pbw_warnings* warnings) {
-  if (!warnings || !warnings->report) return PBW_OK;
-  checker self = {.reader = reader, .path = path, .warnings = warnings};
-  pbw_arena_init(&self.arena, reader->scratch.budget);
-  const pbw_schema* schema = message->type->schema;
-  self.leads = PBW_NEW(&self.arena, bool, schema->type_count);
-  if (!self.leads) return pbw_reader_fail_memory(reader);
-  find_leads(schema, self.leads);
-  pbw_mark mark = pbw_arena_mark(&reader->scratch);
-  pbw_status status = check_value(&self, message, 0);
-  pbw_arena_release(&reader->scratch, mark);
-  pbw_arena_free(&self.arena);
-  return status;
+  if (!path || !warnings || !warnings->report) return PBW_OK;
+  return check_root(&(checker){.reader = reader, .path = path, .warnings = warnings}, message);
+}
+
+pbw_status pbw_tensor_has_external(pbw_reader* reader, const pbw_view* message, bool* has) {
+  pbw_status status = check_root(&(checker){.reader = reader}, message);
+  *has = status == PBW_END;
+  return *has ? PBW_OK : status;
 }

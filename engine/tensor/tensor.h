@@ -78,4 +78,8 @@ PBW_MUST_USE pbw_status pbw_elements_read(pbw_elements* elements, uint64_t* valu
 PBW_MUST_USE pbw_status pbw_tensor_check_external(pbw_reader* reader, const pbw_view* message,
                                                   const char* path, const pbw_warnings* warnings);
 
+// Whether a tensor in or below the message has external data.
+PBW_MUST_USE pbw_status pbw_tensor_has_external(pbw_reader* reader, const pbw_view* message,
+                                                bool* has);
+
 #endif

@@ -1,0 +1,182 @@
+// pbwalk/inspect.h: comparing.
+#include "engine/inspect/diff.h"
+
+#include "engine/api/document.h"
+#include "engine/view/validate.h"
+
+// How far ahead each stream is read, to find where records were added or removed.
+#define WINDOW_RECORDS 1024
+#define WINDOW_BYTES ((size_t)16 << 20)
+
+typedef struct comparison {
+  pbw_diff_options options;
+  const pbw_type* type;
+  pbw_budget budget;
+  pbw_arena arena;
+  pbw_out out;
+  pbw_differ* differ;
+  pbw_error** error;
+} comparison;
+
+static pbw_status begin(comparison* self, const pbw_type* a, const pbw_type* b,
+                        const pbw_diff_options* options, const pbw_sink* sink, pbw_error** error) {
+  pbw_options_copy(&self->options, sizeof self->options, options);
+  self->type = a;
+  self->error = error;
+  pbw_budget_init(&self->budget, pbw_limits_resolve(self->options.limits).max_memory);
+  pbw_arena_init(&self->arena, &self->budget);
+  if (sink) {
+    pbw_out_init_sink(&self->out, sink);
+  } else {
+    pbw_out_init_memory(&self->out, NULL);
+  }
+  if (!a || !b)
+    return pbw_fail(error, PBW_ERROR_ARGUMENT, "a stream opened with no type cannot be compared");
+  if (!pbw_bytes_equal(a->full_name, b->full_name)) {
+    return pbw_fail(error, PBW_ERROR_TYPE,
+                    "cannot compare \"%s\" with \"%s\"; --type reads both as one type",
+                    a->full_name.data, b->full_name.data);
+  }
+  return pbw_differ_new(&self->arena, a, &self->options, sink ? &self->out : NULL, &self->differ,
+                        error);
+}
+
+static pbw_status finish(comparison* self, pbw_status status, uint64_t* count) {
+  if (status == PBW_END) status = PBW_OK;
+  *count = status == PBW_OK ? pbw_differ_finish(self->differ) : 0;
+  pbw_arena_free(&self->arena);
+  return pbw_out_close(&self->out, status, self->error);
+}
+
+// A message and how it is read. One of another schema has a copy in the comparison's.
+typedef struct held {
+  pbw_message* message;
+  pbw_message* copy;
+} held;
+
+static void let_go(held* record) {
+  pbw_message_release(record->copy);
+  pbw_message_release(record->message);
+}
+
+static pbw_status copy_as(const pbw_type* type, const pbw_limits* limits, held* record,
+                          pbw_error** error) {
+  pbw_buffer bytes = {0};
+  pbw_serialize_options serializing = {.struct_size = sizeof serializing, .partial = true};
+  pbw_parse_options parsing = {.struct_size = sizeof parsing,
+                               .mode = PBW_PARSE_LAZY,
+                               .limits = limits,
+                               .name = pbw_message_backing(record->message)->origin.name};
+  pbw_status status = pbw_message_serialize(record->message, &serializing,
+                                            &(pbw_sink){pbw_buffer_write, &bytes}, error);
+  if (status == PBW_OK)
+    status = pbw_message_parse(type, bytes.data, bytes.size, &parsing, &record->copy, error);
+  pbw_buffer_free(&bytes);
+  return status;
+}
+
+// Equal bytes are passed over unread, so they are validated here: damage is never called equal.
+static pbw_status prepare(const comparison* self, held* record, pbw_subject* subject) {
+  subject->path = pbw_message_backing(record->message)->path;
+  PBW_TRY(pbw_message_enter(record->message, &subject->view, &subject->reader, self->error));
+  if (subject->view.type->schema != self->type->schema) {
+    PBW_TRY(copy_as(self->type, &subject->reader->limits, record, self->error));
+    PBW_TRY(pbw_message_enter(record->copy, &subject->view, &subject->reader, self->error));
+  }
+  subject->view.flags = 0;
+  if (subject->view.backend != PBW_BACKEND_WIRE) return PBW_OK;
+  pbw_findings findings;
+  return pbw_validate(subject->reader, subject->view.type, pbw_view_bytes(&subject->view),
+                      &findings);
+}
+
+pbw_status pbw_message_diff(const pbw_message* a, const pbw_message* b,
+                            const pbw_diff_options* options, const pbw_sink* sink, uint64_t* count,
+                            pbw_error** error) {
+  comparison self;
+  held messages[2] = {{pbw_message_retain(a), NULL}, {pbw_message_retain(b), NULL}};
+  pbw_subject subjects[2];
+  pbw_status status = begin(&self, pbw_message_type(a), pbw_message_type(b), options, sink, error);
+  for (int side = 0; side < 2 && status == PBW_OK; side++)
+    status = prepare(&self, &messages[side], &subjects[side]);
+  if (status == PBW_OK) {
+    // They may be different variants of the type, if they were found under different keys of a map.
+    if (subjects[0].view.type != subjects[1].view.type)
+      subjects[0].view.type = subjects[1].view.type = self.type;
+    status = pbw_differ_compare(self.differ, &subjects[0], &subjects[1]);
+  }
+  for (int side = 0; side < 2; side++) let_go(&messages[side]);
+  return finish(&self, status, count);
+}
+
+// ---- Streams ----
+
+typedef struct window {
+  pbw_stream* stream;
+  held* records;
+  pbw_subject* subjects;
+  size_t bytes;
+} window;
+
+static pbw_status fill(const comparison* self, window* ahead, pbw_record_run* run, size_t wanted) {
+  while (!run->is_last && run->count < wanted && (ahead->bytes < WINDOW_BYTES || run->count < 2)) {
+    held* record = &ahead->records[run->count];
+    *record = (held){0};
+    pbw_status status = pbw_stream_next(ahead->stream, &record->message, self->error);
+    run->is_last = status == PBW_END || run->first + run->count + 1 == self->options.max_records;
+    if (status == PBW_END) break;
+    PBW_TRY(status);
+    pbw_subject* subject = &ahead->subjects[run->count++];
+    *subject = (pbw_subject){0};
+    PBW_TRY(prepare(self, record, subject));
+    ahead->bytes += subject->view.size;
+  }
+  return PBW_OK;
+}
+
+static void drop(window* ahead, pbw_record_run* run, size_t count) {
+  if (!count) return;
+  for (size_t i = 0; i < count; i++) {
+    ahead->bytes -= ahead->subjects[i].view.size;
+    let_go(&ahead->records[i]);
+  }
+  run->first += count;
+  run->count -= count;
+  memmove(ahead->records, ahead->records + count, run->count * sizeof *ahead->records);
+  memmove(ahead->subjects, ahead->subjects + count, run->count * sizeof *ahead->subjects);
+}
+
+static pbw_status compare_streams(comparison* self, window windows[2], pbw_record_run runs[2]) {
+  bool is_single = true;
+  for (int side = 0; side < 2; side++) {
+    is_single &= pbw_stream_framing(windows[side].stream) == PBW_FRAMING_SINGLE;
+    windows[side].records = pbw_arena_alloc(&self->arena, WINDOW_RECORDS * sizeof(held));
+    runs[side].records = windows[side].subjects =
+        pbw_arena_alloc(&self->arena, WINDOW_RECORDS * sizeof(pbw_subject));
+    if (!windows[side].records || !windows[side].subjects)
+      return pbw_fail_budget(self->error, &self->budget);
+  }
+  // While the records are equal there is no need to look ahead, and few stay in the cache.
+  for (bool is_in_step = true;;) {
+    for (int side = 0; side < 2; side++)
+      PBW_TRY(fill(self, &windows[side], &runs[side], is_in_step ? 1 : WINDOW_RECORDS));
+    if (!runs[0].count && !runs[1].count) return PBW_OK;
+    if (is_single && runs[0].count && runs[1].count)
+      return pbw_differ_compare(self->differ, runs[0].records, runs[1].records);
+    PBW_TRY(is_in_step ? pbw_differ_skip_equal(self->differ, runs)
+                       : pbw_differ_compare_records(self->differ, runs));
+    is_in_step = !is_in_step || runs[0].done;
+    for (int side = 0; side < 2; side++) drop(&windows[side], &runs[side], runs[side].done);
+  }
+}
+
+pbw_status pbw_stream_diff(pbw_stream* a, pbw_stream* b, const pbw_diff_options* options,
+                           const pbw_sink* sink, uint64_t* count, pbw_error** error) {
+  comparison self;
+  window windows[2] = {{.stream = a}, {.stream = b}};
+  pbw_record_run runs[2] = {0};
+  pbw_status status = begin(&self, pbw_stream_type(a), pbw_stream_type(b), options, sink, error);
+  if (status == PBW_OK) status = compare_streams(&self, windows, runs);
+  for (int side = 0; side < 2; side++) drop(&windows[side], &runs[side], runs[side].count);
+  return finish(&self, status, count);
+}

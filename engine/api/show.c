@@ -1,0 +1,21 @@
+// pbwalk/inspect.h: showing.
+#include "engine/inspect/show.h"
+
+#include "engine/api/document.h"
+
+pbw_status pbw_message_show(const pbw_message* message, const pbw_show_options* options,
+                            const pbw_sink* sink, uint64_t* damage_count, pbw_error** error) {
+  pbw_show_options own;
+  pbw_options_copy(&own, sizeof own, options);
+  uint64_t unwanted;
+  if (!damage_count) damage_count = &unwanted;
+  *damage_count = 0;
+  pbw_subject subject = {.path = pbw_message_backing(message)->path};
+  PBW_TRY(pbw_message_enter(message, &subject.view, &subject.reader, error));
+  pbw_out out;
+  pbw_out_init_sink(&out, sink);
+  pbw_status status = pbw_show(&subject, &own, &out, damage_count);
+  if (status == PBW_ERROR_DATA && !own.salvage)
+    pbw_note(error, NULL, 0, "--salvage shows what can be read");
+  return pbw_out_close(&out, status, error);
+}

@@ -1,0 +1,42 @@
+load("//tools/build:defs.bzl", "c_library")
+
+package(default_visibility = ["//engine:above_inspect"])
+
+c_library(
+    name = "reading",
+    srcs = [
+        "content.c",
+        "pen.c",
+        "preview.c",
+    ],
+    hdrs = [
+        "content.h",
+        "pen.h",
+        "preview.h",
+    ],
+    deps = [
+        "//engine/base",
+        "//engine/format",
+        "//engine/tensor",
+        "//engine/view",
+    ],
+)
+
+[
+    c_library(
+        name = topic,
+        srcs = glob([topic + "*.c"]),
+        hdrs = glob([topic + "*.h"]),
+        deps = [
+            ":reading",
+            "//engine/base",
+            "//engine/format",
+            "//engine/view",
+        ],
+    )
+    for topic in [
+        "diff",
+        "show",
+        "size",
+    ]
+]

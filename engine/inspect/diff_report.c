@@ -1,0 +1,489 @@
+// Writes each difference as a line of text or as a JSON object.
+#include <errno.h>
+#include <math.h>
+
+#include "engine/base/quote.h"
+#include "engine/format/json_writer.h"
+#include "engine/inspect/diff_walk.h"
+#include "engine/inspect/preview.h"
+#include "engine/view/path.h"
+
+// The columns for a message or a list in a line, after which the rest is left out.
+#define PREVIEW_WIDTH 100
+// A larger value has only a preview in JSON.
+#define LARGE_VALUE 4096
+// What is shown of long bytes, before and after their first difference.
+#define CONTEXT_BEFORE 12
+#define CONTEXT_AFTER 28
+
+static const pbw_json_style compact = {0};
+static const char* const side_names[] = {"old", "new"};
+static const pbw_ink side_inks[] = {PBW_INK_OLD, PBW_INK_NEW};
+
+// ---- Paths ----
+
+static void write_place(pbw_out* out, const pbw_place* place, int side) {
+  if (place->parent) write_place(out, place->parent, side);
+  if (place->is_record) pbw_out_string(out, "[inputs]");
+  if (place->field) {
+    pbw_path_field(out, place->field);
+  } else if (place->key) {
+    pbw_path_key(out, place->key);
+  } else if ((place->parent || place->is_record) && place->index[side] != PBW_NO_PARTNER) {
+    pbw_path_index(out, place->index[side]);
+  }
+}
+
+static void write_path(pbw_out* out, const pbw_place* place, int side, const char* function) {
+  if (!place->parent && !place->is_record) pbw_out_char(out, '.');
+  write_place(out, place, side);
+  if (function) pbw_out_format(out, " | %s", function);
+}
+
+// Moves what was collected in `text` into a JSON string.
+static void quote(pbw_out* out, pbw_out* text) {
+  pbw_bytes bytes = pbw_out_bytes(text);
+  pbw_out_json_string(out, bytes.data, bytes.size);
+  if (text->failure && !out->failure) out->failure = text->failure;
+  pbw_out_free(text);
+}
+
+static void write_name(pbw_differ* self, const char* name) {
+  pbw_out_format(self->pen.out, ", \"%s\": ", name);
+}
+
+static PBW_NOINLINE void write_json_path(pbw_differ* self, const pbw_place* place, int side,
+                                         const char* function) {
+  pbw_out path;
+  pbw_out_init_memory(&path, self->arena->budget);
+  write_path(&path, place, side, function);
+  quote(self->pen.out, &path);
+}
+
+static bool is_shifted(const pbw_place* place) {
+  bool differs = false;
+  for (; place; place = place->parent) {
+    if (place->index[0] == PBW_NO_PARTNER || place->index[1] == PBW_NO_PARTNER) return false;
+    differs |= place->index[0] != place->index[1];
+  }
+  return differs;
+}
+
+// Starts a difference, with its path in one side. PBW_END if there is nothing to write it to.
+static pbw_status begin(pbw_differ* self, const pbw_place* place, int side, const char* function,
+                        const char* kind) {
+  pbw_out* out = self->pen.out;
+  if (self->is_quiet) return PBW_END;
+  self->count++;
+  if (!out) return PBW_END;
+  if (out->failure) return pbw_out_finish(out, self->error);
+  if (!self->options->json) {
+    pbw_pen_begin(&self->pen, PBW_INK_STRONG);
+    write_path(out, place, side, function);
+    pbw_pen_end(&self->pen);
+    pbw_out_string(out, ": ");
+    return PBW_OK;
+  }
+  pbw_out_string(out, self->count > 1 ? ",\n{\"path\": " : "\n{\"path\": ");
+  write_json_path(self, place, side, function);
+  if (side == 0 && is_shifted(place)) {
+    write_name(self, "new_path");
+    write_json_path(self, place, 1, function);
+  }
+  pbw_out_format(out, ", \"kind\": \"%s\"", kind);
+  return PBW_OK;
+}
+
+// Names the elements on the way to a place by their keys, outermost first.
+static pbw_status write_keys(pbw_differ* self, const pbw_place* place, int side, bool* has_any) {
+  if (!place) return PBW_OK;
+  PBW_TRY(write_keys(self, place->parent, side, has_any));
+  const pbw_view* element = place->element[side];
+  bool is_given;
+  const pbw_field* field =
+      element && element->kind == PBW_KIND_MESSAGE && !(element->flags & PBW_VIEW_HINTED)
+          ? pbw_diff_key_of(self, element->type, &is_given)
+          : NULL;
+  if (!field || field->kind >= PBW_KIND_MESSAGE) return PBW_OK;
+  pbw_view key;
+  PBW_TRY(pbw_view_get(self->readers[side], element, field, &key));
+  if (!key.kind || key.kind >= PBW_KIND_MESSAGE || (key.kind >= PBW_KIND_STRING && !key.size))
+    return PBW_OK;
+  pbw_pen_begin(&self->pen, PBW_INK_NOTE);
+  pbw_out_string(self->pen.out, *has_any ? " > " : "  # ");
+  pbw_pen_scalar(&self->pen, &key);
+  pbw_pen_end(&self->pen);
+  *has_any = true;
+  return PBW_OK;
+}
+
+static pbw_status end(pbw_differ* self, const pbw_place* place, int side) {
+  if (!self->options->json) PBW_TRY(write_keys(self, place, side, &(bool){false}));
+  pbw_out_char(self->pen.out, self->options->json ? '}' : '\n');
+  return PBW_OK;
+}
+
+static void write_count(pbw_differ* self, const char* name, uint64_t count) {
+  write_name(self, name);
+  pbw_out_uint(self->pen.out, count);
+}
+
+// ---- Values ----
+
+static pbw_status preview(pbw_differ* self, pbw_pen* pen, int side, const pbw_view* value,
+                          uint64_t depth) {
+  pbw_preview line = {.pen = pen,
+                      .reader = self->readers[side],
+                      .path = self->paths[side],
+                      .stop = pen->full ? UINT64_MAX : pbw_pen_position(pen) + PREVIEW_WIDTH};
+  return pbw_preview_value(&line, value, depth);
+}
+
+typedef struct capture {
+  pbw_out text;
+  bool is_bounded;
+} capture;
+
+static int capture_write(void* context, const char* data, size_t size) {
+  capture* self = context;
+  if (self->is_bounded && pbw_out_bytes(&self->text).size + size > LARGE_VALUE) return EFBIG;
+  pbw_out_write(&self->text, data, size);
+  return self->text.failure;
+}
+
+// Writes the member unless the value is too large, or holds bytes that belie their hint.
+static pbw_status try_json_value(pbw_differ* self, int side, const pbw_view* value,
+                                 bool* is_written) {
+  pbw_reader* reader = self->readers[side];
+  capture captured = {.is_bounded = !self->options->full};
+  pbw_out_init_memory(&captured.text, self->arena->budget);
+  pbw_out out;
+  pbw_out_init_sink(&out, &(pbw_sink){capture_write, &captured});
+  pbw_error* error = NULL;
+  pbw_muted muted = pbw_reader_mute(reader, &error);
+  pbw_status status = pbw_write_typed_json(reader, &out, value, &compact, 0);
+  pbw_reader_unmute(reader, muted);
+  if (status == PBW_OK) status = pbw_out_finish(&out, &error);
+  *is_written = status == PBW_OK;
+  if (*is_written) {
+    write_name(self, side_names[side]);
+    pbw_out_write(self->pen.out, captured.text.begin, pbw_out_bytes(&captured.text).size);
+  } else if (status == PBW_ERROR_DATA || out.failure == EFBIG) {
+    pbw_error_clear(&error);
+    status = PBW_OK;
+  }
+  pbw_error_append(self->error, error);
+  pbw_out_free(&out);
+  pbw_out_free(&captured.text);
+  return status;
+}
+
+static PBW_NOINLINE pbw_status write_json_value(pbw_differ* self, int side, const pbw_view* given,
+                                                uint64_t depth) {
+  pbw_view value = *given;
+  PBW_TRY(pbw_settle_hint(self->readers[side], &value));
+  bool is_written;
+  PBW_TRY(try_json_value(self, side, &value, &is_written));
+  if (is_written) return PBW_OK;
+  write_name(self, side ? "new_preview" : "old_preview");
+  pbw_out text;
+  pbw_out_init_memory(&text, self->arena->budget);
+  pbw_status status =
+      preview(self, &(pbw_pen){.out = &text, .full = self->pen.full}, side, &value, depth);
+  quote(self->pen.out, &text);
+  return status;
+}
+
+// Writes what comes before a side's value in text, and begins its ink.
+static void begin_side(pbw_differ* self, int side, bool has_both) {
+  if (side == 1 && has_both) pbw_out_string(self->pen.out, " -> ");
+  pbw_pen_begin(&self->pen, side_inks[side]);
+  if (!has_both) pbw_out_string(self->pen.out, side ? "added " : "removed ");
+}
+
+static const char* kind_of(bool has_a, bool has_b) {
+  return !has_a ? "added" : !has_b ? "removed" : "changed";
+}
+
+pbw_status pbw_report_values(pbw_differ* self, const pbw_place* place, const pbw_view* a,
+                             const pbw_view* b) {
+  PBW_TRY(begin(self, place, !a, NULL, kind_of(a, b)));
+  for (int side = 0; side < 2; side++) {
+    const pbw_view* value = side ? b : a;
+    if (!value) continue;
+    if (self->options->json) {
+      PBW_TRY(write_json_value(self, side, value, place->depth));
+      continue;
+    }
+    begin_side(self, side, a && b);
+    PBW_TRY(preview(self, &self->pen, side, value, place->depth));
+    pbw_pen_end(&self->pen);
+  }
+  // An element that is shown whole shows its key, and so does a change of the key.
+  return end(self, place->element[!a] ? place->parent : place, !a);
+}
+
+// ---- Long bytes ----
+
+static void write_excerpt(pbw_pen* pen, const pbw_view* value, size_t offset, bool is_text) {
+  pbw_bytes bytes = pbw_view_bytes(value);
+  size_t start =
+      is_text ? pbw_character_start(bytes, offset - PBW_MIN(offset, CONTEXT_BEFORE)) : offset;
+  size_t stop = PBW_MIN(bytes.size, offset + (is_text ? CONTEXT_AFTER : 8));
+  if (is_text) stop = pbw_character_start(bytes, stop);
+  pbw_view excerpt = {.kind = is_text ? PBW_KIND_STRING : PBW_KIND_BYTES,
+                      .flags = PBW_VIEW_UNCHECKED,
+                      .data = bytes.size ? bytes.data + start : "",
+                      .size = stop - start};
+  if (start) pbw_out_string(pen->out, "...");
+  pbw_pen_scalar(pen, &excerpt);
+  if (stop < bytes.size) pbw_out_string(pen->out, "...");
+}
+
+pbw_status pbw_report_bytes(pbw_differ* self, const pbw_place* place, const pbw_view* a,
+                            const pbw_view* b, const pbw_bytes_change* change) {
+  PBW_TRY(begin(self, place, 0, NULL, "bytes"));
+  pbw_out* out = self->pen.out;
+  if (self->options->json) {
+    write_count(self, "old_count", a->size);
+    write_count(self, "new_count", b->size);
+    write_count(self, "changed", change->changed);
+    write_count(self, "offset", change->offset);
+    PBW_TRY(write_json_value(self, 0, a, place->depth));
+    PBW_TRY(write_json_value(self, 1, b, place->depth));
+    return end(self, place, 0);
+  }
+  pbw_out_count(out, a->size == b->size ? change->changed : a->size);
+  pbw_out_string(out, a->size == b->size ? " of " : " -> ");
+  pbw_out_counted(out, b->size, "byte");
+  if (a->size == b->size) pbw_out_string(out, change->changed == 1 ? " differs" : " differ");
+  pbw_out_format(out, "; first at byte %zu: ", change->offset);
+  for (int side = 0; side < 2; side++) {
+    begin_side(self, side, true);
+    write_excerpt(&self->pen, side ? b : a, change->offset,
+                  a->kind == PBW_KIND_STRING && b->kind == PBW_KIND_STRING);
+    pbw_pen_end(&self->pen);
+  }
+  return end(self, place, 0);
+}
+
+// ---- Many elements ----
+
+// "3 changed, 1 added", without the zeros.
+static void write_changes(pbw_differ* self, uint64_t changed, uint64_t added, uint64_t removed) {
+  static const char* const names[] = {"changed", "added", "removed"};
+  const uint64_t counts[] = {changed, added, removed};
+  const char* separator = "";
+  for (size_t i = 0; i < PBW_COUNT(counts); i++) {
+    if (self->options->json) {
+      write_count(self, names[i], counts[i]);
+    } else if (counts[i]) {
+      pbw_out_string(self->pen.out, separator);
+      pbw_out_count(self->pen.out, counts[i]);
+      pbw_out_format(self->pen.out, " %s", names[i]);
+      separator = ", ";
+    }
+  }
+}
+
+static PBW_NOINLINE void write_tensor_types(pbw_differ* self, const pbw_elements tensors[2]) {
+  for (int side = 0; side < 2; side++) {
+    if (!tensors[side].state) continue;
+    pbw_out text;
+    pbw_out_init_memory(&text, self->arena->budget);
+    pbw_out_tensor_type(&text, &tensors[side].head);
+    write_name(self, side ? "new_type" : "old_type");
+    quote(self->pen.out, &text);
+  }
+}
+
+static pbw_status write_json_sample(pbw_differ* self, const pbw_sample* sample) {
+  pbw_out* out = self->pen.out;
+  pbw_out_format(out, "{\"index\": %zu", sample->index[sample->index[0] == PBW_NO_PARTNER]);
+  for (int side = 0; side < 2; side++) {
+    const pbw_view* value = sample->values[side];
+    if (value[1].kind) {
+      write_name(self, side_names[side]);
+      for (int part = 0; part < 2; part++) {
+        pbw_out_char(out, part ? ',' : '[');
+        PBW_TRY(pbw_write_typed_json(self->readers[side], out, &value[part], &compact, 0));
+      }
+      pbw_out_char(out, ']');
+    } else if (value->kind) {
+      PBW_TRY(write_json_value(self, side, value, 0));
+    }
+  }
+  pbw_out_char(out, '}');
+  return PBW_OK;
+}
+
+static void write_sample(pbw_differ* self, const pbw_sample* sample) {
+  pbw_pen* pen = &self->pen;
+  pbw_out_format(pen->out, "[%zu] ", sample->index[sample->index[0] == PBW_NO_PARTNER]);
+  for (int side = 0; side < 2; side++) {
+    const pbw_view* value = sample->values[side];
+    if (!value->kind) continue;
+    begin_side(self, side, sample->values[!side][0].kind);
+    if (value[1].kind) {
+      pbw_out_char(pen->out, '(');
+      pbw_pen_scalar(pen, value++);
+      pbw_out_string(pen->out, ", ");
+    }
+    pbw_pen_scalar(pen, value);
+    if (value != sample->values[side]) pbw_out_char(pen->out, ')');
+    pbw_pen_end(pen);
+  }
+}
+
+static pbw_status write_json_tally(pbw_differ* self, const pbw_tally* tally,
+                                   const pbw_elements* tensors) {
+  pbw_out* out = self->pen.out;
+  if (tensors) write_tensor_types(self, tensors);
+  write_count(self, "old_count", tally->counts[0]);
+  write_count(self, "new_count", tally->counts[1]);
+  write_changes(self, tally->changed, tally->added, tally->removed);
+  if (tally->max_difference > 0) {
+    write_name(self, "max_difference");
+    pbw_view real = {.kind = PBW_KIND_DOUBLE, .real = tally->max_difference};
+    PBW_TRY(pbw_write_typed_json(self->readers[0], out, &real, &compact, 0));
+  }
+  write_name(self, "first");
+  for (size_t i = 0; i < tally->sample_count; i++) {
+    pbw_out_string(out, i ? ", " : "[");
+    PBW_TRY(write_json_sample(self, &tally->samples[i]));
+  }
+  pbw_out_char(out, ']');
+  return PBW_OK;
+}
+
+static void write_tally(pbw_differ* self, const pbw_tally* tally) {
+  pbw_out* out = self->pen.out;
+  bool is_in_place = !tally->added && !tally->removed;
+  pbw_out_count(out, is_in_place ? tally->changed : tally->counts[0]);
+  pbw_out_string(out, is_in_place ? " of " : " -> ");
+  pbw_out_counted(out, tally->counts[1], "element");
+  pbw_out_string(out, !is_in_place ? ": " : tally->changed == 1 ? " differs" : " differ");
+  if (!is_in_place) write_changes(self, tally->changed, tally->added, tally->removed);
+  if (is_in_place && isinf(tally->max_difference)) {
+    pbw_out_string(out, ", by up to infinity or NaN");
+  } else if (is_in_place && tally->max_difference > 0) {
+    pbw_out_string(out, ", by at most ");
+    out->at = pbw_format_digits(pbw_out_reserve(out, PBW_NUMBER_MAX), tally->max_difference, 6);
+  }
+  for (size_t i = 0; i < tally->sample_count; i++) {
+    pbw_out_string(out, i ? ", " : "; ");
+    write_sample(self, &tally->samples[i]);
+  }
+  if (tally->changed + tally->added + tally->removed > tally->sample_count)
+    pbw_out_string(out, ", ...");
+}
+
+pbw_status pbw_report_tally(pbw_differ* self, const pbw_place* place, const pbw_tally* tally,
+                            const pbw_elements* tensors) {
+  PBW_TRY(begin(self, place, 0, tensors ? "elements" : NULL, "elements"));
+  if (self->options->json) {
+    PBW_TRY(write_json_tally(self, tally, tensors));
+  } else {
+    write_tally(self, tally);
+  }
+  return end(self, place, 0);
+}
+
+pbw_status pbw_report_tensors(pbw_differ* self, const pbw_place* place,
+                              const pbw_elements tensors[2], pbw_error* const reasons[2]) {
+  PBW_TRY(begin(self, place, 0, "elements", "tensor"));
+  pbw_out* out = self->pen.out;
+  if (self->options->json) write_tensor_types(self, tensors);
+  for (int side = 0; side < 2; side++) {
+    const char* reason =
+        reasons && reasons[side] ? pbw_error_message(reasons[side]) : "it cannot be decoded";
+    if (self->options->json) {
+      if (tensors[side].state) continue;
+      write_name(self, side ? "new_error" : "old_error");
+      pbw_out_json_string(out, reason, strlen(reason));
+      continue;
+    }
+    begin_side(self, side, true);
+    if (tensors[side].state) {
+      pbw_out_tensor_type(out, &tensors[side].head);
+    } else {
+      pbw_out_format(out, "(%s)", reason);
+    }
+    pbw_pen_end(&self->pen);
+  }
+  return end(self, place, 0);
+}
+
+pbw_status pbw_report_moves(pbw_differ* self, const pbw_place* place, const pbw_tally* moves) {
+  PBW_TRY(begin(self, place, 0, NULL, "moved"));
+  pbw_out* out = self->pen.out;
+  bool json = self->options->json;
+  if (json) {
+    write_count(self, "moved", moves->changed);
+    write_name(self, "first");
+  } else {
+    pbw_out_counted(out, moves->changed, "element");
+  }
+  for (size_t i = 0; i < moves->sample_count; i++) {
+    const size_t* index = moves->samples[i].index;
+    pbw_out_string(out, i ? ", " : json ? "[" : " moved; ");
+    pbw_out_format(out, json ? "{\"index\": %zu, \"new_index\": %zu}" : "[%zu] -> [%zu]", index[0],
+                   index[1]);
+  }
+  pbw_out_string(out, json ? "]" : moves->changed > moves->sample_count ? ", ..." : "");
+  return end(self, place, 0);
+}
+
+pbw_status pbw_report_overflow(pbw_differ* self, const pbw_place* place,
+                               const pbw_overflow* overflow) {
+  uint64_t total = overflow->changed + overflow->added + overflow->removed;
+  if (!total) return PBW_OK;
+  PBW_TRY(begin(self, place, 0, NULL, "more"));
+  if (!self->options->json) {
+    pbw_out_counted(self->pen.out, total, "more difference");
+    pbw_out_string(self->pen.out, ": ");
+  }
+  write_changes(self, overflow->changed, overflow->added, overflow->removed);
+  if (!self->options->json) pbw_out_string(self->pen.out, "; --full lists them");
+  return end(self, place, 0);
+}
+
+// ---- Unknown fields ----
+
+static void write_unknown_run(pbw_pen* pen, const pbw_unknown_run* run) {
+  size_t shown = pen->full ? run->count : PBW_MIN(run->count, 8);
+  if (run->count > 1) pbw_out_char(pen->out, '[');
+  for (size_t i = 0; i < shown; i++) {
+    pbw_record record = {0};
+    pbw_read_record(run->records[i].data, run->records[i].data + run->records[i].size, &record);
+    if (i) pbw_out_string(pen->out, ", ");
+    pbw_pen_record(pen, &record);
+  }
+  if (shown < run->count) pbw_out_format(pen->out, ", ... %zu more", run->count - shown);
+  if (run->count > 1) pbw_out_char(pen->out, ']');
+}
+
+pbw_status pbw_report_unknown(pbw_differ* self, const pbw_place* place, uint32_t number,
+                              const pbw_unknown_run runs[2]) {
+  PBW_TRY(begin(self, place, 0, "unknown_fields", kind_of(runs[0].count, runs[1].count)));
+  if (self->options->json) {
+    write_count(self, "number", number);
+  } else {
+    pbw_out_format(self->pen.out, "field %u: ", (unsigned)number);
+  }
+  for (int side = 0; side < 2; side++) {
+    if (!runs[side].count) continue;
+    if (self->options->json) {
+      pbw_out text;
+      pbw_out_init_memory(&text, self->arena->budget);
+      write_unknown_run(&(pbw_pen){.out = &text, .full = self->pen.full}, &runs[side]);
+      write_name(self, side ? "new_preview" : "old_preview");
+      quote(self->pen.out, &text);
+    } else {
+      begin_side(self, side, runs[!side].count);
+      write_unknown_run(&self->pen, &runs[side]);
+      pbw_pen_end(&self->pen);
+    }
+  }
+  return end(self, place, 0);
+}

@@ -1,0 +1,243 @@
+#include "engine/inspect/preview.h"
+
+#include "engine/view/path.h"
+
+// A longer list of scalars is shortened to the second figure.
+#define LONG_LIST 32
+#define SHORTENED_LIST 6
+
+// Starts an item between brackets. False, after marking the gap, if there is no room for it.
+static bool begin_item(pbw_preview* self, bool is_first) {
+  if (self->is_cut) return false;
+  if (!is_first) pbw_out_string(self->pen->out, ", ");
+  self->is_cut = pbw_pen_position(self->pen) >= self->stop;
+  if (self->is_cut) pbw_out_string(self->pen->out, "...");
+  return !self->is_cut;
+}
+
+static bool begin_scalar(pbw_preview* self, bool is_first, size_t size) {
+  pbw_pen* pen = self->pen;
+  if (!self->wrap_width) return begin_item(self, is_first);
+  if (is_first) return true;
+  pbw_out_char(pen->out, ',');
+  if (pbw_pen_position(pen) + size + 2 <= self->stop) {
+    pbw_out_char(pen->out, ' ');
+    return true;
+  }
+  pbw_out_char(pen->out, '\n');
+  self->stop = pbw_pen_position(pen) + self->wrap_width;
+  pbw_out_fill(pen->out, ' ', self->wrap_indent);
+  return !pen->out->failure;
+}
+
+// About how wide it will be.
+static size_t guess_size(const pbw_view* value) {
+  switch (value->kind) {
+    case PBW_KIND_STRING:
+      return value->size + 2;
+    case PBW_KIND_BYTES:
+      return value->size * 3;
+    case PBW_KIND_DOUBLE:
+    case PBW_KIND_ENUM:
+      return 20;
+    case PBW_KIND_FLOAT:
+      return 12;
+    default:
+      return 6;
+  }
+}
+
+static uint64_t shown_of(const pbw_preview* self, uint64_t count) {
+  return count > LONG_LIST && !self->pen->full ? SHORTENED_LIST : count;
+}
+
+static void end_scalars(pbw_preview* self, uint64_t shown, uint64_t count) {
+  pbw_pen* pen = self->pen;
+  if (shown < count && begin_scalar(self, false, 16)) {
+    pbw_pen_begin(pen, PBW_INK_NOTE);
+    pbw_out_string(pen->out, "... ");
+    pbw_out_count(pen->out, count - shown);
+    pbw_out_string(pen->out, " more");
+    pbw_pen_end(pen);
+  }
+  pbw_out_char(pen->out, ']');
+}
+
+static PBW_NOINLINE pbw_status preview_scalars(pbw_preview* self, const pbw_view* list) {
+  pbw_view values[LONG_LIST + 1];
+  pbw_cursor cursor;
+  pbw_cursor_init(&cursor, list);
+  size_t read = 0;
+  pbw_status status = PBW_OK;
+  while (read <= LONG_LIST &&
+         (status = pbw_cursor_next(self->reader, &cursor, &values[read])) == PBW_OK)
+    read++;
+  size_t count = read;
+  if (status == PBW_OK) status = pbw_view_count(self->reader, list, &count);
+  if (status > PBW_END) return status;
+
+  uint64_t shown = shown_of(self, count);
+  pbw_out_char(self->pen->out, '[');
+  for (size_t i = 0; i < shown; i++) {
+    pbw_view* value = &values[PBW_MIN(i, LONG_LIST)];
+    if (i >= read) PBW_TRY(pbw_cursor_next(self->reader, &cursor, value));
+    if (!begin_scalar(self, i == 0, guess_size(value))) break;
+    pbw_pen_scalar(self->pen, value);
+  }
+  end_scalars(self, shown, count);
+  return PBW_OK;
+}
+
+pbw_status pbw_preview_elements(pbw_preview* self, pbw_elements* elements) {
+  pbw_pen* pen = self->pen;
+  const pbw_tensor_head* head = &elements->head;
+  pbw_pen_begin(pen, PBW_INK_SYMBOL);
+  pbw_out_tensor_type(pen->out, head);
+  pbw_pen_end(pen);
+  pbw_out_string(pen->out, " [");
+  uint64_t shown = shown_of(self, head->count);
+  for (uint64_t i = 0; i < shown; i++) {
+    pbw_view value;
+    PBW_TRY(pbw_elements_next(elements, &value));
+    if (value.kind == PBW_KIND_MESSAGE) value = pbw_view_as_bytes(&value);
+    if (!begin_scalar(self, i == 0, guess_size(&value) * head->parts)) break;
+    if (head->parts == 2) {
+      pbw_out_char(pen->out, '(');
+      pbw_pen_scalar(pen, &value);
+      pbw_out_string(pen->out, ", ");
+      PBW_TRY(pbw_elements_next(elements, &value));
+    }
+    pbw_pen_scalar(pen, &value);
+    if (head->parts == 2) pbw_out_char(pen->out, ')');
+  }
+  end_scalars(self, shown, head->count);
+  return PBW_OK;
+}
+
+pbw_status pbw_preview_open(pbw_preview* self, const pbw_view* message, pbw_elements* elements,
+                            pbw_error** reason) {
+  pbw_reader* reader = self->reader;
+  uint64_t max_elements = reader->limits.max_elements;
+  if (!self->pen->full) reader->limits.max_elements = UINT64_MAX;
+  pbw_status status =
+      pbw_try_elements(reader, &reader->scratch, message, self->path, elements, reason);
+  reader->limits.max_elements = max_elements;
+  return status;
+}
+
+static pbw_status preview_messages(pbw_preview* self, const pbw_view* list, uint64_t depth) {
+  pbw_cursor cursor;
+  pbw_cursor_init(&cursor, list);
+  pbw_out_char(self->pen->out, '[');
+  pbw_view element;
+  pbw_status status;
+  for (size_t i = 0; (status = pbw_cursor_next(self->reader, &cursor, &element)) == PBW_OK; i++) {
+    if (!begin_item(self, i == 0)) break;
+    PBW_TRY(pbw_preview_value(self, &element, depth));
+  }
+  pbw_out_char(self->pen->out, ']');
+  return status == PBW_END ? PBW_OK : status;
+}
+
+// What stands after a name or a key.
+static pbw_status preview_named(pbw_preview* self, pbw_view* value, uint64_t depth) {
+  PBW_TRY(pbw_settle_hint(self->reader, value));
+  value->flags &= (uint8_t)~PBW_VIEW_HINTED;
+  pbw_out_string(self->pen->out, value->kind == PBW_KIND_MESSAGE ? " " : ": ");
+  return pbw_preview_value(self, value, depth);
+}
+
+static pbw_status preview_entries(pbw_preview* self, const pbw_view* map, uint64_t depth) {
+  pbw_entries entries;
+  PBW_TRY(pbw_view_entries(self->reader, &self->reader->scratch, map, &entries));
+  for (size_t i = 0; i < entries.count && (i == 0 || begin_item(self, false)); i++) {
+    pbw_pen_name(self->pen, map->field);
+    pbw_path_key(self->pen->out, &entries.items[i].key);
+    PBW_TRY(preview_named(self, &entries.items[i].value, depth));
+  }
+  return PBW_OK;
+}
+
+static pbw_status preview_members(pbw_preview* self, const pbw_view* message, pbw_elements* tensor,
+                                  uint64_t depth) {
+  pbw_pen* pen = self->pen;
+  pbw_members members;
+  PBW_TRY(pbw_view_members(self->reader, &self->reader->scratch, message, &members));
+  if (!members.count && !members.has_unknown && !tensor) {
+    pbw_out_string(pen->out, "{}");
+    return PBW_OK;
+  }
+  pbw_out_string(pen->out, "{ ");
+  for (size_t i = 0; i < members.count && begin_item(self, i == 0); i++) {
+    pbw_member* member = &members.items[i];
+    if (member->value.kind == PBW_KIND_MAP) {
+      PBW_TRY(preview_entries(self, &member->value, depth + 1));
+      continue;
+    }
+    pbw_pen_name(pen, member->field);
+    if (tensor && pbw_tensor_role_of(&tensor->head, member->field) == PBW_TENSOR_VALUES) {
+      pbw_out_string(pen->out, ": ");
+      PBW_TRY(pbw_preview_elements(self, tensor));
+      tensor = NULL;
+    } else {
+      PBW_TRY(preview_named(self, &member->value, depth + 1));
+    }
+  }
+  if (tensor && tensor->head.count && begin_item(self, members.count == 0)) {
+    pbw_out_string(pen->out, "elements: ");
+    PBW_TRY(pbw_preview_elements(self, tensor));
+  }
+  if (members.has_unknown && begin_item(self, members.count == 0)) {
+    pbw_out_string(pen->out, "unknown fields");
+    self->hides_fault = true;
+  }
+  pbw_out_string(pen->out, " }");
+  return PBW_OK;
+}
+
+static PBW_NOINLINE pbw_status preview_tensor(pbw_preview* self, const pbw_view* message,
+                                              uint64_t depth) {
+  pbw_elements tensor;
+  pbw_error* reason;
+  PBW_TRY(pbw_preview_open(self, message, &tensor, &reason));
+  pbw_status status = preview_members(self, message, tensor.state ? &tensor : NULL, depth);
+  self->hides_fault |= reason != NULL;
+  pbw_error_free(reason);
+  pbw_elements_close(&tensor);
+  return status;
+}
+
+static PBW_NOINLINE pbw_status preview_any(pbw_preview* self, const pbw_view* any, uint64_t depth) {
+  pbw_view content;
+  pbw_bytes url;
+  PBW_TRY(pbw_any_content(self->reader, any, &content, &url));
+  if (!content.kind) return preview_members(self, any, NULL, depth);
+  pbw_out_string(self->pen->out, "{ [");
+  pbw_out_printable(self->pen->out, url.data, url.size);
+  pbw_out_string(self->pen->out, "] ");
+  if (begin_item(self, true)) PBW_TRY(pbw_preview_value(self, &content, depth + 1));
+  pbw_out_string(self->pen->out, " }");
+  return PBW_OK;
+}
+
+pbw_status pbw_preview_value(pbw_preview* self, const pbw_view* given, uint64_t depth) {
+  pbw_reader* reader = self->reader;
+  pbw_view value = *given;
+  PBW_TRY(pbw_settle_hint(reader, &value));
+  if (value.kind == PBW_KIND_LIST) {
+    return pbw_holds_messages(value.field, reader) ? preview_messages(self, &value, depth)
+                                                   : preview_scalars(self, &value);
+  }
+  if (value.kind != PBW_KIND_MESSAGE) {
+    pbw_pen_scalar(self->pen, &value);
+    return PBW_OK;
+  }
+  if (depth > reader->limits.max_depth) return pbw_reader_fail_depth(reader, &value);
+  pbw_mark mark = pbw_arena_mark(&reader->scratch);
+  pbw_status status =
+      value.type->well_known == kUpb_WellKnown_Any ? preview_any(self, &value, depth)
+      : pbw_tensor_layout_of(value.type)           ? preview_tensor(self, &value, depth)
+                                                   : preview_members(self, &value, NULL, depth);
+  pbw_arena_release(&reader->scratch, mark);
+  return status;
+}

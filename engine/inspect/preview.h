@@ -1,0 +1,30 @@
+// A value on one line, as far as it fits.
+#ifndef ENGINE_INSPECT_PREVIEW_H
+#define ENGINE_INSPECT_PREVIEW_H
+
+#include "engine/inspect/content.h"
+#include "engine/inspect/pen.h"
+
+typedef struct pbw_preview {
+  pbw_pen* pen;
+  pbw_reader* reader;
+  const char* path;  // Of the model, for external data.
+  uint64_t stop;     // The pen's position from which the rest becomes "...".
+  bool is_cut;       // It came to that.
+  bool hides_fault;  // There are unknown fields, or a tensor that cannot be decoded.
+  // If not 0, a list of scalars goes on in lines of this width instead of stopping.
+  uint32_t wrap_width;
+  uint32_t wrap_indent;
+} pbw_preview;
+
+// `depth` is that of the value.
+PBW_MUST_USE pbw_status pbw_preview_value(pbw_preview* self, const pbw_view* value, uint64_t depth);
+// The tensor's type and its first values.
+PBW_MUST_USE pbw_status pbw_preview_elements(pbw_preview* self, pbw_elements* elements);
+
+// Opens a tensor of which only the first values will be read, unless the pen is `full`. As
+// pbw_try_elements, in the reader's scratch arena.
+PBW_MUST_USE pbw_status pbw_preview_open(pbw_preview* self, const pbw_view* message,
+                                         pbw_elements* elements, pbw_error** reason);
+
+#endif

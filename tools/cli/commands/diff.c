@@ -1,0 +1,104 @@
+// pbwalk diff: the differences in content between two files.
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/cli/inputs.h"
+
+static bool read_tolerance(const cli* self, const char* name, double* value) {
+  const char* text = cli_value(self, name);
+  if (!text) return true;
+  char* end;
+  *value = strtod(text, &end);  // The command never leaves the C locale.
+  if (end != text && !*end && *value >= 0) return true;
+  cli_misuse(self, "--%s takes a number such as 0.001 or 1e-6, not \"%s\"", name, text);
+  return false;
+}
+
+// Stores the values of a repeatable option, and returns how many there are.
+static size_t collect(const cli* self, const char* name, const char** values) {
+  size_t count = 0;
+  for (size_t i = 0; i < self->setting_count; i++) {
+    if (strcmp(self->settings[i].option->name, name) == 0)
+      values[count++] = self->settings[i].values[0];
+  }
+  return count;
+}
+
+static cli_exit compare(cli* self, const pbw_diff_options* options) {
+  const pbw_sink* sink = cli_output(self);
+  pbw_stream* a = sink ? cli_open(self, self->operands.items[0]) : NULL;
+  pbw_stream* b = a ? cli_open(self, self->operands.items[1]) : NULL;
+  cli_exit result = CLI_FAILURE;
+  if (b) {
+    uint64_t count;
+    pbw_error* error = NULL;
+    pbw_status status =
+        pbw_stream_diff(a, b, options, cli_flag(self, "quiet") ? NULL : sink, &count, &error);
+    result = status != PBW_OK ? cli_report(error) : count ? CLI_NEGATIVE : CLI_SUCCESS;
+  }
+  pbw_stream_close(a);
+  pbw_stream_close(b);
+  return result;
+}
+
+static cli_exit run(cli* self) {
+  static const char* const kForms[] = {"text", "json", NULL};
+  if (self->operands.count != 2) return cli_misuse(self, "diff takes two files");
+  if (strcmp(self->operands.items[0], "-") == 0 && strcmp(self->operands.items[1], "-") == 0) {
+    return cli_misuse(self, "only one of the files can be standard input");
+  }
+  if (self->limit == 0) return cli_misuse(self, "--limit must be at least 1");
+  pbw_diff_options options = {.struct_size = sizeof options,
+                              .max_records = self->limit,
+                              .limits = &self->limits,
+                              .warnings = self->warnings,
+                              .full = cli_flag(self, "full"),
+                              .colour = self->colour,
+                              .no_hints = self->no_hints};
+  int form = 0;
+  if (!cli_choice(self, "to", kForms, &form) ||
+      !read_tolerance(self, "tolerance", &options.tolerance) ||
+      !read_tolerance(self, "relative-tolerance", &options.relative_tolerance)) {
+    return CLI_FAILURE;
+  }
+  options.json = form == 1;
+  const char** values = (const char**)calloc(self->setting_count + 1, sizeof *values);
+  if (!values) return cli_fail("out of memory");
+  options.keys = values;
+  options.key_count = collect(self, "key", values);
+  options.ignore = values + options.key_count;
+  options.ignore_count = collect(self, "ignore", values + options.key_count);
+  cli_exit result = compare(self, &options);
+  free((void*)values);
+  return result;
+}
+
+static const cli_option kOptions[] = {
+    {"key", 'k', "FIELD", "Pair a list's elements by this field, in any order"},
+    {"ignore", 0, "PATH", "Leave out this path; a bare name, at any depth"},
+    {"tolerance", 0, "X", "Floats this close are equal"},
+    {"relative-tolerance", 0, "X", "The same, as a share of the larger one"},
+    {"full", 0, NULL, "List every difference of long lists, and whole values"},
+    {"to", 0, "FORMAT", "text or json"},
+    {"quiet", 'q', NULL, "Print nothing, and stop at the first difference"},
+    {0},
+};
+
+const cli_command cli_command_diff = {
+    .name = "diff",
+    .operands = "A B",
+    .summary = "Compare the content of two files",
+    .description =
+        "Prints a line for each difference, led by its path: in B for what was added,\n"
+        "else in A. Formats, the order of maps and the way a tensor is stored do not\n"
+        "count. Lists and records are aligned, so one insertion is one difference.\n"
+        "--key and --ignore may be repeated. The exit status is 1 if the files differ.\n"
+        "\n"
+        "Examples:\n"
+        "  pbwalk diff old.onnx new.onnx\n"
+        "  pbwalk diff old.onnx new.onnx --tolerance 1e-6 --ignore doc_string\n"
+        "  pbwalk diff graph.pb graph.pbtxt --key name --ignore '.node[].device'\n",
+    .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS | CLI_OUTPUT_OPTION,
+    .options = kOptions,
+    .run = run,
+};
