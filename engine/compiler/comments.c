@@ -105,7 +105,7 @@ void pbw_lex_next_with_comments(pbw_proto_lexer* lexer, pbw_ir_comments* comment
   if (token->kind == PBW_LEXEME_END || (token->symbol && strchr("}])", token->symbol))) {
     close_comment(&g);
   }
-  bool is_ambiguous = token->kind != PBW_LEXEME_END &&
+  bool is_ambiguous = !is_start && token->kind != PBW_LEXEME_END &&
                       !memchr(same_line_from, '\n', (size_t)(g.end - same_line_from));
   if (is_ambiguous && g.closed_count + g.is_open == 1) {
     if (g.closed_count > comments->detached.count) detach(&g, comments->trailing);

@@ -28,8 +28,7 @@ pbw_bytes pbw_lower_name(pbw_compiler* c, pbw_bytes name) {
 }
 
 bool pbw_is_identifier(pbw_bytes name) {
-  return name.size && pbw_is_letter(name.data[0]) &&
-         pbw_skip_word(name.data, name.data + name.size) == name.data + name.size;
+  return name.size && pbw_skip_word(name.data, name.data + name.size) == name.data + name.size;
 }
 
 pbw_bytes pbw_take_name_part(pbw_bytes* rest) {

@@ -77,6 +77,11 @@ static bool resolve_name(pbw_compiler* c, const pbw_ir_node* node, const pbw_ir_
   for (size_t i = 0; i < option->parts.count; i++) {
     const pbw_ir_field* field = parts[i].field = resolve_part(c, node, type, &parts[i]);
     if (!field) return false;
+    if (field->is_extension && field->node.file == node->file && !parts->is_extension &&
+        pbw_ir_is(parts->reference.name, "features")) {
+      return pbw_ir_fail_at(c, node, parts[i].reference.at,
+                            "a feature cannot be set in the file that defines it");
+    }
     if (i + 1 < option->parts.count && (!field->message || pbw_ir_is_repeated(field))) {
       return pbw_ir_fail_at(c, node, parts[i].reference.at, "\"%.*s\" %s",
                             PBW_QUOTE(field->node.name),

@@ -23,9 +23,28 @@ static bool parse_label(pbw_parser* p, pbw_ir_field* field, const pbw_ir_locatio
   return true;
 }
 
+// The unstable edition gives the integer types other names.
+static bool respell_unstable(pbw_proto_lexer* lexer, uint8_t* type) {
+  static const char* const kNames[PBW_IR_TYPE_LIMIT] = {
+      [PBW_IR_TYPE_INT32] = "varint32",   [PBW_IR_TYPE_INT64] = "varint64",
+      [PBW_IR_TYPE_UINT32] = "uvarint32", [PBW_IR_TYPE_UINT64] = "uvarint64",
+      [PBW_IR_TYPE_SINT32] = "zigzag32",  [PBW_IR_TYPE_SINT64] = "zigzag64",
+      [PBW_IR_TYPE_SFIXED32] = "int32",   [PBW_IR_TYPE_SFIXED64] = "int64",
+      [PBW_IR_TYPE_FIXED32] = "uint32",   [PBW_IR_TYPE_FIXED64] = "uint64",
+  };
+  for (int each = 0; each < PBW_IR_TYPE_LIMIT; each++) {
+    if (!kNames[each] || !pbw_ir_is(lexer->token.text, kNames[each])) continue;
+    *type = (uint8_t)each;
+    return true;
+  }
+  return !kNames[*type] ||
+         pbw_lex_fail(lexer, "this edition calls that type \"%s\"", kNames[*type]);
+}
+
 static bool parse_field_type(pbw_parser* p, pbw_ir_field* field) {
   pbw_proto_lexer* lexer = &p->lexer;
   field->type = pbw_ir_type_named(lexer->token.text);
+  if (p->file->edition == PBW_EDITION_UNSTABLE) PBW_STEP(respell_unstable(lexer, &field->type));
   if (!field->type) return pbw_lex_dotted(lexer, true, &field->type_name, "a field's type");
   if (field->type == PBW_IR_TYPE_GROUP && p->file->edition >= PBW_EDITION_2023) {
     return pbw_lex_fail(lexer,
@@ -53,6 +72,10 @@ static bool parse_map_type(pbw_parser* p, const pbw_parse_holder* holder, pbw_ir
   if (field->oneof) return pbw_lex_fail(lexer, "a map cannot be in a oneof");
   if (field->label) return pbw_lex_fail(lexer, "a map cannot have a label");
   if (field->is_extension) return pbw_lex_fail(lexer, "a map cannot be an extension");
+  if (p->depth == PBW_MAX_MESSAGE_NESTING) {
+    return pbw_lex_fail(lexer, "the entries of this map would be nested deeper than %d levels",
+                        PBW_MAX_MESSAGE_NESTING);
+  }
   field->label = PBW_LABEL_REPEATED;
   *entry = PBW_IR_ADD(p->compiler, PBW_IR_MESSAGE, pbw_ir_message, holder->node, holder->messages);
   pbw_lex_next(lexer);

@@ -139,6 +139,12 @@ void pbw_validate_file(pbw_compiler* c, pbw_ir_file* file) {
       case PBW_IR_SERVICE:
         validate_service(c, node);
         break;
+      case PBW_IR_METHOD:
+        for (int side = 0; side < 2; side++) {
+          const pbw_ir_method* method = (const pbw_ir_method*)node;
+          pbw_validate_use(c, node, method->type_names[side].at, &method->types[side]->scope);
+        }
+        break;
       default:
         break;
     }

@@ -2,14 +2,11 @@
 #include "engine/compiler/names.h"
 #include "engine/compiler/scalars.h"
 #include "engine/compiler/validate.h"
-#include "engine/lex/chars.h"
 
 static bool is_absolute_name(pbw_bytes name) {
   if (name.size < 2 || name.data[0] != '.') return false;
   for (pbw_bytes rest = {name.data + 1, name.size - 1}; rest.data;) {
-    pbw_bytes part = pbw_take_name_part(&rest);
-    const char* end = part.data + part.size;
-    if (!part.size || pbw_skip_word(part.data, end) != end) return false;
+    if (!pbw_is_identifier(pbw_take_name_part(&rest))) return false;
   }
   return true;
 }

@@ -61,12 +61,13 @@ static const char* value_lifetime_fault(lifetime value, lifetime field) {
   return lifetime_fault(merged);
 }
 
-static void check_own_lifetime(pbw_compiler* c, const pbw_ir_field* field) {
-  lifetime life = lifetime_of(c, &field->node);
-  const pbw_ir_node* subject = &field->node;
+static void check_own_lifetime(pbw_compiler* c, const pbw_ir_node* subject) {
+  lifetime life = lifetime_of(c, subject);
+  const pbw_ir_enum* values =
+      subject->kind == PBW_IR_FIELD ? ((const pbw_ir_field*)subject)->enumeration : NULL;
   const char* fault = lifetime_fault(life);
-  if (!fault && field->enumeration && (life.introduced | life.deprecated | life.removed)) {
-    PBW_IR_EACH(pbw_ir_node, value, field->enumeration->values) {
+  if (!fault && values && (life.introduced | life.deprecated | life.removed)) {
+    PBW_IR_EACH(pbw_ir_node, value, values->values) {
       if (!value->options || !(fault = value_lifetime_fault(lifetime_of(c, value), life))) continue;
       subject = value;
       break;
@@ -131,7 +132,7 @@ static void check_message(option_check* check, const pbw_ir_message* type, pbw_b
 }
 
 void pbw_validate_options(pbw_compiler* c, const pbw_ir_node* node) {
-  if (node->kind == PBW_IR_FIELD) check_own_lifetime(c, (const pbw_ir_field*)node);
+  if (node->kind == PBW_IR_FIELD || node->kind == PBW_IR_ENUM_VALUE) check_own_lifetime(c, node);
   option_check check = {c, node, 0};
   check_message(&check, pbw_options_type(c, node->kind), pbw_ir_option_bytes(node), 0);
 }

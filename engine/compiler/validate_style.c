@@ -1,4 +1,5 @@
 // The naming style and the visibility of symbols, which edition 2024 enforces.
+#include "engine/compiler/features.h"
 #include "engine/compiler/validate.h"
 #include "engine/lex/chars.h"
 
@@ -47,7 +48,8 @@ static bool clashes_with_accessor(const pbw_ir_node* node) {
 void pbw_validate_style(pbw_compiler* c, const pbw_ir_node* node) {
   pbw_ir_reference name = {node->name, node->at};
   if (node->kind == PBW_IR_FILE) name = node->file->package_name;
-  if (!name.name.size) return;
+  // A descriptor set seldom keeps the feature that may have turned the rules off.
+  if (!name.name.size || node->file->descriptor.data) return;
   bool is_field = node->kind == PBW_IR_FIELD || node->kind == PBW_IR_ONEOF;
   const char* style = NULL;
   if (is_field || node->kind == PBW_IR_FILE) {
@@ -96,7 +98,13 @@ void pbw_validate_export(pbw_compiler* c, const pbw_ir_node* node) {
 
 void pbw_validate_use(pbw_compiler* c, const pbw_ir_node* user, uint32_t at,
                       const pbw_ir_scope* type) {
-  if (type->node.file == user->file || is_exported(&type->node)) return;
+  const pbw_ir_file* home = type->node.file;
+  if (home == user->file || is_exported(&type->node)) return;
+  // A descriptor set may have been stripped of the feature that exports it.
+  if (home->descriptor.data && !type->node.visibility &&
+      !pbw_ir_number_in(pbw_stated_features(c, &home->node), PBW_FEATURE_VISIBILITY, 0)) {
+    return;
+  }
   pbw_ir_fail_at(c, user, at, "\"%s\" is local to its file; \"export\" before it would share it",
                  pbw_ir_scope_name(type).data);
   pbw_ir_note(c, &type->node, "it is defined here");
