@@ -42,7 +42,8 @@ static bool write_in_camel_case(pbw_out* out, pbw_bytes path) {
     char c = path.data[i];
     if (pbw_is_upper(c) || c == ',') return false;
     if (c == '_') {
-      if (++i == path.size || !pbw_is_lower(path.data[i])) return false;
+      i++;
+      if (i == path.size || !pbw_is_lower(path.data[i])) return false;
       c = pbw_to_upper(path.data[i]);
     }
     pbw_out_char(out, c);

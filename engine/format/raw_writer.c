@@ -64,7 +64,8 @@ static bool looks_like_message(const char* at, const char* end, int64_t levels) 
       if (open == levels) return false;
       groups[open++] = next.tag;
     } else if (PBW_TAG_WIRE_TYPE(next.tag) == PBW_WIRE_GROUP_END) {
-      if (!open || groups[--open] != next.tag - 1) return false;
+      if (!open || groups[open - 1] != next.tag - 1) return false;
+      open--;
     }
   }
   return !open;

@@ -4,7 +4,7 @@ load("//tools/build:defs.bzl", "c_binary")
 genrule(
     name = "embed_schemas",
     srcs = ["@pbwalk_conformance//:schemas"],
-    outs = ["schemas.inc"],
+    outs = ["schemas.c"],
     cmd = "$(execpath embed.sh) $(SRCS) >$@",
     tools = ["embed.sh"],
 )
@@ -12,7 +12,8 @@ genrule(
 c_binary(
     name = "testee",
     srcs = [
-        "schemas.inc",
+        "schemas.c",
+        "schemas.h",
         "testee.c",
     ],
     deps = ["//:libpbwalk"],

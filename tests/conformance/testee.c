@@ -5,11 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const pbw_memory_file kSchemas[] = {
-#include "tests/conformance/schemas.inc"
-};
-
-enum { kSchemaCount = sizeof kSchemas / sizeof *kSchemas };
+#include "tests/conformance/schemas.h"
 
 // For faults of the testee or the runner. Those of a test case go into its response.
 #define MUST(function, ...)                                                  \
@@ -126,12 +122,10 @@ static void send(const pbw_message* response) {
 int main(void) {
   static const char kRequest[] = "conformance.ConformanceRequest";
   static const char kResponse[] = "conformance.ConformanceResponse";
-  const char* names[kSchemaCount];
-  for (size_t i = 0; i < kSchemaCount; i++) names[i] = kSchemas[i].name;
   pbw_load_options options = {
-      .struct_size = sizeof options, .sources = kSchemas, .source_count = kSchemaCount};
+      .struct_size = sizeof options, .sources = suite_schemas, .source_count = suite_schema_count};
   pbw_schema* schema;
-  MUST(pbw_schema_load, names, kSchemaCount, &options, &schema);
+  MUST(pbw_schema_load, suite_schema_names, suite_schema_count, &options, &schema);
   const pbw_type* request_type = type_named(schema, kRequest, strlen(kRequest));
   const pbw_type* response_type = type_named(schema, kResponse, strlen(kResponse));
 

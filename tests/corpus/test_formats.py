@@ -75,7 +75,12 @@ def test_content_survives_text_and_json(row):
     assert read_by_python(row, binary, "binary") == expected
     for form in ["text", "json"]:
         written = convert(row, binary, "binary", form)
-        assert convert(row, written, form, "binary") == binary
+        back = convert(row, written, form, "binary")
+        if form == "json" and b'"@type"' in written:
+            # The bytes inside an Any come back in canonical order.
+            assert convert(row, back, "binary", form) == written
+        else:
+            assert back == binary
     # No other reader takes an Any whose type no schema has.
     if b'"@value"' not in written:
         assert read_by_python(row, written, "json") == expected
