@@ -201,7 +201,8 @@ static pbw_status merge_records(pbw_reader* reader, const pbw_type* type, pbw_by
       if (!pbw_tree_mutable(tree, field, arena, &child)) return pbw_reader_fail_memory(reader);
       pbw_bytes payload = {record.payload, record.value};
       PBW_TRY(merge_records(reader, field->message, payload, arena, child.msg));
-    } else if (field && !field->message && view.size <= PBW_MAX_WIRE_SIZE) {
+    } else if (field && !field->message && !field->is_closed_enum &&
+               view.size <= PBW_MAX_WIRE_SIZE) {
       PBW_TRY(decode_valid(reader, type, pbw_view_bytes(&view), true, arena, tree));
     } else {
       PBW_TRY(pbw_tree_merge(reader, &view, true, 0, arena, tree));

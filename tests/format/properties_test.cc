@@ -77,12 +77,9 @@ TEST(Writers, ShortcutsChangeNothing) {
     }
     for (const std::string& input : inputs) {
       if (!IsValid(type, input)) continue;
-      Message tree = Parse(type, input, PBW_PARSE_TREE);
-      pbw_losses losses = {};
-      Write(tree, kJson, &losses);
+      Message tree;
+      ASSERT_NO_THROW(tree = Parse(type, input, PBW_PARSE_TREE)) << testing::PrintToString(input);
       for (Form form : {kJson, kIndentedJson, kJsonWithDefaults, kText, kBinary}) {
-        // upb cuts an undeclared number in a packed enum to 32 bits, so a damaged one may differ.
-        if (form >= kText && losses.count && input != bytes && input != regular) continue;
         ASSERT_EQ(Write(Parse(type, input), form), Write(tree, form))
             << testing::PrintToString(input);
       }
