@@ -1,5 +1,5 @@
 filegroup(
     name = "pages",
     srcs = glob(["*.md"]),
-    visibility = ["//tests/docs:__pkg__"],
+    visibility = ["//tests:__subpackages__"],
 )

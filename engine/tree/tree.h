@@ -10,7 +10,8 @@
 // An empty message, or NULL if memory ran out.
 upb_Message* pbw_tree_new(const pbw_type* type, upb_Arena* arena);
 
-// The submessage, array or map in a field, which is made if it is not there. False if memory ran out.
+// The submessage, array or map in a field, which is made if it is not there. False if memory ran
+// out.
 PBW_MUST_USE bool pbw_tree_mutable(upb_Message* tree, const pbw_field* field, upb_Arena* arena,
                                    upb_MutableMessageValue* value);
 

@@ -1,5 +1,5 @@
 load("@pbwalk_oracles//:prefix.bzl", ORACLES = "PREFIX")
-load("//tools/build:tests.bzl", "gtest")
+load("//tools/build:tests.bzl", "gtest", "pytest")
 
 genrule(
     name = "expected",
@@ -22,4 +22,17 @@ gtest(
     ],
     data = [":expected"],
     deps = ["//tests/support"],
+)
+
+pytest(
+    name = "examples_test",
+    srcs = ["test_examples.py"],
+    data = [
+        "//docs:pages",
+        "//docs/examples:build_message",
+        "//docs/examples:build_message.c",
+        "//docs/examples:print_field",
+        "//docs/examples:print_field.c",
+        "//include:headers",
+    ],
 )

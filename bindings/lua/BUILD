@@ -1,0 +1,18 @@
+load("//tools/build:defs.bzl", "c_binary")
+
+# The module, for `require "pbwalk"`. It holds the whole library, and exports only its entry point.
+c_binary(
+    name = "pbwalk.so",
+    srcs = glob([
+        "*.c",
+        "*.h",
+    ]),
+    additional_linker_inputs = ["exports.map"],
+    linkopts = ["-Wl,--version-script=$(location exports.map)"],
+    linkshared = True,
+    visibility = ["//visibility:public"],
+    deps = [
+        "//:libpbwalk",
+        "@pbwalk_lua//:headers",
+    ],
+)

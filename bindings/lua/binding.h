@@ -1,0 +1,76 @@
+// The Lua 5.4 module `pbwalk`. Its objects are userdata that each own one handle of pbwalk.h.
+#ifndef BINDINGS_LUA_BINDING_H
+#define BINDINGS_LUA_BINDING_H
+
+#include <lauxlib.h>
+#include <lua.h>
+
+#include "pbwalk.h"
+
+typedef struct box {
+  void* pointer;  // NULL once it is closed.
+  void (*destroy)(void* pointer);
+  const void* part;  // What the pointer keeps alive: a type, an enum or a field.
+} box;
+
+#define SCHEMA "pbwalk.Schema"
+#define TYPE "pbwalk.MessageType"
+#define ENUM "pbwalk.Enum"
+#define MESSAGE "pbwalk.Message"
+#define LIST "pbwalk.List"
+#define MAP "pbwalk.Map"
+#define RECORDS "pbwalk.Records"
+#define CURSOR "pbwalk.Cursor"
+#define ERROR "pbwalk.Error"
+
+// Pushes an object of the class, which owns the pointer.
+box* push_box(lua_State* L, const char* class_name, void* pointer, void (*destroy)(void* pointer));
+box* check_box(lua_State* L, int index, const char* class_name);
+// Either array may be NULL. `methods` is the upvalue of each metamethod, and the default __index.
+void define_class(lua_State* L, const char* name, const luaL_Reg* metamethods,
+                  const luaL_Reg* methods);
+// In an __index, pushes the method named by the key and returns true, if there is one.
+bool push_method(lua_State* L);
+
+// Raises the error, if there is one, as a table.
+void raise_if(lua_State* L, pbw_error* error);
+// Runs a call that takes `&error` last, and raises what it reports.
+#define CHECK(call)          \
+  do {                       \
+    pbw_error* error = NULL; \
+    (void)(call);            \
+    raise_if(L, error);      \
+  } while (0)
+
+// A sink whose output push_output pushes as a string. It takes one slot of the stack.
+pbw_sink push_sink(lua_State* L);
+int push_output(lua_State* L, const pbw_sink* sink);
+
+// A string with no NUL in it.
+const char* check_name(lua_State* L, int index);
+// A member of the table of options at `index`, which may be absent.
+bool flag_option(lua_State* L, int index, const char* name);
+// Pushes that member, or nil, and returns its type.
+int push_option(lua_State* L, int index, const char* name);
+
+void push_type(lua_State* L, const pbw_type* type);
+// Owns the handle.
+int push_message(lua_State* L, pbw_message* message);
+// Owns value->message. `owner` is the message that it was read from.
+int push_value(lua_State* L, const pbw_value* value, const pbw_message* owner);
+// Pushes a message of the type with the fields of the table at `index`.
+pbw_message* build_message(lua_State* L, const pbw_type* type, int index, int depth);
+pbw_message* check_message(lua_State* L, int index);
+// Sets a field of any shape to the value at `index`.
+void assign(lua_State* L, pbw_message* message, const char* name, int index, int depth);
+
+int message_query(lua_State* L);
+int message_edited(lua_State* L);
+
+// Each defines its classes, and adds its functions to the module on top of the stack.
+void open_schemas(lua_State* L);
+void open_messages(lua_State* L);
+void open_fields(lua_State* L);
+void open_streams(lua_State* L);
+
+#endif

@@ -1,0 +1,169 @@
+// Bytes, numbers and tensors through the buffer protocol.
+#include "bindings/python/core/core.h"
+
+// Read-only memory that `owner` keeps alive.
+typedef struct buffer {
+  PyObject ob_base;
+  PyObject* owner;
+  pbw_bytes bytes;
+} buffer;
+
+static void free_buffer(PyObject* object) {
+  Py_XDECREF(((buffer*)object)->owner);
+  core_free_object(object);
+}
+
+static int export_buffer(PyObject* object, Py_buffer* view, int flags) {
+  pbw_bytes bytes = ((buffer*)object)->bytes;
+  return PyBuffer_FillInfo(view, object, (void*)bytes.data, (Py_ssize_t)bytes.size, true, flags);
+}
+
+PyType_Spec core_buffer_spec = {
+    .name = "pbwalk._core.Buffer",
+    .basicsize = sizeof(buffer),
+    .flags = Py_TPFLAGS_DISALLOW_INSTANTIATION,
+    .slots =
+        (PyType_Slot[]){{Py_tp_dealloc, free_buffer}, {Py_bf_getbuffer, export_buffer}, {0, NULL}},
+};
+
+static PyObject* borrow(PyObject* owner, pbw_bytes bytes) {
+  buffer* made = (buffer*)PyType_GenericAlloc(core.buffer_type, 0);
+  if (!made) return NULL;
+  made->owner = Py_NewRef(owner);
+  made->bytes = bytes;
+  PyObject* view = PyMemoryView_FromObject((PyObject*)made);
+  Py_DECREF((PyObject*)made);
+  return view;
+}
+
+// Lets a Python class export the buffer that its method view() returns.
+static int export_view(PyObject* object, Py_buffer* view, int flags) {
+  view->obj = NULL;
+  PyObject* exporter = PyObject_CallMethod(object, "view", NULL);
+  int result = exporter ? PyObject_GetBuffer(exporter, view, flags) : -1;
+  Py_XDECREF(exporter);
+  return result;
+}
+
+PyType_Spec core_exporter_spec = {
+    .name = "pbwalk._core.Exporter",
+    .basicsize = sizeof(PyObject),
+    .flags = Py_TPFLAGS_BASETYPE,
+    .slots = (PyType_Slot[]){{Py_bf_getbuffer, export_view}, {0, NULL}},
+};
+
+// A string or bytes field, or with an index one element of it. None for another kind.
+CORE_FUNCTION(view_bytes) {
+  core_message* message;
+  const char* name;
+  long long index = 0;
+  if (!PyArg_ParseTuple(args, "O&s|L", core_as_message, &message, &name, &index)) return NULL;
+  pbw_value value;
+  pbw_error* error = NULL;
+  if (PyTuple_Size(args) == 2) {
+    pbw_message_get(core_use(message), name, &value, &error);
+  } else {
+    pbw_message_get_at(core_use(message), name, index, &value, &error);
+  }
+  pbw_message_release(value.message);
+  if (value.kind != PBW_KIND_STRING && value.kind != PBW_KIND_BYTES) return core_none(error);
+  return borrow((PyObject*)message, (pbw_bytes){value.data, value.size});
+}
+
+// The bytes of a list of numbers.
+CORE_FUNCTION(view_numbers) {
+  core_message* message;
+  const char* name;
+  Py_ssize_t width;
+  if (!PyArg_ParseTuple(args, "O&sn", core_as_message, &message, &name, &width)) return NULL;
+  pbw_bytes bytes;
+  size_t count = 0;
+  pbw_error* error = NULL;
+  pbw_message_borrow_numbers(core_use(message), name, &bytes, &error);
+  if (bytes.data) return borrow((PyObject*)message, bytes);
+  if (!error) pbw_message_count(message->handle, name, &count, &error);
+  if (error) return core_raise(error);
+  // Allocating bytes runs no Python code, so the list is still that long.
+  PyObject* copy = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)count * width);
+  if (!copy) return NULL;
+  pbw_message_get_numbers(message->handle, name, PyBytes_AsString(copy), (size_t)width, count,
+                          &count, &error);
+  if (!error) return copy;
+  Py_DECREF(copy);
+  return core_raise(error);
+}
+
+// ---- Tensors ----
+
+static void release_tensor(void* tensor) { pbw_tensor_release(tensor); }
+
+static PyObject* shape_of(const pbw_tensor* tensor) {
+  Py_ssize_t rank = (Py_ssize_t)pbw_tensor_rank(tensor);
+  PyObject* shape = PyTuple_New(rank);
+  for (Py_ssize_t i = 0; shape && i < rank; i++) {
+    PyObject* size = PyLong_FromUnsignedLongLong(pbw_tensor_shape(tensor)[i]);
+    if (!size || PyTuple_SetItem(shape, i, size) < 0) Py_CLEAR(shape);
+  }
+  return shape;
+}
+
+static PyObject* list_strings(const pbw_bytes* strings, size_t count) {
+  PyObject* list = PyList_New((Py_ssize_t)count);
+  for (size_t i = 0; list && i < count; i++) {
+    PyObject* item = PyBytes_FromStringAndSize(strings[i].data, (Py_ssize_t)strings[i].size);
+    if (!item || PyList_SetItem(list, (Py_ssize_t)i, item) < 0) Py_CLEAR(list);
+  }
+  return list;
+}
+
+static PyObject* decode_elements(core_message* message, pbw_tensor* tensor) {
+  pbw_element_type type = pbw_tensor_element_type(tensor);
+  size_t count = pbw_tensor_count(tensor);
+  size_t width = pbw_element_type_widened_size(type);
+  if (count > PY_SSIZE_T_MAX / width) return PyErr_NoMemory();
+  PyObject* elements = PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)(count * width));
+  if (!elements) return NULL;
+  void* array = PyByteArray_AsString(elements);
+  PyObject* result = NULL;
+  core_section section;
+  if (core_enter(&section, core_guard(message), NULL)) {
+    pbw_error* error = NULL;
+    pbw_tensor_read(tensor, array, count, &count, &error);
+    core_leave(&section);
+    result = error                        ? core_raise(error)
+             : type == PBW_ELEMENT_STRING ? list_strings(array, count)
+                                          : Py_NewRef(elements);
+  }
+  Py_DECREF(elements);
+  return result;
+}
+
+// The name of the element type, the name of the type they are given in, the shape and the elements.
+CORE_FUNCTION(tensor) {
+  core_message* message;
+  if (!PyArg_ParseTuple(args, "O&", core_as_message, &message)) return NULL;
+  pbw_tensor* tensor;
+  pbw_bytes data = {0};
+  pbw_error* error = NULL;
+  if (pbw_tensor_open(core_use(message), &tensor, &error) != PBW_OK) return core_raise(error);
+  pbw_element_type type = pbw_tensor_element_type(tensor);
+  bool numpy_has_type = type <= PBW_ELEMENT_COMPLEX128;
+  if (numpy_has_type) pbw_tensor_data(tensor, &data, NULL);
+  PyObject* owner = core_guarded_new(tensor, release_tensor);
+  if (!owner) return NULL;
+  PyObject* elements = data.data ? borrow(owner, data) : decode_elements(message, tensor);
+  pbw_element_type given = data.data ? type : pbw_element_type_widened(type);
+  PyObject* result = elements
+                         ? Py_BuildValue("ssNN", pbw_element_type_name(type),
+                                         pbw_element_type_name(given), shape_of(tensor), elements)
+                         : NULL;
+  Py_DECREF(owner);
+  return result;
+}
+
+PyMethodDef core_buffer_functions[] = {
+    CORE_ENTRY(view_bytes),
+    CORE_ENTRY(view_numbers),
+    CORE_ENTRY(tensor),
+    {0},
+};

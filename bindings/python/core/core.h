@@ -1,0 +1,147 @@
+// pbwalk._core: the calls of pbwalk.h as Python functions. The package's classes stand on them.
+#ifndef BINDINGS_PYTHON_CORE_CORE_H
+#define BINDINGS_PYTHON_CORE_CORE_H
+
+#define PY_SSIZE_T_CLEAN
+#define Py_LIMITED_API 0x030B0000
+#include <Python.h>
+
+#include "pbwalk.h"
+
+// What the package registers when it is imported, and the types that this module makes.
+typedef struct core_state {
+  PyObject* message_class;
+  PyObject* method_names;  // Of that class. They hide the fields of the same names.
+  PyObject* list_class;
+  PyObject* map_class;
+  PyObject* enum_value_class;
+  PyObject* make_enum_value;
+  PyObject* make_error;
+  PyTypeObject* handle_type;
+  PyTypeObject* guarded_type;
+  PyTypeObject* message_type;
+  PyTypeObject* iterator_type;
+  PyTypeObject* buffer_type;
+  PyTypeObject* exporter_type;
+  pbw_catalog* catalog;
+} core_state;
+
+extern core_state core;
+
+extern PyMethodDef core_schema_functions[], core_read_functions[], core_edit_functions[],
+    core_stream_functions[], core_query_functions[], core_buffer_functions[];
+extern PyType_Spec core_handle_spec, core_guarded_spec, core_message_spec, core_iterator_spec,
+    core_buffer_spec, core_exporter_spec;
+
+// Every function of the module takes its arguments by position.
+#define CORE_FUNCTION(name) static PyObject* py_##name(PyObject* Py_UNUSED(module), PyObject* args)
+#define CORE_ENTRY(name) {#name, py_##name, METH_VARARGS, NULL}
+
+// ---- Results ----
+
+// Raises the error as a pbwalk.Error, frees it and returns NULL.
+PyObject* core_raise(pbw_error* error);
+// None, or the error if there is one.
+PyObject* core_none(pbw_error* error);
+// The buffer as bytes or as a str, or the error if there is one. Frees both.
+PyObject* core_take_output(pbw_buffer* buffer, bool is_text, pbw_error* error);
+// Frees an object of a type of this module.
+void core_free_object(PyObject* object);
+
+// ---- Arguments. An int function is a converter for "O&". ----
+
+// A tuple of the limits in their order.
+int core_as_limits(PyObject* object, void* limits);
+
+typedef struct core_strings {
+  const char** items;  // Point into the tuple.
+  size_t count;
+} core_strings;
+
+// A tuple of bytes. Free `items` with PyMem_Free.
+int core_as_strings(PyObject* object, void* strings);
+
+// ---- Threads ----
+//
+// A message or a stream is for one thread at a time. The GIL sees to that in short calls, and a
+// call that releases it marks the object busy meanwhile. No Python code may run between core_wait
+// and the call that it clears.
+
+typedef struct core_guarded {
+  PyObject ob_base;
+  bool is_busy;
+  PyThread_type_lock lock;  // Held while busy. Made when first needed.
+  void* pointer;            // Of a stream or a cursor; with `destroy`, owned.
+  void (*destroy)(void* pointer);
+} core_guarded;
+
+// Owns the pointer, also if it fails.
+PyObject* core_guarded_new(void* pointer, void (*destroy)(void* pointer));
+// The object if it is one made with that `destroy`, else NULL with an exception.
+core_guarded* core_guarded_of(PyObject* object, void (*destroy)(void* pointer));
+
+// Returns when the object is not busy: true if it had to release the GIL for that.
+bool core_wait(core_guarded* guarded);
+
+typedef struct core_section {
+  core_guarded* held[2];
+  PyThreadState* thread;
+} core_section;
+
+// Takes the objects, which may be NULL or the same, and releases the GIL until core_leave.
+bool core_enter(core_section* section, core_guarded* first, core_guarded* second);
+void core_leave(core_section* section);
+
+// ---- Parts of a schema ----
+
+typedef enum core_part { CORE_SCHEMA, CORE_TYPE, CORE_ENUM } core_part;
+
+// Keeps the schema alive. None for NULL.
+PyObject* core_handle_new(core_part part, const void* pointer);
+// Each takes None for NULL only if its name says so.
+int core_as_schema(PyObject* object, void* schema);
+int core_as_schema_or_none(PyObject* object, void* schema);
+int core_as_type(PyObject* object, void* type);
+int core_as_type_or_none(PyObject* object, void* type);
+int core_as_enum(PyObject* object, void* enumeration);
+
+// ---- Messages and values ----
+
+typedef struct core_message {
+  core_guarded guarded;  // Of a root: for all handles into it.
+  pbw_message* handle;
+  struct core_message* root;  // A reference, unless it is this one.
+} core_message;
+
+// Owns `handle`. `relative` is any message with the same root, or NULL if this is a new root.
+PyObject* core_message_new(pbw_message* handle, core_message* relative);
+// A new root, or the error if there is one.
+PyObject* core_root_new(pbw_message* handle, pbw_error* error);
+int core_as_message(PyObject* object, void* message);
+
+static inline core_guarded* core_guard(core_message* message) { return &message->root->guarded; }
+
+// The handle, once no other thread is using it.
+static inline pbw_message* core_use(core_message* message) {
+  core_wait(core_guard(message));
+  return message->handle;
+}
+
+// Owns value->message. `owner` is the message that it was read from, or NULL.
+PyObject* core_from_value(const pbw_value* value, core_message* owner);
+// The value borrows from the object.
+int core_as_value(PyObject* object, void* value);
+
+// ---- Streams ----
+
+// The guarded object holds a core_stream.
+typedef struct core_stream {
+  pbw_stream* stream;   // NULL once closed.
+  pbw_buffer warnings;  // Each followed by a NUL, until the GIL is held again.
+} core_stream;
+
+int core_as_stream(PyObject* object, void* guarded);
+// Hands the collected warnings to Python's. False if that raised.
+bool core_issue_warnings(core_guarded* guarded);
+
+#endif

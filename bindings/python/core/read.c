@@ -1,0 +1,337 @@
+// Making messages, reading them, and writing them out.
+#include "bindings/python/core/core.h"
+
+// Below this, releasing the GIL would cost more than the work.
+enum { kLongInput = 16 << 10 };
+
+// ---- Making ----
+
+CORE_FUNCTION(new) {
+  const pbw_type* type;
+  if (!PyArg_ParseTuple(args, "O&", core_as_type, &type)) return NULL;
+  pbw_message* made;
+  pbw_error* error = NULL;
+  pbw_message_new(type, NULL, &made, &error);
+  return core_root_new(made, error);
+}
+
+static void release_bytes(void* bytes) {
+  PyGILState_STATE state = PyGILState_Ensure();
+  Py_DECREF((PyObject*)bytes);
+  PyGILState_Release(state);
+}
+
+CORE_FUNCTION(parse) {
+  const pbw_type* type;
+  PyObject* bytes;
+  int is_lazy;
+  int is_partial;
+  pbw_limits limits;
+  if (!PyArg_ParseTuple(args, "O&SppO&", core_as_type, &type, &bytes, &is_lazy, &is_partial,
+                        core_as_limits, &limits)) {
+    return NULL;
+  }
+  const char* data = PyBytes_AsString(bytes);
+  size_t size = (size_t)PyBytes_Size(bytes);
+  pbw_parse_options options = {.struct_size = sizeof options,
+                               .mode = is_lazy ? PBW_PARSE_LAZY : PBW_PARSE_CHECKED,
+                               .partial = is_partial,
+                               .limits = &limits,
+                               .release = release_bytes,
+                               .context = Py_NewRef(bytes)};
+  pbw_message* made;
+  pbw_error* error = NULL;
+  PyThreadState* thread = size >= kLongInput ? PyEval_SaveThread() : NULL;
+  pbw_message_parse(type, data, size, &options, &made, &error);
+  if (thread) PyEval_RestoreThread(thread);
+  return core_root_new(made, error);
+}
+
+CORE_FUNCTION(parse_text) {
+  const pbw_type* type;
+  const char* data;
+  Py_ssize_t size;
+  int is_json;
+  int ignores_unknown;
+  pbw_limits limits;
+  if (!PyArg_ParseTuple(args, "O&s#ppO&", core_as_type, &type, &data, &size, &is_json,
+                        &ignores_unknown, core_as_limits, &limits)) {
+    return NULL;
+  }
+  pbw_text_parse_options options = {
+      .struct_size = sizeof options, .limits = &limits, .ignore_unknown = ignores_unknown};
+  pbw_message* made;
+  pbw_error* error = NULL;
+  PyThreadState* thread = size >= kLongInput ? PyEval_SaveThread() : NULL;
+  (is_json ? pbw_message_parse_json : pbw_message_parse_text)(type, data, (size_t)size, &options,
+                                                              &made, &error);
+  if (thread) PyEval_RestoreThread(thread);
+  return core_root_new(made, error);
+}
+
+CORE_FUNCTION(clone) {
+  core_message* message;
+  core_section section;
+  if (!PyArg_ParseTuple(args, "O&", core_as_message, &message)) return NULL;
+  if (!core_enter(&section, core_guard(message), NULL)) return NULL;
+  pbw_message* made;
+  pbw_error* error = NULL;
+  pbw_message_clone(message->handle, &made, &error);
+  core_leave(&section);
+  return core_root_new(made, error);
+}
+
+CORE_FUNCTION(with_hints) {
+  core_message* message;
+  int uses_hints;
+  if (!PyArg_ParseTuple(args, "O&p", core_as_message, &message, &uses_hints)) return NULL;
+  pbw_message* made;
+  pbw_error* error = NULL;
+  pbw_message_with_hints(core_use(message), uses_hints, &made, &error);
+  return error ? core_raise(error) : core_message_new(made, message);
+}
+
+CORE_FUNCTION(unpack) {
+  core_message* any;
+  const pbw_type* type;
+  if (!PyArg_ParseTuple(args, "O&O&", core_as_message, &any, core_as_type_or_none, &type)) {
+    return NULL;
+  }
+  pbw_message* made;
+  pbw_error* error = NULL;
+  pbw_message_unpack(core_use(any), type, &made, &error);
+  return core_root_new(made, error);
+}
+
+// ---- Reading ----
+
+CORE_FUNCTION(type_of) {
+  core_message* message;
+  if (!PyArg_ParseTuple(args, "O&", core_as_message, &message)) return NULL;
+  return core_handle_new(CORE_TYPE, pbw_message_type(core_use(message)));
+}
+
+CORE_FUNCTION(get) {
+  core_message* message;
+  const char* name;
+  if (!PyArg_ParseTuple(args, "O&s", core_as_message, &message, &name)) return NULL;
+  pbw_value value;
+  pbw_error* error = NULL;
+  pbw_message_get(core_use(message), name, &value, &error);
+  return error ? core_raise(error) : core_from_value(&value, message);
+}
+
+CORE_FUNCTION(get_at) {
+  core_message* message;
+  const char* name;
+  long long index;
+  if (!PyArg_ParseTuple(args, "O&sL", core_as_message, &message, &name, &index)) return NULL;
+  pbw_value value;
+  pbw_error* error = NULL;
+  pbw_message_get_at(core_use(message), name, index, &value, &error);
+  return error ? core_raise(error) : core_from_value(&value, message);
+}
+
+CORE_FUNCTION(lookup) {
+  core_message* message;
+  const char* name;
+  pbw_value key;
+  if (!PyArg_ParseTuple(args, "O&sO&", core_as_message, &message, &name, core_as_value, &key)) {
+    return NULL;
+  }
+  pbw_value value;
+  pbw_error* error = NULL;
+  pbw_message_lookup(core_use(message), name, &key, &value, &error);
+  return error ? core_raise(error) : core_from_value(&value, message);
+}
+
+CORE_FUNCTION(has) {
+  core_message* message;
+  const char* name;
+  if (!PyArg_ParseTuple(args, "O&s", core_as_message, &message, &name)) return NULL;
+  bool has;
+  pbw_error* error = NULL;
+  pbw_message_has(core_use(message), name, &has, &error);
+  return error ? core_raise(error) : PyBool_FromLong(has);
+}
+
+CORE_FUNCTION(count) {
+  core_message* message;
+  const char* name;
+  if (!PyArg_ParseTuple(args, "O&s", core_as_message, &message, &name)) return NULL;
+  size_t count;
+  pbw_error* error = NULL;
+  pbw_message_count(core_use(message), name, &count, &error);
+  return error ? core_raise(error) : PyLong_FromSize_t(count);
+}
+
+CORE_FUNCTION(which) {
+  core_message* message;
+  const char* oneof;
+  if (!PyArg_ParseTuple(args, "O&s", core_as_message, &message, &oneof)) return NULL;
+  const pbw_field* field;
+  pbw_error* error = NULL;
+  pbw_message_which(core_use(message), oneof, &field, &error);
+  return error ? core_raise(error) : Py_BuildValue("z", field ? pbw_field_key(field) : NULL);
+}
+
+CORE_FUNCTION(set_field_names) {
+  core_message* message;
+  if (!PyArg_ParseTuple(args, "O&", core_as_message, &message)) return NULL;
+  const pbw_type* type = pbw_message_type(core_use(message));
+  size_t count = pbw_type_field_count(type) + pbw_type_extension_count(type);
+  const pbw_field** fields = (const pbw_field**)PyMem_Calloc(count + 1, sizeof *fields);
+  if (!fields) return PyErr_NoMemory();
+  pbw_error* error = NULL;
+  pbw_message_fields(message->handle, fields, count, &count, &error);
+  PyObject* names = error ? core_raise(error) : PyList_New((Py_ssize_t)count);
+  for (size_t i = 0; names && i < count; i++) {
+    PyObject* name = PyUnicode_FromString(pbw_field_key(fields[i]));
+    if (!name || PyList_SetItem(names, (Py_ssize_t)i, name) < 0) Py_CLEAR(names);
+  }
+  PyMem_Free((void*)fields);
+  return names;
+}
+
+CORE_FUNCTION(unknown) {
+  core_message* message;
+  if (!PyArg_ParseTuple(args, "O&", core_as_message, &message)) return NULL;
+  pbw_buffer buffer = {0};
+  pbw_error* error = NULL;
+  pbw_message_unknown(core_use(message), &(pbw_sink){pbw_buffer_write, &buffer}, &error);
+  return core_take_output(&buffer, false, error);
+}
+
+// ---- Whole messages ----
+
+CORE_FUNCTION(equals) {
+  core_message* a;
+  core_message* b;
+  core_section section;
+  if (!PyArg_ParseTuple(args, "O&O&", core_as_message, &a, core_as_message, &b)) return NULL;
+  if (!core_enter(&section, core_guard(a), core_guard(b))) return NULL;
+  bool is_equal;
+  pbw_error* error = NULL;
+  pbw_message_equals(a->handle, b->handle, &is_equal, &error);
+  core_leave(&section);
+  return error ? core_raise(error) : PyBool_FromLong(is_equal);
+}
+
+CORE_FUNCTION(hash) {
+  core_message* message;
+  core_section section;
+  if (!PyArg_ParseTuple(args, "O&", core_as_message, &message)) return NULL;
+  if (!core_enter(&section, core_guard(message), NULL)) return NULL;
+  uint64_t hash;
+  pbw_error* error = NULL;
+  pbw_message_hash(message->handle, &hash, &error);
+  core_leave(&section);
+  return error ? core_raise(error) : PyLong_FromUnsignedLongLong(hash);
+}
+
+CORE_FUNCTION(missing) {
+  core_message* message;
+  core_section section;
+  if (!PyArg_ParseTuple(args, "O&", core_as_message, &message)) return NULL;
+  if (!core_enter(&section, core_guard(message), NULL)) return NULL;
+  pbw_buffer buffer = {0};
+  bool is_initialized;
+  pbw_error* error = NULL;
+  pbw_message_is_initialized(message->handle, &(pbw_sink){pbw_buffer_write, &buffer},
+                             &is_initialized, &error);
+  core_leave(&section);
+  return core_take_output(&buffer, true, error);
+}
+
+CORE_FUNCTION(size) {
+  core_message* message;
+  core_section section;
+  if (!PyArg_ParseTuple(args, "O&", core_as_message, &message)) return NULL;
+  if (!core_enter(&section, core_guard(message), NULL)) return NULL;
+  uint64_t size;
+  pbw_error* error = NULL;
+  pbw_message_size(message->handle, NULL, &size, &error);
+  core_leave(&section);
+  return error ? core_raise(error) : PyLong_FromUnsignedLongLong(size);
+}
+
+CORE_FUNCTION(serialize) {
+  core_message* message;
+  int is_partial;
+  int is_deterministic;
+  core_section section;
+  if (!PyArg_ParseTuple(args, "O&pp", core_as_message, &message, &is_partial, &is_deterministic) ||
+      !core_enter(&section, core_guard(message), NULL)) {
+    return NULL;
+  }
+  pbw_serialize_options options = {sizeof options, is_partial, is_deterministic};
+  pbw_buffer buffer = {0};
+  pbw_error* error = NULL;
+  pbw_message_serialize(message->handle, &options, &(pbw_sink){pbw_buffer_write, &buffer}, &error);
+  core_leave(&section);
+  return core_take_output(&buffer, false, error);
+}
+
+// The JSON, how many unknown fields it left out, and the path of the first.
+CORE_FUNCTION(to_json) {
+  core_message* message;
+  unsigned indent;
+  int flags[3];
+  core_section section;
+  if (!PyArg_ParseTuple(args, "O&Ippp", core_as_message, &message, &indent, &flags[0], &flags[1],
+                        &flags[2]) ||
+      !core_enter(&section, core_guard(message), NULL)) {
+    return NULL;
+  }
+  pbw_losses losses = {0};
+  pbw_json_write_options options = {.struct_size = sizeof options,
+                                    .indent = indent,
+                                    .schema_names = flags[0],
+                                    .with_defaults = flags[1],
+                                    .enums_as_numbers = flags[2],
+                                    .losses = &losses};
+  pbw_buffer buffer = {0};
+  pbw_error* error = NULL;
+  pbw_message_write_json(message->handle, &options, &(pbw_sink){pbw_buffer_write, &buffer}, &error);
+  core_leave(&section);
+  return Py_BuildValue("NKy", core_take_output(&buffer, true, error),
+                       (unsigned long long)losses.count, losses.first_path);
+}
+
+CORE_FUNCTION(to_text) {
+  core_message* message;
+  core_section section;
+  if (!PyArg_ParseTuple(args, "O&", core_as_message, &message)) return NULL;
+  if (!core_enter(&section, core_guard(message), NULL)) return NULL;
+  pbw_buffer buffer = {0};
+  pbw_error* error = NULL;
+  pbw_message_write_text(message->handle, NULL, &(pbw_sink){pbw_buffer_write, &buffer}, &error);
+  core_leave(&section);
+  return core_take_output(&buffer, true, error);
+}
+
+PyMethodDef core_read_functions[] = {
+    CORE_ENTRY(new),
+    CORE_ENTRY(parse),
+    CORE_ENTRY(parse_text),
+    CORE_ENTRY(clone),
+    CORE_ENTRY(with_hints),
+    CORE_ENTRY(unpack),
+    CORE_ENTRY(type_of),
+    CORE_ENTRY(get),
+    CORE_ENTRY(get_at),
+    CORE_ENTRY(lookup),
+    CORE_ENTRY(has),
+    CORE_ENTRY(count),
+    CORE_ENTRY(which),
+    CORE_ENTRY(set_field_names),
+    CORE_ENTRY(unknown),
+    CORE_ENTRY(equals),
+    CORE_ENTRY(hash),
+    CORE_ENTRY(missing),
+    CORE_ENTRY(size),
+    CORE_ENTRY(serialize),
+    CORE_ENTRY(to_json),
+    CORE_ENTRY(to_text),
+    {0},
+};

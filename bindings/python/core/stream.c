@@ -1,0 +1,173 @@
+// Reading and writing files and record streams.
+#include "bindings/python/core/core.h"
+
+static void free_stream(void* pointer) {
+  core_stream* self = pointer;
+  pbw_stream_close(self->stream);
+  pbw_buffer_free(&self->warnings);
+  PyMem_Free(self);
+}
+
+int core_as_stream(PyObject* object, void* guarded) {
+  return (*(core_guarded**)guarded = core_guarded_of(object, free_stream)) != NULL;
+}
+
+static void collect_warning(void* buffer, const pbw_error* warning) {
+  const char* text = pbw_error_text(warning);
+  pbw_buffer_write(buffer, text, strlen(text) + 1);
+}
+
+bool core_issue_warnings(core_guarded* guarded) {
+  core_stream* self = guarded->pointer;
+  core_wait(guarded);
+  pbw_buffer warnings = self->warnings;
+  self->warnings = (pbw_buffer){0};
+  bool is_fine = true;
+  for (size_t at = 0; is_fine && at < warnings.size; at += strlen(warnings.data + at) + 1) {
+    is_fine = PyErr_WarnEx(PyExc_UserWarning, warnings.data + at, 2) == 0;
+  }
+  pbw_buffer_free(&warnings);
+  return is_fine;
+}
+
+// `source` is a path, or with `is_content` the bytes themselves.
+static PyObject* open_stream(pbw_bytes source, bool is_content, pbw_stream_options* options) {
+  core_stream* self = PyMem_Calloc(1, sizeof *self);
+  PyObject* guarded = self ? core_guarded_new(self, free_stream) : PyErr_NoMemory();
+  if (!guarded) return NULL;
+  options->warnings = (pbw_warnings){collect_warning, &self->warnings};
+  pbw_error* error = NULL;
+  PyThreadState* thread = PyEval_SaveThread();
+  if (is_content) {
+    pbw_stream_open_memory(source.data, source.size, NULL, NULL, options, &self->stream, &error);
+  } else {
+    pbw_stream_open(source.data, options, &self->stream, &error);
+  }
+  PyEval_RestoreThread(thread);
+  if (!error) return guarded;
+  Py_DECREF(guarded);
+  return core_raise(error);
+}
+
+CORE_FUNCTION(open) {
+  pbw_stream_options options = {.struct_size = sizeof options};
+  const char* source;
+  Py_ssize_t size;
+  int is_content;
+  int choices[3];
+  int flags[3];
+  pbw_limits limits;
+  core_strings hints = {0};
+  PyObject* stream = NULL;
+  if (PyArg_ParseTuple(args, "y#pO&zO&(iii)(ppp)O&O&", &source, &size, &is_content,
+                       core_as_type_or_none, &options.type, &options.type_name,
+                       core_as_schema_or_none, &options.schema, &choices[0], &choices[1],
+                       &choices[2], &flags[0], &flags[1], &flags[2], core_as_limits, &limits,
+                       core_as_strings, &hints)) {
+    options.format = (pbw_format)choices[0];
+    options.framing = (pbw_framing)choices[1];
+    options.compression = (pbw_compression)choices[2];
+    options.skip_corrupt = flags[0];
+    options.ignore_unknown = flags[1];
+    options.no_mapping = flags[2];
+    options.limits = &limits;
+    options.hints = hints.items;
+    options.hint_count = hints.count;
+    options.catalog = hints.count ? NULL : core.catalog;
+    stream = !is_content && strlen(source) != (size_t)size
+                 ? PyErr_Format(PyExc_ValueError, "embedded null byte")
+                 : open_stream((pbw_bytes){source, (size_t)size}, is_content, &options);
+  }
+  PyMem_Free((void*)hints.items);
+  return stream;
+}
+
+CORE_FUNCTION(close) {
+  core_guarded* guarded;
+  if (!PyArg_ParseTuple(args, "O&", core_as_stream, &guarded)) return NULL;
+  core_wait(guarded);
+  core_stream* self = guarded->pointer;
+  pbw_stream_close(self->stream);
+  self->stream = NULL;
+  Py_RETURN_NONE;
+}
+
+CORE_FUNCTION(stream_type) {
+  core_guarded* guarded;
+  if (!PyArg_ParseTuple(args, "O&", core_as_stream, &guarded)) return NULL;
+  core_wait(guarded);
+  core_stream* self = guarded->pointer;
+  return core_handle_new(CORE_TYPE, self->stream ? pbw_stream_type(self->stream) : NULL);
+}
+
+// The next message, or the only one; None at the end, and once closed.
+CORE_FUNCTION(next_message) {
+  core_guarded* guarded;
+  int is_only;
+  core_section section;
+  if (!PyArg_ParseTuple(args, "O&p", core_as_stream, &guarded, &is_only) ||
+      !core_enter(&section, guarded, NULL)) {
+    return NULL;
+  }
+  core_stream* self = guarded->pointer;
+  pbw_message* message = NULL;
+  pbw_error* error = NULL;
+  if (self->stream) (is_only ? pbw_stream_only : pbw_stream_next)(self->stream, &message, &error);
+  core_leave(&section);
+  if (core_issue_warnings(guarded))
+    return message ? core_root_new(message, NULL) : core_none(error);
+  pbw_message_release(message);
+  pbw_error_free(error);
+  return NULL;
+}
+
+// False with a Python exception, or with `error`.
+static bool write_each(pbw_writer* writer, PyObject* iterator, pbw_error** error) {
+  for (PyObject* item; !*error && (item = PyIter_Next(iterator)) != NULL;) {
+    core_message* message;
+    core_section section;
+    bool is_entered =
+        core_as_message(item, (void*)&message) && core_enter(&section, core_guard(message), NULL);
+    if (is_entered) {
+      pbw_writer_write(writer, message->handle, error);
+      core_leave(&section);
+    }
+    Py_DECREF(item);
+    if (!is_entered) return false;
+  }
+  return !*error && !PyErr_Occurred();
+}
+
+CORE_FUNCTION(write) {
+  const char* path;
+  PyObject* messages;
+  int choices[3];
+  if (!PyArg_ParseTuple(args, "yO(iii)", &path, &messages, &choices[0], &choices[1], &choices[2])) {
+    return NULL;
+  }
+  PyObject* iterator = PyObject_GetIter(messages);
+  if (!iterator) return NULL;
+  pbw_writer_options options = {sizeof options, (pbw_format)choices[0], (pbw_framing)choices[1],
+                                (pbw_compression)choices[2]};
+  pbw_output* output = NULL;
+  pbw_writer* writer = NULL;
+  pbw_error* error = NULL;
+  bool is_written = pbw_output_open(path, &output, &error) == PBW_OK &&
+                    pbw_writer_open(pbw_output_sink(output), &options, &writer, &error) == PBW_OK &&
+                    write_each(writer, iterator, &error);
+  PyThreadState* thread = PyEval_SaveThread();
+  if (!is_written) pbw_writer_discard(writer);
+  if (is_written && pbw_writer_finish(writer, &error) == PBW_OK) {
+    pbw_output_commit(output, &error);
+  } else {
+    pbw_output_discard(output);
+  }
+  PyEval_RestoreThread(thread);
+  Py_DECREF(iterator);
+  return is_written || error ? core_none(error) : NULL;
+}
+
+PyMethodDef core_stream_functions[] = {
+    CORE_ENTRY(open),         CORE_ENTRY(close), CORE_ENTRY(stream_type),
+    CORE_ENTRY(next_message), CORE_ENTRY(write), {0},
+};

@@ -1,0 +1,49 @@
+"""Read, query, convert and edit any protobuf message by field name."""
+
+from . import _core, _errors, _schema
+from ._containers import Map, Repeated
+from ._errors import DataError, Error, FileError, NotFoundError, RangeError, WrongTypeError
+from ._files import Records, load, loads, records, write_records
+from ._limits import Limits
+from ._message import Message
+from ._query import Query
+from ._schema import Enum, EnumValue, Field, MessageType, Schema
+
+__all__ = [
+    "DataError",
+    "Enum",
+    "EnumValue",
+    "Error",
+    "Field",
+    "FileError",
+    "Limits",
+    "Map",
+    "Message",
+    "MessageType",
+    "NotFoundError",
+    "Query",
+    "RangeError",
+    "Records",
+    "Repeated",
+    "Schema",
+    "WrongTypeError",
+    "load",
+    "loads",
+    "records",
+    "write_records",
+]
+__version__: str = _core.version
+
+# Tracebacks then name each error as users do.
+for _class in DataError, Error, FileError, NotFoundError, RangeError, WrongTypeError:
+    _class.__module__ = __name__
+
+_core.register(
+    Message,
+    frozenset(dir(Message)),
+    Repeated,
+    Map,
+    EnumValue,
+    _schema.enum_value_of,
+    _errors.make_error,
+)

@@ -1,0 +1,283 @@
+"""Repeated fields as sequences and mappings. Each is a live view of its message."""
+
+from __future__ import annotations
+
+import operator
+import struct
+from collections.abc import (
+    Callable,
+    ItemsView,
+    Iterable,
+    Iterator,
+    Mapping,
+    MutableMapping,
+    MutableSequence,
+    Sequence,
+    ValuesView,
+)
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
+
+from . import _core
+from ._errors import WrongTypeError, fail
+from ._schema import Field, type_of
+
+if TYPE_CHECKING:
+    from ._message import Message
+
+_BUFFER_FORMATS: dict[str, Literal["d", "f", "?", "i", "I", "q", "Q"]] = {
+    "double": "d",
+    "float": "f",
+    "bool": "?",
+    **dict.fromkeys(("int32", "sint32", "sfixed32", "enum"), "i"),
+    **dict.fromkeys(("uint32", "fixed32"), "I"),
+    **dict.fromkeys(("int64", "sint64", "sfixed64"), "q"),
+    **dict.fromkeys(("uint64", "fixed64"), "Q"),
+}
+_PLAIN = (str, bytes, int, float, _core.Message)
+
+
+def field_of(message: Message, name: str) -> Field:
+    return type_of(_core.type_of(message)).field(name)
+
+
+def plain(value: Any, field: Field | None = None) -> Any:
+    """One value of the field, as one of the few types that the extension takes."""
+    if isinstance(value, _PLAIN):
+        return value
+    if isinstance(value, Mapping):
+        return field.message_type.from_dict(value) if field and field.message_type else dict(value)
+    if isinstance(value, bytearray | memoryview):
+        return bytes(value)
+    if getattr(value, "ndim", None) == 0:  # A NumPy scalar.
+        return value.item()
+    return value
+
+
+def _same_layout(values: object, field: Field) -> memoryview | None:
+    """The buffer of `values`, if it holds just what the field's C array would."""
+    try:
+        view = memoryview(values)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        return None
+    given = {"l": "q", "L": "Q"}.get(view.format, view.format)
+    wanted = _BUFFER_FORMATS.get(field.type)
+    fits = given == wanted and view.itemsize == struct.calcsize(given)
+    return view if fits and view.ndim == 1 and view.c_contiguous else None
+
+
+class Repeated(_core.Exporter, MutableSequence[Any]):
+    """A list field. One of numbers also has the buffer protocol."""
+
+    __slots__ = ("_message", "_name")
+
+    def __init__(self, message: Message, name: str) -> None:
+        self._message = message
+        self._name = name
+
+    def __len__(self) -> int:
+        return _core.count(self._message, self._name)
+
+    def __iter__(self) -> Iterator[Any]:
+        return _core.Iterator(self._message, self._name, False, True)
+
+    def __getitem__(self, index: SupportsIndex | slice) -> Any:
+        if isinstance(index, slice):
+            return [self[position] for position in range(len(self))[index]]
+        return _core.get_at(self._message, self._name, index)
+
+    def __setitem__(self, index: SupportsIndex | slice, value: Any) -> None:
+        if not isinstance(index, slice):
+            _core.set_at(self._message, self._name, index, plain(value, self._field))
+            return
+        positions = range(len(self))[index]
+        if positions.step == 1:
+            self._splice(positions.start, len(positions), value)
+        else:
+            elements = list(self)
+            elements[index] = value
+            self[:] = elements
+
+    def __delitem__(self, index: SupportsIndex | slice) -> None:
+        if not isinstance(index, slice):
+            _core.remove(self._message, self._name, index)
+            return
+        positions = range(len(self))[index]
+        if positions.step == 1:
+            self._splice(positions.start, len(positions), ())
+        else:
+            for position in sorted(positions, reverse=True):
+                del self[position]
+
+    def insert(self, index: SupportsIndex, value: Any) -> None:
+        position = range(len(self))[operator.index(index) :].start
+        self._splice(position, 0, (value,))
+
+    def append(self, value: Any) -> None:
+        self._splice(-1, 0, (value,))
+
+    def extend(self, values: Iterable[Any]) -> None:
+        """Adds all the values, or none."""
+        self._splice(-1, 0, values)
+
+    def add(self, /, **fields: Any) -> Message:
+        """Adds a message with these fields, and returns it for further edits."""
+        self.append(fields)
+        added: Message = self[-1]
+        return added
+
+    def clear(self) -> None:
+        _core.clear(self._message, self._name, False)
+
+    def sort(self, *, key: Callable[[Any], Any] | None = None, reverse: bool = False) -> None:
+        self[:] = sorted(self, key=key, reverse=reverse)
+
+    def view(self, index: SupportsIndex | None = None) -> memoryview[Any]:
+        """The numbers as a read-only array, or with an index the bytes of one element.
+
+        Nothing is copied if the input holds them that way. Later edits do not show in it.
+        """
+        field = self._field
+        if index is None and field.type in _BUFFER_FORMATS:
+            code = _BUFFER_FORMATS[field.type]
+            numbers = _core.view_numbers(self._message, self._name, struct.calcsize(code))
+            return memoryview(numbers).cast(code)
+        view = None if index is None else _core.view_bytes(self._message, self._name, index)
+        if view is None:
+            wanted = "numbers" if index is None else "bytes"
+            raise fail("type", f'field "{field.full_name}" holds {field.type}, not {wanted}')
+        return view
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, str | bytes) or not isinstance(other, Sequence):
+            return NotImplemented
+        return list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return repr(list(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+    @property
+    def _field(self) -> Field:
+        return field_of(self._message, self._name)
+
+    def _splice(self, start: int, removed: int, values: Iterable[Any]) -> None:
+        field = self._field
+        if isinstance(values, str | bytes | Mapping | _core.Message) or not isinstance(
+            values, Iterable
+        ):
+            given = type(values).__name__
+            raise fail("type", f'field "{field.full_name}" takes a list, not {given}')
+        appends = start < 0 or start == len(self)
+        numbers = _same_layout(values, field) if appends and type(values) is not tuple else None
+        if numbers is not None:
+            _core.add_numbers(self._message, self._name, numbers)
+        else:
+            added = tuple(plain(value, field) for value in values)
+            _core.splice(self._message, self._name, start, removed, added)
+
+
+class Map(MutableMapping[Any, Any]):
+    """A map field, ordered by key."""
+
+    __slots__ = ("_message", "_name")
+
+    def __init__(self, message: Message, name: str) -> None:
+        self._message = message
+        self._name = name
+
+    def __len__(self) -> int:
+        return _core.count(self._message, self._name)
+
+    def __iter__(self) -> Iterator[Any]:
+        return _core.Iterator(self._message, self._name, True, False)
+
+    def __getitem__(self, key: Any) -> Any:
+        value = _core.lookup(self._message, self._name, plain(key))
+        if value is None:
+            raise self._missing(key)
+        return value
+
+    def __contains__(self, key: object) -> bool:
+        try:
+            return _core.lookup(self._message, self._name, plain(key)) is not None
+        except WrongTypeError:
+            return False
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._put_all({key: value}, replace=False)
+
+    def __delitem__(self, key: Any) -> None:
+        if not _core.delete(self._message, self._name, plain(key)):
+            raise self._missing(key)
+
+    def items(self) -> ItemsView[Any, Any]:
+        return _Items(self)
+
+    def values(self) -> ValuesView[Any]:
+        return _Values(self)
+
+    def update(self, other: Any = (), /, **entries: Any) -> None:
+        """Puts all the entries, or none."""
+        self._put_all(dict(other, **entries), replace=False)
+
+    def setdefault(self, key: Any, default: Any = None) -> Any:
+        """With no default, adds an empty message under an absent key."""
+        if default is None:
+            return _core.put_message(self._message, self._name, plain(key))
+        if key not in self:
+            self[key] = default
+        return self[key]
+
+    def clear(self) -> None:
+        _core.clear(self._message, self._name, False)
+
+    def __repr__(self) -> str:
+        return repr(dict(self.items()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (list(self.items()),)
+
+    def _missing(self, key: object) -> Exception:
+        name = field_of(self._message, self._name).full_name
+        return fail("not_found", f'field "{name}" has no key {key!r}')
+
+    def _put_all(self, entries: Mapping[Any, Any], replace: bool) -> None:
+        field = field_of(self._message, self._name)
+        if not isinstance(entries, Mapping):
+            given = type(entries).__name__
+            raise fail("type", f'field "{field.full_name}" takes a mapping, not {given}')
+        value_field = field.message_type.field("value") if field.message_type else None
+        keys = tuple(map(plain, entries))
+        values = tuple(plain(value, value_field) for value in entries.values())
+        _core.put_all(self._message, self._name, keys, values, replace)
+
+
+class _Items(ItemsView[Any, Any]):
+    _mapping: Map
+
+    def __iter__(self) -> Iterator[tuple[Any, Any]]:
+        return _core.Iterator(self._mapping._message, self._mapping._name, True, True)
+
+
+class _Values(ValuesView[Any]):
+    _mapping: Map
+
+    def __iter__(self) -> Iterator[Any]:
+        return _core.Iterator(self._mapping._message, self._mapping._name, False, True)
+
+
+def assign(message: Message, name: str, value: Any) -> None:
+    """Gives a field of any shape its whole value."""
+    field = field_of(message, name)
+    if value is None:
+        _core.clear(message, name, False)
+    elif not field.is_list and not field.is_map:
+        _core.set(message, name, plain(value, field))
+    elif isinstance(value, Repeated | Map) and value._message is message and value._name == name:
+        pass  # The second half of `message.field += values`.
+    elif field.is_list:
+        Repeated(message, name)[:] = value
+    else:
+        Map(message, name)._put_all(value, replace=True)

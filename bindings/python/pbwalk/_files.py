@@ -1,0 +1,144 @@
+"""Files of one message, and streams of many."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypedDict, Unpack, get_args
+
+from . import _core
+from ._errors import fail
+from ._limits import DEFAULT_LIMITS, Limits
+from ._query import Query
+from ._schema import Data, MessageType, Path, Schema, as_bytes, encode_paths, type_of
+
+if TYPE_CHECKING:
+    from ._message import Message
+
+# Each in the order of its C enum, which starts at 1.
+Format: TypeAlias = Literal["binary", "json", "text"]
+Framing: TypeAlias = Literal["single", "delimited", "tfrecord", "grpc", "lines"]
+Compression: TypeAlias = Literal["none", "gzip", "zlib"]
+
+
+class OpenOptions(TypedDict, total=False):
+    """What is left out is detected from the file's name and content."""
+
+    type: MessageType | str | None
+    schema: Schema | Path | Iterable[Path] | None
+    format: Format | None
+    framing: Framing | None
+    compression: Compression | None
+    hints: Path | Iterable[Path]
+    skip_corrupt: bool
+    """Pass over a bad record with a warning."""
+    ignore_unknown: bool
+    """In JSON and text, drop the names that the schema lacks."""
+    mmap: bool
+    """False reads the file instead, for one that might be cut short while it is in use."""
+    limits: Limits
+
+
+def _number_of(what: str, choices: object, choice: str | None) -> int:
+    names = (None, *get_args(choices))
+    if choice not in names:
+        raise fail("argument", f"{what} must be one of {', '.join(names[1:])}, not {choice!r}")
+    return names.index(choice)
+
+
+def _layout(
+    format: str | None, framing: str | None, compression: str | None
+) -> tuple[int, int, int]:
+    return (
+        _number_of("format", Format, format),
+        _number_of("framing", Framing, framing),
+        _number_of("compression", Compression, compression),
+    )
+
+
+def _open(source: bytes, is_content: bool, options: OpenOptions) -> _core.Guarded:
+    if unexpected := options.keys() - OpenOptions.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unexpected)!r}")
+    type = options.get("type")
+    schema = options.get("schema")
+    if schema is not None and not isinstance(schema, Schema):
+        schema = Schema.load(schema)
+    return _core.open(
+        source,
+        is_content,
+        type._handle if isinstance(type, MessageType) else None,
+        None if isinstance(type, MessageType) else type,
+        schema._handle if schema else None,
+        _layout(options.get("format"), options.get("framing"), options.get("compression")),
+        (
+            options.get("skip_corrupt", False),
+            options.get("ignore_unknown", False),
+            not options.get("mmap", True),
+        ),
+        options.get("limits", DEFAULT_LIMITS),
+        encode_paths(options.get("hints", ())),
+    )
+
+
+def _only_message(stream: _core.Guarded) -> Message:
+    message = _core.next_message(stream, True)
+    assert message is not None
+    return message
+
+
+def load(path: Path, **options: Unpack[OpenOptions]) -> Message:
+    """The one message of a file. Binary content is mapped, and read only as far as it is used."""
+    return _only_message(_open(os.fsencode(path), False, options))
+
+
+def loads(data: Data, **options: Unpack[OpenOptions]) -> Message:
+    """As `load`, for a file's content."""
+    return _only_message(_open(as_bytes(data), True, options))
+
+
+class Records:
+    """The messages of a file, one after another. Each stays valid after the file is closed."""
+
+    def __init__(self, stream: _core.Guarded) -> None:
+        self._stream = stream
+        handle = _core.stream_type(stream)
+        self.type: MessageType = type_of(handle)
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Message:
+        message = _core.next_message(self._stream, False)
+        if message is None:
+            raise StopIteration
+        return message
+
+    def query(self, expression: str | Query, /, **variables: Any) -> Iterator[Any]:
+        """The results for each remaining record. The loop runs in C, and reads ahead."""
+        return Query._for(expression, self.type, variables)._run(self._stream)
+
+    def close(self) -> None:
+        _core.close(self._stream)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def records(path: Path, **options: Unpack[OpenOptions]) -> Records:
+    """Opens a file of TFRecord, length-delimited, gRPC or JSON-lines records, compressed or not."""
+    return Records(_open(os.fsencode(path), False, options))
+
+
+def write_records(
+    path: Path,
+    messages: Iterable[Message],
+    *,
+    framing: Framing = "tfrecord",
+    format: Format | None = None,
+    compression: Compression | None = None,
+) -> None:
+    """Writes a file of records, whole or not at all."""
+    _core.write(os.fsencode(path), messages, _layout(format, framing, compression))

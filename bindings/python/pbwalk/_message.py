@@ -1,0 +1,254 @@
+"""Messages of any type."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from . import _core
+from ._containers import Map, Repeated, assign, field_of
+from ._errors import Error, fail
+from ._files import Compression, Format, write_records
+from ._query import Query
+from ._schema import Data, EnumValue, MessageType, Path, as_bytes, type_of
+
+if TYPE_CHECKING:
+    import numpy.typing
+
+_REPR_DEPTH = 3
+_REPR_ELEMENTS = 6
+_REPR_CHARACTERS = 80
+
+
+class Message(_core.Message):
+    """A message, whose fields are its attributes and its items.
+
+    A method hides the field of the same name, but `message["name"]` always means the field.
+    A submessage is a live part of its parent. Any thread may use a message; they take turns.
+    """
+
+    __slots__ = ()
+
+    # ---- Fields
+
+    def __getitem__(self, name: str) -> Any:
+        return _core.get(self, name)
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        assign(self, name, value)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        assign(self, name, value)
+
+    def __delitem__(self, name: str) -> None:
+        _core.clear(self, name, False)
+
+    def __delattr__(self, name: str) -> None:
+        _core.clear(self, name, False)
+
+    def __contains__(self, name: str) -> bool:
+        """Whether the field is set."""
+        return _core.has(self, name)
+
+    def __iter__(self) -> Iterator[str]:
+        """The names of the fields that are set, by number."""
+        return iter(_core.set_field_names(self))
+
+    def __dir__(self) -> Iterable[str]:
+        return {*dir(Message), *(field.name for field in self.descriptor.fields)}
+
+    @property
+    def descriptor(self) -> MessageType:
+        return type_of(_core.type_of(self))
+
+    def which(self, oneof: str) -> str | None:
+        """The name of the oneof's member that is set."""
+        return _core.which(self, oneof)
+
+    def view(self, name: str) -> memoryview[Any]:
+        """A bytes field or a list of numbers, read-only, and without a copy where that can be."""
+        field = field_of(self, name)
+        if field.is_list:
+            return Repeated(self, name).view()
+        view = _core.view_bytes(self.with_hints(False), name)
+        if view is None:
+            raise fail("type", f'field "{field.full_name}" holds {field.type}, not bytes')
+        return view
+
+    def with_hints(self, use_hints: bool = True) -> Message:
+        """The same message, in which hinted integers read as enums, and bytes as their content."""
+        return _core.with_hints(self, use_hints)
+
+    def unknown_fields(self) -> bytes:
+        """The fields that its type lacks, in wire format."""
+        return _core.unknown(self)
+
+    def missing_fields(self) -> list[str]:
+        """The paths of the required fields that are not set."""
+        return _core.missing(self).split("\n")[:-1]
+
+    # ---- Editing
+
+    def clear(self, name: str | None = None) -> None:
+        """Clears a field, a oneof, or everything."""
+        _core.clear(self, name, name in self.descriptor.oneofs)
+
+    def merge(self, other: Message | Mapping[str, Any] | Data) -> None:
+        """Protobuf's merge, from a message, a dict of fields, or binary bytes."""
+        if isinstance(other, Mapping):
+            other = self.descriptor.from_dict(other)
+        if isinstance(other, Message):
+            _core.merge(self, other)
+        else:
+            _core.merge_bytes(self, as_bytes(other))
+
+    def set_unknown_fields(self, data: Data) -> None:
+        _core.set_unknown(self, as_bytes(data))
+
+    def discard_unknown_fields(self) -> None:
+        """Drops them at every depth."""
+        _core.discard_unknown(self)
+
+    def pack(self, content: Message, url_prefix: str | None = None) -> None:
+        """Makes this google.protobuf.Any hold the message."""
+        _core.pack(self, content, url_prefix)
+
+    def unpack(self, type: MessageType | None = None) -> Message:
+        """A copy of what this google.protobuf.Any holds."""
+        return _core.unpack(self, type._handle if type else None)
+
+    # ---- Queries
+
+    def query(self, expression: str | Query, /, **variables: Any) -> Iterator[Any]:
+        """What the expression selects. Each keyword is a `$variable`; messages come as copies."""
+        return Query._for(expression, self.descriptor, variables).run(self)
+
+    def edited(self, expression: str, /, **variables: Any) -> Message | None:
+        """A copy with the assignments and deletions applied; None if the expression drops it."""
+        return Query(expression, self.descriptor, variables=variables).edit(self)
+
+    # ---- Writing
+
+    def serialize(self, *, partial: bool = False, deterministic: bool = False) -> bytes:
+        return _core.serialize(self, partial, deterministic)
+
+    def byte_size(self) -> int:
+        return _core.size(self)
+
+    def save(
+        self, path: Path, *, format: Format = "binary", compression: Compression | None = None
+    ) -> None:
+        """Writes a file, whole or not at all. It may be the one that this was loaded from."""
+        write_records(path, [self], framing="single", format=format, compression=compression)
+
+    def to_json(
+        self,
+        *,
+        indent: int = 0,
+        schema_names: bool = False,
+        defaults: bool = False,
+        enums_as_numbers: bool = False,
+    ) -> str:
+        """Canonical ProtoJSON. Warns if there are unknown fields, which it cannot carry."""
+        text, lost, path = _core.to_json(self, indent, schema_names, defaults, enums_as_numbers)
+        if lost:
+            where = path.decode(errors="replace") or "."
+            warnings.warn(
+                f"JSON leaves out {lost} unknown field(s), first in {where}", stacklevel=2
+            )
+        return text
+
+    def to_text(self) -> str:
+        return _core.to_text(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The set fields as plain values, with enums by name. `from_dict` reverses it."""
+        return {name: _to_plain(self[name]) for name in self}
+
+    def to_numpy(self) -> numpy.typing.NDArray[Any]:
+        """The elements of a tensor, however it stores them; without a copy where that can be.
+
+        Types that NumPy lacks, such as bfloat16 and int4, are widened.
+        """
+        import numpy
+
+        declared, given, shape, elements = _core.tensor(self)
+        if given == "string":
+            return numpy.array(elements, dtype=object).reshape(shape)
+        array = numpy.frombuffer(elements, dtype=given).reshape(shape)
+        return array.astype(declared, copy=False) if declared == "float16" else array
+
+    # ---- As a Python object
+
+    def __eq__(self, other: object) -> bool:
+        return _core.equals(self, other) if isinstance(other, Message) else NotImplemented
+
+    def content_hash(self) -> int:
+        """The same for equal messages, in every process. Being mutable, a message has no hash()."""
+        return _core.hash(self)
+
+    def copy(self) -> Message:
+        """An independent message. Bytes that were never edited are shared."""
+        return _core.clone(self)
+
+    def __copy__(self) -> Message:
+        return _core.clone(self)
+
+    def __deepcopy__(self, memo: object) -> Message:
+        return _core.clone(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self.descriptor, self.serialize(partial=True))
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def __repr__(self) -> str:
+        try:
+            return _abridge(self, _REPR_DEPTH)
+        except Error as error:
+            return f"<{self.descriptor.full_name} that cannot be read: {error.message}>"
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+def _unpickle(type: MessageType, data: bytes) -> Message:
+    return type.parse(data, lazy=True)
+
+
+def _to_plain(value: Any) -> Any:
+    if isinstance(value, Message):
+        return value.to_dict()
+    if isinstance(value, EnumValue):
+        return value.name or value.number
+    if type(value) is Repeated:
+        return list(map(_to_plain, value))
+    if type(value) is Map:
+        return {key: _to_plain(item) for key, item in value.items()}
+    return value
+
+
+def _abridge(value: Any, depth: int) -> str:
+    """A repr that stays short however large the message is."""
+    if isinstance(value, Message):
+        fields = (f"{name}={_abridge(value[name], depth - 1)}" for name in value)
+        return f"{value.descriptor.full_name}({', '.join(fields) if depth else '...'})"
+    if isinstance(value, Repeated):
+        return f"[{_join_first(_abridge(element, depth) for element in value)}]"
+    if isinstance(value, Map):
+        entries = (f"{_abridge(key, 0)}: {_abridge(item, depth)}" for key, item in value.items())
+        return f"{{{_join_first(entries)}}}"
+    if isinstance(value, str | bytes) and len(value) > _REPR_CHARACTERS:
+        return f"{value[:_REPR_CHARACTERS]!r}..."
+    return repr(_to_plain(value))
+
+
+def _join_first(parts: Iterator[str]) -> str:
+    shown = list(islice(parts, _REPR_ELEMENTS + 1))
+    if len(shown) > _REPR_ELEMENTS:
+        shown[-1] = "..."
+    return ", ".join(shown)

@@ -1,0 +1,317 @@
+"""Schemas, and the message types, fields and enums in them. All are immutable."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from . import _core
+from ._errors import fail
+from ._limits import DEFAULT_LIMITS, Limits
+
+if TYPE_CHECKING:
+    from ._message import Message
+
+Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+Data: TypeAlias = bytes | bytearray | memoryview
+
+
+def encode_paths(paths: Path | Iterable[Path]) -> tuple[bytes, ...]:
+    if isinstance(paths, str | bytes | os.PathLike):
+        return (os.fsencode(paths),)
+    return tuple(map(os.fsencode, paths))
+
+
+class _Part:
+    """Equal to another object for the same part of the same loaded schema."""
+
+    def __init__(self, handle: _core.Handle) -> None:
+        self._handle = handle
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Part) and self._handle == other._handle
+
+    def __hash__(self) -> int:
+        return hash(self._handle)
+
+    def __deepcopy__(self, memo: object) -> _Part:
+        return self
+
+
+class Schema(_Part):
+    """Message types and enums that were loaded together."""
+
+    @staticmethod
+    def load(
+        paths: Path | Iterable[Path],
+        include: Path | Iterable[Path] = (),
+        *,
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> Schema:
+        """Loads .proto files and descriptor sets. `include` lists the roots of their imports."""
+        return _schema_of(_core.load_schema(encode_paths(paths), encode_paths(include), (), limits))
+
+    @staticmethod
+    def from_source(
+        sources: Mapping[str, str | bytes],
+        include: Path | Iterable[Path] = (),
+        *,
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> Schema:
+        """Compiles .proto texts, each under the name that imports use for it."""
+        names = encode_paths(sources)
+        files = tuple(zip(names, sources.values(), strict=True))
+        return _schema_of(_core.load_schema(names, encode_paths(include), files, limits))
+
+    @staticmethod
+    def from_descriptor_set(data: Data) -> Schema:
+        """Loads a serialized FileDescriptorSet."""
+        return _schema_from_set(bytes(data))
+
+    @staticmethod
+    def builtin(bundle: str | None = None) -> Schema:
+        """All the built-in schemas, or one bundle of them."""
+        return _builtin_schema(bundle)
+
+    def message(self, name: str) -> MessageType:
+        """The message type with this full name, or with an ending that only one has."""
+        return type_of(_core.find_type(self._handle, name))
+
+    def enum(self, name: str) -> Enum:
+        """The enum with this full name, or with an ending that only one has."""
+        return enum_of(_core.find_enum(self._handle, name))
+
+    @property
+    def messages(self) -> list[MessageType]:
+        return list(map(type_of, _core.schema_types(self._handle)))
+
+    @property
+    def enums(self) -> list[Enum]:
+        return list(map(enum_of, _core.schema_enums(self._handle)))
+
+    @cached_property
+    def descriptor_set(self) -> bytes:
+        """Its files as a serialized FileDescriptorSet."""
+        return _core.descriptor_set(self._handle)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Schema.from_descriptor_set, (self.descriptor_set,)
+
+
+class _Named(_Part):
+    @cached_property
+    def full_name(self) -> str:
+        return _core.full_name(self._handle)
+
+    @property
+    def name(self) -> str:
+        return self.full_name.rpartition(".")[2]
+
+    @cached_property
+    def schema(self) -> Schema:
+        return _schema_of(_core.schema_of(self._handle))
+
+    def __repr__(self) -> str:
+        return f"<pbwalk.{type(self).__name__} {self.full_name}>"
+
+
+class Field(NamedTuple):
+    name: str
+    """The schema's spelling, or "[full.name]" for an extension."""
+    full_name: str
+    json_name: str
+    number: int
+    type: str
+    """As declared: "int32", "string", "enum", "message" and so on."""
+    is_list: bool
+    is_map: bool
+    has_presence: bool
+    is_required: bool
+    is_extension: bool
+    oneof: str | None
+    message_type: MessageType | None
+    """Of a map, its entry, with the fields "key" and "value"."""
+    enum: Enum | None
+
+
+class MessageType(_Named):
+    """Makes and parses the messages of one type."""
+
+    def new(self, /, **fields: Any) -> Message:
+        """A message with these fields. A dict stands for a submessage, and None for unset."""
+        return self.from_dict(fields)
+
+    def from_dict(self, fields: Mapping[str, Any]) -> Message:
+        message = _core.new(self._handle)
+        for name, value in fields.items():
+            message[name] = value
+        return message
+
+    def parse(
+        self,
+        data: Data,
+        *,
+        partial: bool = False,
+        lazy: bool = False,
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> Message:
+        """Reads the binary format. With `lazy`, bytes are checked only when they are read."""
+        return _core.parse(self._handle, as_bytes(data), lazy, partial, limits)
+
+    def parse_json(
+        self, text: str | bytes, *, ignore_unknown: bool = False, limits: Limits = DEFAULT_LIMITS
+    ) -> Message:
+        return _core.parse_text(self._handle, text, True, ignore_unknown, limits)
+
+    def parse_text(
+        self, text: str | bytes, *, ignore_unknown: bool = False, limits: Limits = DEFAULT_LIMITS
+    ) -> Message:
+        return _core.parse_text(self._handle, text, False, ignore_unknown, limits)
+
+    def field(self, name_or_number: str | int) -> Field:
+        if isinstance(name_or_number, str):
+            return self._by_number[_core.field_number(self._handle, name_or_number)]
+        if name_or_number not in self._by_number:
+            raise fail("not_found", f"{self.full_name} has no field number {name_or_number}")
+        return self._by_number[name_or_number]
+
+    @property
+    def fields(self) -> list[Field]:
+        """In declared order, without extensions."""
+        return [field for field in self._by_number.values() if not field.is_extension]
+
+    @property
+    def extensions(self) -> list[Field]:
+        return [field for field in self._by_number.values() if field.is_extension]
+
+    @cached_property
+    def oneofs(self) -> Mapping[str, list[Field]]:
+        members: dict[str, list[Field]] = {}
+        for field in self.fields:
+            if field.oneof:
+                members.setdefault(field.oneof, []).append(field)
+        return members
+
+    @cached_property
+    def _by_number(self) -> dict[int, Field]:
+        fields = map(_make_field, _core.type_fields(self._handle))
+        return {field.number: field for field in fields}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Schema.message, (self.schema, self.full_name)
+
+
+def _make_field(facts: tuple[Any, ...]) -> Field:
+    *plain, message, enum = facts
+    return Field._make((*plain, message and type_of(message), enum and enum_of(enum)))
+
+
+class EnumValue(int):
+    """An enum's number, with its name. An unrecognised number has no name and no index."""
+
+    enum: Enum
+    name: str | None
+    index: int | None
+    _handle: _core.Handle
+
+    @property
+    def number(self) -> int:
+        return int(self)
+
+    def __str__(self) -> str:
+        return self.name or str(self.number)
+
+    def __repr__(self) -> str:
+        return f"<{self.enum.name}.{self.name or '?'}: {self.number}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.name:
+            return Enum.from_name, (self.enum, self.name)
+        return Enum.from_value, (self.enum, self.number)
+
+
+class Enum(_Named):
+    """Iterating gives its values in declared order, aliases too."""
+
+    @cached_property
+    def values(self) -> tuple[EnumValue, ...]:
+        declared = enumerate(_core.enum_values(self._handle))
+        return tuple(self._make(number, name, index) for index, (name, number) in declared)
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether its fields can hold only declared numbers, as in proto2."""
+        return _core.enum_is_closed(self._handle)
+
+    def from_name(self, name: str) -> EnumValue | None:
+        return self._by_name.get(name)
+
+    def for_number(self, number: int) -> EnumValue | None:
+        """The first value declared with this number, or None."""
+        return self._by_number.get(number)
+
+    def from_value(self, number: int) -> EnumValue:
+        """Never misses: an undeclared number comes back unrecognised, and keeps its number."""
+        value = self.for_number(number)
+        return self._make(number, None, None) if value is None else value
+
+    def __iter__(self) -> Iterator[EnumValue]:
+        return iter(self.values)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Schema.enum, (self.schema, self.full_name)
+
+    def _make(self, number: int, name: str | None, index: int | None) -> EnumValue:
+        value = EnumValue(number)
+        vars(value).update(enum=self, name=name, index=index, _handle=self._handle)
+        return value
+
+    @cached_property
+    def _by_name(self) -> dict[str | None, EnumValue]:
+        return {value.name: value for value in self.values}
+
+    @cached_property
+    def _by_number(self) -> dict[int, EnumValue]:
+        return {value.number: value for value in reversed(self.values)}
+
+
+def as_bytes(data: Data) -> bytes:
+    # bytes(3) would be three zeros.
+    return data if type(data) is bytes else bytes(memoryview(data))
+
+
+# These caches spare the work of describing a part again. Nothing depends on a hit.
+
+
+@lru_cache(maxsize=16)
+def _schema_of(handle: _core.Handle) -> Schema:
+    return Schema(handle)
+
+
+@lru_cache(maxsize=16)
+def _schema_from_set(data: bytes) -> Schema:
+    return _schema_of(_core.load_descriptor_set(data))
+
+
+@lru_cache(maxsize=16)
+def _builtin_schema(bundle: str | None) -> Schema:
+    return _schema_of(_core.load_builtin(bundle))
+
+
+@lru_cache(maxsize=512)
+def type_of(handle: _core.Handle) -> MessageType:
+    return MessageType(handle)
+
+
+@lru_cache(maxsize=512)
+def enum_of(handle: _core.Handle) -> Enum:
+    return Enum(handle)
+
+
+def enum_value_of(handle: _core.Handle, number: int) -> EnumValue:
+    return enum_of(handle).from_value(number)

@@ -1,0 +1,173 @@
+-- lua binding_test.lua CASE, in the folder of the samples.
+local pbwalk = require "pbwalk"
+
+local schema = pbwalk.Schema.from_source {
+  ["colour.proto"] = [[syntax = "proto3"; enum Colour { RED = 0; GREEN = 1; }]],
+  ["all.proto"] = [[
+    syntax = "proto3";
+    import "colour.proto";
+    import "google/protobuf/any.proto";
+    message All {
+      int32 small = 1; uint64 large = 2; double real = 3; bool flag = 4;
+      string text = 5; bytes data = 6; Colour colour = 7; All child = 8;
+      repeated int32 numbers = 9; repeated All children = 10;
+      map<string, All> named = 11; map<int32, string> numbered = 12;
+      oneof choice { string left = 13; int32 right = 14; }
+      string query = 15; google.protobuf.Any any = 16;
+    }]],
+}
+local All = schema:message("All")
+
+local function same(actual, expected)
+  if actual ~= expected then error(("got %s, not %s"):format(actual, expected), 2) end
+end
+
+local function fails(words, action)
+  local ok, failure = pcall(action)
+  if ok or not tostring(failure):find(words, 1, true) then error("got " .. tostring(failure), 2) end
+  return failure
+end
+
+local function collect(...)
+  local all = {}
+  for item in ... do all[#all + 1] = item end
+  return all
+end
+
+local cases = {}
+
+function cases.scalars()
+  local m = All:new { small = 3.0, large = -1, real = 2, flag = true, text = "é", data = "\0\255" }
+  same(m:serialize(), "\8\3\16" .. ("\255"):rep(9) .. "\1\25" .. string.pack("<d", 2) ..
+    "\32\1\42\2é\50\2\0\255")
+  same(math.type(m.small), "integer")
+  same(m.large, -1)
+  same(m.data, "\0\255")
+  same(m.colour, "RED")
+  m.colour = 7
+  same(m.colour, 7)
+  m.text = nil
+  same(m:has("text"), false)
+  m.query = "hidden"
+  same(m:get("query"), "hidden")
+end
+
+function cases.bad_values_change_nothing()
+  local m = All:new { numbers = { 1 } }
+  same(fails("out of range", function() m.small = 1 << 31 end).status, "range")
+  same(fails("takes int32, not a float", function() m.small = 1.5 end).status, "type")
+  fails("takes int32, not a string", function() m.small = "1" end)
+  fails("takes UTF-8", function() m.text = "\255" end)
+  fails('did you mean "GREEN"', function() m.colour = "GREN" end)
+  fails("takes int32", function() m.numbers = { 2, "x" } end)
+  fails("not null", function() m.numbers = { a = 1 } end)
+  fails("takes a table", function() m.numbers = 2 end)
+  fails("cannot take a function", function() m.child = print end)
+  fails("position 3 is out of range", function() m.numbers[3] = 1 end)
+  fails("zero byte", function() return m["small\0x"] end)
+  local loop = {}
+  loop.child = loop
+  fails("nested deeper than 256", function() m.child = loop end)
+  same(m:serialize(), "\74\1\1")
+end
+
+function cases.lists()
+  local m = All:new { numbers = { 3, 1 } }
+  table.insert(m.numbers, 2)
+  table.insert(m.numbers, 1, 9)
+  table.sort(m.numbers)
+  same(table.concat(m.numbers, " "), "1 2 3 9")
+  same(table.remove(m.numbers, 2), 2)
+  m.numbers:remove(1)
+  same(table.concat(All:new { numbers = m.numbers }.numbers, " "), "3 9")
+  same(m.numbers[0], nil)
+  same(m.numbers[3], nil)
+  m.children:add().text = "first"
+  m.children:add { small = 2 }
+  same(m.children[1].text .. #m.children, "first2")
+end
+
+function cases.maps_and_oneofs()
+  local m = All:new { numbered = { [2] = "b", [-1] = "a" }, left = "l" }
+  m.numbered[7] = "c"
+  m.numbered[2] = nil
+  m.named.key = { small = 1 }
+  m.named.key.small = 5
+  same(m.named.other, nil)
+  m.right = 0
+  same(m:which("choice"), "right")
+  same(m:to_json(), '{"named":{"key":{"small":5}},"numbered":{"-1":"a","7":"c"},"right":0}')
+  same(table.concat(collect(pairs(m.numbered)), " "), "-1 7")
+  same(table.concat(collect(pairs(m)), " "), "named numbered right")
+  m:clear("choice")
+  same(m:which("choice"), nil)
+end
+
+function cases.whole_messages()
+  local m = All:parse_text("small: 1 numbers: 1")
+  local copy = m:copy()
+  m:merge(All:parse_json('{"numbers": [2]}'))
+  m:merge("\8\2\152\6\1")
+  m:merge { flag = true }
+  same(tostring(m), "small: 2\nflag: true\nnumbers: 1\nnumbers: 2\n99: 1\n")
+  same(m:unknown_fields(), "\152\6\1")
+  same(copy, All:new { small = 1, numbers = { 1 } })
+  m.any:pack(copy)
+  same(m.any:unpack(), copy)
+  same(m:descriptor(), All)
+  same(m == schema, false)
+end
+
+function cases.descriptors_and_enums()
+  local field = All.fields[7]
+  same(field.name .. field.number .. field.type, "colour7enum")
+  same(field.enum, schema:enum("Colour"))
+  same(#field.enum.values, 2)
+  same(field.enum:from_name("GREEN").index, 2)
+  same(field.enum:from_name("green"), nil)
+  same(field.enum:for_number(1 << 32), nil)
+  same(field.enum:from_value(-5).number, -5)
+end
+
+function cases.queries()
+  local m = All:new { numbers = { 1, 2, 3 }, children = { { text = "a" } } }
+  local results = collect(m:query("{sum: (.numbers | add), list: [null, $x]}, .children[0], .child",
+    { x = 0.1 + 0.2 }))
+  same(results[1].sum, 6)
+  same(results[1].list[1], pbwalk.null)
+  same(results[1].list[2], 0.1 + 0.2)
+  same(results[2].text, "a")
+  same(results[3], pbwalk.null)
+  same(m:edited(".text = $text", { text = "new" }).text, "new")
+  same(m.text, "")
+  same(fails('did you mean "small"', function() m:query(" .smal") end).line, 1)
+end
+
+function cases.files_and_hints()
+  same(#collect(pbwalk.records("trees.tfrecord.gz", { type = "tensorflow.Example" })), 20)
+  local graph = pbwalk.load("convnet.meta"):with_hints()
+  local variables = graph.collection_def.trainable_variables.bytes_list.value
+  same(variables[1].variable_name, "conv1/weights:0")
+  same(fails("absent.onnx", function() pbwalk.load("absent.onnx") end).status, "io")
+end
+
+function cases.errors_have_positions()
+  local failure = fails("field 1", function() All:parse("\82\0\82\1\15") end)
+  same(failure.path .. failure.offset, ".children[1]4")
+  failure = fails("x.proto:2:", function() pbwalk.Schema.from_source { ["x.proto"] = "\nmessage {" } end)
+  same(failure.line, 2)
+end
+
+function cases.objects_go_in_any_order()
+  local node = pbwalk.load("control_flow.onnx").graph.node[1]
+  local inputs, op_type = node.input, node.op_type
+  collectgarbage()
+  same(node.op_type, op_type)
+  do local closed <close> = node end
+  fails("closed", function() return node.op_type end)
+  collectgarbage()
+  same(type(inputs[1]), "string")
+end
+
+cases[arg[1]]()
+print("passed")

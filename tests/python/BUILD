@@ -1,0 +1,30 @@
+load("@pbwalk_dask//:prefix.bzl", DASK = "PREFIX")
+load("//tools/build:tests.bzl", "pytest")
+
+DATA = [
+    "conftest.py",
+    "//bindings/python:package",
+    "//docs:pages",
+]
+
+# The interpreter is not built with the sanitizers, so it cannot load an extension that is.
+TAGS = ["no_sanitizer"]
+
+pytest(
+    name = "python_test",
+    srcs = [
+        "test_files.py",
+        "test_messages.py",
+        "test_stubs.py",
+    ],
+    data = DATA,
+    tags = TAGS,
+)
+
+pytest(
+    name = "dask_test",
+    srcs = ["test_dask.py"],
+    data = DATA,
+    prefix = DASK,
+    tags = TAGS,
+)

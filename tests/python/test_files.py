@@ -1,0 +1,187 @@
+"""Files, records, queries and threads from Python, beside the onnx package."""
+
+import doctest
+import re
+import shutil
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy
+import onnx
+import pbwalk
+import pytest
+
+from tests.support.cli import ROOT, SAMPLES
+from tests.support.cli import pbwalk as command
+
+MODEL = SAMPLES / "control_flow.onnx"
+TREES = SAMPLES / "trees.tfrecord"
+LABEL = '.features.feature["label"].int64_list.value[0]'
+
+
+def test_reading_and_editing_agree_with_onnx(tmp_path):
+    path = shutil.copyfile(MODEL, tmp_path / "model.onnx")
+    ours, theirs = pbwalk.load(path), onnx.load(path)
+    nodes = [(node.op_type, list(node.input)) for node in theirs.graph.node]
+    assert [(node.op_type, node.input) for node in ours.graph.node] == nodes
+    assert list(map(tuple, ours.query(".graph.node[] | [.op_type, .input]"))) == nodes
+    spliced = ours.edited(".graph.node[0].name = $name", name="x")
+    ours.graph.node[0].name = theirs.graph.node[0].name = "x"
+    ours.save(path)
+    assert path.read_bytes() == spliced.serialize() == theirs.SerializeToString()
+    for format in "json", "text":
+        ours.save(tmp_path / "saved", format=format, compression="gzip")
+        assert pbwalk.loads((tmp_path / "saved").read_bytes(), type=ours.descriptor) == ours
+
+
+@pytest.mark.parametrize("name", ["low_precision.onnx", "mlp_external.onnx"])
+def test_tensors_agree_with_onnx(name, tmp_path):
+    for path in SAMPLES.glob(name + "*"):  # External data must not be behind a link.
+        shutil.copyfile(path, tmp_path / path.name)
+    tensors = pbwalk.load(tmp_path / name).graph.initializer
+    for ours, theirs in zip(tensors, onnx.load(tmp_path / name).graph.initializer, strict=True):
+        array, expected = ours.to_numpy(), onnx.numpy_helper.to_array(theirs)
+        assert numpy.array_equal(array, expected.astype(array.dtype))
+        assert array.dtype == expected.dtype or expected.dtype.isbuiltin == 2
+
+
+def test_a_raw_tensor_is_not_copied_and_strings_are_objects():
+    tensor_type = pbwalk.Schema.builtin("onnx").message("TensorProto")
+    wire = onnx.numpy_helper.from_array(numpy.eye(3)).SerializeToString()
+    assert numpy.shares_memory(tensor_type.parse(wire).to_numpy(), numpy.frombuffer(wire, "u1"))
+    strings = tensor_type.new(dims=[1, 2], data_type="STRING", string_data=[b"a", b""])
+    assert strings.to_numpy().tolist() == [[b"a", b""]]
+
+
+def test_hinted_bytes_read_as_a_message_that_can_be_put_back():
+    graph = pbwalk.load(SAMPLES / "convnet.meta")
+    plain = graph.collection_def["trainable_variables"].bytes_list.value
+    hinted = graph.with_hints().collection_def["trainable_variables"].bytes_list.value
+    assert b"conv1/weights:0" in plain[0] and hinted[0].variable_name == "conv1/weights:0"
+    with pytest.raises(pbwalk.Error, match="read-only"):
+        hinted[0].variable_name = "renamed"
+    variable = hinted[0].copy()
+    variable.variable_name = "renamed"
+    hinted[0] = variable
+    assert plain[0].startswith(b"\n\x07renamed") and hinted[0] == variable
+
+
+def test_query_results_are_native_and_errors_come_in_order():
+    model = pbwalk.load(MODEL)
+    shape = '{a: [null, true, 1.5, -1, "s", $v], e: .graph.input[0].type.tensor_type.elem_type}'
+    result = next(model.query(shape, v={"k": [1]}))
+    assert result["a"] == [None, True, 1.5, -1, "s", {"k": [1]}] and result["e"].name
+    graph = next(model.query(".graph"))
+    graph.name = "a copy"
+    assert model.graph.name != "a copy"
+    assert list(model.query("range(20000) | tostring")) == list(map(str, range(20000)))
+    results = model.query('1, error("stop")')
+    assert next(results) == 1
+    with pytest.raises(pbwalk.Error, match="stop"):
+        next(results)
+    with pytest.raises(pbwalk.NotFoundError, match='did you mean "graph"') as caught:
+        model.query("1,\n.grap")
+    assert caught.value.line == 2
+    results = model.query("range(100000)")
+    next(results)
+    model.doc_string = "edited"
+    with pytest.raises(pbwalk.Error) as caught:
+        list(results)
+    assert caught.value.status == "stale"
+
+
+@pytest.mark.parametrize("framing", ["tfrecord", "delimited", "grpc", "lines"])
+def test_records_round_trip(framing, tmp_path):
+    labels = [int(line) for line in command("query", LABEL, TREES).split()]
+    examples = list(pbwalk.records(TREES))
+    assert [e.features.feature["label"].int64_list.value[0] for e in examples] == labels
+    pbwalk.write_records(tmp_path / "out", examples, framing=framing, compression="gzip")
+    options = {"type": "tensorflow.Example", "framing": framing}
+    assert list(pbwalk.records(tmp_path / "out", **options)) == examples
+    assert list(pbwalk.records(tmp_path / "out", **options).query(LABEL)) == labels
+
+
+def test_a_failed_write_leaves_the_file(tmp_path):
+    def failing():
+        yield next(pbwalk.records(TREES))
+        raise ZeroDivisionError
+
+    (tmp_path / "out").write_text("before")
+    for messages, kind in (failing(), ZeroDivisionError), ([1], TypeError):
+        with pytest.raises(kind):
+            pbwalk.write_records(tmp_path / "out", messages)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["before"]
+
+
+def test_errors_have_positions(tmp_path):
+    corrupt = bytearray(TREES.read_bytes())
+    corrupt[-10] ^= 1
+    path = tmp_path / "bad.tfrecord"
+    path.write_bytes(corrupt)
+    with pytest.raises(pbwalk.DataError) as caught:
+        list(pbwalk.records(path))
+    assert (caught.value.file, caught.value.record) == (str(path), 20)
+    with pytest.warns(UserWarning, match="record 20"):
+        assert len(list(pbwalk.records(path, skip_corrupt=True).query(LABEL))) == 19
+    with pytest.raises(pbwalk.DataError) as caught:
+        _ = pbwalk.loads(MODEL.read_bytes()[:300], type="onnx.ModelProto").graph
+    assert caught.value.offset == 300 and caught.value.path.startswith(".graph")
+    with pytest.raises(OSError, match="absent"):
+        pbwalk.load(tmp_path / "absent")
+    with pytest.raises(pbwalk.Error, match="deeper than 2"):
+        pbwalk.load(MODEL, limits=pbwalk.Limits(max_depth=2)).to_dict()
+    with pytest.raises(pbwalk.Error) as caught:
+        pbwalk.Schema.from_source({"x.proto": 'syntax = "proto3";\nmessage M { Gone g = 1; }'})
+    assert (caught.value.file, caught.value.line, caught.value.column) == ("x.proto", 2, 13)
+
+
+def test_a_schema_is_loaded_from_files(tmp_path):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/part.proto").write_text('syntax = "proto3"; message Part { int32 n = 1; }')
+    (tmp_path / "top.proto").write_text(
+        'syntax = "proto3"; import "part.proto"; message Top { Part part = 1; }'
+    )
+    (tmp_path / "data").write_bytes(b"\n\x02\x08\x05")
+    schema = pbwalk.Schema.load([tmp_path / "top.proto"], include=[tmp_path, tmp_path / "lib"])
+    assert pbwalk.load(tmp_path / "data", schema=schema, type="Top").part.n == 5
+    assert pbwalk.loads(b"\x08\x05", schema=tmp_path / "lib/part.proto", type="Part").n == 5
+
+
+def test_a_long_query_lets_other_threads_run():
+    model = pbwalk.load(MODEL)
+    worker = threading.Thread(
+        target=lambda: list(model.query("[limit(1; range(3e6) | select(. < 0))]"))
+    )
+    turns = 0
+    worker.start()
+    while worker.is_alive():
+        turns += 1
+        time.sleep(0.0005)
+    assert turns > 10
+
+
+def test_threads_may_share_messages_and_streams():
+    a, b = pbwalk.load(MODEL), pbwalk.load(MODEL)
+    before = len(a.graph.node)
+    stream = pbwalk.records(TREES)
+
+    def work(index):
+        mine, other = (a, b) if index % 2 else (b, a)
+        for _ in range(100):
+            mine.graph.node.append(other.graph.node[0])
+            assert onnx.ModelProto.FromString(mine.serialize()).graph.name == other.graph.name
+            assert mine.graph.node[0] == other.graph.node[0]
+        return len(list(stream))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert sum(pool.map(work, range(4))) == 20
+    assert len(a.graph.node) == len(b.graph.node) == before + 200
+
+
+def test_the_manual_prints_what_it_says(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(SAMPLES, tmp_path / "samples", copy_function=shutil.copyfile))
+    blocks = re.findall(r"```pycon\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    page = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, "python.md", None, 0)
+    failed, attempted = doctest.DocTestRunner().run(page)
+    assert attempted and not failed
