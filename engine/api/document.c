@@ -69,8 +69,14 @@ pbw_message* pbw_message_retain(const pbw_message* message) {
   return retained;
 }
 
+// Nobody can race the last owner, who may therefore spare the locked instruction.
+static bool drop_reference(pbw_message* message) {
+  return __atomic_load_n(&message->references, __ATOMIC_ACQUIRE) == 1 ||
+         __atomic_sub_fetch(&message->references, 1, __ATOMIC_ACQ_REL) == 0;
+}
+
 void pbw_message_release(pbw_message* message) {
-  while (message && __atomic_sub_fetch(&message->references, 1, __ATOMIC_ACQ_REL) == 0) {
+  while (message && drop_reference(message)) {
     pbw_message* parent = message->parent;
     if (!parent) {
       free_document(message->document);

@@ -61,7 +61,7 @@ pbw_status pbw_stream_warn(const pbw_stream* stream, pbw_error* warning, pbw_err
 
 // ---- From a frame to wire bytes ----
 
-static pbw_origin origin_of(const pbw_stream* stream, const pbw_frame* frame) {
+PBW_INLINE pbw_origin origin_of(const pbw_stream* stream, const pbw_frame* frame) {
   return (pbw_origin){
       .name = stream->traits.name,
       .type = stream->traits.type,
@@ -188,13 +188,14 @@ pbw_status pbw_stream_read(pbw_stream* stream, pbw_origin* origin, pbw_chunk** c
   pbw_error* failure = NULL;
   pbw_status status = pbw_frames_next(&stream->frames, &frame, &failure);
   if (PBW_UNLIKELY(status != PBW_OK)) PBW_TRY(salvage(stream, &frame, status, failure, error));
-  if (PBW_LIKELY(!frame.is_compressed && stream->traits.format == PBW_FORMAT_BINARY)) {
-    *chunk = pbw_chunk_retain(stream->frames.input.chunk);
-  } else if ((status = derive(stream, &frame, chunk, error)) != PBW_OK) {
-    return locate(stream, &frame, status, error);
-  }
   *origin = origin_of(stream, &frame);
-  return PBW_OK;
+  if (PBW_LIKELY(!origin->is_derived)) {
+    *chunk = pbw_chunk_retain(stream->frames.input.chunk);
+    return PBW_OK;
+  }
+  status = derive(stream, &frame, chunk, error);
+  origin->bytes = frame.bytes;
+  return status == PBW_OK ? PBW_OK : locate(stream, &frame, status, error);
 }
 
 // ---- Passing over bad records ----

@@ -37,9 +37,14 @@ WITH_CRC_INSTRUCTIONS static inline uint64_t multiply(uint64_t crc, uint32_t fac
       _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)crc), _mm_cvtsi64_si128(factor), 0));
 }
 
+// Of at least eight bytes.
 WITH_CRC_INSTRUCTIONS static uint32_t crc32c_by_instruction(const char* at, size_t size) {
-  uint64_t crc = UINT32_MAX;
-  for (; size >= 3 * kLane; at += 3 * kLane, size -= 3 * kLane) {
+  // The odd bytes go first, without a branch, as a word padded with zeros: a checksum that starts
+  // from 0 passes over those. The real start, all ones, is added to the first four bytes instead.
+  size_t odd = size % 8;
+  uint64_t crc = _mm_crc32_u64(0, (pbw_load64(at) ^ UINT32_MAX) << (63 - 8 * odd) << 1) ^
+                 (uint64_t)UINT32_MAX >> 8 * odd;
+  for (at += odd, size -= odd; size >= 3 * kLane; at += 3 * kLane, size -= 3 * kLane) {
     uint64_t second = 0;
     uint64_t third = 0;
 #pragma GCC unroll 8
@@ -50,17 +55,19 @@ WITH_CRC_INSTRUCTIONS static uint32_t crc32c_by_instruction(const char* at, size
     }
     crc = _mm_crc32_u64(0, multiply(crc, kPastTwoLanes) ^ multiply(second, kPastOneLane)) ^ third;
   }
-  for (; size >= 8; at += 8, size -= 8) crc = _mm_crc32_u64(crc, pbw_load64(at));
-  uint32_t tail = (uint32_t)crc;
-  for (; size; at++, size--) tail = _mm_crc32_u8(tail, (uint8_t)*at);
-  return ~tail;
+  for (const char* end = at + size; at != end; at += 8) crc = _mm_crc32_u64(crc, pbw_load64(at));
+  return ~(uint32_t)crc;
+}
+
+WITH_CRC_INSTRUCTIONS static uint32_t crc32c_of_word(const char* at) {
+  return ~(uint32_t)_mm_crc32_u64(UINT32_MAX, pbw_load64(at));
 }
 #endif
 
 uint32_t pbw_crc32c(const char* data, size_t size) {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("pclmul")) {
-    return crc32c_by_instruction(data, size);
+  if (size >= 8 && __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("pclmul")) {
+    return size == 8 ? crc32c_of_word(data) : crc32c_by_instruction(data, size);
   }
 #endif
   return pbw_crc32c_portable(data, size);

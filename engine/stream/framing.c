@@ -222,15 +222,38 @@ static pbw_frames borrow_window(const pbw_frames* frames) {
   return copy;
 }
 
-// Each header tells where the next is, so left alone they would wait for memory one after another.
-// Asks for the lines of the window from `fetched`, or `position`, to a little past `position`.
-PBW_INLINE size_t prefetch(const pbw_input* input, size_t fetched, size_t position) {
-  enum { kLine = 64, kDistance = 4096 };
-  size_t end = PBW_MIN(position + kDistance, pbw_input_window(input).size);
-  for (fetched = PBW_MAX(fetched, position); fetched < end; fetched += kLine) {
-    __builtin_prefetch(input->at + fetched);
+// Each consumes the sound records that are whole in the window, until it has passed `size` bytes.
+
+static void take_lines(pbw_frames* frames, size_t size) {
+  const char* start = frames->input.at;
+  pbw_frames ahead = borrow_window(frames);
+  // A line that ends with the window may go on after it.
+  for (extent found; (size_t)(frames->input.at - start) < size &&
+                     measure_line(&ahead, &found) == kWhole && found.trailer;) {
+    consume(&ahead, &found);
+    frames->input.at = ahead.input.at;
+    frames->record = ahead.record;
+    frames->lines = ahead.lines;
   }
-  return fetched;
+}
+
+static void take_prefixed(pbw_frames* frames, size_t size) {
+  enum { kCacheLine = 64, kLookAhead = 4096 };
+  pbw_frames ahead = borrow_window(frames);
+  pbw_bytes window = pbw_input_window(&ahead.input);
+  size_t taken = 0;
+  size_t fetched = 0;
+  for (extent found = {0}; taken < size && measure_prefixed(&ahead, &found) == kWhole;
+       frames->record++) {
+    taken += found.header + found.size + found.trailer;
+    ahead.input.at = window.data + taken;
+    // Each header tells where the next is, so left alone they would wait for memory in turn.
+    size_t wanted = PBW_MIN(taken + kLookAhead, window.size);
+    for (fetched = PBW_MAX(fetched, taken); fetched < wanted; fetched += kCacheLine) {
+      __builtin_prefetch(window.data + fetched);
+    }
+  }
+  frames->input.at += taken;
 }
 
 pbw_status pbw_frames_split(pbw_frames* frames, size_t size, pbw_frames* part, pbw_frame* frame,
@@ -241,18 +264,12 @@ pbw_status pbw_frames_split(pbw_frames* frames, size_t size, pbw_frames* part, p
   if (result != kWhole) return stop(frames, result, &found, frame, error);
 
   *part = borrow_window(frames);
-  pbw_frames ahead = *part;
-  size_t fetched = 0;
-  do {
-    consume(&ahead, &found);
-    fetched = prefetch(&part->input, fetched, (size_t)(ahead.input.at - part->input.at));
-    frames->input.at = ahead.input.at;
-    frames->record = ahead.record;
-    frames->lines = ahead.lines;
-    frames->is_done = ahead.is_done;
-    // A line that ends with the window may go on after it.
-  } while ((size_t)(ahead.input.at - part->input.at) < size && measure(&ahead, &found) == kWhole &&
-           (found.header || found.trailer));
+  consume(frames, &found);
+  if (frames->framing == PBW_FRAMING_LINES) {
+    take_lines(frames, size);
+  } else if (frames->framing != PBW_FRAMING_SINGLE) {
+    take_prefixed(frames, size);
+  }
   part->input.end = frames->input.at;
   part->input.end_offset = pbw_input_offset(&frames->input);
   return PBW_OK;

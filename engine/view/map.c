@@ -231,11 +231,64 @@ static void search(const pbw_entries* entries, const pbw_view* key, pbw_view* va
   }
 }
 
+// A length of one or two bytes, of which there are two. Returns its end, or NULL if it is longer.
+PBW_INLINE const char* read_short_length(const char* at, size_t* size) {
+  *size = (uint8_t)at[0];
+  if (*size < 0x80) return at + 1;
+  *size += ((size_t)(uint8_t)at[1] - 1) << 7;
+  return (uint8_t)at[1] < 0x80 ? at + 2 : NULL;
+}
+
+// Reads an entry as all writers emit a short one: a string key, then a value that has a length.
+// Returns its end, or NULL for any other record.
+PBW_INLINE const char* read_usual_entry(const char* at, const char* end, uint32_t tag,
+                                        pbw_bytes* key, pbw_bytes* value) {
+  enum {
+    kKeyTag = PBW_TAG(1, PBW_WIRE_LENGTH),
+    kValueTag = PBW_TAG(2, PBW_WIRE_LENGTH),
+    kLeast = 5
+  };
+  size_t size;
+  if (end - at < 3 || (uint8_t)at[0] != tag || !(at = read_short_length(at + 1, &size)))
+    return NULL;
+  if (size > (size_t)(end - at) || size < kLeast || at[0] != kKeyTag) return NULL;
+  end = at + size;
+  *key = (pbw_bytes){at + 2, (uint8_t)at[1]};
+  if (key->size >= 0x80 || key->size > size - kLeast || key->data[key->size] != kValueTag)
+    return NULL;
+  value->data = read_short_length(key->data + key->size + 1, &value->size);
+  return value->data && (size_t)(end - value->data) == value->size ? end : NULL;
+}
+
+// The common case of scan_for, which is false if the map is not all usual entries.
+static bool scan_usual_for(const pbw_view* map, pbw_bytes wanted, pbw_bytes* match, size_t* count) {
+  const char* end = map->data + map->size;
+  uint32_t tag = map->field->tag;
+  size_t entry_count = 0;
+  for (const char* at = map->data; at != end; entry_count++) {
+    pbw_bytes key;
+    pbw_bytes value;
+    if (!(at = read_usual_entry(at, end, tag, &key, &value))) return false;
+    if (pbw_bytes_equal(key, wanted)) *match = value;
+  }
+  *count = entry_count;
+  return true;
+}
+
 static pbw_status scan_for(pbw_reader* reader, const pbw_view* map, const pbw_view* key,
                            pbw_view* value) {
   const pbw_field* field = map->field;
   pbw_record match = {0};
   size_t entry_count = 0;
+  pbw_bytes usual = {0};
+  if (map->backend == PBW_BACKEND_WIRE && map->size && key->kind == PBW_KIND_STRING &&
+      field->tag < 0x80 && pbw_map_value(field)->element_kind >= PBW_KIND_STRING &&
+      scan_usual_for(map, pbw_view_bytes(key), &usual, &entry_count)) {
+    note_question(reader, map, entry_count);
+    if (!usual.data) return PBW_OK;
+    return pbw_view_of_record(reader, pbw_map_value(field),
+                              &(pbw_record){0, usual.size, usual.data}, value);
+  }
   for (pbw_scan scan = pbw_scan_of(map); pbw_scan_has_more(&scan);) {
     pbw_record record;
     PBW_TRY(pbw_scan_read(reader, &scan, &record));

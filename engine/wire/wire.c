@@ -60,11 +60,22 @@ static PBW_NOINLINE const char* read_group(const char* end, pbw_record* record) 
   return next && PBW_TAG_NUMBER(end_tag) == PBW_TAG_NUMBER(record->tag) ? next : NULL;
 }
 
-const char* pbw_read_any_record(const char* at, const char* end, pbw_record* record) {
+static PBW_NOINLINE const char* read_rare_record(const char* at, const char* end,
+                                                 pbw_record* record) {
   at = read_flat(at, end, record);
   if (PBW_UNLIKELY(!at || PBW_TAG_WIRE_TYPE(record->tag) == PBW_WIRE_GROUP_END)) return NULL;
   return PBW_UNLIKELY(PBW_TAG_WIRE_TYPE(record->tag) == PBW_WIRE_GROUP) ? read_group(end, record)
                                                                         : at;
+}
+
+const char* pbw_read_any_record(const char* at, const char* end, pbw_record* record) {
+  // The next most common after pbw_read_record's own case: a length of two bytes.
+  uint32_t start = end - at >= 4 ? pbw_load32(at) : 0;
+  if ((start & 0x808087) != (0x8000 | PBW_WIRE_LENGTH) || (start & 0xFF) < 8) {
+    return read_rare_record(at, end, record);
+  }
+  *record = (pbw_record){start & 0xFF, (start >> 8 & 0x7F) | (start >> 9 & 0x3F80), at + 3};
+  return record->value <= (uint64_t)(end - at - 3) ? at + 3 + record->value : NULL;
 }
 
 #define EXPLAIN(fault, ...) snprintf((fault)->reason, sizeof(fault)->reason, __VA_ARGS__)
