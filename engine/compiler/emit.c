@@ -40,6 +40,20 @@ static void put_names(const emitter* e, uint32_t number, pbw_ir_list list) {
   PBW_IR_EACH(pbw_ir_node, node, list) put_string(e, number, node->name);
 }
 
+// Whether a later option sets another member of the oneof that this part of its name is in.
+static bool is_replaced(const pbw_ir_options* options, const pbw_ir_option* option, size_t part) {
+  const pbw_ir_field* field = option->parts.items[part].field;
+  const pbw_ir_option* end = options->written.items + options->written.count;
+  for (const pbw_ir_option* later = option + 1; field->oneof && later < end; later++) {
+    if (later->parts.count <= part) continue;
+    const pbw_ir_option_part* parts = later->parts.items;
+    size_t same = 0;
+    while (same <= part && parts[same].field == option->parts.items[same].field) same++;
+    if (same == part && parts[part].field->oneof == field->oneof) return true;
+  }
+  return false;
+}
+
 // What is stripped from the options also leaves the source info.
 static void strip_locations(const pbw_ir_options* options, bool is_all_stripped) {
   for (size_t i = 0; i < options->written.count; i++) {
@@ -48,6 +62,7 @@ static void strip_locations(const pbw_ir_options* options, bool is_all_stripped)
     option->location->is_stripped = option->container_location->is_stripped = is_all_stripped;
     for (size_t j = 0; j < option->parts.count; j++) {
       const pbw_ir_field* field = option->parts.items[j].field;
+      if (is_replaced(options, option, j)) break;
       if (pbw_has_source_retention(field)) option->location->is_stripped = true;
       if (pbw_ir_is_delimited(field)) break;
     }

@@ -40,3 +40,32 @@ c_library(
         "size",
     ]
 ]
+
+c_library(
+    name = "compat",
+    srcs = glob(["compat*.c"]),
+    hdrs = ["compat.h"],
+    deps = [
+        "//engine/base",
+        "//engine/schema",
+    ],
+)
+
+c_library(
+    name = "outline",
+    srcs = glob([
+        "describe*.c",
+        "outline*.c",
+    ]),
+    hdrs = [
+        "describe.h",
+        "outline.h",
+    ],
+    deps = [
+        "//engine/base",
+        "//engine/compiler",
+        "//engine/lex",
+        "//engine/schema",
+        "//engine/wire",
+    ],
+)

@@ -1,37 +1,146 @@
+// upb refuses a few schemas that protoc accepts. Those that can be restated for it are, on a second
+// attempt, so that usual schemas pay nothing.
 #include "engine/schema/pool.h"
 
+#include <locale.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "engine/base/number.h"
 #include "google/protobuf/descriptor.upb.h"
 
-static pbw_status add_files(pbw_schema* schema, pbw_bytes descriptor_set, upb_Arena* arena,
-                            pbw_error** error) {
-  int options = (int)(kUpb_DecodeOption_AliasString | upb_DecodeOptions_MaxDepth(UINT16_MAX));
-  const google_protobuf_FileDescriptorSet* set = google_protobuf_FileDescriptorSet_parse_ex(
-      descriptor_set.data, descriptor_set.size, NULL, options, arena);
-  if (!set) return pbw_fail_memory(error);
-  size_t count;
-  const google_protobuf_FileDescriptorProto* const* files =
-      google_protobuf_FileDescriptorSet_file(set, &count);
+typedef google_protobuf_FileDescriptorProto file_proto;
+typedef google_protobuf_DescriptorProto message_proto;
+typedef google_protobuf_FieldDescriptorProto field_proto;
+
+// upb's bound on one message type.
+enum { kMostFields = UINT16_MAX };
+
+// upb takes the underflow that strtod reports for a subnormal number as an error. There is none if
+// the number is exact, as it is in hexadecimal.
+static bool restate_defaults(field_proto** fields, size_t count, upb_Arena* arena) {
   for (size_t i = 0; i < count; i++) {
-    upb_Status status;
-    upb_Status_Clear(&status);
-    const upb_FileDef* file = upb_DefPool_AddFile(schema->pool, files[i], &status);
-    if (!file) {
-      upb_StringView name = google_protobuf_FileDescriptorProto_name(files[i]);
-      return pbw_fail(error, PBW_ERROR_SCHEMA, "upb cannot load \"%.*s\": %s", PBW_QUOTE(name),
-                      upb_Status_ErrorMessage(&status));
+    int32_t type = google_protobuf_FieldDescriptorProto_type(fields[i]);
+    upb_StringView text = google_protobuf_FieldDescriptorProto_default_value(fields[i]);
+    double value;
+    if ((type != PBW_TYPE_FLOAT && type != PBW_TYPE_DOUBLE) || !text.size ||
+        !pbw_parse_double(text.data, text.data + text.size, &value) || !isfinite(value)) {
+      continue;
     }
-    const upb_FileDef** slot = PBW_PUSH(&schema->arena, &schema->files);
-    if (!slot) return pbw_fail_memory(error);
-    *slot = file;
+    char* exact = upb_Arena_Malloc(arena, PBW_NUMBER_MAX);
+    if (!exact) return false;
+    snprintf(exact, PBW_NUMBER_MAX, "%a", type == PBW_TYPE_FLOAT ? (float)value : value);
+    google_protobuf_FieldDescriptorProto_set_default_value(fields[i],
+                                                           upb_StringView_FromString(exact));
   }
+  return true;
+}
+
+// Messages nest at most 31 deep.
+static bool restate_messages(message_proto** messages, size_t count, upb_Arena* arena) {
+  for (size_t i = 0; i < count; i++) {
+    // The compiler has refused the clashes of JSON names that matter. upb would refuse more.
+    google_protobuf_MessageOptions* options =
+        google_protobuf_DescriptorProto_mutable_options(messages[i], arena);
+    if (!options) return false;
+    google_protobuf_MessageOptions_set_deprecated_legacy_json_field_conflicts(options, true);
+    size_t size;
+    field_proto** fields = google_protobuf_DescriptorProto_mutable_field(messages[i], &size);
+    if (!restate_defaults(fields, size, arena)) return false;
+    fields = google_protobuf_DescriptorProto_mutable_extension(messages[i], &size);
+    if (!restate_defaults(fields, size, arena)) return false;
+    message_proto** nested =
+        google_protobuf_DescriptorProto_mutable_nested_type(messages[i], &size);
+    if (!restate_messages(nested, size, arena)) return false;
+  }
+  return true;
+}
+
+static bool restate_file(file_proto* file, upb_Arena* arena) {
+  size_t size;
+  message_proto** messages = google_protobuf_FileDescriptorProto_mutable_message_type(file, &size);
+  if (!restate_messages(messages, size, arena)) return false;
+  field_proto** fields = google_protobuf_FileDescriptorProto_mutable_extension(file, &size);
+  return restate_defaults(fields, size, arena);
+}
+
+// upb would drop the fields past its bound without a word.
+static const message_proto* find_too_wide(message_proto** messages, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    size_t size;
+    google_protobuf_DescriptorProto_field(messages[i], &size);
+    if (size > kMostFields) return messages[i];
+    message_proto** nested =
+        google_protobuf_DescriptorProto_mutable_nested_type(messages[i], &size);
+    const message_proto* found = find_too_wide(nested, size);
+    if (found) return found;
+  }
+  return NULL;
+}
+
+static pbw_status refuse(const file_proto* file, const char* reason, pbw_error** error) {
+  upb_StringView name = google_protobuf_FileDescriptorProto_name(file);
+  if (strcmp(reason, "out of memory") == 0) return pbw_fail_memory(error);
+  return pbw_fail(error, PBW_ERROR_SCHEMA,
+                  "\"%.*s\" is a valid schema, but past what upb can load: %s", PBW_QUOTE(name),
+                  reason);
+}
+
+static pbw_status add_file(pbw_schema* schema, file_proto* proto, pbw_error** error) {
+  upb_Status status;
+  upb_Status_Clear(&status);
+  size_t count;
+  message_proto** messages =
+      google_protobuf_FileDescriptorProto_mutable_message_type(proto, &count);
+  const message_proto* wide = find_too_wide(messages, count);
+  if (wide) {
+    upb_StringView name = google_protobuf_DescriptorProto_name(wide);
+    upb_Status_SetErrorFormat(&status, "\"%.*s\" has more than %d fields", PBW_QUOTE(name),
+                              kMostFields);
+  }
+  const upb_FileDef* file = wide ? NULL : upb_DefPool_AddFile(schema->pool, proto, &status);
+  if (!file) return refuse(proto, upb_Status_ErrorMessage(&status), error);
+  const upb_FileDef** slot = PBW_PUSH(&schema->arena, &schema->files);
+  if (!slot) return pbw_fail_memory(error);
+  *slot = file;
   return PBW_OK;
 }
 
-pbw_status pbw_schema_load_pool(pbw_schema* schema, pbw_bytes descriptor_set, pbw_error** error) {
+// Always into a new pool: one that refused a file may point into its freed memory.
+static pbw_status add_files(pbw_schema* schema, file_proto** files, size_t count,
+                            pbw_error** error) {
+  if (schema->pool) upb_DefPool_Free(schema->pool);
+  schema->files.count = 0;
   if (!(schema->pool = upb_DefPool_New())) return pbw_fail_memory(error);
+  for (size_t i = 0; i < count; i++) PBW_TRY(add_file(schema, files[i], error));
+  return PBW_OK;
+}
+
+static pbw_status load(pbw_schema* schema, pbw_bytes descriptor_set, upb_Arena* arena,
+                       pbw_error** error) {
+  int options = (int)(kUpb_DecodeOption_AliasString | upb_DecodeOptions_MaxDepth(UINT16_MAX));
+  google_protobuf_FileDescriptorSet* set = google_protobuf_FileDescriptorSet_parse_ex(
+      descriptor_set.data, descriptor_set.size, NULL, options, arena);
+  if (!set) return pbw_fail_memory(error);
+  size_t count;
+  file_proto** files = google_protobuf_FileDescriptorSet_mutable_file(set, &count);
+  pbw_status status = add_files(schema, files, count, NULL);
+  if (status != PBW_ERROR_SCHEMA) return status == PBW_OK ? PBW_OK : pbw_fail_memory(error);
+  for (size_t i = 0; i < count; i++) {
+    if (!restate_file(files[i], arena)) return pbw_fail_memory(error);
+  }
+  return add_files(schema, files, count, error);
+}
+
+pbw_status pbw_schema_load_pool(pbw_schema* schema, pbw_bytes descriptor_set, pbw_error** error) {
+  // upb reads defaults with strtod. This changes the locale of this thread alone.
+  locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+  if (!plain) return pbw_fail_memory(error);
+  locale_t callers = uselocale(plain);
   upb_Arena* arena = upb_Arena_New();
-  if (!arena) return pbw_fail_memory(error);
-  pbw_status status = add_files(schema, descriptor_set, arena, error);
-  upb_Arena_Free(arena);
+  pbw_status status = arena ? load(schema, descriptor_set, arena, error) : pbw_fail_memory(error);
+  if (arena) upb_Arena_Free(arena);
+  uselocale(callers);
+  freelocale(plain);
   return status;
 }

@@ -1,3 +1,4 @@
+// pbwalk compile: .proto files to a descriptor set.
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,7 +56,7 @@ const cli_command cli_command_compile = {
         "Writes the FileDescriptorSet that protoc would, byte for byte. An argument\n"
         "@FILE stands for the lines of that file.\n"
         "\n"
-        "  pbwalk compile -I protos protos/shop/order.proto --include_imports -o shop.pb\n",
+        "  pbwalk compile -I protos protos/shop/order.proto --include_imports -o shop.pb",
     .shared_options = CLI_OUTPUT_OPTION,
     .options =
         (const cli_option[]){

@@ -1,0 +1,88 @@
+#include <stdlib.h>
+
+#include "engine/inspect/outline.h"
+#include "pbwalk/load.h"
+
+void pbw_schema_descriptor_set(const pbw_schema* schema, pbw_bytes* set) {
+  *set = schema->descriptor_set;
+}
+
+void pbw_field_default(const pbw_field* field, pbw_value* value) {
+  *value = (pbw_value){0};
+  if (field->message || field->kind == PBW_KIND_LIST) return;
+  upb_MessageValue given = upb_FieldDef_Default(field->def);
+  value->kind = field->kind;
+  switch (upb_FieldDef_CType(field->def)) {
+    case kUpb_CType_Bool:
+      value->integer = given.bool_val;
+      break;
+    case kUpb_CType_Int32:
+      value->integer = given.int32_val;
+      break;
+    case kUpb_CType_Int64:
+      value->integer = given.int64_val;
+      break;
+    case kUpb_CType_UInt32:
+      value->unsigned_integer = given.uint32_val;
+      break;
+    case kUpb_CType_UInt64:
+      value->unsigned_integer = given.uint64_val;
+      break;
+    case kUpb_CType_Float:
+      value->real = given.float_val;
+      break;
+    case kUpb_CType_Double:
+      value->real = given.double_val;
+      break;
+    case kUpb_CType_Enum: {
+      const pbw_enum_value* named = pbw_enum_numbered(field->enumeration, given.int32_val);
+      value->integer = named->number;
+      value->enumeration = field->enumeration;
+      value->data = named->name;
+      value->size = named->name_size;
+      break;
+    }
+    default:
+      value->data = given.str_val.size ? given.str_val.data : "";
+      value->size = given.str_val.size;
+  }
+}
+
+pbw_status pbw_outline_new(const pbw_schema* schema, pbw_outline** result, pbw_error** error) {
+  pbw_outline* outline = *result = calloc(1, sizeof *outline);
+  if (!outline) return pbw_fail_memory(error);
+  outline->references = 1;
+  outline->schema = pbw_schema_retain(schema);
+  pbw_status status = pbw_schema_builtin("google", &outline->standard, error);
+  if (status == PBW_OK && !pbw_outline_build(outline)) status = pbw_fail_memory(error);
+  if (status == PBW_OK) return PBW_OK;
+  pbw_outline_release(outline);
+  *result = NULL;
+  return status;
+}
+
+pbw_outline* pbw_outline_retain(const pbw_outline* shared) {
+  pbw_outline* outline = (pbw_outline*)shared;
+  __atomic_add_fetch(&outline->references, 1, __ATOMIC_RELAXED);
+  return outline;
+}
+
+void pbw_outline_release(pbw_outline* outline) {
+  if (!outline || __atomic_sub_fetch(&outline->references, 1, __ATOMIC_ACQ_REL) != 0) return;
+  pbw_schema_release(outline->schema);
+  pbw_schema_release(outline->standard);
+  pbw_arena_free(&outline->arena);
+  free(outline);
+}
+
+pbw_status pbw_symbol_options(const pbw_symbol* symbol, pbw_message** options, pbw_error** error) {
+  pbw_bytes bytes;
+  const pbw_type* type = pbw_symbol_option_bytes(symbol, &bytes);
+  *options = NULL;
+  if (!type) {
+    return pbw_fail(error, PBW_ERROR_ARGUMENT, "a symbol of the kind \"%s\" has no options",
+                    pbw_symbol_kind_name(symbol->kind));
+  }
+  pbw_parse_options parse = {.struct_size = sizeof parse, .partial = true};
+  return pbw_message_parse(type, bytes.size ? bytes.data : "", bytes.size, &parse, options, error);
+}

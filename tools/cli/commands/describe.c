@@ -1,0 +1,99 @@
+// pbwalk describe: a symbol as .proto text, or a list of symbols.
+#include <string.h>
+#include <strings.h>
+
+#include "tools/cli/cli.h"
+
+static bool mentions(pbw_bytes comment, const char* word) {
+  size_t size = strlen(word);
+  for (size_t at = 0; at + size <= comment.size; at++) {
+    if (strncasecmp(comment.data + at, word, size) == 0) return true;
+  }
+  return false;
+}
+
+static bool is_in_map_entry(const pbw_symbol* symbol) {
+  const pbw_type* type = symbol->kind == PBW_SYMBOL_FIELD ? symbol->parent->type : symbol->type;
+  return type && pbw_type_is_map_entry(type);
+}
+
+// With no word to search for, only what can be declared at the top of a file.
+static bool is_listed(const pbw_symbol* symbol, const char* word, bool in_comments) {
+  if (!*symbol->full_name || symbol->kind == PBW_SYMBOL_FILE || is_in_map_entry(symbol))
+    return false;
+  if (!word) {
+    return symbol->kind == PBW_SYMBOL_MESSAGE || symbol->kind == PBW_SYMBOL_ENUM ||
+           symbol->kind == PBW_SYMBOL_SERVICE || symbol->kind == PBW_SYMBOL_EXTENSION;
+  }
+  // A match in the name of its parent alone would list every member.
+  return strcasestr(strchr(word, '.') ? symbol->full_name : symbol->name, word) ||
+         (in_comments &&
+          (mentions(symbol->leading_comment, word) || mentions(symbol->trailing_comment, word)));
+}
+
+static cli_exit list(const cli* self, const pbw_outline* outline, const pbw_sink* sink) {
+  const char* word = cli_value(self, "search");
+  bool in_comments = cli_flag(self, "comments");
+  bool found = false;
+  for (const pbw_symbol* each = pbw_outline_first_file(outline); each;
+       each = pbw_symbol_walk(each)) {
+    if (!is_listed(each, word, in_comments)) continue;
+    cli_print(sink, "%s\t%s\n", each->full_name, pbw_symbol_kind_name(each->kind));
+    found = true;
+  }
+  return found || !word ? CLI_SUCCESS : CLI_NEGATIVE;
+}
+
+static cli_exit describe(const cli* self, const pbw_outline* outline, const pbw_sink* sink) {
+  for (size_t i = 0; i < self->operands.count; i++) {
+    const char* name = self->operands.items[i];
+    const pbw_symbol* symbol;
+    pbw_error* error = NULL;
+    if (pbw_outline_find(outline, name, strlen(name), &symbol, &error) != PBW_OK) {
+      return cli_report(error);
+    }
+    if (i) cli_print(sink, "\n");
+    if (pbw_symbol_write(symbol, sink, &error) != PBW_OK) return cli_report(error);
+  }
+  return CLI_SUCCESS;
+}
+
+static cli_exit run(cli* self) {
+  if (self->operands.count && cli_flag(self, "search")) {
+    return cli_misuse(self, "give symbols or --search, but not both");
+  }
+  if (cli_flag(self, "comments") && !cli_flag(self, "search")) {
+    return cli_misuse(self, "--comments goes with --search");
+  }
+  const pbw_schema* schema = cli_schema(self);
+  const pbw_sink* sink = schema ? cli_output(self) : NULL;
+  if (!sink) return CLI_FAILURE;
+  pbw_outline* outline;
+  pbw_error* error = NULL;
+  if (pbw_outline_new(schema, &outline, &error) != PBW_OK) return cli_report(error);
+  cli_exit status = (self->operands.count ? describe : list)(self, outline, sink);
+  pbw_outline_release(outline);
+  return status;
+}
+
+const cli_command cli_command_describe = {
+    .name = "describe",
+    .operands = "[SYMBOL...]",
+    .summary = "Show a message, field, enum or service with its comments",
+    .description =
+        "Prints each symbol as .proto text. A symbol is a full name, an ending that only\n"
+        "one has, or a file of the schema. With none, lists NAME<TAB>KIND for every\n"
+        "message, enum, service and extension. The exit status is 1 if --search finds\n"
+        "nothing.\n"
+        "\n"
+        "  pbwalk describe onnx.TensorProto.DataType\n"
+        "  pbwalk describe -s shop.proto --search price",
+    .shared_options = CLI_SCHEMA_OPTIONS | CLI_OUTPUT_OPTION,
+    .options =
+        (const cli_option[]){
+            {"search", 0, "TEXT", "List the symbols whose name has this, in any case"},
+            {"comments", 0, NULL, "Search their comments too"},
+            {0},
+        },
+    .run = run,
+};
