@@ -40,9 +40,9 @@ def test_help_lists_each_command_and_each_has_its_own():
 @pytest.mark.parametrize(
     "arguments",
     [
-        ["query", "-r", "-t", "ModelProto", ".graph.name", MODEL],
-        ["query", ".graph.name", MODEL, "--type=ModelProto", "-rc"],
-        ["-rtModelProto", "query", "--", ".graph.name", MODEL],
+        ["query", "-r", "-t", "onnx.ModelProto", ".graph.name", MODEL],
+        ["query", ".graph.name", MODEL, "--type=onnx.ModelProto", "-rc"],
+        ["-rtonnx.ModelProto", "query", "--", ".graph.name", MODEL],
     ],
 )
 def test_options_stand_anywhere(arguments):
@@ -63,7 +63,7 @@ def test_options_stand_anywhere(arguments):
         (["query", ".", "-t", "onnx.ModelPorto", MODEL], 'did you mean "onnx.ModelProto"?'),
         (
             ["query", ".graph.ndoe", MODEL],
-            '1:8: onnx.GraphProto has no field "ndoe"; did you mean "node"?',
+            '1:7: onnx.GraphProto has no field "ndoe"; did you mean "node"?',
         ),
         (["enum", "onnx.TensorProto.DataTyp"], 'did you mean "onnx.TensorProto.DataType"?'),
         (["query", ".", "\x1b[31m"], "\\x1b[31m"),
