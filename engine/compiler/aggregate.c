@@ -162,6 +162,8 @@ static bool read_value(pbw_option_reader* r, const message_value* m, const pbw_i
     pbw_ir_put_record(c, m->out, &record);
     if (!record.value && !pbw_ir_has_presence(field)) return true;
   }
+  // The slot of the type itself counts the required fields that are set.
+  if (pbw_ir_is_required(field) && !field->is_extension) ++*pbw_option_slot(r, m->serial, m->type);
   if (!pbw_ir_is_repeated(field)) *pbw_option_slot(r, m->serial, field) = inner.serial;
   return true;
 }
@@ -197,7 +199,8 @@ static bool read_field(pbw_option_reader* r, const message_value* m) {
 }
 
 static PBW_NOINLINE bool check_required(pbw_option_reader* r, const message_value* m, uint32_t at) {
-  if (!m->type) return true;
+  if (!m->type || !m->type->required_count) return true;
+  if (*pbw_option_slot(r, m->serial, m->type) == m->type->required_count) return true;
   PBW_IR_EACH(pbw_ir_field, field, m->type->fields) {
     if (!pbw_ir_is_required(field) || is_set(r, m, field)) continue;
     return pbw_ir_fail_at(r->compiler, r->node, at, "the required field \"%s\" is not set",

@@ -104,19 +104,17 @@ static PBW_NOINLINE void collect(rewriter* w, const pbw_ir_message* type, pbw_by
 }
 
 // Setting a member of a oneof drops all that came before another member.
-static PBW_NOINLINE void drop_replaced(rewriter* w, const pbw_ir_message* type, entries* list) {
-  typedef struct choice {
-    const pbw_ir_field* member;
-    bool is_settled;
-  } choice;
-  choice* choices = PBW_IR_ARRAY(w->compiler, &w->compiler->scratch, choice, type->oneofs.count);
+static PBW_NOINLINE void drop_replaced(rewriter* w, entries* list) {
+  pbw_compiler* c = w->compiler;
+  pbw_table chosen = {0};  // From a oneof to its last member, or to itself once another is met.
   entry* kept = list->items + list->count;
   for (size_t i = list->count; i--;) {
     const pbw_ir_field* field = list->items[i].field;
     if (field && field->oneof) {
-      choice* chosen = &choices[field->oneof->index];
-      if (!chosen->member) chosen->member = field;
-      if ((chosen->is_settled |= chosen->member != field)) continue;
+      void** member =
+          &pbw_ir_insert_pair(c, &chosen, &c->scratch, (uintptr_t)field->oneof, 0)->value;
+      *member = !*member || *member == field ? (void*)field : field->oneof;
+      if (*member != field) continue;
     }
     *--kept = list->items[i];
   }
@@ -190,7 +188,7 @@ static void rewrite(rewriter* w, const pbw_ir_message* type, pbw_bytes message, 
   pbw_mark mark = pbw_arena_mark(&c->scratch);
   entries list = {0};
   collect(w, type, &message, &list);
-  if (list.count > 1 && type->oneofs.count) drop_replaced(w, type, &list);
+  if (list.count > 1 && type->oneofs.count) drop_replaced(w, &list);
   if (list.count > 1) qsort(list.items, list.count, sizeof *list.items, compare_entries);
 
   for (size_t from = 0, to = 0; from < list.count; from = to) {

@@ -77,13 +77,21 @@ static void apply_stated(pbw_compiler* c, pbw_ir_node* node) {
   }
 }
 
+// Also notes what the standard options say, so that no later stage has to search them for it.
 void pbw_resolve_features(pbw_compiler* c, pbw_ir_file* file) {
+  const pbw_ir_node* top = &file->node;
+  file->is_lite =
+      pbw_ir_option_number(top, PBW_FILE_OPTION_OPTIMIZE_FOR, 0) == PBW_OPTIMIZE_FOR_LITE;
+  file->has_generic_services = pbw_ir_option_number(top, PBW_FILE_OPTION_CC_SERVICES, false) ||
+                               pbw_ir_option_number(top, PBW_FILE_OPTION_JAVA_SERVICES, false);
   for (size_t i = 0; i < file->nodes.count; i++) {
     pbw_ir_node* node = file->nodes.items[i];
     pbw_ir_field* field = node->kind == PBW_IR_FIELD ? (pbw_ir_field*)node : NULL;
     const pbw_ir_node* parent = field && field->oneof ? &field->oneof->node : node->parent;
     if (parent) memcpy(node->features, parent->features, PBW_FEATURE_LIMIT);
     if (node->options) apply_stated(c, node);
+    if (field && !field->is_extension && pbw_ir_is_required(field))
+      field->container->required_count++;
     if (field && pbw_ir_is_packable(field)) {
       bool usually = node->features[PBW_FEATURE_REPEATED_ENCODING] == PBW_ENCODING_PACKED;
       field->is_packed = pbw_ir_option_number(node, PBW_FIELD_OPTION_PACKED, usually);

@@ -162,6 +162,7 @@ struct pbw_ir_message {
   pbw_ir_list reserved_names;
   pbw_ir_field** by_number;
   pbw_ir_ranges extendable;
+  uint32_t required_count;
   bool is_map_entry;
   bool is_message_set;
 };
@@ -224,6 +225,8 @@ struct pbw_ir_file {
   uint32_t options_visible_in;
 
   int32_t edition;
+  bool is_lite;
+  bool has_generic_services;
   pbw_ir_reference package_name;
   pbw_ir_scope* package;
   pbw_ir_list imports;

@@ -30,7 +30,7 @@ typedef struct pbw_option_reader {
   uintptr_t last_serial;
 } pbw_option_reader;
 
-// The entry in r->assigned for a field or a oneof of one message value; 0 at first.
+// The entry in r->assigned for a member of one message value; 0 at first.
 uintptr_t* pbw_option_slot(pbw_option_reader* r, uintptr_t serial, const void* member);
 
 // ---- option_value.c ----

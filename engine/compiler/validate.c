@@ -73,7 +73,7 @@ static bool starts_with(pbw_bytes name, const char* prefix) {
 
 static void validate_imports(pbw_compiler* c, const pbw_ir_file* file) {
   PBW_IR_EACH(pbw_ir_import, import, file->imports) {
-    if (!import->is_option && pbw_is_lite(import->target) && !pbw_is_lite(file)) {
+    if (!import->is_option && import->target->is_lite && !file->is_lite) {
       pbw_ir_fail(c, &import->node,
                   "\"%.*s\" has optimize_for = LITE_RUNTIME, so only such a file can import it",
                   PBW_QUOTE(import->node.name));
@@ -105,10 +105,7 @@ static void validate_file(pbw_compiler* c, const pbw_ir_file* file) {
 }
 
 static void validate_service(pbw_compiler* c, const pbw_ir_node* service) {
-  const pbw_ir_node* file = service->parent;
-  if (pbw_is_lite(service->file) &&
-      (pbw_ir_option_number(file, PBW_FILE_OPTION_CC_SERVICES, 0) ||
-       pbw_ir_option_number(file, PBW_FILE_OPTION_JAVA_SERVICES, 0))) {
+  if (service->file->is_lite && service->file->has_generic_services) {
     pbw_ir_fail(c, service, "a file with optimize_for = LITE_RUNTIME cannot have generic services");
   }
 }

@@ -27,11 +27,6 @@ pbw_ir_ranges pbw_validate_reserved(pbw_compiler* c, pbw_ir_list ranges, pbw_ir_
                                     pbw_ir_list members);
 void pbw_validate_disjoint(pbw_compiler* c, pbw_ir_ranges ranges);
 
-static inline bool pbw_is_lite(const pbw_ir_file* file) {
-  return pbw_ir_option_number(&file->node, PBW_FILE_OPTION_OPTIMIZE_FOR, 0) ==
-         PBW_OPTIMIZE_FOR_LITE;
-}
-
 // Where the standard option of that number is written, or else the node.
 uint32_t pbw_option_at(const pbw_ir_node* node, uint32_t number);
 

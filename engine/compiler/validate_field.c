@@ -151,7 +151,7 @@ static void check_extension(pbw_compiler* c, const pbw_ir_field* field) {
       (pbw_ir_is_repeated(field) || !field->message || pbw_ir_is_delimited(field))) {
     fail_type(c, field, "an extension of a MessageSet must be an optional message");
   }
-  if (pbw_is_lite(node->file) && !pbw_is_lite(extendee->scope.node.file)) {
+  if (node->file->is_lite && !extendee->scope.node.file->is_lite) {
     pbw_ir_fail_at(c, node, field->extendee.at,
                    "a file with optimize_for = LITE_RUNTIME can extend only such files");
   }
