@@ -148,9 +148,12 @@ static PBW_NOINLINE bool skip_scalar(pbw_proto_lexer* lexer) {
   return true;
 }
 
+static bool read_list(pbw_option_reader* r, const message_value* m, const pbw_ir_field* field);
+
 static bool read_value(pbw_option_reader* r, const message_value* m, const pbw_ir_field* field) {
   pbw_compiler* c = r->compiler;
   message_value inner = {field ? field->message : NULL, ++r->last_serial, m->out, m->depth + 1};
+  if (!field && r->lexer.token.symbol == '[') return read_list(r, &inner, NULL);
   if (!field) return at_message(&r->lexer) ? read_message(r, &inner) : skip_scalar(&r->lexer);
   if (field->message) {
     size_t start = pbw_ir_open(c, m->out, pbw_ir_tag(field));
@@ -166,6 +169,22 @@ static bool read_value(pbw_option_reader* r, const message_value* m, const pbw_i
   if (pbw_ir_is_required(field) && !field->is_extension) ++*pbw_option_slot(r, m->serial, m->type);
   if (!pbw_ir_is_repeated(field)) *pbw_option_slot(r, m->serial, field) = inner.serial;
   return true;
+}
+
+static void check_depth(pbw_option_reader* r, const message_value* m) {
+  if (m->depth <= r->compiler->max_depth) return;
+  pbw_ir_too_deep(r->compiler, r->lexer.file, pbw_lex_offset(&r->lexer), "option");
+}
+
+static bool read_list(pbw_option_reader* r, const message_value* m, const pbw_ir_field* field) {
+  pbw_proto_lexer* lexer = &r->lexer;
+  check_depth(r, m);
+  pbw_lex_next(lexer);
+  if (pbw_lex_take(lexer, ']')) return true;
+  do {
+    PBW_STEP(read_value(r, m, field));
+  } while (pbw_lex_take(lexer, ','));
+  return pbw_lex_expect(lexer, ']');
 }
 
 // name [:] (value | "[" value, ... "]")
@@ -188,14 +207,8 @@ static bool read_field(pbw_option_reader* r, const message_value* m) {
   if (field) PBW_STEP(check_unset(r, m, field, at));
   bool needs_colon = field ? !field->message : !at_message(lexer);
   if (!pbw_lex_take(lexer, ':') && needs_colon) return pbw_lex_expected(lexer, "\":\"");
-  if ((field && !pbw_ir_is_repeated(field)) || !pbw_lex_take(lexer, '[')) {
-    return read_value(r, m, field);
-  }
-  if (pbw_lex_take(lexer, ']')) return true;
-  do {
-    PBW_STEP(read_value(r, m, field));
-  } while (pbw_lex_take(lexer, ','));
-  return pbw_lex_expect(lexer, ']');
+  bool is_list = field && pbw_ir_is_repeated(field) && lexer->token.symbol == '[';
+  return is_list ? read_list(r, m, field) : read_value(r, m, field);
 }
 
 static PBW_NOINLINE bool check_required(pbw_option_reader* r, const message_value* m, uint32_t at) {
@@ -212,7 +225,7 @@ static PBW_NOINLINE bool check_required(pbw_option_reader* r, const message_valu
 static bool read_message(pbw_option_reader* r, const message_value* m) {
   pbw_proto_lexer* lexer = &r->lexer;
   const uint32_t at = pbw_lex_offset(lexer);
-  if (m->depth > r->compiler->max_depth) pbw_ir_too_deep(r->compiler, lexer->file, at, "option");
+  check_depth(r, m);
   if (!at_message(lexer)) return pbw_lex_expected(lexer, "\"{\"");
   const char closer = lexer->token.symbol == '{' ? '}' : '>';
   pbw_lex_next(lexer);

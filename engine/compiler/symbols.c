@@ -44,7 +44,8 @@ static bool is_visible(const search* s, const pbw_ir_node* node) {
            (s->wanted == PBW_WANT_OPTION && package->options_visible_in == serial);
   }
   return node->file->visible_in == serial ||
-         (s->wanted == PBW_WANT_OPTION && node->file->options_visible_in == serial);
+         (s->wanted == PBW_WANT_OPTION && node->kind == PBW_IR_FIELD &&
+          node->file->options_visible_in == serial);
 }
 
 static pbw_ir_node* find_visible(search* s, const pbw_ir_scope* scope, pbw_bytes name) {

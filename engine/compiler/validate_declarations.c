@@ -77,7 +77,9 @@ static void fail_declared(pbw_compiler* c, const pbw_ir_field* extension, const 
 
 void pbw_validate_declared(pbw_compiler* c, const pbw_ir_field* extension) {
   const pbw_ir_range* range = pbw_find_range(extension->container->extendable, extension->number);
-  if (!range->is_declared) return;
+  // protoc leaves the numbers of custom options to their users.
+  pbw_bytes home = range->node.file->node.name;
+  if (!range->is_declared || pbw_ir_is(home, "google/protobuf/descriptor.proto")) return;
   const pbw_bytes* declaration =
       pbw_ir_find_pair(&c->declarations, (uintptr_t)range, (uint32_t)extension->number);
   if (!declaration || pbw_ir_number_in(*declaration, PBW_DECLARATION_RESERVED, false)) {

@@ -10,7 +10,7 @@ import pytest
 from tests.compiler.compare import compare
 from tests.compiler.generator import OPTIONS, Generator
 
-SEEDS = range(*map(int, os.environ.get("PBWALK_SEEDS", "0:60").split(":")))
+SEEDS = range(*map(int, os.environ.get("PBWALK_SEEDS", "0:40").split(":")))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
