@@ -2,6 +2,7 @@
 
 import csv
 import functools
+import json
 import os
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from google.protobuf import (
 )
 
 from tests.support.cli import pbwalk, protoc
+from tests.support.typed import typed
 
 CORPUS = Path(os.environ["CORPUS"])
 with (CORPUS / "messages/MANIFEST.tsv").open() as manifest:
@@ -84,3 +86,16 @@ def test_content_survives_text_and_json(row):
     # No other reader takes an Any whose type no schema has.
     if b'"@value"' not in written:
         assert read_by_python(row, written, "json") == expected
+
+
+@pytest.mark.parametrize("row", ROWS, ids=name_of)
+def test_queries_read_what_python_reads(row):
+    message_type = pool_of(row["proto_set"], row["proto_file"]).FindMessageTypeByName(row["type"])
+    data = read_by_python(row, content(row), row["format"])
+    expected = typed(message_factory.GetMessageClass(message_type).FromString(data))
+    schema = ["-I", CORPUS / "proto" / row["proto_set"], "-s", row["proto_file"], "-t", row["type"]]
+    path = CORPUS / "messages" / row["path"]
+    query = "., (to_entries | map({(.key): .value}) | add // {})"
+    whole, by_field = pbwalk("query", *schema, "--no-hints", query, path, binary=True).splitlines()
+    assert expected == json.loads(whole)
+    assert expected == json.loads(by_field)

@@ -1,5 +1,7 @@
 """Every model and every other message of the onnx package, as the fields of one wrapper."""
 
+import functools
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -7,6 +9,7 @@ import onnx
 import pytest
 
 from tests.support.cli import pbwalk, protoc
+from tests.support.typed import typed
 
 PACKAGE = Path(onnx.__file__).parent
 SCHEMA = """
@@ -41,11 +44,16 @@ def field_number(path):
     return NUMBERS[getattr(graph, role)[int(index)].type.WhichOneof("value")]
 
 
+@functools.cache
+def package_files():
+    paths = (PACKAGE / "backend/test/data").rglob("*")
+    return sorted((field_number(path), path) for path in paths if path.suffix in (".onnx", ".pb"))
+
+
 @pytest.fixture(scope="module")
 def everything(tmp_path_factory):
     """The arguments that name the wrapper's schema, its file, and protoc's text for it."""
-    paths = (PACKAGE / "backend/test/data").rglob("*")
-    files = sorted((field_number(path), path) for path in paths if path.suffix in (".onnx", ".pb"))
+    files = package_files()
     assert Counter(path.suffix for _, path in files) == {".onnx": 1914, ".pb": 6356}
     contents = [(number, path.read_bytes()) for number, path in files]
     data = b"".join(bytes([n << 3 | 2]) + varint(len(each)) + each for n, each in contents)
@@ -76,3 +84,36 @@ def test_content_survives(everything, form, tmp_path):
     pbwalk(*command, path, "--to", form, "-o", tmp_path / "there")
     pbwalk(*command, tmp_path / "there", "--from", form, "--to", "binary", "-o", tmp_path / "back")
     assert_same(pbwalk(*command, tmp_path / "back", "--to", "text", binary=True), text)
+
+
+CLASSES = [onnx.ModelProto, onnx.TensorProto, onnx.SequenceProto, onnx.OptionalProto, onnx.MapProto]
+
+
+def answers(*arguments):
+    return [json.loads(line) for line in pbwalk("query", *arguments, binary=True).splitlines()]
+
+
+def test_queries_read_what_python_reads(everything):
+    command, path, _ = everything
+    actual = answers(*command[1:], "--no-hints", ".[][]", path)
+    for (number, file), answer in zip(package_files(), actual, strict=True):
+        expected = typed(CLASSES[number - 1].FromString(file.read_bytes()))
+        assert bool(expected == answer), file
+
+
+def test_every_model_answers_by_name_with_no_options():
+    paths = [path for number, path in package_files() if number == 1]
+    query = """[.opset_import[-1].version, (.graph.node | length), [.graph.node[].op_type],
+        [.graph.input[] | select(.type.tensor_type) | {name, type: .type.tensor_type.elem_type}]]"""
+    for path, answer in zip(paths, answers(query, *paths), strict=True):
+        model = onnx.load_from_string(path.read_bytes())
+        inputs = [
+            {
+                "name": each.name,
+                "type": onnx.TensorProto.DataType.Name(each.type.tensor_type.elem_type),
+            }
+            for each in model.graph.input
+            if each.type.HasField("tensor_type")
+        ]
+        op_types = [node.op_type for node in model.graph.node]
+        assert answer == [model.opset_import[-1].version, len(op_types), op_types, inputs], path
