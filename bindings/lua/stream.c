@@ -68,7 +68,10 @@ static void free_results(void* results) { pbw_results_free(results); }
 static const pbw_query* push_query(lua_State* L, const pbw_type* type, bool is_edit) {
   size_t size;
   const char* text = luaL_checklstring(L, 2, &size);
-  if (lua_gettop(L) == 2) lua_newtable(L);
+  if (lua_isnoneornil(L, 3)) {
+    lua_settop(L, 2);
+    lua_newtable(L);
+  }
   luaL_checktype(L, 3, LUA_TTABLE);
   size_t count = 0;
   for (lua_pushnil(L); lua_next(L, 3); lua_pop(L, 1)) count++;

@@ -6,6 +6,27 @@
 
 #include "engine/base/utf8.h"
 
+// A cast would make a signalling NaN quiet, and a value that is read and set must keep its bits.
+enum { kExtraMantissaBits = 29, kFloatMantissa = (1 << 23) - 1 };
+
+static double widen(float single) {
+  double real = single;
+  if (!isnan(single)) return real;
+  uint64_t bits = pbw_load64(&real) >> 52 << 52;
+  bits |= (uint64_t)(pbw_load32(&single) & kFloatMantissa) << kExtraMantissaBits;
+  memcpy(&real, &bits, sizeof real);
+  return real;
+}
+
+static float narrow(double real) {
+  float single = (float)real;
+  uint32_t mantissa = (uint32_t)(pbw_load64(&real) >> kExtraMantissaBits) & kFloatMantissa;
+  if (!isnan(real) || !mantissa) return single;
+  uint32_t bits = pbw_load32(&single) >> 23 << 23 | mantissa;
+  memcpy(&single, &bits, sizeof single);
+  return single;
+}
+
 void pbw_value_from_view(const pbw_view* view, pbw_value* value) {
   *value = (pbw_value){.kind = (pbw_kind)view->kind};
   switch (view->kind) {
@@ -17,7 +38,7 @@ void pbw_value_from_view(const pbw_view* view, pbw_value* value) {
       value->unsigned_integer = view->unsigned_integer;
       break;
     case PBW_KIND_FLOAT:
-      value->real = view->single;
+      value->real = widen(view->single);
       break;
     case PBW_KIND_DOUBLE:
       value->real = view->real;
@@ -149,7 +170,7 @@ static pbw_status to_real(const conversion* c, pbw_view* view) {
     view->real = real;
     return PBW_OK;
   }
-  view->single = (float)real;
+  view->single = narrow(real);
   if (!isinf(view->single) || isinf(real)) return PBW_OK;
   char text[PBW_NUMBER_MAX];
   return fail_range(c, text, pbw_format_double(text, real));

@@ -35,6 +35,7 @@ struct pbw_field {
   const pbw_hint* hint;         // Or NULL.
   const pbw_type* parent;
   const upb_FieldDef* def;
+  const upb_MiniTableField* layout;  // Where a upb_Message holds it.
   // Each followed by a NUL. For an extension all three are "[full.name]".
   pbw_bytes name;
   pbw_bytes json_name;

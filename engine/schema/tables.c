@@ -202,6 +202,7 @@ static bool holds_closed_enum(const upb_FieldDef* def) {
 static void describe_field(const pbw_type* parent, pbw_field* field) {
   const upb_FieldDef* def = field->def;
   field->parent = parent;
+  field->layout = upb_FieldDef_MiniTable(def);
   field->type = (uint8_t)upb_FieldDef_Type(def);
   field->kind = field->element_kind = kTypeFacts[field->type].kind;
   field->tag = field->packed_tag = PBW_TAG(field->number, kTypeFacts[field->type].wire_type);

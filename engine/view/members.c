@@ -1,5 +1,6 @@
 // Reading all the fields of a message in one pass, and the unknown ones.
 #include "engine/view/records.h"
+#include "upb/message/accessors.h"
 #include "upb/message/array.h"
 #include "upb/message/map.h"
 #include "upb/message/message.h"
@@ -14,11 +15,19 @@ static bool is_empty_in_tree(const pbw_view* value) {
          0;
 }
 
+// Most fields of most messages are unset, and this finds that out without a call.
+static bool is_plainly_unset(const upb_Message* tree, const pbw_field* field) {
+  if (field->is_extension) return false;
+  if (field->kind == PBW_KIND_LIST) return !upb_Message_GetArray(tree, field->layout);
+  return field->has_presence && !upb_Message_HasBaseField(tree, field->layout);
+}
+
 static pbw_status tree_members(pbw_reader* reader, const pbw_view* message, pbw_members* members) {
   if (!message->tree) return PBW_OK;
   for (uint32_t i = 0; i < message->type->field_count; i++) {
     pbw_member* member = &members->items[members->count];
     member->field = &message->type->fields[i];
+    if (is_plainly_unset(message->tree, member->field)) continue;
     PBW_TRY(pbw_view_get(reader, message, member->field, &member->value));
     members->count += !is_empty_in_tree(&member->value);
   }

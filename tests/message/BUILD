@@ -15,12 +15,14 @@ genrule(
 gtest(
     name = "message_test",
     srcs = [
+        "allocation_test.cc",
         "api_test.cc",
         "handy.h",
         "property_test.cc",
         "real_types_test.cc",
     ],
     data = [":expected"],
+    linkopts = ["-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc"],
     deps = ["//tests/support"],
 )
 

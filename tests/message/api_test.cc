@@ -293,6 +293,14 @@ TEST(Building, ExtremesFit) {
                                 real: -inf text: "\377" colour: GREEN)")));
 }
 
+TEST(Building, ASignallingNanKeepsItsBits) {
+  const std::string bytes = "\x2d\xc1\x83\xb4\xff";
+  pbw_value value = Get(Parse(Type(), bytes), "real");
+  Message all = New(Type());
+  MUST(pbw_message_set(all.get(), "real", &value, error));
+  EXPECT_EQ(Serialize(all), bytes);
+}
+
 TEST(Building, UnknownFields) {
   Message all = All("i32: 1");
   const std::string first = VarintField(50, 1) + GroupField(51, VarintField(1, 2));

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import struct
+import sys
 from collections.abc import (
     Callable,
     ItemsView,
@@ -163,19 +164,22 @@ class Repeated(_core.Exporter, MutableSequence[Any]):
         return field_of(self._message, self._name)
 
     def _splice(self, start: int, removed: int, values: Iterable[Any]) -> None:
-        field = self._field
-        if isinstance(values, str | bytes | Mapping | _core.Message) or not isinstance(
-            values, Iterable
-        ):
+        _splice(self._message, self._field, start, removed, values)
+
+
+def _splice(message: Message, field: Field, start: int, removed: int, values: Any) -> None:
+    """A negative `start` appends."""
+    if type(values) not in (list, tuple):
+        is_one_value = isinstance(values, str | bytes | Mapping | _core.Message)
+        if is_one_value or not isinstance(values, Iterable):
             given = type(values).__name__
             raise fail("type", f'field "{field.full_name}" takes a list, not {given}')
-        appends = start < 0 or start == len(self)
-        numbers = _same_layout(values, field) if appends and type(values) is not tuple else None
-        if numbers is not None:
-            _core.add_numbers(self._message, self._name, numbers)
-        else:
-            added = tuple(plain(value, field) for value in values)
-            _core.splice(self._message, self._name, start, removed, added)
+        appends = start < 0 or start == _core.count(message, field.name)
+        if appends and (numbers := _same_layout(values, field)) is not None:
+            _core.add_numbers(message, field.name, numbers)
+            return
+    added = tuple([plain(value, field) for value in values])
+    _core.splice(message, field.name, start, removed, added)
 
 
 class Map(MutableMapping[Any, Any]):
@@ -270,14 +274,15 @@ class _Values(ValuesView[Any]):
 
 def assign(message: Message, name: str, value: Any) -> None:
     """Gives a field of any shape its whole value."""
-    field = field_of(message, name)
     if value is None:
         _core.clear(message, name, False)
-    elif not field.is_list and not field.is_map:
+        return
+    field = field_of(message, name)
+    if not field.is_list and not field.is_map:
         _core.set(message, name, plain(value, field))
     elif isinstance(value, Repeated | Map) and value._message is message and value._name == name:
         pass  # The second half of `message.field += values`.
     elif field.is_list:
-        Repeated(message, name)[:] = value
+        _splice(message, field, 0, sys.maxsize, value)
     else:
         Map(message, name)._put_all(value, replace=True)

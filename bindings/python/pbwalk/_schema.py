@@ -172,6 +172,9 @@ class MessageType(_Named):
 
     def field(self, name_or_number: str | int) -> Field:
         if isinstance(name_or_number, str):
+            # The engine knows the other spellings, and the nearest name.
+            if field := self._by_name.get(name_or_number):
+                return field
             return self._by_number[_core.field_number(self._handle, name_or_number)]
         if name_or_number not in self._by_number:
             raise fail("not_found", f"{self.full_name} has no field number {name_or_number}")
@@ -193,6 +196,10 @@ class MessageType(_Named):
             if field.oneof:
                 members.setdefault(field.oneof, []).append(field)
         return members
+
+    @cached_property
+    def _by_name(self) -> dict[str, Field]:
+        return {field.name: field for field in self._by_number.values()}
 
     @cached_property
     def _by_number(self) -> dict[int, Field]:
