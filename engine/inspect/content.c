@@ -33,15 +33,20 @@ pbw_status pbw_any_content(pbw_reader* reader, const pbw_view* message, pbw_view
 }
 
 pbw_status pbw_try_elements(pbw_reader* reader, pbw_arena* arena, const pbw_view* message,
-                            const char* path, pbw_elements* elements, pbw_error** reason) {
+                            const char* path, bool reads_all, pbw_elements* elements,
+                            pbw_error** reason) {
   elements->state = NULL;
   *reason = NULL;
   if (!reader->use_hints || !pbw_tensor_layout_of(message->type)) return PBW_OK;
   pbw_muted muted = pbw_reader_mute(reader, reason);
+  uint64_t max_elements = reader->limits.max_elements;
+  uint64_t refusals = arena->budget ? arena->budget->failures : 0;
+  if (!reads_all) reader->limits.max_elements = UINT64_MAX;
   pbw_status status = pbw_elements_open(reader, arena, message, path, elements);
+  reader->limits.max_elements = max_elements;
   pbw_reader_unmute(reader, muted);
   bool is_starved = status == PBW_ERROR_MEMORY ||
-                    (status == PBW_ERROR_LIMIT && arena->budget && arena->budget->over_limit);
+                    (status != PBW_OK && arena->budget && arena->budget->failures != refusals);
   if (is_starved) {
     pbw_error_append(reader->error, *reason);
     *reason = NULL;

@@ -58,8 +58,9 @@ static inline bool pbw_holds_messages(const pbw_field* field, const pbw_reader* 
 
 // Opens the message as a tensor if it is a sound one. Otherwise `elements->state` is NULL, and
 // `reason`, which the caller frees, tells why, unless such a message is never decoded.
+// limits.max_elements applies only if the caller `reads_all`.
 PBW_MUST_USE pbw_status pbw_try_elements(pbw_reader* reader, pbw_arena* arena,
-                                         const pbw_view* message, const char* path,
+                                         const pbw_view* message, const char* path, bool reads_all,
                                          pbw_elements* elements, pbw_error** reason);
 
 #endif

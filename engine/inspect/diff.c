@@ -178,8 +178,11 @@ static pbw_status warn_unread(pbw_differ* self, const pbw_error* reason) {
   return status == PBW_ERROR_IO ? PBW_OK : pbw_fail_memory(self->error);
 }
 
-// Compares the values of two tensors, and takes the fields that store them out of `members`. Where
-// they cannot be decoded, those fields are left to be compared as they are.
+static pbw_status compare_members(pbw_differ* self, const pbw_place* place,
+                                  const pbw_members members[2]);
+
+// Compares two tensors' values in place of the fields that store them. Where they cannot be
+// decoded, those fields are compared as they are.
 static PBW_NOINLINE pbw_status compare_tensors(pbw_differ* self, const pbw_place* place,
                                                const pbw_view* const messages[2],
                                                pbw_members members[2]) {
@@ -188,20 +191,24 @@ static PBW_NOINLINE pbw_status compare_tensors(pbw_differ* self, const pbw_place
   pbw_status status = PBW_OK;
   for (int side = 0; side < 2 && status == PBW_OK; side++) {
     pbw_reader* reader = self->readers[side];
-    status = pbw_try_elements(reader, &reader->scratch, messages[side], self->paths[side],
+    status = pbw_try_elements(reader, &reader->scratch, messages[side], self->paths[side], false,
                               &tensors[side], &reasons[side]);
   }
-  bool is_wanted = status == PBW_OK && !ignores_values(self, place, tensors);
   bool is_unread[2];
-  for (int side = 0; side < 2; side++)
+  bool are_open = tensors[0].state && tensors[1].state;
+  for (int side = 0; side < 2; side++) {
     is_unread[side] = reasons[side] && tensors[side].head.location.data;
-  if (tensors[0].state && tensors[1].state) {
-    for (int side = 0; side < 2; side++) drop_storage(&tensors[side].head, &members[side]);
-    if (is_wanted) status = pbw_diff_tensors(self, place, tensors);
-  } else if (is_wanted && is_unread[0] && is_unread[1]) {
-    status = warn_unread(self, reasons[0]);
-  } else if (is_wanted && (is_unread[0] || is_unread[1])) {
-    status = pbw_report_tensors(self, place, tensors, reasons);
+    if (are_open) drop_storage(&tensors[side].head, &members[side]);
+  }
+  if (status == PBW_OK) status = compare_members(self, place, members);
+  if (status == PBW_OK && !ignores_values(self, place, tensors)) {
+    if (are_open) {
+      status = pbw_diff_tensors(self, place, tensors);
+    } else if (is_unread[0] && is_unread[1]) {
+      status = warn_unread(self, reasons[0]);
+    } else if (is_unread[0] || is_unread[1]) {
+      status = pbw_report_tensors(self, place, tensors, reasons);
+    }
   }
   for (int side = 0; side < 2; side++) {
     pbw_elements_close(&tensors[side]);
@@ -269,8 +276,8 @@ static pbw_status compare_messages(pbw_differ* self, const pbw_place* place, con
     pbw_reader* reader = self->readers[side];
     PBW_TRY(pbw_view_members(reader, &reader->scratch, messages[side], &members[side]));
   }
-  if (pbw_tensor_layout_of(a->type)) PBW_TRY(compare_tensors(self, place, messages, members));
-  PBW_TRY(compare_members(self, place, members));
+  PBW_TRY(pbw_tensor_layout_of(a->type) ? compare_tensors(self, place, messages, members)
+                                        : compare_members(self, place, members));
   return members[0].has_unknown || members[1].has_unknown ? compare_unknown(self, place, messages)
                                                           : PBW_OK;
 }

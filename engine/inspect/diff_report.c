@@ -220,6 +220,10 @@ pbw_status pbw_report_values(pbw_differ* self, const pbw_place* place, const pbw
     pbw_pen_end(&self->pen);
   }
   // An element that is shown whole shows its key, and so does a change of the key.
+  const pbw_view* holder = place->field ? place->parent->element[!a] : NULL;
+  bool is_given;
+  if (holder && place->field == pbw_diff_key_of(self, holder->type, &is_given))
+    place = place->parent;
   return end(self, place->element[!a] ? place->parent : place, !a);
 }
 
@@ -368,7 +372,9 @@ static void write_tally(pbw_differ* self, const pbw_tally* tally) {
     pbw_out_string(out, ", by up to infinity or NaN");
   } else if (is_in_place && tally->max_difference > 0) {
     pbw_out_string(out, ", by at most ");
-    out->at = pbw_format_digits(pbw_out_reserve(out, PBW_NUMBER_MAX), tally->max_difference, 6);
+    int digits = tally->max_difference >= 1e6 && tally->max_difference < 1e15 ? 15 : 6;
+    out->at =
+        pbw_format_digits(pbw_out_reserve(out, PBW_NUMBER_MAX), tally->max_difference, digits);
   }
   for (size_t i = 0; i < tally->sample_count; i++) {
     pbw_out_string(out, i ? ", " : "; ");

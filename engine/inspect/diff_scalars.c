@@ -243,8 +243,9 @@ static inline pbw_status tally_element(pbw_differ* self, pbw_tally* tally, size_
   return self->is_quiet ? PBW_END : PBW_OK;
 }
 
-static pbw_status tally_strings(pbw_differ* self, pbw_elements tensors[2], pbw_tally* tally) {
-  for (size_t i = 0; i < tally->counts[0]; i++) {
+static pbw_status tally_strings(pbw_differ* self, pbw_elements tensors[2], size_t first, size_t end,
+                                pbw_tally* tally) {
+  for (size_t i = first; i < end; i++) {
     pbw_view values[2][2];
     for (int side = 0; side < 2; side++) {
       PBW_TRY(pbw_elements_next(&tensors[side], values[side]));
@@ -256,16 +257,18 @@ static pbw_status tally_strings(pbw_differ* self, pbw_elements tensors[2], pbw_t
   return PBW_OK;
 }
 
-static pbw_status tally_numbers(pbw_differ* self, pbw_elements tensors[2], pbw_tally* tally) {
+static pbw_status tally_numbers(pbw_differ* self, pbw_elements tensors[2], size_t first, size_t end,
+                                pbw_tally* tally) {
   const unsigned parts = tensors[0].head.parts;
   const uint8_t a_kind = tensors[0].head.kind;
   const uint8_t b_kind = tensors[1].head.kind;
   pbw_view values[2][2] = {{{.kind = a_kind}, {.kind = a_kind}},
                            {{.kind = b_kind}, {.kind = b_kind}}};
   uint64_t bits[2][BATCH_SIZE];
-  for (size_t first = 0, count = 0; first < tally->counts[0]; first += count / parts) {
+  for (size_t count = 0; first < end; first += count / parts) {
+    size_t wanted = PBW_MIN((end - first) * parts, BATCH_SIZE);
     for (int side = 0; side < 2; side++)
-      PBW_TRY(pbw_elements_read(&tensors[side], bits[side], BATCH_SIZE, &count));
+      PBW_TRY(pbw_elements_read(&tensors[side], bits[side], wanted, &count));
     if (a_kind == b_kind && memcmp(bits[0], bits[1], count * sizeof bits[0][0]) == 0) continue;
     for (size_t at = 0, index = first; at < count; index++) {
       for (unsigned part = 0; part < parts; part++, at++) {
@@ -291,7 +294,15 @@ pbw_status pbw_diff_tensors(pbw_differ* self, const pbw_place* place, pbw_elemen
     return PBW_OK;
   }
   pbw_tally tally = {.counts = {a->count, b->count}};
-  PBW_TRY(holds_strings ? tally_strings(self, tensors, &tally)
-                        : tally_numbers(self, tensors, &tally));
+  // Past what either stores, one element stands for all the rest.
+  size_t varied =
+      PBW_MIN(PBW_MAX(tensors[0].stored, tensors[1].stored) + PBW_SAMPLE_COUNT, a->count);
+  PBW_TRY((holds_strings ? tally_strings : tally_numbers)(self, tensors, 0, varied, &tally));
+  if (varied < a->count) {
+    uint64_t before = tally.changed;
+    PBW_TRY(
+        (holds_strings ? tally_strings : tally_numbers)(self, tensors, varied, varied + 1, &tally));
+    tally.changed += (tally.changed - before) * (a->count - varied - 1);
+  }
   return tally.changed ? pbw_report_tally(self, place, &tally, tensors) : PBW_OK;
 }

@@ -114,17 +114,6 @@ pbw_status pbw_preview_elements(pbw_preview* self, pbw_elements* elements) {
   return PBW_OK;
 }
 
-pbw_status pbw_preview_open(pbw_preview* self, const pbw_view* message, pbw_elements* elements,
-                            pbw_error** reason) {
-  pbw_reader* reader = self->reader;
-  uint64_t max_elements = reader->limits.max_elements;
-  if (!self->pen->full) reader->limits.max_elements = UINT64_MAX;
-  pbw_status status =
-      pbw_try_elements(reader, &reader->scratch, message, self->path, elements, reason);
-  reader->limits.max_elements = max_elements;
-  return status;
-}
-
 static pbw_status preview_messages(pbw_preview* self, const pbw_view* list, uint64_t depth) {
   pbw_cursor cursor;
   pbw_cursor_init(&cursor, list);
@@ -199,7 +188,8 @@ static PBW_NOINLINE pbw_status preview_tensor(pbw_preview* self, const pbw_view*
                                               uint64_t depth) {
   pbw_elements tensor;
   pbw_error* reason;
-  PBW_TRY(pbw_preview_open(self, message, &tensor, &reason));
+  PBW_TRY(pbw_try_elements(self->reader, &self->reader->scratch, message, self->path,
+                           self->pen->full, &tensor, &reason));
   pbw_status status = preview_members(self, message, tensor.state ? &tensor : NULL, depth);
   self->hides_fault |= reason != NULL;
   pbw_error_free(reason);

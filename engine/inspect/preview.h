@@ -22,9 +22,4 @@ PBW_MUST_USE pbw_status pbw_preview_value(pbw_preview* self, const pbw_view* val
 // The tensor's type and its first values.
 PBW_MUST_USE pbw_status pbw_preview_elements(pbw_preview* self, pbw_elements* elements);
 
-// Opens a tensor of which only the first values will be read, unless the pen is `full`. As
-// pbw_try_elements, in the reader's scratch arena.
-PBW_MUST_USE pbw_status pbw_preview_open(pbw_preview* self, const pbw_view* message,
-                                         pbw_elements* elements, pbw_error** reason);
-
 #endif

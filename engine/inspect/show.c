@@ -19,6 +19,7 @@ typedef struct shower {
   bool salvage;
   uint64_t line_start;
   uint64_t damage_count;
+  uint64_t missing;  // From a cut input. The outermost field knows best.
 } shower;
 
 static pbw_status show_message(shower* self, const pbw_view* message, uint64_t depth);
@@ -180,9 +181,8 @@ static PBW_NOINLINE pbw_status show_tensor(shower* self, const pbw_view* message
                                            pbw_members* members, uint64_t depth) {
   pbw_elements tensor;
   pbw_error* reason;
-  pbw_status status = pbw_preview_open(
-      &(pbw_preview){.pen = &self->pen, .reader = self->reader, .path = self->path}, message,
-      &tensor, &reason);
+  pbw_status status = pbw_try_elements(self->reader, &self->reader->scratch, message, self->path,
+                                       self->pen.full, &tensor, &reason);
   bool is_pending = tensor.state;
   for (size_t i = 0; status == PBW_OK && i < members->count; i++) {
     const pbw_field* field = members->items[i].field;
@@ -268,13 +268,16 @@ static void mark_damage(shower* self, const pbw_damage* damage, uint64_t depth) 
   pbw_pen_begin(&self->pen, PBW_INK_ALARM);
   pbw_out_string(out, "!! damaged");
   uintptr_t offset = origin ? (uintptr_t)damage->at - (uintptr_t)origin->bytes.data : 0;
-  if (origin && !origin->is_derived && offset < origin->bytes.size) {
+  if (origin && !origin->is_derived && offset <= origin->bytes.size) {
     pbw_out_string(out, " at byte ");
     pbw_out_uint(out, origin->offset + offset);
   }
   if (damage->field) pbw_out_format(out, ", in \"%s\"", damage->field->name.data);
-  pbw_out_format(out, ": %s", damage->reason);
-  if (!damage->remains.kind) {
+  pbw_out_format(out, ": %s", damage->is_cut ? "cut short" : damage->reason);
+  if (damage->is_cut && self->missing) {
+    pbw_out_string(out, " by at least ");
+    pbw_out_counted(out, self->missing, "byte");
+  } else if (!damage->is_cut && !damage->remains.kind) {
     pbw_out_string(out, "; ");
     pbw_out_counted(out, damage->lost, "byte");
     pbw_out_string(out, " not shown");
@@ -298,6 +301,7 @@ static PBW_NOINLINE pbw_status index_after(shower* self, const pbw_view* sound,
 static PBW_NOINLINE pbw_status show_damage(shower* self, const pbw_view* sound,
                                            const pbw_damage* damage, uint64_t depth) {
   uint64_t marked = self->damage_count;
+  self->missing = PBW_MAX(self->missing, damage->missing);
   if (damage->remains.kind) {
     size_t index;
     PBW_TRY(index_after(self, sound, damage, &index));

@@ -62,16 +62,19 @@ static bool rebuild_run(pbw_reader* reader, const pbw_field* field, pbw_bytes ru
 
 static bool find_remains(pbw_reader* reader, uint32_t tag, pbw_bytes payload, pbw_damage* damage) {
   const pbw_field* field = damage->field;
-  if (!field || !payload.data) return true;
-  if (field->message) {
-    damage->remains = pbw_view_of_wire(field->message, payload);
+  if (!field || !payload.size) return true;
+  const pbw_hint* hint = reader->use_hints ? field->hint : NULL;
+  const pbw_type* type = hint && hint->message ? hint->message : field->message;
+  if (type) {
+    damage->remains = pbw_view_of_wire(type, payload);
   } else if (tag != field->tag) {
     return rebuild_run(reader, field, payload, &damage->remains);
   } else {
-    damage->remains = (pbw_view){.kind = field->element_kind,
-                                 .flags = PBW_VIEW_UNCHECKED,
-                                 .data = payload.data,
-                                 .size = payload.size};
+    damage->remains =
+        (pbw_view){.kind = hint && hint->is_text ? PBW_KIND_STRING : field->element_kind,
+                   .flags = PBW_VIEW_UNCHECKED,
+                   .data = payload.data,
+                   .size = payload.size};
   }
   return true;
 }
@@ -89,6 +92,11 @@ static bool describe_break(pbw_reader* reader, const pbw_type* type, const char*
   pbw_wire_fault fault;
   pbw_diagnose_record(at, end, &fault);
   *damage = (pbw_damage){.at = fault.at, .lost = (size_t)(end - at)};
+  const pbw_origin* origin = reader->origin;
+  if (fault.is_cut && origin && end == origin->bytes.data + origin->bytes.size) {
+    *damage =
+        (pbw_damage){.at = end, .lost = damage->lost, .is_cut = true, .missing = fault.missing};
+  }
   damage->reason = pbw_arena_copy(&reader->scratch, fault.reason, strlen(fault.reason));
   uint64_t tag;
   const char* after_tag = pbw_read_varint(at, end, &tag);

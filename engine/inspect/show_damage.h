@@ -12,6 +12,8 @@ typedef struct pbw_damage {
   pbw_view remains;
   size_t lost;  // Bytes of the message that cannot be read, if there are no remains.
   const char* reason;
+  bool is_cut;       // The input ends in it; `at` is then that end.
+  uint64_t missing;  // Bytes that the record lacks, where that is known.
 } pbw_damage;
 
 typedef PBW_VECTOR(pbw_damage) pbw_damages;

@@ -17,12 +17,13 @@
 // A record on the way to the one being measured. It lives on the stack.
 typedef struct step {
   struct step* parent;
-  const pbw_field* field;  // NULL at a root.
-  size_t index;            // In a list or a stream, or NO_INDEX.
-  pbw_view key;            // In a map, or NULL.
-  pbw_view message;        // Or NULL.
-  uint64_t owner;          // Tells the innermost element around it from all others.
-  uint64_t largest_inside;
+  const pbw_field* field;   // NULL at a root.
+  size_t index;             // In a list or a stream, or NO_INDEX.
+  pbw_view key;             // In a map, or NULL.
+  pbw_view message;         // Or NULL.
+  uint64_t owner;           // Tells the innermost element around it from all others.
+  uint64_t largest_inside;  // Of the elements inside it,
+  uint64_t all_inside;      // and their sum.
   uint32_t depth;
   bool is_in_element;
   bool knows_name;
@@ -184,13 +185,20 @@ static PBW_NOINLINE pbw_status rank(measurer* self, step* last, uint64_t bytes) 
   return PBW_OK;
 }
 
-// An element that is mostly one of its own elements would only repeat that one.
+// An element that is mostly one of its own would only repeat that one, and one that holds nearly
+// everything in elements of its own would only repeat the total.
 static inline pbw_status offer(measurer* self, step* last, uint64_t bytes) {
   const pbw_sizes* sizes = self->sizes;
-  if (last->parent) last->parent->largest_inside = PBW_MAX(last->parent->largest_inside, bytes);
+  if (last->parent) {
+    last->parent->largest_inside = PBW_MAX(last->parent->largest_inside, bytes);
+    last->parent->all_inside += bytes;
+  }
   bool is_small = sizes->largest_count == sizes->largest_capacity &&
                   bytes <= sizes->largest[sizes->largest_count - 1].bytes;
-  return is_small || last->largest_inside * 2 > bytes ? PBW_OK : rank(self, last, bytes);
+  if (is_small || last->largest_inside * 2 > bytes) return PBW_OK;
+  bool is_wrapper =
+      !sizes->is_stream && last->all_inside * 2 > bytes && bytes > sizes->root.bytes / 10 * 9;
+  return is_wrapper ? PBW_OK : rank(self, last, bytes);
 }
 
 // ---- Measuring ----
@@ -254,7 +262,8 @@ static PBW_NOINLINE pbw_status measure_entry(measurer* self, pbw_size_node* map,
   return value.data ? measure_payload(self, node, value_field, value, here) : PBW_OK;
 }
 
-// A record that is no single number.
+// A record that is no single number. Elements are ranked if they are messages or entries, and other
+// values only if no such element holds them.
 static inline pbw_status measure_sized(measurer* self, pbw_size_node* node, const pbw_field* field,
                                        const pbw_record* record, uint64_t bytes, step* parent) {
   step here;
@@ -262,11 +271,11 @@ static inline pbw_status measure_sized(measurer* self, pbw_size_node* node, cons
   here.field = field;
   here.index = NO_INDEX;
   here.key.kind = here.message.kind = PBW_KIND_NULL;
-  here.largest_inside = 0;
+  here.largest_inside = here.all_inside = 0;
   here.depth = parent->depth + 1;
   here.knows_name = false;
   bool is_packed = record->tag != field->tag;
-  // A string in a list is part of its message, unless that message is no element.
+
   bool is_element = field->kind >= PBW_KIND_LIST && !is_packed;
   here.is_in_element = parent->is_in_element || is_element;
   here.owner = is_element ? ++self->sizes->owners : parent->owner;
@@ -286,6 +295,7 @@ static inline pbw_status measure_sized(measurer* self, pbw_size_node* node, cons
   if (here.message.kind || field->kind == PBW_KIND_MAP ? is_element : !parent->is_in_element)
     return offer(self, &here, bytes);
   parent->largest_inside = PBW_MAX(parent->largest_inside, here.largest_inside);
+  parent->all_inside += here.all_inside;
   return PBW_OK;
 }
 

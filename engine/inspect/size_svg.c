@@ -12,7 +12,8 @@
 #define MIN_COLUMN_WIDTH 150
 #define LINE_HEIGHT 15
 #define ROW_HEIGHT 22
-#define BAR_WIDTH 200
+#define AMOUNT_WIDTH 116
+#define BAR_WIDTH 160
 #define CHARACTER_WIDTH 7  // Of the labels' font, rounded up from the usual ones.
 #define MAX_COLUMNS 12
 
@@ -159,6 +160,7 @@ static void draw_children(picture* self, const pbw_size_node* node, unsigned col
 
 static void draw_largest(picture* self, unsigned top, unsigned width) {
   const pbw_sizes* sizes = self->sizes;
+  const unsigned indent = AMOUNT_WIDTH + BAR_WIDTH + 12;
   pbw_out_string(&self->text, "Largest elements");
   place_text(self, "heading", MARGIN, top, SIZE_MAX);
   for (size_t i = 0; i < sizes->largest_count; i++) {
@@ -167,15 +169,14 @@ static void draw_largest(picture* self, unsigned top, unsigned width) {
     unsigned length = (unsigned)pbw_size_scaled(element->bytes, sizes->largest[0].bytes, BAR_WIDTH);
     pbw_out_format(
         self->out,
-        "\n<rect x=\"%u\" y=\"%u\" width=\"%u\" height=\"%u\" rx=\"2\" fill=\"#9ec5f0\"/>", MARGIN,
-        y, PBW_MAX(length, 1), ROW_HEIGHT - 4);
+        "\n<rect x=\"%u\" y=\"%u\" width=\"%u\" height=\"%u\" rx=\"2\" fill=\"#9ec5f0\"/>",
+        MARGIN + AMOUNT_WIDTH, y, PBW_MAX(length, 1), ROW_HEIGHT - 4);
     collect_amount(self, element->bytes);
-    place_text(self, "note", MARGIN + 6, y + 13, SIZE_MAX);
+    place_text(self, "note", MARGIN, y + 13, SIZE_MAX);
     pbw_out_string(&self->text, element->path);
     if (*element->description) pbw_out_string(&self->text, " · ");
     pbw_out_string(&self->text, element->description);
-    place_text(self, "name", MARGIN + BAR_WIDTH + 12, y + 13,
-               (width - BAR_WIDTH - 12) / CHARACTER_WIDTH);
+    place_text(self, "name", MARGIN + indent, y + 13, (width - indent) / CHARACTER_WIDTH);
   }
 }
 

@@ -257,6 +257,7 @@ static PBW_NOINLINE pbw_status check_tensor(checker* self, const pbw_view* tenso
   if (status != PBW_OK && status != PBW_ERROR_DATA) return pbw_reader_fail_memory(reader);
   if (!external.location.data) return PBW_OK;
   if (!self->path) return PBW_END;
+  if (climbs_out(external.location)) return PBW_OK;  // It is refused in any folder.
 
   pbw_table_entry* entry = pbw_table_insert(&self->seen, &self->arena, external.location);
   if (!entry) return pbw_reader_fail_memory(reader);

@@ -281,6 +281,7 @@ pbw_status pbw_elements_open(pbw_reader* reader, pbw_arena* arena, const pbw_vie
   self->fd = -1;
   pbw_status status = describe(self, arena, &elements->head);
   if (status == PBW_OK) status = open_values(self, arena, model_path, elements);
+  if (status == PBW_OK) elements->stored = self->stored / elements->head.parts;
   if (status != PBW_OK) pbw_elements_close(elements);
   return status;
 }

@@ -53,6 +53,7 @@ typedef struct pbw_elements {
   // Of an array of whole-byte elements that lies in the message as it would in memory; else no
   // data.
   pbw_bytes array;
+  uint64_t stored;  // Elements. Those after them are all the same.
   struct pbw_elements_state* state;
 } pbw_elements;
 
