@@ -17,8 +17,8 @@ uint32_t pbw_crc32c_portable(const char* data, size_t size);
 
 // The linker sends the library's allocations here. The one that takes this to 0 fails.
 static thread_local long allocations_left = 0;
-static bool Refuses() { return allocations_left > 0 && --allocations_left == 0; }
-// NOLINTBEGIN(bugprone-reserved-identifier)
+static bool Refuses() { return allocations_left-- == 1; }
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*)
 void* __real_malloc(size_t size);
 void* __real_calloc(size_t count, size_t size);
 void* __real_realloc(void* block, size_t size);
@@ -29,7 +29,7 @@ void* __wrap_calloc(size_t count, size_t size) {
 void* __wrap_realloc(void* block, size_t size) {
   return Refuses() ? nullptr : __real_realloc(block, size);
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl*)
 }
 
 namespace {
@@ -385,7 +385,7 @@ TEST_F(StreamTest, EveryFailingAllocationIsReported) {
         allocations_left = failing;
         pbw_status status = Open(drip, framing, &stream, &error);
         if (status == PBW_OK) status = Drain(stream, &texts);
-        has_failed = std::exchange(allocations_left, 0) == 0;
+        has_failed = std::exchange(allocations_left, 0) <= 0;
         pbw_error_free(error);
         ASSERT_EQ(status, has_failed ? PBW_ERROR_MEMORY : PBW_END) << framing << " " << failing;
         EXPECT_TRUE(has_failed || texts == texts_);

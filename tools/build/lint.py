@@ -82,7 +82,7 @@ def main() -> int:
             lambda found: run(
                 "buildifier",
                 "-lint=warn",
-                "-warnings=-native-sh-test,-native-sh-binary",
+                "-warnings=-native-sh-test,-native-sh-binary,-native-cc-info",
                 f"-mode={'fix' if fix else 'check'}",
                 *found,
             ),

@@ -4,8 +4,7 @@
 
 #include "tools/cli/commands.h"
 
-#define EACH_COMMAND(command) \
-  for (const cli_command *const *at = cli_commands, *command; (command = *at) != NULL; at++)
+#define EACH_COMMAND(command) for (size_t at = 0; ((command) = cli_commands[at]) != NULL; at++)
 #define EACH_OPTION(option, command) \
   for (size_t index = 0; ((option) = cli_command_option(command, index)) != NULL; index++)
 
@@ -66,6 +65,7 @@ static void put_roff_option(const cli_option* option) {
 }
 
 static void write_man(void) {
+  const cli_command* command;
   puts(".TH PBWALK 1 \"\" \"pbwalk " PBW_VERSION
        "\" \"User Commands\"\n"
        ".SH NAME\n"
@@ -95,6 +95,7 @@ static void write_man(void) {
 // ---- Completions. Where they offer nothing, the shell offers files. ----
 
 static void write_bash(void) {
+  const cli_command* command;
   puts(
       "_pbwalk() {\n"
       "  local word=${COMP_WORDS[COMP_CWORD]} words=\n"
@@ -142,6 +143,7 @@ static void put_zsh_option(const cli_option* option) {
 }
 
 static void write_zsh(void) {
+  const cli_command* command;
   puts("#compdef pbwalk\nif ((CURRENT == 2)); then\n  local -a names=(");
   EACH_COMMAND(command) {
     printf("    '%s:", command->name);
@@ -167,6 +169,7 @@ static void put_fish_description(const char* text) {
 }
 
 static void write_fish(void) {
+  const cli_command* command;
   EACH_COMMAND(command) {
     printf("complete -c pbwalk -n __fish_use_subcommand -f -a %s", command->name);
     put_fish_description(command->summary);

@@ -1,0 +1,15 @@
+load("//tools/build:tests.bzl", "pytest")
+
+# test_downstream.py runs Bazel itself, so it is not a target.
+pytest(
+    name = "release_test",
+    srcs = ["test_release.py"],
+    data = [
+        "count_nodes.c",
+        "neighbour.cc",
+        "//tools/release",
+        "//tools/release:abi.py",
+        "//tools/release:abi.txt",
+    ],
+    tags = ["no_sanitizer"],
+)

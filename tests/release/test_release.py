@@ -1,0 +1,152 @@
+"""The release archive, unpacked away from the checkout and used as its users would."""
+
+import gzip
+import os
+import re
+import subprocess
+import sys
+import tarfile
+
+import onnx
+import pytest
+
+from tests.support.cli import ROOT, SAMPLES
+
+HERE = ROOT / "tests/release"
+MODEL = SAMPLES / "control_flow.onnx"
+NODES = onnx.load(MODEL).graph.node
+ABI = (ROOT / "tools/release/abi.txt").read_text().splitlines()
+CALLS = {line.split()[1] for line in ABI if line.startswith("call ")}
+STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic"]
+
+
+def run(*command, **variables):
+    environment = {"PATH": "/usr/local/bin:/usr/bin:/bin"} | variables
+    result = subprocess.run(command, env=environment, cwd="/", capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unpacked")
+    with tarfile.open(ROOT / "tools/release/pbwalk.tar.gz") as archive:
+        archive.extractall(folder, filter="data")
+    (root,) = folder.iterdir()
+    return root
+
+
+def pkg_config(prefix, *flags):
+    return run("pkg-config", *flags, "pbwalk", PKG_CONFIG_PATH=prefix / "lib/pkgconfig").split()
+
+
+def test_the_command_does_the_main_job(prefix):
+    output = run(prefix / "bin/pbwalk", "query", "-r", ".graph.node[].op_type", MODEL)
+    assert output.split() == [node.op_type for node in NODES]
+    assert run(prefix / "bin/pbwalk", "--version").split()[1:] == pkg_config(prefix, "--modversion")
+
+
+def test_the_interface_is_the_listed_one(prefix):
+    found = run(sys.executable, ROOT / "tools/release/abi.py", prefix / "include").splitlines()
+    assert not set(ABI) - set(found), "this breaks programs that were built with the last release"
+    assert not set(found) - set(ABI), "run tools/release/abi.py include > tools/release/abi.txt"
+
+
+def test_the_libraries_export_the_listed_calls_and_nothing_else(prefix):
+    shared = run("nm", "-D", "--defined-only", "-j", prefix / "lib/libpbwalk.so").split()
+    assert set(shared) - {"PBWALK_1.0"} == {f"{name}@@PBWALK_1.0" for name in CALLS}
+    static = run("nm", "-g", "--defined-only", "-j", prefix / "lib/libpbwalk.a").split()
+    assert set(static) == CALLS
+
+
+def test_the_shared_library_has_a_soname_and_needs_only_the_c_library(prefix):
+    dynamic = run("readelf", "-d", prefix / "lib/libpbwalk.so")
+    assert re.findall(r"SONAME.*\[(.*)\]", dynamic) == ["libpbwalk.so.1"]
+    assert {name.split(".")[0] for name in re.findall(r"NEEDED.*\[(.*)\]", dynamic)} <= {
+        "libc",
+        "libm",
+        "libpthread",
+        "ld-linux-x86-64",
+    }
+
+
+@pytest.mark.parametrize("language", [("gcc", "-xc", "-std=c11"), ("g++", "-xc++", "-std=c++17")])
+def test_each_header_compiles_alone(prefix, language):
+    run(
+        *language,
+        *STRICT,
+        "-fsyntax-only",
+        "-I",
+        prefix / "include",
+        *(prefix / "include").rglob("*.h"),
+    )
+
+
+@pytest.mark.parametrize("linking", ["shared", "static"])
+def test_a_program_builds_with_pkg_config_beside_other_libraries(prefix, tmp_path, linking):
+    flags = pkg_config(prefix, "--cflags", "--libs", *(["--static"] if linking == "static" else []))
+    flags.append("-static" if linking == "static" else "-rdynamic")
+    program, model = tmp_path / "program", tmp_path / "model"
+    run(
+        "gcc",
+        *STRICT,
+        HERE / "count_nodes.c",
+        HERE / "neighbour.cc",
+        *flags,
+        "-lstdc++",
+        "-o",
+        program,
+    )
+    model.write_bytes(gzip.compress(MODEL.read_bytes()))
+    assert run(program, model, LD_LIBRARY_PATH=prefix / "lib") == f"onnx.ModelProto {len(NODES)}\n"
+
+
+def test_the_library_works_in_a_process_with_real_protobuf_and_upb(prefix):
+    script = f"""
+import ctypes, os, sys
+sys.setdlopenflags(os.RTLD_GLOBAL | os.RTLD_NOW)
+import onnx
+library = ctypes.CDLL({str(prefix / "lib/libpbwalk.so")!r}, os.RTLD_GLOBAL)
+message = ctypes.c_void_p()
+assert library.pbw_message_open({bytes(MODEL)!r}, None, ctypes.byref(message), None) == 0
+assert library.pbw_message_check(message, None, None) == 0
+print(len(onnx.load({str(MODEL)!r}).graph.node))
+"""
+    assert run(sys.executable, "-c", script) == f"{len(NODES)}\n"
+
+
+def test_the_man_page_and_completions_have_every_command_and_option(prefix):
+    command = prefix / "bin/pbwalk"
+    names = re.findall(r"^  (\w+)  +[A-Z]", run(command, "--help"), re.MULTILINE)
+    assert "query" in names
+    page = (prefix / "share/man/man1/pbwalk.1").read_text().replace("\\-", "-")
+    zsh = (prefix / "share/zsh/site-functions/_pbwalk").read_text()
+    fish = (prefix / "share/fish/vendor_completions.d/pbwalk.fish").read_text()
+
+    def complete(*words):
+        script = f"""source {prefix}/share/bash-completion/completions/pbwalk
+            COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _pbwalk; echo "${{COMPREPLY[@]}}" """
+        return run("bash", "-c", script, "bash", "pbwalk", *words).split()
+
+    assert complete("que") == ["query"]
+    assert complete("convert", "--from", "j") == ["json"]
+    for name in names:
+        options = re.findall(
+            r"^  (?:-\w,|   ) --([\w-]+)",
+            run(command, name, "--help").split("\nOptions:")[-1],
+            re.MULTILINE,
+        )
+        assert complete(name, "--") == [f"--{option}" for option in options]
+        section = page.split(f'.SS "pbwalk {name} ')[1].split(".SS ")[0]
+        arguments = zsh.split(f"  {name}) ")[1].split(";;")[0]
+        for option in options:
+            assert f"--{option}" in section and f"--{option}" in arguments
+            assert f"from {name}' -l {option}" in fish
+
+
+def test_each_notice_has_its_licence(prefix):
+    folder = prefix / "share/licenses/pbwalk"
+    packages = re.findall(r"^  ([a-z]\S*)", (folder / "NOTICE").read_text(), re.MULTILINE)
+    assert {"libprotobuf", "onnx", "tensorflow-base", "zlib"} <= set(packages)
+    for package in packages:
+        assert sum(map(os.path.getsize, (folder / package).iterdir())) > 50
