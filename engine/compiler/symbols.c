@@ -184,7 +184,9 @@ const pbw_ir_field* pbw_find_field_number(const pbw_compiler* c, const pbw_ir_me
       high = middle;
     }
   }
-  return pbw_ir_find_pair(&c->extensions, (uintptr_t)message, number);
+  const pbw_ir_field* extension = pbw_ir_find_pair(&c->extensions, (uintptr_t)message, number);
+  // One of a file that failed may have no type.
+  return extension && extension->node.file->state != PBW_IR_FAILED ? extension : NULL;
 }
 
 const pbw_ir_enum_value* pbw_find_enum_number(const pbw_ir_enum* enumeration, int32_t number) {

@@ -140,6 +140,13 @@ void pbw_validate_message(pbw_compiler* c, const pbw_ir_message* message) {
   if (message->oneofs.count) check_oneofs(c, message);
   check_json_names(c, message);
   if (message->is_map_entry) check_map_entry(c, message);
+  // A name in parentheses is interpreted too late for the rules that these two options bring.
+  if (c->job->is_load &&
+      (message->is_map_entry != !!pbw_ir_option_number(node, PBW_MESSAGE_OPTION_MAP_ENTRY, 0) ||
+       message->is_message_set !=
+           !!pbw_ir_option_number(node, PBW_MESSAGE_OPTION_MESSAGE_SET, 0))) {
+    pbw_ir_fail(c, node, "map_entry and message_set_wire_format cannot be set as custom options");
+  }
   if (message->is_message_set && node->file->edition == PBW_EDITION_PROTO3) {
     pbw_ir_fail(c, node, "proto3 has no MessageSet");
   } else if (message->is_message_set && message->fields.count) {

@@ -128,7 +128,9 @@ static void check_message(option_check* check, const pbw_ir_message* type, pbw_b
         pbw_find_enum_number(field->enumeration, (int32_t)record.value);
     if (value && value->node.options) check_lifetime(check, &value->node);
   }
-  if (rest.size) pbw_ir_fail(c, check->node, "the value of an option is corrupt");
+  if (rest.size && check->node->file->descriptor.data) {
+    pbw_ir_fail(c, check->node, "the value of an option is corrupt");
+  }
 }
 
 void pbw_validate_options(pbw_compiler* c, const pbw_ir_node* node) {

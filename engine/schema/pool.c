@@ -119,9 +119,17 @@ static pbw_status add_files(pbw_schema* schema, file_proto** files, size_t count
 static pbw_status load(pbw_schema* schema, pbw_bytes descriptor_set, upb_Arena* arena,
                        pbw_error** error) {
   int options = (int)(kUpb_DecodeOption_AliasString | upb_DecodeOptions_MaxDepth(UINT16_MAX));
-  google_protobuf_FileDescriptorSet* set = google_protobuf_FileDescriptorSet_parse_ex(
-      descriptor_set.data, descriptor_set.size, NULL, options, arena);
+  google_protobuf_FileDescriptorSet* set = google_protobuf_FileDescriptorSet_new(arena);
   if (!set) return pbw_fail_memory(error);
+  upb_DecodeStatus decoded =
+      upb_Decode(descriptor_set.data, descriptor_set.size, (upb_Message*)set,
+                 &google__protobuf__FileDescriptorSet_msg_init, NULL, options, arena);
+  if (decoded == kUpb_DecodeStatus_OutOfMemory) return pbw_fail_memory(error);
+  // The compiler passes these two on without reading all of them.
+  if (decoded != kUpb_DecodeStatus_Ok) {
+    return pbw_fail(error, PBW_ERROR_DATA,
+                    "the options or the source info of a descriptor are corrupt");
+  }
   size_t count;
   file_proto** files = google_protobuf_FileDescriptorSet_mutable_file(set, &count);
   pbw_status status = add_files(schema, files, count, NULL);

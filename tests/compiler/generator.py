@@ -3,9 +3,12 @@
 import random
 import re
 
-INTEGERS = "int32 int64 uint32 uint64 sint32 sint64 fixed32 fixed64 sfixed32 sfixed64".split()
+INTEGERS = [
+    kind + bits for kind in ("int", "uint", "sint", "fixed", "sfixed") for bits in ("32", "64")
+]
 SCALARS = [*INTEGERS, "bool", "string", "bytes", "float", "double"]
-KINDS = "File Message Field Oneof Enum EnumValue Service Method ExtensionRange".split()
+KINDS = ["File", "Message", "Field", "Oneof", "Enum", "EnumValue", "Service", "Method"]
+KINDS += ["ExtensionRange"]
 
 # Imported by every generated file: a custom option of each type, for each kind of element.
 OPTIONS = (
@@ -75,14 +78,13 @@ GAPS = ["\n", "\n\n", "\t", "\r\n", " // a\n", "\n// b\n// é\n", "\n\n// c\n\n"
 GAPS += ["/* e\n   * f\n g */", "\n/** h **/\n", "/**/", "//\n", "/* i */ /* j */", "/*\n*/"]
 
 TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|\'[^\']*\'|\.?\d[\w.]*(?:(?<=e)[-+]\d+)?|\w+|\S')
-VOCABULARY = (
-    SCALARS
-    + """message enum service extend extensions reserved oneof option optional repeated required
+VOCABULARY = SCALARS + TOKEN.findall(
+    """message enum service extend extensions reserved oneof option optional repeated required
     group map stream rpc returns to max import public weak package export local default json_name
     packed lazy jstype JS_STRING ctype CORD allow_alias features field_presence IMPLICIT true false
     inf nan True t infinity ; , . = : - { } [ ] ( ) < > / # 0 1 2 19000 536870911 536870912
     2147483647 2147483648 0x7f 017 1.5 1e40 18446744073709551616 "" "a" "[a]" '\\0' "\\q" opt All
-    Open Shut gone A_1 a__b _a""".split()
+    Open Shut gone A_1 a__b _a"""
 )
 
 

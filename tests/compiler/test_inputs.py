@@ -141,6 +141,21 @@ def test_a_damaged_set_is_loaded_or_refused(seed, tmp_path):
     assert {2} <= statuses <= {0, 2}
 
 
+def test_corrupt_source_info(tmp_path):
+    (tmp_path / "set.pb").write_bytes(b"\n\x0d\n\x07a.proto\x4a\x02\n\x05")
+    assert "source info of a descriptor are corrupt" in failure(
+        "describe", "-s", "set.pb", cwd=tmp_path
+    )
+
+
+def test_a_map_entry_cannot_be_forged_with_a_custom_option(tmp_path):
+    (tmp_path / "a.proto").write_text(
+        'import "google/protobuf/descriptor.proto";'
+        "message A { option (google.protobuf.MessageOptions.map_entry) = true; }"
+    )
+    assert "cannot be set as custom options" in failure("describe", "-s", "a.proto", cwd=tmp_path)
+
+
 def fields(count, declaration):
     numbers = (i + 1 if i < 18000 else i + 2000 for i in range(count))
     return "message M {" + "".join(f"{declaration} f{n} = {n};" for n in numbers) + "}"
