@@ -195,7 +195,8 @@ static void rewrite(rewriter* w, const pbw_ir_message* type, pbw_bytes message, 
     const entry* first = &list.items[from];
     const pbw_ir_field* field = first->field;
     bool stands_alone = field && field->message && pbw_ir_is_repeated(field);
-    while (++to < list.count && list.items[to].field == field && !stands_alone) continue;
+    to++;
+    while (to < list.count && list.items[to].field == field && !stands_alone) to++;
     if (field && w->mode == PBW_REWRITE_AND_STRIP && pbw_has_source_retention(field)) {
       w->has_stripped = true;
     } else if (field && field->message) {

@@ -91,7 +91,8 @@ static void* sorted(pbw_compiler* c, pbw_ir_list list, int (*compare)(const void
   bool in_order = true;
   PBW_IR_EACH(pbw_ir_node, node, list) {
     nodes[count] = node;
-    if (count++ && compare(&nodes[count - 2], &nodes[count - 1]) > 0) in_order = false;
+    if (count && compare(&nodes[count - 1], &nodes[count]) > 0) in_order = false;
+    count++;
   }
   if (!in_order) qsort(nodes, count, sizeof *nodes, compare);
   return nodes;

@@ -56,8 +56,8 @@ static PBW_COLD const char* skip_faulty(pbw_proto_lexer* lexer, const char* star
   fail_at(lexer, at, "%s", literal.fault);
   lexer->token.kind = PBW_LEXEME_FAULTY;
   if (*start != '"' && *start != '\'') return pbw_skip_word(at, lexer->end);
-  while (at < lexer->end && *at != '\n' && *at++ != *start) continue;
-  return at;
+  while (at < lexer->end && *at != '\n' && *at != *start) at++;
+  return at + (at < lexer->end && *at == *start);
 }
 
 static PBW_COLD const char* skip_stray(pbw_proto_lexer* lexer, const char* at) {
@@ -69,7 +69,8 @@ static PBW_COLD const char* skip_stray(pbw_proto_lexer* lexer, const char* at) {
     fail_at(lexer, at, "the byte 0x%02X is allowed only in strings and comments", (uint8_t)*at);
   }
   lexer->token.kind = PBW_LEXEME_FAULTY;
-  while (++at < lexer->end && ((uint8_t)*at >= 0x80 || pbw_is_word(*at))) continue;
+  at++;
+  while (at < lexer->end && ((uint8_t)*at >= 0x80 || pbw_is_word(*at))) at++;
   return at;
 }
 

@@ -31,8 +31,8 @@ static pbw_bytes without_prefix(pbw_bytes name, pbw_bytes prefix) {
   for (size_t i = 0; i < prefix.size; i++) {
     if (prefix.data[i] == '_') continue;
     while (at < name.size && name.data[at] == '_') at++;
-    if (at == name.size || pbw_to_lower(name.data[at++]) != pbw_to_lower(prefix.data[i]))
-      return name;
+    if (at == name.size || pbw_to_lower(name.data[at]) != pbw_to_lower(prefix.data[i])) return name;
+    at++;
   }
   while (at < name.size && name.data[at] == '_') at++;
   return at < name.size ? (pbw_bytes){name.data + at, name.size - at} : name;

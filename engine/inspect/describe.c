@@ -121,7 +121,8 @@ static bool has_usual_json_name(const char* name, pbw_bytes json_name) {
   for (const char* each = name; *each; each++) {
     if (*each == '_') continue;
     char wanted = each > name && each[-1] == '_' ? pbw_to_upper(*each) : *each;
-    if (at == json_name.size || json_name.data[at++] != wanted) return false;
+    if (at == json_name.size || json_name.data[at] != wanted) return false;
+    at++;
   }
   return at == json_name.size;
 }

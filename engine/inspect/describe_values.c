@@ -36,7 +36,8 @@ static size_t scope_having(const pbw_outline* outline, pbw_bytes scope, pbw_byte
         pbw_table_find(&outline->packages, pbw_out_bytes(&name))) {
       break;
     }
-    while (scope.size && scope.data[--scope.size] != '.') continue;
+    const char* dot = memrchr(scope.data, '.', scope.size);
+    scope.size = dot ? (size_t)(dot - scope.data) : 0;
   }
   size_t size = name.failure ? SIZE_MAX : scope.size;
   pbw_out_free(&name);

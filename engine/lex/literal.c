@@ -120,7 +120,8 @@ static pbw_literal scan_decimal(const char* at, const char* end, bool allow_f_su
   const char* digits_end = at = skip_class(at, end, PBW_CHAR_DIGIT);
   if (at < end && *at == '.') at = skip_class(at + 1, end, PBW_CHAR_DIGIT);
   if (at < end && pbw_to_lower(*at) == 'e') {
-    if (++at < end && (*at == '-' || *at == '+')) at++;
+    at++;
+    if (at < end && (*at == '-' || *at == '+')) at++;
     if (at == end || !pbw_is_digit(*at)) return fault_at(at, "exponent has no digits");
     at = skip_class(at, end, PBW_CHAR_DIGIT);
   }

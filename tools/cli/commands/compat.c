@@ -12,7 +12,9 @@ static bool append(cli_list* list, const char* text) {
   const char** items = realloc(list->items, (list->count + 1) * sizeof *items);
   if (!items) return false;
   list->items = items;
-  return (items[list->count] = strdup(text)) && ++list->count;
+  if (!(items[list->count] = strdup(text))) return false;
+  list->count++;
+  return true;
 }
 
 static void free_list(cli_list* list) {
