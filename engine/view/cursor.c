@@ -22,6 +22,7 @@ PBW_INLINE pbw_status next_record(pbw_reader* reader, pbw_cursor* cursor, pbw_re
   pbw_scan scan = {cursor->at, cursor->end, cursor->more, cursor->more_count};
   pbw_status status = PBW_END;
   while (pbw_scan_has_more(&scan)) {
+    pbw_prefetch_ahead(scan.at);
     PBW_TRY(pbw_scan_read(reader, &scan, record));
     if (record->tag == tag || record->tag == packed_tag) {
       status = PBW_OK;
@@ -71,7 +72,8 @@ static PBW_NOINLINE pbw_status next_in_tree(pbw_cursor* cursor, pbw_view* elemen
   return PBW_OK;
 }
 
-pbw_status pbw_cursor_next(pbw_reader* reader, pbw_cursor* cursor, pbw_view* element) {
+static PBW_NOINLINE pbw_status next_anywhere(pbw_reader* reader, pbw_cursor* cursor,
+                                             pbw_view* element) {
   if (PBW_UNLIKELY(cursor->array != NULL)) {
     PBW_TRY(next_in_tree(cursor, element));
   } else {
@@ -81,6 +83,26 @@ pbw_status pbw_cursor_next(pbw_reader* reader, pbw_cursor* cursor, pbw_view* ele
   }
   pbw_hint_if_wanted(reader, cursor->field, element);
   return PBW_OK;
+}
+
+// The usual step through a list of messages makes no call, and so needs no stack.
+pbw_status pbw_cursor_next(pbw_reader* reader, pbw_cursor* cursor, pbw_view* element) {
+  const pbw_field* field = cursor->field;
+  if (field->type != PBW_TYPE_MESSAGE || field->checks_enum)
+    return next_anywhere(reader, cursor, element);
+  const char* at = cursor->at;
+  pbw_record record;
+  for (const char* next; (next = pbw_read_short_record(at, cursor->end, &record)) != NULL;
+       at = next) {
+    pbw_prefetch_ahead(at);
+    if (record.tag != field->tag) continue;
+    cursor->at = next;
+    cursor->index++;
+    *element = pbw_view_of_wire(field->message, (pbw_bytes){record.payload, record.value});
+    return PBW_OK;
+  }
+  cursor->at = at;
+  return next_anywhere(reader, cursor, element);
 }
 
 // Lengths vary at random in real lists, so a branch for each byte would mostly be mispredicted.

@@ -94,12 +94,48 @@ static PBW_NOINLINE pbw_status get_with_rules(pbw_reader* reader, const pbw_view
   return get(reader, message, field, false, value);
 }
 
+static PBW_NOINLINE pbw_status get_plain(pbw_reader* reader, const pbw_view* message,
+                                         const pbw_field* field, pbw_view* value) {
+  return get(reader, message, field, true, value);
+}
+
+static pbw_status get_anywhere(pbw_reader* reader, const pbw_view* message, const pbw_field* field,
+                               pbw_view* value) {
+  bool has_rules = field->oneof || field->is_closed_enum || field->is_extension;
+  return (has_rules ? get_with_rules : get_plain)(reader, message, field, value);
+}
+
+// The usual case makes no call, and so needs no stack: a small message of short records, which has
+// the field at most once, and nothing after it that could switch a oneof.
+PBW_INLINE pbw_status wire_get(pbw_reader* reader, const pbw_view* message, const pbw_field* field,
+                               pbw_view* value) {
+  if (PBW_UNLIKELY(pbw_is_long(message) || field->is_closed_enum || field->is_extension)) {
+    return get_anywhere(reader, message, field, value);
+  }
+  const char* end = message->size ? message->data + message->size : message->data;
+  const char* found = NULL;
+  pbw_record record;
+  for (const char *at = message->data, *next; at != end; at = next) {
+    if (PBW_UNLIKELY(!(next = pbw_read_short_record(at, end, &record)))) {
+      return get_anywhere(reader, message, field, value);
+    }
+    if (record.tag != field->tag) continue;
+    if (PBW_UNLIKELY(found || (field->oneof && next != end))) {
+      return get_anywhere(reader, message, field, value);
+    }
+    found = at;
+  }
+  if (found) {
+    record = (pbw_record){field->tag, (uint8_t)found[1], found + 2};
+    PBW_TRY(pbw_view_of_record(reader, field, &record, value));
+  }
+  if (!found || pbw_is_implied(field, value)) *value = (pbw_view){0};
+  return PBW_OK;
+}
+
 pbw_status pbw_wire_get(pbw_reader* reader, const pbw_view* message, const pbw_field* field,
                         pbw_view* value) {
-  if (field->oneof || field->is_closed_enum || field->is_extension) {
-    return get_with_rules(reader, message, field, value);
-  }
-  return get(reader, message, field, true, value);
+  return wire_get(reader, message, field, value);
 }
 
 static PBW_NOINLINE void tree_get(const upb_Message* tree, const pbw_field* field,
@@ -115,22 +151,30 @@ static PBW_NOINLINE void tree_get(const upb_Message* tree, const pbw_field* fiel
   if (!may_be_set || pbw_is_implied(field, value)) *value = (pbw_view){0};
 }
 
-pbw_status pbw_view_get(pbw_reader* reader, const pbw_view* message, const pbw_field* field,
-                        pbw_view* value) {
-  if (PBW_UNLIKELY(message->backend == PBW_BACKEND_TREE)) {
+static PBW_NOINLINE pbw_status get_and_hint(pbw_reader* reader, const pbw_view* message,
+                                            const pbw_field* field, pbw_view* value) {
+  if (message->backend == PBW_BACKEND_TREE) {
     tree_get(message->tree, field, value);
-  } else if (field->kind >= PBW_KIND_LIST) {
-    *value = (pbw_view){.kind = field->kind,
-                        .backend = message->backend,
-                        .field = field,
-                        .data = message->data,
-                        .size = message->size};
-  } else if (PBW_LIKELY(!field->hint)) {
-    return pbw_wire_get(reader, message, field, value);
   } else {
     PBW_TRY(pbw_wire_get(reader, message, field, value));
   }
   pbw_hint_if_wanted(reader, field, value);
+  return PBW_OK;
+}
+
+pbw_status pbw_view_get(pbw_reader* reader, const pbw_view* message, const pbw_field* field,
+                        pbw_view* value) {
+  if (PBW_UNLIKELY(message->backend == PBW_BACKEND_TREE))
+    return get_and_hint(reader, message, field, value);
+  if (field->kind < PBW_KIND_LIST) {
+    return PBW_LIKELY(!field->hint) ? wire_get(reader, message, field, value)
+                                    : get_and_hint(reader, message, field, value);
+  }
+  *value = (pbw_view){.kind = field->kind,
+                      .backend = message->backend,
+                      .field = field,
+                      .data = message->data,
+                      .size = message->size};
   return PBW_OK;
 }
 

@@ -46,26 +46,38 @@ PBW_INLINE const char* pbw_read_varint(const char* at, const char* end, uint64_t
 
 const char* pbw_read_any_record(const char* at, const char* end, pbw_record* record);
 
+// Nearly every record is a one-byte tag before a one-byte length or number. Reads such a record and
+// returns its end; NULL for any other.
+PBW_INLINE const char* pbw_read_short_record(const char* at, const char* end, pbw_record* record) {
+  if (PBW_UNLIKELY(end - at < 2)) return NULL;
+  uint32_t tag = (uint8_t)at[0];
+  int64_t value = (int8_t)at[1];
+  if (PBW_UNLIKELY((tag & 0x85) || tag < 8 || value < 0)) return NULL;
+  record->tag = tag;
+  record->value = (uint64_t)value;
+  record->payload = at += 2;
+  if (!(tag & PBW_WIRE_LENGTH)) return at;
+  return PBW_LIKELY(value <= end - at) ? at + value : NULL;
+}
+
 // Reads the record at `at`, which is before `end`, and returns its end. NULL if it is malformed:
 // pbw_diagnose_record then says how. Groups inside a group are only matched when it is entered.
 PBW_INLINE const char* pbw_read_record(const char* at, const char* end, pbw_record* record) {
-  if (PBW_LIKELY(end - at >= 2)) {
-    // Nearly every record is a one-byte tag before a one-byte length or number.
-    uint32_t tag = (uint8_t)at[0];
-    uint64_t value = (uint8_t)at[1];
-    if (PBW_LIKELY(((tag | value) & 0x80) == 0 && (tag & 5) == 0 && tag >= 8)) {
-      record->tag = tag;
-      record->value = value;
-      record->payload = at + 2;
-      if (!(tag & PBW_WIRE_LENGTH)) return at + 2;
-      return PBW_LIKELY(value <= (uint64_t)(end - at - 2)) ? at + 2 + value : NULL;
-    }
-  }
+  const char* next = pbw_read_short_record(at, end, record);
+  if (PBW_LIKELY(next != NULL)) return next;
   // A copy, so that the caller's record can stay in registers.
   pbw_record any;
-  at = pbw_read_any_record(at, end, &any);
+  next = pbw_read_any_record(at, end, &any);
   *record = any;
-  return at;
+  return next;
+}
+
+// For a loop over many records. Each length leads to the next, so every cache miss would stall it,
+// and the processor's own prefetching stops at each page.
+PBW_INLINE void pbw_prefetch_ahead(const char* at) {
+  enum { kDistance = 2048, kCacheLine = 64 };
+  __builtin_prefetch(at + kDistance);
+  __builtin_prefetch(at + kDistance + kCacheLine);
 }
 
 typedef struct pbw_wire_fault {

@@ -17,7 +17,11 @@ C_OPTIONS = WARNINGS + [
     "-Wstrict-prototypes",
     "-fvisibility=hidden",
     "-fno-semantic-interposition",
-]
+] + select({
+    "//tools/build:sanitizer": [],
+    # The readers' inner loops are short of registers.
+    "//conditions:default": ["-fomit-frame-pointer"],
+})
 
 def c_library(name, copts = [], **attrs):
     cc_library(name = name, copts = C_OPTIONS + copts, **attrs)
