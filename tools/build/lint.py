@@ -93,7 +93,7 @@ def main() -> int:
         ),
         "ruff check": (r"\.pyi?$", lambda found: run("ruff", "check", *(["--fix"] * fix), *found)),
         "shellcheck": (
-            r"(\.sh|^tools/(bazel|lint)|^\.ci/run)$",
+            r"(\.sh|^tools/(bazel|lint)|^tests/fuzz/run|^\.ci/run)$",
             lambda found: run("shellcheck", *found),
         ),
         "mypy": (r"^(?!tests/).*\.pyi?$", mypy),

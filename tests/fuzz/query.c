@@ -1,0 +1,67 @@
+// A query or an edit of a Kinds message. After a NUL may follow the message, in place of the
+// sample.
+#include <string.h>
+
+#include "tests/fuzz/laws.h"
+
+static pbw_query* compile(pbw_bytes text, bool is_typed, bool is_edit, bool no_hints) {
+  static const pbw_argument kArguments[] = {{"s", "text", 4, false},
+                                            {"j", "[1,{\"a\":null}]", 14, true}};
+  pbw_query_options options = {.struct_size = sizeof options,
+                               .arguments = kArguments,
+                               .argument_count = COUNT(kArguments),
+                               .limits = &kLimits,
+                               .no_hints = no_hints,
+                               .is_edit = is_edit};
+  outcome call = {0};
+  pbw_query* query = NULL;
+  succeeded(&call, pbw_query_compile(is_typed ? kinds_type() : NULL, text.data, text.size, &options,
+                                     &query, &call.error));
+  discard(&call);
+  return query;
+}
+
+static outcome run(const pbw_query* query, const pbw_message* message, pbw_format format) {
+  pbw_print_options options = {.struct_size = sizeof options, .format = format};
+  outcome out = {0};
+  pbw_results* results = NULL;
+  if (succeeded(&out, pbw_results_new(query, &results, &out.error)) &&
+      succeeded(&out, pbw_results_start(results, message, &out.error))) {
+    succeeded(&out, pbw_results_print_all(results, &options, SINK(out), &out.error));
+  }
+  pbw_results_free(results);
+  return out;
+}
+
+static void compare(outcome a, outcome b, const char* promise) {
+  expect_same(&a, &b, promise);
+  discard(&a);
+  discard(&b);
+}
+
+void fuzz(pbw_bytes input) {
+  uint32_t choices = choices_of(input);
+  pbw_bytes text = take_part(&input, (pbw_bytes){"\0", 1});
+  if (input.size) check_splice(input, choices);
+  bool is_edit = choices & 1;
+  pbw_query* query = compile(text, choices & 6, is_edit, (choices & 24) == 24);
+  if (!query) return;
+  if (!input.size) input = kinds_sample();
+  outcome parsed = {0};
+  pbw_message* lazy = parse_binary(kinds_type(), input, PBW_PARSE_LAZY, &parsed);
+  pbw_message* tree = parse_binary(kinds_type(), input, PBW_PARSE_TREE, &parsed);
+  pbw_format format = choices >> 5 & 3 ? PBW_FORMAT_JSON : PBW_FORMAT_TEXT;
+  outcome out = run(query, lazy, format);
+  // A tree does not remember how large its bytes were.
+  if (tree && !memmem(text.data, text.size, "byte_size", 9)) {
+    compare(out, run(query, tree, format), "a query gives the same on both backends");
+    compare(edit_message(lazy, query), edit_message(tree, query),
+            "an edit gives the same on both backends");
+  } else {
+    discard(&out);
+  }
+  pbw_message_release(lazy);
+  pbw_message_release(tree);
+  pbw_query_release(query);
+  discard(&parsed);
+}
