@@ -66,7 +66,6 @@ static pbw_status extreme(pbw_call* call) {
 }
 
 static pbw_status reverse(pbw_call* call) {
-  PBW_TRY(pbw_call_prepare(call, call->input->view.kind ? 'a' : 'v', call->input));
   PBW_TRY(pbw_container_own(call->machine, call->input));
   pbw_cell* cell = call->input->cell;
   for (size_t i = 0; i < cell->count / 2; i++) {
@@ -158,7 +157,7 @@ const pbw_builtin pbw_array_builtins[] = {
     {"_min_by", "aa", extreme, false, PBW_GIVES_ELEMENT},
     {"max", "a", extreme, true, PBW_GIVES_ELEMENT},
     {"_max_by", "aa", extreme, true, PBW_GIVES_ELEMENT},
-    {"reverse", ".", reverse, .gives = PBW_GIVES_INPUT},
+    {"_reverse", "a", reverse, .gives = PBW_GIVES_INPUT},
     {"flatten", "v", .run = flatten},
     {"flatten", "vn", .run = flatten},
     {"indices", "..", .run = indices},

@@ -63,6 +63,7 @@ static const char* const kPrelude[] = {
     "with_entries(f): to_entries | map(f) | from_entries;",
     "walk(f): def again: if type == \"object\" then map_values(again) "
     "elif type == \"array\" then map(again) else . end | f; again;",
+    "reverse: if type != \"array\" and length == 0 then [] else _reverse end;",
     "sort_by(f): _sort_by(map([f]));",
     "group_by(f): _group_by(map([f]));",
     "unique_by(f): _unique_by(map([f]));",
