@@ -10,6 +10,8 @@
 
 // How much of a mapped input is resident at once while it is copied.
 enum { kCopyStep = 4 << 20 };
+// Larger writes make the page cache ask for huge pages, which can be slow to come by.
+enum { kWriteSize = 128 << 10 };
 
 // Free the edit after a failure too.
 static pbw_status run(pbw_results* results, const pbw_message* message, pbw_edit* edit,
@@ -37,12 +39,14 @@ static pbw_status write_rope(const pbw_rope* rope, pbw_bytes mapped, const pbw_s
   for (size_t i = 0; i < rope->pieces.count; i++) {
     pbw_bytes piece = rope->pieces.items[i];
     bool is_mapped = (uintptr_t)piece.data - (uintptr_t)mapped.data < mapped.size;
-    while (is_mapped && piece.size >= kCopyStep / 16 && !out.failure) {
+    while (is_mapped && piece.size >= kWriteSize && !out.failure) {
       pbw_bytes part = {piece.data, PBW_MIN(piece.size, (size_t)kCopyStep)};
 #ifdef MADV_POPULATE_READ
       advise(part, MADV_POPULATE_READ);
 #endif
-      pbw_out_write(&out, part.data, part.size);
+      for (size_t at = 0; at < part.size; at += kWriteSize) {
+ pbw_out_write(&out, part.data + at, PBW_MIN(part.size - at, (size_t)kWriteSize));
+}
       advise(part, MADV_DONTNEED);
       piece = (pbw_bytes){piece.data + part.size, piece.size - part.size};
     }

@@ -29,6 +29,11 @@ pbw_status pbw_item_locate(pbw_machine* machine, pbw_item* value, const pbw_item
   return PBW_OK;
 }
 
+bool pbw_item_is_unset_field(const pbw_item* value) {
+  return value->view.kind == PBW_ITEM_LOCATED && !value->cell->items[kValue].view.kind &&
+         pbw_item_is_message(pbw_item_plain(&value->cell->items[kParent]));
+}
+
 pbw_status pbw_item_to_path(pbw_machine* machine, pbw_item* value, const pbw_item* root) {
   if (value->view.kind != PBW_ITEM_LOCATED || value->view.integer != root->view.integer) {
     return pbw_raise(machine, PBW_ERROR_TYPE,

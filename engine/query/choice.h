@@ -91,6 +91,8 @@ PBW_INLINE void pbw_item_unlocate(pbw_item* item) {
 // Wraps the value. `parent` is LOCATED, or else an INT that identifies a new root.
 PBW_MUST_USE pbw_status pbw_item_locate(pbw_machine* machine, pbw_item* value,
                                         const pbw_item* parent, const pbw_item* key);
+// Whether it is LOCATED, at a singular field that its message does not set.
+bool pbw_item_is_unset_field(const pbw_item* value);
 // Replaces a value that was located below that root with its path.
 PBW_MUST_USE pbw_status pbw_item_to_path(pbw_machine* machine, pbw_item* value,
                                          const pbw_item* root);

@@ -145,11 +145,25 @@ typedef struct sorter {
   pbw_machine* machine;
   const pbw_item* items;
   size_t stride;
+  const uint64_t* ranks;  // Or NULL.
   const size_t* from;
   size_t* to;
 } sorter;
 
-static pbw_status order_numbered(const sorter* self, size_t a, size_t b, int* order) {
+// A string's first seven bytes, and then its size up to eight. Strings of different ranks sort as
+// those do, without a look into a large file for each comparison.
+static uint64_t rank_of(pbw_bytes text) {
+  uint64_t rank = 0;
+  if (text.size) memcpy(&rank, text.data, PBW_MIN(text.size, (size_t)7));
+  return __builtin_bswap64(rank) | PBW_MIN(text.size, (size_t)8);
+}
+
+PBW_INLINE pbw_status order_numbered(const sorter* self, size_t a, size_t b, int* order) {
+  if (self->ranks) {
+    uint64_t left = self->ranks[self->from[a]], right = self->ranks[self->from[b]];
+    *order = (left > right) - (left < right);
+    if (*order || (left & 0xFF) < 8) return PBW_OK;
+  }
   return pbw_item_order(self->machine, &self->items[self->from[a] * self->stride],
                         &self->items[self->from[b] * self->stride], 0, order);
 }
@@ -171,12 +185,17 @@ static pbw_status merge(const sorter* self, size_t start, size_t middle, size_t 
 
 pbw_status pbw_items_sort(pbw_machine* machine, const pbw_item* items, size_t count, size_t stride,
                           size_t** sorted) {
-  size_t* numbers = pbw_arena_alloc(pbw_machine_scratch(machine), 2 * count * sizeof *numbers);
+  size_t* numbers = pbw_arena_alloc(pbw_machine_scratch(machine), 3 * count * sizeof *numbers);
   if (!numbers) return pbw_machine_fail_memory(machine);
   size_t* spare = numbers + count;
-  for (size_t i = 0; i < count; i++) numbers[i] = i;
+  uint64_t* ranks = spare + count;
+for (size_t i = 0; i < count; i++) {
+  numbers[i] = i;
+  if (items[i * stride].view.kind != PBW_KIND_STRING) ranks = NULL;
+  if (ranks) ranks[i] = rank_of(pbw_item_bytes(&items[i * stride]));
+}
   for (size_t width = 1; width < count; width *= 2) {
-    sorter self = {machine, items, stride, numbers, spare};
+    sorter self = {machine, items, stride, ranks, numbers, spare};
     for (size_t start = 0; start < count; start += 2 * width) {
       PBW_TRY(
           merge(&self, start, PBW_MIN(start + width, count), PBW_MIN(start + 2 * width, count)));

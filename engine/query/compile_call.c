@@ -1,6 +1,7 @@
 // Variables, functions and builtins. The user's functions get frames, and their arguments become
 // closures. A builtin of the prelude is parsed only when it is called, and expanded in place.
 #include "engine/base/nearest.h"
+#include "engine/lex/chars.h"
 #include "engine/query/builtin.h"
 #include "engine/query/compiler.h"
 #include "engine/query/prelude.h"
@@ -243,6 +244,15 @@ static pbw_shape compile_path(compiler* self, const pbw_node* arguments, pbw_sha
   return PBW_UNKNOWN_SHAPE;
 }
 
+// For `del`, which may be given a field of every message, and would find most of them unset.
+static pbw_shape compile_present_path(compiler* self, const pbw_node* arguments, pbw_shape input) {
+  compile_path(self, arguments, input);
+  if (self->status == PBW_OK) {
+    self->program->code.items[self->program->code.count - 1].is_optional = true;
+  }
+  return PBW_UNKNOWN_SHAPE;
+}
+
 static const struct special {
   const char* name;
   uint32_t arity;
@@ -250,7 +260,7 @@ static const struct special {
 } kSpecials[] = {
     {"empty", 0, compile_empty},  {"inputs", 0, compile_inputs}, {"..", 0, compile_descend},
     {"find", 1, compile_descend}, {"range", 3, compile_range},   {"first", 1, compile_first},
-    {"path", 1, compile_path},
+    {"path", 1, compile_path}, {"_present_path", 1, compile_present_path},
 };
 
 static const struct special* find_special(pbw_bytes name, uint32_t arity) {
@@ -281,7 +291,7 @@ static PBW_COLD void fail_call(compiler* self, pbw_bytes name, uint32_t arity) {
   pbw_nearest_init(&nearest, name);
   offer_scope(self, PBW_BINDING_FUNCTION, &nearest);
   for (size_t i = 0; i < PBW_COUNT(kSpecials); i++) {
-    if (*kSpecials[i].name != '.') pbw_nearest_offer(&nearest, pbw_bytes_of(kSpecials[i].name));
+    if (pbw_is_lower(*kSpecials[i].name)) pbw_nearest_offer(&nearest, pbw_bytes_of(kSpecials[i].name));
   }
   pbw_builtin_offer(&nearest);
   pbw_prelude_offer(&nearest);

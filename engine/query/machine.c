@@ -125,6 +125,9 @@ PBW_INLINE pbw_status run_field(pbw_machine* machine, const pbw_instruction* at)
   pbw_view* view = &machine->value.view;
   const pbw_field* field = at->field;
   if (PBW_UNLIKELY(!field || view->kind != PBW_KIND_MESSAGE || view->type != field->parent)) {
+    // What `.. | .name?` meets most.
+    uint8_t kind = pbw_item_plain(&machine->value)->view.kind;
+    if (at->is_optional && kind && (kind < PBW_KIND_MESSAGE || kind == PBW_KIND_LIST)) return PBW_END;
     return index_by(machine, at->constant, at->is_optional);
   }
   pbw_reader* reader = pbw_reader_of(machine, &machine->value);
@@ -245,6 +248,7 @@ static pbw_status run_other(pbw_machine* machine, const pbw_instruction* at) {
       store(machine, at->slot, pbw_item_int(++machine->last_location));
       return pbw_item_locate(machine, value, slot_of(machine, at), slot_of(machine, at));
     case PBW_OP_PATH:
+      if (at->is_optional && pbw_item_is_unset_field(value)) return PBW_END;
       return pbw_item_to_path(machine, value, slot_of(machine, at));
     case PBW_OP_FETCH:
       pbw_item_release(value);

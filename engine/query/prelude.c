@@ -80,7 +80,7 @@ static const char* const kPrelude[] = {
     "paths(test): path(.[]? | .. | select(test));",
     "leaf_paths: paths(scalars);",
     "getpath($path): reduce ($path | _path | .[]) as $key (.; .[$key]);",
-    "del(f): delpaths([path(f)]);",
+    "del(f): delpaths([_present_path(f)]);",
     "pick(f): . as $whole | reduce path(f) as $path (null; setpath($path; $whole | "
     "getpath($path)));",
 

@@ -44,7 +44,7 @@ typedef enum pbw_opcode {
   PBW_OP_TRY_END,      // From here on, errors pass the marked choice.
 
   PBW_OP_LOCATE,  // Starts to track where values come from.
-  PBW_OP_PATH,    // Gives the path since the LOCATE of the same slot.
+  PBW_OP_PATH,    // Gives the path since the LOCATE of that slot; if optional, not of unset fields.
   PBW_OP_FETCH,   // Reads at the path in `slot + 1`, below the value in `slot`.
   PBW_OP_PUT,     // Writes there.
 

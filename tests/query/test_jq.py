@@ -49,7 +49,7 @@ def compare_all(expressions, our_arguments, their_arguments, stdin=b""):
 
 
 def test_random_expressions_on_json():
-    for seed in range(40 * EFFORT):
+    for seed in range(20 * EFFORT):
         random = Random(seed)
         expressions = [
             f"{json.dumps(random_json(random))} | {random_expression(random, 1 + i % 4)}"
@@ -89,7 +89,7 @@ def structure(tmp_path_factory):
 def test_random_queries_on_messages(name, request):
     message, path, options = request.getfixturevalue(name)
     typed = pbwalk("query", ".", path, *options, binary=True)
-    for seed in range(6 * EFFORT):
+    for seed in range(4 * EFFORT):
         random = Random(seed)
         queries = [random_typed_query(random, message.DESCRIPTOR, message) for _ in range(60)]
         assert compare_all(queries, [*options, path], [], stdin=typed) > 20

@@ -1,0 +1,146 @@
+"""What `edit` does to files: formats, streams, safety, and the cookbook's models."""
+
+import gzip
+import json
+import os
+import re
+import resource
+import shutil
+import signal
+import subprocess
+
+import numpy
+import onnx
+import pytest
+from onnx.reference import ReferenceEvaluator
+
+from tests.support.cli import ROOT, SAMPLES, failure, pbwalk, run
+
+RENAME = '.graph.name = "net"'
+
+
+@pytest.fixture
+def model(tmp_path):
+    return shutil.copyfile(SAMPLES / "control_flow.onnx", tmp_path / "model.onnx")
+
+
+def test_in_place_keeps_permissions(model):
+    expected = onnx.load(model)
+    expected.graph.name = "net"
+    model.chmod(0o640)
+    pbwalk("edit", RENAME, model, "--in-place")
+    assert model.read_bytes() == expected.SerializeToString()
+    assert model.stat().st_mode & 0o777 == 0o640
+
+
+def test_a_failure_leaves_the_original(model):
+    def fill_disk():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    before = model.read_bytes()
+    assert "int64" in failure("edit", RENAME + ' | .ir_version = "x"', model, "--in-place")
+    assert "cannot write" in failure("edit", RENAME, model, "--in-place", preexec_fn=fill_disk)
+    assert model.read_bytes() == before
+    assert list(model.parent.iterdir()) == [model]
+
+
+def test_a_destination_is_needed(model):
+    assert "--in-place" in failure("edit", RENAME, model)
+
+
+@pytest.mark.parametrize(
+    ("expression", "remark"),
+    [
+        ('(.graph.node[] | select(.name == "none") | .name) = "x"', "matched nothing"),
+        ("del(.model_version)", "matched nothing"),
+        ('.graph.name = "control_flow"', "changed nothing"),
+    ],
+)
+def test_no_change_is_told_and_gives_the_same_file(model, expression, remark):
+    result = run("edit", expression, model, "-o", model.parent / "same.onnx")
+    assert result.returncode == 0
+    assert remark in result.stderr.decode()
+    assert (model.parent / "same.onnx").read_bytes() == model.read_bytes()
+
+
+@pytest.mark.parametrize("name", ["convnet_frozen.pbtxt", "convnet.meta", "trees.tfrecord"])
+def test_an_edit_of_nothing_copies_any_format(name):
+    copy = pbwalk("edit", ".. |= .", SAMPLES / name, "-o", "-", binary=True)
+    assert copy == (SAMPLES / name).read_bytes()
+
+
+def test_text_keeps_its_head_and_refuses_to_lose_comments(tmp_path):
+    path = tmp_path / "model.txtpb"
+    command = ["edit", ".ir_version += 1", path, "-t", "onnx.ModelProto", "--in-place"]
+    path.write_bytes(b'\xef\xbb\xbf# A model.\r\n\r\nir_version: 3\r\ndomain: "#"\r\n')
+    pbwalk(*command)
+    assert path.read_bytes() == b'\xef\xbb\xbf# A model.\r\n\r\nir_version: 4\r\ndomain: "#"\r\n'
+    path.write_text("ir_version: 3  # Old.\n")
+    assert "--drop-comments" in failure(*command)
+    assert "Old" in path.read_text()
+    pbwalk(*command, "--drop-comments")
+    assert path.read_text() == "ir_version: 4\n"
+
+
+@pytest.mark.parametrize("key", ["producerName", "producer_name"])
+@pytest.mark.parametrize("style", [{"indent": 4}, {"indent": "\t"}, {"separators": ",:"}])
+def test_json_keeps_its_spelling_and_indentation(tmp_path, key, style):
+    path = tmp_path / "model.json"
+    path.write_text(json.dumps({key: "a", "graph": {"name": "old"}}, **style) + "\n")
+    pbwalk("edit", RENAME, path, "-t", "onnx.ModelProto", "--in-place")
+    assert path.read_text() == json.dumps({key: "a", "graph": {"name": "net"}}, **style) + "\n"
+
+
+def test_json_lines_that_do_not_change_are_copied():
+    lines = '{ "name": "a" }\n{"name":"b"}\n'
+    options = ["-t", "onnx.NodeProto", "--from", "json", "--framing", "lines", "-o", "-"]
+    edited = pbwalk("edit", '.name |= sub("b"; "c")', *options, stdin=lines)
+    assert edited == lines.replace("b", "c")
+
+
+def test_records_are_edited_and_dropped_in_a_compressed_stream(tmp_path):
+    ids = ".features.feature.id.int64_list.value[0]"
+    path = tmp_path / "out.tfrecord.gz"
+    pbwalk("edit", f"select({ids} < 3) | {ids} += 10", SAMPLES / "trees.tfrecord.gz", "-o", path)
+    plain = gzip.decompress(path.read_bytes())
+    assert pbwalk("query", ids, "-t", "tensorflow.Example", stdin=plain).split() == ["10", "11", "12"]
+
+
+def test_hinted_bytes_are_edited_as_what_they_hold(tmp_path):
+    variable = ".collection_def.trainable_variables.bytes_list.value[0]"
+    path = tmp_path / "new.meta"
+    pbwalk("edit", f'{variable}.variable_name = "w:0"', SAMPLES / "convnet.meta", "-o", path)
+    written = pbwalk("query", variable, path, "--no-hints", "--to", "binary", binary=True)
+    assert written.startswith(b"\x0a\x03w:0\x12")
+
+
+def test_external_data_that_is_left_behind_is_told(tmp_path):
+    command = ["edit", RENAME, SAMPLES / "mlp_external.onnx", "-o", tmp_path / "moved.onnx"]
+    assert b"mlp_external.onnx.data" in run(*command).stderr
+    shutil.copyfile(SAMPLES / "mlp_external.onnx.data", tmp_path / "mlp_external.onnx.data")
+    assert run(*command).stderr == b""
+    assert (tmp_path / "moved.onnx").stat().st_size == (SAMPLES / "mlp_external.onnx").stat().st_size
+
+
+def test_the_cookbooks_models_are_valid(tmp_path):
+    folder = shutil.copytree(SAMPLES, tmp_path / "samples", copy_function=shutil.copyfile)
+    page = (ROOT / "docs/cookbook.md").read_text()
+    for name, text in re.findall(r"^```jq (\S+)\n(.*?)^```$", page, re.MULTILINE | re.DOTALL):
+        (folder / name).write_text(text)
+    edits = re.findall(r"^\$ pbwalk (edit .*? -o (\w+\.onnx))$", page, re.MULTILINE | re.DOTALL)
+    models = {}
+    for command, name in edits:
+        subprocess.run(["bash", "-c", f"{os.environ['PBWALK']} {command}"], cwd=folder, check=True)
+        onnx.checker.check_model(folder / name, full_check=True)
+        models[name] = onnx.load(folder / name)
+    assert set(models) == {"renamed.onnx", "dynamic.onnx", "stripped.onnx", "part.onnx"}
+
+    assert b"\x0a\x01x" not in models["renamed.onnx"].SerializeToString()
+    assert models["dynamic.onnx"].graph.output[0].type.tensor_type.shape.dim[0].dim_param == "batch"
+    stripped = onnx.load(folder / "control_flow.onnx")
+    assert "doc_string" in str(stripped)
+    assert "doc_string" not in str(models["stripped.onnx"])
+    feed = {"x": numpy.ones((1, 32), numpy.float32)}
+    whole = ReferenceEvaluator(onnx.load(folder / "mlp_external.onnx")).run(["r"], feed)
+    assert numpy.array_equal(ReferenceEvaluator(models["part.onnx"]).run(None, feed), whole)
