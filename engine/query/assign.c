@@ -229,8 +229,7 @@ static pbw_status create_parent(setter* self, pbw_item* item, pbw_target target,
 static pbw_status set_below(setter* self, pbw_item* item, pbw_target target, size_t depth) {
   if (item->view.kind == PBW_ITEM_HOLE) return PBW_OK;
   if (depth == self->count) return set_here(self, item, target);
-  // A list and its element are one level of a message.
-  PBW_TRY(pbw_machine_descend(self->machine, depth / 2));
+  PBW_TRY(pbw_machine_descend(self->machine, depth));
   if (!item->view.kind) return self->value ? create_parent(self, item, target, depth) : PBW_OK;
   if (pbw_item_is_message(item)) return set_in_message(self, item, depth);
   const pbw_item* key = &self->keys[depth];

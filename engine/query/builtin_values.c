@@ -246,6 +246,6 @@ const pbw_builtin pbw_value_builtins[] = {
     {"=", "..a", .run = assign},
     {"delpaths", ".a", delete_paths, .gives = PBW_GIVES_REMAINDER},
     {"_path", "a", .run = give_input},
-    {"_loosen", ".", loosen, .gives = PBW_GIVES_REMAINDER},
+    {"_loosen", ".", .run = loosen},
     {0},
 };

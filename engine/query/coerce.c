@@ -277,7 +277,7 @@ pbw_status pbw_coerce_message(pbw_machine* machine, const pbw_type* type, pbw_it
     return pbw_raise(machine, PBW_ERROR_TYPE, "expected an object or a message of type %s, not %s",
                      type->full_name.data, pbw_describe_item(machine, value));
   }
-  PBW_TRY(pbw_machine_descend(machine, depth));
+  PBW_TRY(pbw_machine_descend(machine, 2 * depth));
   PBW_HELD object = pbw_item_take(value);
   PBW_TRY(pbw_item_expand(machine, &object));
   *value = empty_message(type);

@@ -1,6 +1,8 @@
 // Instructions, their operands, and the compiler's errors.
 #include "engine/query/compiler.h"
 
+enum { kCodePerByte = 256 };
+
 void pbw_compiler_fail(pbw_query_compiler* self, pbw_status status, const char* format, ...) {
   if (self->status != PBW_OK) return;
   va_list arguments;
@@ -28,8 +30,12 @@ void* pbw_compiler_new(pbw_query_compiler* self, pbw_arena* arena, size_t count,
 pbw_instruction* pbw_emit(pbw_query_compiler* self, pbw_opcode op, uint32_t slot) {
   pbw_program* program = self->program;
   if (self->status != PBW_OK) return &self->spare;
-  if (program->code.count >= INT32_MAX ||
-      !pbw_budget_reserve(&program->budget, &program->code.items, &program->code.capacity,
+  // Only a key that stands for its value, {"\(...)"}, is compiled twice, but those can nest.
+  if (program->code.count > PBW_MIN(kCodePerByte * (program->text.size + 16), (size_t)INT32_MAX)) {
+    pbw_compiler_fail(self, PBW_ERROR_LIMIT, "the expression expands to too much code");
+    return &self->spare;
+  }
+  if (!pbw_budget_reserve(&program->budget, &program->code.items, &program->code.capacity,
                           program->code.count + 1, sizeof(pbw_instruction))) {
     self->status = pbw_fail_budget(self->error, &program->budget);
     return &self->spare;

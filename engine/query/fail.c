@@ -53,9 +53,13 @@ pbw_status pbw_machine_report(pbw_machine* machine, pbw_status status, size_t of
                   (int)PBW_MIN(raised.view.size, (size_t)4096),
                   raised.view.size ? raised.view.data : "", is_string ? "" : " (not a string)");
   const pbw_origin* origin = pbw_machine_current_input(machine)->feed.origin;
-  if (origin && origin->record) pbw_error_set_record(machine->error, origin->record);
-  if (origin && origin->name && *origin->name) {
-    pbw_note(machine->error, NULL, 0, "while reading %s", origin->name);
+  const char* name = origin && origin->name && *origin->name ? origin->name : NULL;
+  if (origin && origin->record) {
+    pbw_error_set_record(machine->error, origin->record);
+    pbw_note(machine->error, NULL, 0, "while reading record %llu%s%s",
+             (unsigned long long)origin->record, name ? " of " : "", name ? name : "");
+  } else if (name) {
+    pbw_note(machine->error, NULL, 0, "while reading %s", name);
   }
   return status;
 }

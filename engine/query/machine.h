@@ -106,9 +106,10 @@ PBW_INLINE pbw_status pbw_machine_step(pbw_machine* machine) {
   return PBW_OK;
 }
 
-// For each level of a recursion over a value. It is a step too, as values can share their parts.
+// For each array or object in a recursion over a value; two of them count as one level, as a list
+// of messages does. It is a step too, since values can share their parts.
 static inline pbw_status pbw_machine_descend(pbw_machine* machine, uint64_t depth) {
-  if (depth > machine->program->limits.max_depth) return pbw_machine_fail_depth(machine);
+  if (depth / 2 > machine->program->limits.max_depth) return pbw_machine_fail_depth(machine);
   return pbw_machine_step(machine);
 }
 

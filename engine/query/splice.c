@@ -400,7 +400,7 @@ static pbw_status write_message(splicer* self, const pbw_item* message) {
     }
     return PBW_OK;
   }
-  PBW_TRY(pbw_machine_descend(self->machine, self->depth));
+  PBW_TRY(pbw_machine_descend(self->machine, 2 * self->depth));
   if (message->view.type->has_required) PBW_TRY(check_required(self, message));
   pbw_mark mark = pbw_arena_mark(pbw_machine_scratch(self->machine));
   self->depth++;

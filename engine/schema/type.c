@@ -83,8 +83,12 @@ pbw_status pbw_type_find_field(const pbw_type* type, const char* name, size_t si
   pbw_nearest_init(&nearest, wanted);
   for (uint32_t i = 0; i < type->field_count; i++)
     pbw_nearest_offer(&nearest, type->fields[i].name);
+  // Only someone who writes in camel case is offered the JSON spelling.
+  bool has_capital = false;
+  for (size_t i = 0; i < size; i++) has_capital |= name[i] >= 'A' && name[i] <= 'Z';
   for (uint32_t i = 0; i < type->field_count; i++) {
-    pbw_nearest_offer(&nearest, type->fields[i].json_name);
+    const pbw_field* each = &type->fields[i];
+    pbw_nearest_offer_as(&nearest, each->json_name, has_capital ? each->json_name : each->name);
   }
   return pbw_fail(error, PBW_ERROR_NOT_FOUND, "%s has no field \"%.*s\"%s", type->full_name.data,
                   PBW_QUOTE(wanted), pbw_nearest_suggestion(&nearest));

@@ -117,16 +117,18 @@ TEST(Backends, AnswerAlike) {
 TEST(Backends, EditAlikeAndWriteWhatThePatchReadsAs) {
   // Goes through a patch without encoding it. Maps are sorted, since new keys come last in one.
   const std::string content = " | [paths(scalars) as $p | [$p, getpath($p)]] | sort";
+  Settings editing;
+  editing.is_edit = true;
   ForRandomMessages(25, [&](const pbw_type* type, const std::string& bytes) {
     Message wire = Parse(type, bytes);
     ASSERT_EQ(Edit(".. |= .", wire), bytes);
-    for (const char* edit : {"(.. | arrays) |= reverse + .[:1]", "del(.. | arrays | .[1])",
-                             "(.. | booleans) |= not", "del(.. | objects | first(.[]))",
-                             "del(.. | numbers)", "del(.. | strings)"}) {
+    for (const char* edit :
+         {"walk(arrays |= reverse + .[:1])", "del(.. | arrays | .[1])", "(.. | booleans) |= not",
+          "del(.. | objects | first(.[]))", "del(.. | numbers)", "del(.. | strings)"}) {
       SCOPED_TRACE(edit);
       Message spliced = Parse(type, Edit(edit, wire), PBW_PARSE_CHECKED);
       Message rebuilt = Parse(type, Edit(edit, Parse(type, bytes, PBW_PARSE_TREE)));
-      ASSERT_EQ(Ask("." + content, spliced), Ask(edit + content, wire));
+      ASSERT_EQ(Ask("." + content, spliced), Ask(edit + content, wire, editing));
       ASSERT_EQ(Ask(".", spliced), Ask(".", rebuilt));
       ASSERT_EQ(Ask("unknown_fields | length", spliced), Ask("unknown_fields | length", wire));
     }
@@ -169,7 +171,7 @@ TEST_F(Api, ResultsAreTakenApartDepthFirst) {
 TEST_F(Api, AnEditDuringARunMakesItStale) {
   Results results = Start(Compile(type, ".n, .m.s"), message);
   MUST(pbw_results_next(results.get(), error));
-  MUST(pbw_message_clear(message.get(), "m", error));
+  MUST(pbw_message_clear_field(message.get(), "m", error));
   EXPECT_EQ(pbw_results_next(results.get(), nullptr), PBW_ERROR_STALE);
 }
 
@@ -251,8 +253,8 @@ TEST_F(Api, LimitsNameTheirFlagsAndCannotBeCaught) {
       {"try (\"x\" * 1e15)", "--max-memory"},
       {"try (.[100000000] = 1)", "--max-memory"},
       {"def f: 1 + f; try f", "--max-depth"},
-      {"reduce range(50000) as $i (0; [.]) | try tojson", "--max-depth"},
-      {"try setpath([range(50000) | 0]; 1)", "--max-depth"},
+      {"reduce range(20000) as $i (0; [.]) | try tojson", "--max-depth"},
+      {"try setpath([range(20000) | 0]; 1)", "--max-depth"},
       {"\"[\" * 100000 | try fromjson", "--max-depth"},
   };
   for (auto [query, flag] : cases) {
@@ -289,6 +291,7 @@ TEST_F(Api, NestingIsBoundedOnASmallStack) {
       EXPECT_EQ(Try(".a" + Repeat(link, 20000)).status, PBW_ERROR_LIMIT) << link;
     }
     EXPECT_EQ(Try(Repeat("gsub(1;", 200) + "1" + Repeat(")", 200)).status, PBW_ERROR_LIMIT);
+    EXPECT_EQ(Try(Repeat("{\"\\(", 60) + "1" + Repeat(")\"}", 60)).status, PBW_ERROR_LIMIT);
     EXPECT_EQ(Ask("[1" + Repeat(",1", 5000) + "]" + Repeat("|.", 5000) + "|length"), "5001\n");
 
     std::string deep = VarintField(1, 1);
@@ -309,7 +312,8 @@ TEST_F(Api, NestingIsBoundedOnASmallStack) {
 TEST_F(Api, RunningOutOfMemoryNeverChangesAResult) {
   Settings settings;
   std::ifstream file("tests/query/cases.jq");
-  const std::string document = R"({"name":"n","numbers":[3,1],"nested":{"b":[]},"items":[{"id":2}]})";
+  const std::string document =
+      R"({"name":"n","numbers":[3,1],"nested":{"b":[]},"items":[{"id":2}]})";
   settings.arguments = {{"doc", document.data(), document.size(), true}};
   std::vector<std::string> queries = {".list += [{map: {a: 1}}] | del(.m.s) | .map.b = 2"};
   for (std::string line; std::getline(file, line);) queries.push_back(line);

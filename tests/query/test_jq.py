@@ -11,7 +11,7 @@ from google.protobuf import descriptor_pb2, struct_pb2
 
 from tests.query.generator import random_expression, random_json, random_typed_query, spell
 from tests.query.oracle import JQ_PRELUDE, alike, ours, theirs
-from tests.support.cli import SAMPLES, pbwalk
+from tests.support.cli import SAMPLES, pbwalk, run
 
 EFFORT = int(os.environ.get("PBWALK_EFFORT", "1"))
 DOCUMENT = {
@@ -32,6 +32,14 @@ def test_table():
     outcomes = [(line, ours(line, *arguments), theirs(line, *arguments)) for line in lines]
     wrong = [f"{line}\nours:   {a}\ntheirs: {b}" for line, a, b in outcomes if not alike(a, b)]
     assert not wrong, "\n".join(wrong)
+
+
+def test_every_builtin_of_jq_is_there_or_refused_by_name():
+    for builtin in theirs("builtins[]", "-n")[0]:
+        name, arity = builtin.split("/")
+        call = f"{name}({';'.join('.' * int(arity))})".removesuffix("()")
+        report = run("query", "-n", f"def unused: {call}; 1").stderr.decode()
+        assert not report or f'jq\'s "{name}" is not supported' in report, report
 
 
 def compare_all(expressions, our_arguments, their_arguments, stdin=b""):

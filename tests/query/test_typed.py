@@ -1,6 +1,7 @@
 """Where the schema's types make a query differ from jq, and the command's options."""
 
 import json
+import shutil
 
 import onnx
 import pytest
@@ -52,6 +53,7 @@ def sample(tmp_path_factory):
          '["GREEN",7,"BLUE"] ["string","number","string"] [1,7,2] [7,"BLUE","GREEN"]'),
         ('.colours[0] | . == "GREEN", . == "LIME", . == 1, . < 2, . + 1, . + "!"',
          'true true true true 2 "GREEN!"'),
+        (".child = {big: 1} | map_values({x: 1}) | .child.x", "1"),
         ('[.. | select(. == "nine")]', '["nine"]'),
         (".data | ., length, .[2:], (.[2:] | text), @base64", '"CAVo" 3 "aA==" "h" "CAVo"'),
         ('.data[:2] | decode("M") | ., type_name, byte_size', '{"big":5} "M" 2'),
@@ -74,12 +76,13 @@ def nodes_of(graph):
             yield from nodes_of(attribute.g)
 
 
-def test_answers_equal_pythons():
+def test_answers_equal_pythons(tmp_path):
     model = onnx.load(MODEL)
     nodes = [node for graph in [model.graph, *model.functions] for node in nodes_of(graph)]
     found = pbwalk("query", '[find("NodeProto") | [.op_type, .input, byte_size]]', MODEL)
     assert json.loads(found) == [[node.op_type, node.input, node.ByteSize()] for node in nodes]
-    path = SAMPLES / "mlp_external.onnx"
+    for name in ["mlp_external.onnx.data", "mlp_external.onnx"]:
+        path = shutil.copyfile(SAMPLES / name, tmp_path / name)
     values = pbwalk("query", ".graph.initializer[] | elements", path).splitlines()
     for line, tensor in zip(values, onnx.load(path).graph.initializer, strict=True):
         assert json.loads(line) == pytest.approx(numpy_helper.to_array(tensor).ravel(), rel=1e-7)
@@ -140,7 +143,10 @@ def test_inputs():
 def test_options(tmp_path):
     value = {"b": [1, {}], "a": "x"}
     command = ["query", "-n", "--argjson", "v", json.dumps(value), "--arg", "s", "t"]
-    assert pbwalk(*command, "--indent=3", "-S", "$v") == json.dumps(value, indent=3, sort_keys=True) + "\n"
+    assert (
+        pbwalk(*command, "--indent=3", "-S", "$v")
+        == json.dumps(value, indent=3, sort_keys=True) + "\n"
+    )
     assert pbwalk(*command, "--join-output", "$s, $v.a, 1") == "tx1"
     assert pbwalk(*command, "-e", "$v.c", status=1) == "null\n"
     (tmp_path / "q.jq").write_bytes(b"\xef\xbb\xbf# Saved on Windows.\r\n$s\r\n| length\r\n")
@@ -156,4 +162,6 @@ def test_binary_and_text_results():
     assert raw == graph.initializer[2].raw_data
     assert "--to-framing" in failure("query", ".graph.node[]", *binary)
     assert pbwalk("query", ".", "--to", "binary", TREES, binary=True) == TREES.read_bytes()
-    assert pbwalk("query", ".graph.input[]", "--to", "text", MODEL) == "\n".join(map(str, graph.input))
+    assert pbwalk("query", ".graph.input[]", "--to", "text", MODEL) == "\n".join(
+        map(str, graph.input)
+    )
