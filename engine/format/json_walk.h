@@ -48,6 +48,22 @@ PBW_INLINE bool pbw_json_quotes(const pbw_json_walk* walk, const pbw_field* fiel
   return !walk->is_typed && (kWideTypes >> field->type & 1);
 }
 
+// Lengths vary at random in real lists, so up to eight digits are made without a branch.
+PBW_INLINE char* pbw_json_format_int(char* at, int64_t value) {
+  uint64_t digits = (uint64_t)value;
+  if (digits >= 100000000) return pbw_format_int(at, value);
+  // Each step halves the lanes; the multiplications divide by 100 and by 10.
+  digits = digits / 10000 | digits % 10000 << 32;
+  uint64_t high = digits * 10486 >> 20 & 0x0000007F0000007F;
+  digits = high | (digits - high * 100) << 16;
+  high = digits * 103 >> 10 & 0x000F000F000F000F;
+  digits = high | (digits - high * 10) << 8;
+  int zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+  digits = (digits | 0x3030303030303030) >> 8 * zeros;
+  memcpy(at, &digits, sizeof digits);
+  return at + 8 - zeros;
+}
+
 // An INT, UINT, FLOAT or DOUBLE, from the bits of its view, in at most PBW_JQ_NUMBER_MAX bytes.
 // Returns the end.
 PBW_INLINE char* pbw_json_format_number(const pbw_json_walk* walk, char* at, uint8_t kind,
@@ -56,7 +72,7 @@ PBW_INLINE char* pbw_json_format_number(const pbw_json_walk* walk, char* at, uin
   if (kind < PBW_KIND_FLOAT) {
     *at = '"';
     at += is_quoted;
-    at = kind == PBW_KIND_UINT ? pbw_format_uint(at, bits) : pbw_format_int(at, value.integer);
+    at = kind == PBW_KIND_UINT ? pbw_format_uint(at, bits) : pbw_json_format_int(at, value.integer);
     *at = '"';
     return at + is_quoted;
   }

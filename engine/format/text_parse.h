@@ -7,6 +7,7 @@
 
 typedef struct pbw_text_parser {
   const char* at;
+  const char* obstacle;  // What stopped pbw_text_take_quickly.
   pbw_intake intake;
 } pbw_text_parser;
 
@@ -36,19 +37,22 @@ PBW_INLINE bool pbw_text_take(pbw_text_parser* parser, char mark) {
   return is_next;
 }
 
+// As pbw_skip_word, with no loop for a short word.
+PBW_INLINE const char* pbw_text_word_end(const char* at, const char* end) {
+  if (PBW_LIKELY(end - at >= 16)) {
+    pbw_lanes bytes = (pbw_lanes)pbw_load_halves(at);
+    size_t size = pbw_first_set(
+        (pbw_halves)(((bytes | 0x20) - 'a' >= 26) & (bytes - '0' >= 10) & (bytes != '_')));
+    if (PBW_LIKELY(size < 16)) return at + size;
+  }
+  return pbw_skip_word(at, end);
+}
+
 // Passes the letters, digits and underscores that stand right here.
 PBW_INLINE pbw_bytes pbw_text_word(pbw_text_parser* parser) {
   const char* start = parser->at;
-  size_t size = 0;
-  if (PBW_LIKELY(parser->intake.end - start >= 16)) {
-    pbw_lanes bytes = (pbw_lanes)pbw_load_halves(start);
-    size = pbw_first_set(
-        (pbw_halves)(((bytes | 0x20) - 'a' >= 26) & (bytes - '0' >= 10) & (bytes != '_')));
-  }
-  if (PBW_UNLIKELY(size % 16 == 0))
-    size = (size_t)(pbw_skip_word(start, parser->intake.end) - start);
-  parser->at += size;
-  return (pbw_bytes){start, size};
+  parser->at = pbw_text_word_end(start, parser->intake.end);
+  return (pbw_bytes){start, (size_t)(parser->at - start)};
 }
 
 static inline bool pbw_is_quote(int c) { return c == '"' || c == '\''; }
@@ -66,6 +70,19 @@ pbw_status pbw_text_read_number(pbw_text_parser* parser, const char* what, const
                                 pbw_bytes* number, bool* is_float);
 
 // ---- Values ----
+
+// By its name in the text format, or NULL.
+const pbw_field* pbw_text_find_field(const pbw_type* type, pbw_bytes name);
+
+// After an opening brace: reads through the closing one and returns true, or reads nothing.
+bool pbw_text_take_quickly(pbw_text_parser* parser, const pbw_type* type);
+
+// What the wire holds for a number in a float or double field. Like protoc, this rounds twice.
+static inline uint64_t pbw_real_bits(const pbw_field* field, double real) {
+  if (field->type != PBW_TYPE_FLOAT) return pbw_load64(&real);
+  float single = pbw_narrow_to_float(real);
+  return pbw_load32(&single);
+}
 
 // One value of a field that holds no messages. A packed field's run is already open. Gives PBW_END,
 // having written nothing, for an enum value that is to be ignored.

@@ -37,7 +37,8 @@ PBW_INLINE pbw_status parse_submessage(parser* self, const pbw_field* field) {
   PBW_TRY(pbw_text_open_block(self, field, is_level, &closer));
   size_t start = pbw_builder_position(&intake->builder);
   pbw_opening opening = pbw_intake_open(intake, field);
-  pbw_status status = parse_fields(self, field->message, closer);
+  bool is_read = closer == '}' && pbw_text_take_quickly(self, field->message);
+  pbw_status status = is_read ? PBW_OK : parse_fields(self, field->message, closer);
   intake->depth -= is_level;
   if (PBW_LIKELY(status == PBW_OK)) pbw_intake_close(intake, field, opening);
   if (PBW_LIKELY(status != PBW_END)) return status;
@@ -85,7 +86,7 @@ PBW_INLINE pbw_status parse_field(parser* self, block* message, const pbw_field*
 
 // ---- Names ----
 
-static const pbw_field* find_field(const pbw_type* type, pbw_bytes name) {
+const pbw_field* pbw_text_find_field(const pbw_type* type, pbw_bytes name) {
   const pbw_field* field = pbw_type_field_by_name(type, name.data, name.size);
   // A group goes by its type's name, and an item of a MessageSet may.
   for (size_t i = 0; !field && i < type->field_count; i++) {
@@ -141,7 +142,7 @@ PBW_NOINLINE static pbw_status parse_unusual_field(parser* self, block* message)
   pbw_mark mark = pbw_arena_mark(&self->intake.scratch);
   pbw_bytes name = {0};
   PBW_TRY(pbw_text_read_bracketed(self, &name));
-  const pbw_field* field = find_field(message->type, name);
+  const pbw_field* field = pbw_text_find_field(message->type, name);
   if (field) {
     PBW_TRY(parse_field(self, message, field, at));
   } else if (message->type->well_known == kUpb_WellKnown_Any) {
@@ -162,7 +163,7 @@ static pbw_status parse_fields(parser* self, const pbw_type* type, int closer) {
   for (int next = pbw_text_peek(self); next != closer;) {
     if (PBW_LIKELY(pbw_is_letter((char)next))) {
       pbw_bytes name = pbw_text_word(self);
-      const pbw_field* field = pbw_intake_find(intake, type, name, find_field);
+      const pbw_field* field = pbw_intake_find(intake, type, name, pbw_text_find_field);
       PBW_TRY(PBW_LIKELY(field) ? parse_field(self, &message, field, name.data)
                                 : pass_unknown(self, type, name.data, name));
     } else if (next == '[' || pbw_is_digit((char)next)) {
@@ -188,7 +189,7 @@ pbw_status pbw_read_text(const pbw_text* text, const pbw_type* type,
   PBW_TRY(pbw_text_start(text, &start, error));
   if (start == text->size) return PBW_OK;
   parser self;
-  self.at = text->data + start;
+  self.at = self.obstacle = text->data + start;
   pbw_intake_init(&self.intake, text, options, wire, error);
   pbw_status status = parse_fields(&self, type, PBW_TEXT_END);
   return pbw_intake_finish(&self.intake, status == PBW_END ? PBW_OK : status);

@@ -63,9 +63,7 @@ static pbw_status read_real(parser* self, const pbw_field* field, uint64_t* bits
     self->at = text.data;
     return pbw_text_fail_value(self, "a decimal number", field);
   }
-  if (is_negative) real = -real;
-  *bits = field->type == PBW_TYPE_FLOAT ? pbw_load32(&(float){pbw_narrow_to_float(real)})
-                                        : pbw_load64(&real);
+  *bits = pbw_real_bits(field, is_negative ? -real : real);
   return PBW_OK;
 }
 

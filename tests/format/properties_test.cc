@@ -107,6 +107,30 @@ TEST(Readers, ReadBackWhatWasWritten) {
   EXPECT_GT(compared, 500);
 }
 
+// A comment after each opening brace keeps the text from the quick reader.
+TEST(Readers, TheQuickWayChangesNothing) {
+  ForRandomMessages(4, [](Random& random, const pbw_type* type, const std::string& bytes) {
+    std::string text = Write(Parse(type, bytes), kText) + std::string(100, '\n');
+    for (int round = 0; round < 4; round++) {
+      std::string slow;
+      for (size_t i = 0; i < text.size(); i++) {
+        slow += text[i];
+        if (text[i] == '{' && text[i + 1] == '\n') slow += '#';
+      }
+      std::string results[2];
+      for (int way = 0; way < 2; way++) {
+        Message message = Read(type, way ? slow : text, kText, nullptr);
+        results[way] = message ? Write(message, kBinary) : "not read";
+      }
+      ASSERT_EQ(results[0], results[1]) << text;
+      static const char kLikely[] = "-.019efx \n\"";
+      size_t place = text.find(": ", random() % text.size());
+      if (place != text.npos)
+        text.insert(place + 2 + random() % 2, 1, kLikely[random() % (sizeof kLikely - 1)]);
+    }
+  });
+}
+
 TEST(Readers, DamagedTextIsPlacedOrGivesValidBytes) {
   ForRandomMessages(3, [](Random& random, const pbw_type* type, const std::string& bytes) {
     for (Form form : {kJson, kText, kJson, kText}) {
