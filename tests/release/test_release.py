@@ -1,7 +1,6 @@
 """The release archive, unpacked away from the checkout and used as its users would."""
 
 import gzip
-import os
 import re
 import subprocess
 import sys
@@ -149,4 +148,5 @@ def test_each_notice_has_its_licence(prefix):
     packages = re.findall(r"^  ([a-z]\S*)", (folder / "NOTICE").read_text(), re.MULTILINE)
     assert {"libprotobuf", "onnx", "tensorflow-base", "zlib"} <= set(packages)
     for package in packages:
-        assert sum(map(os.path.getsize, (folder / package).iterdir())) > 50
+        text = " ".join(file.read_text() for file in (folder / package).iterdir())
+        assert re.search(r"as.is", text, re.IGNORECASE), f"{package} lacks its disclaimer"

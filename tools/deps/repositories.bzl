@@ -6,7 +6,12 @@ def _link_licenses(ctx, prefix):
         if record.basename.endswith(".json"):
             package = json.decode(ctx.read(record))
             licenses = ctx.path(package.get("extracted_package_dir", prefix) + "/info/licenses")
-            if licenses.exists:
+
+            # PCRE2's package has only a pointer there.
+            installed = ctx.path("%s/share/doc/%s/LICENCE.md" % (prefix, package["name"]))
+            if installed.exists:
+                ctx.symlink(installed, "licenses/%s/LICENCE.md" % package["name"])
+            elif licenses.exists:
                 ctx.symlink(licenses, "licenses/" + package["name"])
     return """
 filegroup(
