@@ -8,7 +8,11 @@ c_binary(
         "*.h",
     ]),
     additional_linker_inputs = ["exports.map"],
-    linkopts = ["-Wl,--version-script=$(location exports.map)"],
+    linkopts = [
+        "-Wl,--version-script=$(location exports.map)",
+        # The C++ runtime inside allocates when it is loaded, and would not free that at unloading.
+        "-Wl,-z,nodelete",
+    ],
     linkshared = True,
     visibility = ["//visibility:public"],
     deps = [

@@ -121,6 +121,9 @@ PBW_API pbw_status pbw_stream_split(pbw_stream* stream, const pbw_warnings* warn
 
 /* ---- Writing ---- */
 
+/* JSON or text if the name's ending promises it, as ".json" and ".pbtxt.gz" do; else AUTO. */
+PBW_API pbw_format pbw_format_of_name(const char* path);
+
 /* Writes one encoded message with its length and checksums, or its newline. It keeps no state, so
  * threads may frame records at once, each to a sink of its own. */
 PBW_API pbw_status pbw_write_record(pbw_framing framing, const char* data, size_t size,

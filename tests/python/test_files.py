@@ -102,6 +102,18 @@ def test_records_round_trip(framing, tmp_path):
     assert list(pbwalk.records(tmp_path / "out", **options).query(LABEL)) == labels
 
 
+def test_saving_goes_by_the_name_and_warns_of_what_is_left_behind(tmp_path):
+    model = pbwalk.load(MODEL)
+    for name, start in ("m.JSON", b'{"irVersion"'), ("m.pbtxt", b"ir_version: "), ("m", b"\x08"):
+        model.save(tmp_path / name)
+        assert (tmp_path / name).read_bytes().startswith(start)
+    model.graph.set_unknown_fields(b"\x98\x06\x01")
+    with pytest.warns(UserWarning, match="1 unknown field, first in .graph"):
+        pbwalk.write_records(tmp_path / "lines", [model], framing="lines")
+    with pytest.warns(UserWarning, match="mlp_external.onnx.data"):
+        pbwalk.load(SAMPLES / "mlp_external.onnx").save(tmp_path / "moved.onnx")
+
+
 def test_a_failed_write_leaves_the_file(tmp_path):
     def failing():
         yield next(pbwalk.records(TREES))

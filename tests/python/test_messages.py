@@ -267,6 +267,7 @@ def test_numbers_and_bytes_reach_numpy_without_a_copy():
     message.small, message.flag = numpy.int8(3), numpy.True_
     message.numbers.extend(numpy.arange(6, dtype=numpy.int16)[::3])
     assert (message.floats[0], message.small, message.numbers) == (9, 3, [0, 1, 2, 0, 3])
+    assert All.new(data=values, real=2**70).to_dict() == {"data": values.tobytes(), "real": 2**70}
     del message, wire, source
     gc.collect()
     assert floats.tolist() == list(values)

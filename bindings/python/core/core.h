@@ -141,7 +141,8 @@ typedef struct core_stream {
 } core_stream;
 
 int core_as_stream(PyObject* object, void* guarded);
-// Hands the collected warnings to Python's. False if that raised.
+// Each issues Python warnings, if there is cause. False if that raised.
 bool core_issue_warnings(core_guarded* guarded);
+bool core_warn_of_losses(const pbw_losses* losses);
 
 #endif

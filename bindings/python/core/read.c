@@ -272,7 +272,6 @@ CORE_FUNCTION(serialize) {
   return core_take_output(&buffer, false, error);
 }
 
-// The JSON, how many unknown fields it left out, and the path of the first.
 CORE_FUNCTION(to_json) {
   core_message* message;
   unsigned indent;
@@ -294,8 +293,9 @@ CORE_FUNCTION(to_json) {
   pbw_error* error = NULL;
   pbw_message_write_json(message->handle, &options, &(pbw_sink){pbw_buffer_write, &buffer}, &error);
   core_leave(&section);
-  return Py_BuildValue("NKy", core_take_output(&buffer, true, error),
-                       (unsigned long long)losses.count, losses.first_path);
+  PyObject* json = core_take_output(&buffer, true, error);
+  if (json && !core_warn_of_losses(&losses)) Py_CLEAR(json);
+  return json;
 }
 
 CORE_FUNCTION(to_text) {

@@ -17,11 +17,10 @@ static void collect_warning(void* buffer, const pbw_error* warning) {
   pbw_buffer_write(buffer, text, strlen(text) + 1);
 }
 
-bool core_issue_warnings(core_guarded* guarded) {
-  core_stream* self = guarded->pointer;
-  core_wait(guarded);
-  pbw_buffer warnings = self->warnings;
-  self->warnings = (pbw_buffer){0};
+// Empties the buffer first, since a warning runs Python code that may add to it.
+static bool issue_warnings(pbw_buffer* collected) {
+  pbw_buffer warnings = *collected;
+  *collected = (pbw_buffer){0};
   bool is_fine = true;
   for (size_t at = 0; is_fine && at < warnings.size; at += strlen(warnings.data + at) + 1) {
     is_fine = PyErr_WarnEx(PyExc_UserWarning, warnings.data + at, 2) == 0;
@@ -29,6 +28,20 @@ bool core_issue_warnings(core_guarded* guarded) {
   pbw_buffer_free(&warnings);
   return is_fine;
 }
+
+bool core_issue_warnings(core_guarded* guarded) {
+  core_wait(guarded);
+  return issue_warnings(&((core_stream*)guarded->pointer)->warnings);
+}
+
+bool core_warn_of_losses(const pbw_losses* losses) {
+  return !losses->count ||
+         PyErr_WarnFormat(PyExc_UserWarning, 2, "JSON leaves out %llu unknown field%s, first in %s",
+                          (unsigned long long)losses->count, losses->count == 1 ? "" : "s",
+                          *losses->first_path ? losses->first_path : ".") == 0;
+}
+
+// ---- Reading ----
 
 // `source` is a path, or with `is_content` the bytes themselves.
 static PyObject* open_stream(pbw_bytes source, bool is_content, pbw_stream_options* options) {
@@ -121,50 +134,83 @@ CORE_FUNCTION(next_message) {
   return NULL;
 }
 
-// False with a Python exception, or with `error`.
-static bool write_each(pbw_writer* writer, PyObject* iterator, pbw_error** error) {
-  for (PyObject* item; !*error && (item = PyIter_Next(iterator)) != NULL;) {
+// ---- Writing ----
+
+typedef struct writing {
+  const char* path;
+  pbw_writer_options options;
+  pbw_writer* writer;
+  pbw_buffer json;
+  pbw_losses losses;
+  pbw_buffer warnings;
+  pbw_error* error;
+} writing;
+
+static pbw_status write_message(writing* w, const pbw_message* message) {
+  // A tensor that cannot be read is no reason to refuse the message.
+  if (w->options.framing == PBW_FRAMING_SINGLE) {
+    pbw_warnings warnings = {collect_warning, &w->warnings};
+    pbw_message_check_external_data(message, w->path, &warnings, NULL);
+  }
+  if (w->options.format != PBW_FORMAT_JSON) return pbw_writer_write(w->writer, message, &w->error);
+  pbw_json_write_options options = {.struct_size = sizeof options, .losses = &w->losses};
+  w->json.size = 0;
+  pbw_status status =
+      pbw_message_write_json(message, &options, &(pbw_sink){pbw_buffer_write, &w->json}, &w->error);
+  return status ? status : pbw_writer_write_bytes(w->writer, w->json.data, w->json.size, &w->error);
+}
+
+// False with a Python exception, or with an error.
+static bool write_each(writing* w, PyObject* iterator) {
+  for (PyObject* item; !w->error && (item = PyIter_Next(iterator)) != NULL;) {
     core_message* message;
     core_section section;
     bool is_entered =
         core_as_message(item, (void*)&message) && core_enter(&section, core_guard(message), NULL);
     if (is_entered) {
-      pbw_writer_write(writer, message->handle, error);
+      write_message(w, message->handle);
       core_leave(&section);
     }
     Py_DECREF(item);
     if (!is_entered) return false;
   }
-  return !*error && !PyErr_Occurred();
+  // Before the file is replaced, in case warnings are errors.
+  return !w->error && !PyErr_Occurred() && core_warn_of_losses(&w->losses) &&
+         issue_warnings(&w->warnings);
 }
 
 CORE_FUNCTION(write) {
-  const char* path;
+  writing w = {0};
   PyObject* messages;
   int choices[3];
-  if (!PyArg_ParseTuple(args, "yO(iii)", &path, &messages, &choices[0], &choices[1], &choices[2])) {
+  if (!PyArg_ParseTuple(args, "yO(iii)", &w.path, &messages, &choices[0], &choices[1],
+                        &choices[2])) {
     return NULL;
   }
   PyObject* iterator = PyObject_GetIter(messages);
   if (!iterator) return NULL;
-  pbw_writer_options options = {sizeof options, (pbw_format)choices[0], (pbw_framing)choices[1],
-                                (pbw_compression)choices[2]};
+  w.options.struct_size = sizeof w.options;
+  w.options.format = choices[0] ? (pbw_format)choices[0] : pbw_format_of_name(w.path);
+  w.options.framing = (pbw_framing)choices[1];
+  w.options.compression = (pbw_compression)choices[2];
+  if (!choices[0] && w.options.framing == PBW_FRAMING_LINES) w.options.format = PBW_FORMAT_JSON;
   pbw_output* output = NULL;
-  pbw_writer* writer = NULL;
-  pbw_error* error = NULL;
-  bool is_written = pbw_output_open(path, &output, &error) == PBW_OK &&
-                    pbw_writer_open(pbw_output_sink(output), &options, &writer, &error) == PBW_OK &&
-                    write_each(writer, iterator, &error);
+  bool is_written =
+      pbw_output_open(w.path, &output, &w.error) == PBW_OK &&
+      pbw_writer_open(pbw_output_sink(output), &w.options, &w.writer, &w.error) == PBW_OK &&
+      write_each(&w, iterator);
   PyThreadState* thread = PyEval_SaveThread();
-  if (!is_written) pbw_writer_discard(writer);
-  if (is_written && pbw_writer_finish(writer, &error) == PBW_OK) {
-    pbw_output_commit(output, &error);
+  if (!is_written) pbw_writer_discard(w.writer);
+  if (is_written && pbw_writer_finish(w.writer, &w.error) == PBW_OK) {
+    pbw_output_commit(output, &w.error);
   } else {
     pbw_output_discard(output);
   }
   PyEval_RestoreThread(thread);
+  pbw_buffer_free(&w.json);
+  pbw_buffer_free(&w.warnings);
   Py_DECREF(iterator);
-  return is_written || error ? core_none(error) : NULL;
+  return is_written || w.error ? core_none(w.error) : NULL;
 }
 
 PyMethodDef core_stream_functions[] = {

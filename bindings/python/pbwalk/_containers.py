@@ -43,6 +43,8 @@ def field_of(message: Message, name: str) -> Field:
 
 def plain(value: Any, field: Field | None = None) -> Any:
     """One value of the field, as one of the few types that the extension takes."""
+    if type(value) is int and field and field.type in ("float", "double"):
+        return float(value)  # It may have more than 64 bits.
     if isinstance(value, _PLAIN):
         return value
     if isinstance(value, Mapping):
@@ -51,6 +53,8 @@ def plain(value: Any, field: Field | None = None) -> Any:
         return bytes(value)
     if getattr(value, "ndim", None) == 0:  # A NumPy scalar.
         return value.item()
+    if field and field.type == "bytes" and hasattr(value, "tobytes"):
+        return value.tobytes()
     return value
 
 

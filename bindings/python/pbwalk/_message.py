@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -29,7 +28,7 @@ class Message(_core.Message):
     A submessage is a live part of its parent. Any thread may use a message; they take turns.
     """
 
-    __slots__ = ()
+    __slots__ = ("__weakref__",)
 
     # ---- Fields
 
@@ -138,27 +137,24 @@ class Message(_core.Message):
         return _core.size(self)
 
     def save(
-        self, path: Path, *, format: Format = "binary", compression: Compression | None = None
+        self, path: Path, *, format: Format | None = None, compression: Compression | None = None
     ) -> None:
-        """Writes a file, whole or not at all. It may be the one that this was loaded from."""
+        """Writes a file, whole or not at all. It may be the one that this was loaded from.
+
+        The format is binary, unless the name ends as those of JSON or text files do.
+        """
         write_records(path, [self], framing="single", format=format, compression=compression)
 
     def to_json(
         self,
         *,
-        indent: int = 0,
+        indent: int | None = None,
         schema_names: bool = False,
         defaults: bool = False,
         enums_as_numbers: bool = False,
     ) -> str:
         """Canonical ProtoJSON. Warns if there are unknown fields, which it cannot carry."""
-        text, lost, path = _core.to_json(self, indent, schema_names, defaults, enums_as_numbers)
-        if lost:
-            where = path.decode(errors="replace") or "."
-            warnings.warn(
-                f"JSON leaves out {lost} unknown field(s), first in {where}", stacklevel=2
-            )
-        return text
+        return _core.to_json(self, indent or 0, schema_names, defaults, enums_as_numbers)
 
     def to_text(self) -> str:
         return _core.to_text(self)
