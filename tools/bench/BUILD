@@ -15,6 +15,7 @@ sh_binary(
         ":peer_cpp",
         ":peer_upb",
         "//:pbwalk",
+        "//bindings/python:package",
         "@pbwalk_onnx//:protos",
         "@pbwalk_tensorflow//:protos",
     ],
