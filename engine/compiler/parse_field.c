@@ -23,22 +23,14 @@ static bool parse_label(pbw_parser* p, pbw_ir_field* field, const pbw_ir_locatio
   return true;
 }
 
-// The unstable edition gives the integer types other names.
 static bool respell_unstable(pbw_proto_lexer* lexer, uint8_t* type) {
-  static const char* const kNames[PBW_IR_TYPE_LIMIT] = {
-      [PBW_IR_TYPE_INT32] = "varint32",   [PBW_IR_TYPE_INT64] = "varint64",
-      [PBW_IR_TYPE_UINT32] = "uvarint32", [PBW_IR_TYPE_UINT64] = "uvarint64",
-      [PBW_IR_TYPE_SINT32] = "zigzag32",  [PBW_IR_TYPE_SINT64] = "zigzag64",
-      [PBW_IR_TYPE_SFIXED32] = "int32",   [PBW_IR_TYPE_SFIXED64] = "int64",
-      [PBW_IR_TYPE_FIXED32] = "uint32",   [PBW_IR_TYPE_FIXED64] = "uint64",
-  };
+  const char* const* names = pbw_ir_unstable_type_names;
   for (int each = 0; each < PBW_IR_TYPE_LIMIT; each++) {
-    if (!kNames[each] || !pbw_ir_is(lexer->token.text, kNames[each])) continue;
+    if (!names[each] || !pbw_ir_is(lexer->token.text, names[each])) continue;
     *type = (uint8_t)each;
     return true;
   }
-  return !kNames[*type] ||
-         pbw_lex_fail(lexer, "this edition calls that type \"%s\"", kNames[*type]);
+  return !names[*type] || pbw_lex_fail(lexer, "this edition calls that type \"%s\"", names[*type]);
 }
 
 static bool parse_field_type(pbw_parser* p, pbw_ir_field* field) {

@@ -23,6 +23,14 @@ const pbw_ir_type pbw_ir_types[PBW_IR_TYPE_LIMIT] = {
     [PBW_IR_TYPE_SINT64] = {NAME("sint64"), PBW_WIRE_VARINT, true, INT64_MAX},
 };
 
+const char* const pbw_ir_unstable_type_names[PBW_IR_TYPE_LIMIT] = {
+    [PBW_IR_TYPE_INT32] = "varint32",   [PBW_IR_TYPE_INT64] = "varint64",
+    [PBW_IR_TYPE_UINT32] = "uvarint32", [PBW_IR_TYPE_UINT64] = "uvarint64",
+    [PBW_IR_TYPE_SINT32] = "zigzag32",  [PBW_IR_TYPE_SINT64] = "zigzag64",
+    [PBW_IR_TYPE_SFIXED32] = "int32",   [PBW_IR_TYPE_SFIXED64] = "int64",
+    [PBW_IR_TYPE_FIXED32] = "uint32",   [PBW_IR_TYPE_FIXED64] = "uint64",
+};
+
 uint8_t pbw_ir_type_named(pbw_bytes word) {
   for (int type = 1; type < PBW_IR_TYPE_LIMIT; type++) {
     pbw_bytes name = pbw_ir_types[type].name;

@@ -14,6 +14,9 @@ typedef struct pbw_ir_type {
 
 extern const pbw_ir_type pbw_ir_types[PBW_IR_TYPE_LIMIT];
 
+// The unstable edition gives the integer types other names. NULL for the rest.
+extern const char* const pbw_ir_unstable_type_names[PBW_IR_TYPE_LIMIT];
+
 // The type that a keyword stands for, or 0. "group" is one.
 uint8_t pbw_ir_type_named(pbw_bytes word);
 

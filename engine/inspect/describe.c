@@ -2,6 +2,7 @@
 #include "engine/inspect/describe.h"
 
 #include "engine/compiler/records.h"
+#include "engine/compiler/scalars.h"
 #include "engine/lex/chars.h"
 
 static void write_symbol(pbw_out* out, const pbw_symbol* symbol, size_t depth);
@@ -101,7 +102,9 @@ static void write_type(pbw_out* out, const pbw_symbol* user, const pbw_field* fi
     pbw_describe_reference(
         out, user, field->message ? field->message->full_name : field->enumeration->full_name);
   } else {
-    pbw_out_string(out, pbw_field_type_name(field->type));
+    bool is_unstable = strcmp(user->file->syntax, "UNSTABLE") == 0;
+    const char* other = is_unstable ? pbw_ir_unstable_type_names[field->type] : NULL;
+    pbw_out_string(out, other ? other : pbw_field_type_name(field->type));
   }
 }
 
@@ -169,7 +172,9 @@ static void write_field(pbw_out* out, const pbw_symbol* symbol, size_t depth) {
   if (group) {
     pbw_out_string(out, "group");
   } else if (field->kind == PBW_KIND_MAP) {
-    pbw_out_format(out, "map<%s, ", pbw_field_type_name(pbw_map_key(field)->type));
+    pbw_out_string(out, "map<");
+    write_type(out, symbol, pbw_map_key(field));
+    pbw_out_string(out, ", ");
     write_type(out, symbol, pbw_map_value(field));
     pbw_out_char(out, '>');
   } else {

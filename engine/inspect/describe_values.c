@@ -184,7 +184,10 @@ static void write_value(pbw_out* out, const pbw_option_cursor* at, unsigned dept
 
 static void write_name(pbw_out* out, const pbw_option_cursor* cursor) {
   const pbw_field* field = cursor->field;
-  if (field->is_extension) {
+  if (field->is_extension && upb_FieldDef_ExtensionScope(field->def)) {
+    // "import option" shows an extension, but not the message around it.
+    pbw_out_format(out, "(.%s)", pbw_field_full_name(field));
+  } else if (field->is_extension) {
     pbw_out_char(out, '(');
     pbw_describe_reference(out, cursor->symbol, pbw_bytes_of(pbw_field_full_name(field)));
     pbw_out_char(out, ')');
