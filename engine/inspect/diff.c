@@ -186,7 +186,9 @@ static pbw_status compare_members(pbw_differ* self, const pbw_place* place,
 static PBW_NOINLINE pbw_status compare_tensors(pbw_differ* self, const pbw_place* place,
                                                const pbw_view* const messages[2],
                                                pbw_members members[2]) {
-  pbw_elements tensors[2] = {0};
+  // Not on the stack, since tensors may nest to any depth.
+  pbw_elements* tensors = PBW_NEW(&self->readers[0]->scratch, pbw_elements, 2);
+  if (!tensors) return pbw_reader_fail_memory(self->readers[0]);
   pbw_error* reasons[2] = {0};
   pbw_status status = PBW_OK;
   for (int side = 0; side < 2 && status == PBW_OK; side++) {

@@ -6,7 +6,10 @@
 // What is left of two lists after their equal start.
 typedef struct remainder {
   size_t first;
-  PBW_VECTOR(pbw_view) elements[2];
+  struct {
+    pbw_view* items;
+    size_t count;
+  } elements[2];
   pbw_sequence sequences[2];
   bool is_unordered;
 } remainder;
@@ -47,12 +50,16 @@ static PBW_NOINLINE pbw_status read_remainder(pbw_differ* self, const pbw_place*
 
   for (int side = 0; side < 2; side++) {
     pbw_reader* reader = self->readers[side];
-    while (next[side].kind) {
-      pbw_view* slot = PBW_PUSH(&reader->scratch, &rest->elements[side]);
-      if (!slot) return pbw_reader_fail_memory(reader);
-      *slot = next[side];
-      PBW_TRY(advance(reader, &cursors[side], &next[side]));
-    }
+    if (!next[side].kind) continue;
+    size_t count;
+    PBW_TRY(pbw_view_count(reader, side ? b : a, &count));
+    count -= rest->first;
+    pbw_view* items = pbw_arena_alloc(&reader->scratch, count * sizeof *items);
+    if (!items) return pbw_reader_fail_memory(reader);
+    items[0] = next[side];
+    for (size_t i = 1; i < count; i++) PBW_TRY(advance(reader, &cursors[side], &items[i]));
+    rest->elements[side].items = items;
+    rest->elements[side].count = count;
   }
   while (rest->elements[0].count && rest->elements[1].count && !rest->is_unordered) {
     size_t i = rest->elements[0].count - 1;

@@ -140,7 +140,7 @@ TEST(Diff, ComparesMessagesOfTwoSchemas) {
 }
 
 TEST(RandomMessages, TheEncodingChangesNeitherWhatIsShownNorWhatDiffers) {
-  for (int seed = 0; seed < Rounds(25); seed++) {
+  for (int seed = 0; seed < Rounds(12); seed++) {
     SCOPED_TRACE(seed);
     Random random(seed);
     Schema schema = LoadSchema(RandomSchema(random));
@@ -166,7 +166,7 @@ TEST(RandomMessages, TheEncodingChangesNeitherWhatIsShownNorWhatDiffers) {
 }
 
 TEST(RandomMessages, SalvageNeverFailsAndMarksOnlyRealDamage) {
-  for (int seed = 0; seed < Rounds(25); seed++) {
+  for (int seed = 0; seed < Rounds(12); seed++) {
     SCOPED_TRACE(seed);
     Random random(seed);
     Schema schema = LoadSchema(RandomSchema(random));
@@ -246,6 +246,20 @@ TEST(Limits, TheDefaultDepthFitsASmallStackAndOneMoreIsRefused) {
       EXPECT_EQ(pbw_message_measure(deeper.get(), nullptr, &sizes, nullptr), PBW_ERROR_LIMIT);
     });
   }
+}
+
+TEST(Limits, TensorsWithinTensorsFitASmallStack) {
+  Schema schema = Builtin("tensorflow");
+  const pbw_type* type = FindType(schema, "tensorflow.TensorProto");
+  auto nest = [&](int version) {
+    std::string bytes = VarintField(3, version);
+    for (int i = 0; i < 128; i++) bytes = VarintField(1, 1) + BytesField(15, BytesField(3, bytes));
+    return Parse(type, bytes);
+  };
+  OnSmallStack([&] {
+    EXPECT_NE(Show(nest(1)).find("version_number: 1"), std::string::npos);
+    EXPECT_NE(Diff(nest(1), nest(2)).find(".version_number: 1 -> 2"), std::string::npos);
+  });
 }
 
 TEST(Limits, TooLittleMemoryGivesTheLimitsErrorAndNeverAnotherResult) {

@@ -11,7 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from tests.support.cli import failure, pbwalk
 
-NUMERIC = [name for name in TensorProto.DataType.keys() if name not in ("UNDEFINED", "STRING")]
+NUMERIC = [name for name, _ in TensorProto.DataType.items() if name not in ("UNDEFINED", "STRING")]
 WIDTHS = {"INT4": 4, "UINT4": 4, "FLOAT4E2M1": 4, "INT2": 2, "UINT2": 2}
 
 
