@@ -18,13 +18,17 @@ pbw_status pbw_document_new(const pbw_backing* backing, const pbw_limits* limits
     if (backing->release) backing->release(backing->context);
     return pbw_fail_budget(error, &budget);
   }
-  made->root = (pbw_message){
-      .references = 1,
-      .document = made,
-      .view = pbw_view_of_wire(backing->origin.type, backing->origin.bytes),
-      .previous = &made->root,
-      .next = &made->root,
-  };
+  // Member by member: this runs for each record, and compilers clear a large struct slowly.
+  pbw_message* root = &made->root;
+  root->references = 1;
+  root->document = made;
+  root->view = pbw_view_of_wire(backing->origin.type, backing->origin.bytes);
+  root->parent = NULL;
+  root->field = NULL;
+  root->key = (pbw_view){0};
+  root->depth = 0;
+  root->use_hints = root->is_read_only = root->is_listed = false;
+  root->previous = root->next = root;
   made->backing = *backing;
   made->budget = budget;
   pbw_reader_init(&made->reader, limits, &made->budget);

@@ -95,9 +95,21 @@ static pbw_status use_fd(opening* self) {
   pbw_status status =
       pbw_content_load_fd(&chunk->content, stream->fd, NULL, true, NULL, self->error);
   pbw_input_init_whole(&stream->frames.input, chunk, chunk->content.bytes);
-  if (stream->owns_fd) close(stream->fd);
-  stream->owns_fd = false;
   return status;
+}
+
+// Small records are all looked at, and then reading them into one warm buffer beats taking a page
+// fault and a cache miss for each.
+static void prefer_reading(pbw_stream* stream) {
+  enum { kSmallRecord = 32 << 10 };
+  pbw_input* input = &stream->frames.input;
+  if (!input->resident || stream->frames.framing == PBW_FRAMING_SINGLE) return;
+  pbw_bytes start = {input->at, PBW_MIN(pbw_input_window(input).size, (size_t)kSmallRecord)};
+  pbw_frames frames = pbw_frames_of(start, stream->frames.framing);
+  pbw_frame frame;
+  if (pbw_frames_next(&frames, &frame, NULL) != PBW_OK || frame.bytes.size == start.size) return;
+  pbw_input_free(input);
+  use_source(stream, &(pbw_source){pbw_fd_read, &stream->fd});
 }
 
 static bool find_in_folder(const pbw_schema* schema, const char* folder, char path[PATH_MAX]) {
@@ -180,16 +192,18 @@ static pbw_status examine(opening* self) {
   if (framing == PBW_FRAMING_LINES && traits->format != PBW_FORMAT_JSON) {
     return pbw_fail(error, PBW_ERROR_ARGUMENT, "only JSON can be read as lines");
   }
+  stream->frames.ends_lines_with_cr = framing == PBW_FRAMING_LINES && pbw_sniff_cr_lines(input);
   const char* foreign = pbw_sniff_foreign(input, framing, kForeignFiles, PBW_COUNT(kForeignFiles));
   if (foreign) return pbw_fail(error, PBW_ERROR_DATA, "this is %s", foreign);
-  if (self->options.no_type) return PBW_OK;
-
   if (traits->format != PBW_FORMAT_BINARY &&
       (framing == PBW_FRAMING_SINGLE || framing == PBW_FRAMING_LINES)) {
     size_t start;
     PBW_TRY(pbw_text_start(&(pbw_text){traits->name, input->at, pbw_input_window(input).size, 0},
                            &start, error));
   }
+  prefer_reading(stream);
+  if (self->options.no_type) return PBW_OK;
+
   pbw_error* failure = NULL;
   pbw_status status = pbw_stream_find_type(stream, &self->options, &name, &failure);
   if (status == PBW_OK) return check_input(input, error);
@@ -203,7 +217,10 @@ static pbw_status examine(opening* self) {
 
 static pbw_status finish(opening* self, pbw_status status, pbw_stream** stream) {
   if (status == PBW_OK) status = examine(self);
-  if (status != PBW_OK) {
+  if (status == PBW_OK && self->stream->owns_fd && !self->stream->source.read) {
+    close(self->stream->fd);
+    self->stream->owns_fd = false;
+  } else if (status != PBW_OK) {
     if (self->stream) pbw_error_set_file(self->error, self->stream->traits.name);
     pbw_stream_close(self->stream);
   }

@@ -207,6 +207,12 @@ static pbw_status explain(search* self, const pbw_ranking* ranking, bool is_deci
     pbw_status status = pbw_frames_next(&self->stream->frames, &frame, self->error);
     return status == PBW_END ? PBW_OK : status;
   }
+  if (!is_decided && self->sample.format == PBW_FORMAT_JSON && self->sample.records->size &&
+      *self->sample.records->data == '[') {
+    return pbw_fail(
+        self->error, PBW_ERROR_DATA,
+        "this is a JSON array, not a message; \"jq -c '.[]'\" puts its items one a line");
+  }
   const char* framing = NULL;
   if (!is_decided || ranking->best->fit.wrong || ranking->best->fit.is_cut) {
     PBW_TRY(find_framing(self, NULL, &framing));

@@ -63,7 +63,7 @@ PBW_INLINE outcome measure_prefixed(pbw_frames* frames, extent* found) {
 
 static bool is_blank(const char* at, const char* end) {
   if (end - at >= 3 && memcmp(at, PBW_UTF8_BOM, 3) == 0) at += 3;
-  while (at < end && (*at == ' ' || *at == '\t' || *at == '\r')) at++;
+  while (at < end && (*at == ' ' || *at == '\t' || *at == '\r' || *at == '\n')) at++;
   return at == end;
 }
 
@@ -74,7 +74,8 @@ static outcome measure_line(pbw_frames* frames, extent* found) {
     const char* newline = NULL;
     size_t size = 0;
     while (!newline && size <= frames->max_record_size && pbw_input_fill(input, size + 1)) {
-      newline = memchr(input->at + size, '\n', pbw_input_window(input).size - size);
+      newline = memchr(input->at + size, frames->ends_lines_with_cr ? '\r' : '\n',
+                       pbw_input_window(input).size - size);
       size = (size_t)((newline ? newline : input->end) - input->at);
     }
     *found = (extent){0, size, newline != NULL};

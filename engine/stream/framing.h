@@ -14,6 +14,7 @@ typedef struct pbw_frames {
   uint64_t lines;   // Those consumed.
   bool is_lost;     // A length was corrupt: the next record must be searched for.
   bool is_done;
+  bool ends_lines_with_cr;
 } pbw_frames;
 
 typedef struct pbw_frame {

@@ -201,6 +201,12 @@ static bool starts_as_lines(pbw_input* input, size_t longest_line) {
   return false;
 }
 
+bool pbw_sniff_cr_lines(const pbw_input* input) {
+  size_t size = PBW_MIN(pbw_input_window(input).size, (size_t)256 << 10);
+  const char* newline = memchr(input->at, '\n', size);
+  return memmem(input->at, newline ? (size_t)(newline - input->at) : size, "}\r{", 3) != NULL;
+}
+
 void pbw_sniff_layout(pbw_input* input, const pbw_file_name* name, pbw_format* format,
                       pbw_framing* framing) {
   if (!*framing && starts_as_tfrecord(input)) *framing = PBW_FRAMING_TFRECORD;
@@ -213,7 +219,8 @@ void pbw_sniff_layout(pbw_input* input, const pbw_file_name* name, pbw_format* f
   if (*format == PBW_FORMAT_JSON) {
     // Where the name says plain JSON, a huge line is not worth a pass of its own.
     size_t longest_line = name->format == PBW_FORMAT_JSON ? 4 << 20 : SIZE_MAX;
-    if (name->framing == PBW_FRAMING_LINES || starts_as_lines(input, longest_line))
+    if (name->framing == PBW_FRAMING_LINES || starts_as_lines(input, longest_line) ||
+        pbw_sniff_cr_lines(input))
       *framing = PBW_FRAMING_LINES;
   } else if (*format == PBW_FORMAT_BINARY) {
     pbw_input_fill(input, 128 << 10);

@@ -22,6 +22,9 @@ PBW_MUST_USE pbw_status pbw_sniff_compression(pbw_input* input, pbw_compression*
 void pbw_sniff_layout(pbw_input* input, const pbw_file_name* name, pbw_format* format,
                       pbw_framing* framing);
 
+// Whether the window starts with JSON objects that only carriage returns part.
+bool pbw_sniff_cr_lines(const pbw_input* input);
+
 // The first malformed one among a message's first records, or NULL.
 const char* pbw_find_early_fault(pbw_bytes bytes);
 

@@ -108,7 +108,8 @@ static void consider_checkpoint(pbw_reader* reader, list_note* note, const check
 
 static pbw_status find_on_wire(pbw_reader* reader, const pbw_view* list, size_t index,
                                pbw_record* record) {
-  checkpoint position = {0};
+  checkpoint position;
+  position.record = (pbw_record){0};
   pbw_cursor_init(&position.after, list);
   list_note* note = note_on(reader, list);
   if (note && note->is_counted && index >= note->count) return PBW_END;

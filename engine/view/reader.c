@@ -6,7 +6,14 @@
 #include "engine/view/records.h"
 
 void pbw_reader_init(pbw_reader* reader, const pbw_limits* limits, pbw_budget* budget) {
-  *reader = (pbw_reader){.limits = *limits, .scratch.budget = budget, .kept.budget = budget};
+  // Member by member: this runs for each record, and compilers clear a large struct slowly.
+  reader->error = NULL;
+  reader->origin = NULL;
+  reader->use_hints = false;
+  reader->limits = *limits;
+  pbw_arena_init(&reader->scratch, budget);
+  pbw_arena_init(&reader->kept, budget);
+  reader->memo = (pbw_table){0};
 }
 
 void pbw_reader_reset(pbw_reader* reader) {

@@ -49,6 +49,19 @@ def test_reads_files_and_pipes(folder, framing, packer):
         assert (result.returncode, result.stdout.decode(), result.stderr) == (0, COUNTS, b"")
 
 
+@pytest.mark.parametrize("first_size", [10, 40_000])
+@pytest.mark.parametrize("framing", ["delimited", "lines"])
+def test_large_files_whether_they_are_read_or_mapped(folder, framing, first_size):
+    names = ["x" * size for size in [first_size] + [900_000, 3] * 7]
+    if framing == "lines":
+        data = "".join(f'\n{{"name":"{name}"}}' for name in names).encode()
+    else:
+        data = framed(framing, [item(name, 1) for name in names])
+    (folder / "data").write_bytes(data)
+    output = pbwalk("query", "-s", "shop.proto", ".name | length", "--framing", framing, "data")
+    assert output.split() == [str(len(name)) for name in names]
+
+
 def test_reads_grpc_messages_that_are_compressed_one_by_one():
     data = (
         grpc(gzip.compress(ITEMS[0]), True) + grpc(ITEMS[1]) + grpc(zlib.compress(ITEMS[2]), True)
@@ -59,6 +72,8 @@ def test_reads_grpc_messages_that_are_compressed_one_by_one():
 def test_json_lines_as_people_save_them():
     data = b"\xef\xbb\xbf\r\n" + b" \r\n\r\n".join(line.strip() for line in LINES)
     assert count(stdin=data).stdout.decode() == COUNTS
+    assert count(stdin=b"".join(LINES).replace(b"\n", b"\r")).stdout.decode() == COUNTS
+    assert "JSON array" in failure("query", ".", "--framing", "lines", stdin="[\n{},\n{}\n]")
     assert b"UTF-16" in count(stdin=b"".join(LINES).decode().encode("utf-16")).stderr
 
 
