@@ -4,10 +4,7 @@ c_library(
     name = "tensor",
     srcs = glob(["*.c"]),
     hdrs = glob(["*.h"]),
-    visibility = [
-        "//engine:above_tensor",
-        "//engine/hints:__pkg__",
-    ],
+    visibility = ["//engine:above_tensor"],
     deps = [
         "//engine/base",
         "//engine/schema",

@@ -51,8 +51,8 @@ const char* pbw_read_any_record(const char* at, const char* end, pbw_record* rec
 PBW_INLINE const char* pbw_read_short_record(const char* at, const char* end, pbw_record* record) {
   if (PBW_UNLIKELY(end - at < 2)) return NULL;
   uint32_t tag = (uint8_t)at[0];
-  int64_t value = (int8_t)at[1];
-  if (PBW_UNLIKELY((tag & 0x85) || tag < 8 || value < 0)) return NULL;
+  ptrdiff_t value = (uint8_t)at[1];
+  if (PBW_UNLIKELY((tag & 0x85) || tag < 8 || value >= 0x80)) return NULL;
   record->tag = tag;
   record->value = (uint64_t)value;
   record->payload = at += 2;

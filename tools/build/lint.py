@@ -43,7 +43,7 @@ def cpp_library_flags() -> list[str]:
 
 def tidy(files: Sequence[str]) -> bool:
     common = [*include_flags(), "-D_GNU_SOURCE", "-DNDEBUG", "-DPCRE2_CODE_UNIT_WIDTH=8"]
-    common += ["-DONNX_ML", "-DONNX_NAMESPACE=onnx", "-DCLI_COMMANDS="]
+    common += ["-DONNX_ML", "-DONNX_NAMESPACE=onnx"]
     cpp = ["-std=c++17", *cpp_library_flags()]
 
     def check(file: str) -> bool:

@@ -1,11 +1,18 @@
 #include "tools/cli/commands.h"
 
-#define COMMAND(name) extern const cli_command cli_command_##name;
-CLI_COMMANDS
-#undef COMMAND
+// Each is defined in commands/NAME.c.
+extern const cli_command cli_command_summary, cli_command_show, cli_command_query,
+    cli_command_convert, cli_command_edit, cli_command_diff, cli_command_size, cli_command_check,
+    cli_command_raw, cli_command_describe, cli_command_enum, cli_command_compile,
+    cli_command_compat;
 
-#define COMMAND(name) &cli_command_##name,
-const cli_command* const cli_commands[] = {CLI_COMMANDS NULL};
+const cli_command* const cli_commands[] = {&cli_command_summary, &cli_command_show,
+                                           &cli_command_query,   &cli_command_convert,
+                                           &cli_command_edit,    &cli_command_diff,
+                                           &cli_command_size,    &cli_command_check,
+                                           &cli_command_raw,     &cli_command_describe,
+                                           &cli_command_enum,    &cli_command_compile,
+                                           &cli_command_compat,  NULL};
 
 enum { kEverywhere = 0 };
 
