@@ -15,6 +15,7 @@ typedef struct pbw_call {
   pbw_item* input;
   pbw_item arguments[2];
   pbw_item result;
+  size_t wanted;  // If not 0, only so many elements of the result will be looked at.
 } pbw_call;
 
 // What the compiler may assume of a result.

@@ -5,10 +5,10 @@
 
 // Those that leave an integer as it is come first.
 #define ROUNDING_FUNCTIONS(X) X(floor) X(ceil) X(round) X(trunc)
-#define OTHER_FUNCTIONS(X)                                                                    \
-  X(fabs)                                                                                     \
-  X(sqrt) X(cbrt) X(exp) X(exp2) X(log) X(log2) X(log10) X(sin) X(cos) X(tan) X(asin) X(acos) \
-      X(atan)
+#define OTHER_FUNCTIONS(X) \
+  X(fabs)                  \
+  X(sqrt)                  \
+  X(cbrt) X(exp) X(exp2) X(log) X(log2) X(log10) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan)
 #define FUNCTIONS(X) ROUNDING_FUNCTIONS(X) OTHER_FUNCTIONS(X)
 
 #define NUMBER_OF(name) k_##name,

@@ -93,6 +93,7 @@ static pbw_status list_unknown(pbw_call* call) {
   const pbw_item* message = call->input;
   if (message->view.kind == PBW_ITEM_PATCH) message = &message->cell->items[0];
   pbw_reader* reader = pbw_reader_of(call->machine, message);
+  PBW_TRY(pbw_container_new(call->machine, PBW_ITEM_ARRAY, 0, &call->result));
   pbw_spans spans = {0};
   PBW_TRY(pbw_view_unknown(reader, pbw_machine_scratch(call->machine), &message->view, &spans));
   for (size_t i = 0; i < spans.count; i++) {
@@ -127,8 +128,11 @@ static pbw_status list_elements(pbw_call* call) {
     pbw_error_append(machine->error, error);
     return status;
   }
-  pbw_view value;
-  while (status == PBW_OK && (status = pbw_elements_next(&elements, &value)) == PBW_OK) {
+  size_t count = elements.head.count * elements.head.parts;
+  if (call->wanted) count = PBW_MIN(count, call->wanted);
+  status = pbw_container_new(machine, PBW_ITEM_ARRAY, count, &call->result);
+  for (pbw_view value; status == PBW_OK && count; count--) {
+    if ((status = pbw_elements_next(&elements, &value)) != PBW_OK) break;
     status = pbw_container_push(machine, &call->result, pbw_item_within(message, &value));
   }
   pbw_elements_close(&elements);
@@ -138,7 +142,6 @@ static pbw_status list_elements(pbw_call* call) {
 static pbw_status list_parts(pbw_call* call) {
   if (!call->input->view.kind) return PBW_OK;
   PBW_TRY(take_message(call));
-  PBW_TRY(pbw_container_new(call->machine, PBW_ITEM_ARRAY, 0, &call->result));
   pbw_mark mark = pbw_arena_mark(pbw_machine_scratch(call->machine));
   pbw_status status = call->builtin->variant ? list_elements(call) : list_unknown(call);
   pbw_arena_release(pbw_machine_scratch(call->machine), mark);

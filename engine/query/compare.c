@@ -189,11 +189,11 @@ pbw_status pbw_items_sort(pbw_machine* machine, const pbw_item* items, size_t co
   if (!numbers) return pbw_machine_fail_memory(machine);
   size_t* spare = numbers + count;
   uint64_t* ranks = spare + count;
-for (size_t i = 0; i < count; i++) {
-  numbers[i] = i;
-  if (items[i * stride].view.kind != PBW_KIND_STRING) ranks = NULL;
-  if (ranks) ranks[i] = rank_of(pbw_item_bytes(&items[i * stride]));
-}
+  for (size_t i = 0; i < count; i++) {
+    numbers[i] = i;
+    if (items[i * stride].view.kind != PBW_KIND_STRING) ranks = NULL;
+    if (ranks) ranks[i] = rank_of(pbw_item_bytes(&items[i * stride]));
+  }
   for (size_t width = 1; width < count; width *= 2) {
     sorter self = {machine, items, stride, ranks, numbers, spare};
     for (size_t start = 0; start < count; start += 2 * width) {

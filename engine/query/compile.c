@@ -50,13 +50,35 @@ static PBW_NOINLINE pbw_shape emit_field(compiler* self, const pbw_node* node, p
   return shape;
 }
 
+// A literal from 0 up, else INT64_MAX.
+static int64_t bound_of(const pbw_node* node) {
+  bool is_count = node->kind == PBW_NODE_LITERAL && node->literal.view.kind == PBW_KIND_INT;
+  return is_count && node->literal.view.integer >= 0 ? node->literal.view.integer : INT64_MAX;
+}
+
+// Tells the builtin that was just emitted if the key only reaches the start of its result, so that
+// `elements[:5]` need not decode a whole tensor.
+static void ask_for_prefix(compiler* self, const pbw_node* key) {
+  if (self->status != PBW_OK) return;
+  pbw_instruction* last = &self->program->code.items[self->program->code.count - 1];
+  int64_t bound = bound_of(key);
+  if (key->is_slice) {
+    const pbw_node* start = key->a->next;
+    bool is_open = start->kind == PBW_NODE_LITERAL && !start->literal.view.kind;
+    if (is_open || bound_of(start) < INT64_MAX) bound = bound_of(start->next->next);
+  }
+  if (last->op == PBW_OP_NATIVE && bound < INT32_MAX) last->slot = (uint32_t)bound + 1;
+}
+
 static pbw_shape compile_index(compiler* self, const pbw_node* node, pbw_shape input) {
+  if (node->a->kind == PBW_NODE_IDENTITY) ask_for_prefix(self, node->b);
   const pbw_operand* key = pbw_compile_operands(self, node->b, 1, false, input);
   pbw_shape container = pbw_compile_node(self, node->a, input);
+  ask_for_prefix(self, node->b);
   bool is_map = container.kind == PBW_SHAPE_MAP && !container.arrays;
   if (is_text(node->b) && !is_map) return emit_field(self, node, container);
   pbw_emit_with(self, PBW_OP_INDEX, key, 1)->is_optional = node->is_optional;
-  if (node->b->kind == PBW_NODE_OBJECT && container.arrays) return container;
+  if (node->b->is_slice && container.arrays) return container;
   // A key that is computed might be a slice.
   bool is_element = is_map || node->b->kind == PBW_NODE_LITERAL ||
                     (node->b->kind == PBW_NODE_OPERATOR && !node->b->b);

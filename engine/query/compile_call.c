@@ -258,9 +258,10 @@ static const struct special {
   uint32_t arity;
   pbw_shape (*compile)(compiler* self, const pbw_node* arguments, pbw_shape input);
 } kSpecials[] = {
-    {"empty", 0, compile_empty},  {"inputs", 0, compile_inputs}, {"..", 0, compile_descend},
-    {"find", 1, compile_descend}, {"range", 3, compile_range},   {"first", 1, compile_first},
-    {"path", 1, compile_path}, {"_present_path", 1, compile_present_path},
+    {"empty", 0, compile_empty}, {"inputs", 0, compile_inputs},
+    {"..", 0, compile_descend},  {"find", 1, compile_descend},
+    {"range", 3, compile_range}, {"first", 1, compile_first},
+    {"path", 1, compile_path},   {"_present_path", 1, compile_present_path},
 };
 
 static const struct special* find_special(pbw_bytes name, uint32_t arity) {
@@ -291,7 +292,8 @@ static PBW_COLD void fail_call(compiler* self, pbw_bytes name, uint32_t arity) {
   pbw_nearest_init(&nearest, name);
   offer_scope(self, PBW_BINDING_FUNCTION, &nearest);
   for (size_t i = 0; i < PBW_COUNT(kSpecials); i++) {
-    if (pbw_is_lower(*kSpecials[i].name)) pbw_nearest_offer(&nearest, pbw_bytes_of(kSpecials[i].name));
+    if (pbw_is_lower(*kSpecials[i].name))
+      pbw_nearest_offer(&nearest, pbw_bytes_of(kSpecials[i].name));
   }
   pbw_builtin_offer(&nearest);
   pbw_prelude_offer(&nearest);

@@ -127,7 +127,8 @@ PBW_INLINE pbw_status run_field(pbw_machine* machine, const pbw_instruction* at)
   if (PBW_UNLIKELY(!field || view->kind != PBW_KIND_MESSAGE || view->type != field->parent)) {
     // What `.. | .name?` meets most.
     uint8_t kind = pbw_item_plain(&machine->value)->view.kind;
-    if (at->is_optional && kind && (kind < PBW_KIND_MESSAGE || kind == PBW_KIND_LIST)) return PBW_END;
+    if (at->is_optional && kind && (kind < PBW_KIND_MESSAGE || kind == PBW_KIND_LIST))
+      return PBW_END;
     return index_by(machine, at->constant, at->is_optional);
   }
   pbw_reader* reader = pbw_reader_of(machine, &machine->value);
@@ -175,6 +176,7 @@ static pbw_status run_native(pbw_machine* machine, const pbw_instruction* at) {
   call.builtin = at->builtin;
   call.input = &machine->value;
   call.result = pbw_item_null();
+  call.wanted = at->slot;
   pbw_item_unlocate(call.input);
   for (uint32_t i = 0; i < at->count; i++) call.arguments[i] = fetch_plain(machine, at + 1 + i);
   pbw_status status = pbw_builtin_run(&call);

@@ -375,6 +375,7 @@ static pbw_node* parse_brackets(parser* self, uint32_t offset, pbw_node* term) {
     tail = append(append(tail, key), text_literal(self, offset, pbw_bytes_of("end")));
     bool is_open = has_start && sees(self, "]");
     append(tail, is_open ? plain_literal(self, PBW_KIND_NULL, 0) : parse_query(self));
+    slice->is_slice = true;
     key = slice;
   }
   expect(self, "]");

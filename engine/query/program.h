@@ -27,7 +27,7 @@ typedef enum pbw_opcode {
   PBW_OP_DESCEND,  // `..`; or with a type's name as its operand, `find`.
   PBW_OP_RANGE,    // Operands: from, up to, by.
   PBW_OP_INPUTS,
-  PBW_OP_NATIVE,  // Operands: the arguments of `builtin`.
+  PBW_OP_NATIVE,  // Operands: the arguments of `builtin`. `slot` is the call's `wanted`.
   PBW_OP_OBJECT,  // Operands: keys and values in turn.
   PBW_OP_NEW_ARRAY,
   PBW_OP_APPEND,

@@ -37,6 +37,7 @@ typedef struct pbw_node {
   pbw_node_kind kind;
   uint32_t offset;
   bool is_optional;  // An INDEX or ITERATE followed by "?".
+  bool is_slice;     // An OBJECT that stands for [start:end].
   pbw_bytes name;
   pbw_item literal;
   struct pbw_node *a, *b, *c, *d;

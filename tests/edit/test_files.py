@@ -104,7 +104,11 @@ def test_records_are_edited_and_dropped_in_a_compressed_stream(tmp_path):
     path = tmp_path / "out.tfrecord.gz"
     pbwalk("edit", f"select({ids} < 3) | {ids} += 10", SAMPLES / "trees.tfrecord.gz", "-o", path)
     plain = gzip.decompress(path.read_bytes())
-    assert pbwalk("query", ids, "-t", "tensorflow.Example", stdin=plain).split() == ["10", "11", "12"]
+    assert pbwalk("query", ids, "-t", "tensorflow.Example", stdin=plain).split() == [
+        "10",
+        "11",
+        "12",
+    ]
 
 
 def test_hinted_bytes_are_edited_as_what_they_hold(tmp_path):
@@ -120,7 +124,9 @@ def test_external_data_that_is_left_behind_is_told(tmp_path):
     assert b"mlp_external.onnx.data" in run(*command).stderr
     shutil.copyfile(SAMPLES / "mlp_external.onnx.data", tmp_path / "mlp_external.onnx.data")
     assert run(*command).stderr == b""
-    assert (tmp_path / "moved.onnx").stat().st_size == (SAMPLES / "mlp_external.onnx").stat().st_size
+    assert (tmp_path / "moved.onnx").stat().st_size == (
+        SAMPLES / "mlp_external.onnx"
+    ).stat().st_size
 
 
 def test_the_cookbooks_models_are_valid(tmp_path):

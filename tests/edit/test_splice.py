@@ -38,7 +38,12 @@ SCALARS = {
     "precise": [0.0, 0.1],
     "flag": [False, True],
 }
-LISTS = {"packed": [0, -1, -(2**63)], "expanded": [0, 2**32 - 1], "names": ["", "a"], "closeds": [1, 2]}
+LISTS = {
+    "packed": [0, -1, -(2**63)],
+    "expanded": [0, 2**32 - 1],
+    "names": ["", "a"],
+    "closeds": [1, 2],
+}
 
 
 def literal(value):
@@ -132,7 +137,11 @@ UNKNOWN = "f87f8100 "
         (".packed += [1]", "2801 0801", "2801 2802 0801"),
         (".packed += [1]", "0801", "0801 2a0102"),
         (".expanded += [1]", "", "3501000000"),
-        ('.by_number[0] = "b"', "4a05 120161 0802 4a03 120161", "4a05 120161 0802 4a05 0800 120162"),
+        (
+            '.by_number[0] = "b"',
+            "4a05 120161 0802 4a03 120161",
+            "4a05 120161 0802 4a05 0800 120162",
+        ),
         # A member of a oneof that was replaced must not come back.
         ("del(.second)", "52020801 5801", ""),
         ('.first.text = "a"', "52020801 5801", "5203 120161"),

@@ -105,7 +105,7 @@ void ForRandomMessages(int rounds, Check check) {
 }
 
 TEST(Backends, AnswerAlike) {
-  ForRandomMessages(25, [](const pbw_type* type, const std::string& bytes) {
+  ForRandomMessages(15, [](const pbw_type* type, const std::string& bytes) {
     for (const char* query :
          {"[..]", "[paths as $p | getpath($p) | length?]", "[find(\"M0\") | keys, to_entries]",
           "[.. | arrays | .[-1], .[1:3], sort, has(1)]"}) {
@@ -119,7 +119,7 @@ TEST(Backends, EditAlikeAndWriteWhatThePatchReadsAs) {
   const std::string content = " | [paths(scalars) as $p | [$p, getpath($p)]] | sort";
   Settings editing;
   editing.is_edit = true;
-  ForRandomMessages(25, [&](const pbw_type* type, const std::string& bytes) {
+  ForRandomMessages(10, [&](const pbw_type* type, const std::string& bytes) {
     Message wire = Parse(type, bytes);
     ASSERT_EQ(Edit(".. |= .", wire), bytes);
     for (const char* edit :

@@ -2,8 +2,6 @@
 
 import re
 
-from google.protobuf.descriptor import FieldDescriptor
-
 EACH = "«.[]¦each»"
 KEYS = ["a", "b", "c"]
 FILTERS = """
@@ -11,12 +9,12 @@ FILTERS = """
     empty values scalars [paths] [..] ascii_downcase explode tonumber floor @json @base64
     (arrays|flatten) (arrays|join("-")) (arrays|@csv) (arrays|@tsv) (arrays|any) (arrays|all)
     split("a") test("[ab]") gsub("a";"xy") ltrimstr("a") has("a") has(1) index("a") error
-""".split()
+""".split()  # noqa: SIM905
 HIGHER = """
     map(X) select(X) [limit(2;X)] first(X) [last(X)] isempty(X) (arrays|sort_by(X))
     (arrays|group_by(X)) (arrays|unique_by(X)) (arrays|min_by(X)) (arrays|max_by(X))
     (values|map_values(X)) (values|any(X)) contains(X)
-""".split()
+""".split()  # noqa: SIM905
 OPERATORS = ["+", "+", "-", "==", "!=", "<", ">=", "and", "or", "//", ",", ",", "|", "|", "|"]
 
 
@@ -88,7 +86,7 @@ def random_expression(random, depth=4, names=(), indexes=True):
 WHOLE = """
     . keys length to_entries tojson [paths] [..|type] [..|numbers] [.[]|type] .==. [.,.]|unique
     with_entries(.key|=tostring) map_values(type) walk(.) contains(.) .<. map(tostring) "\\(.)"
-""".split()
+""".split()  # noqa: SIM905
 
 
 def random_typed_query(random, descriptor, message, depth=5):
@@ -115,14 +113,14 @@ def random_typed_query(random, descriptor, message, depth=5):
     if field.message_type and (not (is_map or field.is_repeated) or value):
         sample = random.choice(value) if is_map or field.is_repeated else value
         inner = random_typed_query(random, field.message_type, sample, depth - 1)
-    elif field.message_type or field.type in (FieldDescriptor.TYPE_BYTES, FieldDescriptor.TYPE_ENUM):
+    elif field.message_type or field.type in (field.TYPE_BYTES, field.TYPE_ENUM):
         inner = random.choice([".", "type", "tostring", "tojson", '"x" + .'])
     else:
         inner = random_expression(random, 2, indexes=False)
 
     if not is_map and not field.is_repeated:
         # Another message of this type may leave it at zero, where jq sees null.
-        zero = "" if field.has_presence else " | «select(. != 0 and . != \"\")¦.»"
+        zero = "" if field.has_presence else ' | «select(. != 0 and . != "")¦.»'
         return f"({step}{zero} | values | {inner})"
     forms = ["[] | X", " | map(X)", " | length", " | [limit(2; .[] | X)]", " | keys"]
     if not is_map:

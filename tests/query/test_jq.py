@@ -38,7 +38,9 @@ def test_every_builtin_of_jq_is_there_or_refused_by_name():
     for builtin in theirs("builtins[]", "-n")[0]:
         name, arity = builtin.split("/")
         call = f"{name}({';'.join('.' * int(arity))})".removesuffix("()")
-        report = run("query", "-n", f"def unused: {call}; 1").stderr.decode()
+        report = run(
+            "query", "-n", f"def unused: {call}; 1", SAMPLES / "trees.tfrecord"
+        ).stderr.decode()
         assert not report or f'jq\'s "{name}" is not supported' in report, report
 
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import numpy
 import onnx
 import pytest
 from onnx import numpy_helper
@@ -57,8 +58,10 @@ def sample(tmp_path_factory):
         ('[.. | select(. == "nine")]', '["nine"]'),
         (".data | ., length, .[2:], (.[2:] | text), @base64", '"CAVo" 3 "aA==" "h" "CAVo"'),
         ('.data[:2] | decode("M") | ., type_name, byte_size', '{"big":5} "M" 2'),
-        ('.names | ., .[9], .["10"], .[3], has(9)', '{"9":"nine","10":"ten"} "nine" "ten" null true'),
-        ('.any | .big, type_name, .["@type"], keys', '1 "M" "type.googleapis.com/M" ["@type","big"]'),
+        (".names", '{"9":"nine","10":"ten"}'),
+        ('.names | .[9], .["10"], .[3], has(9)', '"nine" "ten" null true'),
+        (".any | .big, type_name, keys", '1 "M" ["@type","big"]'),
+        ('.any["@type"]', '"type.googleapis.com/M"'),
         ('[find("M").big], [path(find("M"))]', '[-9007199254740993,1] [[],["any"]]'),
         ('which("kind"), (.any | which("kind"))', '"flag" null'),
         ("unknown_fields[]", '{"number":100,"wire_type":"varint","value":7} '
@@ -86,6 +89,16 @@ def test_answers_equal_pythons(tmp_path):
     values = pbwalk("query", ".graph.initializer[] | elements", path).splitlines()
     for line, tensor in zip(values, onnx.load(path).graph.initializer, strict=True):
         assert json.loads(line) == pytest.approx(numpy_helper.to_array(tensor).ravel(), rel=1e-7)
+
+
+def test_the_start_of_a_tensor_costs_no_more_than_itself(tmp_path):
+    path = tmp_path / "tensor.pb"
+    path.write_bytes(numpy_helper.from_array(numpy.arange(50000)).SerializeToString())
+    options = ["-t", "onnx.TensorProto", path]
+    start = "elements[:2], elements[1:3], elements[7], (elements | .[:1])"
+    assert pbwalk("query", start, *options, "--max-memory=1M") == "[0,1]\n[1,2]\n7\n[0]\n"
+    whole = "elements[-1], elements[-49999:2], (elements | .[0] + length), (elements | .[0], last)"
+    assert pbwalk("query", whole, *options).split() == ["49999", "[1]", "50000", "0", "49999"]
 
 
 @pytest.mark.parametrize(
