@@ -106,25 +106,24 @@ static bool is_taken(const pbw_compat* self, item each) {
   return pbw_table_find(&self->paired, (pbw_bytes){(const char*)&key, sizeof key});
 }
 
+// Whether only one revision has its name, and nothing has been found to stand for it in the other.
+static bool is_alone(const pbw_compat* self, item each, const pbw_schema* other) {
+  return is_unmatched(each, other) && !is_taken(self, each);
+}
+
 // One that went and one that came in its place are the same, renamed.
-static void note_rename(pbw_compat* self, item before, item after, const pbw_schema* old_schema,
-                        const pbw_schema* new_schema) {
-  if (!is_unmatched(before, new_schema) || !is_unmatched(after, old_schema) ||
-      is_taken(self, before) || is_taken(self, after)) {
-    return;
-  }
+static void note_rename(pbw_compat* self, item before, item after) {
+  if (!is_alone(self, before, self->new_schema) || !is_alone(self, after, self->old_schema)) return;
   remember(self, (pbw_compat_pair){before.self, NULL, false});
   remember(self, (pbw_compat_pair){after.self, NULL, false});
   pbw_compat_report(self, subject_of(before), "renamed", 0, "now %s%s", after.name.data,
                     before.is_enum ? "" : "; an Any that holds it will not be recognised");
 }
 
-static void compare_pairs(pbw_compat* self, size_t from, const pbw_schema* old_schema,
-                          const pbw_schema* new_schema) {
+static void compare_pairs(pbw_compat* self, size_t from) {
   for (size_t i = from; i < self->pairs.count && !self->failed; i++) {
     pbw_compat_pair pair = self->pairs.items[i];
-    note_rename(self, item_of(pair.old_one, pair.are_enums), item_of(pair.new_one, pair.are_enums),
-                old_schema, new_schema);
+    note_rename(self, item_of(pair.old_one, pair.are_enums), item_of(pair.new_one, pair.are_enums));
     if (pair.are_enums) {
       pbw_compat_enums(self, pair.old_one, pair.new_one);
     } else {
@@ -133,63 +132,93 @@ static void compare_pairs(pbw_compat* self, size_t from, const pbw_schema* old_s
   }
 }
 
-// The numbers and names of its members. No data if it has none.
-static pbw_bytes shape_of(pbw_compat* self, item each) {
-  if (!each.member_count) return (pbw_bytes){0};
-  uint64_t hash = each.is_enum;
+// What a renamed type is known by, as a hash. 0 if there is nothing to go by.
+typedef uint64_t likeness(item each);
+
+static uint64_t name_in_package(item each) {
+  size_t size = strlen(upb_FileDef_Package(each.file));
+  size += size > 0;
+  return pbw_hash(each.name.data + size, each.name.size - size, 0);
+}
+
+static uint64_t members(item each) {
+  uint64_t hash = 0;
   for (size_t i = 0; i < each.member_count; i++) {
     if (each.is_enum) {
       const pbw_enum_value* value = &((const pbw_enum*)each.self)->values[i];
       hash = pbw_hash(value->name, value->name_size, hash + (uint32_t)value->number);
     } else {
       const pbw_field* field = &((const pbw_type*)each.self)->fields[i];
-      hash = pbw_hash(field->name.data, field->name.size, hash + field->number);
+      const uint32_t facts[] = {field->number, field->type, field->kind};
+      hash = pbw_hash(field->name.data, field->name.size, pbw_hash(facts, sizeof facts, hash));
     }
   }
-  char* copy = pbw_arena_copy(&self->scratch, (const char*)&hash, sizeof hash);
-  self->failed |= !copy;
-  return (pbw_bytes){copy, sizeof hash};
+  return hash;
 }
 
-// No field leads to a type at the top, so a renamed one is known by its members.
-static void pair_by_shape(pbw_compat* self, const pbw_schema* old_schema,
-                          const pbw_schema* new_schema) {
-  pbw_table arrivals = {0};
+typedef struct candidates {
+  uint64_t key[2];
+  const void* one[2];  // Of the old schema, and of the new.
+  size_t count[2];
+} candidates;
+
+// Pairs those that went with those that came, where one of each, and no more, are alike.
+static void pair_by(pbw_compat* self, likeness* likeness_of) {
+  const pbw_schema* schemas[] = {self->old_schema, self->new_schema};
+  pbw_table by_key = {0};
+  PBW_VECTOR(const void*) in_order = {0};
   item each;
-  for (size_t i = 0; item_at(new_schema, i, &each); i++) {
-    if (!is_unmatched(each, old_schema) || is_taken(self, each)) continue;
-    pbw_bytes shape = shape_of(self, each);
-    if (!shape.data) continue;
-    pbw_table_entry* entry = pbw_table_insert(&arrivals, &self->scratch, shape);
-    // The table's own address marks a shape that several have.
-    if (entry) entry->value = entry->value ? (void*)&arrivals : (void*)each.self;
-    self->failed |= !entry;
+  for (int side = 0; side < 2; side++) {
+    for (size_t i = 0; !self->failed && item_at(schemas[side], i, &each); i++) {
+      candidates made = {.key = {likeness_of(each), each.is_enum}};
+      if (!made.key[0] || !is_alone(self, each, schemas[!side])) continue;
+      candidates* alike = pbw_table_find(&by_key, (pbw_bytes){(char*)made.key, sizeof made.key});
+      if (!alike) {
+        alike = PBW_NEW(&self->scratch, candidates, 1);
+        const void** slot = alike ? PBW_PUSH(&self->scratch, &in_order) : NULL;
+        if (slot) *alike = made;
+        pbw_table_entry* entry =
+            slot ? pbw_table_insert(&by_key, &self->scratch,
+                                    (pbw_bytes){(char*)alike->key, sizeof made.key})
+                 : NULL;
+        self->failed |= !entry;
+        if (!entry) return;
+        *slot = entry->value = alike;
+      }
+      alike->one[side] = each.self;
+      alike->count[side]++;
+    }
   }
-  for (size_t i = 0; item_at(old_schema, i, &each); i++) {
-    if (!is_unmatched(each, new_schema) || is_taken(self, each)) continue;
-    pbw_bytes shape = shape_of(self, each);
-    const void* arrival = shape.data ? pbw_table_find(&arrivals, shape) : NULL;
-    bool is_enum = arrival >= (const void*)new_schema->enums &&
-                   arrival < (const void*)(new_schema->enums + new_schema->enum_count);
-    if (!arrival || arrival == &arrivals || is_enum != each.is_enum) continue;
+  for (size_t i = 0; i < in_order.count; i++) {
+    const candidates* alike = in_order.items[i];
+    bool are_enums = alike->key[1];
+    if (alike->count[0] != 1 || alike->count[1] != 1 ||
+        is_taken(self, item_of(alike->one[0], are_enums)) ||
+        is_taken(self, item_of(alike->one[1], are_enums))) {
+      continue;
+    }
     size_t from = self->pairs.count;
-    pbw_compat_pair_up(self, each.self, arrival, each.is_enum);
-    compare_pairs(self, from, old_schema, new_schema);
+    pbw_compat_pair_up(self, alike->one[0], alike->one[1], are_enums);
+    compare_pairs(self, from);
   }
 }
 
-static void compare(pbw_compat* self, const pbw_schema* old_schema, const pbw_schema* new_schema) {
+static void compare(pbw_compat* self) {
+  const pbw_schema* schemas[] = {self->old_schema, self->new_schema};
   item each;
-  for (size_t i = 0; item_at(old_schema, i, &each); i++) {
-    const void* other = namesake(new_schema, each);
+  for (size_t i = 0; item_at(self->old_schema, i, &each); i++) {
+    const void* other = namesake(self->new_schema, each);
     if (other && !is_map_entry(each)) pbw_compat_pair_up(self, each.self, other, each.is_enum);
   }
-  compare_pairs(self, 0, old_schema, new_schema);
-  pair_by_shape(self, old_schema, new_schema);
+  pbw_compat_services(self);
+  compare_pairs(self, 0);
+  // No field leads to a type at the top: it may have moved to another package, or kept its members.
+  pair_by(self, name_in_package);
+  pair_by(self, members);
   // Data has no names of types. What breaks with a type is a field of it, reported by itself.
   for (int is_new = 0; is_new < 2; is_new++) {
-    for (size_t i = 0; item_at(is_new ? new_schema : old_schema, i, &each); i++) {
-      if (!is_unmatched(each, is_new ? old_schema : new_schema) || is_taken(self, each)) continue;
+    for (size_t i = 0; item_at(schemas[is_new], i, &each); i++) {
+      if (!is_alone(self, each, schemas[!is_new])) continue;
       pbw_compat_report(self, subject_of(each), is_new ? "added" : "removed", 0, "%s", "");
     }
   }
@@ -202,9 +231,9 @@ pbw_status pbw_schema_compare(const pbw_schema* old_schema, const pbw_schema* ne
   if (!changes) return pbw_fail_memory(error);
   pbw_budget_init(&changes->budget, pbw_limits_resolve(limits).max_memory);
   pbw_arena_init(&changes->arena, &changes->budget);
-  pbw_compat self = {.changes = changes};
+  pbw_compat self = {.old_schema = old_schema, .new_schema = new_schema, .changes = changes};
   pbw_arena_init(&self.scratch, &changes->budget);
-  compare(&self, old_schema, new_schema);
+  compare(&self);
   pbw_arena_free(&self.scratch);
   if (!self.failed) return PBW_OK;
   pbw_status status = pbw_fail_budget(error, &changes->budget);

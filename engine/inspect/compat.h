@@ -28,6 +28,8 @@ typedef struct pbw_compat_pair {
 
 // Running out of memory only sets `failed`.
 typedef struct pbw_compat {
+  const pbw_schema* old_schema;
+  const pbw_schema* new_schema;
   pbw_schema_changes* changes;
   pbw_arena scratch;
   PBW_VECTOR(pbw_compat_pair) pairs;
@@ -50,6 +52,7 @@ void pbw_compat_report(pbw_compat* self, pbw_compat_subject subject, const char*
 
 void pbw_compat_messages(pbw_compat* self, const pbw_type* old_type, const pbw_type* new_type);
 void pbw_compat_enums(pbw_compat* self, const pbw_enum* old_enum, const pbw_enum* new_enum);
+void pbw_compat_services(pbw_compat* self);
 
 // ---- compat_reserved.c ----
 

@@ -1,4 +1,6 @@
 // Compares the fields of two message types, and the values of two enums.
+#include <math.h>
+
 #include "engine/inspect/compat.h"
 
 // Types with the same letter in a column read one another's values in that format.
@@ -28,6 +30,10 @@ static unsigned type_breaks(const pbw_field* before, const pbw_field* after) {
   // A well-known type has a JSON form of its own.
   if (before->message && after->message &&
       before->message->well_known != after->message->well_known) {
+    breaks |= PBW_BREAKS_JSON;
+  }
+  if (before->enumeration && after->enumeration &&
+      before->enumeration->is_null_value != after->enumeration->is_null_value) {
     breaks |= PBW_BREAKS_JSON;
   }
   return breaks;
@@ -74,34 +80,62 @@ static void compare_cardinality(pbw_compat* self, pbw_compat_subject subject,
   pbw_compat_report(self, subject, "changed", breaks, "was %s, is now %s", kNames[was], kNames[is]);
 }
 
-static bool same_default(const pbw_field* before, const pbw_field* after) {
-  if (before->type != after->type || before->kind != after->kind || before->message ||
-
-      before->kind == PBW_KIND_LIST) {
-    return true;
-  }
-  upb_MessageValue was = upb_FieldDef_Default(before->def);
-  upb_MessageValue is = upb_FieldDef_Default(after->def);
-  switch (upb_FieldDef_CType(before->def)) {
-    case kUpb_CType_String:
-    case kUpb_CType_Bytes:
-      return upb_StringView_IsEqual(was.str_val, is.str_val);
+// Wide enough for every 64-bit integer and every double.
+static long double default_number(const pbw_field* field) {
+  upb_MessageValue value = upb_FieldDef_Default(field->def);
+  switch (upb_FieldDef_CType(field->def)) {
     case kUpb_CType_Bool:
-      return was.bool_val == is.bool_val;
+      return value.bool_val;
+    case kUpb_CType_Float:
+      return value.float_val;
     case kUpb_CType_Double:
+      return value.double_val;
     case kUpb_CType_Int64:
+      return value.int64_val;
     case kUpb_CType_UInt64:
-      return was.uint64_val == is.uint64_val;
+      return value.uint64_val;
+    case kUpb_CType_UInt32:
+      return value.uint32_val;
     default:
-      return was.uint32_val == is.uint32_val;
+      return value.int32_val;
   }
 }
 
-// A oneof is the same one if it has its name, or its first field.
+static bool is_text(const pbw_field* field) {
+  return field->kind == PBW_KIND_STRING || field->kind == PBW_KIND_BYTES;
+}
+
+static bool is_number(const pbw_field* field) {
+  return !field->message && field->kind != PBW_KIND_LIST && !is_text(field);
+}
+
+// Defaults that cannot be compared belong to a change of type, which is reported as such.
+static bool same_default(const pbw_field* before, const pbw_field* after) {
+  if (is_text(before) && is_text(after)) {
+    return upb_StringView_IsEqual(upb_FieldDef_Default(before->def).str_val,
+                                  upb_FieldDef_Default(after->def).str_val);
+  }
+  if (!is_number(before) || !is_number(after)) return true;
+  long double was = default_number(before);
+  long double is = default_number(after);
+  if (before->type == PBW_TYPE_FLOAT || after->type == PBW_TYPE_FLOAT) {
+    was = (float)was;
+    is = (float)is;
+  }
+  return was == is || (isnan(was) && isnan(is));
+}
+
+static bool has_namesake(const pbw_oneof* oneof, const pbw_type* other) {
+  return upb_MessageDef_FindOneofByName(other->def, pbw_oneof_name(oneof)) != NULL;
+}
+
+// A oneof is the same one if it has its name; or, if it was renamed, its first field.
 static bool same_oneof(const pbw_oneof* before, const pbw_oneof* after) {
   if (!before || !after) return !before && !after;
-  return strcmp(pbw_oneof_name(before), pbw_oneof_name(after)) == 0 ||
-         pbw_oneof_field(before, 0)->number == pbw_oneof_field(after, 0)->number;
+  if (has_namesake(before, after->parent) || has_namesake(after, before->parent)) {
+    return strcmp(pbw_oneof_name(before), pbw_oneof_name(after)) == 0;
+  }
+  return pbw_oneof_field(before, 0)->number == pbw_oneof_field(after, 0)->number;
 }
 
 static void compare_fields(pbw_compat* self, pbw_compat_subject subject, const pbw_field* before,
@@ -111,6 +145,12 @@ static void compare_fields(pbw_compat* self, pbw_compat_subject subject, const p
   } else if (!pbw_bytes_equal(before->json_name, after->json_name)) {
     pbw_compat_report(self, subject, "renamed", PBW_BREAKS_JSON, "in JSON, \"%s\" is now \"%s\"",
                       before->json_name.data, after->json_name.data);
+  }
+  // Text names a group by its type. A reader takes the field's own name too.
+  if (pbw_bytes_equal(before->name, after->name) && before->type == after->type &&
+      !pbw_bytes_equal(before->text_name, after->text_name)) {
+    pbw_compat_report(self, subject, "renamed", PBW_BREAKS_TEXT, "in text, %s is now %s",
+                      before->text_name.data, after->text_name.data);
   }
   compare_types(self, subject, "", before, after);
   compare_cardinality(self, subject, before, after);

@@ -11,15 +11,29 @@ const pbw_symbol* pbw_symbol_walk(const pbw_symbol* symbol) {
   return symbol ? symbol->next : NULL;
 }
 
-// The last parts of the symbol's full name, as many as `name` has.
-static pbw_bytes ending_like(const pbw_symbol* symbol, pbw_bytes name) {
-  const char separator = symbol->kind == PBW_SYMBOL_FILE ? '/' : '.';
-  pbw_bytes full = pbw_bytes_of(symbol->full_name);
+// The last parts of `full`, as many as `name` has.
+static pbw_bytes ending_of(pbw_bytes full, char separator, pbw_bytes name) {
   size_t separators = 0;
   for (size_t i = 0; i < name.size; i++) separators += name.data[i] == separator;
   size_t start = full.size;
   while (start && (full.data[start - 1] != separator || separators--)) start--;
   return (pbw_bytes){full.data + start, full.size - start};
+}
+
+static pbw_bytes ending_like(const pbw_symbol* symbol, pbw_bytes name) {
+  return ending_of(pbw_bytes_of(symbol->full_name), symbol->kind == PBW_SYMBOL_FILE ? '/' : '.',
+                   name);
+}
+
+// In the language, an enum's values are its siblings: "a.Kind.GIFT" is also "a.GIFT".
+static bool is_named_without_enum(const pbw_symbol* symbol, pbw_bytes name) {
+  if (symbol->kind != PBW_SYMBOL_ENUM_VALUE) return false;
+  pbw_bytes own = pbw_bytes_of(symbol->name);
+  if (name.size <= own.size || !pbw_bytes_equal(ending_of(name, '.', own), own)) return false;
+  const pbw_symbol* holder = symbol->parent->parent;
+  const char* scope = holder->kind == PBW_SYMBOL_FILE ? holder->package : holder->full_name;
+  name.size -= own.size + 1;
+  return name.size && pbw_bytes_equal(ending_of(pbw_bytes_of(scope), '.', name), name);
 }
 
 static pbw_status fail_missing(const pbw_outline* outline, pbw_bytes name, pbw_error** error) {
@@ -45,7 +59,8 @@ pbw_status pbw_outline_find(const pbw_outline* outline, const char* text, size_t
   size_t count = 0;
   const pbw_symbol* found = NULL;
   for (const pbw_symbol* each = outline->first_file; each; each = pbw_symbol_walk(each)) {
-    if (!*each->full_name || !pbw_bytes_equal(ending_like(each, name), name)) continue;
+    bool is_ending = *each->full_name && pbw_bytes_equal(ending_like(each, name), name);
+    if (!is_ending && !is_named_without_enum(each, name)) continue;
     if (count < kMostListed)
       pbw_out_format(&candidates, "%s%s", count ? ", " : "", each->full_name);
     found = each;

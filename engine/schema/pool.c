@@ -36,6 +36,33 @@ static bool restate_defaults(field_proto** fields, size_t count, upb_Arena* aren
   return true;
 }
 
+// upb holds at most 63 required fields in a message, and is never asked to check them. So it gets
+// them as optional, each marked with an uninterpreted option, which no valid descriptor has.
+static bool restate_required(field_proto* field, upb_Arena* arena) {
+  const google_protobuf_FieldOptions* given = google_protobuf_FieldDescriptorProto_options(field);
+  const google_protobuf_FeatureSet* features =
+      given ? google_protobuf_FieldOptions_features(given) : NULL;
+  if (features && google_protobuf_FeatureSet_field_presence(features) ==
+                      google_protobuf_FeatureSet_LEGACY_REQUIRED) {
+    google_protobuf_FeatureSet_set_field_presence((google_protobuf_FeatureSet*)features,
+                                                  google_protobuf_FeatureSet_EXPLICIT);
+  } else if (google_protobuf_FieldDescriptorProto_label(field) != kUpb_Label_Required) {
+    return true;
+  }
+  google_protobuf_FieldDescriptorProto_set_label(field, kUpb_Label_Optional);
+  google_protobuf_FieldOptions* options =
+      google_protobuf_FieldDescriptorProto_mutable_options(field, arena);
+  return options && google_protobuf_FieldOptions_add_uninterpreted_option(options, arena);
+}
+
+bool pbw_pool_is_required(const upb_FieldDef* field) {
+  size_t marks = 0;
+  if (upb_FieldDef_HasOptions(field)) {
+    google_protobuf_FieldOptions_uninterpreted_option(upb_FieldDef_Options(field), &marks);
+  }
+  return marks || upb_FieldDef_IsRequired(field);
+}
+
 // Messages nest at most 31 deep.
 static bool restate_messages(message_proto** messages, size_t count, upb_Arena* arena) {
   for (size_t i = 0; i < count; i++) {
@@ -47,6 +74,9 @@ static bool restate_messages(message_proto** messages, size_t count, upb_Arena* 
     size_t size;
     field_proto** fields = google_protobuf_DescriptorProto_mutable_field(messages[i], &size);
     if (!restate_defaults(fields, size, arena)) return false;
+    for (size_t j = 0; j < size; j++) {
+      if (!restate_required(fields[j], arena)) return false;
+    }
     fields = google_protobuf_DescriptorProto_mutable_extension(messages[i], &size);
     if (!restate_defaults(fields, size, arena)) return false;
     message_proto** nested =

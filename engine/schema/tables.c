@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/base/quote.h"
+#include "engine/schema/pool.h"
 #include "engine/schema/reach.h"
 #include "engine/wire/wire.h"
 
@@ -215,7 +216,7 @@ static void describe_field(const pbw_type* parent, pbw_field* field) {
   field->has_presence = upb_FieldDef_HasPresence(def);
   field->checks_utf8 = field->type == PBW_TYPE_STRING && _upb_FieldDef_ValidateUtf8(def);
   field->is_packed = upb_FieldDef_IsPacked(def);
-  field->is_required = upb_FieldDef_IsRequired(def);
+  field->is_required = pbw_pool_is_required(def);
   field->is_extension = upb_FieldDef_IsExtension(def);
   field->checks_enum = holds_closed_enum(def);
   if (field->element_kind == PBW_KIND_MESSAGE) {

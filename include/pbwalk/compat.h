@@ -9,7 +9,7 @@
 typedef struct pbw_schema_change {
   /* "added", "removed", "renamed", "renumbered", "retyped" or "changed". */
   const char* change;
-  const char* kind;   /* "message", "field", "enum" or "enum value". */
+  const char* kind;   /* "message", "field", "enum", "enum value", "service" or "method". */
   const char* name;   /* In full: the old one, unless it was added. */
   const char* detail; /* For a person. May be "". */
   /* Whether data in that format, written with one revision, can be lost, misread or refused with
@@ -22,8 +22,9 @@ typedef struct pbw_schema_change {
 /* Immutable, and independent of the two schemas. */
 typedef struct pbw_schema_changes pbw_schema_changes;
 
-/* Types are matched by full name, or else by the fields that hold them; fields and enum values by
- * number. `limits` may be NULL. Free the result. Any thread. */
+/* Types are matched by full name, or else by the fields and methods that hold them, their name
+ * within the package or their members; fields and enum values by number; methods by name.
+ * `limits` may be NULL. Free the result. Any thread. */
 PBW_API pbw_status pbw_schema_compare(const pbw_schema* old_schema, const pbw_schema* new_schema,
                                       const pbw_limits* limits, pbw_schema_changes** changes,
                                       pbw_error** error);

@@ -11,6 +11,15 @@ from tests.support.cli import failure, pbwalk, run
 
 A = "optional int32 a = 1;"
 E = "enum E { X = 0; Y = 1; }"
+ONE = "oneof o { int32 a = 1; int32 b = 2; }"
+TWO = "oneof p { int32 a = 1; } oneof o { int32 b = 2; }"
+
+
+def service(*methods):
+    return "} message N {} service S {" + "".join(f"rpc {each};" for each in methods)
+
+
+F = "F(M) returns (M)"
 # The body of a message in two revisions.
 CASES = [
     (A, A),
@@ -31,6 +40,18 @@ CASES = [
     (A, "oneof o { int32 a = 1; }"),
     (A, "optional int32 a = 1 [default = 2];"),
     (A, "optional int32 a = 1 [default = 0];"),
+    ("optional int32 a = 1 [default = 2];", "optional uint32 a = 1 [default = 2];"),
+    ("optional int32 a = 1 [default = 2];", "optional uint32 a = 1 [default = 3];"),
+    ('optional string a = 1 [default = "x"];', "optional bytes a = 1;"),
+    ("optional float a = 1 [default = nan];", "optional float a = 1 [default = nan];"),
+    (ONE, TWO),
+    (TWO, ONE),
+    ("", service(F)),
+    (service(F), service(F, "G(M) returns (N)")),
+    (service(F), service("F(stream M) returns (M)")),
+    (service("F(M) returns (stream M)"), service(F)),
+    (A + service(F), A + service("F(N) returns (M)")),
+    (A + service(F), A + service("F(M) returns (N)")),
     ("repeated int32 a = 1;", "repeated int32 a = 1 [packed = true];"),
     ("map<int32, string> a = 1;", "map<int64, string> a = 1;"),
     ("map<int32, string> a = 1;", "map<int32, double> a = 1;"),
@@ -56,6 +77,7 @@ FINER = {
     ("optional B b = 1; message B {}", "optional C b = 1; message C {}"): set(),
     ("oneof o { int32 a = 1; }", "oneof p { int32 a = 1; }"): set(),
     ('reserved "a";', A): {"json", "text"},
+    (service(F), service("F(N) returns (N)")): set(),
 }
 
 
@@ -133,6 +155,50 @@ def test_report(revisions):
         "removed message Gone [safe]",
     ]
     pbwalk("compat", "old.proto", "new.proto", "--fail-on", "wire", cwd=revisions, status=0)
+
+
+def report(folder, old, new):
+    for name, text in ("old", old), ("new", new):
+        (folder / f"{name}.proto").write_text(f'edition = "2023"; {text}')
+    found = changes("old.proto", "new.proto", cwd=folder)
+    return [" ".join([each["change"], each["name"], *each["breaks"]]) for each in found]
+
+
+def test_what_callers_lose(tmp_path):
+    old = f"message M {{}} service S {{ rpc {F}; }} service T {{}}"
+    assert report(tmp_path, old, old.replace("F(", "G(").replace(" T ", " U ")) == [
+        "removed S.F wire json text",
+        "added S.G",
+        "removed T wire json text",
+        "added U",
+    ]
+
+
+def test_types_are_followed_into_another_package(tmp_path):
+    old = "package shop.v1; message Order { int32 id = 1; string note = 2; }"
+    new = "package shop.v2; message Order { string id = 1; }"
+    assert report(tmp_path, old, new) == [
+        "renamed shop.v1.Order",
+        "retyped shop.v1.Order.id wire json text",
+        "removed shop.v1.Order.note wire json text",
+    ]
+
+
+def test_unrelated_types_are_not_taken_for_a_rename(tmp_path):
+    a, b, c = (f"message {name} {{ string id = 1; }}" for name in "ABC")
+    assert report(tmp_path, a, b.replace("string", "int32")) == ["removed A", "added B"]
+    assert report(tmp_path, a + b, c) == ["removed A", "removed B", "added C"]
+
+
+def test_text_names_a_delimited_field_by_its_type(tmp_path):
+    old = "message M { G g = 1 [features.message_encoding = DELIMITED]; message G {} }"
+    assert "renamed M.g text" in report(tmp_path, old, old.replace("G ", "H "))
+
+
+def test_null_has_its_own_json(tmp_path):
+    new = 'import "google/protobuf/struct.proto"; message M { google.protobuf.NullValue a = 1; }'
+    old = "enum E { NULL_VALUE = 0; } message M { E a = 1; }"
+    assert "retyped M.a json" in report(tmp_path, old, new)
 
 
 def test_a_descriptor_set_equals_its_source(revisions):

@@ -67,6 +67,12 @@ def test_built_in_schemas_have_their_comments():
     assert "half-precision" in text[text.index("BOOL = 9;") : text.index("FLOAT16 = 10;")]
 
 
+def test_an_enum_value_is_found_without_its_enum():
+    assert pbwalk("describe", "onnx.TensorProto.FLOAT16").endswith("FLOAT16 = 10;\n")
+    assert "DT_HALF = 19;" in pbwalk("describe", "tensorflow.DT_HALF")
+    assert "has no symbol" in failure("describe", "onnx.DT_HALF")
+
+
 def test_a_misspelt_or_ambiguous_symbol():
     assert 'did you mean "onnx.ModelProto"?' in failure("describe", "ModlProto")
     assert "onnx.TensorProto, tensorflow.TensorProto" in failure("describe", "TensorProto")

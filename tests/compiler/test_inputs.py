@@ -161,9 +161,29 @@ def fields(count, declaration):
     return "message M {" + "".join(f"{declaration} f{n} = {n};" for n in numbers) + "}"
 
 
+@pytest.mark.parametrize("count", [64, 200])
+@pytest.mark.parametrize("is_edition", [False, True])
+def test_more_required_fields_than_upb_holds(count, is_edition, tmp_path):
+    text = fields(count, "required int32")
+    if is_edition:
+        required = " [features.field_presence = LEGACY_REQUIRED];"
+        text = 'edition = "2023";' + fields(count, "int32").replace(";", required)
+    (tmp_path / "a.proto").write_text(text)
+    lines = [f"f{n}: 0\n" for n in range(1, count + 1)]
+    schema = ["-s", tmp_path / "a.proto", "-t", "M"]
+    whole = protoc("a.proto", "--encode=M", stdin="".join(lines).encode(), cwd=tmp_path)
+    assert pbwalk("convert", *schema, "--from=binary", "--to=text", stdin=whole) == "".join(lines)
+    partial = protoc("a.proto", "--encode=M", stdin="".join(lines[:-1]).encode(), cwd=tmp_path)
+    report = run("check", *schema, "--from=binary", stdin=partial)
+    assert report.returncode == 1
+    assert f"lacks the required field .f{count}" in (report.stdout + report.stderr).decode()
+    described = pbwalk("describe", "-s", "a.proto", "M", cwd=tmp_path)
+    assert described.lower().count("required") == count
+
+
 @pytest.mark.parametrize(
     ("count", "declaration"),
-    [(64, "required bool"), (4100, "optional string"), (70000, "optional bool")],
+    [(4100, "optional string"), (70000, "optional bool")],
 )
 def test_what_upb_cannot_load_compiles_but_is_refused(count, declaration, tmp_path):
     (tmp_path / "a.proto").write_text(fields(count, declaration))

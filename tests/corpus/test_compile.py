@@ -22,30 +22,38 @@ FLAGS = [
 ]
 
 
-def for_each_file(check):
-    assert len(FILES) == 506
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = pool.map(lambda each: check(*each), FILES)
-        assert [path for (_, path), ok in zip(FILES, results, strict=True) if not ok] == []
+def refused(root, paths, flags):
+    """Compares the files in one run, or in several where their symbols clash."""
+    if compare("-I", root, *paths, *flags):
+        return []
+    if len(paths) == 1:
+        return paths
+    half = len(paths) // 2
+    return refused(root, paths[:half], flags) + refused(root, paths[half:], flags)
 
 
 @pytest.mark.parametrize("flags", FLAGS)
 def test_equals_protoc(flags):
-    for_each_file(lambda root, path: compare("-I", root, path, *flags.split()))
+    assert len(FILES) == 506
+    for root, group in itertools.groupby(FILES, key=lambda each: each[0]):
+        assert refused(root, [path for _, path in group], flags.split()) == []
 
 
-def test_a_descriptor_set_passes_through_unchanged(tmp_path):
-    def check(root, path):
+def test_each_file_alone_equals_protoc_and_passes_through_as_a_descriptor_set(tmp_path):
+    flags = ["--include_imports", "--include_source_info"]
+
+    def check(number, root, path):
         name = path.relative_to(root)
-        flags = ["--include_imports", "--include_source_info"]
-        first = tmp_path / f"{root.name}-{str(name).replace('/', '-')}.pb"
-        pbwalk("compile", "-I", root, name, *flags, "-o", first)
-        again = pbwalk("compile", f"--descriptor_set_in={first}", name, *flags, binary=True)
-        is_same = again == first.read_bytes()
-        first.unlink()
-        return is_same
+        expected = compare("-I", root, name, *flags)
+        assert expected, path
+        saved = tmp_path / f"{number}.pb"
+        saved.write_bytes(expected)
+        again = pbwalk("compile", f"--descriptor_set_in={saved}", name, *flags, binary=True)
+        assert again == expected, path
+        saved.unlink()
 
-    for_each_file(check)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(check, itertools.count(), *zip(*FILES, strict=True)))
 
 
 def changes(old, new):

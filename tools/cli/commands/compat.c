@@ -125,7 +125,7 @@ const cli_command cli_command_compat = {
     .summary = "List what changed between two revisions of a schema, and what breaks",
     .description =
         "Each revision is a .proto file, a folder of them, or a descriptor set. Prints\n"
-        "one line for each message, field, enum and enum value that changed, with the\n"
+        "one line for each type, field, enum value and method that changed, with the\n"
         "formats that the change breaks. The exit status is 1 if there is a break.\n"
         "\n"
         "  pbwalk compat v1/shop.proto v2/shop.proto\n"
