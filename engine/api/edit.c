@@ -45,8 +45,8 @@ static pbw_status write_rope(const pbw_rope* rope, pbw_bytes mapped, const pbw_s
       advise(part, MADV_POPULATE_READ);
 #endif
       for (size_t at = 0; at < part.size; at += kWriteSize) {
- pbw_out_write(&out, part.data + at, PBW_MIN(part.size - at, (size_t)kWriteSize));
-}
+        pbw_out_write(&out, part.data + at, PBW_MIN(part.size - at, (size_t)kWriteSize));
+      }
       advise(part, MADV_DONTNEED);
       piece = (pbw_bytes){piece.data + part.size, piece.size - part.size};
     }

@@ -64,9 +64,10 @@ static pbw_status write_result(const pbw_edit* edit, const pbw_json_options* jso
 // As the first member is indented.
 static pbw_json_style style_of(pbw_bytes source) {
   pbw_json_style style = {0};
-  const char* at = source.size ? memchr(source.data, '{', source.size) : NULL;
+  const char* brace = source.size ? memchr(source.data, '{', source.size) : NULL;
+  if (!brace) return style;
   bool has_break = false;
-  for (; at && ++at < source.data + source.size && pbw_is_space(*at);) {
+  for (const char* at = brace + 1; at < source.data + source.size && pbw_is_space(*at); at++) {
     has_break |= *at == '\n';
     style.indent = *at == '\n' ? 0 : PBW_MIN(style.indent + 1, 16U);
     style.use_tabs = *at == '\t';

@@ -410,7 +410,7 @@ static pbw_node* parse_term(parser* self) {
 
 // ---- Operators ----
 
-enum { kAlternative, kAssignment, kOr, kAnd, kComparison, kSum, kProduct, kNoOperator = -1 };
+enum { kNoOperator = -1, kAlternative, kAssignment, kOr, kAnd, kComparison, kSum, kProduct };
 
 static int precedence_of(const parser* self) {
   static const struct {

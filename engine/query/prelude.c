@@ -3,6 +3,7 @@
 // Each is expanded where it is called. So none may call itself, and each names a parameter once,
 // or nested calls would double the code: an inner `def` serves for both. Names that start with an
 // underscore are hidden from users.
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long definitions span lines.
 static const char* const kPrelude[] = {
     // Selecting
     "select(f): if f then . else empty end;",
@@ -109,6 +110,7 @@ static const char* const kPrelude[] = {
     "gsub(re; replacement; flags): sub(re; replacement; flags + \"g\");",
     "gsub(re; replacement): sub(re; replacement; \"g\");",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 static pbw_bytes name_of(const char* source) { return (pbw_bytes){source, strcspn(source, "(:")}; }
 
