@@ -44,6 +44,7 @@ static bool bind_root(pbw_binder* self, const pbw_type* type, pbw_bytes hint) {
   uint64_t framing = pbw_hints_last(hint, kRootFraming).value;
   *root =
       (pbw_root){.type = type,
+                 .is_builtin = !self->file->source,
                  .expected = expected.items,
                  .expected_count = expected.count,
                  .framing = framing <= PBW_FRAMING_LINES ? (pbw_framing)framing : PBW_FRAMING_AUTO};

@@ -42,6 +42,7 @@ typedef struct pbw_root {
   const pbw_field* const* expected;  // Fields that every real message of this type sets.
   size_t expected_count;
   pbw_framing framing;  // How such files are usually framed.
+  bool is_builtin;      // No hint of the user's names it as a root.
 } pbw_root;
 
 typedef struct pbw_schema_hints {

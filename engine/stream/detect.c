@@ -24,6 +24,10 @@ static const pbw_root* root_of(const pbw_type* type) {
   return NULL;
 }
 
+static bool has_usual_framing(const pbw_root* root, const pbw_sample* sample) {
+  return root->framing > PBW_FRAMING_SINGLE && root->framing == sample->framing;
+}
+
 pbw_candidate pbw_judge(const pbw_sample* sample, const pbw_type* type) {
   const pbw_root* root = root_of(type);
   pbw_candidate candidate = {.type = type, .is_root = root != NULL};
@@ -41,6 +45,8 @@ pbw_candidate pbw_judge(const pbw_sample* sample, const pbw_type* type) {
   }
   candidate.score = fit->known - kUnknownCost * fit->unknown - kMissingCost * candidate.missing -
                     kWrongCost * fit->wrong;
+  // A stream of one small record, such as a log with only its heading, needs this to be known.
+  candidate.score += root && fit->known && has_usual_framing(root, sample);
   return candidate;
 }
 
@@ -76,48 +82,63 @@ static void offer(pbw_ranking* ranking, const pbw_candidate* candidate) {
   }
 }
 
-static void offer_root(pbw_ranking* ranking, const pbw_root* root) {
+// A root that the content hardly speaks for is no rival to a type that the user wrote.
+static void offer_root(pbw_ranking* ranking, const pbw_root* root, bool has_rival) {
   const pbw_sample* sample = ranking->sample;
   pbw_candidate candidate = pbw_judge(sample, root->type);
-  offer(ranking, &candidate);
+  if (!has_rival || is_plausible(&candidate)) offer(ranking, &candidate);
   for (size_t i = 0; i < root->file_name_count; i++) {
     if (fnmatch(root->file_names[i], sample->name->base, 0) != 0) continue;
     if (!pbw_is_generic_pattern(root->file_names[i])) {
       if (!ranking->named.type || candidate.score > ranking->named.score)
         ranking->named = candidate;
-    } else if (!ranking->usual.type && root->framing > PBW_FRAMING_SINGLE &&
-               root->framing == sample->framing) {
+    } else if (!ranking->usual.type && !has_rival && has_usual_framing(root, sample)) {
       ranking->usual = candidate;
     }
   }
 }
 
-static bool is_from_google(const pbw_type* type) {
-  static const char kPackage[] = "google.protobuf.";
-  return strncmp(type->full_name.data, kPackage, sizeof kPackage - 1) == 0;
-}
-
-static void offer_others(pbw_ranking* ranking, const pbw_schema* schema, bool from_google) {
-  for (size_t i = 0; i < schema->type_count; i++) {
-    const pbw_type* type = &schema->types[i];
-    if (type->is_map_entry || is_from_google(type) != from_google || root_of(type)) continue;
-    pbw_candidate candidate = pbw_judge(ranking->sample, type);
-    offer(ranking, &candidate);
+static void offer_roots(pbw_ranking* ranking, const pbw_schema* schema, bool builtin,
+                        bool has_rival) {
+  for (size_t i = 0; i < schema->hints.root_count; i++) {
+    const pbw_root* root = &schema->hints.roots[i];
+    if (root->is_builtin == builtin) offer_root(ranking, root, has_rival);
   }
 }
 
-// A schema that imports the well-known types is rarely given for their sake, and the wrappers among
-// them fit any small message.
-static void offer_all_others(pbw_ranking* ranking, const pbw_schema* schema) {
-  size_t offered = ranking->offered;
-  offer_others(ranking, schema, false);
-  if (ranking->offered == offered) offer_others(ranking, schema, true);
+void pbw_rank_roots(pbw_ranking* ranking, const pbw_schema* schema) {
+  offer_roots(ranking, schema, false, false);
+  offer_roots(ranking, schema, true, false);
 }
 
-void pbw_rank_roots(pbw_ranking* ranking, const pbw_schema* schema) {
-  for (size_t i = 0; i < schema->hints.root_count; i++)
-    offer_root(ranking, &schema->hints.roots[i]);
-  if (!schema->hints.root_count) offer_all_others(ranking, schema);
+// Whose a type is, in order of how likely a file is to hold one that is not a root.
+typedef enum origin { kOwn, kBesideBuiltinRoot, kWellKnown } origin;
+
+static const char* package_of(const pbw_type* type) {
+  return upb_FileDef_Package(upb_MessageDef_File(type->def));
+}
+
+static origin origin_of(const pbw_type* type) {
+  const char* package = package_of(type);
+  if (strcmp(package, "google.protobuf") == 0) return kWellKnown;
+  const pbw_schema_hints* hints = &type->schema->hints;
+  for (size_t i = 0; i < hints->root_count; i++) {
+    const pbw_root* root = &hints->roots[i];
+    if (root->is_builtin && strcmp(package, package_of(root->type)) == 0) return kBesideBuiltinRoot;
+  }
+  return kOwn;
+}
+
+// Returns whether the schema has any.
+static bool offer_others(pbw_ranking* ranking, const pbw_schema* schema, origin wanted) {
+  size_t offered = ranking->offered;
+  for (size_t i = 0; i < schema->type_count; i++) {
+    const pbw_type* type = &schema->types[i];
+    if (type->is_map_entry || origin_of(type) != wanted || root_of(type)) continue;
+    pbw_candidate candidate = pbw_judge(ranking->sample, type);
+    offer(ranking, &candidate);
+  }
+  return ranking->offered > offered;
 }
 
 // The best type, if it is plausible and no other is about as good.
@@ -129,11 +150,24 @@ static const pbw_candidate* winner_of(const pbw_ranking* ranking) {
   return pbw_is_flawless(first) && !pbw_is_flawless(second) ? first : NULL;
 }
 
-void pbw_rank_schema(pbw_ranking* ranking, const pbw_schema* schema) {
-  pbw_rank_roots(ranking, schema);
+static bool is_settled(const pbw_ranking* ranking) {
   const pbw_candidate* winner = winner_of(ranking);
-  bool is_settled = pbw_is_flawless(&ranking->named) || (winner && pbw_is_flawless(winner));
-  if (schema->hints.root_count && !is_settled) offer_all_others(ranking, schema);
+  return pbw_is_flawless(&ranking->named) || (winner && pbw_is_flawless(winner));
+}
+
+static bool has_good_fit(const pbw_ranking* ranking) {
+  return is_plausible(ranking->best) && pbw_is_flawless(ranking->best);
+}
+
+void pbw_rank_schema(pbw_ranking* ranking, const pbw_schema* schema) {
+  offer_roots(ranking, schema, false, false);
+  bool has_own = is_settled(ranking) || offer_others(ranking, schema, kOwn);
+  offer_roots(ranking, schema, true, has_good_fit(ranking));
+  if (is_settled(ranking) || (has_own && has_good_fit(ranking))) return;
+  // A schema that imports the well-known types is rarely given for their sake, and the wrappers
+  // among them fit any small message.
+  if (!offer_others(ranking, schema, kBesideBuiltinRoot) && !has_own)
+    offer_others(ranking, schema, kWellKnown);
 }
 
 bool pbw_ranking_is_clear(const pbw_ranking* ranking) {

@@ -36,9 +36,10 @@ pbw_candidate pbw_judge(const pbw_sample* sample, const pbw_type* type);
 // Nothing in the sample speaks against the type.
 bool pbw_is_flawless(const pbw_candidate* candidate);
 
-// Offers the schema's root types, or all its types if it has none.
+// Offers the schema's root types.
 void pbw_rank_roots(pbw_ranking* ranking, const pbw_schema* schema);
-// Offers the roots, and then the other types unless a root is a clear answer.
+// For a schema that the user gave. Unless a root of the user's hints is a clear answer, the user's
+// own types compete with the built-in roots. Other types that it imports from those come last.
 void pbw_rank_schema(pbw_ranking* ranking, const pbw_schema* schema);
 // Whether the answer is so plain that more schemas need not be loaded.
 bool pbw_ranking_is_clear(const pbw_ranking* ranking);

@@ -111,6 +111,56 @@ def test_types_of_a_given_schema(folder):
     assert '"shop.Item", "shop.Tag"' in error and "--type" in error and "Order" not in error
 
 
+@pytest.mark.parametrize(
+    ("name", "message", "expected"),
+    [
+        ("a.bin", 'name: "a" id: 3', "Job"),  # Also a tensor, and several other imported types.
+        ("a.tfrecord", "version: 3", "Stamp"),
+        ("a.bin", 'name: "a" model { ir_version: 3 }', "Job"),
+    ],
+)
+def test_imported_schemas_do_not_hide_the_users_types(folder, name, message, expected):
+    (folder / "my.proto").write_text(
+        """syntax = "proto3"; package my; option optimize_for = LITE_RUNTIME;
+        import "onnx/onnx-ml.proto"; import "google/protobuf/descriptor.proto";
+        import "tensorflow/core/example/example.proto";
+        import "tensorflow/core/example/feature.proto";
+        message Job { string name = 1; int64 id = 2; onnx.ModelProto model = 3; }
+        message Stamp { int64 version = 1; }
+        message Row { tensorflow.Features row = 1; }"""
+    )
+    own = ["-s", "my.proto"]
+    framing = ["--to-framing", "tfrecord" if name.endswith("record") else "single"]
+    pbwalk("convert", *own, "-t", expected, "--to", "binary", *framing, "-o", name, stdin=message)
+    assert detect(*own, name) == (f"my.{expected}", "")
+    assert detect(*own, stdin=MODEL) == ("onnx.ModelProto", "")
+    graph = pbwalk("query", ".graph", "--to", "binary", "-o", "graph.bin", stdin=MODEL)
+    assert (graph, detect(*own, "graph.bin")) == ("", ("onnx.GraphProto", ""))
+    error = failure("check", *own, SAMPLES / "trees.tfrecord")
+    assert '"my.Row"' in error and '"tensorflow.Example"' in error
+
+
+def test_little_content_is_not_taken_for_a_type_that_no_file_holds(folder):
+    (folder / "model.onnx").write_bytes(b"\x08\x07")
+    assert detect("model.onnx") == ("onnx.ModelProto", "")
+
+
+def test_a_log_with_only_its_heading():
+    heading = b"\x09" + struct.pack("<d", 1.5) + field(3, b"brain.Event:2")
+    assert detect(stdin=FRAMINGS["tfrecord"](heading)) == ("tensorflow.Event", "")
+
+
+def test_a_sequence_of_tensors_is_no_tensor():
+    tensor = b"\x08\x01\x10\x01" + field(9, bytes(4))
+    start = field(1, b"x") + b"\x10\x01" + field(3, tensor)
+    assert detect(stdin=start + field(3, tensor)) == ("onnx.SequenceProto", "")
+    assert '"onnx.SequenceProto", "onnx.OptionalProto"' in failure("check", stdin=start)
+
+
+def test_external_data_is_not_named_like_a_model():
+    assert "ModelProto" not in run("check", SAMPLES / "mlp_external.onnx.data").stderr.decode()
+
+
 def test_content_that_fits_nothing():
     error = failure("check", stdin=field(77, b"a") + field(78, b"b"))
     assert "cannot tell the message type" in error and "--schema" in error
