@@ -306,13 +306,15 @@ static void decode_edition(const decoder* d) {
   pbw_ir_file* file = d->file;
   pbw_bytes syntax = pbw_ir_string_in(file->descriptor, PBW_D_FILE_SYNTAX);
   int64_t edition = pbw_ir_number_in(file->descriptor, PBW_D_FILE_EDITION, 0);
-  if (pbw_ir_is(syntax, "proto3")) {
-    edition = PBW_EDITION_PROTO3;
-  } else if (!syntax.size || pbw_ir_is(syntax, "proto2")) {
-    edition = PBW_EDITION_PROTO2;
-  } else if (!pbw_ir_is(syntax, "editions")) {
+  // As in protoc, an edition counts whatever the syntax says.
+  if (!edition && !pbw_ir_is(syntax, "editions")) {
+    edition = pbw_ir_is(syntax, "proto3") ? PBW_EDITION_PROTO3 : PBW_EDITION_PROTO2;
+  }
+  if (syntax.size && !pbw_ir_is(syntax, "proto2") && !pbw_ir_is(syntax, "proto3") &&
+      !pbw_ir_is(syntax, "editions")) {
     pbw_ir_fail(d->compiler, &file->node, "unknown syntax \"%.*s\"", PBW_QUOTE(syntax));
-  } else if (edition != PBW_EDITION_2023 && edition != PBW_EDITION_2024 &&
+  } else if (edition != PBW_EDITION_PROTO2 && edition != PBW_EDITION_PROTO3 &&
+             edition != PBW_EDITION_2023 && edition != PBW_EDITION_2024 &&
              edition != PBW_EDITION_UNSTABLE) {
     pbw_ir_fail(d->compiler, &file->node, "%s is not supported; editions 2023 and 2024 are",
                 pbw_edition_name(d->compiler, edition));

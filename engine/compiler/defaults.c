@@ -67,6 +67,23 @@ static pbw_bytes escape(pbw_compiler* c, pbw_bytes bytes) {
   return (pbw_bytes){start, (size_t)(at - start)};
 }
 
+// Source takes escapes that name no byte or character; a descriptor does not. In one, protoc also
+// reads a third hexadecimal digit as part of the escape. `at` follows the backslash.
+static bool is_out_of_range(const char* at, const char* end) {
+  bool is_octal = pbw_is_octal(*at);
+  ptrdiff_t most = *at == 'U' ? 8 : *at == 'u' ? 4 : 3;
+  const char* digits = at + !is_octal;
+  ptrdiff_t count = 0;
+  uint32_t value = 0;
+  while (count < most && count < end - digits &&
+         (is_octal ? pbw_is_octal(digits[count]) : pbw_is_hex(digits[count]))) {
+    value = value * (is_octal ? 8 : 16) + pbw_hex_value(digits[count++]);
+  }
+  if (is_octal) return value > UINT8_MAX;
+  if (pbw_to_lower(*at) == 'x') return count > 2;
+  return pbw_to_lower(*at) == 'u' && (value > 0x10FFFF || (value >= 0xD800 && value < 0xE000));
+}
+
 // A descriptor has bytes escaped already, though not always as protoc would.
 static bool unescape(pbw_compiler* c, pbw_bytes* text) {
   pbw_ir_buffer quoted = {0};
@@ -74,6 +91,7 @@ static bool unescape(pbw_compiler* c, pbw_bytes* text) {
   for (size_t i = 0; i < text->size; i++) {
     bool is_escape = text->data[i] == '\\';
     pbw_bytes piece = {text->data + i, is_escape && i + 1 < text->size ? 2 : 1};
+    if (piece.size == 2 && is_out_of_range(piece.data + 1, text->data + text->size)) return false;
     i += piece.size - 1;
     bool ends_literal = piece.data[0] == '"' || piece.data[0] == '\n' || piece.data[0] == '\0';
     pbw_ir_put(c, &quoted, ends_literal ? escape(c, piece) : piece);

@@ -85,6 +85,15 @@ def entry(key=1, label="LABEL_REPEATED"):
         (message(""), True),
         (message("", 'type: TYPE_INT32 default_value: "0x10"'), True),
         (message("", r'type: TYPE_BYTES default_value: "\\x41\"\n"'), True),
+        (message("", r'type: TYPE_BYTES default_value: "\\3777\\u00e9f\\\\777"'), True),
+        *(
+            (message("", f'type: TYPE_BYTES default_value: "\\\\{escape}"'), False)
+            for escape in ("400", "x100", "ud800", "U00110000")
+        ),
+        ("edition: EDITION_2023", True),
+        ('syntax: "proto3" edition: EDITION_2023', True),
+        ('syntax: "editions" edition: EDITION_PROTO3', True),
+        ('syntax: "proto3" edition: EDITION_2026', False),
         (message("", 'type_name: "M"'), True),
         (entry(), True),
         (entry(key=3), False),
