@@ -8,11 +8,14 @@ namespace {
 // How many allocations succeed before one fails. Negative: all do.
 thread_local long allocations_left = -1;
 
-bool MayAllocate() { return allocations_left < 0 || allocations_left-- != 0; }
+bool MayAllocate() {
+  if (allocations_left < 0) return true;
+  return allocations_left-- != 0;
+}
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 extern "C" {
 void* __real_malloc(size_t size);
 void* __real_calloc(size_t count, size_t size);
@@ -25,7 +28,7 @@ void* __wrap_realloc(void* block, size_t size) {
   return MayAllocate() ? __real_realloc(block, size) : nullptr;
 }
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 namespace pbwtest {
 namespace {
