@@ -1,6 +1,11 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//tools/build:defs.bzl", "WARNINGS", "c_library")
 
+exports_files(
+    ["arena.c"],
+    visibility = ["//tests/safety:__pkg__"],
+)
+
 c_library(
     name = "base",
     srcs = glob(["*.c"]),

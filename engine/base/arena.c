@@ -7,7 +7,12 @@ struct pbw_arena_block {
   size_t size;  // With this header.
 };
 
-enum { kFirstBlockSize = 4 << 10, kLargestUsualBlockSize = 1 << 20 };
+// The tests of failing allocations make this 1.
+#ifndef PBW_ARENA_BLOCK_SIZE
+#define PBW_ARENA_BLOCK_SIZE (1 << 20)
+#endif
+
+enum { kLargestUsualBlockSize = PBW_ARENA_BLOCK_SIZE, kFirstBlockSize = PBW_ARENA_BLOCK_SIZE >> 8 };
 
 static char* block_end(pbw_arena_block* block) { return block ? (char*)block + block->size : NULL; }
 

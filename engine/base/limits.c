@@ -17,7 +17,7 @@ pbw_limits pbw_limits_resolve(const pbw_limits* given) {
   if (!limits.max_depth) limits.max_depth = 256;
   if (!limits.max_memory) limits.max_memory = UINT64_C(8) << 30;
   if (!limits.max_record_size) limits.max_record_size = UINT64_C(2) << 30;
-  if (!limits.max_expansion) limits.max_expansion = 250;
+  if (!limits.max_expansion) limits.max_expansion = 512;
   if (!limits.max_elements) limits.max_elements = UINT64_C(1) << 28;
   if (!limits.max_steps) limits.max_steps = UINT64_C(10000000000);
   limits.max_depth = PBW_MIN(limits.max_depth, (uint64_t)kDeepestPossible);

@@ -47,3 +47,15 @@ pbw_status pbw_text_start(const pbw_text* text, size_t* start, pbw_error** error
   pbw_error_set_file(error, text->name);
   return status;
 }
+
+pbw_status pbw_check_line_ends(const pbw_text* text, const char* mark, pbw_error** error) {
+  size_t size = text->size;
+  while (size && (text->data[size - 1] == '\r' || text->data[size - 1] == '\n')) size--;
+  if (!size || memchr(text->data, '\n', size)) return PBW_OK;
+  const char* last_return = memrchr(text->data, '\r', size);
+  if (!last_return) return PBW_OK;
+  const char* comment = memmem(text->data, (size_t)(last_return - text->data), mark, strlen(mark));
+  if (!comment) return PBW_OK;
+  return pbw_fail_at(error, PBW_ERROR_SYNTAX, text, (size_t)(comment - text->data),
+                     "the lines end in CR alone, which ends no comment; save them with LF or CRLF");
+}

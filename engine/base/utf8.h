@@ -39,4 +39,9 @@ static inline bool pbw_is_control(uint32_t code_point) {
 // by name.
 PBW_MUST_USE pbw_status pbw_text_start(const pbw_text* text, size_t* start, pbw_error** error);
 
+// Refuses a text whose lines end in CR alone if it has a comment, which would swallow all the rest.
+// `mark` is what starts one.
+PBW_MUST_USE pbw_status pbw_check_line_ends(const pbw_text* text, const char* mark,
+                                            pbw_error** error);
+
 #endif

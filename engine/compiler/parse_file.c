@@ -186,6 +186,7 @@ static bool find_start(pbw_compiler* c, const pbw_ir_file* file, size_t* start) 
   const pbw_text* text = &file->text;
   if (text->size > INT32_MAX) return pbw_ir_fail(c, &file->node, "the file is larger than 2 GiB");
   pbw_status status = pbw_text_start(text, start, c->error);
+  if (status == PBW_OK) status = pbw_check_line_ends(text, "//", c->error);
   if (status != PBW_OK) return pbw_ir_failed(c, status);
   const char* nul = memchr(text->data, '\0', text->size);
   return !nul || pbw_ir_fail_at(c, &file->node, (size_t)(nul - text->data),

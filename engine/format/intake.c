@@ -94,12 +94,13 @@ static void describe_token(pbw_out* out, const char* at, const char* end) {
 }
 
 pbw_status pbw_fail_expected(pbw_error** error, const pbw_text* text, const char* at,
-                             const char* what, const pbw_field* field) {
+                             const char* what, const pbw_field* field, const char* advice) {
   pbw_out message;
   pbw_out_init_memory(&message, NULL);
   if (field) pbw_out_format(&message, " for \"%.*s\"", PBW_QUOTE(field->name));
   pbw_out_string(&message, ", found ");
   describe_token(&message, at, text->data + text->size);
+  if (advice) pbw_out_format(&message, "; %s", advice);
   pbw_status status = pbw_out_finish(&message, error);
   if (status == PBW_OK) {
     status = pbw_fail_at(error, PBW_ERROR_SYNTAX, text, (size_t)(at - text->data),

@@ -48,7 +48,7 @@ PBW_COLD pbw_status pbw_intake_fail_range(pbw_intake* intake, const char* at, pb
 
 // "expected WHAT, found ...", about the token at `at`. The field may be NULL.
 PBW_COLD pbw_status pbw_fail_expected(pbw_error** error, const pbw_text* text, const char* at,
-                                      const char* what, const pbw_field* field);
+                                      const char* what, const pbw_field* field, const char* advice);
 
 // ---- Names ----
 

@@ -29,9 +29,32 @@ pbw_status pbw_json_fail(pbw_json_lexer* lexer, pbw_status status, const char* a
   return status;
 }
 
+// For what people and other programs write, and take for JSON.
+static const char* advice_at(const pbw_json_lexer* lexer) {
+  const char* at = lexer->at;
+  if (at == lexer->end) return NULL;
+  const char* before = at;
+  while (before > lexer->text->data && pbw_is_space(before[-1])) before--;
+  if (*at == '/' || *at == '#') return "JSON has no comments";
+  if ((*at == '}' || *at == ']') && before > lexer->text->data && before[-1] == ',') {
+    return "JSON allows no comma before it";
+  }
+  if (*at == '[' && before == lexer->text->data) {
+    return "put the messages of an array on a line each, as jq -c '.[]' does";
+  }
+  at += *at == '-';
+  pbw_bytes word = {at, (size_t)(pbw_skip_word(at, lexer->end) - at)};
+  bool is_special = pbw_equals_folded(word, "nan") || pbw_equals_folded(word, "infinity");
+  return is_special ? "JSON has \"NaN\", \"Infinity\" and \"-Infinity\" only in quotes" : NULL;
+}
+
+pbw_status pbw_json_fail_found(pbw_json_lexer* lexer, const char* what, const pbw_field* field) {
+  return pbw_fail_expected(lexer->error, lexer->text, lexer->at, what, field, advice_at(lexer));
+}
+
 pbw_status pbw_json_fail_expected(pbw_json_lexer* lexer, const char* what) {
   pbw_json_skip_space(lexer);
-  return pbw_fail_expected(lexer->error, lexer->text, lexer->at, what, NULL);
+  return pbw_json_fail_found(lexer, what, NULL);
 }
 
 // ---- Strings ----

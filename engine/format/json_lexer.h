@@ -14,6 +14,7 @@
 #define ENGINE_FORMAT_JSON_LEXER_H
 
 #include "engine/base/arena.h"
+#include "pbwalk/schema.h"
 
 typedef struct pbw_json_lexer {
   const char* at;
@@ -42,6 +43,9 @@ PBW_COLD pbw_status pbw_json_fail(pbw_json_lexer* lexer, pbw_status status, cons
                                   const char* format, ...) PBW_PRINTF(4);
 // "expected WHAT, found ...", about the next token.
 PBW_COLD pbw_status pbw_json_fail_expected(pbw_json_lexer* lexer, const char* what);
+// The same at the very position, for the value of a field.
+PBW_COLD pbw_status pbw_json_fail_found(pbw_json_lexer* lexer, const char* what,
+                                        const pbw_field* field);
 
 // Inside an array or object that `closer` ends: PBW_OK before an item, having passed the comma, or
 // PBW_END having passed the closer.

@@ -4,7 +4,7 @@ typedef pbw_json_parser parser;
 
 pbw_status pbw_json_fail_value(parser* self, const char* what, const pbw_field* field) {
   pbw_json_peek(&self->lexer);
-  return pbw_fail_expected(self->lexer.error, self->lexer.text, self->lexer.at, what, field);
+  return pbw_json_fail_found(&self->lexer, what, field);
 }
 
 pbw_status pbw_json_pass_value(parser* self) {

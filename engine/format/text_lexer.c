@@ -23,8 +23,8 @@ int pbw_text_skip_space(parser* self) {
 }
 
 pbw_status pbw_text_fail_value(parser* self, const char* what, const pbw_field* field) {
-  pbw_text_peek(self);
-  return pbw_fail_expected(self->intake.error, self->intake.text, self->at, what, field);
+  const char* advice = pbw_text_peek(self) == '/' ? "a comment starts with \"#\"" : NULL;
+  return pbw_fail_expected(self->intake.error, self->intake.text, self->at, what, field, advice);
 }
 
 pbw_status pbw_text_fail_field_name(parser* self, int closer, const char* opening) {

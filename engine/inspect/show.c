@@ -52,34 +52,38 @@ static pbw_preview wrapping(shower* self, uint64_t depth) {
                        .wrap_indent = (uint32_t)(2 * depth + 4)};
 }
 
-// Finishes the line with the separator and a message or a list of them, if that fits.
-static PBW_NOINLINE bool try_line(shower* self, const char* separator, const pbw_view* value,
-                                  uint64_t depth) {
+// Finishes the line with the separator and a message or a list of them, or gives PBW_END if that
+// does not fit.
+static PBW_NOINLINE pbw_status try_line(shower* self, const char* separator, const pbw_view* value,
+                                        uint64_t depth) {
   uint64_t used = pbw_pen_position(&self->pen) - self->line_start + strlen(separator);
   uint64_t width = width_at(self, depth);
-  if (used >= width) return false;
+  if (used >= width) return PBW_END;
   if (value->kind == PBW_KIND_MESSAGE && value->backend == PBW_BACKEND_WIRE &&
       value->size > width - used)
-    return false;
+    return PBW_END;
 
   self->trial.at = self->trial.begin;
   pbw_pen pen = {.out = &self->trial, .colour = self->pen.colour, .full = self->pen.full};
   pbw_preview preview = {
       .pen = &pen, .reader = self->reader, .path = self->path, .stop = width - used};
-  // A failure will come up again, in its place, when the value is shown as a block.
+  // A fault or a limit will come up again, in its place, when the value is shown as a block.
   pbw_muted muted = pbw_reader_mute(self->reader, NULL);
   pbw_status status = pbw_preview_value(&preview, value, depth + 1);
   pbw_reader_unmute(self->reader, muted);
-  if (status != PBW_OK || self->trial.failure || preview.is_cut || preview.hides_fault ||
+  if (status == PBW_ERROR_MEMORY || self->trial.failure) {
+    return pbw_fail_budget(self->reader->error, self->reader->scratch.budget);
+  }
+  if (status != PBW_OK || preview.is_cut || preview.hides_fault ||
       pbw_pen_position(&pen) > preview.stop) {
-    return false;
+    return PBW_END;
   }
   pbw_bytes line = pbw_out_bytes(&self->trial);
   pbw_out_string(self->pen.out, separator);
   pbw_out_write(self->pen.out, line.data, line.size);
   self->pen.hidden += pen.hidden;
   end_line(self);
-  return true;
+  return PBW_OK;
 }
 
 // ---- Known fields ----
@@ -118,16 +122,17 @@ static pbw_status show_block(shower* self, const pbw_view* message, uint64_t dep
 static pbw_status show_value(shower* self, pbw_view* value, uint64_t depth) {
   PBW_TRY(pbw_settle_hint(self->reader, value));
   if (value->kind != PBW_KIND_MESSAGE) return show_scalars(self, value, depth);
-  return try_line(self, " ", value, depth) ? PBW_OK : show_block(self, value, depth);
+  pbw_status status = try_line(self, " ", value, depth);
+  return status == PBW_END ? show_block(self, value, depth) : status;
 }
 
 static PBW_NOINLINE pbw_status show_messages(shower* self, const pbw_view* list, uint64_t depth) {
   begin_field(self, list->field, NO_INDEX, depth);
-  if (try_line(self, ": ", list, depth)) return PBW_OK;
+  pbw_status status = try_line(self, ": ", list, depth);
+  if (status != PBW_END) return status;
   pbw_cursor cursor;
   pbw_cursor_init(&cursor, list);
   pbw_view element;
-  pbw_status status = PBW_OK;
   for (size_t i = 0; !self->pen.out->failure &&
                      (status = pbw_cursor_next(self->reader, &cursor, &element)) == PBW_OK;
        i++) {

@@ -30,6 +30,7 @@ typedef struct picture {
 static void write_text(picture* self, size_t room) {
   pbw_bytes text = pbw_out_bytes(&self->text);
   self->text.at = self->text.begin;
+  if (!self->out->failure) self->out->failure = self->text.failure;
   size_t length = 0;
   for (size_t i = 0; i < text.size; i++) length += (text.data[i] & 0xC0) != 0x80;
   for (size_t at = 0, written = 0; at < text.size; written++) {
@@ -214,6 +215,5 @@ void pbw_sizes_write_svg(const pbw_sizes* sizes, uint32_t depth, pbw_out* out) {
   draw_children(&self, &sizes->root, 0, 0, 0);
   if (sizes->largest_count) draw_largest(&self, list_top, width);
   pbw_out_string(out, "\n</svg>\n");
-  if (self.text.failure && !out->failure) out->failure = self.text.failure;
   pbw_out_free(&self.text);
 }

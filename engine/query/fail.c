@@ -10,7 +10,7 @@ pbw_status pbw_machine_fail_memory(pbw_machine* machine) {
 
 pbw_status pbw_machine_fail_steps(pbw_machine* machine) {
   return pbw_fail(machine->error, PBW_ERROR_LIMIT,
-                  "the query took more than %llu steps; raise the limit with --max-steps",
+                  "the query took more than %llu steps; --max-steps raises the limit",
                   (unsigned long long)machine->program->limits.max_steps);
 }
 

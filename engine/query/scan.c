@@ -98,6 +98,7 @@ void pbw_scanner_init(pbw_scanner* scanner, const pbw_text* text, pbw_error** er
   *scanner = (pbw_scanner){.text = text, .at = text->data, .error = error};
   size_t start = 0;
   pbw_status status = pbw_text_start(text, &start, error);
+  if (status == PBW_OK) status = pbw_check_line_ends(text, "#", error);
   size_t valid = pbw_utf8_valid_prefix(text->data, text->size);
   if (status != PBW_OK) {
     pbw_scanner_stop(scanner, status);

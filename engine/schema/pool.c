@@ -2,6 +2,7 @@
 // attempt, so that usual schemas pay nothing.
 #include "engine/schema/pool.h"
 
+#include <errno.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
@@ -110,7 +111,6 @@ static const message_proto* find_too_wide(message_proto** messages, size_t count
 
 static pbw_status refuse(const file_proto* file, const char* reason, pbw_error** error) {
   upb_StringView name = google_protobuf_FileDescriptorProto_name(file);
-  if (strcmp(reason, "out of memory") == 0) return pbw_fail_memory(error);
   return pbw_fail(error, PBW_ERROR_SCHEMA,
                   "\"%.*s\" is a valid schema, but past what upb can load: %s", PBW_QUOTE(name),
                   reason);
@@ -128,7 +128,10 @@ static pbw_status add_file(pbw_schema* schema, file_proto* proto, pbw_error** er
     upb_Status_SetErrorFormat(&status, "\"%.*s\" has more than %d fields", PBW_QUOTE(name),
                               kMostFields);
   }
+  errno = 0;
   const upb_FileDef* file = wide ? NULL : upb_DefPool_AddFile(schema->pool, proto, &status);
+  // upb has many wordings for a lack of memory.
+  if (!file && errno == ENOMEM) return pbw_fail_memory(error);
   if (!file) return refuse(proto, upb_Status_ErrorMessage(&status), error);
   const upb_FileDef** slot = PBW_PUSH(&schema->arena, &schema->files);
   if (!slot) return pbw_fail_memory(error);
@@ -146,11 +149,21 @@ static pbw_status add_files(pbw_schema* schema, file_proto** files, size_t count
   return PBW_OK;
 }
 
+// upb checks only some allocations of a pool, and a pool takes no allocator. So first see that more
+// than it usually needs can be had.
+static bool has_room_for_pool(size_t set_size) {
+  size_t size = (256 << 10) + 32 * PBW_MIN(set_size, (size_t)32 << 20);
+  void* room = pbw_budget_resize(NULL, NULL, 0, size);
+  bool has_room = room != NULL;
+  pbw_budget_free(NULL, room, size);
+  return has_room;
+}
+
 static pbw_status load(pbw_schema* schema, pbw_bytes descriptor_set, upb_Arena* arena,
                        pbw_error** error) {
   int options = (int)(kUpb_DecodeOption_AliasString | upb_DecodeOptions_MaxDepth(UINT16_MAX));
   google_protobuf_FileDescriptorSet* set = google_protobuf_FileDescriptorSet_new(arena);
-  if (!set) return pbw_fail_memory(error);
+  if (!set || !has_room_for_pool(descriptor_set.size)) return pbw_fail_memory(error);
   upb_DecodeStatus decoded =
       upb_Decode(descriptor_set.data, descriptor_set.size, (upb_Message*)set,
                  &google__protobuf__FileDescriptorSet_msg_init, NULL, options, arena);

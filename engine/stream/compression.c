@@ -5,8 +5,10 @@
 enum {
   kGzipWindow = MAX_WBITS + 16,
   kEitherWindow = MAX_WBITS + 32,
-  kLargestStep = 1 << 20,     // zlib counts in 32 bits.
-  kFreeExpansion = 64 << 20,  // This much may come from any input.
+  kLargestStep = 1 << 20,  // zlib counts in 32 bits.
+  // Every input counts as this much longer. A file of zeros inflates 1,030 times, so at the default
+  // limit it passes up to about 2 GiB, the size of the largest usual message.
+  kHeadStart = 2 << 20,
 };
 
 pbw_status pbw_inflater_init(pbw_inflater* inflater, pbw_input* packed, uint64_t max_expansion,
@@ -50,8 +52,7 @@ static pbw_status inflate_step(pbw_inflater* self, char* data, size_t capacity, 
                     "the compressed data is corrupt within its first %" PRIu64 " bytes: %s",
                     pbw_input_offset(packed), zlib->msg ? zlib->msg : "it needs a dictionary");
   }
-  if (self->produced > kFreeExpansion &&
-      (self->produced - kFreeExpansion) / self->max_expansion > self->consumed) {
+  if (self->produced / self->max_expansion > self->consumed + kHeadStart) {
     return pbw_fail(error, PBW_ERROR_LIMIT,
                     "the compressed data inflates more than %" PRIu64
                     " times; --max-expansion raises the limit",

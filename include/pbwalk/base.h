@@ -78,7 +78,7 @@ typedef struct pbw_limits {
   uint64_t max_depth;  /* Nesting of any kind. Default 256. */
   uint64_t max_memory; /* Heap bytes of one message, query run or compilation. Default 8 GiB. */
   uint64_t max_record_size; /* Bytes of one record of a stream. Default 2 GiB. */
-  uint64_t max_expansion;   /* Inflated bytes for each compressed byte, past 64 MiB. Default 250. */
+  uint64_t max_expansion;   /* Inflated size over the compressed size plus 2 MiB. Default 512. */
   uint64_t max_elements;    /* Tensor elements that are implied but not stored. Default 2^28. */
   uint64_t max_steps;       /* Steps of a query on one input. Default 10^10. */
 } pbw_limits;

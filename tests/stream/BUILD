@@ -1,5 +1,7 @@
 load("//tools/build:tests.bzl", "gtest", "pytest")
 
+exports_files(["records.py"])
+
 gtest(
     name = "stream_test",
     srcs = ["stream_test.cc"],

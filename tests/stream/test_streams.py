@@ -141,11 +141,6 @@ def test_a_huge_length_costs_no_memory():
     assert b"--max-record-size" in count("--max-record-size", 10, stdin=framed("lines")).stderr
 
 
-def test_a_gzip_bomb_meets_the_limit():
-    bomb = gzip.compress(bytes(16 << 20)) * 256
-    assert "--max-expansion" in failure("check", "-s", "shop.proto", stdin=bomb)
-
-
 def test_memory_does_not_grow_with_a_stream(folder):
     if (
         "libasan"
@@ -157,7 +152,7 @@ def test_memory_does_not_grow_with_a_stream(folder):
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (32 << 20, 32 << 20))
 
-    flags = ["--framing", "delimited", "--max-expansion", 2000, "-j", 2]
+    flags = ["--framing", "delimited", "-j", 2]
     assert count(*flags, stdin=data, preexec_fn=cap).stdout == b"1\n" * 200_000
 
 

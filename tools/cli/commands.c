@@ -37,7 +37,7 @@ static const struct {
     {kEverywhere, {"max-depth", 0, "N", "Levels of nesting (256)"}},
     {kEverywhere, {"max-memory", 0, "SIZE", "Heap for one message, query or schema (8G)"}},
     {CLI_INPUT_OPTIONS, {"max-record-size", 0, "SIZE", "Bytes in one record of a stream (2G)"}},
-    {CLI_INPUT_OPTIONS, {"max-expansion", 0, "N", "Inflated bytes for each compressed byte (250)"}},
+    {CLI_INPUT_OPTIONS, {"max-expansion", 0, "N", "Inflated bytes for each compressed byte (512)"}},
     {CLI_HINT_OPTIONS, {"max-elements", 0, "N", "Tensor elements implied but not stored (256M)"}},
     {CLI_HINT_OPTIONS, {"max-steps", 0, "N", "Steps of a query on one input (10000000000)"}},
     {kEverywhere, {"help", 'h', NULL, "Show this help"}},

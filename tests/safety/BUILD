@@ -1,0 +1,83 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tools/build:defs.bzl", "WARNINGS", "c_library")
+load("//tools/build:tests.bzl", "gtest", "pytest")
+
+YARD = [
+    "crate.txtpb",
+    "yard.hints",
+    "yard.proto",
+]
+
+cc_library(
+    name = "jobs",
+    testonly = True,
+    srcs = ["jobs.cc"],
+    hdrs = [
+        "jobs.h",
+        "run.h",
+    ],
+    copts = WARNINGS + [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    data = YARD + ["//tests/data:samples"],
+    deps = [
+        "//:libpbwalk",
+        "@pbwalk_gtest//:gtest_main",
+    ],
+)
+
+c_library(
+    name = "exact_arena",
+    testonly = True,
+    srcs = ["exact_arena.c"],
+    textual_hdrs = ["//engine/base:arena.c"],
+    deps = ["//engine/base"],
+    alwayslink = True,
+)
+
+gtest(
+    name = "faults_test",
+    size = "medium",
+    srcs = ["faults_test.cc"],
+    linkopts = [
+        "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=read,--wrap=write",
+        "-Wl,--wrap=upb_DefPool_New,--wrap=upb_DefPool_AddFile",
+    ],
+    deps = [
+        ":exact_arena",
+        ":jobs",
+        "@pbwalk_upb//:upb",
+    ],
+)
+
+gtest(
+    name = "conditions_test",
+    srcs = ["conditions_test.cc"],
+    tags = ["threads"],
+    deps = [":jobs"],
+)
+
+pytest(
+    name = "jobs_flag_test",
+    srcs = ["test_jobs_flag.py"],
+    tags = ["threads"],
+)
+
+pytest(
+    name = "saved_files_test",
+    srcs = ["test_saved_files.py"],
+    data = YARD,
+)
+
+pytest(
+    name = "limits_test",
+    srcs = [
+        "test_nesting.py",
+        "test_sizes.py",
+    ],
+    data = YARD + [
+        "capped.py",
+        "//tests/stream:records.py",
+    ],
+)

@@ -1,0 +1,543 @@
+#include "tests/safety/jobs.h"
+
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#define SAMPLE(name) "tests/data/samples/" name
+
+namespace pbwtest {
+namespace {
+
+const char* const kProto = "tests/safety/yard.proto";
+const char* const kHints = "tests/safety/yard.hints";
+
+pbw_value Text(const char* text, pbw_kind kind = PBW_KIND_STRING) {
+  pbw_value value = {};
+  value.kind = kind;
+  value.data = text;
+  value.size = std::strlen(text);
+  return value;
+}
+
+pbw_value Integer(int64_t number) {
+  pbw_value value = {};
+  value.kind = PBW_KIND_INT;
+  value.integer = number;
+  return value;
+}
+
+pbw_value Whole(pbw_message* message) {
+  pbw_value value = {};
+  value.kind = PBW_KIND_MESSAGE;
+  value.message = message;
+  return value;
+}
+
+void Parse(const Yard& yard, Run& run, pbw_parse_mode mode, pbw_message** message) {
+  auto options = Options<pbw_parse_options>();
+  options.mode = mode;
+  CALL(pbw_message_parse, yard.crate, yard.binary.data(), yard.binary.size(), &options, message);
+}
+
+void Open(const Yard& yard, Run& run, const char* path, pbw_stream** stream) {
+  auto options = Options<pbw_stream_options>();
+  options.catalog = yard.catalog;
+  CALL(pbw_stream_open, path, &options, stream);
+}
+
+void OpenOne(const Yard& yard, Run& run, const char* path, pbw_message** message) {
+  auto options = Options<pbw_stream_options>();
+  options.catalog = yard.catalog;
+  CALL(pbw_message_open, path, &options, message);
+}
+
+void Compile(Run& run, const pbw_type* type, const char* text, pbw_query** query,
+             bool is_edit = false) {
+  const pbw_argument argument = {"given", R"({"a":[1.5,"x"]})", 15, true};
+  auto options = Options<pbw_query_options>();
+  options.arguments = &argument;
+  options.argument_count = 1;
+  options.is_edit = is_edit;
+  CALL(pbw_query_compile, type, text, std::strlen(text), &options, query);
+}
+
+void Ask(Run& run, const pbw_message* message, const char* text, pbw_stream* rest = nullptr) {
+  HeldQuery query;
+  HeldResults results;
+  Compile(run, pbw_message_type(message), text, &query);
+  CALL(pbw_results_new, query, &results);
+  if (rest) pbw_results_set_stream(results, rest);
+  CALL(pbw_results_start, results, message);
+  CALL(pbw_results_print_all, results, nullptr, &run.sink);
+}
+
+// ---- Schemas ----
+
+void LoadSource(const Yard&, Run& run) {
+  HeldSchema schema;
+  CALL(pbw_schema_load, &kProto, 1, nullptr, &schema);
+  CALL(pbw_schema_serialize, schema, &run.sink);
+}
+
+void LoadSetWithHints(const Yard& yard, Run& run) {
+  auto options = Options<pbw_load_options>();
+  options.hints = &kHints;
+  options.hint_count = 1;
+  HeldSchema schema;
+  const std::string& set = yard.descriptor_set;
+  CALL(pbw_schema_load_set, set.data(), set.size(), &options, &schema);
+  const pbw_type* grid;
+  CALL(pbw_schema_find_type, schema, "Grid", 4, &grid);
+  run.Note(pbw_type_is_tensor(grid));
+}
+
+void LoadBuiltin(const Yard&, Run& run) {
+  HeldSchema schema;
+  CALL(pbw_schema_builtin, "onnx", &schema);
+  run.Note(pbw_schema_type_count(schema));
+}
+
+void CompileOptions(const Yard&, Run& run) {
+  static constexpr char kSource[] = R"(
+    edition = "2023";
+    import "google/protobuf/descriptor.proto";
+    import "imported.proto";
+    message Rule { double most = 1; map<string, int32> by = 2; repeated Rule more = 3; }
+    extend google.protobuf.FieldOptions { Rule rule = 5000; float scale = 5001; }
+    // Leading.
+    message M {
+      Imported a = 1 [(rule) = {most: 2.5 by {key: "k" value: 1} more {}}, (scale) = 0.25];
+      int32 b = 2 [features.field_presence = IMPLICIT, (rule).most = 1e-3];  // Trailing.
+    })";
+  const pbw_memory_file file = {"main.proto", {kSource, sizeof kSource - 1}};
+  auto load = Options<pbw_load_options>();
+  load.sources = &file;
+  load.source_count = 1;
+  load.importer.context = &run;
+  load.importer.find = [](void* context, const char* name, pbw_bytes* content) {
+    static constexpr char kImported[] = "syntax = 'proto3'; message Imported {}";
+    if (static_cast<Run*>(context)->reads.Fires()) return EIO;
+    *content = {kImported, sizeof kImported - 1};
+    return std::strcmp(name, "imported.proto") == 0 ? 0 : ENOENT;
+  };
+  auto options = Options<pbw_compile_options>();
+  options.load = &load;
+  options.include_source_info = true;
+  CALL(pbw_compile, &file.name, 1, &options, &run.sink);
+}
+
+void Describe(const Yard& yard, Run& run) {
+  Held<pbw_outline, pbw_outline_release> outline;
+  CALL(pbw_outline_new, yard.schema, &outline);
+  const pbw_symbol* symbol;
+  CALL(pbw_outline_find, outline, "Colour", 6, &symbol);
+  CALL(pbw_symbol_write, symbol->file, &run.sink);
+  HeldMessage options;
+  CALL(pbw_symbol_options, symbol, &options);
+  CALL(pbw_message_write_text, options, nullptr, &run.sink);
+}
+
+void CompareSchemas(const Yard& yard, Run& run) {
+  static constexpr char kSource[] = R"(
+    syntax = "proto3";
+    package yard;
+    enum Colour { RED = 0; BLUE = 1; GREY = 8; }
+    message Crate { int32 name = 1; double mass = 2; Colour colour = 6; bool old = 50; })";
+  const pbw_memory_file file = {"new.proto", {kSource, sizeof kSource - 1}};
+  auto options = Options<pbw_load_options>();
+  options.sources = &file;
+  options.source_count = 1;
+  options.no_hints = true;
+  HeldSchema revised;
+  CALL(pbw_schema_load, &file.name, 1, &options, &revised);
+  Held<pbw_schema_changes, pbw_schema_changes_free> changes;
+  CALL(pbw_schema_compare, yard.schema, revised, nullptr, &changes);
+  for (bool as_json : {false, true}) CALL(pbw_schema_changes_write, changes, as_json, &run.sink);
+}
+
+// ---- Messages ----
+
+void ParseText(const Yard& yard, Run& run) {
+  HeldMessage message;
+  CALL(pbw_message_parse_text, yard.crate, yard.text.data(), yard.text.size(), nullptr, &message);
+  CALL(pbw_message_serialize, message, nullptr, &run.sink);
+}
+
+void ParseJson(const Yard& yard, Run& run) {
+  HeldMessage message;
+  CALL(pbw_message_parse_json, yard.crate, yard.json.data(), yard.json.size(), nullptr, &message);
+  CALL(pbw_message_serialize, message, nullptr, &run.sink);
+}
+
+template <pbw_parse_mode kMode>
+void Print(const Yard& yard, Run& run) {
+  HeldMessage message;
+  Parse(yard, run, kMode, &message);
+  CALL(pbw_message_write_json, message, nullptr, &run.sink);
+  CALL(pbw_message_write_text, message, nullptr, &run.sink);
+  CALL(pbw_message_show, message, nullptr, &run.sink, nullptr);
+  auto options = Options<pbw_serialize_options>();
+  options.deterministic = true;
+  CALL(pbw_message_serialize, message, &options, &run.sink);
+  CALL(pbw_bytes_write_raw, yard.binary.data(), yard.binary.size(), nullptr, &run.sink);
+}
+
+template <pbw_parse_mode kMode>
+void Read(const Yard& yard, Run& run) {
+  HeldMessage message, other, child;
+  Parse(yard, run, kMode, &message);
+  pbw_value key = Text("top"), value;
+  CALL(pbw_message_lookup, message, "shelves", &key, &value);
+  *&child = value.message;
+  CALL(pbw_message_get_at, message, "parts", -1, &value);
+  *&child = value.message;
+  for (const char* name : {"parts", "shelves", "counts", "notes"}) {
+    Held<pbw_iterator, pbw_iterator_free> iterator;
+    CALL(pbw_message_iterate, message, name, &iterator);
+    while (CALL(pbw_iterator_next, iterator, &key, &value)) {
+      *&child = value.message;
+      run.Note(key.size + value.size + value.integer);
+    }
+  }
+  int64_t numbers[3];
+  size_t count;
+  CALL(pbw_message_get_numbers, message, "counts", numbers, sizeof *numbers, 3, &count);
+  run.Note(numbers[2]);
+  CALL(pbw_message_fields, message, nullptr, 0, &count);
+  run.Note(count);
+  CALL(pbw_message_get, message, "extra", &value);
+  *&child = value.message;
+  CALL(pbw_message_unpack, child, nullptr, &other);
+  CALL(pbw_message_with_hints, message, true, &other);
+  CALL(pbw_message_get, other, "sealed", &value);
+  *&child = value.message;
+  CALL(pbw_message_write_text, child, nullptr, &run.sink);
+  CALL(pbw_message_unknown, message, &run.sink);
+  CALL(pbw_message_clone, message, &other);
+  bool answer;
+  CALL(pbw_message_equals, message, other, &answer);
+  run.Note(answer);
+  CALL(pbw_message_is_initialized, message, &run.sink, &answer);
+  run.Note(answer);
+  uint64_t number;
+  CALL(pbw_message_hash, message, &number);
+  run.Note(number);
+  CALL(pbw_message_size, message, nullptr, &number);
+  run.Note(number);
+  pbw_check_report report = {};
+  CALL(pbw_message_check, message, &report);
+  run.Note(report.unknown.count);
+}
+
+void Build(const Yard& yard, Run& run) {
+  HeldMessage message, other, child;
+  Parse(yard, run, PBW_PARSE_LAZY, &message);
+  Parse(yard, run, PBW_PARSE_LAZY, &other);
+  const pbw_value texts[] = {Text("p"), Text("q"), Text("r")};
+  const pbw_value keys[] = {Integer(5), Integer(6), Integer(7)};
+  const pbw_value whole = Whole(other);
+  const float levels[9] = {0.25};
+  CALL(pbw_message_set, message, "name", texts);
+  CALL(pbw_message_set, message, "[yard.spare]", &whole);
+  CALL(pbw_message_splice, message, "[yard.tags]", 1, 1, texts, 3);
+  CALL(pbw_message_add_all, message, "counts", keys, 3);
+  CALL(pbw_message_add_numbers, message, "levels", levels, sizeof *levels, 9);
+  CALL(pbw_message_put_all, message, "notes", keys, texts, 3, false);
+  CALL(pbw_message_delete, message, "notes", keys, nullptr);
+  CALL(pbw_message_remove, message, "parts", 0);
+  CALL(pbw_message_add_message, message, "parts", &child);
+  CALL(pbw_message_merge, child, other);
+  CALL(pbw_message_put_message, message, "shelves", texts, &child);
+  CALL(pbw_message_merge_bytes, child, yard.binary.data(), yard.binary.size());
+  CALL(pbw_message_discard_unknown, child);
+  CALL(pbw_message_merge_unknown, child, "\xf8\x7f\x01", 3);
+  CALL(pbw_message_mutable, message, "extra", &child);
+  CALL(pbw_message_pack, child, other, nullptr);
+  CALL(pbw_message_serialize, message, nullptr, &run.sink);
+  CALL(pbw_message_mutable, message, "label", &child);
+  bool is_initialized;
+  CALL(pbw_message_is_initialized, message, &run.sink, &is_initialized);
+}
+
+// Making an error takes memory too.
+void Refuse(const Yard& yard, Run& run) {
+  HeldMessage message;
+  const std::string& binary = yard.binary;
+  REFUSED(PBW_ERROR_DATA, pbw_message_parse, yard.crate, binary.data(), 60, nullptr, &message);
+  REFUSED(PBW_ERROR_INCOMPLETE, pbw_message_parse, yard.crate, "\x5a\x00", 2, nullptr, &message);
+  REFUSED(PBW_ERROR_NOT_FOUND, pbw_message_parse_json, yard.crate, R"({"inner":{"nmae":1}})", 20,
+          nullptr, &message);
+  REFUSED(PBW_ERROR_SYNTAX, pbw_message_parse_text, yard.crate, "inner {", 7, nullptr, &message);
+  HeldQuery query;
+  REFUSED(PBW_ERROR_NOT_FOUND, pbw_query_compile, yard.crate, ".nmae", 5, nullptr, &query);
+  const pbw_type* type;
+  REFUSED(PBW_ERROR_NOT_FOUND, pbw_schema_find_type, yard.schema, "Carte", 5, &type);
+  static constexpr char kSource[] = "syntax = 'proto3'; message A { B b = 1; int32 b = 1; }";
+  const pbw_memory_file file = {"bad.proto", {kSource, sizeof kSource - 1}};
+  auto options = Options<pbw_load_options>();
+  options.sources = &file;
+  options.source_count = 1;
+  HeldSchema schema;
+  REFUSED(PBW_ERROR_SCHEMA, pbw_schema_load, &file.name, 1, &options, &schema);
+  run.Note("refused");
+}
+
+// ---- Queries ----
+
+void QueryShared(const Yard& yard, Run& run) {
+  HeldMessage message, part;
+  Parse(yard, run, PBW_PARSE_LAZY, &message);
+  HeldResults results;
+  CALL(pbw_results_new, yard.query, &results);
+  CALL(pbw_results_start, results, message);
+  while (CALL(pbw_results_next, results)) {
+    CALL(pbw_results_print, results, nullptr, &run.sink);
+    pbw_value value;
+    while (CALL(pbw_results_read, results, &value, &part)) run.Note(value.kind);
+  }
+}
+
+void QueryValues(const Yard& yard, Run& run) {
+  HeldMessage message;
+  Parse(yard, run, PBW_PARSE_LAZY, &message);
+  Ask(run, message, R"jq(
+    ([.parts[] | {name, weight}] | sort_by(.weight), group_by(.name), (map(.name) | join("-"))),
+    (.levels | @csv, tojson, (map(tostring | tonumber) | add / 3)), "\(.weight) \($given)",
+    (try error({a: 1}) catch .a), (.notes | to_entries), ("[1.25]" | fromjson),
+    (reduce range(3) as $i ({}; .["k\($i)"] += [$i])), (.name | @base64, explode, split(" ")))jq");
+}
+
+template <pbw_parse_mode kMode>
+void Edit(const Yard& yard, Run& run) {
+  HeldMessage message, edited;
+  Parse(yard, run, kMode, &message);
+  HeldQuery query;
+  Compile(run, yard.crate, R"(
+    .parts[1].weight = 0.75 | del(.parts[0], .notes["2"]) | .counts += [5] | .sealed.name = "s"
+    | .shelves.new = {name: "n", levels: [1.5]} | .extra.name |= . + "!" | .inner = .parts[0])",
+          &query, true);
+  CALL(pbw_message_edit, message, query, &edited, nullptr);
+  CALL(pbw_message_serialize, edited, nullptr, &run.sink);
+}
+
+// ---- Streams ----
+
+void WriteRecords(const Yard& yard, Run& run, pbw_framing framing, pbw_compression compression) {
+  HeldMessage message;
+  Parse(yard, run, PBW_PARSE_LAZY, &message);
+  auto options = Options<pbw_writer_options>();
+  options.framing = framing;
+  options.compression = compression;
+  Held<pbw_writer, pbw_writer_discard> writer;
+  CALL(pbw_writer_open, &run.sink, &options, &writer);
+  for (int i = 0; i < 3; i++) CALL(pbw_writer_write, writer, message);
+  CALL(pbw_writer_finish, writer.Take());
+}
+
+void WriteStreams(const Yard& yard, Run& run) {
+  WriteRecords(yard, run, PBW_FRAMING_TFRECORD, PBW_COMPRESSION_GZIP);
+  WriteRecords(yard, run, PBW_FRAMING_GRPC, PBW_COMPRESSION_NONE);
+  WriteRecords(yard, run, PBW_FRAMING_DELIMITED, PBW_COMPRESSION_ZLIB);
+}
+
+void OpenSource(const Yard& yard, Run& run, const std::string& bytes, pbw_stream** stream) {
+  auto options = Options<pbw_stream_options>();
+  options.schema = yard.schema;
+  pbw_source source = run.Source(bytes);
+  CALL(pbw_stream_open_source, &source, &options, stream);
+}
+
+void ReadSources(const Yard& yard, Run& run) {
+  const std::string lines = yard.json + "\n" + yard.json + "\n";
+  for (const std::string* bytes : {&yard.binary, &yard.text, &lines, &yard.tfrecord_gzip}) {
+    HeldStream stream, part;
+    HeldMessage message;
+    OpenSource(yard, run, *bytes, &stream);
+    CALL(pbw_stream_next, stream, &message);
+    CALL(pbw_message_serialize, message, nullptr, &run.sink);
+    pbw_check_report report = {};
+    while (CALL(pbw_stream_split, stream, nullptr, &part)) {
+      CALL(pbw_stream_check, part, UINT64_MAX, nullptr, &report);
+    }
+    run.Note(report.messages);
+    run.Note(report.faults);
+  }
+}
+
+void EditStreams(const Yard& yard, Run& run) {
+  HeldQuery query;
+  Compile(run, yard.crate, ".weight *= 2", &query, true);
+  for (const std::string* bytes : {&yard.text, &yard.json, &yard.tfrecord_gzip}) {
+    HeldStream stream;
+    OpenSource(yard, run, *bytes, &stream);
+    CALL(pbw_stream_edit, stream, query, nullptr, &run.sink, nullptr);
+  }
+}
+
+void WriteFile(const Yard& yard, Run& run) {
+  const std::string path = testing::TempDir() + "/output" + std::to_string(gettid());
+  HeldMessage message;
+  Parse(yard, run, PBW_PARSE_LAZY, &message);
+  Held<pbw_output, pbw_output_discard> output;
+  CALL(pbw_output_open, path.c_str(), &output);
+  CALL(pbw_message_write_text, message, nullptr, pbw_output_sink(output));
+  CALL(pbw_output_commit, output.Take());
+  auto options = Options<pbw_stream_options>();
+  options.type = yard.crate;
+  CALL(pbw_message_open, path.c_str(), &options, &message);
+  CALL(pbw_message_serialize, message, nullptr, &run.sink);
+}
+
+// ---- Inspecting ----
+
+void Summarise(const Yard& yard, Run& run) {
+  for (const char* path : {SAMPLE("mlp_external.onnx"), SAMPLE("clicks_sequence.tfrecord")}) {
+    HeldStream stream;
+    HeldMessage first;
+    Open(yard, run, path, &stream);
+    CALL(pbw_stream_next, stream, &first);
+    Ask(run, first, pbw_type_summary(pbw_stream_type(stream)), stream);
+  }
+}
+
+void ReadTensors(const Yard& yard, Run& run) {
+  HeldMessage model, graph, weights;
+  // Bazel gives tests links, and external data is not followed through one.
+  static const std::string path = std::filesystem::canonical(SAMPLE("mlp_external.onnx"));
+  OpenOne(yard, run, path.c_str(), &model);
+  CALL(pbw_message_show, model, nullptr, &run.sink, nullptr);
+  CALL(pbw_message_check_external_data, model, "elsewhere.onnx", nullptr);
+  pbw_value value;
+  CALL(pbw_message_get, model, "graph", &value);
+  *&graph = value.message;
+  CALL(pbw_message_get_at, graph, "initializer", 0, &value);
+  *&weights = value.message;
+  Held<pbw_tensor, pbw_tensor_release> tensor;
+  CALL(pbw_tensor_open, weights, &tensor);
+  float elements[4];
+  size_t count;
+  CALL(pbw_tensor_read, tensor, elements, 4, &count);
+  run.output.append(reinterpret_cast<char*>(elements), count * sizeof *elements);
+}
+
+void Diff(const Yard& yard, Run& run) {
+  HeldMessage a, b;
+  Parse(yard, run, PBW_PARSE_LAZY, &a);
+  static constexpr char kOther[] = R"(
+    weight: 2.5 counts: [-2, 7] parts { name: "c" } parts { name: "a" weight: 3.75 } 999: 2
+    shelves { key: "top" value {} } sealed: "\n\001s" grid { shape: [2, 1] raw: "\0\x3c\0\x42" })";
+  CALL(pbw_message_parse_text, yard.crate, kOther, sizeof kOther - 1, nullptr, &b);
+  const char* ignored = "..colour";
+  auto options = Options<pbw_diff_options>();
+  options.ignore = &ignored;
+  options.ignore_count = 1;
+  uint64_t count;
+  for (bool json : {false, true}) {
+    options.json = json;
+    CALL(pbw_message_diff, a, b, &options, &run.sink, &count);
+  }
+  HeldStream one, three;
+  auto opening = Options<pbw_stream_options>();
+  opening.type = yard.crate;
+  CALL(pbw_stream_open_memory, yard.binary.data(), yard.binary.size(), nullptr, nullptr, &opening,
+       &one);
+  OpenSource(yard, run, yard.tfrecord_gzip, &three);
+  CALL(pbw_stream_diff, one, three, nullptr, &run.sink, &count);
+  run.Note(count);
+}
+
+void Measure(const Yard& yard, Run& run) {
+  HeldStream stream;
+  OpenSource(yard, run, yard.tfrecord_gzip, &stream);
+  Held<pbw_sizes, pbw_sizes_free> sizes;
+  CALL(pbw_stream_measure, stream, nullptr, &sizes);
+  auto options = Options<pbw_sizes_write_options>();
+  for (pbw_sizes_form form : {PBW_SIZES_TABLE, PBW_SIZES_JSON, PBW_SIZES_SVG}) {
+    options.form = form;
+    CALL(pbw_sizes_write, sizes, &options, &run.sink);
+  }
+}
+
+}  // namespace
+
+Yard::Yard() try {
+  Run run;
+  auto options = Options<pbw_load_options>();
+  options.hints = &kHints;
+  options.hint_count = 1;
+  CALL(pbw_schema_load, &kProto, 1, &options, &schema);
+  CALL(pbw_schema_find_type, schema, "Crate", 5, &crate);
+  CALL(pbw_schema_serialize, schema, &run.sink);
+  descriptor_set = std::exchange(run.output, "");
+
+  std::stringstream file;
+  file << std::ifstream("tests/safety/crate.txtpb").rdbuf();
+  text = file.str();
+  HeldMessage message;
+  CALL(pbw_message_parse_text, crate, text.data(), text.size(), nullptr, &message);
+  CALL(pbw_message_write_json, message, nullptr, &run.sink);
+  json = std::exchange(run.output, "");
+  CALL(pbw_message_serialize, message, nullptr, &run.sink);
+  // `inner` comes in two pieces, and the last field is unknown.
+  binary = std::exchange(run.output, "") + "\x3a\x02\x30\x01\xb8\x3e\x01";
+  WriteRecords(*this, run, PBW_FRAMING_TFRECORD, PBW_COMPRESSION_GZIP);
+  tfrecord_gzip = run.output;
+
+  Compile(run, crate, R"jq(
+    [find("yard.Crate").name], .shelves, .sealed, .extra, (.grid | elements), .parts[1:],
+    [.. | numbers], unknown_fields, byte_size, (.name | test("B"; "i"), gsub("(?<v>[aeiou])"; .v)),
+    (.inner | [paths], keys, tojson), (.parts | unique | length))jq",
+          &query);
+  CALL(pbw_catalog_new, &catalog);
+} catch (const Stopped& stop) {
+  throw std::runtime_error(std::string(stop.call) + ": " + stop.text);
+}
+
+const std::vector<Job>& Jobs() {
+  static const std::vector<Job> kJobs = {
+      {"LoadSource", LoadSource},
+      {"LoadSetWithHints", LoadSetWithHints},
+      {"LoadBuiltin", LoadBuiltin},
+      {"CompileOptions", CompileOptions},
+      {"Describe", Describe},
+      {"CompareSchemas", CompareSchemas},
+      {"ParseText", ParseText},
+      {"ParseJson", ParseJson},
+      {"PrintBytes", Print<PBW_PARSE_CHECKED>},
+      {"PrintTree", Print<PBW_PARSE_TREE>},
+      {"ReadBytes", Read<PBW_PARSE_LAZY>},
+      {"ReadTree", Read<PBW_PARSE_TREE>},
+      {"Build", Build},
+      {"Refuse", Refuse},
+      {"QueryShared", QueryShared},
+      {"QueryValues", QueryValues},
+      {"EditBytes", Edit<PBW_PARSE_LAZY>},
+      {"EditTree", Edit<PBW_PARSE_TREE>},
+      {"WriteStreams", WriteStreams},
+      {"ReadSources", ReadSources},
+      {"EditStreams", EditStreams},
+      {"WriteFile", WriteFile},
+      {"Summarise", Summarise},
+      {"ReadTensors", ReadTensors},
+      {"Diff", Diff},
+      {"Measure", Measure},
+  };
+  return kJobs;
+}
+
+std::string OutputOf(const Job& job, const Yard& yard) {
+  Run run;
+  try {
+    job.work(yard, run);
+  } catch (const Stopped& stop) {
+    ADD_FAILURE() << job.name << ": " << stop.call << ": " << pbw_status_name(stop.status) << ": "
+                  << stop.text;
+  }
+  return run.output;
+}
+
+}  // namespace pbwtest
