@@ -1,5 +1,7 @@
 #include "engine/schema/reach.h"
 
+#include "engine/wire/wire.h"
+
 // A type with a field of some other type.
 typedef struct holder {
   pbw_type* type;
@@ -15,7 +17,9 @@ bool pbw_schema_mark_reach(pbw_schema* schema, pbw_arena* scratch) {
   for (pbw_type* type = schema->types; type < schema->types + schema->type_count; type++) {
     type->reaches_upb_quirk = type->is_map_entry || type->is_message_set;
     for (const pbw_field* field = type->fields; field < type->fields + type->field_count; field++) {
-      type->reaches_upb_quirk |= field->is_closed_enum && field->kind == PBW_KIND_LIST;
+      type->reaches_upb_quirk |=
+          field->kind == PBW_KIND_LIST &&
+          (field->is_closed_enum || PBW_TAG_WIRE_TYPE(field->tag) == PBW_WIRE_GROUP);
     }
     type->reaches_required = type->has_required;
     if (type->reaches_upb_quirk || type->reaches_required) marked[count++] = type;

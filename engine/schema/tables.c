@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/base/quote.h"
+#include "engine/base/utf8.h"
 #include "engine/schema/pool.h"
 #include "engine/schema/reach.h"
 #include "engine/wire/wire.h"
@@ -175,7 +176,9 @@ static bool name_field(pbw_arena* arena, pbw_out* out, pbw_field* field) {
   if (!keep_name(arena, out, name, bracketed, &field->name)) return false;
   if (!keep_key(arena, out, field->name, &field->name_key)) return false;
 
-  field->json_name = bracketed ? field->name : pbw_bytes_of(upb_FieldDef_JsonName(def));
+  // protoc allows a JSON name that is not UTF-8, which no JSON could spell.
+  pbw_bytes given = pbw_bytes_of(upb_FieldDef_JsonName(def));
+  field->json_name = bracketed || !pbw_utf8_is_valid(given.data, given.size) ? field->name : given;
   field->json_key = field->name_key;
   if (!pbw_bytes_equal(field->json_name, field->name) &&
       !keep_key(arena, out, field->json_name, &field->json_key)) {

@@ -51,7 +51,9 @@ static PBW_NOINLINE pbw_status check_unknown(validator* self, const pbw_type* ty
     }
   }
   count_unknown(self, type, bytes.data, bytes.size);
-  self->findings.mistyped_count += pbw_field_numbered(type, PBW_TAG_NUMBER(record.tag)) != NULL;
+  const pbw_field* declared = pbw_field_numbered(type, PBW_TAG_NUMBER(record.tag));
+  self->findings.mistyped_count += declared != NULL;
+  self->findings.has_upb_quirk |= declared && PBW_TAG_WIRE_TYPE(declared->tag) == PBW_WIRE_GROUP;
   if (PBW_TAG_WIRE_TYPE(record.tag) != PBW_WIRE_GROUP) return PBW_OK;
   return check_unknown_group(self, &record, levels_left);
 }

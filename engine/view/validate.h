@@ -17,7 +17,8 @@ typedef struct pbw_findings {
   bool may_lack_required;
   // upb_Decode would read the bytes otherwise than C++ and the wire backend do. It takes a map
   // entry with a third field for an unknown field, lets a MessageSet item replace an earlier one
-  // instead of merging, and cuts an undeclared number in a packed enum to 32 bits.
+  // instead of merging, cuts an undeclared number in a packed enum to 32 bits, and takes bytes
+  // under the number of a repeated group for a group.
   bool has_upb_quirk;
 } pbw_findings;
 

@@ -45,11 +45,11 @@ outcome write_message(const pbw_message* message, pbw_format format, uint32_t ch
 
 // Printed forms are compared, since no text keeps the payload of a NaN.
 static void check_reads_back(const pbw_type* type, pbw_format format, uint32_t choices,
-                             const outcome* printed, bool is_lossless) {
+                             const outcome* printed) {
   outcome read = {0};
   pbw_message* back = parse_written(type, format, text_of(printed), false, &read);
   if (!back && !gave_up(&read)) broken("what was printed can be read", printed, &read);
-  if (back && is_lossless) {
+  if (back) {
     outcome again = write_message(back, format, choices, NULL);
     expect_same(printed, &again, "what was printed reads back the same");
     discard(&again);
@@ -65,8 +65,10 @@ static void check_format(const pbw_message* lazy, const pbw_message* tree, pbw_f
   outcome b = write_message(tree, format, choices, NULL);
   expect_same(&a, &b, "both backends print the same");
   if (!a.error) {
-    check_reads_back(pbw_message_type(lazy), format, choices, &a,
-                     format == PBW_FORMAT_JSON || !losses.count);
+    // JSON leaves its losses out. Text shows them, in a form that may be refused.
+    if (format == PBW_FORMAT_JSON || !losses.count) {
+      check_reads_back(pbw_message_type(lazy), format, choices, &a);
+    }
   } else if (format != PBW_FORMAT_JSON && !gave_up(&a)) {
     broken("a valid message can be written", &a, NULL);
   }

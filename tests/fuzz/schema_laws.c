@@ -48,10 +48,28 @@ static void check_described(const pbw_schema* schema) {
   discard(&call);
 }
 
+// Protobuf lets one JSON key mean two fields, and then no reader can tell which.
+static bool has_ambiguous_key(const pbw_type* type) {
+  const pbw_field *a, *b;
+  for (size_t i = 0; (a = pbw_type_field(type, i)) != NULL; i++) {
+    const char* key = pbw_field_json_name(a);
+    if (*key == '[' || *key == '@') return true;
+    for (size_t j = 0; (b = pbw_type_field(type, j)) != NULL; j++) {
+      if (a != b && (!strcmp(key, pbw_field_json_name(b)) || !strcmp(key, pbw_field_name(b)))) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 void check_schema(const pbw_schema* schema, pbw_bytes data) {
   check_stored(schema);
   check_described(schema);
   size_t count = pbw_schema_type_count(schema);
+  for (size_t i = 0; i < count; i++) {
+    if (has_ambiguous_key(pbw_schema_type(schema, i))) return;
+  }
   for (size_t i = count > 3 ? count - 3 : 0; i < count; i++) {
     const pbw_type* type = pbw_schema_type(schema, i);
     if (!pbw_type_is_map_entry(type)) check_bytes(type, data, choices_of(data) | 12);
