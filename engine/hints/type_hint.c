@@ -2,7 +2,7 @@
 #include "engine/hints/binder.h"
 #include "engine/tensor/tensor.h"
 
-enum { kName = 1, kKey = 2, kTensor = 3, kRoot = 4, kSummary = 5 };
+enum { kName = 1, kKey = 2, kTensor = 3, kRoot = 4, kSummary = 5, kDefinitions = 6 };
 enum { kRootFileName = 1, kRootFolderFile = 2, kRootExpect = 3, kRootFraming = 4 };
 
 static bool copy_strings(pbw_arena* arena, pbw_bytes message, uint32_t number, bool lower_case,
@@ -79,9 +79,18 @@ static pbw_status bind_tensor(pbw_binder* self, const pbw_type* type, pbw_bytes 
   return status;
 }
 
-pbw_status pbw_bind_type_hint(pbw_binder* self, pbw_bytes hint) {
-  pbw_type* type = (pbw_type*)pbw_binder_type(self, pbw_hints_bytes(pbw_hints_last(hint, kName)));
-  if (!type) return PBW_OK;
+// `joined` receives `first`, then `second` on a new line if there are both, then a NUL.
+static bool join_lines(pbw_arena* arena, pbw_bytes first, pbw_bytes second, pbw_bytes* joined) {
+  size_t start = first.size ? first.size + 1 : 0;
+  char* text = PBW_NEW(arena, char, start + second.size + 1);
+  if (!text) return false;
+  if (start) *(char*)mempcpy(text, first.data, first.size) = '\n';
+  memcpy(text + start, second.data, second.size);
+  *joined = (pbw_bytes){text, start + second.size};
+  return true;
+}
+
+static pbw_status bind_type(pbw_binder* self, pbw_type* type, pbw_bytes hint) {
   pbw_arena* arena = &self->schema->arena;
   if (!type->hints && !(type->hints = PBW_NEW(arena, pbw_type_hints, 1))) {
     return pbw_fail_memory(self->error);
@@ -95,10 +104,20 @@ pbw_status pbw_bind_type_hint(pbw_binder* self, pbw_bytes hint) {
   part = pbw_hints_last(hint, kRoot);
   if (part.tag && !bind_root(self, type, pbw_hints_bytes(part)))
     return pbw_fail_memory(self->error);
+  part = pbw_hints_last(hint, kDefinitions);
+  if (part.value && !join_lines(arena, hints->definitions, pbw_hints_bytes(part), &hints->definitions))
+    return pbw_fail_memory(self->error);
   part = pbw_hints_last(hint, kSummary);
-  if (part.value) {
-    hints->summary = (pbw_bytes){pbw_arena_copy(arena, part.payload, part.value), part.value};
-    if (!hints->summary.data) return pbw_fail_memory(self->error);
+  if (part.value && !join_lines(arena, hints->definitions, pbw_hints_bytes(part), &hints->summary))
+    return pbw_fail_memory(self->error);
+  return PBW_OK;
+}
+
+pbw_status pbw_bind_type_hint(pbw_binder* self, pbw_bytes hint) {
+  pbw_record name;
+  for (pbw_bytes rest = hint; pbw_hints_next(&rest, kName, &name);) {
+    pbw_type* type = (pbw_type*)pbw_binder_type(self, pbw_hints_bytes(name));
+    if (type) PBW_TRY(bind_type(self, type, hint));
   }
   return PBW_OK;
 }

@@ -10,7 +10,7 @@ import onnx
 import pytest
 from google.protobuf import descriptor_pb2, message_factory
 
-from tests.support.cli import SAMPLES, pbwalk, protoc
+from tests.support.cli import SAMPLES, pbwalk, protoc, run
 
 LIGHT_MODELS = sorted((Path(onnx.__file__).parent / "backend/test/data/light").glob("*.onnx"))
 
@@ -71,12 +71,42 @@ def test_onnx(path):
     ]
     bodies = [graph for root in [model.graph, *model.functions] for graph in graphs(root)]
     assert dict(actual["operators"]) == Counter(
-        node.op_type for body in bodies for node in body.node
+        f"{node.domain}.{node.op_type}".lstrip(".") for body in bodies for node in body.node
     )
     counts = [math.prod(each.dims) for graph in graphs(model.graph) for each in graph.initializer]
     assert actual["parameters"] == sum(counts)
+    constants = [
+        math.prod(node.attribute[0].t.dims)
+        for body in bodies
+        for node in body.node
+        if node.op_type == "Constant" and node.attribute[0].HasField("t")
+    ]
+    assert (actual["in constants"] or 0) == sum(constants)
+    counts += constants
     assert [row[2] for row in actual["largest tensors"]] == sorted(counts, reverse=True)[:5]
     assert len(pbwalk("summary", path).splitlines()) <= 40
+
+
+def test_weights_in_constant_nodes_and_sparse_initializers():
+    make = onnx.helper
+    constant = make.make_node("Constant", [], ["w"], value=make.make_tensor("", 1, [2, 3], [0] * 6))
+    sparse = make.make_sparse_tensor(
+        make.make_tensor("s", 1, [2], [1, 2]), make.make_tensor("", 7, [2], [0, 9]), [10]
+    )
+    unnamed = make.make_tensor_value_info("x", 1, ["", None, 0])
+    graph = make.make_graph([constant], "g", [unnamed], [], sparse_initializer=[sparse])
+    actual = summary("-", stdin=make.make_model(graph).SerializeToString())
+    assert (actual["parameters"], actual["in constants"]) == (2, 6)
+    assert actual["largest tensors"] == [["w", "FLOAT[2,3]", 6], ["s", "FLOAT[2]", 2]]
+    assert actual["inputs"] == ["x: FLOAT[?,?,0]"]
+
+
+def test_records_that_the_summary_leaves_out_are_mentioned():
+    line = pbwalk("convert", SAMPLES / "control_flow.onnx", "--to", "json", "--to-framing", "lines")
+    assert b"leaves out record 2" in run("summary", stdin=line * 2).stderr
+    assert run("summary", "--limit", 1, stdin=line * 2).stderr == b""
+    assert run("summary", stdin=line).stderr == b""
+    assert run("summary", stdin=line + "{").returncode == 2
 
 
 def test_saved_model(tensorflow):
@@ -142,6 +172,25 @@ def test_events(tensorflow, name):
     for tag, (step, value) in last.items():
         assert rows[tag][2].endswith(f" {step}")
         assert float(rows[tag][3].removeprefix("last ")) == pytest.approx(value)
+
+
+def test_events_that_are_no_numbers():
+    event = """summary {
+      value { tag: "flag" tensor { dtype: DT_BOOL bool_val: false } }
+      value { tag: "histogram" histo {} }
+      value { tag: "notes" tensor { dtype: DT_STRING string_val: "NOTES" } }
+      value { tag: "opaque" tensor { dtype: DT_VARIANT } }
+      value { node_name: "zero" simple_value: 0 }
+    }""".replace("NOTES", "é" * 500)
+    rows = summary("-", "-t", "tensorflow.Event", stdin=event)["tags"]
+    assert [(row[0], row[3]) for row in rows] == [
+        ("flag", "last false"),
+        ("histogram", "(histo)"),
+        ("notes", "last " + "é" * 500),
+        ("opaque", "(tensor)"),
+        ("zero", "last 0"),
+    ]
+    assert " " + "é" * 57 + "...\n" in pbwalk("summary", "-t", "tensorflow.Event", stdin=event)
 
 
 def test_any_other_type_lists_its_fields():

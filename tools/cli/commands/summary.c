@@ -14,7 +14,7 @@ static const char kAsTables[] =
     "    if type == \"number\" and (tostring | test(\"^-?[0-9]{1,18}$\")) then tostring | tonumber"
     "    else tostring end)))";
 
-enum { kMostRows = 12, kMostColumns = 8, kHeadingWidth = 16, kWidestPadded = 48 };
+enum { kMostRows = 12, kMostColumns = 8, kHeadingWidth = 16, kWidestPadded = 48, kLongestCell = 120 };
 
 typedef struct cell {
   pbw_buffer text;
@@ -66,7 +66,12 @@ static pbw_status read_cell(summary* job, cell* into) {
   }
   pbw_sink sink = {pbw_buffer_write, &into->text};
   if (into->text.size) cli_print(&sink, "  ");
-  status = pbw_write_printable(value.data, value.size, &sink, &job->error);
+  size_t size = value.size;
+  if (size > kLongestCell && !cli_flag(job->self, "full")) {
+    for (size = kLongestCell; size && (value.data[size] & 0xC0) == 0x80;) size--;
+  }
+  status = pbw_write_printable(value.data, size, &sink, &job->error);
+  if (size < value.size) cli_print(&sink, "...");
   into->width = 0;
   for (size_t i = 0; i < into->text.size; i++) into->width += (into->text.data[i] & 0xC0) != 0x80;
   return status;
@@ -189,6 +194,19 @@ static pbw_status compile(summary* job, bool as_json) {
   return status;
 }
 
+// A model's summary is of one message, whatever follows it in a stream.
+static pbw_status warn_of_the_rest(summary* job) {
+  uint64_t taken = job->position.records;
+  pbw_message* next;
+  pbw_status status = next_message(job, &next, &job->error);
+  pbw_message_release(next);
+  if (status == PBW_OK) {
+    cli_warn("%s: the summary leaves out record %" PRIu64 " and any after it",
+             pbw_stream_name(job->stream), taken + 1);
+  }
+  return status == PBW_END ? PBW_OK : status;
+}
+
 static pbw_status summarise(summary* job, bool as_json) {
   pbw_message* first = NULL;
   pbw_status status = compile(job, as_json);
@@ -203,6 +221,7 @@ static pbw_status summarise(summary* job, bool as_json) {
   status = pbw_results_start(job->results, first, &job->error);
   pbw_message_release(first);
   if (status == PBW_OK) status = pbw_results_next(job->results, &job->error);
+  if (status == PBW_OK) status = warn_of_the_rest(job);
   cli_progress_hide(&job->progress);
   if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
   if (!as_json) {
@@ -248,7 +267,7 @@ const cli_command cli_command_summary = {
         "  pbwalk summary model.onnx\n"
         "  pbwalk summary saved_model/ train.tfrecord.gz",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS | CLI_OUTPUT_OPTION,
-    .options = (const cli_option[]){{"full", 0, NULL, "List every row"},
+    .options = (const cli_option[]){{"full", 0, NULL, "List every row, and shorten no text"},
                                     {"to", 0, "FORMAT", "text (the default) or json"},
                                     {0}},
     .run = run,
