@@ -8,7 +8,12 @@
 
 #define PBW_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define PBW_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+// Where speed does not count, forced inlining would only make the build several times slower.
+#ifdef NDEBUG
 #define PBW_INLINE static inline __attribute__((always_inline))
+#else
+#define PBW_INLINE static inline
+#endif
 #define PBW_NOINLINE __attribute__((noinline))
 #define PBW_COLD __attribute__((cold, noinline))
 #define PBW_MUST_USE __attribute__((warn_unused_result))

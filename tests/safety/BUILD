@@ -1,6 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
-load("//tools/build:defs.bzl", "WARNINGS", "c_library")
-load("//tools/build:tests.bzl", "gtest", "pytest")
+load("//tools/build:defs.bzl", "c_library")
+load("//tools/build:tests.bzl", "TEST_OPTIONS", "gtest", "pytest")
 
 YARD = [
     "crate.txtpb",
@@ -16,10 +16,7 @@ cc_library(
         "jobs.h",
         "run.h",
     ],
-    copts = WARNINGS + [
-        "-O0",
-        "-U_FORTIFY_SOURCE",
-    ],
+    copts = TEST_OPTIONS,
     data = YARD + ["//tests/data:samples"],
     deps = [
         "//:libpbwalk",
@@ -40,6 +37,10 @@ gtest(
     name = "faults_test",
     size = "medium",
     srcs = ["faults_test.cc"],
+    env = select({
+        "//tools/build:sanitizer": {"PBWALK_MOST_FAULTS": "200"},
+        "//conditions:default": {},
+    }),
     linkopts = [
         "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=read,--wrap=write",
         "-Wl,--wrap=upb_DefPool_New,--wrap=upb_DefPool_AddFile",

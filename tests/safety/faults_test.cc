@@ -82,6 +82,12 @@ int LowestFreeDescriptor() {
   return fd;
 }
 
+// Every N takes quadratic time, which is too long under a sanitizer. There they are spread evenly.
+size_t MostFaults() {
+  const char* most = std::getenv("PBWALK_MOST_FAULTS");
+  return most ? std::stoul(most) : SIZE_MAX;
+}
+
 class FaultsTest : public testing::TestWithParam<Job> {
  protected:
   using Pick = Trigger& (*)(pbwtest::Run&);
@@ -93,15 +99,15 @@ class FaultsTest : public testing::TestWithParam<Job> {
     ASSERT_FALSE(HasFailure());
     const int free_descriptor = LowestFreeDescriptor();
     int wrong = 0;
-    // The last round is the first in which nothing fails.
-    for (size_t n = 0, count = 0; n <= count && wrong < 5; n++) {
+    const size_t count = CountCalls(yard, pick);
+    for (size_t n = 0; n <= count && wrong < 5; n += 1 + count / MostFaults()) {
       const long live_before = live_blocks;
       std::string fault;
       {
         pbwtest::Run run;
         pick(run) = {0, n, lasts};
         fault = FaultOf(yard, run, status, right);
-        count = std::exchange(pick(run), {}).count;
+        pick(run) = {};
       }
       if (fault.empty() && live_blocks != live_before) fault = "a leak";
       wrong += !fault.empty();
@@ -111,6 +117,13 @@ class FaultsTest : public testing::TestWithParam<Job> {
   }
 
  private:
+  static size_t CountCalls(const Yard& yard, Pick pick) {
+    pbwtest::Run run;
+    pick(run) = {};
+    GetParam().work(yard, run);
+    return pick(run).count;
+  }
+
   static std::string FaultOf(const Yard& yard, pbwtest::Run& run, pbw_status status,
                              const std::string& right) {
     try {

@@ -1,5 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
-load("//tools/build:defs.bzl", "WARNINGS")
+load("//tools/build:tests.bzl", "TEST_OPTIONS")
 
 package(
     default_testonly = True,
@@ -13,7 +13,7 @@ cc_library(
         "random.h",
         "support.h",
     ],
-    copts = WARNINGS + ["-O1"],
+    copts = TEST_OPTIONS,
     data = ["//tests/data:samples"],
     deps = [
         "//:libpbwalk",

@@ -4,13 +4,18 @@ load("@pbwalk_oracles//:prefix.bzl", ORACLES = "PREFIX")
 load("@rules_cc//cc:defs.bzl", "cc_test")
 load(":defs.bzl", "WARNINGS")
 
+# Optimising or instrumenting the bodies of tests costs far more time than it is worth.
+TEST_OPTIONS = WARNINGS + ["-O0", "-U_FORTIFY_SOURCE"] + select({
+    "//tools/build:sanitizer": ["-DPBW_SANITIZED", "-fno-sanitize=address,undefined"],
+    "//conditions:default": [],
+})
+
 def gtest(name, srcs, deps = [], size = "small", **attrs):
     cc_test(
         name = name,
         srcs = srcs,
         size = size,
-        # Optimising test bodies costs far more time than it saves.
-        copts = WARNINGS + ["-O0", "-U_FORTIFY_SOURCE"],
+        copts = TEST_OPTIONS,
         deps = deps + ["@pbwalk_gtest//:gtest_main"],
         **attrs
     )
