@@ -1,6 +1,5 @@
 // Walking a list, whose values may be packed or not, and mixed with other fields.
-#include "engine/view/records.h"
-#include "upb/message/array.h"
+#include "engine/view/slots.h"
 
 void pbw_cursor_init(pbw_cursor* cursor, const pbw_view* list) {
   if (list->backend == PBW_BACKEND_TREE) {
@@ -66,9 +65,9 @@ pbw_status pbw_cursor_step(pbw_reader* reader, pbw_cursor* cursor, pbw_record* r
   return step(reader, cursor, record);
 }
 
-static PBW_NOINLINE pbw_status next_in_tree(pbw_cursor* cursor, pbw_view* element) {
+PBW_INLINE pbw_status next_in_tree(pbw_cursor* cursor, pbw_view* element) {
   if (cursor->index >= upb_Array_Size(cursor->array)) return PBW_END;
-  pbw_view_from_upb(cursor->field, upb_Array_Get(cursor->array, cursor->index++), element);
+  pbw_view_of_slot(cursor->field, upb_Array_DataPtr(cursor->array), cursor->index++, element);
   return PBW_OK;
 }
 

@@ -1,6 +1,6 @@
 // Reading one field of a message.
 #include "engine/view/memo.h"
-#include "engine/view/records.h"
+#include "engine/view/slots.h"
 #include "upb/reflection/message.h"
 
 // The member of a oneof that a record sets, or NULL.
@@ -138,23 +138,10 @@ pbw_status pbw_wire_get(pbw_reader* reader, const pbw_view* message, const pbw_f
   return wire_get(reader, message, field, value);
 }
 
-static PBW_NOINLINE void tree_get(const upb_Message* tree, const pbw_field* field,
-                                  pbw_view* value) {
-  if (field->kind >= PBW_KIND_LIST) {
-    const void* content = tree ? upb_Message_GetFieldByDef(tree, field->def).array_val : NULL;
-    *value = (pbw_view){
-        .kind = field->kind, .backend = PBW_BACKEND_TREE, .field = field, .tree = content};
-    return;
-  }
-  bool may_be_set = tree && (!field->has_presence || upb_Message_HasFieldByDef(tree, field->def));
-  if (may_be_set) pbw_view_from_upb(field, upb_Message_GetFieldByDef(tree, field->def), value);
-  if (!may_be_set || pbw_is_implied(field, value)) *value = (pbw_view){0};
-}
-
 static PBW_NOINLINE pbw_status get_and_hint(pbw_reader* reader, const pbw_view* message,
                                             const pbw_field* field, pbw_view* value) {
   if (message->backend == PBW_BACKEND_TREE) {
-    tree_get(message->tree, field, value);
+    pbw_tree_get(message->tree, field, value);
   } else {
     PBW_TRY(pbw_wire_get(reader, message, field, value));
   }

@@ -10,11 +10,13 @@ typedef struct checkpoint {
   pbw_cursor after;
 } checkpoint;
 
-// Every element passed so far is a checkpoint, or within both distances after one.
+// Once a list is indexed backwards, each element passed is within both distances after a
+// checkpoint.
 enum { kCheckpointElements = 128, kCheckpointBytes = 4096 };
 
 typedef struct list_note {
   bool is_counted;
+  bool went_back;
   size_t count;
   PBW_VECTOR(checkpoint) checkpoints;
   checkpoint latest;  // So that a loop over rising indexes takes one step each.
@@ -93,17 +95,20 @@ static void resume(const list_note* note, size_t wanted, checkpoint* position) {
   if (latest <= wanted && latest > position->after.index) *position = note->latest;
 }
 
-static void consider_checkpoint(pbw_reader* reader, list_note* note, const checkpoint* position) {
+static pbw_status consider_checkpoint(pbw_reader* reader, list_note* note,
+                                      const checkpoint* position) {
   if (note->checkpoints.count) {
     const pbw_cursor* last = &note->checkpoints.items[note->checkpoints.count - 1].after;
     const pbw_cursor* now = &position->after;
-    if (now->index <= last->index) return;
+    if (now->index <= last->index) return PBW_OK;
     bool is_near = now->index - last->index < kCheckpointElements && now->more == last->more &&
                    now->at - last->at < kCheckpointBytes;
-    if (is_near) return;
+    if (is_near) return PBW_OK;
   }
   checkpoint* added = PBW_PUSH(&reader->kept, &note->checkpoints);
-  if (added) *added = *position;
+  if (!added) return pbw_reader_fail_memory(reader);
+  *added = *position;
+  return PBW_OK;
 }
 
 static pbw_status find_on_wire(pbw_reader* reader, const pbw_view* list, size_t index,
@@ -113,7 +118,10 @@ static pbw_status find_on_wire(pbw_reader* reader, const pbw_view* list, size_t 
   pbw_cursor_init(&position.after, list);
   list_note* note = note_on(reader, list);
   if (note && note->is_counted && index >= note->count) return PBW_END;
-  if (note) resume(note, index + 1, &position);
+  if (note) {
+    note->went_back |= index + 1 < note->latest.after.index;
+    resume(note, index + 1, &position);
+  }
   while (position.after.index <= index) {
     pbw_status status = pbw_cursor_step(reader, &position.after, &position.record);
     if (status == PBW_END && note) {
@@ -121,7 +129,7 @@ static pbw_status find_on_wire(pbw_reader* reader, const pbw_view* list, size_t 
       note->count = position.after.index;
     }
     PBW_TRY(status);
-    if (note) consider_checkpoint(reader, note, &position);
+    if (note && note->went_back) PBW_TRY(consider_checkpoint(reader, note, &position));
   }
   if (note) note->latest = position;
   *record = position.record;

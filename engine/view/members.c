@@ -1,7 +1,5 @@
 // Reading all the fields of a message in one pass, and the unknown ones.
-#include "engine/view/records.h"
-#include "upb/message/accessors.h"
-#include "upb/message/array.h"
+#include "engine/view/slots.h"
 #include "upb/message/map.h"
 #include "upb/message/message.h"
 
@@ -15,24 +13,26 @@ static bool is_empty_in_tree(const pbw_view* value) {
          0;
 }
 
-// Most fields of most messages are unset, and this finds that out without a call.
-static bool is_plainly_unset(const upb_Message* tree, const pbw_field* field) {
+// Most fields of most messages are unset, and this finds that out soonest.
+PBW_INLINE bool is_plainly_unset(const upb_Message* tree, const pbw_field* field) {
   if (field->is_extension) return false;
   if (field->kind == PBW_KIND_LIST) return !upb_Message_GetArray(tree, field->layout);
   return field->has_presence && !upb_Message_HasBaseField(tree, field->layout);
 }
 
-static pbw_status tree_members(pbw_reader* reader, const pbw_view* message, pbw_members* members) {
-  if (!message->tree) return PBW_OK;
-  for (uint32_t i = 0; i < message->type->field_count; i++) {
-    pbw_member* member = &members->items[members->count];
-    member->field = &message->type->fields[i];
-    if (is_plainly_unset(message->tree, member->field)) continue;
-    PBW_TRY(pbw_view_get(reader, message, member->field, &member->value));
-    members->count += !is_empty_in_tree(&member->value);
+static PBW_NOINLINE void tree_members(const pbw_type* type, const upb_Message* tree,
+                                      pbw_members* members) {
+  if (!tree) return;
+  pbw_member* next = members->items;
+  for (const pbw_field *field = type->fields, *end = field + type->field_count; field < end;
+       field++) {
+    if (is_plainly_unset(tree, field)) continue;
+    next->field = field;
+    pbw_tree_get(tree, field, &next->value);
+    next += !is_empty_in_tree(&next->value);
   }
-  members->has_unknown = upb_Message_HasUnknown(message->tree);
-  return PBW_OK;
+  members->count = (size_t)(next - members->items);
+  members->has_unknown = upb_Message_HasUnknown(tree);
 }
 
 // Where the field is among the members, or belongs.
@@ -167,9 +167,11 @@ pbw_status pbw_view_members(pbw_reader* reader, pbw_arena* arena, const pbw_view
   if (message->backend == PBW_BACKEND_WIRE) capacity = PBW_MIN(capacity, message->size / 2);
   *members = (pbw_members){.items = pbw_arena_alloc(arena, capacity * sizeof(pbw_member))};
   if (PBW_UNLIKELY(!members->items)) return pbw_reader_fail_memory(reader);
-  if (message->backend == PBW_BACKEND_TREE) return tree_members(reader, message, members);
-
-  PBW_TRY(wire_members(reader, message, members));
+  if (message->backend == PBW_BACKEND_TREE) {
+    tree_members(message->type, message->tree, members);
+  } else {
+    PBW_TRY(wire_members(reader, message, members));
+  }
   if (reader->use_hints) {
     for (pbw_member* member = members->items; member < members->items + members->count; member++) {
       pbw_hint_if_wanted(reader, member->field, &member->value);

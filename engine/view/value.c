@@ -1,36 +1,8 @@
 // Single values: to and from upb and the wire, defaults, and hints.
-#include "engine/view/records.h"
+#include "engine/view/slots.h"
 
 void pbw_view_from_upb(const pbw_field* field, upb_MessageValue value, pbw_view* view) {
-  *view = (pbw_view){.kind = field->element_kind};
-  switch (upb_FieldDef_CType(field->def)) {
-    case kUpb_CType_Bool:
-      view->integer = value.bool_val;
-      break;
-    case kUpb_CType_Enum:
-    case kUpb_CType_Int32:
-      view->enumeration = field->enumeration;
-      view->integer = value.int32_val;
-      break;
-    case kUpb_CType_Float:
-    case kUpb_CType_UInt32:
-      view->unsigned_integer = value.uint32_val;
-      break;
-    case kUpb_CType_Double:
-    case kUpb_CType_Int64:
-    case kUpb_CType_UInt64:
-      view->unsigned_integer = value.uint64_val;
-      break;
-    case kUpb_CType_String:
-    case kUpb_CType_Bytes:
-      view->flags = view->kind == PBW_KIND_STRING && !field->checks_utf8 ? PBW_VIEW_UNCHECKED : 0;
-      view->data = value.str_val.data ? value.str_val.data : "";
-      view->size = value.str_val.size;
-      break;
-    case kUpb_CType_Message:
-      *view = pbw_view_of_tree(field->message, value.msg_val);
-      break;
-  }
+  pbw_view_of_slot(field, &value, 0, view);
 }
 
 upb_MessageValue pbw_view_to_upb(const pbw_field* field, const pbw_view* view) {

@@ -58,6 +58,7 @@ class Jobs:
             "To text, graph": lambda: self._write("graph.onnx", "text", 10),
             "From text, graph": lambda: self._read("graph.onnx", "text", 10),
             "Decode to a mutable tree, graph": self._decode,
+            "The same, and encode it again": self._encode,
             "Compile TensorFlow's 76 files": self._compile,
             "Rename an input, weights, wall time": self._rename,
             "A query on a 2 KB model": self._small,
@@ -197,6 +198,11 @@ class Jobs:
         path = self._file("graph.onnx")
         peers = self._runtimes("decode", "graph.onnx", path)
         return Job([HERE / "embedded", "decode", path], peers, 1, "upb", answerless=set(peers))
+
+    def _encode(self) -> Job:
+        path = self._file("graph.onnx")
+        peers = self._runtimes("to_binary", "graph.onnx", path)
+        return Job([HERE / "embedded", "encode", path], peers)
 
     def _compile(self) -> Job:
         root, names = self._workloads.tensorflow_sources(self._size)

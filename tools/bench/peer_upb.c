@@ -64,16 +64,22 @@ static void print(const upb_Message* message, const upb_MessageDef* type, const 
   fwrite(text, 1, size, stdout);
 }
 
+static void encode(const upb_Message* message, const upb_MessageDef* type, upb_Arena* arena) {
+  char* bytes;
+  size_t size;
+  require(upb_Encode(message, upb_MessageDef_MiniTable(type), 0, arena, &bytes, &size) ==
+              kUpb_EncodeStatus_Ok,
+          "encode");
+  fwrite(bytes, 1, size, stdout);
+}
+
 static void from_json(const char* data, size_t size, const upb_MessageDef* type,
                       const upb_DefPool* pool, upb_Arena* arena) {
-  const upb_MiniTable* table = upb_MessageDef_MiniTable(type);
-  upb_Message* message = upb_Message_New(table, arena);
+  upb_Message* message = upb_Message_New(upb_MessageDef_MiniTable(type), arena);
   upb_Status status;
   upb_Status_Clear(&status);
   require(upb_JsonDecode(data, size, message, type, pool, 0, arena, &status), "read JSON");
-  char* bytes;
-  require(upb_Encode(message, table, 0, arena, &bytes, &size) == kUpb_EncodeStatus_Ok, "encode");
-  fwrite(bytes, 1, size, stdout);
+  encode(message, type, arena);
 }
 
 static void parse_tiny(const upb_MessageDef* type) {
@@ -104,7 +110,9 @@ int main(int argc, char** argv) {
     const upb_Message* message = decode(data, size, type, arena);
     if (strcmp(job, "op_types") == 0) print_in_graph(message, type, "node", "op_type");
     if (strcmp(job, "input_names") == 0) print_in_graph(message, type, "input", "name");
-    if (strncmp(job, "to_", 3) == 0) print(message, type, pool, size, strcmp(job, "to_json") == 0);
+    if (strcmp(job, "to_binary") == 0) encode(message, type, arena);
+    if (strcmp(job, "to_json") == 0) print(message, type, pool, size, true);
+    if (strcmp(job, "to_text") == 0) print(message, type, pool, size, false);
   }
   return 0;
 }
