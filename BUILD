@@ -21,5 +21,5 @@ c_binary(
         "//tools/build:sanitizer": [],
         "//conditions:default": ["-static-pie"],
     }),
-    deps = ["//tools/cli:commands"],
+    deps = ["//tools/cli"],
 )

@@ -9,7 +9,8 @@
  * handles may be released in any order, on any thread. Releasing NULL is fine.
  *
  * Options. An option struct starts with `struct_size`: zero the struct, and set that to its sizeof.
- * A zero member, or NULL for the whole struct, means the default.
+ * Left 0, it covers the members of release 1.0. Any other zero member, or NULL for the whole
+ * struct, means the default.
  *
  * Threads. Schemas and compiled queries are immutable and may be shared. A message, with all that
  * was read from it, belongs to one thread at a time. There is no global state, and nothing depends

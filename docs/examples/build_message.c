@@ -22,7 +22,7 @@ int main(void) {
                 pbw_message_set(tensor, "name", PBW_STRING("bias"), &error) ||
                 pbw_message_set(tensor, "data_type", PBW_STRING("FLOAT"), &error) ||
                 pbw_message_add(tensor, "dims", PBW_INT(3), &error) ||
-                pbw_message_add_numbers(tensor, "float_data", values, sizeof *values, 3, &error) ||
+                pbw_message_add_numbers(tensor, "float_data", values, PBW_TYPE_FLOAT, 3, &error) ||
                 pbw_message_serialize(tensor, NULL, &(pbw_sink){write_to, stdout}, &error);
 
   if (failed) fprintf(stderr, "%s\n", pbw_error_text(error));

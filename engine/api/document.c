@@ -244,6 +244,7 @@ static pbw_status share(pbw_document* source, pbw_reader* reader, const pbw_view
   backing.origin.offset += (uintptr_t)view->data - (uintptr_t)backing.origin.bytes.data;
   backing.origin.bytes = pbw_view_bytes(view);
   backing.origin.next = NULL;
+  backing.holds_schema = false;  // The type may be another schema's.
   // Hold the owner of the bytes, and not a chain of those who shared them.
   bool is_shared = backing.release == release_root;
   backing.context = pbw_message_retain(is_shared ? backing.context : &source->root);

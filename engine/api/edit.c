@@ -161,8 +161,10 @@ pbw_status pbw_stream_edit(pbw_stream* stream, const pbw_query* query,
   pbw_options_copy(&self.options, sizeof self.options, options);
   PBW_TRY(pbw_results_new(query, &self.results, error));
   pbw_out_init_memory(&self.record, &self.results->machine.budget);
-  pbw_writer_options writing = {sizeof writing, pbw_stream_format(stream),
-                                pbw_stream_framing(stream), pbw_stream_compression(stream)};
+  pbw_writer_options writing = {.struct_size = sizeof writing,
+                                .format = pbw_stream_format(stream),
+                                .framing = pbw_stream_framing(stream),
+                                .compression = pbw_stream_compression(stream)};
   pbw_status status = pbw_writer_open(sink, &writing, &self.writer, error);
   if (status == PBW_OK) status = rewrite_messages(&self, report);
   if (status == PBW_OK) {

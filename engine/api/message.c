@@ -3,7 +3,6 @@
 #include "engine/tree/compare.h"
 #include "engine/tree/encode.h"
 #include "engine/tree/required.h"
-#include "engine/view/validate.h"
 
 pbw_status pbw_message_new(const pbw_type* type, const pbw_limits* limits, pbw_message** message,
                            pbw_error** error) {
@@ -12,18 +11,11 @@ pbw_status pbw_message_new(const pbw_type* type, const pbw_limits* limits, pbw_m
   return pbw_message_adopt(&backing, &resolved, message, error);
 }
 
-// Validates wire bytes, and looks for required fields unless `partial`.
-static pbw_status check_wire(pbw_reader* reader, const pbw_view* view, bool partial) {
-  pbw_findings findings = {0};
-  PBW_TRY(pbw_validate(reader, view->type, pbw_view_bytes(view), &findings));
-  return partial || !findings.may_lack_required ? PBW_OK : pbw_check_required(reader, view);
-}
-
 static pbw_status read_as_asked(pbw_document* document, const pbw_parse_options* options) {
   pbw_reader* reader = &document->reader;
   switch (options->mode) {
     case PBW_PARSE_CHECKED:
-      return check_wire(reader, &document->root.view, options->partial);
+      return pbw_check_wire(reader, &document->root.view, options->partial);
     case PBW_PARSE_LAZY:
       return PBW_OK;
     case PBW_PARSE_TREE:
@@ -117,7 +109,7 @@ static bool keeps_its_bytes(const pbw_view* view, const pbw_serialize_options* o
 static pbw_status serialize(pbw_reader* reader, const pbw_view* view,
                             const pbw_serialize_options* options, pbw_out* out) {
   if (keeps_its_bytes(view, options)) {
-    PBW_TRY(check_wire(reader, view, options->partial));
+    PBW_TRY(pbw_check_wire(reader, view, options->partial));
     pbw_out_write(out, view->data, view->size);
     return PBW_OK;
   }
@@ -188,6 +180,6 @@ pbw_status pbw_message_unpack(const pbw_message* any, const pbw_type* type, pbw_
   }
   PBW_TRY(find_packed_type(view.type->schema, parts[0], &type, error));
   pbw_view packed = pbw_view_of_wire(type, parts[1]);
-  PBW_TRY(check_wire(reader, &packed, true));
+  PBW_TRY(pbw_check_wire(reader, &packed, true));
   return pbw_message_from_view(any, reader, &packed, content);
 }

@@ -131,6 +131,11 @@ static pbw_status give_child(const edit* e, const pbw_type* type, const upb_Mess
   return pbw_handle_new(e->message, e->access.field, NULL, &view, child);
 }
 
+pbw_status pbw_message_decode(pbw_message* message, pbw_error** error) {
+  message->document->reader.error = error;
+  return pbw_document_make_tree(message->document);
+}
+
 // ---- Fields ----
 
 pbw_status pbw_message_set(pbw_message* message, const char* name, const pbw_value* value,
@@ -247,11 +252,12 @@ pbw_status pbw_message_splice(pbw_message* message, const char* name, size_t sta
 }
 
 pbw_status pbw_message_add_numbers(pbw_message* message, const char* name, const void* array,
-                                   size_t element_size, size_t count, pbw_error** error) {
+                                   pbw_field_type element_type, size_t count, pbw_error** error) {
   edit e;
   PBW_TRY(begin(&e, message, name, PBW_SHAPE_LIST, error));
-  PBW_TRY(pbw_access_numbers(&e.access, element_size));
+  PBW_TRY(pbw_access_numbers(&e.access, element_type));
   const pbw_field* field = e.access.field;
+  size_t element_size = pbw_field_number_size(field);
   const char* numbers = array;
   for (size_t i = 0; field->is_closed_enum && i < count; i++) {
     upb_MessageValue unused;

@@ -48,11 +48,12 @@ pbw_status pbw_access_index(const pbw_access* access, int64_t index, size_t coun
                   pbw_field_full_name(access->field), count, count == 1 ? "" : "s");
 }
 
-pbw_status pbw_access_numbers(const pbw_access* access, size_t element_size) {
-  if (element_size && element_size == pbw_field_number_size(access->field)) return PBW_OK;
-  return pbw_fail(
-      access->reader->error, PBW_ERROR_TYPE, "field \"%s\" holds %s, not numbers of %zu bytes",
-      pbw_field_full_name(access->field), pbw_field_type_name(access->field->type), element_size);
+pbw_status pbw_access_numbers(const pbw_access* access, pbw_field_type element_type) {
+  if (element_type && element_type == pbw_field_number_type(access->field)) return PBW_OK;
+  return pbw_fail(access->reader->error, PBW_ERROR_TYPE,
+                  "field \"%s\" holds %s, which is no array of %s",
+                  pbw_field_full_name(access->field), pbw_field_type_name(access->field->type),
+                  pbw_field_type_name(element_type));
 }
 
 pbw_status pbw_handle_value(const pbw_message* parent, const pbw_field* field, const pbw_view* key,
@@ -179,13 +180,14 @@ PBW_INLINE void narrow(char* array, const uint64_t* values, size_t count, size_t
 }
 
 pbw_status pbw_message_get_numbers(const pbw_message* message, const char* name, void* array,
-                                   size_t element_size, size_t capacity, size_t* count,
+                                   pbw_field_type element_type, size_t capacity, size_t* count,
                                    pbw_error** error) {
   pbw_access access;
   pbw_view list;
   *count = 0;
   PBW_TRY(read_field(message, name, PBW_SHAPE_LIST, &access, &list, error));
-  PBW_TRY(pbw_access_numbers(&access, element_size));
+  PBW_TRY(pbw_access_numbers(&access, element_type));
+  size_t element_size = pbw_field_number_size(access.field);
   pbw_cursor cursor;
   pbw_cursor_init(&cursor, &list);
   for (;;) {

@@ -43,6 +43,7 @@ static pbw_status begin(opening* self, const pbw_stream_options* options, pbw_er
       .limits = pbw_limits_resolve(options->limits),
       .skip_corrupt = options->skip_corrupt,
       .salvage = options->salvage,
+      .checked = options->checked,
       .ignore_unknown = options->ignore_unknown,
   };
   stream->frames.framing = options->framing;

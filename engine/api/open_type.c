@@ -1,6 +1,7 @@
 // The type of a stream's messages: given, named in a text file's header, or detected.
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "engine/api/stream.h"
@@ -112,8 +113,24 @@ static pbw_status find_named(search* self, pbw_bytes name, const pbw_type** type
   return pbw_schema_find_type(schema, name.data, name.size, type, self->error);
 }
 
+// A short binary message can look like white space, a comment or JSON. Only its type can tell.
+static void settle_for_binary(search* self, const pbw_type* type) {
+  pbw_stream* stream = self->stream;
+  if (self->sample.format == PBW_FORMAT_BINARY || self->options->format ||
+      self->sample.name->format || self->sample.framing != PBW_FRAMING_SINGLE) {
+    return;
+  }
+  pbw_bytes bytes = pbw_input_window(&stream->frames.input);
+  pbw_sample binary = {self->sample.name, PBW_FORMAT_BINARY, PBW_FRAMING_SINGLE, {bytes}, 1};
+  pbw_fit wire = pbw_judge(&binary, type).fit;
+  if (!wire.known || wire.wrong || wire.is_cut || pbw_judge(&self->sample, type).fit.known) return;
+  self->sample = binary;
+  stream->traits.format = PBW_FORMAT_BINARY;
+}
+
 // Warns if the content speaks for another type or framing.
 static pbw_status review(search* self, const pbw_type* type) {
+  settle_for_binary(self, type);
   pbw_candidate given = pbw_judge(&self->sample, type);
   if (pbw_is_flawless(&given) && !given.fit.is_cut) return PBW_OK;
   if (is_empty(self)) {
@@ -143,21 +160,29 @@ static bool exists_in(pbw_bytes folder, pbw_bytes name, char path[PATH_MAX]) {
   return access(path, F_OK) == 0;
 }
 
-// The header's path may be from any import root, so the file's own folder and those above it are
-// tried, then the given roots, then the working folder. `root` receives the one that holds it.
-static bool find_header_file(const search* self, pbw_bytes name, pbw_bytes* root,
-                             char path[PATH_MAX]) {
-  *root = pbw_bytes_of(self->stream->traits.path ? self->stream->traits.path : "");
+static bool exists_above(const char* file, pbw_bytes name, pbw_bytes* root, char path[PATH_MAX]) {
+  *root = pbw_bytes_of(file);
   for (const char* slash; (slash = memrchr(root->data, '/', root->size)) != NULL;) {
     root->size = (size_t)(slash - root->data);
     if (root->size && exists_in(*root, name, path)) return true;
   }
+  return false;
+}
+
+// The header's path may be from any import root, so the file's own folder and those above it are
+// tried, and the given roots, and the working folder. `root` receives the one that holds it, and
+// may point into `resolved`.
+static bool find_header_file(const search* self, pbw_bytes name, pbw_bytes* root,
+                             char resolved[PATH_MAX], char path[PATH_MAX]) {
+  const char* file = self->stream->traits.path;
+  if (file && exists_above(file, name, root, path)) return true;
   for (size_t i = 0; i < self->options->include_count; i++) {
     *root = pbw_bytes_of(self->options->include[i]);
     if (exists_in(*root, name, path)) return true;
   }
   *root = pbw_bytes_of(".");
-  return exists_in(pbw_bytes_of(""), name, path);
+  return exists_in(pbw_bytes_of(""), name, path) ||
+         (file && realpath(file, resolved) && exists_above(resolved, name, root, path));
 }
 
 static pbw_status load_header_file(search* self, pbw_bytes name, bool* is_found) {
@@ -166,8 +191,9 @@ static pbw_status load_header_file(search* self, pbw_bytes name, bool* is_found)
   *is_found = name.size > kEnding.size && !memchr(name.data, '\0', name.size) &&
               memcmp(name.data + name.size - kEnding.size, kEnding.data, kEnding.size) == 0;
   char path[PATH_MAX];
+  char resolved[PATH_MAX];
   pbw_bytes root;
-  *is_found = *is_found && find_header_file(self, name, &root, path);
+  *is_found = *is_found && find_header_file(self, name, &root, resolved, path);
   if (!*is_found) return PBW_OK;
 
   const pbw_stream_options* options = self->options;
@@ -234,6 +260,7 @@ static pbw_status detect(search* self, const pbw_type** type) {
   }
   pbw_error_free(undecided);
   PBW_TRY(status);
+  settle_for_binary(self, *type);
   bool has_unwanted_hints = !self->schema && self->options->no_hints;
   return has_unwanted_hints ? find_named(self, (*type)->full_name, type) : PBW_OK;
 }

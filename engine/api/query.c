@@ -97,6 +97,11 @@ void pbw_results_set_stream(pbw_results* results, pbw_stream* stream) {
 
 // ---- Cursors ----
 
+void pbw_results_set_poll(pbw_results* results, bool (*should_stop)(void* context), void* context) {
+  results->machine.should_stop = should_stop;
+  results->machine.poll_context = context;
+}
+
 pbw_status pbw_results_new(const pbw_query* query, pbw_results** results, pbw_error** error) {
   pbw_results* made = *results = calloc(1, sizeof *made);
   if (!made) return pbw_fail_memory(error);
@@ -212,7 +217,8 @@ static pbw_status read_part(pbw_results* results, pbw_value* value, pbw_message*
   pbw_machine* machine = &results->machine;
   PBW_HELD part = {0};
   PBW_TRY(next_part(results, &part));
-  PBW_TRY(pbw_machine_step(machine));
+  // A caller will follow the nesting by recursion.
+  PBW_TRY(pbw_machine_descend(machine, results->trail.cell ? results->trail.cell->count / 2 : 0));
   if (!pbw_item_is_message(&part)) {
     if (pbw_item_class(&part) >= PBW_CLASS_ARRAY) return open_part(results, &part, value);
     pbw_value_from_view(&part.view, value);

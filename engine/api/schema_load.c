@@ -11,7 +11,8 @@ static pbw_status make_schema(pbw_bytes set, const pbw_bundle* bundle,
                               pbw_error** error) {
   PBW_TRY(pbw_schema_build(set, schema, error));
   (*schema)->descriptor_set = bundle ? bundle->commented_set : set;
-  if (!bundle) (*schema)->descriptor_set.data = pbw_arena_copy(&(*schema)->arena, set.data, set.size);
+  if (!bundle)
+    (*schema)->descriptor_set.data = pbw_arena_copy(&(*schema)->arena, set.data, set.size);
   pbw_bytes hints = (bundle ? bundle : &pbw_all_bundles)->hints;
   pbw_status status = (*schema)->descriptor_set.data
                           ? pbw_schema_add_hints(*schema, hints, options, error)
@@ -38,7 +39,8 @@ typedef struct loading {
 // The compiler writes its whole result at once.
 static int receive_set(void* context, const char* data, size_t size) {
   loading* self = context;
-  self->status = make_schema((pbw_bytes){data, size}, NULL, self->options, self->schema, self->error);
+  self->status =
+      make_schema((pbw_bytes){data, size}, NULL, self->options, self->schema, self->error);
   return 0;
 }
 
@@ -76,7 +78,8 @@ pbw_status pbw_schema_builtin_with(const char* bundle, const pbw_load_options* o
   pbw_nearest nearest;
   pbw_nearest_init(&nearest, pbw_bytes_of(bundle));
   for (const pbw_bundle* each = pbw_bundles; each < pbw_bundles + pbw_bundle_count; each++) {
-    if (strcmp(each->name, bundle) == 0) return make_schema(each->set, each, options, schema, error);
+    if (strcmp(each->name, bundle) == 0)
+      return make_schema(each->set, each, options, schema, error);
     pbw_nearest_offer(&nearest, pbw_bytes_of(each->name));
   }
   return pbw_fail(error, PBW_ERROR_NOT_FOUND, "there is no built-in schema \"%.*s\"%s",

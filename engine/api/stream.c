@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "engine/format/readers.h"
+#include "engine/tree/required.h"
 #include "engine/view/path.h"
-#include "engine/view/validate.h"
 #include "pbwalk/message.h"
 
 // Large enough to make handing it over cheap, small enough to stay in a core's cache.
@@ -201,15 +201,16 @@ pbw_status pbw_stream_read(pbw_stream* stream, pbw_origin* origin, pbw_chunk** c
 // ---- Passing over bad records ----
 
 static pbw_status validate(const pbw_stream* stream, const pbw_origin* origin, pbw_error** error) {
-  if (!origin->type || stream->traits.format != PBW_FORMAT_BINARY) return PBW_OK;
+  if (!origin->type) return PBW_OK;
+  if (stream->traits.format != PBW_FORMAT_BINARY && !stream->traits.checked) return PBW_OK;
   pbw_budget budget;
   pbw_budget_init(&budget, stream->traits.limits.max_memory);
   pbw_reader reader;
   pbw_reader_init(&reader, &stream->traits.limits, &budget);
   reader.error = error;
   reader.origin = origin;
-  pbw_findings findings = {0};
-  pbw_status status = pbw_validate(&reader, origin->type, origin->bytes, &findings);
+  pbw_view view = pbw_view_of_wire(origin->type, origin->bytes);
+  pbw_status status = pbw_check_wire(&reader, &view, !stream->traits.checked);
   pbw_reader_free(&reader);
   return status;
 }
@@ -226,7 +227,7 @@ static pbw_status forgive(const pbw_stream* stream, pbw_status status, pbw_error
 
 static pbw_status read_sound(pbw_stream* stream, pbw_origin* origin, pbw_chunk** chunk,
                              pbw_error** error) {
-  if (PBW_LIKELY(!stream->traits.skip_corrupt))
+  if (PBW_LIKELY(!stream->traits.skip_corrupt && !stream->traits.checked))
     return pbw_stream_read(stream, origin, chunk, error);
   for (;;) {
     pbw_error* failure = NULL;

@@ -21,6 +21,7 @@ typedef struct pbw_stream_traits {
   pbw_limits limits;
   bool skip_corrupt;
   bool salvage;
+  bool checked;
   bool ignore_unknown;
 } pbw_stream_traits;
 

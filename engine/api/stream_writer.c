@@ -100,26 +100,42 @@ pbw_status pbw_writer_write_bytes(pbw_writer* writer, const char* data, size_t s
   return pbw_write_record(writer->options.framing, data, size, &writer->sink, error);
 }
 
-static pbw_status encode(pbw_format format, const pbw_message* message, const pbw_sink* sink,
-                         pbw_error** error) {
-  if (format == PBW_FORMAT_JSON) return pbw_message_write_json(message, NULL, sink, error);
-  if (format == PBW_FORMAT_TEXT) return pbw_message_write_text(message, NULL, sink, error);
-  return pbw_message_serialize(message, NULL, sink, error);
+static pbw_status encode(const pbw_writer_options* options, const pbw_message* message,
+                         const pbw_sink* sink, pbw_error** error) {
+  if (options->format == PBW_FORMAT_BINARY) {
+    return pbw_message_serialize(message, options->binary, sink, error);
+  }
+  pbw_losses untold = {0};
+  pbw_losses* losses = options->losses ? options->losses : &untold;
+  pbw_json_write_options json = {.struct_size = sizeof json, .losses = losses};
+  pbw_text_write_options text = {.struct_size = sizeof text, .losses = losses};
+  PBW_TRY(options->format == PBW_FORMAT_JSON ? pbw_message_write_json(message, &json, sink, error)
+                                             : pbw_message_write_text(message, &text, sink, error));
+  if (!untold.count) return PBW_OK;
+  return pbw_fail(
+      error, PBW_ERROR_DATA,
+      "this format cannot carry the unknown fields in %s; `losses` allows it to drop them",
+      *untold.first_path ? untold.first_path : ".");
 }
 
 pbw_status pbw_writer_write(pbw_writer* writer, const pbw_message* message, pbw_error** error) {
   PBW_TRY(check_room(writer, error));
   if (writer->options.framing == PBW_FRAMING_SINGLE) {
     writer->has_written = true;
-    return encode(writer->options.format, message, &writer->sink, error);
+    return encode(&writer->options, message, &writer->sink, error);
   }
   writer->encoded.size = 0;
-  PBW_TRY(encode(writer->options.format, message, &(pbw_sink){pbw_buffer_write, &writer->encoded},
-                 error));
+  PBW_TRY(
+      encode(&writer->options, message, &(pbw_sink){pbw_buffer_write, &writer->encoded}, error));
   return pbw_writer_write_bytes(writer, writer->encoded.data, writer->encoded.size, error);
 }
 
 const pbw_sink* pbw_writer_sink(pbw_writer* writer) { return &writer->sink; }
+
+pbw_status pbw_writer_flush(pbw_writer* writer, pbw_error** error) {
+  PBW_TRY(pbw_out_finish(&writer->out, error));
+  return is_compressed(writer) ? check_write(pbw_deflater_flush(&writer->deflater), error) : PBW_OK;
+}
 
 pbw_status pbw_writer_finish(pbw_writer* writer, pbw_error** error) {
   pbw_status status = pbw_out_finish(&writer->out, error);

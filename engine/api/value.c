@@ -221,13 +221,19 @@ pbw_status pbw_value_to_view(const pbw_field* owner, const pbw_field* field, con
   }
 }
 
-size_t pbw_field_number_size(const pbw_field* field) {
-  static const uint8_t kSizes[] = {
-      [PBW_TYPE_BOOL] = 1,     [PBW_TYPE_FLOAT] = 4,  [PBW_TYPE_INT32] = 4,
-      [PBW_TYPE_UINT32] = 4,   [PBW_TYPE_SINT32] = 4, [PBW_TYPE_FIXED32] = 4,
-      [PBW_TYPE_SFIXED32] = 4, [PBW_TYPE_ENUM] = 4,   [PBW_TYPE_DOUBLE] = 8,
-      [PBW_TYPE_INT64] = 8,    [PBW_TYPE_UINT64] = 8, [PBW_TYPE_FIXED64] = 8,
-      [PBW_TYPE_SFIXED64] = 8, [PBW_TYPE_SINT64] = 8,
-  };
-  return kSizes[field->type];
-}
+static const struct {
+  pbw_field_type type;
+  size_t size;
+} kNumbers[] = {
+    [PBW_TYPE_BOOL] = {PBW_TYPE_BOOL, 1},      [PBW_TYPE_ENUM] = {PBW_TYPE_INT32, 4},
+    [PBW_TYPE_FLOAT] = {PBW_TYPE_FLOAT, 4},    [PBW_TYPE_DOUBLE] = {PBW_TYPE_DOUBLE, 8},
+    [PBW_TYPE_INT32] = {PBW_TYPE_INT32, 4},    [PBW_TYPE_INT64] = {PBW_TYPE_INT64, 8},
+    [PBW_TYPE_SINT32] = {PBW_TYPE_INT32, 4},   [PBW_TYPE_SINT64] = {PBW_TYPE_INT64, 8},
+    [PBW_TYPE_SFIXED32] = {PBW_TYPE_INT32, 4}, [PBW_TYPE_SFIXED64] = {PBW_TYPE_INT64, 8},
+    [PBW_TYPE_UINT32] = {PBW_TYPE_UINT32, 4},  [PBW_TYPE_UINT64] = {PBW_TYPE_UINT64, 8},
+    [PBW_TYPE_FIXED32] = {PBW_TYPE_UINT32, 4}, [PBW_TYPE_FIXED64] = {PBW_TYPE_UINT64, 8},
+};
+
+pbw_field_type pbw_field_number_type(const pbw_field* field) { return kNumbers[field->type].type; }
+
+size_t pbw_field_number_size(const pbw_field* field) { return kNumbers[field->type].size; }

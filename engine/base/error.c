@@ -11,6 +11,7 @@
 struct pbw_error {
   pbw_status status;
   bool is_note;
+  int system_number;
   char* message;
   char* file;
   char* path;
@@ -152,14 +153,6 @@ pbw_status pbw_fail_at(pbw_error** error, pbw_status status, const pbw_text* tex
   return status;
 }
 
-pbw_status pbw_fail_errno(pbw_error** error, int number, const char* verb, const char* file) {
-  char reason[128];
-  pbw_status status = pbw_fail(error, PBW_ERROR_IO, "cannot %s: %s", verb,
-                               strerror_r(number, reason, sizeof reason));
-  pbw_error_set_file(error, file);
-  return status;
-}
-
 // The last entry that is not a note, about to be changed; NULL if there is none to change.
 static pbw_error* last_error(pbw_error** error) {
   if (!error || *error == &kOutOfMemory) return NULL;
@@ -169,6 +162,16 @@ static pbw_error* last_error(pbw_error** error) {
     if (!each->is_note) last = each;
   }
   return last;
+}
+
+pbw_status pbw_fail_errno(pbw_error** error, int number, const char* verb, const char* file) {
+  char reason[128];
+  pbw_status status = pbw_fail(error, PBW_ERROR_IO, "cannot %s: %s", verb,
+                               strerror_r(number, reason, sizeof reason));
+  pbw_error* last = status == PBW_ERROR_IO ? last_error(error) : NULL;
+  if (last) last->system_number = number;
+  pbw_error_set_file(error, file);
+  return status;
 }
 
 void pbw_note(pbw_error** error, const pbw_text* text, size_t offset, const char* format, ...) {
@@ -268,10 +271,12 @@ uint64_t pbw_error_record(const pbw_error* error) { return error->record; }
 const pbw_error* pbw_error_next(const pbw_error* error) { return error->next; }
 bool pbw_error_is_note(const pbw_error* error) { return error->is_note; }
 
+int pbw_error_errno(const pbw_error* error) { return error->system_number; }
+
 const char* pbw_status_name(pbw_status status) {
   static const char* const kNames[] = {
       "ok",        "end",  "memory", "io",         "limit", "syntax", "schema",   "data",
-      "not_found", "type", "range",  "incomplete", "query", "stale",  "argument",
+      "not_found", "type", "range",  "incomplete", "query", "stale",  "argument", "cancelled",
   };
   return (size_t)status < PBW_COUNT(kNames) ? kNames[status] : "unknown";
 }

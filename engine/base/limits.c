@@ -7,7 +7,9 @@ enum { kDeepestPossible = 30000 };
 
 void pbw_options_copy(void* ours, size_t our_size, const void* given) {
   memset(ours, 0, our_size);
-  if (given) memcpy(ours, given, PBW_MIN(our_size, *(const size_t*)given));
+  // A size of 0 means that of release 1.0. No struct has grown since; one that does must keep that.
+  size_t size = given ? *(const size_t*)given : 0;
+  if (given) memcpy(ours, given, size && size < our_size ? size : our_size);
   *(size_t*)ours = our_size;
 }
 

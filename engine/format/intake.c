@@ -125,9 +125,9 @@ pbw_status pbw_intake_resolve(pbw_intake* intake, const char* at, const pbw_type
   for (size_t i = 0; i < any->schema->type_count; i++) {
     pbw_nearest_offer(&nearest, any->schema->types[i].full_name);
   }
-  return pbw_intake_fail(
-      intake, PBW_ERROR_NOT_FOUND, at, "the schema has no type \"%.*s\"%s", PBW_QUOTE(name),
-      nearest.best.data ? pbw_nearest_suggestion(&nearest) : "; add its file with --schema");
+  return pbw_intake_fail(intake, PBW_ERROR_NOT_FOUND, at,
+                         "the schema has no type \"%.*s\" (--schema adds a file)%s",
+                         PBW_QUOTE(name), pbw_nearest_suggestion(&nearest));
 }
 
 pbw_status pbw_given_fail(pbw_intake* intake, const char* at, const pbw_given* given,

@@ -105,7 +105,8 @@ static pbw_status bind_type(pbw_binder* self, pbw_type* type, pbw_bytes hint) {
   if (part.tag && !bind_root(self, type, pbw_hints_bytes(part)))
     return pbw_fail_memory(self->error);
   part = pbw_hints_last(hint, kDefinitions);
-  if (part.value && !join_lines(arena, hints->definitions, pbw_hints_bytes(part), &hints->definitions))
+  if (part.value &&
+      !join_lines(arena, hints->definitions, pbw_hints_bytes(part), &hints->definitions))
     return pbw_fail_memory(self->error);
   part = pbw_hints_last(hint, kSummary);
   if (part.value && !join_lines(arena, hints->definitions, pbw_hints_bytes(part), &hints->summary))

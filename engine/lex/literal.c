@@ -8,9 +8,9 @@
 
 // The byte that a backslash and `c` stand for, or 0.
 static char simple_escape(char c) {
-  static const char kBytes[128] = {
-      ['a'] = '\a', ['b'] = '\b',  ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t',
-      ['v'] = '\v', ['\\'] = '\\', ['?'] = '?',  ['\''] = '\'', ['"'] = '"'};
+  static const char kBytes[128] = {['a'] = '\a', ['b'] = '\b',  ['f'] = '\f', ['n'] = '\n',
+                                   ['r'] = '\r', ['t'] = '\t',  ['v'] = '\v', ['\\'] = '\\',
+                                   ['?'] = '?',  ['\''] = '\'', ['"'] = '"'};
   return (uint8_t)c < 128 ? kBytes[(uint8_t)c] : '\0';
 }
 

@@ -203,7 +203,7 @@ static pbw_status advance_inputs(pbw_machine* machine) {
   input->reader.use_hints = machine->program->use_hints;
   machine->value = (pbw_item){feed.view, cell};
   pbw_item_set(&machine->latest_input, pbw_item_copy(&machine->value));
-  machine->steps_left = machine->program->limits.max_steps;
+  pbw_machine_allow_steps(machine, machine->program->limits.max_steps);
   return PBW_OK;
 }
 

@@ -8,10 +8,17 @@ pbw_status pbw_machine_fail_memory(pbw_machine* machine) {
   return machine->memory_status = pbw_fail_budget(machine->error, &machine->budget);
 }
 
-pbw_status pbw_machine_fail_steps(pbw_machine* machine) {
-  return pbw_fail(machine->error, PBW_ERROR_LIMIT,
-                  "the query took more than %llu steps; --max-steps raises the limit",
-                  (unsigned long long)machine->program->limits.max_steps);
+pbw_status pbw_machine_poll(pbw_machine* machine) {
+  if (!machine->steps_to_come) {
+    return pbw_fail(machine->error, PBW_ERROR_LIMIT,
+                    "the query took more than %llu steps; --max-steps raises the limit",
+                    (unsigned long long)machine->program->limits.max_steps);
+  }
+  if (machine->should_stop && machine->should_stop(machine->poll_context)) {
+    return pbw_fail(machine->error, PBW_ERROR_CANCELLED, "the query was cancelled");
+  }
+  pbw_machine_allow_steps(machine, machine->steps_to_come - 1);
+  return PBW_OK;
 }
 
 pbw_status pbw_machine_fail_depth(pbw_machine* machine) {

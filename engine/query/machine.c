@@ -459,7 +459,7 @@ void pbw_machine_start(pbw_machine* machine, const pbw_feed* feed) {
   machine->root.reader.origin = feed->origin;
   machine->value.view = feed->view;
   machine->start = machine->program->code.items + 1;
-  machine->steps_left = machine->program->limits.max_steps;
+  pbw_machine_allow_steps(machine, machine->program->limits.max_steps);
   machine->matched = 0;
 }
 

@@ -35,7 +35,10 @@ struct pbw_machine {
   pbw_choice* choices;
   size_t choice_count;
   size_t choice_capacity;
-  uint64_t steps_left;
+  uint64_t steps_left;                 // Until the next poll.
+  uint64_t steps_to_come;              // After those.
+  bool (*should_stop)(void* context);  // May be NULL.
+  void* poll_context;
   int64_t last_location;  // Tells the values of one `path(f)` from those of another.
   bool keeps_input;       // Even when the run ends, for a result that is still in use.
   uint64_t matched;       // Places that were assigned or deleted in this run.
@@ -97,11 +100,18 @@ static inline pbw_arena* pbw_machine_scratch(pbw_machine* machine) {
 // ---- Failing. Limits and faults in the data cannot be caught. ----
 
 PBW_COLD pbw_status pbw_machine_fail_memory(pbw_machine* machine);
-PBW_COLD pbw_status pbw_machine_fail_steps(pbw_machine* machine);
 PBW_COLD pbw_status pbw_machine_fail_depth(pbw_machine* machine);
 
+PBW_INLINE void pbw_machine_allow_steps(pbw_machine* machine, uint64_t count) {
+  machine->steps_left = PBW_MIN(count, (uint64_t)1 << 18);
+  machine->steps_to_come = count - machine->steps_left;
+}
+
+// Takes one step, unless the limit or the caller forbids it.
+PBW_COLD pbw_status pbw_machine_poll(pbw_machine* machine);
+
 PBW_INLINE pbw_status pbw_machine_step(pbw_machine* machine) {
-  if (PBW_UNLIKELY(machine->steps_left == 0)) return pbw_machine_fail_steps(machine);
+  if (PBW_UNLIKELY(machine->steps_left == 0)) return pbw_machine_poll(machine);
   machine->steps_left--;
   return PBW_OK;
 }

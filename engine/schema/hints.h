@@ -30,7 +30,7 @@ typedef struct pbw_type_hints {
   const pbw_field* key;             // Lists of this type pair up by this field. Or NULL.
   const pbw_tensor_layout* tensor;  // Or NULL.
   pbw_bytes summary;                // A query, or empty.
-  pbw_bytes definitions; // Go before any summary that is bound from now on.
+  pbw_bytes definitions;            // Go before any summary that is bound from now on.
 } pbw_type_hints;
 
 // A type that files hold.

@@ -140,4 +140,6 @@ int pbw_deflater_write(void* deflater, const char* data, size_t size) {
   return failure;
 }
 
+int pbw_deflater_flush(pbw_deflater* deflater) { return drain(deflater, Z_SYNC_FLUSH); }
+
 int pbw_deflater_finish(pbw_deflater* deflater) { return drain(deflater, Z_FINISH); }

@@ -42,6 +42,7 @@ PBW_MUST_USE pbw_status pbw_deflater_init(pbw_deflater* deflater, pbw_compressio
 void pbw_deflater_free(pbw_deflater* deflater);
 // A sink's function. Both return 0 or an errno value.
 int pbw_deflater_write(void* deflater, const char* data, size_t size);
+int pbw_deflater_flush(pbw_deflater* deflater);
 int pbw_deflater_finish(pbw_deflater* deflater);
 
 #endif

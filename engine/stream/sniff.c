@@ -11,24 +11,25 @@ static const struct ending {
   const char* text;
   pbw_format format;
   pbw_framing framing;
+  bool is_loose;  // People save other formats under it too, so the content decides.
 } kEndings[] = {
-    {".json", PBW_FORMAT_JSON, PBW_FRAMING_AUTO},
-    {".jsonl", PBW_FORMAT_JSON, PBW_FRAMING_LINES},
-    {".ndjson", PBW_FORMAT_JSON, PBW_FRAMING_LINES},
-    {".txtpb", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO},
-    {".textproto", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO},
-    {".textpb", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO},
-    {".pbtxt", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO},
-    {".pbtext", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO},
-    {".prototxt", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO},
-    {".asciipb", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO},
-    {".tfrecord", PBW_FORMAT_AUTO, PBW_FRAMING_TFRECORD},
-    {".tfrecords", PBW_FORMAT_AUTO, PBW_FRAMING_TFRECORD},
-    {".tfrec", PBW_FORMAT_AUTO, PBW_FRAMING_TFRECORD},
-    // People save text under these too, so the content decides.
-    {".pb", PBW_FORMAT_AUTO, PBW_FRAMING_AUTO},
-    {".binpb", PBW_FORMAT_AUTO, PBW_FRAMING_AUTO},
-    {".bin", PBW_FORMAT_AUTO, PBW_FRAMING_AUTO},
+    {".json", PBW_FORMAT_JSON, PBW_FRAMING_AUTO, false},
+    {".jsonl", PBW_FORMAT_JSON, PBW_FRAMING_LINES, false},
+    {".ndjson", PBW_FORMAT_JSON, PBW_FRAMING_LINES, false},
+    {".txtpb", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
+    {".textproto", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
+    {".textpb", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
+    {".pbtxt", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
+    {".pbtext", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
+    {".prototxt", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
+    {".asciipb", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
+    {".txt", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, true},
+    {".tfrecord", PBW_FORMAT_BINARY, PBW_FRAMING_TFRECORD, true},
+    {".tfrecords", PBW_FORMAT_BINARY, PBW_FRAMING_TFRECORD, true},
+    {".tfrec", PBW_FORMAT_BINARY, PBW_FRAMING_TFRECORD, true},
+    {".pb", PBW_FORMAT_BINARY, PBW_FRAMING_AUTO, true},
+    {".binpb", PBW_FORMAT_BINARY, PBW_FRAMING_AUTO, true},
+    {".bin", PBW_FORMAT_BINARY, PBW_FRAMING_AUTO, true},
 };
 
 static char lower(char c) { return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c); }
@@ -53,11 +54,14 @@ void pbw_read_file_name(const char* path, pbw_file_name* name) {
   static const char* const kCompressed[] = {".gz", ".gzip", ".zlib", ".zz", ".z"};
   char* dot = strrchr(name->base, '.');
   for (size_t i = 0; dot && i < PBW_COUNT(kCompressed); i++) {
-    if (strcmp(dot, kCompressed[i]) == 0) *dot = '\0';
+    if (strcmp(dot, kCompressed[i]) != 0) continue;
+    name->compression = dot[1] == 'g' ? PBW_COMPRESSION_GZIP : PBW_COMPRESSION_ZLIB;
+    *dot = '\0';
   }
   const struct ending* ending = find_ending(name->base);
   if (ending) {
-    name->format = ending->format;
+    name->usual_format = ending->format;
+    name->format = ending->is_loose ? PBW_FORMAT_AUTO : ending->format;
     name->framing = ending->framing;
   }
 }
@@ -155,20 +159,35 @@ static bool starts_as_json(pbw_bytes text) {
   return text.size == 0 || strchr("\"'}", text.data[0]) || starts_as_text_format(text);
 }
 
+// For a text reader to refuse by name. Neither mark is the start of a valid tag.
+static bool starts_as_utf16(pbw_bytes bytes) {
+  if (starts_with(bytes, "\xFF\xFE") || starts_with(bytes, "\xFE\xFF")) return true;
+  if (bytes.size < 16 || starts_as_wire(bytes)) return false;
+  size_t low = bytes.data[0] == 0;
+  for (size_t i = 0; i < 16; i += 2) {
+    char c = bytes.data[i + low];
+    if (bytes.data[i + !low] || (c < ' ' && !is_space(c))) return false;
+  }
+  return true;
+}
+
+// A string in field 1 starts with a newline, and all the rest of it may be printable.
+static bool is_all_field_one(pbw_bytes bytes) {
+  const char* at = bytes.data;
+  const char* end = at + bytes.size;
+  for (pbw_record record; at && at < end && *at == '\n';) at = pbw_read_record(at, end, &record);
+  return at == end;
+}
+
 static pbw_format sniff_format(pbw_input* input) {
   pbw_bytes bytes = pbw_input_window(input);
   if (starts_with(bytes, "{\"") && !has_control_bytes(bytes)) return PBW_FORMAT_JSON;
 
   pbw_input_fill(input, 4096);
   bytes = pbw_input_window(input);
-  // UTF-16, for a text reader to refuse by name. Neither is the start of a valid tag.
-  if (starts_with(bytes, "\xFF\xFE") || starts_with(bytes, "\xFE\xFF")) return PBW_FORMAT_TEXT;
+  if (starts_as_utf16(bytes)) return PBW_FORMAT_TEXT;
   if (bytes.size == 0 || has_control_bytes(bytes)) return PBW_FORMAT_BINARY;
-  // A message of one string in field 1 starts with a newline, and all the rest may be printable.
-  if (bytes.data[0] == '\n' && bytes.size > 1 && bytes.size == 2 + (size_t)bytes.data[1] &&
-      bytes.data[bytes.size - 1] != '\n') {
-    return PBW_FORMAT_BINARY;
-  }
+  if (is_all_field_one(bytes) && bytes.data[bytes.size - 1] != '\n') return PBW_FORMAT_BINARY;
   pbw_bytes text = after_space(bytes);
   if (starts_as_json(text)) return PBW_FORMAT_JSON;
   bool is_line_or_ascii = bytes.data[bytes.size - 1] == '\n' || !starts_as_wire(bytes) ||

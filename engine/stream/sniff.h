@@ -6,9 +6,11 @@
 #include "pbwalk/stream.h"
 
 typedef struct pbw_file_name {
-  char base[256];     // In lower case, without folders or a compressor's ending.
-  pbw_format format;  // AUTO unless the ending promises JSON or text.
+  char base[256];           // In lower case, without folders or a compressor's ending.
+  pbw_format format;        // AUTO unless the ending promises JSON or text.
+  pbw_format usual_format;  // What to write under this name, or AUTO.
   pbw_framing framing;
+  pbw_compression compression;
 } pbw_file_name;
 
 void pbw_read_file_name(const char* path, pbw_file_name* name);

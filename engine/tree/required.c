@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/view/path.h"
+#include "engine/view/validate.h"
 
 enum { kPathsInError = 8 };
 
@@ -123,4 +124,10 @@ pbw_status pbw_check_required(pbw_reader* reader, const pbw_view* message) {
   if (status == PBW_OK && count) status = fail_incomplete(reader, message->type, &paths, count);
   pbw_out_free(&paths);
   return status;
+}
+
+pbw_status pbw_check_wire(pbw_reader* reader, const pbw_view* message, bool partial) {
+  pbw_findings findings = {0};
+  PBW_TRY(pbw_validate(reader, message->type, pbw_view_bytes(message), &findings));
+  return partial || !findings.may_lack_required ? PBW_OK : pbw_check_required(reader, message);
 }

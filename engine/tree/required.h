@@ -13,4 +13,7 @@ PBW_MUST_USE pbw_status pbw_find_missing(pbw_reader* reader, const pbw_view* mes
 // PBW_ERROR_INCOMPLETE, naming the first few, if there are any.
 PBW_MUST_USE pbw_status pbw_check_required(pbw_reader* reader, const pbw_view* message);
 
+// Validates wire bytes, and looks for required fields unless `partial`.
+PBW_MUST_USE pbw_status pbw_check_wire(pbw_reader* reader, const pbw_view* message, bool partial);
+
 #endif

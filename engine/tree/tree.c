@@ -47,7 +47,6 @@ typedef struct merger {
   upb_Arena* arena;
   bool alias;
   uint64_t depth;
-  const upb_MiniTable* no_fields;  // Made on first use.
 } merger;
 
 static pbw_status merge_message(merger* m, const pbw_view* source, upb_Message* tree);
@@ -113,14 +112,15 @@ static pbw_status merge_member(merger* m, const pbw_member* member, upb_Message*
 PBW_NOINLINE static pbw_status merge_unknown(merger* m, const pbw_view* source, upb_Message* tree) {
   pbw_spans unknown = {0};
   PBW_TRY(pbw_view_unknown(m->reader, &m->reader->scratch, source, &unknown));
-  // Decoded as a type without fields, since upb rewrites some records that it half knows.
-  if (!m->no_fields && !(m->no_fields = upb_MiniTable_Build("", 0, m->arena, NULL))) {
-    return pbw_reader_fail_memory(m->reader);
-  }
+  // Decoded as a type without fields, since upb rewrites some records that it half knows. That is
+  // built on the stack, because upb would not survive a failed allocation there.
+  char room[1024];
+  const upb_MiniTable* no_fields =
+      upb_MiniTable_Build("", 0, upb_Arena_Init(room, sizeof room, NULL), NULL);
   int options = (int)upb_DecodeOptions_MaxDepth((uint16_t)(m->reader->limits.max_depth + 1));
   for (const pbw_bytes* run = unknown.items; run < unknown.items + unknown.count; run++) {
     upb_DecodeStatus status =
-        upb_Decode(run->data, run->size, tree, m->no_fields, NULL, options, m->arena);
+        upb_Decode(run->data, run->size, tree, no_fields, NULL, options, m->arena);
     if (status != kUpb_DecodeStatus_Ok) return fail_upb(m->reader, source->type, *run, status);
   }
   return PBW_OK;
@@ -143,7 +143,7 @@ pbw_status pbw_tree_merge(pbw_reader* reader, const pbw_view* source, bool alias
   bool use_hints = reader->use_hints;
   reader->use_hints = false;
   pbw_mark mark = pbw_arena_mark(&reader->scratch);
-  pbw_status status = merge_message(&(merger){reader, arena, alias, depth, NULL}, source, tree);
+  pbw_status status = merge_message(&(merger){reader, arena, alias, depth}, source, tree);
   pbw_arena_release(&reader->scratch, mark);
   reader->use_hints = use_hints;
   return status;

@@ -35,6 +35,7 @@ typedef enum pbw_status {
   PBW_ERROR_QUERY = 12,      /* A query raised an error. */
   PBW_ERROR_STALE = 13,      /* An edit removed or changed what this handle referred to. */
   PBW_ERROR_ARGUMENT = 14,   /* The call breaks its documented contract. */
+  PBW_ERROR_CANCELLED = 15,  /* The caller asked a query to stop. */
 } pbw_status;
 
 /* A word for the status, for a binding to show: "ok", "end", "io", "not_found" and so on. */
@@ -65,6 +66,8 @@ PBW_API int64_t pbw_error_offset(const pbw_error* error);
 PBW_API const char* pbw_error_path(const pbw_error* error);
 /* In a stream, the record's number, counted from 1. 0 elsewhere. */
 PBW_API uint64_t pbw_error_record(const pbw_error* error);
+/* For PBW_ERROR_IO, the errno value behind it, if there is one. 0 elsewhere. */
+PBW_API int pbw_error_errno(const pbw_error* error);
 /* The next error or note of the same call, borrowed, or NULL. */
 PBW_API const pbw_error* pbw_error_next(const pbw_error* error);
 /* Whether this entry only adds to the error before it, such as "first defined here". */

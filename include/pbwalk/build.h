@@ -7,13 +7,15 @@
  *   float, double  FLOAT, DOUBLE, INT or UINT
  *   bool           BOOL
  *   enum           ENUM, a STRING with a name, or an INT or UINT; if it is closed, a declared one
- *   string         STRING or BYTES of valid UTF-8; where the schema does not ask for that, any
- * BYTES bytes          BYTES message        a MESSAGE with that full name, from any schema
+ *   string         STRING or BYTES of valid UTF-8; any BYTES if the schema does not ask for that
+ *   bytes          BYTES
+ *   message        a MESSAGE with that full name, from any schema
  *
  * A hinted field also takes what it reads as with hints. Anything else is PBW_ERROR_TYPE,
  * PBW_ERROR_RANGE or PBW_ERROR_NOT_FOUND. A call that fails changes nothing, unless memory ran out,
  * after which the message is valid but may hold part of the change. The first edit decodes the
- * whole root, so it reports any fault in its bytes. What edits replace is freed with the root. */
+ * whole root, so it reports any fault in its bytes. What edits replace or clear is freed with
+ * the root, so start a new message instead of reusing one in a long loop. */
 #ifndef PBWALK_BUILD_H
 #define PBWALK_BUILD_H
 
@@ -32,6 +34,9 @@
 #define PBW_BYTES(d, n) (&(pbw_value){.kind = PBW_KIND_BYTES, .data = (d), .size = (n)})
 #define PBW_MESSAGE(m) (&(pbw_value){.kind = PBW_KIND_MESSAGE, .message = (m)})
 #endif
+
+/* Decodes the root now, as its first edit would: the one long step of editing. */
+PBW_API pbw_status pbw_message_decode(pbw_message* message, pbw_error** error);
 
 /* ---- Fields ---- */
 
@@ -59,8 +64,8 @@ PBW_API pbw_status pbw_message_add_all(pbw_message* message, const char* name,
                                        const pbw_value* values, size_t count, pbw_error** error);
 /* The same from a C array, as in pbw_message_get_numbers. */
 PBW_API pbw_status pbw_message_add_numbers(pbw_message* message, const char* name,
-                                           const void* array, size_t element_size, size_t count,
-                                           pbw_error** error);
+                                           const void* array, pbw_field_type element_type,
+                                           size_t count, pbw_error** error);
 /* Adds an empty submessage, and gives it. */
 PBW_API pbw_status pbw_message_add_message(pbw_message* message, const char* name,
                                            pbw_message** child, pbw_error** error);

@@ -116,15 +116,16 @@ PBW_API pbw_status pbw_message_count(const pbw_message* message, const char* nam
 PBW_API pbw_status pbw_message_get_at(const pbw_message* message, const char* name, int64_t index,
                                       pbw_value* value, pbw_error** error);
 
-/* The size of the C type that holds one number of the field: int32_t (enums too), int64_t,
- * uint32_t, uint64_t, float, double or bool, as it is declared. 0 for other fields. */
+/* The C type that holds one number of the field: PBW_TYPE_INT32 (for enums too), INT64, UINT32,
+ * UINT64, FLOAT, DOUBLE or BOOL; and its size. Both are 0 for other fields. */
+PBW_API pbw_field_type pbw_field_number_type(const pbw_field* field);
 PBW_API size_t pbw_field_number_size(const pbw_field* field);
 
 /* Copies the first `capacity` elements of a list of numbers into an array of that C type, and
- * counts all. `element_size` must be its size. */
+ * counts all. `element_type` names the array's type, and any other is PBW_ERROR_TYPE. */
 PBW_API pbw_status pbw_message_get_numbers(const pbw_message* message, const char* name,
-                                           void* array, size_t element_size, size_t capacity,
-                                           size_t* count, pbw_error** error);
+                                           void* array, pbw_field_type element_type,
+                                           size_t capacity, size_t* count, pbw_error** error);
 
 /* The same array without a copy, if the input holds it as one: a single packed run of fixed-width
  * numbers in a message that was not edited. Otherwise `bytes->data` is NULL. It may be unaligned,

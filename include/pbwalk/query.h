@@ -72,6 +72,11 @@ typedef struct pbw_inputs {
 PBW_API void pbw_results_set_inputs(pbw_results* results, const pbw_inputs* inputs);
 PBW_API void pbw_results_set_stream(pbw_results* results, pbw_stream* stream);
 
+/* During a long run, `should_stop` is asked every few milliseconds, and true ends the run with
+ * PBW_ERROR_CANCELLED. It may be NULL. It must not use the cursor or its messages. */
+PBW_API void pbw_results_set_poll(pbw_results* results, bool (*should_stop)(void* context),
+                                  void* context);
+
 /* Ends any run and begins one on the message, or on null if that is NULL. The run keeps the message
  * alive until it ends. If the message is edited meanwhile, calls fail with PBW_ERROR_STALE. */
 PBW_API pbw_status pbw_results_start(pbw_results* results, const pbw_message* message,
@@ -92,7 +97,7 @@ PBW_API bool pbw_results_is_true(const pbw_results* results);
  *   PBW_KIND_MESSAGE  `*message` is a new message, yours to release. Editing it changes nothing
  *                     else, and it stays valid after the run.
  * Otherwise `*message` is NULL. Strings and bytes are borrowed until the next pbw_results_next or
- * pbw_results_start. */
+ * pbw_results_start. Nesting beyond twice `max_depth` is PBW_ERROR_LIMIT. */
 PBW_API pbw_status pbw_results_read(pbw_results* results, pbw_value* value, pbw_message** message,
                                     pbw_error** error);
 
@@ -117,8 +122,7 @@ PBW_API pbw_status pbw_results_print(pbw_results* results, const pbw_print_optio
 PBW_API pbw_status pbw_results_print_all(pbw_results* results, const pbw_print_options* options,
                                          const pbw_sink* sink, pbw_error** error);
 
-/* ---- Editing. The expression must give one message of the input's type, or none to drop it. ----
- */
+/* ---- Editing. The expression gives one message of the input's type, or none to drop it. ---- */
 
 /* What edits did. Start from a zeroed one; calls add to it. */
 typedef struct pbw_edit_report {

@@ -6,9 +6,9 @@
 #ifndef PBWALK_STREAM_H
 #define PBWALK_STREAM_H
 
-#include "pbwalk/schema.h"
+#include "pbwalk/format.h"
+#include "pbwalk/message.h"
 
-typedef struct pbw_message pbw_message;
 typedef struct pbw_stream pbw_stream;
 typedef struct pbw_writer pbw_writer;
 typedef struct pbw_catalog pbw_catalog;
@@ -52,8 +52,8 @@ typedef struct pbw_stream_options {
   bool ignore_unknown; /* In JSON and text, drop names that the schema lacks. */
   bool no_mapping;     /* Read, never map: a mapped file that is cut short raises SIGBUS. */
   bool no_type;        /* Binary records for pbw_stream_next_bytes only; no schema is loaded. */
-  bool
-      salvage; /* Give what there is of a cut record, or one with a bad checksum, with a warning. */
+  bool salvage;        /* Give what there is of a cut or damaged record, with a warning. */
+  bool checked;        /* Fail on a malformed or incomplete record, as pbw_message_parse does. */
 } pbw_stream_options;
 
 /* Opens a file, or a folder that stands for one. Only the start of the content is looked at, so a
@@ -102,8 +102,8 @@ PBW_API uint64_t pbw_stream_size(const pbw_stream* stream);
 /* ---- Reading ---- */
 
 /* The next message, yours to release, or PBW_END. Checksums are verified, but binary content only
- * as far as you read it. After a failure, the next call goes on past the bad record, or gives
- * PBW_END if there is no way on. */
+ * as far as you read it, unless the stream is `checked`. After a failure, the next call goes on
+ * past the bad record, or gives PBW_END if there is no way on. */
 PBW_API pbw_status pbw_stream_next(pbw_stream* stream, pbw_message** message, pbw_error** error);
 /* The same, as wire bytes that are valid until the next call on the stream. `offset`, which may be
  * NULL, receives where they start in the (inflated) input. */
@@ -121,9 +121,6 @@ PBW_API pbw_status pbw_stream_split(pbw_stream* stream, const pbw_warnings* warn
 
 /* ---- Writing ---- */
 
-/* JSON or text if the name's ending promises it, as ".json" and ".pbtxt.gz" do; else AUTO. */
-PBW_API pbw_format pbw_format_of_name(const char* path);
-
 /* Writes one encoded message with its length and checksums, or its newline. It keeps no state, so
  * threads may frame records at once, each to a sink of its own. */
 PBW_API pbw_status pbw_write_record(pbw_framing framing, const char* data, size_t size,
@@ -134,11 +131,21 @@ typedef struct pbw_writer_options {
   pbw_format format;           /* Default: JSON for lines, else binary. */
   pbw_framing framing;         /* Default: single, which takes one message. */
   pbw_compression compression; /* Default: none. */
+  /* Counts the unknown fields that JSON or text cannot carry, and must outlive the writer. If it is
+   * NULL, a message that would lose one is PBW_ERROR_DATA. */
+  pbw_losses* losses;
+  const pbw_serialize_options* binary; /* For that format. Must outlive the writer, or be NULL. */
 } pbw_writer_options;
+
+/* Fills in the format, framing and compression that are AUTO, as far as a name such as
+ * "shard.jsonl.gz" promises them. */
+PBW_API void pbw_writer_options_follow_name(pbw_writer_options* options, const char* path);
 
 /* The sink's context must live as long as the writer. */
 PBW_API pbw_status pbw_writer_open(const pbw_sink* sink, const pbw_writer_options* options,
                                    pbw_writer** writer, pbw_error** error);
+/* After a failure, a record of a stream was left out whole; a single message may be half written.
+ */
 PBW_API pbw_status pbw_writer_write(pbw_writer* writer, const pbw_message* message,
                                     pbw_error** error);
 /* Writes a message that is already in the writer's format. */
@@ -146,6 +153,8 @@ PBW_API pbw_status pbw_writer_write_bytes(pbw_writer* writer, const char* data, 
                                           pbw_error** error);
 /* Takes bytes that are already framed, and only compresses them. Borrowed from the writer. */
 PBW_API const pbw_sink* pbw_writer_sink(pbw_writer* writer);
+/* Hands the sink all that was written so far, as a reader at the end of a pipe needs. */
+PBW_API pbw_status pbw_writer_flush(pbw_writer* writer, pbw_error** error);
 /* Writes what is left and ends the compressed stream. Frees the writer, also on failure. */
 PBW_API pbw_status pbw_writer_finish(pbw_writer* writer, pbw_error** error);
 /* Frees the writer and leaves its output unfinished. */

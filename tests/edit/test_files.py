@@ -8,6 +8,7 @@ import resource
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import numpy
 import onnx
@@ -41,6 +42,21 @@ def test_a_failure_leaves_the_original(model):
     before = model.read_bytes()
     assert "int64" in failure("edit", RENAME + ' | .ir_version = "x"', model, "--in-place")
     assert "cannot write" in failure("edit", RENAME, model, "--in-place", preexec_fn=fill_disk)
+    assert model.read_bytes() == before
+    assert list(model.parent.iterdir()) == [model]
+
+
+def test_a_kill_leaves_the_original(model):
+    """The input is a pipe that stays open, so the kill comes while the output is being written."""
+    before = model.read_bytes()
+    record = pbwalk("convert", model, "--to", "binary", "--to-framing", "delimited", binary=True)
+    arguments = ["edit", RENAME, "-t", "onnx.ModelProto", "--framing", "delimited", "-o", model]
+    with subprocess.Popen([os.environ["PBWALK"], *arguments], stdin=subprocess.PIPE) as process:
+        process.stdin.write(record * 10_000)
+        process.stdin.flush()
+        written = re.search(r"wchar: (\d+)", Path(f"/proc/{process.pid}/io").read_text())
+        process.kill()
+    assert int(written[1]) > len(before)
     assert model.read_bytes() == before
     assert list(model.parent.iterdir()) == [model]
 

@@ -6,7 +6,7 @@ import zlib
 
 import pytest
 
-from tests.support.cli import SAMPLES, failure, pbwalk, run
+from tests.support.cli import SAMPLES, failure, pbwalk, protoc, run
 
 MODEL = SAMPLES / "control_flow.onnx"
 RECORDS = SAMPLES / "trees.tfrecord"
@@ -31,7 +31,37 @@ def test_headers_name_the_schema_and_the_type(tmp_path, newline):
     assert pbwalk("convert", tmp_path / "b.txtpb", "--to", "json") == '{"n":5}\n'
 
 
-@pytest.mark.parametrize("name", ["m.json", "m.TEXTPROTO", "m.pbtxt", "m.json.gz"])
+def test_a_header_is_looked_for_above_the_working_folder(tmp_path):
+    (tmp_path / "own.proto").write_text("syntax = 'proto3'; message A { int32 n = 1; }")
+    (tmp_path / "inner").mkdir()
+    (tmp_path / "inner/a.txtpb").write_text("# proto-file: own.proto\nn: 5")
+    assert pbwalk("convert", "a.txtpb", "--to", "json", cwd=tmp_path / "inner") == '{"n":5}\n'
+
+
+@pytest.mark.parametrize(
+    "data",
+    [b" \n", b" #0AHB", b"\n#This is a line of thirty-five long\n", b'\n\t{"abc":1}\n\t{"abc":2}'],
+)
+def test_binary_that_looks_like_text(tmp_path, data):
+    fields = "repeated string s = 1; int32 a = 4; int32 b = 6; int32 c = 9;"
+    (tmp_path / "p.proto").write_text(f"syntax = 'proto3'; message P {{ {fields} }}")
+    expected = protoc("--decode=P", "p.proto", stdin=data, cwd=tmp_path).decode()
+    flags = ["-s", "p.proto", "-t", "P", "--to", "text"]
+    assert pbwalk("convert", *flags, stdin=data, cwd=tmp_path) == expected
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_with_no_mark_and_no_name(encoding):
+    data = '{"name": "input"}'.encode(encoding)
+    assert "UTF-16" in failure("convert", "-t", "ValueInfoProto", "--to", "text", stdin=data)
+
+
+def test_several_messages_in_one_text_file_get_a_warning(tmp_path):
+    assert b"read back as one" in run("convert", MODEL, MODEL, "-o", tmp_path / "m.txtpb").stderr
+    assert run("convert", MODEL, "-o", tmp_path / "m.txtpb").stderr == b""
+
+
+@pytest.mark.parametrize("name", ["m.json", "m.TEXTPROTO", "m.pbtext", "m.json.gz", "m.binpb.zz"])
 def test_the_output_name_gives_the_format(tmp_path, name):
     pbwalk("convert", MODEL, "-o", tmp_path / name)
     back = pbwalk(

@@ -50,8 +50,12 @@ static void check_rewritten(const outcome* records, uint32_t choices) {
                                 .framing = PBW_FRAMING_DELIMITED,
                                 .compression = PBW_COMPRESSION_NONE,
                                 .no_type = true};
-  pbw_writer_options shape = {sizeof shape, PBW_FORMAT_BINARY, PBW_FRAMING_DELIMITED + choices % 3,
-                              PBW_COMPRESSION_NONE + choices / 3 % 3};
+  pbw_writer_options shape = {sizeof shape,
+                              PBW_FORMAT_BINARY,
+                              PBW_FRAMING_DELIMITED + choices % 3,
+                              PBW_COMPRESSION_NONE + choices / 3 % 3,
+                              NULL,
+                              NULL};
   outcome file = {0}, back = {0};
   pbw_stream* stream = open_bytes(text_of(records), &options, &file);
   if (stream) {

@@ -14,7 +14,8 @@ message Keeper { string name = 1; }
 message Grid { int32 cell = 1; repeated int64 sides = 2; bytes raw = 3; }
 message Box { repeated bytes items = 1; }
 message Shelf { Box box = 1; }
-message Animal { string name = 1; uint32 diet = 2; bytes note = 3; bytes keeper = 4; Grid range = 5; }
+message Animal { string name = 1; uint32 diet = 2; bytes note = 3; bytes keeper = 4;
+                 Grid range = 5; }
 message Zoo { repeated Animal animals = 1; map<string, Shelf> shelves = 2; }
 message Twin { repeated Animal animals = 1; map<string, Shelf> shelves = 2; }
 """

@@ -208,7 +208,7 @@ std::string Nest(uint32_t field, int depth, int leaf) {
 void OnSmallStack(std::function<void()> work) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-#ifdef __SANITIZE_ADDRESS__
+#ifdef PBW_SANITIZED
   pthread_attr_setstacksize(&attributes, 8 << 20);  // Its frames are several times larger.
 #else
   pthread_attr_setstacksize(&attributes, 512 << 10);

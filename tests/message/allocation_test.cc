@@ -59,7 +59,7 @@ bool RunSession(Session& session, const pbw_type* type, const std::string& bytes
          !pbw_message_set(root, "data", Bytes({padding.data, padding.size}), error) &&
          !pbw_message_put_message(element, "map", Value("new"), &entry, error) &&
          !pbw_message_add_message(entry, "list", &added, error) &&
-         !pbw_message_add_numbers(added, "numbers", numbers, 4, 40, error) &&
+         !pbw_message_add_numbers(added, "numbers", numbers, PBW_TYPE_INT32, 40, error) &&
          !pbw_message_set(added, "[extra]", Value("extension"), error) &&
          !pbw_message_merge_unknown(added, "\x78\x01", 2, error) &&
          !pbw_message_clear_field(root, "data", error) && !pbw_message_clone(root, &clone, error) &&

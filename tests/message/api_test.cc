@@ -94,14 +94,17 @@ TEST_P(Reading, Lists) {
   }
   std::vector<float> floats(2);
   size_t count;
-  MUST(pbw_message_get_numbers(all.get(), "floats", floats.data(), 4, 2, &count, error));
+  MUST(pbw_message_get_numbers(all.get(), "floats", floats.data(), PBW_TYPE_FLOAT, 2, &count,
+                               error));
   EXPECT_EQ(count, 3u);
   EXPECT_EQ(floats, std::vector<float>({1, 2.5}));
   std::vector<int32_t> colours(2);
-  MUST(pbw_message_get_numbers(all.get(), "colours", colours.data(), 4, 2, &count, error));
+  MUST(pbw_message_get_numbers(all.get(), "colours", colours.data(), PBW_TYPE_INT32, 2, &count,
+                               error));
   EXPECT_EQ(colours, std::vector<int32_t>({2, 1}));
-  EXPECT_FAILS(pbw_message_get_numbers(all.get(), "floats", nullptr, 8, 0, &count, error),
-               PBW_ERROR_TYPE, "not numbers of 8 bytes");
+  EXPECT_FAILS(
+      pbw_message_get_numbers(all.get(), "floats", nullptr, PBW_TYPE_INT32, 0, &count, error),
+      PBW_ERROR_TYPE, "no array of int32");
 }
 
 TEST_P(Reading, MapsGoByKeyAndSurviveEdits) {
@@ -266,8 +269,8 @@ TEST(Building, ABadValueChangesNothing) {
     EXPECT_FAILS(pbw_message_set(all.get(), bad.name, bad.value, error), bad.status, bad.words);
   }
   const int32_t colours[] = {2, 3};
-  EXPECT_FAILS(pbw_message_add_numbers(all.get(), "colours", colours, 4, 2, error), PBW_ERROR_RANGE,
-               "closed enum");
+  EXPECT_FAILS(pbw_message_add_numbers(all.get(), "colours", colours, PBW_TYPE_INT32, 2, error),
+               PBW_ERROR_RANGE, "closed enum");
   EXPECT_FAILS(pbw_message_put(all.get(), "numbered", Value("k"), Value("v"), error),
                PBW_ERROR_TYPE, "a key of \"t.All.numbered\" takes sint32");
   EXPECT_FAILS(pbw_message_splice(all.get(), "colours", 2, 0, Value(1), 1, error), PBW_ERROR_RANGE,
@@ -336,6 +339,22 @@ TEST(Building, Any) {
   EXPECT_FAILS(pbw_message_unpack(any.get(), nullptr, &unpacked, error), PBW_ERROR_NOT_FOUND,
                "t.Gone");
   EXPECT_FAILS(pbw_message_pack(all.get(), content.get(), nullptr, error), PBW_ERROR_TYPE, "Any");
+}
+
+TEST(Building, UnpackedContentKeepsItsOwnSchemaAlive) {
+  const std::string bytes = BytesField(1, "x/Other") + BytesField(2, VarintField(1, 7));
+  pbw_stream_options options = {};
+  options.type = pbw_message_type(Child(All(""), "any").get());
+  pbw_stream* stream;
+  pbw_message* message;
+  MUST(pbw_stream_open_memory(bytes.data(), bytes.size(), nullptr, nullptr, &options, &stream,
+                              error));
+  MUST(pbw_stream_only(stream, &message, error));
+  pbw_stream_close(stream);
+  Schema other = LoadSchema("syntax = 'proto3'; message Other { int32 n = 1; }");
+  MUST(pbw_message_unpack(Own(message).get(), FindType(other, "Other"), &message, error));
+  other.reset();
+  EXPECT_EQ(Get(Own(message), "n").integer, 7);
 }
 
 TEST(Comparing, FloatsGoByTheirBits) {
@@ -412,7 +431,7 @@ TEST(Parsing, OneRunOfFloatsIsBorrowed) {
 void OnSmallStack(void (*body)()) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-#ifndef __SANITIZE_ADDRESS__
+#ifndef PBW_SANITIZED
   pthread_attr_setstacksize(&attributes, 512 << 10);
 #endif
   pthread_t thread;

@@ -20,8 +20,10 @@ void CopyByReflection(const Message& from, const Message& to) {
     } else if (size_t width = pbw_field_number_size(fields[i])) {
       size_t length = Count(from, name);
       std::string array(length * width, '\0');
-      MUST(pbw_message_get_numbers(from.get(), name, array.data(), width, length, &length, error));
-      MUST(pbw_message_add_numbers(to.get(), name, array.data(), width, length, error));
+      MUST(pbw_message_get_numbers(from.get(), name, array.data(), pbw_field_number_type(fields[i]),
+                                   length, &length, error));
+      MUST(pbw_message_add_numbers(to.get(), name, array.data(), pbw_field_number_type(fields[i]),
+                                   length, error));
     } else {
       pbw_iterator* iterator;
       MUST(pbw_message_iterate(from.get(), name, &iterator, error));

@@ -47,7 +47,7 @@ void FillTensor(const Message& tensor) {
   Set(tensor, "dtype", "DT_FLOAT");
   FillShape(Mutable(tensor, "tensor_shape"));
   const float numbers[] = {0.5, -2.25};
-  MUST(pbw_message_add_numbers(tensor.get(), "float_val", numbers, sizeof(float), 2, error));
+  MUST(pbw_message_add_numbers(tensor.get(), "float_val", numbers, PBW_TYPE_FLOAT, 2, error));
 }
 
 Message Structured(const char* member, const Value& value) {
@@ -250,7 +250,8 @@ TEST(ValueInfo, EveryWayToParseAndWrite) {
   ExpectAsInPython(Own(message), "value info");
 
   Collector delimited;
-  pbw_writer_options writing = {sizeof writing, PBW_FORMAT_BINARY, PBW_FRAMING_DELIMITED, {}};
+  pbw_writer_options writing = {
+      sizeof writing, PBW_FORMAT_BINARY, PBW_FRAMING_DELIMITED, {}, {}, {}};
   pbw_writer* writer;
   MUST(pbw_writer_open(&delimited.sink, &writing, &writer, error));
   MUST(pbw_writer_write(writer, info.get(), error));

@@ -168,6 +168,27 @@ TEST_F(Api, ResultsAreTakenApartDepthFirst) {
   EXPECT_EQ(Ask(".s", inner), "\"in\"\n");
 }
 
+TEST_F(Api, AResultIsTakenApartOnlyAsDeepAsTheLimit) {
+  Results results = Start(Compile(nullptr, "reduce range(100000) as $i (0; [.])"), {});
+  MUST(pbw_results_next(results.get(), error));
+  pbw_value value;
+  pbw_message* part;
+  pbw_status status;
+  int levels = 0;
+  while ((status = pbw_results_read(results.get(), &value, &part, nullptr)) == PBW_OK) levels++;
+  EXPECT_EQ(status, PBW_ERROR_LIMIT);
+  EXPECT_LE(levels, 2 * 256 + 2);
+}
+
+TEST_F(Api, APollCancelsARunAndTryDoesNotCatchThat) {
+  Results results = Start(Compile(nullptr, "try last(repeat(1)) catch 0"), {});
+  int polls = 0;
+  pbw_results_set_poll(
+      results.get(), [](void* count) { return ++*static_cast<int*>(count) == 2; }, &polls);
+  EXPECT_EQ(pbw_results_next(results.get(), nullptr), PBW_ERROR_CANCELLED);
+  EXPECT_EQ(polls, 2);
+}
+
 TEST_F(Api, AnEditDuringARunMakesItStale) {
   Results results = Start(Compile(type, ".n, .m.s"), message);
   MUST(pbw_results_next(results.get(), error));
@@ -267,7 +288,7 @@ TEST_F(Api, LimitsNameTheirFlagsAndCannotBeCaught) {
 void OnSmallStack(std::function<void()> work) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-#ifndef __SANITIZE_ADDRESS__
+#ifndef PBW_SANITIZED
   pthread_attr_setstacksize(&attributes, 512 << 10);
 #endif
   pthread_t thread;

@@ -82,7 +82,7 @@ TEST(Locale, ADecimalCommaChangesNothing) {
 }
 
 void OnASmallStack(std::function<void()> work) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef PBW_SANITIZED
   const size_t size = 4 << 20;  // Sanitizers pad every frame.
 #else
   const size_t size = 512 << 10;

@@ -205,7 +205,7 @@ void Read(const Yard& yard, Run& run) {
   }
   int64_t numbers[3];
   size_t count;
-  CALL(pbw_message_get_numbers, message, "counts", numbers, sizeof *numbers, 3, &count);
+  CALL(pbw_message_get_numbers, message, "counts", numbers, PBW_TYPE_INT64, 3, &count);
   run.Note(numbers[2]);
   CALL(pbw_message_fields, message, nullptr, 0, &count);
   run.Note(count);
@@ -245,7 +245,7 @@ void Build(const Yard& yard, Run& run) {
   CALL(pbw_message_set, message, "[yard.spare]", &whole);
   CALL(pbw_message_splice, message, "[yard.tags]", 1, 1, texts, 3);
   CALL(pbw_message_add_all, message, "counts", keys, 3);
-  CALL(pbw_message_add_numbers, message, "levels", levels, sizeof *levels, 9);
+  CALL(pbw_message_add_numbers, message, "levels", levels, PBW_TYPE_FLOAT, 9);
   CALL(pbw_message_put_all, message, "notes", keys, texts, 3, false);
   CALL(pbw_message_delete, message, "notes", keys, nullptr);
   CALL(pbw_message_remove, message, "parts", 0);
@@ -335,6 +335,7 @@ void WriteRecords(const Yard& yard, Run& run, pbw_framing framing, pbw_compressi
   Held<pbw_writer, pbw_writer_discard> writer;
   CALL(pbw_writer_open, &run.sink, &options, &writer);
   for (int i = 0; i < 3; i++) CALL(pbw_writer_write, writer, message);
+  CALL(pbw_writer_flush, writer);
   CALL(pbw_writer_finish, writer.Take());
 }
 

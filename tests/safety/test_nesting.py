@@ -86,7 +86,7 @@ def _in_a_folder(tmp_path, monkeypatch):
 
 
 def save(tmp_path, data):
-    """Saves it as "deep", and as "other" with a difference at the bottom, if it has a name there."""
+    """Saves it as "deep", and as "other" with a difference at the bottom."""
     (tmp_path / "deep").write_bytes(data)
     (tmp_path / "other").write_bytes(data.replace(b"\x0a\x01x", b"\x0a\x01y") + b"\x30\x01")
 

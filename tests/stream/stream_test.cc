@@ -87,7 +87,7 @@ class StreamTest : public testing::Test {
                     pbw_compression compression = PBW_COMPRESSION_NONE) {
     std::string bytes;
     pbw_sink sink = {Append, &bytes};
-    pbw_writer_options options = {sizeof options, PBW_FORMAT_AUTO, framing, compression};
+    pbw_writer_options options = {sizeof options, PBW_FORMAT_AUTO, framing, compression, {}, {}};
     pbw_writer* writer;
     EXPECT_EQ(pbw_writer_open(&sink, &options, &writer, nullptr), PBW_OK);
     for (const std::string& text : texts) {
@@ -340,10 +340,57 @@ TEST_F(StreamTest, AWriterRefusesWhatWouldReadBackDifferently) {
   EXPECT_EQ(bytes, "\n\1a");
 }
 
+TEST_F(StreamTest, AWriterDropsUnknownFieldsOnlyWhereItCanTell) {
+  pbw_message* message;
+  ASSERT_EQ(pbw_message_parse(options_.type, "\n\1a\x10\1", 5, nullptr, &message, nullptr), PBW_OK);
+  pbw_losses losses = {};
+  for (pbw_losses* told : {static_cast<pbw_losses*>(nullptr), &losses}) {
+    std::string bytes;
+    pbw_sink sink = {Append, &bytes};
+    pbw_writer_options options = {sizeof options, PBW_FORMAT_JSON, PBW_FRAMING_LINES, {}, told, {}};
+    pbw_writer* writer;
+    ASSERT_EQ(pbw_writer_open(&sink, &options, &writer, nullptr), PBW_OK);
+    EXPECT_EQ(pbw_writer_write(writer, message, nullptr), told ? PBW_OK : PBW_ERROR_DATA);
+    EXPECT_EQ(pbw_writer_finish(writer, nullptr), PBW_OK);
+    EXPECT_EQ(bytes, told ? "{\"text\":\"a\"}\n" : "");
+  }
+  EXPECT_EQ(losses.count, 1U);
+  pbw_message_release(message);
+}
+
+TEST_F(StreamTest, AFlushedRecordCanBeReadAtOnce) {
+  for (pbw_compression compression : kCompressions) {
+    std::string bytes;
+    pbw_sink sink = {Append, &bytes};
+    pbw_writer_options options = {0, PBW_FORMAT_AUTO, PBW_FRAMING_DELIMITED, compression, {}, {}};
+    pbw_writer* writer;
+    ASSERT_EQ(pbw_writer_open(&sink, &options, &writer, nullptr), PBW_OK);
+    EXPECT_EQ(pbw_writer_write_bytes(writer, "\n\1a", 3, nullptr), PBW_OK);
+    EXPECT_EQ(pbw_writer_flush(writer, nullptr), PBW_OK);
+    options_.compression = compression;
+    pbw_stream* stream = Open(bytes, PBW_FRAMING_DELIMITED);
+    pbw_bytes record;
+    ASSERT_EQ(pbw_stream_next_bytes(stream, &record, nullptr, nullptr), PBW_OK);
+    EXPECT_EQ(std::string(record.data, record.size), "\n\1a");
+    pbw_stream_close(stream);
+    pbw_writer_discard(writer);
+  }
+}
+
+TEST_F(StreamTest, ACheckedStreamRefusesAMalformedRecordAndGoesOn) {
+  options_.checked = true;
+  pbw_stream* stream = Open("\3\n\5a\3\n\1b", PBW_FRAMING_DELIMITED);
+  pbw_bytes record;
+  EXPECT_EQ(pbw_stream_next_bytes(stream, &record, nullptr, nullptr), PBW_ERROR_DATA);
+  EXPECT_EQ(pbw_stream_next_bytes(stream, &record, nullptr, nullptr), PBW_OK);
+  pbw_stream_close(stream);
+}
+
 TEST_F(StreamTest, AFailingSinkFailsTheWriter) {
   pbw_sink full = {[](void*, const char*, size_t) { return ENOSPC; }, nullptr};
   for (pbw_compression compression : kCompressions) {
-    pbw_writer_options options = {sizeof options, PBW_FORMAT_AUTO, PBW_FRAMING_GRPC, compression};
+    pbw_writer_options options = {
+        sizeof options, PBW_FORMAT_AUTO, PBW_FRAMING_GRPC, compression, {}, {}};
     pbw_writer* writer;
     ASSERT_EQ(pbw_writer_open(&full, &options, &writer, nullptr), PBW_OK);
     EXPECT_EQ(pbw_writer_write_bytes(writer, "", 0, nullptr), PBW_OK);

@@ -51,7 +51,7 @@ cc_binary(
 c_binary(
     name = "manual",
     srcs = ["manual.c"],
-    deps = ["//tools/cli:commands"],
+    deps = ["//tools/cli"],
 )
 
 CONTENTS = [

@@ -75,7 +75,9 @@ CORE_FUNCTION(view_numbers) {
   core_message* message;
   const char* name;
   Py_ssize_t width;
-  if (!PyArg_ParseTuple(args, "O&sn", core_as_message, &message, &name, &width)) return NULL;
+  int type;
+  if (!PyArg_ParseTuple(args, "O&sni", core_as_message, &message, &name, &width, &type))
+    return NULL;
   pbw_bytes bytes;
   size_t count = 0;
   pbw_error* error = NULL;
@@ -86,8 +88,8 @@ CORE_FUNCTION(view_numbers) {
   // Allocating bytes runs no Python code, so the list is still that long.
   PyObject* copy = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)count * width);
   if (!copy) return NULL;
-  pbw_message_get_numbers(message->handle, name, PyBytes_AsString(copy), (size_t)width, count,
-                          &count, &error);
+  pbw_message_get_numbers(message->handle, name, PyBytes_AsString(copy), (pbw_field_type)type,
+                          count, &count, &error);
   if (!error) return copy;
   Py_DECREF(copy);
   return core_raise(error);

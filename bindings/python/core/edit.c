@@ -117,9 +117,11 @@ CORE_FUNCTION(add_numbers) {
   core_message* message;
   const char* name;
   Py_buffer numbers;
-  if (!PyArg_ParseTuple(args, "O&sy*", core_as_message, &message, &name, &numbers)) return NULL;
+  int type;
+  if (!PyArg_ParseTuple(args, "O&sy*i", core_as_message, &message, &name, &numbers, &type))
+    return NULL;
   pbw_error* error = NULL;
-  pbw_message_add_numbers(core_use(message), name, numbers.buf, (size_t)numbers.itemsize,
+  pbw_message_add_numbers(core_use(message), name, numbers.buf, (pbw_field_type)type,
                           (size_t)(numbers.len / numbers.itemsize), &error);
   PyBuffer_Release(&numbers);
   return core_none(error);

@@ -36,7 +36,8 @@ bool core_issue_warnings(core_guarded* guarded) {
 
 bool core_warn_of_losses(const pbw_losses* losses) {
   return !losses->count ||
-         PyErr_WarnFormat(PyExc_UserWarning, 2, "JSON leaves out %llu unknown field%s, first in %s",
+         PyErr_WarnFormat(PyExc_UserWarning, 2,
+                          "the output loses %llu unknown field%s, first in %s",
                           (unsigned long long)losses->count, losses->count == 1 ? "" : "s",
                           *losses->first_path ? losses->first_path : ".") == 0;
 }
@@ -140,7 +141,6 @@ typedef struct writing {
   const char* path;
   pbw_writer_options options;
   pbw_writer* writer;
-  pbw_buffer json;
   pbw_losses losses;
   pbw_buffer warnings;
   pbw_error* error;
@@ -152,12 +152,7 @@ static pbw_status write_message(writing* w, const pbw_message* message) {
     pbw_warnings warnings = {collect_warning, &w->warnings};
     pbw_message_check_external_data(message, w->path, &warnings, NULL);
   }
-  if (w->options.format != PBW_FORMAT_JSON) return pbw_writer_write(w->writer, message, &w->error);
-  pbw_json_write_options options = {.struct_size = sizeof options, .losses = &w->losses};
-  w->json.size = 0;
-  pbw_status status =
-      pbw_message_write_json(message, &options, &(pbw_sink){pbw_buffer_write, &w->json}, &w->error);
-  return status ? status : pbw_writer_write_bytes(w->writer, w->json.data, w->json.size, &w->error);
+  return pbw_writer_write(w->writer, message, &w->error);
 }
 
 // False with a Python exception, or with an error.
@@ -190,10 +185,11 @@ CORE_FUNCTION(write) {
   PyObject* iterator = PyObject_GetIter(messages);
   if (!iterator) return NULL;
   w.options.struct_size = sizeof w.options;
-  w.options.format = choices[0] ? (pbw_format)choices[0] : pbw_format_of_name(w.path);
+  w.options.losses = &w.losses;
+  w.options.format = (pbw_format)choices[0];
   w.options.framing = (pbw_framing)choices[1];
   w.options.compression = (pbw_compression)choices[2];
-  if (!choices[0] && w.options.framing == PBW_FRAMING_LINES) w.options.format = PBW_FORMAT_JSON;
+  pbw_writer_options_follow_name(&w.options, w.path);
   pbw_output* output = NULL;
   bool is_written =
       pbw_output_open(w.path, &output, &w.error) == PBW_OK &&
@@ -207,7 +203,6 @@ CORE_FUNCTION(write) {
     pbw_output_discard(output);
   }
   PyEval_RestoreThread(thread);
-  pbw_buffer_free(&w.json);
   pbw_buffer_free(&w.warnings);
   Py_DECREF(iterator);
   return is_written || w.error ? core_none(w.error) : NULL;

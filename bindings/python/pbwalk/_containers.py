@@ -34,6 +34,7 @@ _BUFFER_FORMATS: dict[str, Literal["d", "f", "?", "i", "I", "q", "Q"]] = {
     **dict.fromkeys(("int64", "sint64", "sfixed64"), "q"),
     **dict.fromkeys(("uint64", "fixed64"), "Q"),
 }
+_C_TYPES = {"d": 1, "f": 2, "q": 3, "Q": 4, "i": 5, "?": 8, "I": 13}  # As pbw_field_type has them.
 _PLAIN = (str, bytes, int, float, _core.Message)
 
 
@@ -144,7 +145,9 @@ class Repeated(_core.Exporter, MutableSequence[Any]):
         field = self._field
         if index is None and field.type in _BUFFER_FORMATS:
             code = _BUFFER_FORMATS[field.type]
-            numbers = _core.view_numbers(self._message, self._name, struct.calcsize(code))
+            numbers = _core.view_numbers(
+                self._message, self._name, struct.calcsize(code), _C_TYPES[code]
+            )
             return memoryview(numbers).cast(code)
         view = None if index is None else _core.view_bytes(self._message, self._name, index)
         if view is None:
@@ -180,7 +183,7 @@ def _splice(message: Message, field: Field, start: int, removed: int, values: An
             raise fail("type", f'field "{field.full_name}" takes a list, not {given}')
         appends = start < 0 or start == _core.count(message, field.name)
         if appends and (numbers := _same_layout(values, field)) is not None:
-            _core.add_numbers(message, field.name, numbers)
+            _core.add_numbers(message, field.name, numbers, _C_TYPES[_BUFFER_FORMATS[field.type]])
             return
     added = tuple([plain(value, field) for value in values])
     _core.splice(message, field.name, start, removed, added)

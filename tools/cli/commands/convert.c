@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "tools/cli/inputs.h"
 
@@ -12,6 +11,7 @@
 typedef struct remarks {
   pbw_losses losses;
   uint64_t incomplete_count;
+  uint64_t heading_count;  // Of messages in text.
 } remarks;
 
 typedef struct conversion {
@@ -76,9 +76,11 @@ static pbw_status check_required(const conversion* job, worker* self, const pbw_
 }
 
 // Text has no framing of its own, so a comment tells its messages apart.
-static void write_heading(const conversion* job, const pbw_stream* stream, const pbw_sink* sink) {
+static void write_heading(const conversion* job, worker* self, const pbw_stream* stream,
+                          const pbw_sink* sink) {
   bool is_record = pbw_stream_framing(stream) != PBW_FRAMING_SINGLE;
   if (job->framing || (!is_record && !job->has_many_files)) return;
+  self->remarks.heading_count++;
   cli_print(sink, "#");
   if (job->has_many_files) {
     cli_print(sink, " ");
@@ -104,7 +106,7 @@ static pbw_status convert(void* context, void* own, const pbw_stream* stream, pb
     if (status != PBW_OK) return status;
     return pbw_write_record(framing, self->record.data, self->record.size, sink, error);
   }
-  if (job->format == PBW_FORMAT_TEXT) write_heading(job, stream, sink);
+  if (job->format == PBW_FORMAT_TEXT) write_heading(job, self, stream, sink);
   bool is_alone = job->framing || pbw_stream_framing(stream) == PBW_FRAMING_SINGLE;
   status = encode(job, self, message, is_alone, sink, error);
   if (status != PBW_OK || job->format != PBW_FORMAT_JSON) return status;
@@ -137,6 +139,7 @@ static void stop(void* context, void* own) {
   total->count = count;
   total->unresolved_count = unresolved_count;
   job->total.incomplete_count += self->remarks.incomplete_count;
+  job->total.heading_count += self->remarks.heading_count;
   pthread_mutex_unlock(&job->lock);
   pbw_buffer_free(&self->record);
   free(self);
@@ -153,7 +156,7 @@ static void report_remarks(const conversion* job) {
     const char* no_place =
         is_one ? "dropped, as JSON has no place for it" : "dropped, as JSON has no place for them";
     const char* fate = job->format == PBW_FORMAT_JSON ? no_place
-                       : job->omit_unknown            ? "dropped"
+                       : job->omit_unknown ? "dropped"
                                            : "written in a form that reads back as other bytes";
     cli_warn("%" PRIu64 " unknown field%s %s; %s in %s%s", losses->count,
              is_one ? " was" : "s were", fate, is_one ? "it is" : "the first is",
@@ -175,40 +178,13 @@ static void report_remarks(const conversion* job) {
 
 // ---- Options ----
 
-// Takes the ending off the first `*size` bytes of the path, if they have it.
-static bool take_ending(const char* path, size_t* size, const char* ending) {
-  size_t length = strlen(ending);
-  if (*size < length || strncasecmp(path + *size - length, ending, length) != 0) return false;
-  *size -= length;
-  return true;
-}
-
-// Fills in what the options left open from the name of the output file.
 static void follow_output_name(const char* path, conversion* job) {
-  static const struct {
-    const char* ending;
-    pbw_format format;
-    pbw_framing framing;
-  } kEndings[] = {
-      {".json", PBW_FORMAT_JSON, PBW_FRAMING_AUTO},
-      {".jsonl", PBW_FORMAT_JSON, PBW_FRAMING_LINES},
-      {".ndjson", PBW_FORMAT_JSON, PBW_FRAMING_LINES},
-      {"txt", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO},
-      {".txtpb", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO},
-      {".textpb", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO},
-      {".textproto", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO},
-      {".tfrecord", PBW_FORMAT_BINARY, PBW_FRAMING_TFRECORD},
-      {".tfrecords", PBW_FORMAT_BINARY, PBW_FRAMING_TFRECORD},
-  };
-  size_t size = strlen(path);
-  if (take_ending(path, &size, ".gz") && !job->compression) job->compression = PBW_COMPRESSION_GZIP;
-  for (size_t i = 0; i < sizeof kEndings / sizeof *kEndings; i++) {
-    if (job->format && job->format != kEndings[i].format) continue;
-    if (!take_ending(path, &size, kEndings[i].ending)) continue;
-    job->format = kEndings[i].format;
-    if (!job->framing) job->framing = kEndings[i].framing;
-    return;
-  }
+  pbw_writer_options named = {
+      .format = job->format, .framing = job->framing, .compression = job->compression};
+  pbw_writer_options_follow_name(&named, path);
+  job->format = named.format;
+  job->framing = named.framing;
+  job->compression = named.compression;
 }
 
 static bool read_options(cli* self, conversion* job) {
@@ -267,6 +243,10 @@ static cli_exit convert_all(cli* self, conversion* job, const pbw_sink* sink) {
   cli_exit status = cli_each_message(self, 0, &work, sink);
   cli_flush(self);
   report_remarks(job);
+  if (status == CLI_SUCCESS && self->output_path && job->total.heading_count > 1) {
+    cli_warn("the file's %" PRIu64 " messages would read back as one; JSON lines keep them apart",
+             job->total.heading_count);
+  }
   if (status != CLI_SUCCESS || !work.is_sequential || job->written == 1) return status;
   return cli_fail(job->written
                       ? "the framing \"single\" holds one message; --limit 1 takes the first"

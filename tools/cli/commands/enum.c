@@ -11,8 +11,9 @@ static cli_exit print_name(const pbw_enum* enumeration, const char* text, const 
   errno = 0;
   long long number = strtoll(text, &end, strpbrk(text, "xX") ? 16 : 10);
   if (*end) return cli_fail("\"%s\" is neither a name nor a whole number", text);
-  const pbw_enum_value* value =
-      !errno && number == (int32_t)number ? pbw_enum_for_number(enumeration, (int32_t)number) : NULL;
+  const pbw_enum_value* value = !errno && number == (int32_t)number
+                                    ? pbw_enum_for_number(enumeration, (int32_t)number)
+                                    : NULL;
   if (!value) {
     cli_fail("%s has no value numbered %s", pbw_enum_full_name(enumeration), text);
     return CLI_NEGATIVE;
@@ -50,7 +51,8 @@ static cli_exit run(cli* self) {
   if (self->operands.count == 2) {
     const char* wanted = self->operands.items[1];
     bool is_number = *wanted && strchr("+-0123456789", *wanted);
-    return is_number ? print_name(enumeration, wanted, sink) : print_number(enumeration, wanted, sink);
+    return is_number ? print_name(enumeration, wanted, sink)
+                     : print_number(enumeration, wanted, sink);
   }
   const pbw_enum_value* value;
   for (size_t i = 0; (value = pbw_enum_value_at(enumeration, i)) != NULL; i++) {

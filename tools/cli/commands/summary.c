@@ -14,7 +14,13 @@ static const char kAsTables[] =
     "    if type == \"number\" and (tostring | test(\"^-?[0-9]{1,18}$\")) then tostring | tonumber"
     "    else tostring end)))";
 
-enum { kMostRows = 12, kMostColumns = 8, kHeadingWidth = 16, kWidestPadded = 48, kLongestCell = 120 };
+enum {
+  kMostRows = 12,
+  kMostColumns = 8,
+  kHeadingWidth = 16,
+  kWidestPadded = 48,
+  kLongestCell = 120
+};
 
 typedef struct cell {
   pbw_buffer text;
