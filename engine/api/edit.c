@@ -2,7 +2,6 @@
 #include "engine/edit/edit.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "engine/api/query.h"
 #include "engine/api/stream.h"
@@ -25,12 +24,6 @@ static pbw_status run(pbw_results* results, const pbw_message* message, pbw_edit
 
 // ---- Binary ----
 
-// Advice only, so that a failure does no harm. The pages can still be read afterwards.
-static void advise(pbw_bytes bytes, int advice) {
-  size_t before = (uintptr_t)bytes.data % (size_t)sysconf(_SC_PAGESIZE);
-  madvise((char*)bytes.data - before, bytes.size + before, advice);
-}
-
 // `mapped` is the part of memory that is a mapping of the input's file, if any is.
 static pbw_status write_rope(const pbw_rope* rope, pbw_bytes mapped, const pbw_sink* sink,
                              pbw_error** error) {
@@ -42,12 +35,12 @@ static pbw_status write_rope(const pbw_rope* rope, pbw_bytes mapped, const pbw_s
     while (is_mapped && piece.size >= kWriteSize && !out.failure) {
       pbw_bytes part = {piece.data, PBW_MIN(piece.size, (size_t)kCopyStep)};
 #ifdef MADV_POPULATE_READ
-      advise(part, MADV_POPULATE_READ);
+      pbw_advise(part, MADV_POPULATE_READ);
 #endif
       for (size_t at = 0; at < part.size; at += kWriteSize) {
         pbw_out_write(&out, part.data + at, PBW_MIN(part.size - at, (size_t)kWriteSize));
       }
-      advise(part, MADV_DONTNEED);
+      pbw_advise(part, MADV_DONTNEED);
       piece = (pbw_bytes){piece.data + part.size, piece.size - part.size};
     }
     pbw_out_write(&out, piece.data, piece.size);
@@ -92,6 +85,7 @@ typedef struct rewriter {
   pbw_results* results;
   pbw_writer* writer;
   pbw_out record;
+  pbw_shedder shedder;  // Its mapping is empty unless the input is one mapped message.
   pbw_error** error;
 } rewriter;
 
@@ -129,9 +123,7 @@ static pbw_status write_whole(const rewriter* self, const pbw_edit* edit) {
   }
   const pbw_sink* sink = pbw_writer_sink(self->writer);
   if (pbw_stream_format(stream) == PBW_FORMAT_BINARY) {
-    const pbw_input* input = &stream->frames.input;
-    return write_rope(&edit->rope, input->resident ? pbw_item_bytes(&edit->input) : (pbw_bytes){0},
-                      sink, self->error);
+    return write_rope(&edit->rope, self->shedder.mapping, sink, self->error);
   }
   pbw_out out;
   pbw_out_init_sink(&out, sink);
@@ -161,6 +153,11 @@ pbw_status pbw_stream_edit(pbw_stream* stream, const pbw_query* query,
   pbw_options_copy(&self.options, sizeof self.options, options);
   PBW_TRY(pbw_results_new(query, &self.results, error));
   pbw_out_init_memory(&self.record, &self.results->machine.budget);
+  const pbw_input* input = &stream->frames.input;
+  if (input->resident && pbw_stream_framing(stream) == PBW_FRAMING_SINGLE) {
+    self.shedder = pbw_shedder_of(pbw_input_window(input));
+    self.results->machine.root.reader.shedder = &self.shedder;
+  }
   pbw_writer_options writing = {.struct_size = sizeof writing,
                                 .format = pbw_stream_format(stream),
                                 .framing = pbw_stream_framing(stream),

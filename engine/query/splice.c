@@ -3,6 +3,7 @@
 #include "engine/query/access.h"
 #include "engine/query/coerce.h"
 #include "engine/tree/encode.h"
+#include "engine/view/records.h"
 
 enum { kRoomSize = 1024 };
 
@@ -294,21 +295,14 @@ static change* change_of(const rewrite* job, const pbw_record* record) {
 }
 
 static PBW_NOINLINE pbw_status find_last_records(splicer* self, rewrite* job) {
-  for (size_t i = 0; i < job->span_count; i++) {
-    const char *at = job->spans[i].data, *end = at + job->spans[i].size;
-    while (at < end) {
-      pbw_record record;
-      const char* next = pbw_read_record(at, end, &record);
-      if (!next) {
-        pbw_wire_fault fault;
-        pbw_diagnose_record(at, end, &fault);
-        return pbw_reader_fail(pbw_reader_of(self->machine, job->base), PBW_ERROR_DATA, fault.at,
-                               "%s", fault.reason);
-      }
-      change* target = change_of(job, &record);
-      if (target) target->last = at;
-      at = next;
-    }
+  pbw_reader* reader = pbw_reader_of(self->machine, job->base);
+  for (pbw_scan scan = {.more = job->spans, .more_count = job->span_count};
+       pbw_scan_has_more(&scan);) {
+    const char* start = scan.at;
+    pbw_record record;
+    PBW_TRY(pbw_scan_read(reader, &scan, &record));
+    change* target = change_of(job, &record);
+    if (target) target->last = start;
   }
   return PBW_OK;
 }
@@ -369,17 +363,16 @@ static PBW_NOINLINE pbw_status plan_changes(splicer* self, const pbw_item* patch
 
 static pbw_status write_patched(splicer* self, const pbw_item* patch, rewrite* job) {
   PBW_TRY(plan_changes(self, patch, job));
-  for (size_t i = 0; i < job->span_count; i++) {
-    const char *at = job->spans[i].data, *end = at + job->spans[i].size;
-    while (at < end) {
-      old_record old = {.owner = job->base, .whole = {at, 0}};
-      at = pbw_read_record(at, end, &old.parts);
-      old.whole.size = (size_t)(at - old.whole.data);
-      PBW_TRY(place_new_fields(self, job, PBW_TAG_NUMBER(old.parts.tag)));
-      change* target = change_of(job, &old.parts);
-      PBW_TRY(target ? replace_record(self, target, &old)
-                     : refer_to(self, old.whole.data, old.whole.size));
-    }
+  pbw_reader* reader = pbw_reader_of(self->machine, job->base);
+  for (pbw_scan scan = {.more = job->spans, .more_count = job->span_count};
+       pbw_scan_has_more(&scan);) {
+    old_record old = {.owner = job->base, .whole = {scan.at, 0}};
+    PBW_TRY(pbw_scan_read(reader, &scan, &old.parts));
+    old.whole.size = (size_t)(scan.at - old.whole.data);
+    PBW_TRY(place_new_fields(self, job, PBW_TAG_NUMBER(old.parts.tag)));
+    change* target = change_of(job, &old.parts);
+    PBW_TRY(target ? replace_record(self, target, &old)
+                   : refer_to(self, old.whole.data, old.whole.size));
   }
   return place_new_fields(self, job, UINT32_MAX);
 }

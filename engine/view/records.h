@@ -45,8 +45,15 @@ PBW_COLD pbw_status pbw_reader_fail_packed(pbw_reader* reader, const pbw_field* 
                                            const char* at, const char* end);
 
 PBW_INLINE pbw_status pbw_scan_read(pbw_reader* reader, pbw_scan* scan, pbw_record* record) {
-  const char* next = pbw_read_record(scan->at, scan->end, record);
-  if (PBW_UNLIKELY(!next)) return pbw_reader_fail_record(reader, scan->at, scan->end);
+  const char* next = pbw_read_short_record(scan->at, scan->end, record);
+  if (PBW_UNLIKELY(!next)) {
+    // A copy, so that the caller's record can stay in registers.
+    pbw_record any;
+    next = pbw_read_any_record(scan->at, scan->end, &any);
+    *record = any;
+    if (PBW_UNLIKELY(!next)) return pbw_reader_fail_record(reader, scan->at, scan->end);
+    if (PBW_UNLIKELY(reader->shedder != NULL)) pbw_shed_behind(reader->shedder, scan->at);
+  }
   scan->at = next;
   return PBW_OK;
 }

@@ -7,6 +7,7 @@
 #define ENGINE_VIEW_VIEW_H
 
 #include "engine/base/limits.h"
+#include "engine/base/shed.h"
 #include "engine/schema/schema.h"
 #include "engine/wire/wire.h"
 
@@ -64,6 +65,7 @@ typedef struct pbw_reader {
   pbw_error** error;
   const pbw_origin* origin;  // Or NULL.
   bool use_hints;
+  pbw_shedder* shedder;  // Or NULL.
   pbw_limits limits;
   pbw_arena scratch;  // For callers to mark, pass to the calls below, and release.
   // Span lists, and what was learnt of large messages in an origin, so that loops are not

@@ -1,7 +1,11 @@
 """Inputs that claim, or come to, far more than their size; and large ones that are honest."""
 
 import gzip
+import os
+import re
 import struct
+import subprocess
+import sys
 
 import onnx
 import pytest
@@ -178,3 +182,14 @@ def test_a_file_above_four_gibibytes_is_read_lazily(tmp_path):
     with open(tmp_path / "sparse", "ab") as file:
         file.write(b"\x0f")
     assert f"byte {total}".encode() in capped("query", ".name", *flags).stderr
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer's own memory would count")
+def test_an_edit_keeps_little_of_a_large_file_resident(tmp_path):
+    part = head(12, 60_000) + bytes(60_000)
+    (tmp_path / "large").write_bytes((head(8, len(part)) + part) * 4000)
+    command = [os.environ["PBWALK"], "edit", '.name = "x"', *PLAIN_CRATE, "large", "-o", os.devnull]
+    # A fresh parent, since a child starts with its parent's peak.
+    script = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0))"
+    report = subprocess.check_output([sys.executable, "-S", "-c", script, *command], text=True)
+    assert int(re.search(r"\(\d+, 0, .*maxrss=(\d+)", report)[1]) < 100 << 10
