@@ -1,13 +1,14 @@
 // A length comes before what it measures. Small regions are therefore written to memory, where
 // their lengths are patched in, and a first pass measures the few large ones so that they can
-// stream.
+// stream. A tree of moderate size skips that pass and goes to memory whole, since it takes more
+// memory itself.
 #include "engine/tree/encode.h"
 
 #include <inttypes.h>
 
 #include "engine/tree/canonical.h"
 
-enum { kLargeRegion = 64 << 10, kNumbersAtOnce = 64 };
+enum { kLargeRegion = 64 << 10, kLargeTree = 64 << 20, kNumbersAtOnce = 64 };
 
 typedef struct large_region {
   uint64_t ordinal;  // Among all regions, in the order they begin.
@@ -23,6 +24,7 @@ typedef struct encoder {
   uint64_t depth;
   PBW_VECTOR(large_region) large;
   size_t next_large;
+  size_t most_pending;  // Beyond this, the pass gives up with PBW_END.
   pbw_out pending;
 } encoder;
 
@@ -34,6 +36,10 @@ typedef struct region {
 } region;
 
 static pbw_status put_message(encoder* e, const pbw_view* message);
+
+PBW_INLINE bool has_room(const encoder* e, size_t size) {
+  return pbw_out_bytes(&e->pending).size + size <= e->most_pending;
+}
 
 PBW_INLINE void put_varint(encoder* e, uint64_t value) {
   if (e->out) {
@@ -153,6 +159,7 @@ static pbw_status put_submessage(encoder* e, const pbw_field* field, const pbw_v
 }
 
 PBW_INLINE pbw_status put_value(encoder* e, const pbw_field* field, const pbw_view* value) {
+  if (PBW_UNLIKELY(!has_room(e, value->size))) return PBW_END;
   if (field->element_kind == PBW_KIND_MESSAGE) return put_submessage(e, field, value);
   put_varint(e, field->tag);
   if (PBW_TAG_WIRE_TYPE(field->tag) != PBW_WIRE_LENGTH) {
@@ -178,6 +185,7 @@ PBW_NOINLINE static pbw_status put_packed(encoder* e, const pbw_field* field,
   size_t slot = e->large.count;
   PBW_TRY(begin_region(e, &r));
   while (count) {
+    if (!has_room(e, 0)) return PBW_END;
     for (size_t i = 0; i < count; i++) put_number(e, field, values[i]);
     PBW_TRY(pbw_cursor_read(e->reader, &cursor, values, kNumbersAtOnce, &count));
   }
@@ -228,6 +236,7 @@ static pbw_status put_message(encoder* e, const pbw_view* message) {
     pbw_spans unknown = {0};
     PBW_TRY(pbw_view_unknown(e->reader, scratch, message, &unknown));
     for (size_t i = 0; i < unknown.count; i++) {
+      if (!has_room(e, unknown.items[i].size)) return PBW_END;
       put_bytes(e, unknown.items[i].data, unknown.items[i].size);
     }
   }
@@ -236,7 +245,7 @@ static pbw_status put_message(encoder* e, const pbw_view* message) {
 }
 
 static pbw_status put_root(encoder* e, const pbw_field* field, const pbw_view* value) {
-  e->next_ordinal = 0;
+  e->next_ordinal = e->depth = 0;
   return field ? put_field(e, field, value) : put_message(e, value);
 }
 
@@ -248,10 +257,15 @@ static pbw_status run_passes(encoder* e, const pbw_field* field, const pbw_view*
     put_bytes(e, value->data, value->size);
     return PBW_OK;
   }
-  if (is_wire && value->size < kLargeRegion && e->target) {
+  bool is_tree = value->kind >= PBW_KIND_MESSAGE && value->backend == PBW_BACKEND_TREE;
+  if (e->target && (is_tree || (is_wire && value->size < kLargeRegion))) {
+    if (is_tree) e->most_pending = PBW_MIN((uint64_t)kLargeTree, e->reader->limits.max_memory / 64);
     e->out = &e->pending;
-    PBW_TRY(put_root(e, field, value));
-    return flush_pending(e);
+    pbw_status status = put_root(e, field, value);
+    if (status != PBW_END) return status == PBW_OK ? flush_pending(e) : status;
+    e->pending.at = e->pending.begin;
+    e->most_pending = SIZE_MAX;
+    e->out = NULL;
   }
   PBW_TRY(put_root(e, field, value));
   e->out = e->target;
@@ -265,6 +279,7 @@ static pbw_status encode(pbw_reader* reader, const pbw_field* field, const pbw_v
   memset(&e, 0, offsetof(encoder, pending));
   e.reader = reader;
   e.target = out;
+  e.most_pending = SIZE_MAX;
   pbw_out_init_memory(&e.pending, reader->scratch.budget);
   bool use_hints = reader->use_hints;
   reader->use_hints = false;

@@ -2,8 +2,8 @@
 // number, maps by key, numbers packed as the schema says, and then the unknown fields.
 //
 // These calls read without hints, take linear time, and stream: their memory does not grow with the
-// output. They refuse a field of 2 GiB or more, and find any fault before they write. A failure of
-// `out` itself is left for pbw_out_finish to report.
+// output, but for up to 64 MiB of a tree's. They refuse a field of 2 GiB or more, and find any
+// fault before they write. A failure of `out` itself is left for pbw_out_finish to report.
 #ifndef ENGINE_TREE_ENCODE_H
 #define ENGINE_TREE_ENCODE_H
 

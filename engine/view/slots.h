@@ -52,6 +52,20 @@ PBW_INLINE bool pbw_tree_has(const upb_Message* tree, const pbw_field* field) {
 
 // As pbw_view_get, without hints. `tree` may be NULL.
 PBW_INLINE void pbw_tree_get(const upb_Message* tree, const pbw_field* field, pbw_view* value) {
+  // upb's accessors for a known kind are plain loads, so the usual kinds get theirs.
+  if (PBW_LIKELY(tree && !field->is_extension)) {
+    if (field->kind == PBW_KIND_LIST) {
+      *value = (pbw_view){.kind = PBW_KIND_LIST,
+                          .backend = PBW_BACKEND_TREE,
+                          .field = field,
+                          .tree = upb_Message_GetArray(tree, field->layout)};
+      return;
+    }
+    if (field->kind == PBW_KIND_MESSAGE && upb_Message_HasBaseField(tree, field->layout)) {
+      *value = pbw_view_of_tree(field->message, upb_Message_GetMessage(tree, field->layout));
+      return;
+    }
+  }
   bool may_be_set = tree && (!field->has_presence || pbw_tree_has(tree, field));
   upb_MessageValue slot = upb_MessageValue_Zero();
   if (may_be_set) slot = upb_Message_GetField(tree, field->layout, slot);
