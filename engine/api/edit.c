@@ -119,7 +119,8 @@ static pbw_status write_whole(const rewriter* self, const pbw_edit* edit) {
                        "the edit gives no message, and only a stream of records can lose one");
   }
   if (self->options.output_path) {
-    PBW_TRY(pbw_edit_check_external(edit, self->options.output_path, &self->options.warnings));
+    PBW_TRY(pbw_edit_check_external(edit, pbw_stream_path(stream), self->options.output_path,
+                                    &self->options.warnings));
   }
   const pbw_sink* sink = pbw_writer_sink(self->writer);
   if (pbw_stream_format(stream) == PBW_FORMAT_BINARY) {

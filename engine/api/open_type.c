@@ -26,10 +26,15 @@ static pbw_status take_sample(search* self, pbw_frames frames) {
   sample->framing = frames.framing;
   sample->count = 0;
   // Looking for a good record must not turn into reading the file.
-  for (size_t tries = 0, size = 0; tries < PBW_SAMPLE_RECORDS && size < (256 << 10); tries++) {
+  for (size_t tries = 0, size = 0; tries < PBW_SAMPLE_RECORDS && size < (256 << 10);) {
     pbw_frame frame;
     pbw_status status = pbw_frames_next(&frames, &frame, NULL);
     if (status == PBW_END) break;
+    if (status == PBW_OK && !frame.bytes.size && sample->count) {
+      size += PBW_FRAME_HEADER_MAX;  // An empty record tells nothing of the type.
+      continue;
+    }
+    tries++;
     if (status != PBW_OK && !(frame.is_cut && sample->count == 0)) continue;
     if (frame.is_compressed) {
       status = pbw_stream_inflate_frame(self->stream, &frame, &self->inflated[sample->count], NULL);
@@ -43,6 +48,18 @@ static pbw_status take_sample(search* self, pbw_frames frames) {
 }
 
 static bool is_empty(const search* self) { return self->stream->frames.input.end_offset == 0; }
+
+static bool is_blank(const search* self) {
+  const pbw_input* input = &self->stream->frames.input;
+  return self->sample.format != PBW_FORMAT_BINARY && !input->supply.read && !input->failure &&
+         self->sample.count == (self->sample.framing == PBW_FRAMING_SINGLE) &&
+         pbw_is_white_space(pbw_input_window(input));
+}
+
+static pbw_status fail_empty(const search* self, pbw_error** error) {
+  return pbw_fail(error, PBW_ERROR_DATA, "the file is empty%s",
+                  is_empty(self) ? "" : " but for white space");
+}
 
 static pbw_status rank(search* self, const pbw_sample* sample, pbw_ranking* ranking) {
   *ranking = (pbw_ranking){.sample = sample};
@@ -133,8 +150,8 @@ static pbw_status review(search* self, const pbw_type* type) {
   settle_for_binary(self, type);
   pbw_candidate given = pbw_judge(&self->sample, type);
   if (pbw_is_flawless(&given) && !given.fit.is_cut) return PBW_OK;
-  if (is_empty(self)) {
-    pbw_fail(&self->warning, PBW_ERROR_DATA, "the file is empty");
+  if (is_empty(self) || is_blank(self)) {
+    fail_empty(self, &self->warning);
     return PBW_OK;
   }
   const char* framing = NULL;
@@ -218,14 +235,31 @@ static pbw_status load_header_file(search* self, pbw_bytes name, bool* is_found)
   return status;
 }
 
+static pbw_status find_header_type(search* self, pbw_bytes name, const pbw_type** type) {
+  pbw_error** error = self->error;
+  pbw_error* miss = NULL;
+  self->error = &miss;
+  pbw_status status = find_named(self, name, type);
+  self->error = error;
+  if (status != PBW_ERROR_NOT_FOUND) {
+    if (miss) pbw_error_append(error, miss);
+    return status;
+  }
+  pbw_bytes bytes = self->sample.records[0];
+  pbw_text text = {self->stream->traits.name, bytes.data, bytes.size, 0};
+  status = pbw_fail_at(error, status, &text, (size_t)(name.data - bytes.data), "%s",
+                       pbw_error_message(miss));
+  pbw_error_free(miss);
+  return status;
+}
+
 // ---- Detection ----
 
 // Fails if there is a better explanation than the ranking's.
 static pbw_status explain(search* self, const pbw_ranking* ranking, bool is_decided) {
-  if (is_empty(self)) {
+  if (is_empty(self) || is_blank(self)) {
     bool has_no_records = is_decided && self->sample.framing != PBW_FRAMING_SINGLE;
-    pbw_status status = pbw_fail(has_no_records ? &self->warning : self->error, PBW_ERROR_DATA,
-                                 "the file is empty");
+    pbw_status status = fail_empty(self, has_no_records ? &self->warning : self->error);
     return has_no_records ? PBW_OK : status;
   }
   if (!is_decided && self->sample.count == 0) {
@@ -254,6 +288,11 @@ static pbw_status detect(search* self, const pbw_type** type) {
   pbw_error* undecided = NULL;
   pbw_status chosen = pbw_ranking_choose(&ranking, type, &self->warning, &undecided);
   pbw_status status = explain(self, &ranking, chosen == PBW_OK);
+  if (status == PBW_OK && chosen == PBW_ERROR_NOT_FOUND && self->options->may_lack_type &&
+      self->sample.framing == PBW_FRAMING_TFRECORD && !pbw_ranking_has_candidates(&ranking)) {
+    pbw_error_append(&self->warning, undecided);
+    return PBW_OK;
+  }
   if (status == PBW_OK && chosen != PBW_OK) {
     pbw_error_append(self->error, undecided);
     return chosen;
@@ -278,8 +317,9 @@ static pbw_status find_type(search* self, const pbw_type** type) {
     PBW_TRY(load_header_file(self, header.proto_file, &has_schema));
 
   pbw_bytes name = options->type_name ? pbw_bytes_of(options->type_name) : header.proto_message;
-  pbw_status status =
-      options->type_name || name.size ? find_named(self, name, type) : detect(self, type);
+  pbw_status status = options->type_name ? find_named(self, name, type)
+                      : name.size        ? find_header_type(self, name, type)
+                                         : detect(self, type);
   if (status == PBW_ERROR_NOT_FOUND && !has_schema) {
     pbw_note(self->error, NULL, 0,
              "its header names \"%.*s\", which was not found; give that with --schema, or its root "
@@ -300,10 +340,12 @@ pbw_status pbw_stream_find_type(pbw_stream* stream, const pbw_stream_options* op
                  .error = error};
   const pbw_type* type = NULL;
   pbw_status status = find_type(&self, &type);
-  if (status == PBW_OK) {
+  if (status == PBW_OK && type) {
     stream->traits.type = type;
     stream->traits.names->release = release_schema;
     stream->traits.names->context = pbw_schema_retain(type->schema);
+  }
+  if (status == PBW_OK) {
     status = pbw_stream_warn(stream, self.warning, error);
   } else {
     pbw_error_free(self.warning);

@@ -72,14 +72,24 @@ PBW_INLINE pbw_origin origin_of(const pbw_stream* stream, const pbw_frame* frame
   };
 }
 
+// A lone message may be whole although its compression is damaged, and then no field is to blame.
+static bool is_cut_in_field(const pbw_stream* stream, const pbw_frame* frame) {
+  if (!frame->is_cut || !frame->bytes.size) return false;
+  if (stream->frames.framing != PBW_FRAMING_SINGLE) return true;
+  const char* at = frame->bytes.data;
+  const char* end = at + frame->bytes.size;
+  for (pbw_record record; at && at < end;) at = pbw_read_record(at, end, &record);
+  return !at;
+}
+
 // Completes the position of a failure in the latest record.
 PBW_COLD static pbw_status locate(const pbw_stream* stream, const pbw_frame* frame,
                                   pbw_status status, pbw_error** error) {
   if (status == PBW_END) return status;
   pbw_origin origin = origin_of(stream, frame);
   pbw_error_set_file(error, origin.name);
-  pbw_error_set_record(error, origin.record);
-  if (frame->is_cut && frame->bytes.size && origin.type && !origin.is_derived) {
+  if (!frame->is_no_record) pbw_error_set_record(error, origin.record);
+  if (origin.type && !origin.is_derived && is_cut_in_field(stream, frame)) {
     pbw_out path;
     pbw_out_init_memory(&path, NULL);
     pbw_path_to_address(&path, &origin, origin.bytes.data + origin.bytes.size - 1,
@@ -215,10 +225,12 @@ static pbw_status validate(const pbw_stream* stream, const pbw_origin* origin, p
   return status;
 }
 
-// PBW_OK, having reported it, if the failure is one that `skip_corrupt` passes over.
+// PBW_OK, having reported it, if the failure is one that `skip_corrupt` passes over. To pass over a
+// lone message would be to give nothing, as if that were a success.
 static pbw_status forgive(const pbw_stream* stream, pbw_status status, pbw_error* failure,
                           pbw_error** error) {
-  if (stream->traits.skip_corrupt && pbw_is_fault_of_record(status)) {
+  if (stream->traits.skip_corrupt && pbw_is_fault_of_record(status) &&
+      stream->frames.framing != PBW_FRAMING_SINGLE) {
     return pbw_stream_warn(stream, failure, error);
   }
   if (failure) pbw_error_append(error, failure);

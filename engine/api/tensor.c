@@ -126,5 +126,6 @@ pbw_status pbw_message_check_external_data(const pbw_message* message, const cha
   pbw_view view;
   pbw_reader* reader;
   PBW_TRY(pbw_message_enter(message, &view, &reader, error));
-  return pbw_tensor_check_external(reader, &view, path, warnings);
+  return pbw_tensor_check_external(reader, &view, pbw_message_backing(message)->path, path,
+                                   warnings);
 }

@@ -75,12 +75,12 @@ void pbw_edit_free(pbw_edit* edit) {
   pbw_machine_stop(edit->machine);
 }
 
-pbw_status pbw_edit_check_external(const pbw_edit* edit, const char* path,
+pbw_status pbw_edit_check_external(const pbw_edit* edit, const char* from, const char* to,
                                    const pbw_warnings* warnings) {
   // A model that keeps its data outside is small. For a large one, the original must do.
   PBW_HELD message =
       pbw_item_copy(edit->rope.size <= kLargestInspected ? &edit->result : &edit->input);
   PBW_TRY(pbw_item_flatten(edit->machine, &message));
-  return pbw_tensor_check_external(pbw_reader_of(edit->machine, &message), &message.view, path,
+  return pbw_tensor_check_external(pbw_reader_of(edit->machine, &message), &message.view, from, to,
                                    warnings);
 }

@@ -18,9 +18,9 @@ typedef struct pbw_edit {
 PBW_MUST_USE pbw_status pbw_edit_run(pbw_machine* machine, pbw_edit* edit, pbw_edit_report* report);
 void pbw_edit_free(pbw_edit* edit);
 
-// Warns of the result's external tensor data that is not in the folder of `path`.
-PBW_MUST_USE pbw_status pbw_edit_check_external(const pbw_edit* edit, const char* path,
-                                                const pbw_warnings* warnings);
+// As pbw_tensor_check_external, for the result.
+PBW_MUST_USE pbw_status pbw_edit_check_external(const pbw_edit* edit, const char* from,
+                                                const char* to, const pbw_warnings* warnings);
 
 // Writes the result in JSON or the text format, in the manner of `source`, which it was read from.
 // If nothing changed, that is copied. `source` has no data if it is not known.

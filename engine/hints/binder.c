@@ -49,6 +49,12 @@ pbw_status pbw_binder_misfit(pbw_binder* self, pbw_bytes name, const char* forma
   return status;
 }
 
+static void report(pbw_binder* self, pbw_error* warning) {
+  self->had_effect = true;
+  self->warnings->report(self->warnings->context, warning);
+  pbw_error_free(warning);
+}
+
 // Passes on, with its place, why a lookup missed.
 static void warn(pbw_binder* self, pbw_bytes name, pbw_error* miss) {
   pbw_error* warning = NULL;
@@ -60,8 +66,7 @@ static void warn(pbw_binder* self, pbw_bytes name, pbw_error* miss) {
     pbw_fail_at(&warning, PBW_ERROR_NOT_FOUND, source, offset_of(source, name),
                 "hint skipped: \"%.*s\" is not a full name", PBW_QUOTE(name));
   }
-  self->warnings->report(self->warnings->context, warning);
-  pbw_error_free(warning);
+  report(self, warning);
   pbw_error_free(miss);
 }
 
@@ -82,6 +87,7 @@ static bool is_meant_for_schema(const pbw_schema* schema, pbw_bytes name) {
 
 const pbw_type* pbw_binder_type(pbw_binder* self, pbw_bytes name) {
   const pbw_type* type = pbw_schema_type_named(self->schema, name);
+  self->had_effect |= type != NULL;
   if (type || !wants_warnings(self)) return type;
   pbw_error* miss = NULL;
   if (pbw_schema_find_type(self->schema, name.data, name.size, &type, &miss) == PBW_OK ||
@@ -114,6 +120,7 @@ const pbw_field* pbw_binder_full_field(pbw_binder* self, pbw_bytes name) {
   if (!name.size) return NULL;
   const upb_FieldDef* extension =
       upb_DefPool_FindExtensionByNameWithSize(self->schema->pool, name.data, name.size);
+  self->had_effect |= extension != NULL;
   if (extension) return pbw_schema_field_of(self->schema, extension);
   const char* dot = memrchr(name.data, '.', name.size);
   if (!dot) {
@@ -145,9 +152,17 @@ static pbw_status check_version(pbw_binder* self) {
                      version, PBW_HINTS_FORMAT_VERSION);
 }
 
+static void warn_of_no_effect(pbw_binder* self) {
+  pbw_error* warning = NULL;
+  pbw_fail(&warning, PBW_ERROR_NOT_FOUND, "these hints name nothing that the schema has");
+  pbw_error_set_file(&warning, self->file->source->name);
+  report(self, warning);
+}
+
 static pbw_status bind_file(pbw_binder* self, bool keyed_round) {
   pbw_record hint;
   if (!keyed_round) {
+    self->had_effect = false;
     PBW_TRY(check_version(self));
     for (pbw_bytes rest = self->file->encoded; pbw_hints_next(&rest, kTypeHints, &hint);) {
       PBW_TRY(pbw_bind_type_hint(self, pbw_hints_bytes(hint)));
@@ -156,6 +171,7 @@ static pbw_status bind_file(pbw_binder* self, bool keyed_round) {
   for (pbw_bytes rest = self->file->encoded; pbw_hints_next(&rest, kFieldHints, &hint);) {
     PBW_TRY(pbw_bind_field_hint(self, pbw_hints_bytes(hint), keyed_round));
   }
+  if (!keyed_round && !self->had_effect && wants_warnings(self)) warn_of_no_effect(self);
   return PBW_OK;
 }
 

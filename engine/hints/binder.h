@@ -11,6 +11,7 @@ typedef struct pbw_binder {
   const pbw_warnings* warnings;
   pbw_error** error;
   PBW_VECTOR(pbw_root) roots;
+  bool had_effect;  // A name of this file was found, or drew a warning.
 } pbw_binder;
 
 // Hints are read by field number, because loading their schema would double the start-up time.

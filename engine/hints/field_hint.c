@@ -126,6 +126,10 @@ pbw_status pbw_bind_field_hint(pbw_binder* self, pbw_bytes hint, bool keyed_roun
   if (keyed_round && !is_keyed) return PBW_OK;
   pbw_bytes path = pbw_hints_bytes(pbw_hints_last(hint, kPath));
   if (path.size && !is_keyed) return pbw_binder_misfit(self, path, "a path needs a key");
+  if (!pbw_hints_last(hint, kName).tag) {
+    pbw_record held = pbw_hints_last(hint, pbw_hints_last(hint, kEnum).tag ? kEnum : kMessage);
+    return pbw_binder_misfit(self, pbw_hints_bytes(held), "a field hint needs a name");
+  }
 
   pbw_record record;
   for (pbw_bytes rest = hint; pbw_hints_next(&rest, kName, &record);) {

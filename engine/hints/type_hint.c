@@ -101,6 +101,7 @@ static pbw_status bind_type(pbw_binder* self, pbw_type* type, pbw_bytes hint) {
   if (part.value) PBW_TRY(bind_key(self, type, pbw_hints_bytes(part), hints));
   part = pbw_hints_last(hint, kTensor);
   if (part.tag) PBW_TRY(bind_tensor(self, type, pbw_hints_bytes(part), hints));
+  type->is_tensor = hints->tensor != NULL;
   part = pbw_hints_last(hint, kRoot);
   if (part.tag && !bind_root(self, type, pbw_hints_bytes(part)))
     return pbw_fail_memory(self->error);
@@ -115,6 +116,10 @@ static pbw_status bind_type(pbw_binder* self, pbw_type* type, pbw_bytes hint) {
 }
 
 pbw_status pbw_bind_type_hint(pbw_binder* self, pbw_bytes hint) {
+  if (!pbw_hints_last(hint, kName).tag) {
+    pbw_record said = pbw_hints_last(hint, pbw_hints_last(hint, kKey).tag ? kKey : kSummary);
+    return pbw_binder_misfit(self, pbw_hints_bytes(said), "a type hint needs a name");
+  }
   pbw_record name;
   for (pbw_bytes rest = hint; pbw_hints_next(&rest, kName, &name);) {
     pbw_type* type = (pbw_type*)pbw_binder_type(self, pbw_hints_bytes(name));

@@ -33,7 +33,7 @@ pbw_status pbw_any_content(pbw_reader* reader, const pbw_view* message, pbw_view
 }
 
 pbw_status pbw_try_elements(pbw_reader* reader, pbw_arena* arena, const pbw_view* message,
-                            const char* path, bool reads_all, pbw_elements* elements,
+                            const char* path, pbw_appetite appetite, pbw_elements* elements,
                             pbw_error** reason) {
   elements->state = NULL;
   *reason = NULL;
@@ -41,8 +41,9 @@ pbw_status pbw_try_elements(pbw_reader* reader, pbw_arena* arena, const pbw_view
   pbw_muted muted = pbw_reader_mute(reader, reason);
   uint64_t max_elements = reader->limits.max_elements;
   uint64_t refusals = arena->budget ? arena->budget->failures : 0;
-  if (!reads_all) reader->limits.max_elements = UINT64_MAX;
-  pbw_status status = pbw_elements_open(reader, arena, message, path, elements);
+  if (appetite != PBW_READS_ALL) reader->limits.max_elements = UINT64_MAX;
+  pbw_status status = (appetite == PBW_READS_FIRST ? pbw_elements_peek : pbw_elements_open)(
+      reader, arena, message, path, elements);
   reader->limits.max_elements = max_elements;
   pbw_reader_unmute(reader, muted);
   bool is_starved = status == PBW_ERROR_MEMORY ||

@@ -56,11 +56,14 @@ static inline bool pbw_holds_messages(const pbw_field* field, const pbw_reader* 
   return field->message || (reader->use_hints && field->hint && field->hint->message);
 }
 
+// How many of a tensor's elements the caller will read. limits.max_elements applies only to all.
+typedef enum pbw_appetite { PBW_READS_FIRST, PBW_READS_STORED, PBW_READS_ALL } pbw_appetite;
+
 // Opens the message as a tensor if it is a sound one. Otherwise `elements->state` is NULL, and
 // `reason`, which the caller frees, tells why, unless such a message is never decoded.
-// limits.max_elements applies only if the caller `reads_all`.
 PBW_MUST_USE pbw_status pbw_try_elements(pbw_reader* reader, pbw_arena* arena,
-                                         const pbw_view* message, const char* path, bool reads_all,
-                                         pbw_elements* elements, pbw_error** reason);
+                                         const pbw_view* message, const char* path,
+                                         pbw_appetite appetite, pbw_elements* elements,
+                                         pbw_error** reason);
 
 #endif

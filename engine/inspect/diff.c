@@ -193,8 +193,8 @@ static PBW_NOINLINE pbw_status compare_tensors(pbw_differ* self, const pbw_place
   pbw_status status = PBW_OK;
   for (int side = 0; side < 2 && status == PBW_OK; side++) {
     pbw_reader* reader = self->readers[side];
-    status = pbw_try_elements(reader, &reader->scratch, messages[side], self->paths[side], false,
-                              &tensors[side], &reasons[side]);
+    status = pbw_try_elements(reader, &reader->scratch, messages[side], self->paths[side],
+                              PBW_READS_STORED, &tensors[side], &reasons[side]);
   }
   bool is_unread[2];
   bool are_open = tensors[0].state && tensors[1].state;

@@ -63,29 +63,45 @@ static void end_scalars(pbw_preview* self, uint64_t shown, uint64_t count) {
   pbw_out_char(pen->out, ']');
 }
 
-static PBW_NOINLINE pbw_status preview_scalars(pbw_preview* self, const pbw_view* list) {
-  pbw_view values[LONG_LIST + 1];
-  pbw_cursor cursor;
-  pbw_cursor_init(&cursor, list);
-  size_t read = 0;
-  pbw_status status = PBW_OK;
-  while (read <= LONG_LIST &&
-         (status = pbw_cursor_next(self->reader, &cursor, &values[read])) == PBW_OK)
-    read++;
-  size_t count = read;
-  if (status == PBW_OK) status = pbw_view_count(self->reader, list, &count);
-  if (status > PBW_END) return status;
-
+static PBW_NOINLINE pbw_status preview_from(pbw_preview* self, pbw_cursor* cursor, size_t count) {
   uint64_t shown = shown_of(self, count);
   pbw_out_char(self->pen->out, '[');
   for (size_t i = 0; i < shown; i++) {
-    pbw_view* value = &values[PBW_MIN(i, LONG_LIST)];
-    if (i >= read) PBW_TRY(pbw_cursor_next(self->reader, &cursor, value));
-    if (!begin_scalar(self, i == 0, guess_size(value))) break;
-    pbw_pen_scalar(self->pen, value);
+    pbw_view value;
+    PBW_TRY(pbw_cursor_next(self->reader, cursor, &value));
+    if (!begin_scalar(self, i == 0, guess_size(&value))) break;
+    pbw_pen_scalar(self->pen, &value);
   }
   end_scalars(self, shown, count);
   return PBW_OK;
+}
+
+static PBW_NOINLINE pbw_status preview_scalars(pbw_preview* self, const pbw_view* list) {
+  size_t count;
+  PBW_TRY(pbw_view_count(self->reader, list, &count));
+  pbw_cursor cursor;
+  pbw_cursor_init(&cursor, list);
+  return preview_from(self, &cursor, count);
+}
+
+static pbw_status count_run(pbw_reader* reader, pbw_cursor cursor, size_t* count) {
+  pbw_wire_type wire_type = PBW_TAG_WIRE_TYPE(cursor.field->tag);
+  if (wire_type != PBW_WIRE_VARINT) {
+    *count = (size_t)(cursor.run_end - cursor.run) / (wire_type == PBW_WIRE_FIXED32 ? 4 : 8);
+    return PBW_OK;
+  }
+  uint64_t values[64];
+  for (size_t got = 1; got;)
+    PBW_TRY(pbw_cursor_read(reader, &cursor, values, PBW_COUNT(values), &got));
+  *count = cursor.index;
+  return PBW_OK;
+}
+
+pbw_status pbw_preview_run(pbw_preview* self, const pbw_field* field, pbw_bytes run) {
+  pbw_cursor cursor = {.field = field, .run = run.data, .run_end = run.data + run.size};
+  size_t count;
+  PBW_TRY(count_run(self->reader, cursor, &count));
+  return preview_from(self, &cursor, count);
 }
 
 pbw_status pbw_preview_elements(pbw_preview* self, pbw_elements* elements) {
@@ -189,7 +205,7 @@ static PBW_NOINLINE pbw_status preview_tensor(pbw_preview* self, const pbw_view*
   pbw_elements tensor;
   pbw_error* reason;
   PBW_TRY(pbw_try_elements(self->reader, &self->reader->scratch, message, self->path,
-                           self->pen->full, &tensor, &reason));
+                           self->pen->full ? PBW_READS_ALL : PBW_READS_FIRST, &tensor, &reason));
   pbw_status status = preview_members(self, message, tensor.state ? &tensor : NULL, depth);
   self->hides_fault |= reason != NULL;
   pbw_error_free(reason);

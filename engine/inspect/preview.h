@@ -19,6 +19,8 @@ typedef struct pbw_preview {
 
 // `depth` is that of the value.
 PBW_MUST_USE pbw_status pbw_preview_value(pbw_preview* self, const pbw_view* value, uint64_t depth);
+// Packed values that no sound record holds.
+PBW_MUST_USE pbw_status pbw_preview_run(pbw_preview* self, const pbw_field* field, pbw_bytes run);
 // The tensor's type and its first values.
 PBW_MUST_USE pbw_status pbw_preview_elements(pbw_preview* self, pbw_elements* elements);
 

@@ -186,8 +186,9 @@ static PBW_NOINLINE pbw_status show_tensor(shower* self, const pbw_view* message
                                            pbw_members* members, uint64_t depth) {
   pbw_elements tensor;
   pbw_error* reason;
-  pbw_status status = pbw_try_elements(self->reader, &self->reader->scratch, message, self->path,
-                                       self->pen.full, &tensor, &reason);
+  pbw_status status =
+      pbw_try_elements(self->reader, &self->reader->scratch, message, self->path,
+                       self->pen.full ? PBW_READS_ALL : PBW_READS_FIRST, &tensor, &reason);
   bool is_pending = tensor.state;
   for (size_t i = 0; status == PBW_OK && i < members->count; i++) {
     const pbw_field* field = members->items[i].field;
@@ -282,7 +283,7 @@ static void mark_damage(shower* self, const pbw_damage* damage, uint64_t depth) 
   if (damage->is_cut && self->missing) {
     pbw_out_string(out, " by at least ");
     pbw_out_counted(out, self->missing, "byte");
-  } else if (!damage->is_cut && !damage->remains.kind) {
+  } else if (!damage->is_cut && !damage->remains.kind && !damage->run.data) {
     pbw_out_string(out, "; ");
     pbw_out_counted(out, damage->lost, "byte");
     pbw_out_string(out, " not shown");
@@ -295,9 +296,7 @@ static void mark_damage(shower* self, const pbw_damage* damage, uint64_t depth) 
 static PBW_NOINLINE pbw_status index_after(shower* self, const pbw_view* sound,
                                            const pbw_damage* damage, size_t* index) {
   *index = NO_INDEX;
-  if (damage->field->kind != PBW_KIND_LIST || damage->remains.kind == PBW_KIND_LIST ||
-      !damage->lost)
-    return PBW_OK;
+  if (damage->field->kind != PBW_KIND_LIST || !damage->lost) return PBW_OK;
   pbw_view list;
   PBW_TRY(pbw_view_get(self->reader, sound, damage->field, &list));
   return pbw_view_count(self->reader, &list, index);
@@ -307,7 +306,13 @@ static PBW_NOINLINE pbw_status show_damage(shower* self, const pbw_view* sound,
                                            const pbw_damage* damage, uint64_t depth) {
   uint64_t marked = self->damage_count;
   self->missing = PBW_MAX(self->missing, damage->missing);
-  if (damage->remains.kind) {
+  if (damage->run.data) {
+    begin_field(self, damage->field, NO_INDEX, depth);
+    pbw_out_string(self->pen.out, ": ");
+    pbw_preview preview = wrapping(self, depth);
+    PBW_TRY(pbw_preview_run(&preview, damage->field, damage->run));
+    end_line(self);
+  } else if (damage->remains.kind) {
     size_t index;
     PBW_TRY(index_after(self, sound, damage, &index));
     begin_field(self, damage->field, index, depth);

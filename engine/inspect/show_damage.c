@@ -46,29 +46,16 @@ static const char* find_fault(const pbw_field* field, const pbw_record* record) 
              : NULL;
 }
 
-// A list needs a record whose length is true, so the whole values of the run are copied into one.
-static bool rebuild_run(pbw_reader* reader, const pbw_field* field, pbw_bytes run, pbw_view* list) {
-  size_t size = whole_values(field, run);
-  char* record = pbw_arena_alloc(&reader->kept, size + (size_t)2 * PBW_VARINT_MAX);
-  if (!record) return false;
-  char* payload = pbw_write_varint(pbw_write_varint(record, field->packed_tag), size);
-  memcpy(payload, run.data, size);
-  *list = (pbw_view){.kind = PBW_KIND_LIST,
-                     .field = field,
-                     .data = record,
-                     .size = (size_t)(payload - record) + size};
-  return true;
-}
-
-static bool find_remains(pbw_reader* reader, uint32_t tag, pbw_bytes payload, pbw_damage* damage) {
+static void find_remains(const pbw_reader* reader, uint32_t tag, pbw_bytes payload,
+                         pbw_damage* damage) {
   const pbw_field* field = damage->field;
-  if (!field || !payload.size) return true;
+  if (!field || !payload.size) return;
   const pbw_hint* hint = reader->use_hints ? field->hint : NULL;
   const pbw_type* type = hint && hint->message ? hint->message : field->message;
   if (type) {
     damage->remains = pbw_view_of_wire(type, payload);
   } else if (tag != field->tag) {
-    return rebuild_run(reader, field, payload, &damage->remains);
+    damage->run = (pbw_bytes){payload.data, whole_values(field, payload)};
   } else {
     damage->remains =
         (pbw_view){.kind = hint && hint->is_text ? PBW_KIND_STRING : field->element_kind,
@@ -76,7 +63,6 @@ static bool find_remains(pbw_reader* reader, uint32_t tag, pbw_bytes payload, pb
                    .data = payload.data,
                    .size = payload.size};
   }
-  return true;
 }
 
 static bool keep(pbw_reader* reader, pbw_spans* sound, const char* start, const char* end) {
@@ -104,7 +90,8 @@ static bool describe_break(pbw_reader* reader, const pbw_type* type, const char*
   damage->field = field_of(type, (uint32_t)tag);
   const char* payload = PBW_TAG_WIRE_TYPE(tag) == PBW_WIRE_GROUP ? after_tag : fault.payload;
   pbw_bytes remains = {payload, payload ? (size_t)(end - payload) : 0};
-  return damage->reason && find_remains(reader, (uint32_t)tag, remains, damage);
+  find_remains(reader, (uint32_t)tag, remains, damage);
+  return damage->reason;
 }
 
 static bool sort_span(pbw_reader* reader, const pbw_type* type, pbw_bytes span, pbw_spans* sound,
@@ -122,8 +109,7 @@ static bool sort_span(pbw_reader* reader, const pbw_type* type, pbw_bytes span, 
     if (!damage || !keep(reader, sound, start, at)) return false;
     if (!next) return describe_break(reader, type, at, end, damage);
     *damage = (pbw_damage){.at = at, .field = field, .reason = reason};
-    if (!find_remains(reader, record.tag, (pbw_bytes){record.payload, record.value}, damage))
-      return false;
+    find_remains(reader, record.tag, (pbw_bytes){record.payload, record.value}, damage);
     start = next;
   }
   // A message that is sound throughout needs no list of spans.

@@ -8,9 +8,10 @@ typedef struct pbw_damage {
   const char* at;          // The start of the record.
   const pbw_field* field;  // Or NULL.
   // What can still be read of the field: a message that is cut or damaged in turn, or the start of
-  // a list or of bytes. Or NULL.
+  // bytes. Or NULL.
   pbw_view remains;
-  size_t lost;  // Bytes of the message that cannot be read, if there are no remains.
+  pbw_bytes run;  // Instead, the whole values of a packed run. Or no data.
+  size_t lost;    // Bytes of the message that cannot be read, if there are no remains.
   const char* reason;
   bool is_cut;       // The input ends in it; `at` is then that end.
   uint64_t missing;  // Bytes that the record lacks, where that is known.

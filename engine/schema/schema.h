@@ -62,6 +62,7 @@ struct pbw_type {
   bool has_required;
   bool reaches_required;   // In it, or at any depth below.
   bool reaches_upb_quirk;  // Something that upb_Decode may misread: see pbw_findings.
+  bool is_tensor;          // As `hints` says, one load away for the validator.
   uint32_t index;          // In schema->types. A variant has its original's.
   uint32_t oneof_count;
   uint32_t extension_count;

@@ -31,6 +31,8 @@ static bool find_member(pbw_input* packed) {
   return packed->at < packed->end;
 }
 
+static bool may_start_member(uint8_t byte) { return byte == 0x1F || (byte & 0x8F) == Z_DEFLATED; }
+
 static pbw_status inflate_step(pbw_inflater* self, char* data, size_t capacity, size_t* size,
                                pbw_error** error) {
   pbw_input* packed = self->packed;
@@ -74,6 +76,12 @@ pbw_status pbw_inflater_read(void* inflater, char* data, size_t capacity, size_t
   while (*size == 0) {
     if (self->is_between_members) {
       if (!find_member(self->packed)) return pbw_input_take_failure(self->packed, error);
+      if (!may_start_member((uint8_t)*self->packed->at)) {
+        return pbw_fail(error, PBW_ERROR_DATA,
+                        "the compressed data is whole, but something else follows its %" PRIu64
+                        " bytes",
+                        pbw_input_offset(self->packed));
+      }
       pbw_inflater_restart(self, self->packed);
     }
     PBW_TRY(inflate_step(self, data, capacity, size, error));

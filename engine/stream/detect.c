@@ -16,7 +16,7 @@ enum {
 
 // ---- One type ----
 
-static const pbw_root* root_of(const pbw_type* type) {
+const pbw_root* pbw_root_of(const pbw_type* type) {
   const pbw_schema_hints* hints = &type->schema->hints;
   for (size_t i = 0; i < hints->root_count; i++) {
     if (hints->roots[i].type == type) return &hints->roots[i];
@@ -29,7 +29,7 @@ static bool has_usual_framing(const pbw_root* root, const pbw_sample* sample) {
 }
 
 pbw_candidate pbw_judge(const pbw_sample* sample, const pbw_type* type) {
-  const pbw_root* root = root_of(type);
+  const pbw_root* root = pbw_root_of(type);
   pbw_candidate candidate = {.type = type, .is_root = root != NULL};
   pbw_fit* fit = &candidate.fit;
   for (size_t i = 0; i < sample->count; i++) {
@@ -134,7 +134,7 @@ static bool offer_others(pbw_ranking* ranking, const pbw_schema* schema, origin 
   size_t offered = ranking->offered;
   for (size_t i = 0; i < schema->type_count; i++) {
     const pbw_type* type = &schema->types[i];
-    if (type->is_map_entry || origin_of(type) != wanted || root_of(type)) continue;
+    if (type->is_map_entry || origin_of(type) != wanted || pbw_root_of(type)) continue;
     pbw_candidate candidate = pbw_judge(ranking->sample, type);
     offer(ranking, &candidate);
   }
@@ -160,6 +160,7 @@ static bool has_good_fit(const pbw_ranking* ranking) {
 }
 
 void pbw_rank_schema(pbw_ranking* ranking, const pbw_schema* schema) {
+  ranking->has_given_schema = true;
   offer_roots(ranking, schema, false, false);
   bool has_own = is_settled(ranking) || offer_others(ranking, schema, kOwn);
   offer_roots(ranking, schema, true, has_good_fit(ranking));
@@ -181,10 +182,22 @@ bool pbw_ranking_is_clear(const pbw_ranking* ranking) {
 
 // ---- Choosing ----
 
+static int flaws_of(const pbw_candidate* candidate) {
+  return candidate->fit.known - candidate->score + candidate->fit.doubtful;
+}
+
+// Related types share enough fields to score well on each other's files. A newer revision explains
+// a few unknown fields, but not wrong ones that another type reads with ease.
+static bool explains_flaws(const pbw_candidate* rival, const pbw_candidate* incumbent) {
+  bool has_many = incumbent->fit.wrong || 4 * flaws_of(incumbent) >= incumbent->fit.known;
+  return has_many && rival->fit.known >= kAmpleEvidence && rival->score > incumbent->score &&
+         4 * flaws_of(rival) < flaws_of(incumbent);
+}
+
 static bool is_much_better(const pbw_candidate* rival, const pbw_candidate* incumbent) {
   if (!is_plausible(rival) || pbw_is_flawless(incumbent)) return false;
   if (incumbent->score > 0 && !incumbent->missing)
-    return rival->score >= 2 * incumbent->score + kMargin;
+    return rival->score >= 2 * incumbent->score + kMargin || explains_flaws(rival, incumbent);
   return rival->score - incumbent->score >= kMargin;
 }
 
@@ -208,15 +221,27 @@ static pbw_status check_start(const pbw_sample* sample, pbw_error** error) {
   return status;
 }
 
+static bool is_candidate(const pbw_ranking* ranking, size_t index) {
+  const pbw_candidate* each = &ranking->best[index];
+  return each->type && ranking->best->score - each->score < kMargin &&
+         each->fit.known > each->fit.unknown + each->fit.wrong;
+}
+
+bool pbw_ranking_has_candidates(const pbw_ranking* ranking) {
+  for (size_t i = 0; i < PBW_COUNT(ranking->best); i++) {
+    if (is_candidate(ranking, i)) return true;
+  }
+  return false;
+}
+
 static pbw_status fail_undecided(const pbw_ranking* ranking, pbw_error** error) {
   const pbw_candidate* best = ranking->best;
   const char* cut = best->fit.is_cut ? ", and it may be cut" : "";
   pbw_out names;
   pbw_out_init_memory(&names, NULL);
   size_t count = 0;
-  for (size_t i = 0; i < PBW_COUNT(ranking->best) && best[i].type; i++) {
-    const pbw_fit* fit = &best[i].fit;
-    if (best->score - best[i].score < kMargin && fit->known > fit->unknown + fit->wrong) {
+  for (size_t i = 0; i < PBW_COUNT(ranking->best); i++) {
+    if (is_candidate(ranking, i)) {
       pbw_out_format(&names, "%s\"%s\"", count++ ? ", " : "", name_of(&best[i]));
     }
   }
@@ -229,9 +254,11 @@ static pbw_status fail_undecided(const pbw_ranking* ranking, pbw_error** error) 
                       count > 1 && !has_misfits(best) ? "fits" : "is nearest to", (int)list.size,
                       list.data, cut);
   } else if (status == PBW_OK && (status = check_start(ranking->sample, error)) == PBW_OK) {
-    status = pbw_fail(error, PBW_ERROR_NOT_FOUND,
-                      "cannot tell the message type: the content fits none that is known; give its "
-                      "schema with --schema and its type with --type");
+    status = pbw_fail(
+        error, PBW_ERROR_NOT_FOUND, "cannot tell the message type: the content fits none %s",
+        ranking->has_given_schema
+            ? "of the given schema; name one with --type to see why"
+            : "that is known; give its schema with --schema and its type with --type");
   }
   pbw_out_free(&names);
   return status;

@@ -28,9 +28,13 @@ typedef struct pbw_ranking {
   const pbw_sample* sample;
   pbw_candidate best[8];  // In order.
   size_t offered;
+  bool has_given_schema;
   pbw_candidate named;  // The best of those whose files are named as this one is.
   pbw_candidate usual;  // The first whose files have this framing and this general ending.
 } pbw_ranking;
+
+// NULL unless a hint says that files hold the type.
+const pbw_root* pbw_root_of(const pbw_type* type);
 
 pbw_candidate pbw_judge(const pbw_sample* sample, const pbw_type* type);
 // Nothing in the sample speaks against the type.
@@ -43,6 +47,9 @@ void pbw_rank_roots(pbw_ranking* ranking, const pbw_schema* schema);
 void pbw_rank_schema(pbw_ranking* ranking, const pbw_schema* schema);
 // Whether the answer is so plain that more schemas need not be loaded.
 bool pbw_ranking_is_clear(const pbw_ranking* ranking);
+
+// Whether any type is worth naming to the user.
+bool pbw_ranking_has_candidates(const pbw_ranking* ranking);
 
 // Fails if no type fits, or several do. `warning` is a slot like `error`.
 PBW_MUST_USE pbw_status pbw_ranking_choose(const pbw_ranking* ranking, const pbw_type** type,

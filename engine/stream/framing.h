@@ -12,7 +12,9 @@ typedef struct pbw_frames {
   uint64_t max_record_size;
   uint64_t record;  // The latest one's number.
   uint64_t lines;   // Those consumed.
-  bool is_lost;     // A length was corrupt: the next record must be searched for.
+  // Where the lengths of damaged records lead to, and how many of those overlap.
+  uint64_t doubted_end;
+  uint32_t doubt_count;
   bool is_done;
   bool ends_lines_with_cr;
 } pbw_frames;
@@ -23,6 +25,7 @@ typedef struct pbw_frame {
   uint64_t lines_before;
   bool is_compressed;  // On its own, as a gRPC message may be.
   bool is_cut;         // Set with a failure: `bytes` is what there is of the record.
+  bool is_no_record;   // Set with a failure that came between records.
 } pbw_frame;
 
 // The next record, with its checksums verified, or PBW_END. Errors have an offset or a line and the

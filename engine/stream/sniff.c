@@ -85,6 +85,8 @@ static pbw_bytes after_space(pbw_bytes text) {
   return (pbw_bytes){text.data + start, text.size - start};
 }
 
+bool pbw_is_white_space(pbw_bytes text) { return after_space(text).size == 0; }
+
 const char* pbw_find_early_fault(pbw_bytes bytes) {
   const char* at = bytes.data;
   const char* end = at + bytes.size;
@@ -120,9 +122,10 @@ static bool starts_as_damaged_tfrecord(pbw_bytes bytes) {
   for (size_t i = 3; i < 8; i++) zeros += bytes.data[i] == 0;
   if (zeros < 4) return false;
   pbw_frames frames = pbw_frames_of(bytes, PBW_FRAMING_TFRECORD);
-  frames.is_lost = true;
   pbw_frame frame;
-  return pbw_frames_next(&frames, &frame, NULL) == PBW_OK;
+  pbw_status status = pbw_frames_next(&frames, &frame, NULL);
+  if (status != PBW_OK) status = pbw_frames_next(&frames, &frame, NULL);
+  return status == PBW_OK;
 }
 
 pbw_status pbw_sniff_compression(pbw_input* input, pbw_compression* compression,

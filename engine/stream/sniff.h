@@ -27,6 +27,8 @@ void pbw_sniff_layout(pbw_input* input, const pbw_file_name* name, pbw_format* f
 // Whether the window starts with JSON objects that only carriage returns part.
 bool pbw_sniff_cr_lines(const pbw_input* input);
 
+bool pbw_is_white_space(pbw_bytes text);
+
 // The first malformed one among a message's first records, or NULL.
 const char* pbw_find_early_fault(pbw_bytes bytes);
 

@@ -2,6 +2,8 @@
 #ifndef ENGINE_TENSOR_EXTERNAL_H
 #define ENGINE_TENSOR_EXTERNAL_H
 
+#include <sys/stat.h>
+
 #include "engine/tensor/layout.h"
 
 typedef struct pbw_external {
@@ -13,6 +15,12 @@ typedef struct pbw_external {
 // What the tensor says of its file.
 PBW_MUST_USE pbw_status pbw_external_describe(pbw_reader* reader, const pbw_view* tensor,
                                               pbw_external* external);
+
+// Decided from the spelling alone, so that the answer tells nothing of what is outside.
+bool pbw_location_climbs_out(pbw_bytes location);
+
+// Opens a regular file inside the folder of `model_path`. Returns 0 if it did.
+int pbw_open_beside(const char* model_path, pbw_bytes location, int* fd, struct stat* facts);
 
 // Opens the file inside the folder of `model_path`, checks that the range is in it, and makes the
 // length explicit. The caller closes `fd`.

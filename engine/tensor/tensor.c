@@ -23,6 +23,7 @@ typedef struct pbw_elements_state {
   pbw_external external;
   unsigned unit_size;
   unsigned unit_values;
+  bool is_peeking;
 
   uint64_t stored;  // Values; the rest, up to `total`, repeat the last element.
   uint64_t total;
@@ -175,11 +176,29 @@ pbw_status pbw_tensor_describe(pbw_reader* reader, pbw_arena* arena, const pbw_v
 
 // ---- Opening ----
 
+static pbw_status may_skip_counting(state* self, uint64_t needed, bool* answer) {
+  enum { kLongRun = 1 << 20 };
+  *answer = false;
+  if (!self->is_peeking || self->storage.kind != PBW_KIND_LIST ||
+      PBW_TAG_WIRE_TYPE(self->storage.field->tag) != PBW_WIRE_VARINT) {
+    return PBW_OK;
+  }
+  pbw_cursor cursor = self->cursor;
+  pbw_view first;
+  pbw_status status = pbw_cursor_next(self->reader, &cursor, &first);
+  if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
+  size_t rest = cursor.run == cursor.run_end ? 0 : (size_t)(cursor.run_end - cursor.run);
+  *answer = rest >= kLongRun && needed <= rest + 1 && needed > rest / PBW_VARINT_MAX;
+  return PBW_OK;
+}
+
 static pbw_status check_count(state* self, const pbw_tensor_head* head) {
-  uint64_t units;
-  uint64_t stray_bytes;
-  PBW_TRY(count_units(self, &units, &stray_bytes));
   uint64_t needed = (self->total + self->unit_values - 1) / self->unit_values;
+  uint64_t units = needed;
+  uint64_t stray_bytes = 0;
+  bool is_trusted;
+  PBW_TRY(may_skip_counting(self, needed, &is_trusted));
+  if (!is_trusted) PBW_TRY(count_units(self, &units, &stray_bytes));
   self->stored = PBW_MIN(units * self->unit_values, self->total);
   if (units == needed && !stray_bytes) return PBW_OK;
 
@@ -271,19 +290,30 @@ static pbw_status open_values(state* self, pbw_arena* arena, const char* model_p
   return find_array(self, &elements->array);
 }
 
-pbw_status pbw_elements_open(pbw_reader* reader, pbw_arena* arena, const pbw_view* message,
-                             const char* model_path, pbw_elements* elements) {
+static pbw_status open_elements(pbw_reader* reader, pbw_arena* arena, const pbw_view* message,
+                                const char* model_path, bool is_peeking, pbw_elements* elements) {
   *elements = (pbw_elements){0};
   state* self = elements->state = PBW_NEW(arena, state, 1);
   if (!self) return pbw_reader_fail_memory(reader);
   self->reader = reader;
   self->tensor = *message;
   self->fd = -1;
+  self->is_peeking = is_peeking;
   pbw_status status = describe(self, arena, &elements->head);
   if (status == PBW_OK) status = open_values(self, arena, model_path, elements);
   if (status == PBW_OK) elements->stored = self->stored / elements->head.parts;
   if (status != PBW_OK) pbw_elements_close(elements);
   return status;
+}
+
+pbw_status pbw_elements_open(pbw_reader* reader, pbw_arena* arena, const pbw_view* message,
+                             const char* model_path, pbw_elements* elements) {
+  return open_elements(reader, arena, message, model_path, false, elements);
+}
+
+pbw_status pbw_elements_peek(pbw_reader* reader, pbw_arena* arena, const pbw_view* message,
+                             const char* model_path, pbw_elements* elements) {
+  return open_elements(reader, arena, message, model_path, true, elements);
 }
 
 void pbw_elements_close(pbw_elements* elements) {

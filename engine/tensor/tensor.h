@@ -63,6 +63,11 @@ typedef struct pbw_elements {
 PBW_MUST_USE pbw_status pbw_elements_open(pbw_reader* reader, pbw_arena* arena,
                                           const pbw_view* message, const char* model_path,
                                           pbw_elements* elements);
+// The same for a reader of only the first few values: a long run of varints is not counted if its
+// size could suit the shape.
+PBW_MUST_USE pbw_status pbw_elements_peek(pbw_reader* reader, pbw_arena* arena,
+                                          const pbw_view* message, const char* model_path,
+                                          pbw_elements* elements);
 void pbw_elements_close(pbw_elements* elements);
 
 // The next value, in row-major order; PBW_END after the last. A string is BYTES, or what its
@@ -74,10 +79,10 @@ PBW_MUST_USE pbw_status pbw_elements_next(pbw_elements* elements, pbw_view* valu
 PBW_MUST_USE pbw_status pbw_elements_read(pbw_elements* elements, uint64_t* values, size_t capacity,
                                           size_t* count);
 
-// Warns once for each file of external data that a tensor in or below the message names, and that
-// is not in the folder of `path`.
+// As pbw_message_check_external_data, for a message of the file `from`, which may be NULL.
 PBW_MUST_USE pbw_status pbw_tensor_check_external(pbw_reader* reader, const pbw_view* message,
-                                                  const char* path, const pbw_warnings* warnings);
+                                                  const char* from, const char* to,
+                                                  const pbw_warnings* warnings);
 
 // Whether a tensor in or below the message has external data.
 PBW_MUST_USE pbw_status pbw_tensor_has_external(pbw_reader* reader, const pbw_view* message,

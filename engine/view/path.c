@@ -62,7 +62,8 @@ static bool find_holder(const pbw_type* type, pbw_bytes bytes, const char* targe
   return false;
 }
 
-static void write_key(pbw_out* out, pbw_reader* reader, const pbw_field* map, pbw_bytes entry) {
+// False if the entry has no key, or is damaged before it.
+static bool write_key(pbw_out* out, pbw_reader* reader, const pbw_field* map, pbw_bytes entry) {
   const pbw_field* field = pbw_map_key(map);
   pbw_view key = {0};
   pbw_record record;
@@ -71,11 +72,8 @@ static void write_key(pbw_out* out, pbw_reader* reader, const pbw_field* map, pb
     if (record.tag == field->tag && pbw_view_of_record(reader, field, &record, &key) != PBW_OK)
       break;
   }
-  if (key.kind == PBW_KIND_NULL) {
-    pbw_out_string(out, "[]");
-  } else {
-    pbw_path_key(out, &key);
-  }
+  if (key.kind) pbw_path_key(out, &key);
+  return key.kind;
 }
 
 // Takes one step from the message whose records, up to the target's, are `spans`, and leaves there
@@ -99,7 +97,7 @@ static const pbw_type* descend(pbw_out* out, pbw_reader* reader, const pbw_type*
   pbw_view earlier = {0};
   size_t index;
   if (field->kind == PBW_KIND_MAP) {
-    if (found.has_payload) write_key(out, reader, field, payload);
+    if (found.has_payload && !write_key(out, reader, field, payload)) return NULL;
   } else if (field->kind == PBW_KIND_LIST && found.record.tag == field->tag) {
     before.field = field;
     if (pbw_view_count(reader, &before, &index) == PBW_OK) pbw_path_index(out, index);

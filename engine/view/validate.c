@@ -4,11 +4,25 @@
 
 typedef struct validator {
   pbw_reader* reader;
+  const pbw_tensor_visitor* visitor;  // Or NULL.
   pbw_findings findings;
 } validator;
 
 static pbw_status check_message(validator* self, const pbw_type* type, const char* at,
                                 const char* end, uint64_t levels_left);
+
+static PBW_NOINLINE pbw_status check_tensor(validator* self, const pbw_type* type, const char* at,
+                                            const char* end, uint64_t levels_left) {
+  PBW_TRY(check_message(self, type, at, end, levels_left));
+  pbw_view tensor = pbw_view_of_wire(type, (pbw_bytes){at, (size_t)(end - at)});
+  return self->visitor ? self->visitor->visit(self->visitor->context, &tensor) : PBW_OK;
+}
+
+PBW_INLINE pbw_status check_payload(validator* self, const pbw_type* type, const char* at,
+                                    const char* end, uint64_t levels_left) {
+  return PBW_UNLIKELY(type->is_tensor) ? check_tensor(self, type, at, end, levels_left)
+                                       : check_message(self, type, at, end, levels_left);
+}
 
 static PBW_COLD pbw_status fail_depth(validator* self, const char* payload) {
   pbw_view message = pbw_view_of_wire(NULL, (pbw_bytes){payload, 0});
@@ -46,7 +60,7 @@ static PBW_NOINLINE pbw_status check_unknown(validator* self, const pbw_type* ty
     if (field) {
       self->findings.known_count++;
       PBW_TRY(check_unknown_group(self, &record, levels_left));
-      return check_message(self, field->message, item.payload, item.payload + item.value,
+      return check_payload(self, field->message, item.payload, item.payload + item.value,
                            levels_left - 1);
     }
   }
@@ -119,7 +133,7 @@ static pbw_status check_message(validator* self, const pbw_type* type, const cha
       // A map's entry is no level of its own.
       bool is_level = field->kind != PBW_KIND_MAP;
       if (PBW_UNLIKELY(levels_left < is_level)) return fail_depth(self, record.payload);
-      PBW_TRY(check_message(self, field->message, record.payload, record.payload + record.value,
+      PBW_TRY(check_payload(self, field->message, record.payload, record.payload + record.value,
                             levels_left - is_level));
     } else if (field->element_kind == PBW_KIND_STRING) {
       if (PBW_UNLIKELY(!pbw_utf8_is_valid(record.payload, record.value))) {
@@ -145,9 +159,14 @@ static pbw_status check_message(validator* self, const pbw_type* type, const cha
 
 pbw_status pbw_validate(pbw_reader* reader, const pbw_type* type, pbw_bytes bytes,
                         pbw_findings* findings) {
-  validator self = {.reader = reader};
+  return pbw_validate_visiting(reader, type, bytes, NULL, findings);
+}
+
+pbw_status pbw_validate_visiting(pbw_reader* reader, const pbw_type* type, pbw_bytes bytes,
+                                 const pbw_tensor_visitor* visitor, pbw_findings* findings) {
+  validator self = {.reader = reader, .visitor = visitor};
   const char* data = bytes.size ? bytes.data : "";
-  pbw_status status = check_message(&self, type, data, data + bytes.size, reader->limits.max_depth);
+  pbw_status status = check_payload(&self, type, data, data + bytes.size, reader->limits.max_depth);
   *findings = self.findings;
   return status;
 }

@@ -26,4 +26,14 @@ typedef struct pbw_findings {
 PBW_MUST_USE pbw_status pbw_validate(pbw_reader* reader, const pbw_type* type, pbw_bytes bytes,
                                      pbw_findings* findings);
 
+// Told of each valid record of a tensor. Other records of the same message may add to it.
+typedef struct pbw_tensor_visitor {
+  pbw_status (*visit)(void* context, const pbw_view* tensor);
+  void* context;
+} pbw_tensor_visitor;
+
+PBW_MUST_USE pbw_status pbw_validate_visiting(pbw_reader* reader, const pbw_type* type,
+                                              pbw_bytes bytes, const pbw_tensor_visitor* visitor,
+                                              pbw_findings* findings);
+
 #endif

@@ -47,13 +47,14 @@ typedef struct pbw_stream_options {
   pbw_format format;
   pbw_framing framing;
   pbw_compression compression;
-  bool no_hints;       /* Messages of a schema that opening loads are read without hints. */
-  bool skip_corrupt;   /* Validate each record, and pass over a bad one with a warning. */
+  bool no_hints;     /* Messages of a schema that opening loads are read without hints. */
+  bool skip_corrupt; /* Validate each record, and pass over a bad one of a stream with a warning. */
   bool ignore_unknown; /* In JSON and text, drop names that the schema lacks. */
   bool no_mapping;     /* Read, never map: a mapped file that is cut short raises SIGBUS. */
   bool no_type;        /* Binary records for pbw_stream_next_bytes only; no schema is loaded. */
   bool salvage;        /* Give what there is of a cut or damaged record, with a warning. */
   bool checked;        /* Fail on a malformed or incomplete record, as pbw_message_parse does. */
+  bool may_lack_type;  /* A TFRecord file that fits no type opens with none, and with a warning. */
 } pbw_stream_options;
 
 /* Opens a file, or a folder that stands for one. Only the start of the content is looked at, so a
@@ -83,7 +84,7 @@ PBW_API pbw_status pbw_message_open(const char* path, const pbw_stream_options* 
 
 /* ---- What was opened. Borrowed from the stream. ---- */
 
-/* NULL with `no_type`. */
+/* NULL with `no_type`, and perhaps with `may_lack_type`. */
 PBW_API const pbw_type* pbw_stream_type(const pbw_stream* stream);
 /* None of these three is AUTO. */
 PBW_API pbw_format pbw_stream_format(const pbw_stream* stream);

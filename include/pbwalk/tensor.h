@@ -82,8 +82,9 @@ PBW_API pbw_status pbw_tensor_data(const pbw_tensor* tensor, pbw_bytes* data, pb
 PBW_API pbw_status pbw_tensor_read(pbw_tensor* tensor, void* elements, size_t capacity,
                                    size_t* count, pbw_error** error);
 
-/* Warns once for each file of external data that a tensor at any depth of the message names, and
- * that would not be found if the message were saved as `path`. */
+/* Call it before saving the message as `path`. Warns once for each file of external data that a
+ * tensor at any depth names, and that in the folder of `path` is missing, too short, or unlike the
+ * one beside the message's own file. PBW_ERROR_ARGUMENT if `path` is such a file itself. */
 PBW_API pbw_status pbw_message_check_external_data(const struct pbw_message* message,
                                                    const char* path, const pbw_warnings* warnings,
                                                    pbw_error** error);

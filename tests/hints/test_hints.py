@@ -176,6 +176,8 @@ def test_a_file_saved_on_windows_reads_the_same(zoo):
         ("Zoo.shelves", "Zoo.animals", "5:16: this hint needs a map with string keys"),
         ('"sides"', '"sdies"', "sdies"),
         ("| length", "| lenght", "lenght"),
+        ('name: "zoo.Animal.diet"', "", "2:17: a field hint needs a name"),
+        ('name: "zoo.Animal" ', "", "6:14: a type hint needs a name"),
     ],
 )
 def test_a_hint_that_does_not_fit_is_an_error(zoo, old, new, expected):
@@ -191,6 +193,38 @@ def test_a_missing_name_is_skipped_with_a_warning(zoo):
         b'zoo.hints:2:27: hint skipped: zoo.Animal has no field "deit"; did you mean "diet"?'
         in result.stderr
     )
+
+
+@pytest.mark.parametrize("form", ["text", "json"])
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("[.animals[].name]", "hint of zoo.Zoo must give one object, but gives another kind"),
+        ("5", "hint of zoo.Zoo must give one object, but gives another kind"),
+        ("empty", "hint of zoo.Zoo must give one object, but gives nothing"),
+        ("{a: 1}, {b: 2}", "hint of zoo.Zoo must give one object, but gives several"),
+        ("{a: (1", "<summary of zoo.Zoo>:1:"),
+        ("{a: error(1)}", "<summary of zoo.Zoo>:1:"),
+    ],
+)
+def test_a_summary_must_give_one_object(zoo, query, expected, form):
+    hint = f'type {{ name: "zoo.Zoo" summary: "{query}" }}'
+    (zoo.folder / "zoo.hints").write_text(HINTS + hint)
+    result = zoo("summary", "--to", form, "main.zoo", through=run)
+    assert (result.returncode, result.stdout) == (2, b"")
+    assert expected in result.stderr.decode()
+
+
+def test_a_file_of_hints_for_another_schema_gets_a_warning(zoo):
+    stranger = 'type { name: "farm.Barn" key: "name" }'
+    (zoo.folder / "zoo.hints").write_text(HINTS + stranger)
+    assert zoo("check", "main.zoo", through=run).stderr == b""
+    (zoo.folder / "zoo.hints").write_text("format_version: 1 " + stranger)
+    assert b"name nothing" in zoo("check", "-t", "Zoo", "main.zoo", through=run).stderr
+
+
+def test_convert_takes_hints_for_detection_only(zoo):
+    assert json.loads(zoo("convert", "main.zoo", "--to", "json"))["animals"][0]["diet"] == 1
 
 
 def test_every_built_in_hint_binds_to_the_built_in_schemas():

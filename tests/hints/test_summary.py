@@ -101,6 +101,42 @@ def test_weights_in_constant_nodes_and_sparse_initializers():
     assert actual["inputs"] == ["x: FLOAT[?,?,0]"]
 
 
+def test_a_model_without_nodes_lists_no_operator():
+    model = onnx.helper.make_model(onnx.helper.make_graph([], "g", [], []))
+    assert summary("-", stdin=model.SerializeToString())["operators"] == []
+    assert summary("-", "-t", "GraphDef", stdin="versions {}")["operators"] == []
+
+
+def test_a_limit_shows_in_the_title():
+    assert "--limit 3\n" in pbwalk("summary", "--limit", 3, SAMPLES / "trees.tfrecord")
+    assert "--limit" not in pbwalk("summary", "--limit", 30, SAMPLES / "trees.tfrecord")
+
+
+def test_json_of_several_files_names_each():
+    names = ["trees.tfrecord", "control_flow.onnx"]
+    lines = pbwalk("summary", "--to", "json", *names, cwd=SAMPLES).splitlines()
+    assert list(map(json.loads, lines)) == [
+        {"file": name, "message_type": kind, **summary(SAMPLES / name)}
+        for name, kind in zip(names, ["tensorflow.Example", "onnx.ModelProto"], strict=True)
+    ]
+
+
+def test_features_with_odd_names_and_no_kind():
+    text = """features {
+      feature { key: "" value {} }
+      feature { key: "a  b" value { float_list { value: [1, 2] } } }
+      feature { key: "records" value { int64_list {} } }
+    }"""
+    assert summary("-", "-t", "tensorflow.Example", stdin=text) == {
+        "records": 1,
+        "features": [
+            ["", "none", "length 0"],
+            ["a  b", "float", "length 2"],
+            ["records", "int64", "length 0"],
+        ],
+    }
+
+
 def test_records_that_the_summary_leaves_out_are_mentioned():
     line = pbwalk("convert", SAMPLES / "control_flow.onnx", "--to", "json", "--to-framing", "lines")
     assert b"leaves out record 2" in run("summary", stdin=line * 2).stderr
@@ -196,8 +232,23 @@ def test_events_that_are_no_numbers():
 def test_any_other_type_lists_its_fields():
     node = onnx.helper.make_node("Relu", ["x"], ["y", "z"], doc_string="d" * 100)
     assert summary("-", "-t", "NodeProto", stdin=node.SerializeToString())["fields"] == [
-        ["input", "1 element"],
-        ["output", "2 elements"],
+        ["input", "1 element", '"x"'],
+        ["output", "2 elements", '"y", "z"'],
         ["op_type", '"Relu"'],
         ["doc_string", f'"{"d" * 48}"...'],
     ]
+
+
+def test_any_other_type_counts_keys_and_looks_inside():
+    text = 'attr { key: "a" value { i: 1 } } attr { key: "b" value { i: 2 } }'
+    actual = summary("-", "-t", "tensorflow.NodeDef", stdin=text)
+    assert actual["fields"] == [["attr", "2 keys", '"a", "b"']]
+    assert actual["inside"] == [["attr[].i", "2 values", "1, 2"]]
+
+    files = descriptor_pb2.FileDescriptorSet()
+    descriptor_pb2.DESCRIPTOR.CopyToProto(files.file.add())
+    types = files.file[0].message_type
+    rows = {path: rest for path, *rest in summary("-", stdin=files.SerializeToString())["inside"]}
+    assert rows["file[].message_type"][0] == f"{len(types)} elements"
+    assert rows["file[].message_type"][1].startswith(f'"{types[0].name}", ')
+    assert rows["file[].message_type[].field"][0] == f"{sum(len(t.field) for t in types)} elements"

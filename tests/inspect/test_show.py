@@ -157,3 +157,19 @@ def test_salvage_of_a_stream_goes_on_to_its_end(tmp_path):
     assert '"elder"' in text
     assert len(re.findall(r"^# .*record \d+:", text, re.MULTILINE)) == 20
     assert re.findall(r"^!!.* in record (\d+)", text, re.MULTILINE) == ["1", "20"]
+
+
+def test_salvage_of_a_long_cut_list_needs_no_memory(tmp_path):
+    content = b"\x2a\x80\x80\x80\x08" + b"\1" * (4 << 20)
+    (tmp_path / "cut").write_bytes(content)
+    text = pbwalk("show", *SHOP, "--salvage", "--max-memory", "1M", tmp_path / "cut", status=1)
+    assert f"... {(4 << 20) - 6:,} more]" in text
+
+
+def test_a_long_run_of_varints_is_counted_only_by_those_who_read_it_all(tmp_path):
+    # One more than the shape's 2**21.
+    content = b"\x08\x80\x80\x80\x01\x10\x06\x2a\x81\x80\x80\x01" + b"\7" * (2**21 + 1)
+    (tmp_path / "long").write_bytes(content)
+    arguments = ["-t", "onnx.TensorProto", tmp_path / "long"]
+    assert "INT32[2097152] [7, 7, " in pbwalk("show", *arguments)
+    assert "has 2097153" in pbwalk("check", *arguments, status=1)

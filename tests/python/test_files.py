@@ -114,6 +114,15 @@ def test_saving_goes_by_the_name_and_warns_of_what_is_left_behind(tmp_path):
         pbwalk.load(SAMPLES / "mlp_external.onnx").save(tmp_path / "moved.onnx")
 
 
+def test_saving_over_external_data_is_refused(tmp_path):
+    for path in SAMPLES.glob("mlp_external.onnx*"):
+        shutil.copyfile(path, tmp_path / path.name)
+    data = tmp_path / "mlp_external.onnx.data"
+    with pytest.raises(pbwalk.Error, match="would destroy"):
+        pbwalk.load(tmp_path / "mlp_external.onnx").save(data)
+    assert data.read_bytes() == (SAMPLES / data.name).read_bytes()
+
+
 def test_a_failed_write_leaves_the_file(tmp_path):
     def failing():
         yield next(pbwalk.records(TREES))

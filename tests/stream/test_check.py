@@ -1,6 +1,9 @@
 """pbwalk check."""
 
+import gzip
+
 import pytest
+from onnx import TensorProto, helper
 
 from tests.stream.records import SCHEMA, field, item, tfrecord
 from tests.support.cli import SAMPLES, pbwalk, run
@@ -77,3 +80,61 @@ def test_a_file_that_cannot_be_read_is_an_error_and_the_others_are_checked(folde
     result = run("check", "missing", "\x1b[2J.onnx")
     assert result.returncode == 2 and b"missing" in result.stderr
     assert b": ok" in result.stdout and b"\x1b" not in result.stdout
+
+
+MODEL = (SAMPLES / "control_flow.onnx").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: data[:-8] + bytes(8), lambda data: data[:-4], lambda data: data + b"\n"],
+)
+def test_damage_after_the_compressed_message_is_blamed_on_no_field(damage):
+    data = damage(gzip.compress(MODEL))
+    assert pbwalk("check", stdin=data, status=1).startswith(f"<stdin>: byte {len(MODEL)}: ")
+    assert "!! damaged" in pbwalk("show", "--salvage", stdin=data, status=1).splitlines()[-1]
+
+
+def test_a_cut_compressed_message_has_its_offset_and_path():
+    # A stored block follows gzip's 10 bytes and 5 of its own.
+    data = gzip.compress(MODEL, 0)[: 15 + 600]
+    assert "byte 600, .graph.node[3].input[0]: " in pbwalk("check", stdin=data, status=1)
+
+
+def test_a_path_ends_at_a_map_whose_key_is_cut():
+    data = field(1, field(5, field(1, b"dtype")))[:-2]
+    assert ", .node[0].attr: " in pbwalk("check", "-t", "GraphDef", stdin=data, status=1)
+
+
+def test_checksums_are_verified_without_a_type():
+    good = tfrecord(b"\xff\xd8 no protobuf")
+    assert pbwalk("check", stdin=good * 2) == "<stdin>: ok (checksums only, 2 records)\n"
+    assert "record 2, " in pbwalk("check", stdin=good + good[:-1] + b"?", status=1)
+
+
+def test_a_tensor_must_fit_its_shape():
+    tensor = TensorProto(data_type=TensorProto.FLOAT, dims=[3], float_data=[1, 2])
+    node = helper.make_node("Constant", [], ["w"], value=tensor)
+    data = helper.make_model(helper.make_graph([node], "g", [], [])).SerializeToString()
+    assert ".graph.node[0].attribute[0].t: the tensor's type and shape need 3 values" in pbwalk(
+        "check", stdin=data, status=1
+    )
+    pbwalk("check", "--no-hints", stdin=data)
+
+
+def test_a_tensor_is_judged_after_merging():
+    parts = [TensorProto(data_type=TensorProto.FLOAT, dims=[2]), TensorProto(float_data=[1, 2])]
+    data = b"".join(field(5, part.SerializeToString()) for part in parts)
+    pbwalk("check", "-t", "onnx.AttributeProto", stdin=data)
+
+
+@pytest.mark.parametrize("text", ["\n", " \r\n\t\n", "# hello\n", "{}"])
+def test_a_model_file_with_nothing_in_it(folder, text):
+    (folder / "m.onnx").write_text(text)
+    assert "is empty" in pbwalk("check", "m.onnx", status=1)
+
+
+def test_a_model_without_a_graph_gets_a_remark(folder):
+    (folder / "m.onnx").write_bytes(b"\x08\x07")
+    assert ".graph is not set" in pbwalk("check", "m.onnx")
+    pbwalk("check", "--strict", "m.onnx", status=1)

@@ -88,6 +88,33 @@ def test_a_misleading_name_or_type_gets_a_warning(folder):
     assert found == "tensorflow.Example" and "tensorflow.SequenceExample" in warning
 
 
+ONE_OF_EACH = {kind: name for name, kind in reversed(TYPES.items())}
+
+
+@pytest.mark.parametrize("actual", ONE_OF_EACH)
+def test_no_root_type_passes_for_another(actual):
+    data = (SAMPLES / ONE_OF_EACH[actual]).read_bytes()
+    others = ["onnx.TensorProto", "onnx.SequenceProto", "onnx.OptionalProto"]
+    others += ["tensorflow.FingerprintDef", "google.protobuf.FileDescriptorSet"]
+    silent = [
+        given
+        for given in [*ONE_OF_EACH, *others]
+        if f'did you mean --type "{actual}"' not in detect("-t", given, stdin=data)[1]
+    ]
+    assert silent == [actual]
+
+
+def test_a_meta_graph_named_like_a_frozen_graph(folder):
+    (folder / "frozen_model.pb").write_bytes((SAMPLES / "convnet.meta").read_bytes())
+    found, warning = detect("frozen_model.pb")
+    assert found == "tensorflow.MetaGraphDef" and "the name suggests" in warning
+
+
+def test_empty_records_do_not_hide_the_type():
+    data = FRAMINGS["tfrecord"](b"") * 100 + (SAMPLES / "trees.tfrecord").read_bytes()
+    assert detect(stdin=data) == ("tensorflow.Example", "")
+
+
 def test_general_endings_say_nothing_of_type_or_format(folder):
     (folder / "a.pb").write_bytes(MODEL)
     (folder / "b.pb").write_bytes((SAMPLES / "convnet_frozen.pbtxt").read_bytes())
@@ -109,6 +136,8 @@ def test_types_of_a_given_schema(folder):
     assert detect("-s", "shop.proto", stdin='name: "a" uses: 2') == ("shop.Tag", "")
     error = failure("check", "-s", "shop.proto", stdin=item("nail", 3))
     assert '"shop.Item", "shop.Tag"' in error and "--type" in error and "Order" not in error
+    error = failure("check", "-s", "shop.proto", stdin=field(77, b"a"))
+    assert "--type" in error and "--schema" not in error
 
 
 @pytest.mark.parametrize(
@@ -186,6 +215,7 @@ def test_text_headers_give_schema_and_type(folder):
     assert "elsewhere/shop.proto" in failure("check", stdin=header.replace("protos", "elsewhere"))
     builtin = "# proto-file: not/here.proto\n# proto-message: tensorflow.VersionDef\nproducer: 1"
     assert detect(stdin=builtin) == ("tensorflow.VersionDef", "")
+    assert failure("check", stdin=builtin.replace("Def", "Deg")).startswith("<stdin>:2:18: ")
 
 
 def a_zip():

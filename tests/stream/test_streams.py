@@ -10,7 +10,7 @@ import zlib
 
 import pytest
 
-from tests.stream.records import FRAMINGS, SCHEMA, delimited, grpc, item, tfrecord, varint
+from tests.stream.records import FRAMINGS, SCHEMA, delimited, field, grpc, item, tfrecord, varint
 from tests.support.cli import SAMPLES, failure, pbwalk, run
 
 ITEMS = [item(f"n{count}", count) for count in range(1, 6)]
@@ -99,6 +99,50 @@ def test_a_bad_checksum_stops_at_its_record_or_is_skipped():
     assert result.stderr.count(b"\n") == 1
 
 
+def skipping(folder, data):
+    """What is read and reported, which must be the same however the records are handed out."""
+    (folder / "data").write_bytes(data)
+    flags = ["-t", "Item", "--skip-corrupt"]
+    results = [
+        count(*flags, stdin=data),
+        count(*flags, "data"),
+        count(*flags, stdin=gzip.compress(data)),
+        run("query", "-s", "shop.proto", "-n", "inputs.count", *flags, "data"),
+    ]
+    assert {(each.returncode, each.stdout) for each in results} == {(0, results[0].stdout)}
+    return results[0].stdout.decode(), results[0].stderr.decode()
+
+
+@pytest.mark.parametrize("claimed", [10, 30, 34, 60, 5000])
+@pytest.mark.parametrize("kept", [5, 12, 15, 22])
+def test_records_after_a_cut_one_are_found(folder, claimed, kept):
+    whole = framed("tfrecord")
+    output, report = skipping(folder, whole + tfrecord(bytes([8] * claimed))[:kept] + whole)
+    assert output == COUNTS * 2 and report.count("\n") == 1
+    assert f"record 6, byte {len(whole)}" in report
+    assert (
+        f"{kept} bytes are lost, and the next record starts at byte {len(whole) + kept}" in report
+    )
+
+
+def test_records_inside_a_damaged_record_are_its_data(folder):
+    outer = bytearray(tfrecord(field(9, framed("tfrecord"))))
+    outer[12] ^= 8
+    assert skipping(folder, bytes(outer) + tfrecord(ITEMS[0]))[0] == "1\n"
+
+
+def test_a_damaged_tail_has_its_size(folder):
+    output, report = skipping(folder, framed("tfrecord") + bytes(100))
+    assert output == COUNTS and "100 bytes are lost, and no record follows" in report
+
+
+@pytest.mark.parametrize("command", [["edit", '.doc_string = "a"'], ["convert", "--to", "binary"]])
+def test_a_lone_damaged_message_is_not_skipped(folder, command):
+    (folder / "cut.onnx").write_bytes((SAMPLES / "control_flow.onnx").read_bytes()[:600])
+    assert "cut short" in failure(*command, "--skip-corrupt", "cut.onnx", "-o", "out.onnx")
+    assert not (folder / "out.onnx").exists()
+
+
 def test_a_malformed_message_is_skipped_before_any_of_it_is_printed():
     data = framed("delimited", [ITEMS[0], ITEMS[1] + b"\x1a\x02\x0a\x05", ITEMS[2]])
     result = count("--framing", "delimited", "--skip-corrupt", stdin=data)
@@ -117,13 +161,14 @@ def test_a_cut_record_names_its_field_and_the_missing_bytes():
     [
         (lambda data: data[:-4], b"is cut"),
         (lambda data: data[:-8] + bytes(8), b"is corrupt"),
-        (lambda data: data + b"junk", b"is corrupt"),
+        (lambda data: data + b"junk", b"something else follows"),
+        (lambda data: data + b"\n", b"something else follows"),
     ],
 )
 def test_damaged_gzip_gives_its_records_and_then_fails(damage, cause):
     result = count(stdin=damage(gzip.compress(framed("tfrecord"))))
     assert (result.returncode, result.stdout.decode()) == (2, COUNTS)
-    assert cause in result.stderr
+    assert cause in result.stderr and b"record" not in result.stderr
 
 
 def test_limit_counts_across_files_and_reads_no_further(folder):

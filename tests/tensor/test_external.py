@@ -31,6 +31,8 @@ def folder(tmp_path):
     (folder / "inside").symlink_to("sub/w.bin")
     (folder / "outside").symlink_to("../model-other/w.bin")
     (folder / "elsewhere").symlink_to("../model-other")
+    (folder / "pointer").write_text("version https://git-lfs.github.com/spec/v1\nsize 8\n")
+    (folder / "empty").touch()
     os.mkfifo(folder / "pipe")
     return folder
 
@@ -59,6 +61,8 @@ def test_the_folder_itself_may_be_a_link(folder):
         ("pipe", {}, "not a regular file"),
         (".", {}, "not a regular file"),
         ("absent", {}, "no such file"),
+        ("empty", {}, '"empty" has 0'),
+        ("pointer", {"length": 8}, "Git LFS pointer"),
         ("", {}, "has no location"),
         (
             "sub/w.bin",
@@ -73,6 +77,7 @@ def test_the_folder_itself_may_be_a_link(folder):
 def test_any_other_is_refused_with_the_reason(folder, location, entries, message):
     model = save(folder / "m.onnx", location.format(root=folder.parent), **entries)
     assert message in failure("query", VALUES, model)
+    assert message in pbwalk("check", model, status=1)
     shown = pbwalk("show", model)
     assert "# not decoded: " in shown
     assert message in shown
@@ -84,6 +89,7 @@ def test_standard_input_has_no_folder(folder):
     assert "has no folder" in failure(
         "query", VALUES, "-t", "onnx.ModelProto", stdin=data, cwd=folder
     )
+    pbwalk("check", stdin=data)
 
 
 def test_diff_reads_the_data_of_models_whose_own_bytes_are_equal(folder):
@@ -98,10 +104,40 @@ def test_diff_reads_the_data_of_models_whose_own_bytes_are_equal(folder):
     assert b"not compared" in result.stderr
 
 
-def test_an_edit_warns_if_it_leaves_the_data_behind(folder):
-    model = save(folder / "m.onnx", "sub/w.bin")
-    edit = ["edit", '.graph.name = "h"', model, "-o"]
-    assert run(*edit, folder / "near.onnx").stderr == b""
-    far = run(*edit, folder.parent / "far.onnx")
+SAVING = pytest.mark.parametrize(
+    "command", [["edit", '.graph.name = "h"'], ["convert", "--to", "binary"]], ids=lambda c: c[0]
+)
+
+
+@SAVING
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        (None, b"not in its folder"),
+        (b"", b"not the original's"),
+        (struct.pack("<2i", 1, 3), b"not the original's"),
+        (struct.pack("<2i", 1, 2), None),
+    ],
+)
+def test_saving_warns_if_it_leaves_the_data_behind(folder, command, content, warning):
+    model = save(folder / "sub/m.onnx", "w.bin")
+    assert run(*command, model, "-o", folder / "sub/near.onnx").stderr == b""
+    if content is not None:
+        (folder / "w.bin").write_bytes(content)
+    far = run(*command, model, "-o", folder / "far.onnx")
     assert far.returncode == 0
-    assert far.stderr.count(b'"sub/w.bin"') == 1
+    assert (far.stderr.count(warning) == 1) if warning else not far.stderr
+
+
+@SAVING
+def test_without_the_original_the_size_still_tells(folder, command):
+    data = save(folder / "m.onnx", "empty", length=8).read_bytes()
+    assert b"too short" in run(*command, "-o", folder / "n.onnx", stdin=data).stderr
+
+
+@SAVING
+@pytest.mark.parametrize("output", ["sub/w.bin", "inside"])
+def test_saving_over_the_data_is_refused(folder, command, output):
+    model = save(folder / "m.onnx", "sub/w.bin")
+    assert "would destroy" in failure(*command, model, "-o", folder / output)
+    assert json.loads(pbwalk("query", VALUES, model)) == [1, 2]

@@ -380,6 +380,7 @@ cli_exit cli_schedule(cli* command, size_t first_file, const cli_job* job, const
                    .changed = PTHREAD_COND_INITIALIZER,
                    .count = has_files ? command->operands.count - first_file : 1};
   if (!cli_stream_options(command, &self.options)) return CLI_FAILURE;
+  self.options.may_lack_type = job->may_lack_type;
   if (!(self.inputs = calloc(self.count, sizeof *self.inputs))) return cli_fail("out of memory");
   size_t standard_inputs = 0;
   for (size_t i = 0; i < self.count; i++) {

@@ -17,6 +17,7 @@ typedef struct cli_task {
 typedef struct cli_job {
   void* context;
   bool is_sequential;
+  bool may_lack_type;  // As in pbw_stream_options.
   size_t result_size;
   // A failure is reported and ends the file. PBW_END ends it quietly.
   pbw_status (*run)(cli_task* task, pbw_stream* part, pbw_error** error);

@@ -150,7 +150,10 @@ static pbw_status write_message(writing* w, const pbw_message* message) {
   // A tensor that cannot be read is no reason to refuse the message.
   if (w->options.framing == PBW_FRAMING_SINGLE) {
     pbw_warnings warnings = {collect_warning, &w->warnings};
-    pbw_message_check_external_data(message, w->path, &warnings, NULL);
+    pbw_status status = pbw_message_check_external_data(message, w->path, &warnings, &w->error);
+    if (status == PBW_ERROR_ARGUMENT) return status;
+    pbw_error_free(w->error);
+    w->error = NULL;
   }
   return pbw_writer_write(w->writer, message, &w->error);
 }

@@ -51,6 +51,7 @@ static void collect(void* context, const void* result) {
   file->faults += part->faults;
   add_remark(&file->unknown, &part->unknown);
   add_remark(&file->not_text, &part->not_text);
+  add_remark(&file->lacking, &part->lacking);
 }
 
 static const char* plural(uint64_t count) { return count == 1 ? "" : "s"; }
@@ -81,6 +82,13 @@ static void print_remarks(const pbw_sink* sink, const char* name, const pbw_chec
               count == 1 ? " is" : "s are", count == 1 ? ":" : "; the first is");
     print_place(sink, &report->not_text);
   }
+  if ((count = report->lacking.count) != 0) {
+    print_name(sink, name);
+    cli_print(sink, "%s is not set, although every real file of this type has it",
+              report->lacking.path);
+    cli_print(sink, count == 1 ? "\n" : "; nor %s %" PRIu64 " more\n", count == 2 ? "is" : "are",
+              count - 1);
+  }
 }
 
 static void conclude(void* context, const char* name, const pbw_stream* stream, bool has_failed,
@@ -88,7 +96,8 @@ static void conclude(void* context, const char* name, const pbw_stream* stream, 
   checker* self = context;
   pbw_check_report report = self->file;
   self->file = (pbw_check_report){0};
-  if (self->is_strict) report.faults += report.unknown.count + report.not_text.count;
+  if (self->is_strict)
+    report.faults += report.unknown.count + report.not_text.count + report.lacking.count;
   self->has_found_fault |= report.faults != 0;
   if (self->is_quiet && !report.faults) return;
   print_remarks(sink, name, &report);
@@ -100,7 +109,8 @@ static void conclude(void* context, const char* name, const pbw_stream* stream, 
   } else {
     cli_print(sink, "ok");
   }
-  cli_print(sink, " (%s", pbw_type_full_name(pbw_stream_type(stream)));
+  const pbw_type* type = pbw_stream_type(stream);
+  cli_print(sink, " (%s", type ? pbw_type_full_name(type) : "checksums only");
   if (pbw_stream_framing(stream) != PBW_FRAMING_SINGLE) {
     cli_print(sink, ", %" PRIu64 " record%s", report.messages, plural(report.messages));
   }
@@ -116,6 +126,7 @@ static cli_exit run(cli* self) {
                      .is_quiet = cli_flag(self, "quiet")};
   cli_job job = {.context = &context,
                  .is_sequential = self->limit != UINT64_MAX,
+                 .may_lack_type = true,
                  .result_size = sizeof(pbw_check_report),
                  .run = check_part,
                  .accept = accept_fault,
@@ -126,7 +137,7 @@ static cli_exit run(cli* self) {
 }
 
 static const cli_option kOptions[] = {
-    {"strict", 0, NULL, "Count unknown fields and all bad UTF-8 as faults"},
+    {"strict", 0, NULL, "Count every remark, such as an unknown field, as a fault"},
     {"quiet", 'q', NULL, "Print faults only"},
     {0},
 };
@@ -136,10 +147,11 @@ const cli_command cli_command_check = {
     .operands = "[FILE...]",
     .summary = "Validate every byte of files",
     .description =
-        "Validates the wire format, UTF-8, required fields and checksums, and prints a\n"
-        "line for each file. A fault is given with its offset and field path; in a stream,\n"
-        "every bad record is. Unknown fields are reported, but are no fault. The exit\n"
-        "status is 1 if there is a fault, and 2 if a file could not be checked.\n"
+        "Validates the wire format, UTF-8, required fields, checksums, tensors and their\n"
+        "external data, and prints a line for each file. A fault is given with its offset\n"
+        "and field path; in a stream, every bad record is. Unknown fields are reported,\n"
+        "but are no fault. The exit status is 1 if there is a fault, and 2 if a file\n"
+        "could not be checked.\n"
         "\n"
         "Examples:\n"
         "  pbwalk check model.onnx\n"

@@ -15,6 +15,7 @@ typedef struct remarks {
 } remarks;
 
 typedef struct conversion {
+  const cli* command;
   pbw_format format;
   pbw_framing framing;
   pbw_compression compression;
@@ -98,6 +99,11 @@ static pbw_status convert(void* context, void* own, const pbw_stream* stream, pb
   worker* self = own;
   if (job->framing == PBW_FRAMING_SINGLE && job->written++) return PBW_END;
   pbw_status status = check_required(job, self, stream, message, error);
+  if (status == PBW_OK && job->command->output_path &&
+      pbw_stream_framing(stream) == PBW_FRAMING_SINGLE) {
+    status = pbw_message_check_external_data(message, job->command->output_path,
+                                             &job->command->warnings, error);
+  }
   if (status != PBW_OK) return status;
   pbw_framing framing = framing_for(job, stream);
   if (framing != PBW_FRAMING_SINGLE) {
@@ -266,7 +272,7 @@ static cli_exit compress_all(cli* self, conversion* job, const pbw_sink* sink) {
 }
 
 static cli_exit run(cli* self) {
-  conversion job = {.lock = PTHREAD_MUTEX_INITIALIZER};
+  conversion job = {.command = self, .lock = PTHREAD_MUTEX_INITIALIZER};
   if (!read_options(self, &job)) return CLI_FAILURE;
   const char* conflict = find_conflict(&job);
   if (conflict) return cli_misuse(self, "%s", conflict);
@@ -299,12 +305,14 @@ const cli_command cli_command_convert = {
     .description =
         "JSON is canonical ProtoJSON, text is what `protoc --decode` prints, and binary\n"
         "has its fields by number and its maps by key. A stream keeps its framing in\n"
-        "binary, and becomes one line a record in JSON. Hints are not applied.\n"
+        "binary, and becomes one line a record in JSON. Hints change no value: they\n"
+        "serve to detect the type and to find external data.\n"
         "\n"
         "  pbwalk convert model.onnx --to json --indent 2\n"
         "  pbwalk convert model.textproto --to binary -o model.onnx\n"
         "  pbwalk convert train.tfrecord -o train.jsonl.gz\n",
-    .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_OUTPUT_OPTION | CLI_JOBS_OPTION,
+    .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS |
+                      CLI_OUTPUT_OPTION | CLI_JOBS_OPTION,
     .options = kOptions,
     .run = run,
 };

@@ -7,12 +7,18 @@
 #include "tools/cli/inputs.h"
 #include "tools/cli/progress.h"
 
-// Brings the summary to one shape: for each heading a table of integers and strings.
+// Each follows the summary's query, and turns what is no object into null.
+
+// For each heading a table of integers and strings.
 static const char kAsTables[] =
     "\n| def rows: if type == \"array\" then . else [.] end;"
+    "  if type != \"object\" then null else"
     "  map_values(values | rows | select(length > 0) | map(rows | map("
     "    if type == \"number\" and (tostring | test(\"^-?[0-9]{1,18}$\")) then tostring | tonumber"
-    "    else tostring end)))";
+    "    else tostring end))) end";
+
+static const char kWithSource[] =
+    "\n| if type != \"object\" then null else {$file, $message_type} + map_values(.) end";
 
 enum {
   kMostRows = 12,
@@ -35,13 +41,20 @@ typedef struct row {
 
 typedef struct summary {
   cli* self;
-  const pbw_sink* sink;
+  bool as_json;
+  pbw_buffer text;       // Held back until the query is known to have ended well.
+  const pbw_sink* sink;  // Writes to `text`.
   pbw_stream* stream;
   pbw_results* results;
   cli_position position;
   cli_progress progress;
   pbw_error* error;
 } summary;
+
+static int hold_back(void* text, const char* data, size_t size) {
+  if (pbw_buffer_write(text, data, size)) exit(cli_fail("out of memory"));
+  return 0;
+}
 
 static void group_digits(int64_t number, char text[32]) {
   char digits[24];
@@ -170,9 +183,15 @@ static void print_title(const summary* job) {
   pbw_write_printable(name, strlen(name), job->sink, NULL);
   cli_print(job->sink, "%s: %s", colour ? "\x1b[0m" : "",
             pbw_type_full_name(pbw_stream_type(job->stream)));
-  char size[32];
-  group_digits((int64_t)pbw_stream_size(job->stream), size);
-  cli_print(job->sink, pbw_stream_size(job->stream) ? ", %s bytes\n" : "\n", size);
+  uint64_t size = pbw_stream_size(job->stream);
+  char digits[32];
+  group_digits((int64_t)size, digits);
+  if (size) cli_print(job->sink, ", %s byte%s", digits, size == 1 ? "" : "s");
+  if (job->position.records > job->self->limit &&
+      pbw_stream_framing(job->stream) != PBW_FRAMING_SINGLE) {
+    cli_print(job->sink, ", stopped at --limit %" PRIu64, job->self->limit);
+  }
+  cli_print(job->sink, "\n");
 }
 
 static pbw_status next_message(void* context, pbw_message** message, pbw_error** error) {
@@ -185,18 +204,40 @@ static pbw_status next_message(void* context, pbw_message** message, pbw_error**
   return pbw_stream_next(job->stream, message, error);
 }
 
-static pbw_status compile(summary* job, bool as_json) {
+static pbw_status compile_text(const summary* job, const char* text, const char* ending,
+                               pbw_query** query, pbw_error** error) {
   const pbw_type* type = pbw_stream_type(job->stream);
-  pbw_buffer text = {0};
-  cli_print(&(pbw_sink){pbw_buffer_write, &text}, "%s%s", pbw_type_summary(type),
-            as_json ? "" : kAsTables);
-  pbw_query_options options = {
-      .struct_size = sizeof options, .name = "<summary>", .limits = &job->self->limits};
+  const char* type_name = pbw_type_full_name(type);
+  const char* file = pbw_stream_name(job->stream);
+  char name[256];
+  snprintf(name, sizeof name, "<summary of %.200s>", type_name);
+  pbw_argument arguments[] = {{"file", file, strlen(file), false},
+                              {"message_type", type_name, strlen(type_name), false}};
+  pbw_query_options options = {.struct_size = sizeof options,
+                               .name = name,
+                               .arguments = arguments,
+                               .argument_count = ending == kWithSource ? 2 : 0,
+                               .limits = &job->self->limits};
+  pbw_buffer whole = {0};
+  cli_print(&(pbw_sink){pbw_buffer_write, &whole}, "%s%s", text, ending);
+  pbw_status status = pbw_query_compile(type, whole.data, whole.size, &options, query, error);
+  pbw_buffer_free(&whole);
+  return status;
+}
+
+static pbw_status compile(summary* job, const char* text) {
+  const char* ending = !job->as_json ? kAsTables : job->self->operands.count > 1 ? kWithSource : "";
   pbw_query* query;
-  pbw_status status = pbw_query_compile(type, text.data, text.size, &options, &query, &job->error);
+  pbw_status status = compile_text(job, text, ending, &query, NULL);
+  if (status != PBW_OK) {
+    // On its own, so that an error at its end is not placed in the ending.
+    status = compile_text(job, text, "", &query, &job->error);
+    pbw_query_release(query);
+    if (status != PBW_OK) return status;
+    status = compile_text(job, text, ending, &query, &job->error);
+  }
   if (status == PBW_OK) status = pbw_results_new(query, &job->results, &job->error);
   pbw_query_release(query);
-  pbw_buffer_free(&text);
   return status;
 }
 
@@ -207,30 +248,15 @@ static pbw_status warn_of_the_rest(summary* job) {
   pbw_status status = next_message(job, &next, &job->error);
   pbw_message_release(next);
   if (status == PBW_OK) {
+    cli_progress_hide(&job->progress);
     cli_warn("%s: the summary leaves out record %" PRIu64 " and any after it",
              pbw_stream_name(job->stream), taken + 1);
   }
   return status == PBW_END ? PBW_OK : status;
 }
 
-static pbw_status summarise(summary* job, bool as_json) {
-  pbw_message* first = NULL;
-  pbw_status status = compile(job, as_json);
-  if (status == PBW_OK) status = next_message(job, &first, &job->error);
-  if (status == PBW_END) {
-    if (!as_json) print_title(job);
-    cli_print(job->sink, as_json ? "{\"records\":0}\n" : "  no records\n");
-    return PBW_OK;
-  }
-  if (status != PBW_OK) return status;
-  pbw_results_set_inputs(job->results, &(pbw_inputs){next_message, job});
-  status = pbw_results_start(job->results, first, &job->error);
-  pbw_message_release(first);
-  if (status == PBW_OK) status = pbw_results_next(job->results, &job->error);
-  if (status == PBW_OK) status = warn_of_the_rest(job);
-  cli_progress_hide(&job->progress);
-  if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
-  if (!as_json) {
+static pbw_status print_result(summary* job) {
+  if (!job->as_json) {
     print_title(job);
     return print_sections(job);
   }
@@ -240,6 +266,45 @@ static pbw_status summarise(summary* job, bool as_json) {
   return pbw_results_print(job->results, &options, job->sink, &job->error);
 }
 
+static cli_exit report(summary* job) {
+  cli_progress_hide(&job->progress);
+  return cli_report(job->error);
+}
+
+static cli_exit fail_hint(summary* job, const char* given) {
+  cli_progress_hide(&job->progress);
+  return cli_fail("the summary hint of %s must give one object, but gives %s",
+                  pbw_type_full_name(pbw_stream_type(job->stream)), given);
+}
+
+static cli_exit take_result(summary* job, bool has_records) {
+  pbw_status status = pbw_results_next(job->results, &job->error);
+  if (status != PBW_OK) return status == PBW_END ? fail_hint(job, "nothing") : report(job);
+  pbw_kind kind = pbw_results_kind(job->results);
+  if (kind != PBW_KIND_MAP && (kind != PBW_KIND_MESSAGE || !job->as_json))
+    return fail_hint(job, "another kind of value");
+  if (print_result(job) != PBW_OK) return report(job);
+  status = pbw_results_next(job->results, &job->error);
+  if (status != PBW_END) return status == PBW_OK ? fail_hint(job, "several") : report(job);
+  return !has_records || warn_of_the_rest(job) == PBW_OK ? CLI_SUCCESS : report(job);
+}
+
+static cli_exit summarise(summary* job) {
+  pbw_message* first;
+  pbw_status status = next_message(job, &first, &job->error);
+  bool has_records = status == PBW_OK;
+  if (status == PBW_OK || status == PBW_END) {
+    const pbw_type* type = pbw_stream_type(job->stream);
+    status = compile(job, has_records ? pbw_type_summary(type) : "{records: 0}");
+  }
+  if (status == PBW_OK) {
+    pbw_results_set_inputs(job->results, &(pbw_inputs){next_message, job});
+    status = pbw_results_start(job->results, first, &job->error);
+  }
+  pbw_message_release(first);
+  return status == PBW_OK ? take_result(job, has_records) : report(job);
+}
+
 static cli_exit run(cli* self) {
   int as_json = 0;
   if (!cli_choice(self, "to", (const char*[]){"text", "json", NULL}, &as_json)) return CLI_FAILURE;
@@ -247,14 +312,18 @@ static cli_exit run(cli* self) {
   if (!sink) return CLI_FAILURE;
   cli_exit outcome = CLI_SUCCESS;
   for (size_t i = 0; i < self->operands.count || i == 0; i++) {
-    summary job = {.self = self, .sink = sink, .position.file_count = 1};
+    summary job = {.self = self, .as_json = as_json, .position.file_count = 1};
+    job.sink = &(pbw_sink){hold_back, &job.text};
     cli_progress_start(&job.progress);
-    if (!(job.stream = cli_open(self, self->operands.count ? self->operands.items[i] : "-"))) {
+    job.stream = cli_open(self, self->operands.count ? self->operands.items[i] : "-");
+    if (job.stream && summarise(&job) == CLI_SUCCESS) {
+      cli_progress_hide(&job.progress);
+      if (i && !as_json) cli_print(sink, "\n");
+      sink->write(sink->context, job.text.data, job.text.size);
+    } else {
       outcome = CLI_FAILURE;
-      continue;
     }
-    if (i && !as_json) cli_print(sink, "\n");
-    if (summarise(&job, as_json) != PBW_OK) outcome = cli_report(job.error);
+    pbw_buffer_free(&job.text);
     pbw_results_free(job.results);
     pbw_stream_close(job.stream);
   }
