@@ -61,6 +61,7 @@ def test_the_libraries_export_the_listed_calls_and_nothing_else(prefix):
 def test_the_shared_library_has_a_soname_and_needs_only_the_c_library(prefix):
     dynamic = run("readelf", "-d", prefix / "lib/libpbwalk.so")
     assert re.findall(r"SONAME.*\[(.*)\]", dynamic) == ["libpbwalk.so.1"]
+    assert "NODELETE" in dynamic
     assert {name.split(".")[0] for name in re.findall(r"NEEDED.*\[(.*)\]", dynamic)} <= {
         "libc",
         "libm",
@@ -143,10 +144,26 @@ def test_the_man_page_and_completions_have_every_command_and_option(prefix):
             assert f"from {name}' -l {option}" in fish
 
 
-def test_each_notice_has_its_licence(prefix):
+# Each one's holder, and words that only its kind of licence has.
+BSD = "Redistributions in binary form must reproduce"
+APACHE = "Grant of Patent License"
+LICENCES = {
+    "glibc": ("Free Software Foundation", "LESSER GENERAL PUBLIC LICENSE Version 2.1"),
+    "libprotobuf": ("Google Inc", BSD),
+    "onnx": ("Apache License", APACHE),
+    "pcre2": ("Philip Hazel", BSD),
+    "sljit": ("Zoltan Herczeg", BSD),
+    "tensorflow-base": ("Apache License", APACHE),
+    "utf8_range": ("Yibo Cai", "Permission is hereby granted, free of charge"),
+    "xxhash": ("Yann Collet", BSD),
+    "zlib": ("Mark Adler", "The origin of this software must not be misrepresented"),
+}
+
+
+def test_each_notice_has_its_own_licence(prefix):
     folder = prefix / "share/licenses/pbwalk"
-    packages = re.findall(r"^  ([a-z]\S*)", (folder / "NOTICE").read_text(), re.MULTILINE)
-    assert {"libprotobuf", "onnx", "tensorflow-base", "zlib"} <= set(packages)
-    for package in packages:
-        text = " ".join(file.read_text() for file in (folder / package).iterdir())
-        assert re.search(r"as.is", text, re.IGNORECASE), f"{package} lacks its disclaimer"
+    listed = re.findall(r"^  ([a-z]\S*)", (folder / "NOTICE").read_text(), re.MULTILINE)
+    assert set(listed) == set(LICENCES) == {path.name for path in folder.iterdir()} - {"NOTICE"}
+    for name, phrases in LICENCES.items():
+        words = [word for file in (folder / name).iterdir() for word in file.read_text().split()]
+        assert all(phrase in " ".join(words) for phrase in phrases), name

@@ -42,6 +42,8 @@ cc_binary(
         "-Wl,--version-script=$(location libpbwalk.map)",
         "-Wl,-Bsymbolic-functions",
         "-Wl,--gc-sections",
+        # The C++ runtime inside allocates when it is loaded, and would not free that at unloading.
+        "-Wl,-z,nodelete",
         "-pthread",
         "-static-libgcc",
     ],
@@ -65,7 +67,7 @@ CONTENTS = [
     "@pbwalk_static//:licenses",
     "@pbwalk_tensorflow//:licenses",
     "@pbwalk_upb//:licenses",
-]
+] + glob(["licenses/**"])  # Those that no package carries.
 
 # `manual` is a source, since as a tool it would have the whole engine compiled a second time.
 genrule(
