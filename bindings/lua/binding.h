@@ -46,13 +46,30 @@ void raise_if(lua_State* L, pbw_error* error);
 pbw_sink push_sink(lua_State* L);
 int push_output(lua_State* L, const pbw_sink* sink);
 
+// Sends the engine's warnings to Lua's `warn`.
+pbw_warnings warnings_of(lua_State* L);
+void warn_of_losses(lua_State* L, const pbw_losses* losses);
+
 // A string with no NUL in it.
 const char* check_name(lua_State* L, int index);
-// A member of the table of options at `index`, which may be absent.
-bool flag_option(lua_State* L, int index, const char* name);
+// One such string, a list of them, or nil. The array is left on the stack.
+const char** check_strings(lua_State* L, int index, size_t* count);
+
+// `index` is of a table of options, or of nil, or beyond the top.
+
+// Raises unless each key is among the words of `known`.
+void check_options(lua_State* L, int index, const char* known);
 // Pushes that member, or nil, and returns its type.
 int push_option(lua_State* L, int index, const char* name);
+bool flag_option(lua_State* L, int index, const char* name);
+// Not negative; 0 if it is absent.
+uint64_t count_option(lua_State* L, int index, const char* name);
+// The position of its value in `choices`, which end in NULL; 0 if it is absent.
+int choice_option(lua_State* L, int index, const char* name, const char* const* choices);
+pbw_limits limits_option(lua_State* L, int index);
 
+// Pushes the schema of the files at `index`, with the options `include`, `hints` and `limits`.
+const pbw_schema* load_schema(lua_State* L, int index, int options);
 void push_type(lua_State* L, const pbw_type* type);
 // Owns the handle.
 int push_message(lua_State* L, pbw_message* message);
@@ -64,6 +81,7 @@ pbw_message* check_message(lua_State* L, int index);
 // Sets a field of any shape to the value at `index`.
 void assign(lua_State* L, pbw_message* message, const char* name, int index, int depth);
 
+int message_save(lua_State* L);
 int message_query(lua_State* L);
 int message_edited(lua_State* L);
 
@@ -71,6 +89,6 @@ int message_edited(lua_State* L);
 void open_schemas(lua_State* L);
 void open_messages(lua_State* L);
 void open_fields(lua_State* L);
-void open_streams(lua_State* L);
+void open_files(lua_State* L);
 
 #endif

@@ -59,6 +59,25 @@ static void read_number(lua_State* L, const pbw_field* field, pbw_value* value) 
   }
 }
 
+static bool is_null(lua_State* L, int index) {
+  return lua_isnil(L, index) || (lua_islightuserdata(L, index) && !lua_touserdata(L, index));
+}
+
+// A table that an enum gave, or else a list, which no field takes as one value.
+static void read_table(lua_State* L, pbw_value* value) {
+  lua_pushliteral(L, "enum");
+  lua_rawget(L, -2);
+  lua_pushliteral(L, "number");
+  lua_rawget(L, -3);
+  value->kind = PBW_KIND_LIST;
+  if (luaL_testudata(L, -2, ENUM) && lua_isinteger(L, -1)) {
+    value->kind = PBW_KIND_ENUM;
+    value->enumeration = check_box(L, -2, ENUM)->part;
+    value->integer = lua_tointeger(L, -1);
+  }
+  lua_pop(L, 2);
+}
+
 // One value of the field from the top of the stack, where it leaves what the value borrows from.
 static void read_value(lua_State* L, const pbw_field* field, int depth, pbw_value* value) {
   *value = (pbw_value){0};
@@ -77,10 +96,10 @@ static void read_value(lua_State* L, const pbw_field* field, int depth, pbw_valu
     value->message = build_message(L, pbw_field_message_type(field), lua_gettop(L), depth + 1);
     lua_replace(L, -2);
   } else if (type == LUA_TTABLE) {
-    value->kind = PBW_KIND_LIST;
+    read_table(L, value);
   } else if (luaL_testudata(L, -1, MESSAGE)) {
     *value = (pbw_value){.kind = PBW_KIND_MESSAGE, .message = check_message(L, -1)};
-  } else if (type != LUA_TNIL) {
+  } else if (!is_null(L, -1)) {
     luaL_error(L, "field \"%s\" cannot take a %s", pbw_field_full_name(field),
                luaL_typename(L, -1));
   }
@@ -153,7 +172,7 @@ void assign(lua_State* L, pbw_message* message, const char* name, int index, int
   CHECK(pbw_type_find_field(pbw_message_type(message), name, strlen(name), &field, &error));
   int top = lua_gettop(L);
   lua_pushvalue(L, index);
-  if (lua_isnil(L, -1)) {
+  if (is_null(L, -1)) {
     CHECK(pbw_message_clear_field(message, name, &error));
   } else if (pbw_field_kind(field) == PBW_KIND_LIST || pbw_field_kind(field) == PBW_KIND_MAP) {
     assign_all(L, message, field, top + 1, depth);
@@ -212,7 +231,9 @@ static int next_pair(lua_State* L) {
   pbw_value value;
   CHECK(pbw_iterator_next(iterator, &key, &value, &error));
   key.integer += lua_toboolean(L, lua_upvalueindex(2));
-  return push_value(L, &key, NULL) + push_value(L, &value, NULL);
+  push_value(L, &key, NULL);
+  push_value(L, &value, NULL);
+  return 2;
 }
 
 static int container_pairs(lua_State* L) {
@@ -243,6 +264,7 @@ static int list_set(lua_State* L) {
   container c = check_container(L);
   lua_Integer position = luaL_checkinteger(L, 2);
   lua_Integer count = count_of(L, &c);
+  if (position == 0 && count == 0 && is_null(L, 3)) return 0;  // As table.remove does.
   if (position < 1 || position > count + 1) {
     return luaL_error(L, "position %I is out of range: field \"%s\" has %I elements", position,
                       pbw_field_full_name(c.field), count);
@@ -288,8 +310,8 @@ static int map_set(lua_State* L) {
   pbw_value value;
   read_argument(L, 2, entry_field(c.field, 1), &key);
   read_argument(L, 3, entry_field(c.field, 2), &value);
-  CHECK(lua_isnil(L, 3) ? pbw_message_delete(c.message, c.name, &key, NULL, &error)
-                        : pbw_message_put(c.message, c.name, &key, &value, &error));
+  CHECK(is_null(L, 3) ? pbw_message_delete(c.message, c.name, &key, NULL, &error)
+                      : pbw_message_put(c.message, c.name, &key, &value, &error));
   return 0;
 }
 

@@ -138,6 +138,7 @@ static int equals(lua_State* L) {
 }
 
 static int serialize(lua_State* L) {
+  check_options(L, 2, "partial deterministic");
   pbw_serialize_options options = {sizeof options, flag_option(L, 2, "partial"),
                                    flag_option(L, 2, "deterministic")};
   const pbw_message* message = check_message(L, 1);
@@ -148,12 +149,11 @@ static int serialize(lua_State* L) {
 
 static int to_json(lua_State* L) {
   const pbw_message* message = check_message(L, 1);
-  lua_settop(L, 2);
-  push_option(L, 2, "indent");
+  check_options(L, 2, "indent schema_names defaults enums_as_numbers");
   pbw_losses losses = {0};
   pbw_json_write_options options = {
       .struct_size = sizeof options,
-      .indent = (uint32_t)luaL_optinteger(L, -1, 0),
+      .indent = (uint32_t)count_option(L, 2, "indent"),
       .schema_names = flag_option(L, 2, "schema_names"),
       .with_defaults = flag_option(L, 2, "defaults"),
       .enums_as_numbers = flag_option(L, 2, "enums_as_numbers"),
@@ -161,11 +161,7 @@ static int to_json(lua_State* L) {
   };
   pbw_sink sink = push_sink(L);
   CHECK(pbw_message_write_json(message, &options, &sink, &error));
-  if (losses.count) {
-    const char* warning = lua_pushfstring(L, "JSON leaves out %I unknown field(s), first in %s",
-                                          (lua_Integer)losses.count, losses.first_path);
-    lua_warning(L, warning, false);
-  }
+  warn_of_losses(L, &losses);
   return push_output(L, &sink);
 }
 
@@ -199,6 +195,7 @@ void open_messages(lua_State* L) {
                                       {"unpack", unpack},
                                       {"descriptor", descriptor},
                                       {"serialize", serialize},
+                                      {"save", message_save},
                                       {"to_json", to_json},
                                       {"to_text", to_text},
                                       {"unknown_fields", unknown_fields},

@@ -1,6 +1,4 @@
 // The module, its objects and its errors.
-#include <string.h>
-
 #include "bindings/lua/binding.h"
 
 // ---- Objects ----
@@ -87,7 +85,7 @@ static int error_text(lua_State* L) {
   return 1;
 }
 
-// ---- Output and arguments ----
+// ---- Output and warnings ----
 
 static void free_buffer(void* buffer) { pbw_buffer_free(buffer); }
 
@@ -107,28 +105,25 @@ int push_output(lua_State* L, const pbw_sink* sink) {
   return 1;
 }
 
-const char* check_name(lua_State* L, int index) {
-  size_t size = 0;
-  const char* name = lua_type(L, index) == LUA_TSTRING ? lua_tolstring(L, index, &size) : NULL;
-  if (!name) luaL_error(L, "a name must be a string, not a %s", luaL_typename(L, index));
-  if (name && strlen(name) != size) luaL_error(L, "a name cannot hold a zero byte");
-  return name;
+static void report_warning(void* L, const pbw_error* warning) {
+  lua_warning(L, pbw_error_text(warning), false);
 }
 
-int push_option(lua_State* L, int index, const char* name) {
-  if (lua_isnoneornil(L, index)) {
-    lua_pushnil(L);
-    return LUA_TNIL;
-  }
-  luaL_checktype(L, index, LUA_TTABLE);
-  return lua_getfield(L, index, name);
-}
-
-bool flag_option(lua_State* L, int index, const char* name) {
-  push_option(L, index, name);
-  bool is_set = lua_toboolean(L, -1);
+// A stream may outlive the coroutine that opened it.
+pbw_warnings warnings_of(lua_State* L) {
+  lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+  pbw_warnings warnings = {report_warning, lua_tothread(L, -1)};
   lua_pop(L, 1);
-  return is_set;
+  return warnings;
+}
+
+void warn_of_losses(lua_State* L, const pbw_losses* losses) {
+  if (!losses->count) return;
+  const char* path = *losses->first_path ? losses->first_path : ".";
+  const char* text = lua_pushfstring(L, "the output loses %I unknown field(s), first in %s",
+                                     (lua_Integer)losses->count, path);
+  lua_warning(L, text, false);
+  lua_pop(L, 1);
 }
 
 // ---- The module ----
@@ -148,6 +143,6 @@ int luaopen_pbwalk(lua_State* L) {
   open_schemas(L);
   open_messages(L);
   open_fields(L);
-  open_streams(L);
+  open_files(L);
   return 1;
 }

@@ -46,42 +46,48 @@ static int same_part(lua_State* L) {
 
 // ---- Schemas ----
 
-// One string or a list of them, at `index`. The array is left on the stack.
-static const char** check_strings(lua_State* L, int index, size_t* count) {
-  index = lua_absindex(L, index);
-  bool is_list = lua_istable(L, index);
-  *count = is_list ? lua_rawlen(L, index) : !lua_isnil(L, index);
-  const char** strings = (const char**)lua_newuserdatauv(L, *count * sizeof *strings, 0);
-  for (size_t i = 0; i < *count; i++) {
-    if (is_list) lua_rawgeti(L, index, (lua_Integer)i + 1);
-    strings[i] = check_name(L, is_list ? -1 : index);
-    lua_pop(L, is_list);
-  }
-  return strings;
+// Leaves on the stack what the result borrows from.
+static pbw_load_options load_options(lua_State* L, int index, pbw_limits* limits) {
+  *limits = limits_option(L, index);
+  pbw_load_options options = {
+      .struct_size = sizeof options, .limits = limits, .warnings = warnings_of(L)};
+  push_option(L, index, "include");
+  options.include = check_strings(L, -1, &options.include_count);
+  push_option(L, index, "hints");
+  options.hints = check_strings(L, -1, &options.hint_count);
+  return options;
 }
 
-// The options are the second argument.
-static int load(lua_State* L, const char* const* paths, size_t count,
-                const pbw_memory_file* sources) {
-  pbw_load_options options = {
-      .struct_size = sizeof options, .sources = sources, .source_count = sources ? count : 0};
-  push_option(L, 2, "include");
-  options.include = check_strings(L, -1, &options.include_count);
+static const pbw_schema* load(lua_State* L, const char* const* paths, size_t count,
+                              const pbw_memory_file* sources, int options_index) {
+  pbw_limits limits;
+  pbw_load_options options = load_options(L, options_index, &limits);
+  options.sources = sources;
+  options.source_count = sources ? count : 0;
   pbw_schema* schema;
   CHECK(pbw_schema_load(paths, count, &options, &schema, &error));
-  return push_schema(L, schema);
+  push_schema(L, schema);
+  return schema;
+}
+
+const pbw_schema* load_schema(lua_State* L, int index, int options) {
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  size_t count;
+  const char** paths = check_strings(L, index, &count);
+  return load(L, paths, count, NULL, options);
 }
 
 static int schema_load(lua_State* L) {
   lua_settop(L, 2);
-  size_t count;
-  const char** paths = check_strings(L, 1, &count);
-  return load(L, paths, count, NULL);
+  check_options(L, 2, "include hints limits");
+  load_schema(L, 1, 2);
+  return 1;
 }
 
 static int schema_from_source(lua_State* L) {
   lua_settop(L, 2);
   luaL_checktype(L, 1, LUA_TTABLE);
+  check_options(L, 2, "include hints limits");
   size_t count = 0;
   for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1)) count++;
   const char** names = (const char**)lua_newuserdatauv(L, count * sizeof *names, 0);
@@ -92,12 +98,17 @@ static int schema_from_source(lua_State* L) {
     names[filled] = files[filled].name = check_name(L, -2);
     files[filled].content.data = lua_tolstring(L, -1, &files[filled].content.size);
   }
-  return load(L, names, filled, files);
+  load(L, names, filled, files, 2);
+  return 1;
 }
 
 static int schema_builtin(lua_State* L) {
+  lua_settop(L, 2);
+  check_options(L, 2, "hints limits");
+  pbw_limits limits;
+  pbw_load_options options = load_options(L, 2, &limits);
   pbw_schema* schema;
-  CHECK(pbw_schema_builtin(luaL_optstring(L, 1, NULL), &schema, &error));
+  CHECK(pbw_schema_builtin_with(luaL_optstring(L, 1, NULL), &options, &schema, &error));
   return push_schema(L, schema);
 }
 
@@ -132,8 +143,11 @@ static int type_new(lua_State* L) {
 static int type_parse(lua_State* L) {
   size_t size;
   const char* data = luaL_checklstring(L, 2, &size);
+  check_options(L, 3, "lazy partial limits");
+  pbw_limits limits = limits_option(L, 3);
   pbw_parse_options options = {
       .struct_size = sizeof options,
+      .limits = &limits,
       .mode = flag_option(L, 3, "lazy") ? PBW_PARSE_LAZY : PBW_PARSE_CHECKED,
       .partial = flag_option(L, 3, "partial"),
   };
@@ -145,7 +159,10 @@ static int type_parse(lua_State* L) {
 static int parse_characters(lua_State* L, bool is_json) {
   size_t size;
   const char* data = luaL_checklstring(L, 2, &size);
+  check_options(L, 3, "ignore_unknown limits");
+  pbw_limits limits = limits_option(L, 3);
   pbw_text_parse_options options = {.struct_size = sizeof options,
+                                    .limits = &limits,
                                     .ignore_unknown = flag_option(L, 3, "ignore_unknown")};
   pbw_message* message;
   CHECK((is_json ? pbw_message_parse_json : pbw_message_parse_text)(check_type(L), data, size,

@@ -169,5 +169,78 @@ function cases.objects_go_in_any_order()
   same(type(inputs[1]), "string")
 end
 
+local function scratch(name, content)
+  local path = os.getenv("SCRATCH") .. "/" .. name
+  if content then assert(io.open(path, "wb")):write(content):close() end
+  return path
+end
+
+local function content_of(path)
+  local file <close> = assert(io.open(path, "rb"))
+  return file:read("a")
+end
+
+function cases.options_are_checked()
+  local function load(options) return function() pbwalk.load("control_flow.onnx", options) end end
+  fails('no option "tpye"', load { tpye = "x" })
+  fails('no option "depth"', load { limits = { depth = 1 } })
+  fails('format must be one of auto, binary, json, text, not "xml"', load { format = "xml" })
+  fails("must be a name or a type", load { type = 1 })
+  fails("must be an integer from 0 up", load { limits = { max_depth = -1 } })
+  fails("must be a table", load "json")
+  fails("takes no more hints", load { schema = schema, hints = "x" })
+  fails('no option "indnet"', function() All:new():to_json { indnet = 2 } end)
+  fails('no option "lasy"', function() All:parse("", { lasy = true }) end)
+  load { mmap = false, compression = "none" } ()
+end
+
+function cases.limits()
+  local function status(action) return fails("", action).status end
+  local shallow = { limits = { max_depth = 2 } }
+  same(status(function() pbwalk.load("control_flow.onnx", shallow):to_text() end), "limit")
+  same(status(function() All:parse_text("child { child { child {} } }", shallow) end), "limit")
+  local m = All:new()
+  same(status(function() m:query("[range(999)]", nil, { limits = { max_steps = 9 } })() end), "limit")
+  same(status(m:query("reduce range(300000) as $i (0; [.])")), "limit")
+end
+
+function cases.a_schema_file_with_hints()
+  local proto = scratch("t.proto", 'syntax = "proto3"; enum E { A = 0; B = 1; } message T { int32 e = 1; }')
+  local hints = scratch("t.hints", 'format_version: 1 field { name: "T.e" enum: "E" }')
+  same(pbwalk.loads("\8\1", { schema = proto, type = "T", hints = hints }):with_hints().e, "B")
+  local T = pbwalk.Schema.load(proto, { hints = { hints } }):message("T")
+  same(T:parse("\8\1"):with_hints().e, "B")
+end
+
+function cases.files_share_the_builtin_schemas()
+  same(pbwalk.load("control_flow.onnx"):descriptor(), pbwalk.load("mlp_external.onnx"):descriptor())
+end
+
+function cases.writing_follows_the_name()
+  local m = All:new { small = 1 }
+  m:save(scratch("m"))
+  same(content_of(scratch("m")), "\8\1")
+  pbwalk.write_records(scratch("m.jsonl"), { m, m })
+  same(content_of(scratch("m.jsonl")), '{"small":1}\n{"small":1}\n')
+  pbwalk.write_records(scratch("trees"), pbwalk.records("trees.tfrecord.gz"))
+  same(content_of(scratch("trees")), content_of("trees.tfrecord"))
+  local other = pbwalk.load("control_flow.onnx")
+  fails("record 2 is of type", function() pbwalk.write_records(scratch("m"), { m, other }) end)
+  fails("not a message", function() pbwalk.write_records(scratch("m"), { 1 }) end)
+  same(content_of(scratch("m")), "\8\1")
+end
+
+function cases.values_that_the_module_gave_go_back_in()
+  local m = All:new { small = 1, large = math.mininteger, numbered = { "a" } }
+  m.colour = schema:enum("Colour"):from_name("GREEN")
+  same(m.colour, "GREEN")
+  local foreign = pbwalk.Schema.builtin("onnx"):enum("Version").values[2]
+  fails("Version", function() m.colour = foreign end)
+  m.small, m.numbered[1] = pbwalk.null, pbwalk.null
+  same(m.small + #m.numbered, 0)
+  same(table.remove(m.numbers), nil)
+  same(m:query(".large == ($n | tonumber)", { n = ("%u"):format(m.large) })(), true)
+end
+
 cases[arg[1]]()
 print("passed")

@@ -12,7 +12,7 @@ from tests.support.cli import ROOT, SAMPLES
 SUITE = ROOT / "tests/lua/binding_test.lua"
 
 
-def lua(*arguments, script=""):
+def lua(*arguments, script="", warning=""):
     result = subprocess.run(
         [os.environ["LUA"], *arguments],
         input=script.encode(),
@@ -21,11 +21,13 @@ def lua(*arguments, script=""):
         capture_output=True,
     )
     assert result.returncode == 0, result.stderr.decode()
+    assert warning in result.stderr.decode()
     return result.stdout
 
 
 @pytest.mark.parametrize("case", re.findall(r"^function cases\.(\w+)", SUITE.read_text(), re.M))
-def test_case(case):
+def test_case(case, tmp_path, monkeypatch):
+    monkeypatch.setenv("SCRATCH", str(tmp_path))
     assert lua(SUITE, case) == b"passed\n"
 
 
@@ -52,6 +54,17 @@ def test_building_agrees_with_onnx():
     """
     expected = onnx.helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, ["batch", 3])
     assert lua("-", script=script) == expected.SerializeToString()
+
+
+def test_warnings_reach_warn(tmp_path):
+    (tmp_path / "cut.tfrecord").write_bytes((SAMPLES / "trees.tfrecord").read_bytes()[:-1])
+    script = f"""
+      local pbwalk = require "pbwalk"
+      for _ in pbwalk.records("{tmp_path}/cut.tfrecord", {{ skip_corrupt = true }}) do end
+    """
+    lua("-W", "-", script=script, warning="record 20")
+    script = f'require("pbwalk").load("mlp_external.onnx"):save("{tmp_path}/moved.onnx")'
+    lua("-W", "-", script=script, warning="mlp_external.onnx.data")
 
 
 def test_the_manual_runs():

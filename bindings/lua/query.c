@@ -1,76 +1,20 @@
-// Files, record streams and queries.
+// Queries.
 #include "bindings/lua/binding.h"
-
-// ---- Opening ----
-
-static void close_stream(void* stream) { pbw_stream_close(stream); }
-
-// The number of the option's value among the names of a C enum.
-static int choice_option(lua_State* L, const char* name, const char* const* choices) {
-  push_option(L, 2, name);
-  return luaL_checkoption(L, -1, "auto", choices);
-}
-
-// The arguments are a path and a table of options.
-static box* push_stream(lua_State* L) {
-  static const char* const kFormats[] = {"auto", "binary", "json", "text", NULL};
-  static const char* const kFramings[] = {"auto", "single", "delimited", "tfrecord",
-                                          "grpc", "lines",  NULL};
-  lua_settop(L, 2);
-  pbw_stream_options options = {
-      .struct_size = sizeof options,
-      .format = (pbw_format)choice_option(L, "format", kFormats),
-      .framing = (pbw_framing)choice_option(L, "framing", kFramings),
-      .ignore_unknown = flag_option(L, 2, "ignore_unknown"),
-  };
-  int given = push_option(L, 2, "type");
-  if (given == LUA_TSTRING) {
-    options.type_name = check_name(L, -1);
-  } else if (given != LUA_TNIL) {
-    options.type = check_box(L, -1, TYPE)->part;
-  }
-  if (push_option(L, 2, "schema") != LUA_TNIL) options.schema = check_box(L, -1, SCHEMA)->part;
-  pbw_stream* stream;
-  CHECK(pbw_stream_open(check_name(L, 1), &options, &stream, &error));
-  return push_box(L, RECORDS, stream, close_stream);
-}
-
-static int load(lua_State* L) {
-  pbw_stream* stream = push_stream(L)->pointer;
-  lua_toclose(L, -1);
-  pbw_message* message;
-  CHECK(pbw_stream_only(stream, &message, &error));
-  return push_message(L, message);
-}
-
-// The object is its own iterator function, and a `for` loop closes it.
-static int records(lua_State* L) {
-  push_stream(L);
-  lua_pushnil(L);
-  lua_pushnil(L);
-  lua_pushvalue(L, -3);
-  return 4;
-}
-
-static int next_record(lua_State* L) {
-  pbw_message* message = NULL;
-  CHECK(pbw_stream_next(check_box(L, 1, RECORDS)->pointer, &message, &error));
-  return message ? push_message(L, message) : 0;
-}
-
-// ---- Queries ----
 
 static void release_query(void* query) { pbw_query_release(query); }
 
 static void free_results(void* results) { pbw_results_free(results); }
 
-// The expression is the second argument, and the third may be a table of variables.
+// The expression is the second argument, and tables of variables and of options may follow.
 static const pbw_query* push_query(lua_State* L, const pbw_type* type, bool is_edit) {
   size_t size;
   const char* text = luaL_checklstring(L, 2, &size);
-  if (lua_isnoneornil(L, 3)) {
-    lua_settop(L, 2);
+  lua_settop(L, 4);
+  check_options(L, 4, "limits");
+  pbw_limits limits = limits_option(L, 4);
+  if (lua_isnil(L, 3)) {
     lua_newtable(L);
+    lua_replace(L, 3);
   }
   luaL_checktype(L, 3, LUA_TTABLE);
   size_t count = 0;
@@ -98,6 +42,7 @@ static const pbw_query* push_query(lua_State* L, const pbw_type* type, bool is_e
   pbw_query_options options = {.struct_size = sizeof options,
                                .arguments = arguments,
                                .argument_count = filled,
+                               .limits = &limits,
                                .is_edit = is_edit};
   pbw_query* query;
   CHECK(pbw_query_compile(type, text, size, &options, &query, &error));
@@ -155,11 +100,4 @@ int message_edited(lua_State* L) {
   pbw_message* edited;
   CHECK(pbw_message_edit(message, query, &edited, NULL, &error));
   return edited ? push_message(L, edited) : 0;
-}
-
-void open_streams(lua_State* L) {
-  static const luaL_Reg kMeta[] = {{"__call", next_record}, {0}};
-  static const luaL_Reg kFunctions[] = {{"load", load}, {"records", records}, {0}};
-  define_class(L, RECORDS, kMeta, NULL);
-  luaL_setfuncs(L, kFunctions, 0);
 }
