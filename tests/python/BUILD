@@ -13,9 +13,11 @@ TAGS = ["no_sanitizer"]
 pytest(
     name = "python_test",
     srcs = [
+        "test_extension.py",
         "test_files.py",
+        "test_hints.py",
         "test_messages.py",
-        "test_stubs.py",
+        "test_threads.py",
     ],
     data = DATA,
     tags = TAGS,

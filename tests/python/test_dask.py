@@ -1,6 +1,7 @@
 """pbwalk.dask on a real cluster of two worker processes."""
 
 import ast
+import gzip
 import os
 import re
 
@@ -46,12 +47,33 @@ def test_the_cluster_gives_the_answer_of_one_process(client, options, tmp_path):
         for result in pbwalk.records(path, **options).query(QUERY, step=7)
     ]
     assert [result["total"] for result in expected] == [id + 0.5 for id in range(0, 600, 7)]
-    bag = pbwalk.dask.query(tmp_path / "part-*", QUERY, variables={"step": 7}, **options)
+    pids = client.run(os.getpid)
+    bags = {
+        worker: pbwalk.dask.query(tmp_path / "part-*", QUERY, variables={"step": 7}, **options)
+        for worker in [None, *pids]
+    }
     options["schema"].unlink()  # The workers must get it from here.
-    assert bag.npartitions == SHARDS
-    assert bag.compute() == expected
-    workers = set(bag.map_partitions(lambda _: [os.getpid()]).compute())
-    assert workers <= set(client.run(os.getpid).values()) - {os.getpid()}
+    assert bags[None].npartitions == SHARDS
+    assert bags[None].compute() == expected
+    assert len({os.getpid(), *pids.values()}) == 3
+    for worker, pid in pids.items():
+        tagged = bags[worker].map(lambda result: (os.getpid(), result))
+        assert client.compute(tagged, workers=[worker]).result() == [(pid, e) for e in expected]
+
+
+def test_workers_get_the_hints(client, options, tmp_path):
+    hints = tmp_path / "reading.hints"
+    hints.write_text('format_version: 1 field { name: "Reading.id" enum: "Kind" }')
+    bag = pbwalk.dask.query(tmp_path / "part-0*", ".id | tostring", hints=hints, **options)
+    hints.unlink()
+    assert bag.compute()[:3] == ["SENSOR", "GAUGE", "2"]
+
+
+def test_empty_shards_need_no_telling_name(client, tmp_path):
+    trees = (SAMPLES / "trees.tfrecord").read_bytes()
+    for shard, content in enumerate([b"", trees, gzip.compress(b"")]):
+        (tmp_path / f"part-{shard}").write_bytes(content)
+    assert pbwalk.dask.query(tmp_path / "part-*", "1").sum().compute() == 20
 
 
 def test_errors_keep_their_class_and_position(client, options, tmp_path):

@@ -1,11 +1,13 @@
-"""Files, records, queries and threads from Python, beside the onnx package."""
+"""Files, records and queries from Python, beside the onnx package."""
 
 import doctest
+import errno
+import gzip
+import json
+import pickle
 import re
 import shutil
-import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
+import sys
 
 import numpy
 import onnx
@@ -169,35 +171,79 @@ def test_a_schema_is_loaded_from_files(tmp_path):
     assert pbwalk.loads(b"\x08\x05", schema=tmp_path / "lib/part.proto", type="Part").n == 5
 
 
-def test_a_long_query_lets_other_threads_run():
+def test_closed_records_raise_as_files_do():
+    with pbwalk.records(TREES) as examples:
+        labels = examples.query(LABEL)
+    for use in lambda: next(examples), lambda: list(labels), lambda: examples.query(LABEL):
+        with pytest.raises(ValueError, match="closed"):
+            use()
+
+
+def test_what_is_written_follows_the_name(tmp_path):
+    examples = list(pbwalk.records(TREES))
+    for name in "out", "out.tfrecord.gz", "out.jsonl", "out.json":
+        pbwalk.write_records(tmp_path / name, examples)
+        assert list(pbwalk.records(tmp_path / name, type=examples[0].descriptor)) == examples
+    assert (tmp_path / "out").read_bytes() == TREES.read_bytes()
+    assert gzip.decompress((tmp_path / "out.tfrecord.gz").read_bytes()) == TREES.read_bytes()
+    assert len(list(map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines()))) == 20
+    examples[0].save(tmp_path / "one.tfrecord")
+    assert TREES.read_bytes().startswith((tmp_path / "one.tfrecord").read_bytes())
+    for options in {}, {"framing": "lines"}:
+        with pytest.raises(pbwalk.Error, match="framing|lines"):
+            pbwalk.write_records(tmp_path / "out.txtpb", examples, **options)
+    with pytest.raises(pbwalk.WrongTypeError, match='record 21 is of type "onnx.ModelProto"'):
+        pbwalk.write_records(tmp_path / "mixed", [*examples, pbwalk.load(MODEL)])
+
+
+def test_loads_borrows_its_bytes():
+    wire = onnx.numpy_helper.from_array(numpy.eye(3)).SerializeToString()
+    references = sys.getrefcount(wire)
+    array = pbwalk.loads(wire, type="onnx.TensorProto").to_numpy()
+    assert numpy.shares_memory(array, numpy.frombuffer(wire, "u1"))
+    del array
+    with pytest.raises(pbwalk.NotFoundError):
+        pbwalk.loads(wire, type="Absent")
+    assert sys.getrefcount(wire) == references
+
+
+def test_errors_speak_python(tmp_path):
+    with pytest.raises(FileNotFoundError) as caught:
+        pbwalk.load(tmp_path / "absent")
+    for error in caught.value, pickle.loads(pickle.dumps(caught.value)):
+        assert isinstance(error, pbwalk.FileError) and str(error) == str(caught.value)
+        assert (error.errno, error.filename) == (errno.ENOENT, str(tmp_path / "absent"))
+    with pytest.raises(pbwalk.Error, match=r"; Limits\(max_depth=\) raises"):
+        pbwalk.load(MODEL, limits=pbwalk.Limits(max_depth=2)).to_text()
+    pbwalk.write_records(tmp_path / "out", pbwalk.records(TREES), framing="delimited")
+    with pytest.raises(pbwalk.Error, match='framing="delimited"'):
+        pbwalk.load(tmp_path / "out")
+    assert pbwalk.load(MODEL, limits=None, hints=None) == pbwalk.load(MODEL)
+    for limits, kind in (pbwalk.Limits(max_depth=-1), ValueError), ({"max_depth": 1}, TypeError):
+        with pytest.raises(kind, match="limit"):
+            pbwalk.load(MODEL, limits=limits)
+
+
+def test_a_result_may_not_be_nested_without_end():
+    with pytest.raises(pbwalk.Error) as caught:
+        next(pbwalk.load(MODEL).query("reduce range(300000) as $i (0; [.])"))
+    assert caught.value.status == "limit"
+
+
+def test_compiled_queries_and_variables():
     model = pbwalk.load(MODEL)
-    worker = threading.Thread(
-        target=lambda: list(model.query("[limit(1; range(3e6) | select(. < 0))]"))
-    )
-    turns = 0
-    worker.start()
-    while worker.is_alive():
-        turns += 1
-        time.sleep(0.0005)
-    assert turns > 10
-
-
-def test_threads_may_share_messages_and_streams():
-    a, b = pbwalk.load(MODEL), pbwalk.load(MODEL)
-    before = len(a.graph.node)
-    stream = pbwalk.records(TREES)
-
-    def work(index):
-        mine, other = (a, b) if index % 2 else (b, a)
-        for _ in range(100):
-            mine.graph.node.append(other.graph.node[0])
-            assert onnx.ModelProto.FromString(mine.serialize()).graph.name == other.graph.name
-            assert mine.graph.node[0] == other.graph.node[0]
-        return len(list(stream))
-
-    with ThreadPoolExecutor(4) as pool:
-        assert sum(pool.map(work, range(4))) == 20
-    assert len(a.graph.node) == len(b.graph.node) == before + 200
+    assert model.edited(pbwalk.Query('.doc_string = "x"')).doc_string == "x"
+    assert len(list(pbwalk.Query(LABEL).run(pbwalk.records(TREES)))) == 20
+    with pytest.raises(TypeError, match="Message or Records"):
+        pbwalk.Query(".").run([model])
+    node = model.graph.node[0]
+    given = [numpy.int64(2**62 + 1), numpy.arange(2), node.input]
+    assert next(model.query("$v", v=given)) == [2**62 + 1, [0, 1], list(node.input)]
+    assert model.edited(".graph = $graph", graph=model.graph) == model
+    node.set_unknown_fields(b"\x98\x06\x01")
+    for value, words in (b"x", "base64"), (node, "unknown fields"), (object(), "object"):
+        with pytest.raises(pbwalk.WrongTypeError, match=words):
+            model.query("$v", v=value)
 
 
 def test_the_manual_prints_what_it_says(tmp_path, monkeypatch):

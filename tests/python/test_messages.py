@@ -98,6 +98,8 @@ def test_attributes_items_and_presence():
         ("small", [1], TypeError, "not a list"),
         ("small", object(), TypeError, "object"),
         ("data", "text", TypeError, "takes bytes"),
+        ("data", numpy.array(["a", None], object), TypeError, "ndarray"),
+        ("data", memoryview(numpy.array([None], object)), TypeError, "addresses"),
         ("colour", 5, ValueError, "closed enum"),
         ("colour", pbwalk.Schema.builtin().enum("onnx.Version").values[1], TypeError, "Version"),
         ("child", {"children": [{"txt": ""}]}, KeyError, 'did you mean "text"'),
@@ -167,6 +169,30 @@ def test_a_map_behaves_as_a_dict():
 
         assert outcome(operation, ours) == outcome(operation, model), (name, arguments)
         assert list(ours.items()) == sorted(model.items())
+
+
+def test_the_rest_of_list_and_dict():
+    message = All.new(words=["a"], numbered={1: "a", 2: "b"})
+    assert ["<"] + message.words + message.words + [">"] == ["<", "a", "a", ">"]  # noqa: RUF005
+    numbered = message.numbered
+    assert 2**40 not in numbered and numbered.get(2**70) is None
+    assert numbered.popitem() == (1, "a")
+    numbered.update({0: "z", 2: "c"})
+    assert {numbered.popitem(), numbered.popitem()} == {(0, "z"), (2, "c")}
+    with pytest.raises(KeyError):
+        numbered.popitem()
+
+
+def test_to_dict_reaches_the_deepest_message_and_warns_of_unknown_fields():
+    message = leaf = All.new()
+    for _ in range(250):
+        leaf = leaf.children.add()
+    leaf.set_unknown_fields(b"\x98\x06\x01")
+    with pytest.warns(UserWarning, match="unknown fields"):
+        fields = message.to_dict()
+    for _ in range(250):
+        (fields,) = fields["children"]
+    assert fields == {}
 
 
 def test_submessages_are_live_and_outlast_their_removal():

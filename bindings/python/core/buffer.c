@@ -70,29 +70,58 @@ CORE_FUNCTION(view_bytes) {
   return borrow((PyObject*)message, (pbw_bytes){value.data, value.size});
 }
 
+// How the struct module writes one number of the field; None if it holds none.
+CORE_FUNCTION(number_format) {
+  static const char* const kFormats[PBW_TYPE_SINT64 + 1] = {
+      [PBW_TYPE_DOUBLE] = "d", [PBW_TYPE_FLOAT] = "f",  [PBW_TYPE_BOOL] = "?",
+      [PBW_TYPE_INT32] = "i",  [PBW_TYPE_UINT32] = "I", [PBW_TYPE_INT64] = "q",
+      [PBW_TYPE_UINT64] = "Q"};
+  core_message* message;
+  const char* name;
+  if (!PyArg_ParseTuple(args, "O&s", core_as_message, &message, &name)) return NULL;
+  const pbw_field* field = core_field(message, name);
+  return field ? Py_BuildValue("z", kFormats[pbw_field_number_type(field)]) : NULL;
+}
+
+static PyObject* copy_numbers(core_message* message, const pbw_field* field, size_t count) {
+  for (;;) {
+    size_t capacity = count;
+    size_t size = capacity * pbw_field_number_size(field);
+    PyObject* copy = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
+    if (!copy) return NULL;
+    char* array = PyBytes_AsString(copy);
+    core_section section = {.first = core_guard(message)};
+    if (!core_begin(&section, size)) {
+      Py_DECREF(copy);
+      return NULL;
+    }
+    pbw_error* error = NULL;
+    pbw_message_get_numbers(message->handle, pbw_field_key(field), array,
+                            pbw_field_number_type(field), capacity, &count, &error);
+    core_leave(&section);
+    // Another thread may have changed the list since it was counted.
+    if (!error && count == capacity) return copy;
+    Py_DECREF(copy);
+    if (error) return core_raise(error);
+  }
+}
+
 // The bytes of a list of numbers.
 CORE_FUNCTION(view_numbers) {
   core_message* message;
   const char* name;
-  Py_ssize_t width;
-  int type;
-  if (!PyArg_ParseTuple(args, "O&sni", core_as_message, &message, &name, &width, &type))
-    return NULL;
+  if (!PyArg_ParseTuple(args, "O&s", core_as_message, &message, &name)) return NULL;
+  const pbw_field* field = core_field(message, name);
+  core_section section;
+  if (!field || !core_begin_reading(&section, message)) return NULL;
   pbw_bytes bytes;
   size_t count = 0;
   pbw_error* error = NULL;
-  pbw_message_borrow_numbers(core_use(message), name, &bytes, &error);
-  if (bytes.data) return borrow((PyObject*)message, bytes);
-  if (!error) pbw_message_count(message->handle, name, &count, &error);
+  pbw_message_borrow_numbers(message->handle, name, &bytes, &error);
+  if (!error && !bytes.data) pbw_message_count(message->handle, name, &count, &error);
+  core_leave(&section);
   if (error) return core_raise(error);
-  // Allocating bytes runs no Python code, so the list is still that long.
-  PyObject* copy = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)count * width);
-  if (!copy) return NULL;
-  pbw_message_get_numbers(message->handle, name, PyBytes_AsString(copy), (pbw_field_type)type,
-                          count, &count, &error);
-  if (!error) return copy;
-  Py_DECREF(copy);
-  return core_raise(error);
+  return bytes.data ? borrow((PyObject*)message, bytes) : copy_numbers(message, field, count);
 }
 
 // ---- Tensors ----
@@ -147,10 +176,15 @@ CORE_FUNCTION(tensor) {
   pbw_tensor* tensor;
   pbw_bytes data = {0};
   pbw_error* error = NULL;
-  if (pbw_tensor_open(core_use(message), &tensor, &error) != PBW_OK) return core_raise(error);
+  core_section section;
+  if (!core_begin_reading(&section, message)) return NULL;
+  if (pbw_tensor_open(message->handle, &tensor, &error) == PBW_OK) {
+    bool numpy_has_type = pbw_tensor_element_type(tensor) <= PBW_ELEMENT_COMPLEX128;
+    if (numpy_has_type) pbw_tensor_data(tensor, &data, NULL);
+  }
+  core_leave(&section);
+  if (error) return core_raise(error);
   pbw_element_type type = pbw_tensor_element_type(tensor);
-  bool numpy_has_type = type <= PBW_ELEMENT_COMPLEX128;
-  if (numpy_has_type) pbw_tensor_data(tensor, &data, NULL);
   PyObject* owner = core_guarded_new(tensor, release_tensor);
   if (!owner) return NULL;
   PyObject* elements = data.data ? borrow(owner, data) : decode_elements(message, tensor);
@@ -165,6 +199,7 @@ CORE_FUNCTION(tensor) {
 
 PyMethodDef core_buffer_functions[] = {
     CORE_ENTRY(view_bytes),
+    CORE_ENTRY(number_format),
     CORE_ENTRY(view_numbers),
     CORE_ENTRY(tensor),
     {0},

@@ -17,6 +17,8 @@ typedef struct core_state {
   PyObject* enum_value_class;
   PyObject* make_enum_value;
   PyObject* make_error;
+  PyObject* warn;
+  PyObject* assign;
   PyTypeObject* handle_type;
   PyTypeObject* guarded_type;
   PyTypeObject* message_type;
@@ -45,12 +47,19 @@ PyObject* core_raise(pbw_error* error);
 PyObject* core_none(pbw_error* error);
 // The buffer as bytes or as a str, or the error if there is one. Frees both.
 PyObject* core_take_output(pbw_buffer* buffer, bool is_text, pbw_error* error);
+// Collects the engine's warnings in the buffer, which needs no GIL.
+pbw_warnings core_collect_warnings(pbw_buffer* collected);
+// Each issues Python warnings, if there is cause. False if that raised.
+bool core_issue_warnings(pbw_buffer* collected);
+bool core_warn_of_losses(const pbw_losses* losses);
+// Drops a reference that was lent to the engine, on any thread.
+void core_release_object(void* object);
 // Frees an object of a type of this module.
 void core_free_object(PyObject* object);
 
 // ---- Arguments. An int function is a converter for "O&". ----
 
-// A tuple of the limits in their order.
+// A pbwalk.Limits, or None.
 int core_as_limits(PyObject* object, void* limits);
 
 typedef struct core_strings {
@@ -67,9 +76,12 @@ int core_as_strings(PyObject* object, void* strings);
 // call that releases it marks the object busy meanwhile. No Python code may run between core_wait
 // and the call that it clears.
 
+// Below this many bytes, releasing the GIL would cost more than the work.
+enum { kLongInput = 16 << 10 };
+
 typedef struct core_guarded {
   PyObject ob_base;
-  bool is_busy;
+  unsigned long user;       // The thread for which it is busy, or 0.
   PyThread_type_lock lock;  // Held while busy. Made when first needed.
   void* pointer;            // Of a stream or a cursor; with `destroy`, owned.
   void (*destroy)(void* pointer);
@@ -82,13 +94,21 @@ core_guarded* core_guarded_of(PyObject* object, void (*destroy)(void* pointer));
 
 // Returns when the object is not busy: true if it had to release the GIL for that.
 bool core_wait(core_guarded* guarded);
+// False with an exception if this very thread is using it, and so is in a signal handler.
+bool core_may_use(const core_guarded* guarded);
 
+// What a call uses. Any of the three may be NULL, and they may overlap.
 typedef struct core_section {
-  core_guarded* held[2];
-  PyThreadState* thread;
+  core_guarded* first;
+  core_guarded* second;
+  PyObject* operands;     // A tuple, of which the messages count.
+  PyThreadState* thread;  // While the GIL is released.
 } core_section;
 
-// Takes the objects, which may be NULL or the same, and releases the GIL until core_leave.
+// Waits for the objects. If the work is of kLongInput bytes or more, it takes them and releases the
+// GIL until core_leave.
+bool core_begin(core_section* section, size_t work);
+// The same, for work that may always be long.
 bool core_enter(core_section* section, core_guarded* first, core_guarded* second);
 void core_leave(core_section* section);
 
@@ -111,13 +131,25 @@ typedef struct core_message {
   core_guarded guarded;  // Of a root: for all handles into it.
   pbw_message* handle;
   struct core_message* root;  // A reference, unless it is this one.
+  // Of a root, to tell long work from short.
+  size_t weight;  // Roughly its bytes, up to kLongInput, which also stands for unknown.
+  bool is_decoded;
 } core_message;
 
 // Owns `handle`. `relative` is any message with the same root, or NULL if this is a new root.
 PyObject* core_message_new(pbw_message* handle, core_message* relative);
 // A new root, or the error if there is one.
-PyObject* core_root_new(pbw_message* handle, pbw_error* error);
+PyObject* core_root_new(pbw_message* handle, size_t weight, pbw_error* error);
 int core_as_message(PyObject* object, void* message);
+// NULL with an exception if its type has none of that name.
+const pbw_field* core_field(core_message* message, const char* name);
+// Sets a field; a NULL value clears it. Returns as a slot does.
+int core_set_field(PyObject* object, PyObject* name, PyObject* value);
+
+// The object if it is a message, else NULL.
+static inline core_message* core_message_of(PyObject* object) {
+  return PyObject_TypeCheck(object, core.message_type) ? (core_message*)object : NULL;
+}
 
 static inline core_guarded* core_guard(core_message* message) { return &message->root->guarded; }
 
@@ -125,6 +157,12 @@ static inline core_guarded* core_guard(core_message* message) { return &message-
 static inline pbw_message* core_use(core_message* message) {
   core_wait(core_guard(message));
   return message->handle;
+}
+
+// Begins a section for work that may go through the whole message.
+static inline bool core_begin_reading(core_section* section, core_message* message) {
+  *section = (core_section){.first = core_guard(message)};
+  return core_begin(section, message->root->weight);
 }
 
 // Owns value->message. `owner` is the message that it was read from, or NULL.
@@ -137,12 +175,12 @@ int core_as_value(PyObject* object, void* value);
 // The guarded object holds a core_stream.
 typedef struct core_stream {
   pbw_stream* stream;   // NULL once closed.
-  pbw_buffer warnings;  // Each followed by a NUL, until the GIL is held again.
+  pbw_buffer warnings;  // Until the GIL is held again.
 } core_stream;
 
 int core_as_stream(PyObject* object, void* guarded);
-// Each issues Python warnings, if there is cause. False if that raised.
-bool core_issue_warnings(core_guarded* guarded);
-bool core_warn_of_losses(const pbw_losses* losses);
+// False with an exception if it is closed.
+bool core_is_open(const core_stream* stream);
+bool core_issue_stream_warnings(core_guarded* guarded);
 
 #endif

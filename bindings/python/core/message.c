@@ -20,6 +20,7 @@ static PyObject* get_attribute(PyObject* object, PyObject* name) {
   if (!(text = PyUnicode_AsUTF8AndSize(name, &size))) return NULL;
   if (strlen(text) != (size_t)size) return PyObject_GenericGetAttr(object, name);
   core_message* message = (core_message*)object;
+  if (!core_may_use(core_guard(message))) return NULL;
   pbw_value value;
   pbw_error* error = NULL;
   pbw_message_get(core_use(message), text, &value, &error);
@@ -30,8 +31,11 @@ PyType_Spec core_message_spec = {
     .name = "pbwalk._core.Message",
     .basicsize = sizeof(core_message),
     .flags = Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION,
-    .slots =
-        (PyType_Slot[]){{Py_tp_dealloc, free_message}, {Py_tp_getattro, get_attribute}, {0, NULL}},
+    .slots = (PyType_Slot[]){{Py_tp_dealloc, free_message},
+                             {Py_tp_getattro, get_attribute},
+                             {Py_tp_setattro, core_set_field},
+                             {Py_mp_ass_subscript, core_set_field},
+                             {0, NULL}},
 };
 
 PyObject* core_message_new(pbw_message* handle, core_message* relative) {
@@ -41,21 +45,30 @@ PyObject* core_message_new(pbw_message* handle, core_message* relative) {
     return NULL;
   }
   made->handle = handle;
+  made->weight = kLongInput;
   made->root = relative ? (core_message*)Py_NewRef((PyObject*)relative->root) : made;
   return (PyObject*)made;
 }
 
-PyObject* core_root_new(pbw_message* handle, pbw_error* error) {
-  return error ? core_raise(error) : core_message_new(handle, NULL);
+PyObject* core_root_new(pbw_message* handle, size_t weight, pbw_error* error) {
+  PyObject* made = error ? core_raise(error) : core_message_new(handle, NULL);
+  if (made && weight < kLongInput) ((core_message*)made)->weight = weight;
+  return made;
 }
 
 int core_as_message(PyObject* object, void* message) {
-  if (PyObject_TypeCheck(object, core.message_type)) {
-    *(core_message**)message = (core_message*)object;
-    return 1;
-  }
+  core_message* found = *(core_message**)message = core_message_of(object);
+  if (found) return core_may_use(core_guard(found));
   PyErr_Format(PyExc_TypeError, "expected a pbwalk.Message, not %R", Py_TYPE(object));
   return 0;
+}
+
+const pbw_field* core_field(core_message* message, const char* name) {
+  const pbw_field* field = NULL;
+  pbw_error* error = NULL;
+  pbw_type_find_field(pbw_message_type(core_use(message)), name, strlen(name), &field, &error);
+  if (error) core_raise(error);
+  return field;
 }
 
 // ---- Values ----
@@ -144,7 +157,8 @@ int core_as_value(PyObject* object, void* converted) {
   } else if (PyFloat_Check(object)) {
     value->kind = PBW_KIND_DOUBLE;
     value->real = PyFloat_AsDouble(object);
-  } else if (PyObject_TypeCheck(object, core.message_type)) {
+  } else if (core_message_of(object)) {
+    if (!core_may_use(core_guard((core_message*)object))) return 0;
     value->kind = PBW_KIND_MESSAGE;
     value->message = ((core_message*)object)->handle;
   } else if (PyList_Check(object) || PyTuple_Check(object) || PyDict_Check(object)) {
@@ -178,6 +192,7 @@ static PyObject* next_item(PyObject* object) {
   pbw_value key;
   pbw_value value;
   pbw_error* error = NULL;
+  if (!core_may_use(core_guard(self->owner))) return NULL;
   core_use(self->owner);
   pbw_status status =
       pbw_iterator_next(self->position, &key, self->gives_values ? &value : NULL, &error);

@@ -1,4 +1,4 @@
-// The module, its errors and arguments, and the guard that lets calls release the GIL.
+// The module, its errors and warnings, and its arguments.
 #include "bindings/python/core/core.h"
 
 core_state core;
@@ -7,11 +7,11 @@ core_state core;
 
 PyObject* core_raise(pbw_error* error) {
   PyObject* exception = PyObject_CallFunction(
-      core.make_error, "sssNKKLsK", pbw_status_name(pbw_error_status(error)), pbw_error_text(error),
-      pbw_error_message(error), PyUnicode_DecodeFSDefault(pbw_error_file(error)),
-      (unsigned long long)pbw_error_line(error), (unsigned long long)pbw_error_column(error),
-      (long long)pbw_error_offset(error), pbw_error_path(error),
-      (unsigned long long)pbw_error_record(error));
+      core.make_error, "sssNKKLsKi", pbw_status_name(pbw_error_status(error)),
+      pbw_error_text(error), pbw_error_message(error),
+      PyUnicode_DecodeFSDefault(pbw_error_file(error)), (unsigned long long)pbw_error_line(error),
+      (unsigned long long)pbw_error_column(error), (long long)pbw_error_offset(error),
+      pbw_error_path(error), (unsigned long long)pbw_error_record(error), pbw_error_errno(error));
   pbw_error_free(error);
   if (exception) PyErr_SetObject((PyObject*)Py_TYPE(exception), exception);
   Py_XDECREF(exception);
@@ -28,6 +28,43 @@ PyObject* core_take_output(pbw_buffer* buffer, bool is_text, pbw_error* error) {
   return output;
 }
 
+static void collect_warning(void* buffer, const pbw_error* warning) {
+  const char* text = pbw_error_text(warning);
+  pbw_buffer_write(buffer, text, strlen(text) + 1);
+}
+
+pbw_warnings core_collect_warnings(pbw_buffer* collected) {
+  return (pbw_warnings){collect_warning, collected};
+}
+
+// Empties the buffer first, since a warning runs Python code that may add to it.
+bool core_issue_warnings(pbw_buffer* collected) {
+  pbw_buffer warnings = *collected;
+  *collected = (pbw_buffer){0};
+  bool is_fine = true;
+  for (size_t at = 0; is_fine && at < warnings.size; at += strlen(warnings.data + at) + 1) {
+    PyObject* result = PyObject_CallFunction(core.warn, "s", warnings.data + at);
+    is_fine = result != NULL;
+    Py_XDECREF(result);
+  }
+  pbw_buffer_free(&warnings);
+  return is_fine;
+}
+
+bool core_warn_of_losses(const pbw_losses* losses) {
+  return !losses->count ||
+         PyErr_WarnFormat(PyExc_UserWarning, 2,
+                          "the output loses %llu unknown field%s, first in %s",
+                          (unsigned long long)losses->count, losses->count == 1 ? "" : "s",
+                          *losses->first_path ? losses->first_path : ".") == 0;
+}
+
+void core_release_object(void* object) {
+  PyGILState_STATE state = PyGILState_Ensure();
+  Py_DECREF((PyObject*)object);
+  PyGILState_Release(state);
+}
+
 void core_free_object(PyObject* object) {
   PyTypeObject* type = Py_TYPE(object);
   ((freefunc)PyType_GetSlot(type, Py_tp_free))(object);
@@ -37,9 +74,17 @@ void core_free_object(PyObject* object) {
 // ---- Arguments ----
 
 int core_as_limits(PyObject* object, void* limits) {
-  unsigned long long given[6];
-  if (!PyArg_ParseTuple(object, "KKKKKK", &given[0], &given[1], &given[2], &given[3], &given[4],
-                        &given[5])) {
+  enum { kCount = 6 };
+  unsigned long long given[kCount] = {0};
+  if (object != Py_None && (!PyTuple_Check(object) || PyTuple_Size(object) != kCount)) {
+    PyErr_Format(PyExc_TypeError, "limits must be a pbwalk.Limits, not %R", Py_TYPE(object));
+    return 0;
+  }
+  for (Py_ssize_t i = 0; object != Py_None && i < kCount; i++) {
+    given[i] = PyLong_AsUnsignedLongLong(PyTuple_GetItem(object, i));
+    if (!PyErr_Occurred()) continue;
+    PyErr_Clear();
+    PyErr_Format(PyExc_ValueError, "a limit must be an int from 0 to 2**64 - 1: %R", object);
     return 0;
   }
   *(pbw_limits*)limits =
@@ -62,86 +107,13 @@ int core_as_strings(PyObject* object, void* strings) {
   return 1;
 }
 
-// ---- Threads ----
-
-static void free_guarded(PyObject* object) {
-  core_guarded* guarded = (core_guarded*)object;
-  if (guarded->destroy) guarded->destroy(guarded->pointer);
-  if (guarded->lock) PyThread_free_lock(guarded->lock);
-  core_free_object(object);
-}
-
-PyType_Spec core_guarded_spec = {
-    .name = "pbwalk._core.Guarded",
-    .basicsize = sizeof(core_guarded),
-    .flags = Py_TPFLAGS_DISALLOW_INSTANTIATION,
-    .slots = (PyType_Slot[]){{Py_tp_dealloc, free_guarded}, {0, NULL}},
-};
-
-PyObject* core_guarded_new(void* pointer, void (*destroy)(void* pointer)) {
-  core_guarded* guarded = (core_guarded*)PyType_GenericAlloc(core.guarded_type, 0);
-  if (!guarded) {
-    destroy(pointer);
-    return NULL;
-  }
-  guarded->pointer = pointer;
-  guarded->destroy = destroy;
-  return (PyObject*)guarded;
-}
-
-core_guarded* core_guarded_of(PyObject* object, void (*destroy)(void* pointer)) {
-  core_guarded* guarded = (core_guarded*)object;
-  if (Py_IS_TYPE(object, core.guarded_type) && guarded->destroy == destroy) return guarded;
-  PyErr_SetString(PyExc_TypeError, "wrong kind of pbwalk object");
-  return NULL;
-}
-
-bool core_wait(core_guarded* guarded) {
-  bool has_waited = false;
-  for (; guarded && guarded->is_busy; has_waited = true) {
-    PyThreadState* thread = PyEval_SaveThread();
-    PyThread_acquire_lock(guarded->lock, WAIT_LOCK);
-    PyThread_release_lock(guarded->lock);
-    PyEval_RestoreThread(thread);
-  }
-  return has_waited;
-}
-
-bool core_enter(core_section* section, core_guarded* first, core_guarded* second) {
-  *section = (core_section){.held = {first, second == first ? NULL : second}};
-  for (int i = 0; i < 2; i++) {
-    core_guarded* held = section->held[i];
-    if (held && !held->lock && !(held->lock = PyThread_allocate_lock())) {
-      PyErr_NoMemory();
-      return false;
-    }
-  }
-  // Both are taken at once, so that two threads cannot each hold one.
-  while (core_wait(first) || core_wait(second)) continue;
-  for (int i = 0; i < 2; i++) {
-    if (!section->held[i]) continue;
-    section->held[i]->is_busy = true;
-    PyThread_acquire_lock(section->held[i]->lock, WAIT_LOCK);
-  }
-  section->thread = PyEval_SaveThread();
-  return true;
-}
-
-void core_leave(core_section* section) {
-  PyEval_RestoreThread(section->thread);
-  for (int i = 0; i < 2; i++) {
-    if (!section->held[i]) continue;
-    section->held[i]->is_busy = false;
-    PyThread_release_lock(section->held[i]->lock);
-  }
-}
-
 // ---- The module ----
 
 CORE_FUNCTION(register) {
-  if (!PyArg_ParseTuple(args, "O!O!OOO!OO", &PyType_Type, &core.message_class, &PyFrozenSet_Type,
+  if (!PyArg_ParseTuple(args, "O!O!OOO!OOOO", &PyType_Type, &core.message_class, &PyFrozenSet_Type,
                         &core.method_names, &core.list_class, &core.map_class, &PyType_Type,
-                        &core.enum_value_class, &core.make_enum_value, &core.make_error)) {
+                        &core.enum_value_class, &core.make_enum_value, &core.make_error, &core.warn,
+                        &core.assign)) {
     return NULL;
   }
   Py_INCREF(args);  // Holds them for good, since the module is never unloaded.

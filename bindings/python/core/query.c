@@ -2,6 +2,8 @@
 #include "bindings/python/core/core.h"
 
 enum { kBatchBytes = 128 << 10 };
+// Looking for signals needs the GIL, which a busy thread takes milliseconds to give up.
+enum { kMillisecondsBetweenSignals = 100 };
 
 // ---- Compiling ----
 
@@ -65,7 +67,7 @@ CORE_FUNCTION(edit) {
   pbw_error* error = NULL;
   pbw_message_edit(message->handle, query, &edited, NULL, &error);
   core_leave(&section);
-  return edited ? core_root_new(edited, NULL) : core_none(error);
+  return edited ? core_root_new(edited, kLongInput, NULL) : core_none(error);
 }
 
 // ---- Running ----
@@ -75,7 +77,10 @@ typedef struct run {
   core_guarded* input;   // A reference to the root message or the stream.
   core_stream* records;  // NULL for one message.
   bool is_started;
-  pbw_status status;  // What ended the last batch, to be reported after its results.
+  core_section section;
+  int64_t next_look;    // For signals, in milliseconds.
+  bool is_interrupted;  // A signal handler has raised.
+  pbw_status status;    // What ended the last batch, to be reported after its results.
   pbw_error* error;
   // The batch: its values depth first, and their strings one after another.
   pbw_buffer values;
@@ -93,19 +98,40 @@ static void free_run(void* pointer) {
   PyMem_Free(self);
 }
 
+static int64_t milliseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static bool should_stop(void* context) {
+  run* self = context;
+  if (!self->is_interrupted && milliseconds() >= self->next_look) {
+    PyEval_RestoreThread(self->section.thread);
+    self->is_interrupted = PyErr_CheckSignals() < 0;
+    PyEval_SaveThread();
+    self->next_look = milliseconds() + kMillisecondsBetweenSignals;
+  }
+  return self->is_interrupted;
+}
+
 static pbw_status next_record(void* context, pbw_message** message, pbw_error** error) {
-  core_stream* records = context;
-  return records->stream ? pbw_stream_next(records->stream, message, error) : PBW_END;
+  run* self = context;
+  core_stream* records = self->records;
+  return records->stream && !should_stop(self) ? pbw_stream_next(records->stream, message, error)
+                                               : PBW_END;
 }
 
 CORE_FUNCTION(start) {
   const pbw_query* query;
   PyObject* input;
   if (!PyArg_ParseTuple(args, "O&O", as_query, &query, &input)) return NULL;
-  core_message* message =
-      PyObject_TypeCheck(input, core.message_type) ? (core_message*)input : NULL;
+  core_message* message = core_message_of(input);
   core_guarded* guarded = message ? core_guard(message) : NULL;
-  if (!message && !core_as_stream(input, (void*)&guarded)) return NULL;
+  if (message ? !core_may_use(guarded)
+              : !core_as_stream(input, (void*)&guarded) || !core_is_open(guarded->pointer)) {
+    return NULL;
+  }
   run* self = PyMem_Calloc(1, sizeof *self);
   PyObject* made = self ? core_guarded_new(self, free_run) : PyErr_NoMemory();
   if (!made) return NULL;
@@ -116,8 +142,9 @@ CORE_FUNCTION(start) {
     self->is_started = true;
   } else if (self->status == PBW_OK) {
     self->records = guarded->pointer;
-    pbw_results_set_inputs(self->results, &(pbw_inputs){next_record, self->records});
+    pbw_results_set_inputs(self->results, &(pbw_inputs){next_record, self});
   }
+  if (self->results) pbw_results_set_poll(self->results, should_stop, self);
   return made;
 }
 
@@ -127,7 +154,7 @@ static pbw_status advance(run* self) {
     pbw_status status = self->is_started ? pbw_results_next(self->results, &self->error) : PBW_END;
     if (status != PBW_END || !self->records) return status;
     pbw_message* record;
-    if ((status = next_record(self->records, &record, &self->error)) != PBW_OK) return status;
+    if ((status = next_record(self, &record, &self->error)) != PBW_OK) return status;
     status = pbw_results_start(self->results, record, &self->error);
     pbw_message_release(record);
     if (status != PBW_OK) return status;
@@ -218,17 +245,18 @@ CORE_FUNCTION(fetch) {
     self->error = NULL;
     return error || self->status == PBW_END ? core_none(error) : PyErr_NoMemory();
   }
-  core_section section;
-  if (!core_enter(&section, self->input, NULL)) return NULL;
+  if (!core_enter(&self->section, self->input, NULL)) return NULL;
+  self->next_look = milliseconds() + kMillisecondsBetweenSignals;
   Py_ssize_t count = gather(self);
-  core_leave(&section);
+  core_leave(&self->section);
+  bool is_valid = !self->is_interrupted && (!self->records || core_is_open(self->records));
   pbw_value* values = (pbw_value*)self->values.data;
   batch b = {values, self->strings.data ? self->strings.data : ""};
-  PyObject* list = build_list(&b, count);
+  PyObject* list = is_valid ? build_list(&b, count) : NULL;
   for (size_t i = (size_t)(b.next - values); i < self->values.size / sizeof *values; i++) {
     pbw_message_release(values[i].message);
   }
-  if (list && self->records && !core_issue_warnings(self->input)) Py_CLEAR(list);
+  if (list && self->records && !core_issue_stream_warnings(self->input)) Py_CLEAR(list);
   return list;
 }
 

@@ -1,9 +1,6 @@
 // Making messages, reading them, and writing them out.
 #include "bindings/python/core/core.h"
 
-// Below this, releasing the GIL would cost more than the work.
-enum { kLongInput = 16 << 10 };
-
 // ---- Making ----
 
 CORE_FUNCTION(new) {
@@ -12,13 +9,7 @@ CORE_FUNCTION(new) {
   pbw_message* made;
   pbw_error* error = NULL;
   pbw_message_new(type, NULL, &made, &error);
-  return core_root_new(made, error);
-}
-
-static void release_bytes(void* bytes) {
-  PyGILState_STATE state = PyGILState_Ensure();
-  Py_DECREF((PyObject*)bytes);
-  PyGILState_Release(state);
+  return core_root_new(made, 0, error);
 }
 
 CORE_FUNCTION(parse) {
@@ -37,14 +28,14 @@ CORE_FUNCTION(parse) {
                                .mode = is_lazy ? PBW_PARSE_LAZY : PBW_PARSE_CHECKED,
                                .partial = is_partial,
                                .limits = &limits,
-                               .release = release_bytes,
+                               .release = core_release_object,
                                .context = Py_NewRef(bytes)};
   pbw_message* made;
   pbw_error* error = NULL;
   PyThreadState* thread = size >= kLongInput ? PyEval_SaveThread() : NULL;
   pbw_message_parse(type, data, size, &options, &made, &error);
   if (thread) PyEval_RestoreThread(thread);
-  return core_root_new(made, error);
+  return core_root_new(made, size, error);
 }
 
 CORE_FUNCTION(parse_text) {
@@ -66,7 +57,7 @@ CORE_FUNCTION(parse_text) {
   (is_json ? pbw_message_parse_json : pbw_message_parse_text)(type, data, (size_t)size, &options,
                                                               &made, &error);
   if (thread) PyEval_RestoreThread(thread);
-  return core_root_new(made, error);
+  return core_root_new(made, (size_t)size, error);
 }
 
 CORE_FUNCTION(clone) {
@@ -78,7 +69,7 @@ CORE_FUNCTION(clone) {
   pbw_error* error = NULL;
   pbw_message_clone(message->handle, &made, &error);
   core_leave(&section);
-  return core_root_new(made, error);
+  return core_root_new(made, message->root->weight, error);
 }
 
 CORE_FUNCTION(with_hints) {
@@ -94,13 +85,16 @@ CORE_FUNCTION(with_hints) {
 CORE_FUNCTION(unpack) {
   core_message* any;
   const pbw_type* type;
-  if (!PyArg_ParseTuple(args, "O&O&", core_as_message, &any, core_as_type_or_none, &type)) {
+  core_section section;
+  if (!PyArg_ParseTuple(args, "O&O&", core_as_message, &any, core_as_type_or_none, &type) ||
+      !core_begin_reading(&section, any)) {
     return NULL;
   }
   pbw_message* made;
   pbw_error* error = NULL;
-  pbw_message_unpack(core_use(any), type, &made, &error);
-  return core_root_new(made, error);
+  pbw_message_unpack(any->handle, type, &made, &error);
+  core_leave(&section);
+  return core_root_new(made, any->root->weight, error);
 }
 
 // ---- Reading ----

@@ -75,78 +75,99 @@ int core_as_enum(PyObject* object, void* enumeration) {
 
 // ---- Loading ----
 
-static PyObject* take_schema(pbw_schema* schema, pbw_error* error) {
-  if (error) return core_raise(error);
-  PyObject* made = core_handle_new(CORE_SCHEMA, schema);
-  pbw_schema_release(schema);
-  return made;
-}
+typedef struct loading {
+  pbw_load_options options;
+  core_strings include;
+  core_strings hints;
+  pbw_memory_file* files;
+  pbw_limits limits;
+  pbw_buffer warnings;
+  pbw_schema* schema;
+  pbw_error* error;
+} loading;
 
-static PyObject* load_files(const core_strings* paths, const core_strings* include,
-                            PyObject* sources, const pbw_limits* limits) {
+// A converter, for the tuple (include, sources, hints, limits). Call `finish` even if it fails.
+static int as_loading(PyObject* object, void* converted) {
+  loading* self = converted;
+  PyObject* sources;
+  if (!PyArg_Parse(object, "(O&O!O&O&)", core_as_strings, &self->include, &PyTuple_Type, &sources,
+                   core_as_strings, &self->hints, core_as_limits, &self->limits)) {
+    return 0;
+  }
   size_t count = (size_t)PyTuple_Size(sources);
-  pbw_memory_file* files = PyMem_Calloc(count + 1, sizeof *files);
-  if (!files) return PyErr_NoMemory();
+  pbw_memory_file* files = self->files = PyMem_Calloc(count + 1, sizeof *files);
+  if (!files) {
+    PyErr_NoMemory();
+    return 0;
+  }
   for (size_t i = 0; i < count; i++) {
     Py_ssize_t size;
     if (!PyArg_Parse(PyTuple_GetItem(sources, (Py_ssize_t)i), "(ys#)", &files[i].name,
                      &files[i].content.data, &size)) {
-      PyMem_Free(files);
-      return NULL;
+      return 0;
     }
     files[i].content.size = (size_t)size;
   }
-  pbw_load_options options = {.struct_size = sizeof options,
-                              .include = include->items,
-                              .include_count = include->count,
-                              .sources = files,
-                              .source_count = count,
-                              .limits = limits};
-  pbw_schema* schema;
-  pbw_error* error = NULL;
-  PyThreadState* thread = PyEval_SaveThread();
-  pbw_schema_load(paths->items, paths->count, &options, &schema, &error);
-  PyEval_RestoreThread(thread);
-  PyMem_Free(files);
-  return take_schema(schema, error);
+  self->options = (pbw_load_options){.struct_size = sizeof self->options,
+                                     .include = self->include.items,
+                                     .include_count = self->include.count,
+                                     .sources = files,
+                                     .source_count = count,
+                                     .limits = &self->limits,
+                                     .hints = self->hints.items,
+                                     .hint_count = self->hints.count,
+                                     .warnings = core_collect_warnings(&self->warnings)};
+  return 1;
+}
+
+static PyObject* finish(loading* self) {
+  PyObject* made = NULL;
+  if (self->error) {
+    core_raise(self->error);
+  } else if (self->schema && core_issue_warnings(&self->warnings)) {
+    made = core_handle_new(CORE_SCHEMA, self->schema);
+  }
+  pbw_schema_release(self->schema);
+  pbw_buffer_free(&self->warnings);
+  PyMem_Free((void*)self->include.items);
+  PyMem_Free((void*)self->hints.items);
+  PyMem_Free(self->files);
+  return made;
 }
 
 CORE_FUNCTION(load_schema) {
   core_strings paths = {0};
-  core_strings include = {0};
-  PyObject* sources;
-  pbw_limits limits;
-  PyObject* schema = NULL;
-  if (PyArg_ParseTuple(args, "O&O&O!O&", core_as_strings, &paths, core_as_strings, &include,
-                       &PyTuple_Type, &sources, core_as_limits, &limits)) {
-    schema = load_files(&paths, &include, sources, &limits);
+  loading self = {0};
+  if (PyArg_ParseTuple(args, "O&O&", core_as_strings, &paths, as_loading, &self)) {
+    PyThreadState* thread = PyEval_SaveThread();
+    pbw_schema_load(paths.items, paths.count, &self.options, &self.schema, &self.error);
+    PyEval_RestoreThread(thread);
   }
   PyMem_Free((void*)paths.items);
-  PyMem_Free((void*)include.items);
-  return schema;
+  return finish(&self);
 }
 
 CORE_FUNCTION(load_descriptor_set) {
   const char* data;
   Py_ssize_t size;
-  if (!PyArg_ParseTuple(args, "y#", &data, &size)) return NULL;
-  pbw_schema* schema;
-  pbw_error* error = NULL;
-  PyThreadState* thread = PyEval_SaveThread();
-  pbw_schema_load_set(data, (size_t)size, NULL, &schema, &error);
-  PyEval_RestoreThread(thread);
-  return take_schema(schema, error);
+  loading self = {0};
+  if (PyArg_ParseTuple(args, "y#O&", &data, &size, as_loading, &self)) {
+    PyThreadState* thread = PyEval_SaveThread();
+    pbw_schema_load_set(data, (size_t)size, &self.options, &self.schema, &self.error);
+    PyEval_RestoreThread(thread);
+  }
+  return finish(&self);
 }
 
 CORE_FUNCTION(load_builtin) {
   const char* bundle;
-  if (!PyArg_ParseTuple(args, "z", &bundle)) return NULL;
-  pbw_schema* schema;
-  pbw_error* error = NULL;
-  PyThreadState* thread = PyEval_SaveThread();
-  pbw_schema_builtin(bundle, &schema, &error);
-  PyEval_RestoreThread(thread);
-  return take_schema(schema, error);
+  loading self = {0};
+  if (PyArg_ParseTuple(args, "zO&", &bundle, as_loading, &self)) {
+    PyThreadState* thread = PyEval_SaveThread();
+    pbw_schema_builtin_with(bundle, &self.options, &self.schema, &self.error);
+    PyEval_RestoreThread(thread);
+  }
+  return finish(&self);
 }
 
 CORE_FUNCTION(descriptor_set) {

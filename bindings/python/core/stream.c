@@ -12,50 +12,35 @@ int core_as_stream(PyObject* object, void* guarded) {
   return (*(core_guarded**)guarded = core_guarded_of(object, free_stream)) != NULL;
 }
 
-static void collect_warning(void* buffer, const pbw_error* warning) {
-  const char* text = pbw_error_text(warning);
-  pbw_buffer_write(buffer, text, strlen(text) + 1);
+bool core_is_open(const core_stream* stream) {
+  if (!stream->stream) PyErr_SetString(PyExc_ValueError, "I/O operation on closed records");
+  return stream->stream != NULL;
 }
 
-// Empties the buffer first, since a warning runs Python code that may add to it.
-static bool issue_warnings(pbw_buffer* collected) {
-  pbw_buffer warnings = *collected;
-  *collected = (pbw_buffer){0};
-  bool is_fine = true;
-  for (size_t at = 0; is_fine && at < warnings.size; at += strlen(warnings.data + at) + 1) {
-    is_fine = PyErr_WarnEx(PyExc_UserWarning, warnings.data + at, 2) == 0;
-  }
-  pbw_buffer_free(&warnings);
-  return is_fine;
-}
-
-bool core_issue_warnings(core_guarded* guarded) {
+bool core_issue_stream_warnings(core_guarded* guarded) {
   core_wait(guarded);
-  return issue_warnings(&((core_stream*)guarded->pointer)->warnings);
-}
-
-bool core_warn_of_losses(const pbw_losses* losses) {
-  return !losses->count ||
-         PyErr_WarnFormat(PyExc_UserWarning, 2,
-                          "the output loses %llu unknown field%s, first in %s",
-                          (unsigned long long)losses->count, losses->count == 1 ? "" : "s",
-                          *losses->first_path ? losses->first_path : ".") == 0;
+  return core_issue_warnings(&((core_stream*)guarded->pointer)->warnings);
 }
 
 // ---- Reading ----
 
 // `source` is a path, or with `is_content` the bytes themselves.
-static PyObject* open_stream(pbw_bytes source, bool is_content, pbw_stream_options* options) {
+static PyObject* open_stream(PyObject* source, bool is_content, pbw_stream_options* options) {
+  const char* data = PyBytes_AsString(source);
+  size_t size = (size_t)PyBytes_Size(source);
+  if (!is_content && strlen(data) != size)
+    return PyErr_Format(PyExc_ValueError, "embedded null byte");
   core_stream* self = PyMem_Calloc(1, sizeof *self);
   PyObject* guarded = self ? core_guarded_new(self, free_stream) : PyErr_NoMemory();
   if (!guarded) return NULL;
-  options->warnings = (pbw_warnings){collect_warning, &self->warnings};
+  options->warnings = core_collect_warnings(&self->warnings);
+  if (is_content) Py_INCREF(source);
   pbw_error* error = NULL;
   PyThreadState* thread = PyEval_SaveThread();
   if (is_content) {
-    pbw_stream_open_memory(source.data, source.size, NULL, NULL, options, &self->stream, &error);
+    pbw_stream_open_memory(data, size, core_release_object, source, options, &self->stream, &error);
   } else {
-    pbw_stream_open(source.data, options, &self->stream, &error);
+    pbw_stream_open(data, options, &self->stream, &error);
   }
   PyEval_RestoreThread(thread);
   if (!error) return guarded;
@@ -65,19 +50,17 @@ static PyObject* open_stream(pbw_bytes source, bool is_content, pbw_stream_optio
 
 CORE_FUNCTION(open) {
   pbw_stream_options options = {.struct_size = sizeof options};
-  const char* source;
-  Py_ssize_t size;
+  PyObject* source;
   int is_content;
   int choices[3];
   int flags[3];
   pbw_limits limits;
   core_strings hints = {0};
   PyObject* stream = NULL;
-  if (PyArg_ParseTuple(args, "y#pO&zO&(iii)(ppp)O&O&", &source, &size, &is_content,
-                       core_as_type_or_none, &options.type, &options.type_name,
-                       core_as_schema_or_none, &options.schema, &choices[0], &choices[1],
-                       &choices[2], &flags[0], &flags[1], &flags[2], core_as_limits, &limits,
-                       core_as_strings, &hints)) {
+  if (PyArg_ParseTuple(args, "SpO&zO&(iii)(ppp)O&O&", &source, &is_content, core_as_type_or_none,
+                       &options.type, &options.type_name, core_as_schema_or_none, &options.schema,
+                       &choices[0], &choices[1], &choices[2], &flags[0], &flags[1], &flags[2],
+                       core_as_limits, &limits, core_as_strings, &hints)) {
     options.format = (pbw_format)choices[0];
     options.framing = (pbw_framing)choices[1];
     options.compression = (pbw_compression)choices[2];
@@ -88,9 +71,7 @@ CORE_FUNCTION(open) {
     options.hints = hints.items;
     options.hint_count = hints.count;
     options.catalog = hints.count ? NULL : core.catalog;
-    stream = !is_content && strlen(source) != (size_t)size
-                 ? PyErr_Format(PyExc_ValueError, "embedded null byte")
-                 : open_stream((pbw_bytes){source, (size_t)size}, is_content, &options);
+    stream = open_stream(source, is_content, &options);
   }
   PyMem_Free((void*)hints.items);
   return stream;
@@ -106,15 +87,18 @@ CORE_FUNCTION(close) {
   Py_RETURN_NONE;
 }
 
-CORE_FUNCTION(stream_type) {
+// Its type and the number of its framing.
+CORE_FUNCTION(describe_stream) {
   core_guarded* guarded;
   if (!PyArg_ParseTuple(args, "O&", core_as_stream, &guarded)) return NULL;
   core_wait(guarded);
   core_stream* self = guarded->pointer;
-  return core_handle_new(CORE_TYPE, self->stream ? pbw_stream_type(self->stream) : NULL);
+  if (!core_is_open(self)) return NULL;
+  int framing = (int)pbw_stream_framing(self->stream);
+  return Py_BuildValue("Ni", core_handle_new(CORE_TYPE, pbw_stream_type(self->stream)), framing);
 }
 
-// The next message, or the only one; None at the end, and once closed.
+// The next message, or the only one; None at the end.
 CORE_FUNCTION(next_message) {
   core_guarded* guarded;
   int is_only;
@@ -128,8 +112,9 @@ CORE_FUNCTION(next_message) {
   pbw_error* error = NULL;
   if (self->stream) (is_only ? pbw_stream_only : pbw_stream_next)(self->stream, &message, &error);
   core_leave(&section);
-  if (core_issue_warnings(guarded))
-    return message ? core_root_new(message, NULL) : core_none(error);
+  if (core_is_open(self) && core_issue_stream_warnings(guarded)) {
+    return message ? core_root_new(message, kLongInput, NULL) : core_none(error);
+  }
   pbw_message_release(message);
   pbw_error_free(error);
   return NULL;
@@ -149,7 +134,7 @@ typedef struct writing {
 static pbw_status write_message(writing* w, const pbw_message* message) {
   // A tensor that cannot be read is no reason to refuse the message.
   if (w->options.framing == PBW_FRAMING_SINGLE) {
-    pbw_warnings warnings = {collect_warning, &w->warnings};
+    pbw_warnings warnings = core_collect_warnings(&w->warnings);
     pbw_status status = pbw_message_check_external_data(message, w->path, &warnings, &w->error);
     if (status == PBW_ERROR_ARGUMENT) return status;
     pbw_error_free(w->error);
@@ -174,15 +159,16 @@ static bool write_each(writing* w, PyObject* iterator) {
   }
   // Before the file is replaced, in case warnings are errors.
   return !w->error && !PyErr_Occurred() && core_warn_of_losses(&w->losses) &&
-         issue_warnings(&w->warnings);
+         core_issue_warnings(&w->warnings);
 }
 
 CORE_FUNCTION(write) {
   writing w = {0};
   PyObject* messages;
   int choices[3];
-  if (!PyArg_ParseTuple(args, "yO(iii)", &w.path, &messages, &choices[0], &choices[1],
-                        &choices[2])) {
+  int is_one;
+  if (!PyArg_ParseTuple(args, "yO(iii)p", &w.path, &messages, &choices[0], &choices[1], &choices[2],
+                        &is_one)) {
     return NULL;
   }
   PyObject* iterator = PyObject_GetIter(messages);
@@ -193,6 +179,11 @@ CORE_FUNCTION(write) {
   w.options.framing = (pbw_framing)choices[1];
   w.options.compression = (pbw_compression)choices[2];
   pbw_writer_options_follow_name(&w.options, w.path);
+  if (!w.options.framing) {
+    w.options.framing = is_one || w.options.format == PBW_FORMAT_TEXT ? PBW_FRAMING_SINGLE
+                        : w.options.format == PBW_FORMAT_JSON         ? PBW_FRAMING_LINES
+                                                                      : PBW_FRAMING_TFRECORD;
+  }
   pbw_output* output = NULL;
   bool is_written =
       pbw_output_open(w.path, &output, &w.error) == PBW_OK &&
@@ -212,6 +203,6 @@ CORE_FUNCTION(write) {
 }
 
 PyMethodDef core_stream_functions[] = {
-    CORE_ENTRY(open),         CORE_ENTRY(close), CORE_ENTRY(stream_type),
+    CORE_ENTRY(open),         CORE_ENTRY(close), CORE_ENTRY(describe_stream),
     CORE_ENTRY(next_message), CORE_ENTRY(write), {0},
 };

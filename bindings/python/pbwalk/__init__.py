@@ -1,6 +1,6 @@
 """Read, query, convert and edit any protobuf message by field name."""
 
-from . import _core, _errors, _schema
+from . import _containers, _core, _errors, _schema
 from ._containers import Map, Repeated
 from ._errors import DataError, Error, FileError, NotFoundError, RangeError, WrongTypeError
 from ._files import Records, load, loads, records, write_records
@@ -46,4 +46,6 @@ _core.register(
     EnumValue,
     _schema.enum_value_of,
     _errors.make_error,
+    _errors.warn,
+    _containers.assign,
 )

@@ -16,25 +16,15 @@ from collections.abc import (
     Sequence,
     ValuesView,
 )
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from . import _core
-from ._errors import WrongTypeError, fail
-from ._schema import Field, type_of
+from ._errors import RangeError, WrongTypeError, fail
+from ._schema import Field, as_bytes, type_of
 
 if TYPE_CHECKING:
     from ._message import Message
 
-_BUFFER_FORMATS: dict[str, Literal["d", "f", "?", "i", "I", "q", "Q"]] = {
-    "double": "d",
-    "float": "f",
-    "bool": "?",
-    **dict.fromkeys(("int32", "sint32", "sfixed32", "enum"), "i"),
-    **dict.fromkeys(("uint32", "fixed32"), "I"),
-    **dict.fromkeys(("int64", "sint64", "sfixed64"), "q"),
-    **dict.fromkeys(("uint64", "fixed64"), "Q"),
-}
-_C_TYPES = {"d": 1, "f": 2, "q": 3, "Q": 4, "i": 5, "?": 8, "I": 13}  # As pbw_field_type has them.
 _PLAIN = (str, bytes, int, float, _core.Message)
 
 
@@ -51,22 +41,22 @@ def plain(value: Any, field: Field | None = None) -> Any:
     if isinstance(value, Mapping):
         return field.message_type.from_dict(value) if field and field.message_type else dict(value)
     if isinstance(value, bytearray | memoryview):
-        return bytes(value)
+        return as_bytes(value)
     if getattr(value, "ndim", None) == 0:  # A NumPy scalar.
         return value.item()
     if field and field.type == "bytes" and hasattr(value, "tobytes"):
-        return value.tobytes()
+        has_objects = getattr(getattr(value, "dtype", None), "hasobject", False)
+        return value if has_objects else value.tobytes()  # Those would be their addresses.
     return value
 
 
-def _same_layout(values: object, field: Field) -> memoryview | None:
+def _same_layout(values: object, wanted: str | None) -> memoryview | None:
     """The buffer of `values`, if it holds just what the field's C array would."""
     try:
         view = memoryview(values)  # type: ignore[arg-type]
     except (TypeError, ValueError):
         return None
     given = {"l": "q", "L": "Q"}.get(view.format, view.format)
-    wanted = _BUFFER_FORMATS.get(field.type)
     fits = given == wanted and view.itemsize == struct.calcsize(given)
     return view if fits and view.ndim == 1 and view.c_contiguous else None
 
@@ -119,7 +109,8 @@ class Repeated(_core.Exporter, MutableSequence[Any]):
         self._splice(position, 0, (value,))
 
     def append(self, value: Any) -> None:
-        self._splice(-1, 0, (value,))
+        if not _core.try_append(self._message, self._name, value):
+            self._splice(-1, 0, (value,))
 
     def extend(self, values: Iterable[Any]) -> None:
         """Adds all the values, or none."""
@@ -127,14 +118,16 @@ class Repeated(_core.Exporter, MutableSequence[Any]):
 
     def add(self, /, **fields: Any) -> Message:
         """Adds a message with these fields, and returns it for further edits."""
-        self.append(fields)
-        added: Message = self[-1]
+        element_type = self._field.message_type
+        self.append(element_type.from_dict(fields) if element_type else fields)
+        added: Message = _core.get_at(self._message, self._name, -1)
         return added
 
     def clear(self) -> None:
         _core.clear(self._message, self._name, False)
 
     def sort(self, *, key: Callable[[Any], Any] | None = None, reverse: bool = False) -> None:
+        """Puts copies in order, so messages that were read from the list before are detached."""
         self[:] = sorted(self, key=key, reverse=reverse)
 
     def view(self, index: SupportsIndex | None = None) -> memoryview[Any]:
@@ -142,18 +135,20 @@ class Repeated(_core.Exporter, MutableSequence[Any]):
 
         Nothing is copied if the input holds them that way. Later edits do not show in it.
         """
-        field = self._field
-        if index is None and field.type in _BUFFER_FORMATS:
-            code = _BUFFER_FORMATS[field.type]
-            numbers = _core.view_numbers(
-                self._message, self._name, struct.calcsize(code), _C_TYPES[code]
-            )
-            return memoryview(numbers).cast(code)
+        if index is None and (code := _core.number_format(self._message, self._name)):
+            return memoryview(_core.view_numbers(self._message, self._name)).cast(code)
         view = None if index is None else _core.view_bytes(self._message, self._name, index)
         if view is None:
+            field = self._field
             wanted = "numbers" if index is None else "bytes"
             raise fail("type", f'field "{field.full_name}" holds {field.type}, not {wanted}')
         return view
+
+    def __add__(self, other: list[Any] | Repeated) -> list[Any]:
+        return [*self, *other] if isinstance(other, list | Repeated) else NotImplemented
+
+    def __radd__(self, other: list[Any]) -> list[Any]:
+        return [*other, *self] if isinstance(other, list) else NotImplemented
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, str | bytes) or not isinstance(other, Sequence):
@@ -182,8 +177,9 @@ def _splice(message: Message, field: Field, start: int, removed: int, values: An
             given = type(values).__name__
             raise fail("type", f'field "{field.full_name}" takes a list, not {given}')
         appends = start < 0 or start == _core.count(message, field.name)
-        if appends and (numbers := _same_layout(values, field)) is not None:
-            _core.add_numbers(message, field.name, numbers, _C_TYPES[_BUFFER_FORMATS[field.type]])
+        numbers = _same_layout(values, _core.number_format(message, field.name))
+        if appends and numbers is not None:
+            _core.add_numbers(message, field.name, numbers)
             return
     added = tuple([plain(value, field) for value in values])
     _core.splice(message, field.name, start, removed, added)
@@ -192,7 +188,8 @@ def _splice(message: Message, field: Field, start: int, removed: int, values: An
 class Map(MutableMapping[Any, Any]):
     """A map field, ordered by key."""
 
-    __slots__ = ("_message", "_name")
+    __slots__ = ("_message", "_name", "_popping")
+    _popping: Iterator[tuple[Any, Any]]
 
     def __init__(self, message: Message, name: str) -> None:
         self._message = message
@@ -205,14 +202,14 @@ class Map(MutableMapping[Any, Any]):
         return _core.Iterator(self._message, self._name, True, False)
 
     def __getitem__(self, key: Any) -> Any:
-        value = _core.lookup(self._message, self._name, plain(key))
+        value = self._lookup(key)
         if value is None:
             raise self._missing(key)
         return value
 
     def __contains__(self, key: object) -> bool:
         try:
-            return _core.lookup(self._message, self._name, plain(key)) is not None
+            return self._lookup(key) is not None
         except WrongTypeError:
             return False
 
@@ -220,8 +217,19 @@ class Map(MutableMapping[Any, Any]):
         self._put_all({key: value}, replace=False)
 
     def __delitem__(self, key: Any) -> None:
-        if not _core.delete(self._message, self._name, plain(key)):
+        if self._lookup(key) is None:
             raise self._missing(key)
+        _core.delete(self._message, self._name, plain(key))
+
+    def popitem(self) -> tuple[Any, Any]:
+        # Each new iterator sorts the keys, so one serves for as long as it can.
+        item = next(self._popping, None) if hasattr(self, "_popping") else None
+        if item is None:
+            self._popping = iter(self.items())
+            if (item := next(self._popping, None)) is None:
+                raise fail("not_found", "the map is empty")
+        del self[item[0]]
+        return item
 
     def items(self) -> ItemsView[Any, Any]:
         return _Items(self)
@@ -249,6 +257,12 @@ class Map(MutableMapping[Any, Any]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (list(self.items()),)
+
+    def _lookup(self, key: object) -> Any:
+        try:
+            return _core.lookup(self._message, self._name, plain(key))
+        except RangeError:
+            return None
 
     def _missing(self, key: object) -> Exception:
         name = field_of(self._message, self._name).full_name
@@ -281,6 +295,8 @@ class _Values(ValuesView[Any]):
 
 def assign(message: Message, name: str, value: Any) -> None:
     """Gives a field of any shape its whole value."""
+    if not isinstance(name, str):
+        raise TypeError(f"a field's name must be a str, not {type(name).__name__}")
     if value is None:
         _core.clear(message, name, False)
         return

@@ -1,5 +1,10 @@
 """The engine's failures, as exceptions."""
 
+import errno
+import os
+import warnings
+from typing import Any
+
 
 class Error(Exception):
     """Any failure of the engine. A part of the position that does not apply is None."""
@@ -39,6 +44,24 @@ class DataError(Error, ValueError):
 class FileError(Error, OSError):
     """A file cannot be read or written."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        own = {name: getattr(self, name) for name in ("errno", "strerror", "filename")}
+        return type(self), self.args, vars(self) | own
+
+
+class MissingFileError(FileError, FileNotFoundError):
+    pass
+
+
+class ForbiddenFileError(FileError, PermissionError):
+    pass
+
+
+_FILE_CLASSES: dict[int, type[Error]] = {
+    errno.ENOENT: MissingFileError,
+    errno.EACCES: ForbiddenFileError,
+    errno.EPERM: ForbiddenFileError,
+}
 
 _CLASSES: dict[str, type[Error]] = {
     "io": FileError,
@@ -51,8 +74,11 @@ _CLASSES: dict[str, type[Error]] = {
 }
 
 
-def fail(status: str, text: str) -> Error:
-    error = _CLASSES.get(status, Error)(text)
+def fail(status: str, text: str, number: int = 0) -> Error:
+    """`number` is an errno value."""
+    error = _FILE_CLASSES.get(number, _CLASSES.get(status, Error))(text)
+    if number and isinstance(error, OSError):
+        error.errno, error.strerror = number, os.strerror(number)
     error.status = status
     error.message = text
     return error
@@ -68,8 +94,13 @@ def make_error(
     offset: int = -1,
     path: str = "",
     record: int = 0,
+    number: int = 0,
 ) -> Error:
-    error = fail(status, text)
+    if message and status != "query":  # There the words are the user's.
+        text, message = text.replace(message, _respell(message), 1), _respell(message)
+    error = fail(status, text, number)
+    if file and isinstance(error, OSError):
+        error.filename = file
     error.message = message or text
     error.file = file or None
     error.line = line or None
@@ -78,3 +109,19 @@ def make_error(
     error.path = path or None
     error.record = record or None
     return error
+
+
+def warn(text: str) -> None:
+    warnings.warn(_respell(text), stacklevel=3)
+
+
+def _respell(text: str) -> str:
+    """The engine's advice names the command's options. This names the arguments instead."""
+    if " --" not in text:
+        return text
+    import re  # It takes longer to import than this package.
+
+    text = re.sub(r" --(max-[a-z-]+)", lambda flag: f" Limits({flag[1].replace('-', '_')}=)", text)
+    text = re.sub(r' --(?:(framing) (\w+)|(type) "([^"]*)")', r' \1\3="\2\4"', text)
+    text = re.sub(r" --(type|schema)\b", r" \1=", text)
+    return text.replace(" --ignore-unknown", " ignore_unknown=True")

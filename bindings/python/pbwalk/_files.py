@@ -8,9 +8,19 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypedDict, Unpa
 
 from . import _core
 from ._errors import fail
-from ._limits import DEFAULT_LIMITS, Limits
+from ._limits import Limits
 from ._query import Query
-from ._schema import Data, MessageType, Path, Schema, as_bytes, encode_paths, type_of
+from ._schema import (
+    Data,
+    MessageType,
+    Path,
+    Schema,
+    as_bytes,
+    encode_paths,
+    read_hints,
+    remember_hints,
+    type_of,
+)
 
 if TYPE_CHECKING:
     from ._message import Message
@@ -29,14 +39,15 @@ class OpenOptions(TypedDict, total=False):
     format: Format | None
     framing: Framing | None
     compression: Compression | None
-    hints: Path | Iterable[Path]
+    hints: Path | Iterable[Path] | None
+    """For the schema that opening loads. One that is loaded already has its own."""
     skip_corrupt: bool
     """Pass over a bad record with a warning."""
     ignore_unknown: bool
     """In JSON and text, drop the names that the schema lacks."""
     mmap: bool
     """False reads the file instead, for one that might be cut short while it is in use."""
-    limits: Limits
+    limits: Limits | None
 
 
 def _number_of(what: str, choices: object, choice: str | None) -> int:
@@ -61,9 +72,12 @@ def _open(source: bytes, is_content: bool, options: OpenOptions) -> _core.Guarde
         raise TypeError(f"unexpected keyword argument {min(unexpected)!r}")
     type = options.get("type")
     schema = options.get("schema")
+    hints = encode_paths(options.get("hints"))
+    if hints and (isinstance(schema, Schema) or isinstance(type, MessageType)):
+        raise fail("argument", "a loaded schema or type takes no more hints; load it with them")
     if schema is not None and not isinstance(schema, Schema):
-        schema = Schema.load(schema)
-    return _core.open(
+        schema = Schema.load(schema, hints=hints)
+    stream = _core.open(
         source,
         is_content,
         type._handle if isinstance(type, MessageType) else None,
@@ -75,9 +89,12 @@ def _open(source: bytes, is_content: bool, options: OpenOptions) -> _core.Guarde
             options.get("ignore_unknown", False),
             not options.get("mmap", True),
         ),
-        options.get("limits", DEFAULT_LIMITS),
-        encode_paths(options.get("hints", ())),
+        options.get("limits"),
+        () if schema else hints,
     )
+    if not schema and not isinstance(type, MessageType):
+        remember_hints(_core.describe_stream(stream)[0], read_hints(hints))
+    return stream
 
 
 def _only_message(stream: _core.Guarded) -> Message:
@@ -92,7 +109,7 @@ def load(path: Path, **options: Unpack[OpenOptions]) -> Message:
 
 
 def loads(data: Data, **options: Unpack[OpenOptions]) -> Message:
-    """As `load`, for a file's content."""
+    """As `load`, for a file's content. A `bytes` is not copied."""
     return _only_message(_open(as_bytes(data), True, options))
 
 
@@ -101,8 +118,9 @@ class Records:
 
     def __init__(self, stream: _core.Guarded) -> None:
         self._stream = stream
-        handle = _core.stream_type(stream)
+        handle, framing = _core.describe_stream(stream)
         self.type: MessageType = type_of(handle)
+        self.framing: Framing = get_args(Framing)[framing - 1]
 
     def __iter__(self) -> Self:
         return self
@@ -115,7 +133,7 @@ class Records:
 
     def query(self, expression: str | Query, /, **variables: Any) -> Iterator[Any]:
         """The results for each remaining record. The loop runs in C, and reads ahead."""
-        return Query._for(expression, self.type, variables)._run(self._stream)
+        return Query._for(expression, self.type, variables).run(self)
 
     def close(self) -> None:
         _core.close(self._stream)
@@ -136,9 +154,30 @@ def write_records(
     path: Path,
     messages: Iterable[Message],
     *,
-    framing: Framing = "tfrecord",
+    framing: Framing | None = None,
     format: Format | None = None,
     compression: Compression | None = None,
 ) -> None:
-    """Writes a file of records, whole or not at all."""
-    _core.write(os.fsencode(path), messages, _layout(format, framing, compression))
+    """Writes messages of one type as a file of records, whole or not at all.
+
+    What is left out follows the name. Beyond that, binary is framed as TFRecord and JSON as lines.
+    """
+    layout = _layout(format, framing, compression)
+    _core.write(os.fsencode(path), _of_one_type(messages), layout, False)
+
+
+def save(
+    path: Path, message: Message, format: Format | None, compression: Compression | None
+) -> None:
+    _core.write(os.fsencode(path), [message], _layout(format, None, compression), True)
+
+
+def _of_one_type(messages: Iterable[Message]) -> Iterator[Message]:
+    first = None
+    for number, message in enumerate(messages, 1):
+        name = _core.full_name(_core.type_of(message))
+        first = first or name
+        if name != first:
+            text = f'record {number} is of type "{name}", but the first is of "{first}"'
+            raise fail("type", text)
+        yield message

@@ -12,6 +12,3 @@ class Limits(NamedTuple):
     max_expansion: int = 0
     max_elements: int = 0
     max_steps: int = 0
-
-
-DEFAULT_LIMITS = Limits()

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from . import _core
-from ._containers import Map, Repeated, assign, field_of
+from ._containers import Map, Repeated, field_of
 from ._errors import Error, fail
-from ._files import Compression, Format, write_records
+from ._files import Compression, Format, save
 from ._query import Query
 from ._schema import Data, EnumValue, MessageType, Path, as_bytes, type_of
 
@@ -34,18 +35,6 @@ class Message(_core.Message):
 
     def __getitem__(self, name: str) -> Any:
         return _core.get(self, name)
-
-    def __setitem__(self, name: str, value: Any) -> None:
-        assign(self, name, value)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        assign(self, name, value)
-
-    def __delitem__(self, name: str) -> None:
-        _core.clear(self, name, False)
-
-    def __delattr__(self, name: str) -> None:
-        _core.clear(self, name, False)
 
     def __contains__(self, name: str) -> bool:
         """Whether the field is set."""
@@ -124,9 +113,9 @@ class Message(_core.Message):
         """What the expression selects. Each keyword is a `$variable`; messages come as copies."""
         return Query._for(expression, self.descriptor, variables).run(self)
 
-    def edited(self, expression: str, /, **variables: Any) -> Message | None:
+    def edited(self, expression: str | Query, /, **variables: Any) -> Message | None:
         """A copy with the assignments and deletions applied; None if the expression drops it."""
-        return Query(expression, self.descriptor, variables=variables).edit(self)
+        return Query._for(expression, self.descriptor, variables).edit(self)
 
     # ---- Writing
 
@@ -141,9 +130,9 @@ class Message(_core.Message):
     ) -> None:
         """Writes a file, whole or not at all. It may be the one that this was loaded from.
 
-        The format is binary, unless the name ends as those of JSON or text files do.
+        What is left out follows the name; beyond that it is one binary message.
         """
-        write_records(path, [self], framing="single", format=format, compression=compression)
+        save(path, self, format, compression)
 
     def to_json(
         self,
@@ -160,8 +149,22 @@ class Message(_core.Message):
         return _core.to_text(self)
 
     def to_dict(self) -> dict[str, Any]:
-        """The set fields as plain values, with enums by name. `from_dict` reverses it."""
-        return {name: _to_plain(self[name]) for name in self}
+        """The set fields as plain values, with enums by name. Warns if there are unknown fields.
+
+        `from_dict` reverses it, except where hints have turned bytes into a message.
+        """
+        whole: dict[str, Any] = {}
+        unfilled = [(self, whole)]  # Python's stack is too short for the deepest messages.
+        first_loser = None
+        while unfilled:
+            message, fields = unfilled.pop()
+            for name in message:
+                fields[name] = _to_plain(message[name], unfilled)
+            if not first_loser and message.unknown_fields():
+                first_loser = message.descriptor.full_name
+        if first_loser:
+            warnings.warn(f"the dict loses unknown fields, as of a {first_loser}", stacklevel=2)
+        return whole
 
     def to_numpy(self) -> numpy.typing.NDArray[Any]:
         """The elements of a tensor, however it stores them; without a copy where that can be.
@@ -216,15 +219,17 @@ def _unpickle(type: MessageType, data: bytes) -> Message:
     return type.parse(data, lazy=True)
 
 
-def _to_plain(value: Any) -> Any:
+def _to_plain(value: Any, unfilled: list[tuple[Message, dict[str, Any]]]) -> Any:
+    """A message becomes an empty dict, which is noted in `unfilled`."""
     if isinstance(value, Message):
-        return value.to_dict()
+        unfilled.append((value, {}))
+        return unfilled[-1][1]
     if isinstance(value, EnumValue):
         return value.name or value.number
     if type(value) is Repeated:
-        return list(map(_to_plain, value))
+        return [_to_plain(element, unfilled) for element in value]
     if type(value) is Map:
-        return {key: _to_plain(item) for key, item in value.items()}
+        return {key: _to_plain(item, unfilled) for key, item in value.items()}
     return value
 
 
@@ -240,7 +245,7 @@ def _abridge(value: Any, depth: int) -> str:
         return f"{{{_join_first(entries)}}}"
     if isinstance(value, str | bytes) and len(value) > _REPR_CHARACTERS:
         return f"{value[:_REPR_CHARACTERS]!r}..."
-    return repr(_to_plain(value))
+    return repr(_to_plain(value, []))
 
 
 def _join_first(parts: Iterator[str]) -> str:

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from . import _core
-from ._limits import DEFAULT_LIMITS, Limits
+from ._errors import fail
+from ._limits import Limits
 from ._schema import MessageType
 
 if TYPE_CHECKING:
+    from ._files import Records
     from ._message import Message
 
 
 class Query:
     """An expression in the language of jq, compiled once. Any number of threads may run it.
 
-    With a `type`, names are checked now; otherwise as it runs. `variables` holds the JSON values
-    of its `$names`.
+    With a `type`, names are checked now; otherwise as it runs. `variables` holds the values of its
+    `$names`: those of JSON, NumPy's numbers and arrays, and messages, which become objects.
     """
 
     def __init__(
@@ -29,7 +31,7 @@ class Query:
         *,
         variables: Mapping[str, Any] | None = None,
         hints: bool = True,
-        limits: Limits = DEFAULT_LIMITS,
+        limits: Limits | None = None,
     ) -> None:
         self.expression = expression
         self.type = type
@@ -40,9 +42,15 @@ class Query:
         }
         self._for_reading = self._compile(is_edit=False)
 
-    def run(self, message: Message) -> Iterator[Any]:
-        """Its results for the message. Editing the message meanwhile may end them with an error."""
-        return self._run(message)
+    def run(self, source: Message | Records) -> Iterator[Any]:
+        """Its results for a message, or for each remaining record.
+
+        Editing the message meanwhile may end them with an error.
+        """
+        guarded = source if isinstance(source, _core.Message) else getattr(source, "_stream", None)
+        if guarded is None:
+            raise TypeError(f"a query runs on a Message or Records, not {type(source).__name__}")
+        return chain.from_iterable(_batches(_core.start(self._for_reading, guarded)))
 
     def edit(self, message: Message) -> Message | None:
         """A copy with the assignments and deletions applied; None if the expression drops it."""
@@ -73,14 +81,11 @@ class Query:
         return _core.compile(
             self.type._handle if self.type else None,
             self.expression,
-            tuple((name, _to_json(value)) for name, value in variables),
+            tuple((name, _to_json(value, self._options["hints"])) for name, value in variables),
             self._options["hints"],
             is_edit,
             self._options["limits"],
         )
-
-    def _run(self, source: Message | _core.Guarded) -> Iterator[Any]:
-        return chain.from_iterable(_batches(_core.start(self._for_reading, source)))
 
 
 def _batches(run: _core.Guarded) -> Iterator[list[Any]]:
@@ -89,10 +94,31 @@ def _batches(run: _core.Guarded) -> Iterator[list[Any]]:
         yield batch
 
 
-def _to_json(value: Any) -> str:
+def _to_json(value: Any, hints: bool) -> str:
     import json  # Most programs never need it, and it takes longer to import than this package.
 
-    return json.dumps(value)
+    def simplify(part: Any) -> Any:
+        if isinstance(part, bytes | bytearray | memoryview):
+            # Either guess would make some comparisons silently false.
+            advice = "give a str: the text where hints show them as text, else their base64"
+            raise fail("type", f"a variable cannot hold bytes; {advice}")
+        if isinstance(part, _core.Message):
+            return json.loads(_message_to_json(cast("Message", part), hints))
+        if isinstance(part, Mapping | Sequence):
+            return dict(part) if isinstance(part, Mapping) else list(part)
+        if hasattr(part, "tolist"):  # NumPy's.
+            return part.tolist()
+        raise fail("type", f"a variable cannot hold a {type(part).__name__}")
+
+    return json.dumps(value, default=simplify)
+
+
+def _message_to_json(message: Message, hints: bool) -> Any:
+    known = message.copy()
+    known.discard_unknown_fields()
+    if known != message:
+        raise fail("type", "a variable cannot hold a message with unknown fields")
+    return next(Query("tojson", hints=hints).run(message))
 
 
 @lru_cache(maxsize=64)

@@ -3,25 +3,41 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from . import _core
-from ._errors import fail
-from ._limits import DEFAULT_LIMITS, Limits
+from ._errors import fail, make_error
+from ._limits import Limits
 
 if TYPE_CHECKING:
     from ._message import Message
 
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Data: TypeAlias = bytes | bytearray | memoryview
+Hints: TypeAlias = tuple[tuple[bytes, bytes], ...]  # The name and text of each file.
 
 
-def encode_paths(paths: Path | Iterable[Path]) -> tuple[bytes, ...]:
+def encode_paths(paths: Path | Iterable[Path] | None) -> tuple[bytes, ...]:
+    if paths is None:
+        return ()
     if isinstance(paths, str | bytes | os.PathLike):
         return (os.fsencode(paths),)
     return tuple(map(os.fsencode, paths))
+
+
+def read_hints(paths: Path | Iterable[Path] | None) -> Hints:
+    return tuple((path, _read_file(os.fsdecode(path))) for path in encode_paths(paths))
+
+
+def _read_file(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError as error:
+        text = f"cannot read {path}: {error.strerror}"
+        raise make_error("io", text, file=path, number=error.errno or 0) from None
 
 
 class _Part:
@@ -48,32 +64,34 @@ class Schema(_Part):
         paths: Path | Iterable[Path],
         include: Path | Iterable[Path] = (),
         *,
-        limits: Limits = DEFAULT_LIMITS,
+        hints: Path | Iterable[Path] | None = None,
+        limits: Limits | None = None,
     ) -> Schema:
         """Loads .proto files and descriptor sets. `include` lists the roots of their imports."""
-        return _schema_of(_core.load_schema(encode_paths(paths), encode_paths(include), (), limits))
+        return _load(_core.load_schema, encode_paths(paths), read_hints(hints), include, (), limits)
 
     @staticmethod
     def from_source(
         sources: Mapping[str, str | bytes],
         include: Path | Iterable[Path] = (),
         *,
-        limits: Limits = DEFAULT_LIMITS,
+        hints: Path | Iterable[Path] | None = None,
+        limits: Limits | None = None,
     ) -> Schema:
         """Compiles .proto texts, each under the name that imports use for it."""
         names = encode_paths(sources)
         files = tuple(zip(names, sources.values(), strict=True))
-        return _schema_of(_core.load_schema(names, encode_paths(include), files, limits))
+        return _load(_core.load_schema, names, read_hints(hints), include, files, limits)
 
     @staticmethod
-    def from_descriptor_set(data: Data) -> Schema:
+    def from_descriptor_set(data: Data, *, hints: Path | Iterable[Path] | None = None) -> Schema:
         """Loads a serialized FileDescriptorSet."""
-        return _schema_from_set(bytes(data))
+        return _schema_from_set(as_bytes(data), read_hints(hints))
 
     @staticmethod
-    def builtin(bundle: str | None = None) -> Schema:
+    def builtin(bundle: str | None = None, *, hints: Path | Iterable[Path] | None = None) -> Schema:
         """All the built-in schemas, or one bundle of them."""
-        return _builtin_schema(bundle)
+        return _builtin_schema(bundle, read_hints(hints))
 
     def message(self, name: str) -> MessageType:
         """The message type with this full name, or with an ending that only one has."""
@@ -97,7 +115,34 @@ class Schema(_Part):
         return _core.descriptor_set(self._handle)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Schema.from_descriptor_set, (self.descriptor_set,)
+        return _schema_from_set, (self.descriptor_set, _hints_at.get(hash(self._handle), ()))
+
+
+def _load(
+    loader: Callable[..., _core.Handle],
+    subject: object,
+    hints: Hints,
+    include: Path | Iterable[Path] = (),
+    sources: tuple[tuple[bytes, str | bytes], ...] = (),
+    limits: Limits | None = None,
+) -> Schema:
+    names = tuple(name for name, _ in hints)
+    handle = loader(subject, (encode_paths(include), sources + hints, names, limits))
+    remember_hints(handle, hints)
+    return _schema_of(handle)
+
+
+# For pickling. A message keeps its schema alive when no Schema object is left, so the key is the
+# address. That may be used again, so whatever loads a schema must call remember_hints.
+_hints_at: dict[int, Hints] = {}
+
+
+def remember_hints(part: _core.Handle, hints: Hints) -> None:
+    address = hash(_core.schema_of(part))
+    if hints:
+        _hints_at[address] = hints
+    else:
+        _hints_at.pop(address, None)
 
 
 class _Named(_Part):
@@ -155,18 +200,18 @@ class MessageType(_Named):
         *,
         partial: bool = False,
         lazy: bool = False,
-        limits: Limits = DEFAULT_LIMITS,
+        limits: Limits | None = None,
     ) -> Message:
         """Reads the binary format. With `lazy`, bytes are checked only when they are read."""
         return _core.parse(self._handle, as_bytes(data), lazy, partial, limits)
 
     def parse_json(
-        self, text: str | bytes, *, ignore_unknown: bool = False, limits: Limits = DEFAULT_LIMITS
+        self, text: str | bytes, *, ignore_unknown: bool = False, limits: Limits | None = None
     ) -> Message:
         return _core.parse_text(self._handle, text, True, ignore_unknown, limits)
 
     def parse_text(
-        self, text: str | bytes, *, ignore_unknown: bool = False, limits: Limits = DEFAULT_LIMITS
+        self, text: str | bytes, *, ignore_unknown: bool = False, limits: Limits | None = None
     ) -> Message:
         return _core.parse_text(self._handle, text, False, ignore_unknown, limits)
 
@@ -288,8 +333,12 @@ class Enum(_Named):
 
 
 def as_bytes(data: Data) -> bytes:
-    # bytes(3) would be three zeros.
-    return data if type(data) is bytes else bytes(memoryview(data))
+    if type(data) is bytes:
+        return data
+    view = memoryview(data)  # bytes(3) would be three zeros.
+    if "O" in "".join(view.format.split(":")[::2]):  # Between colons are the names of members.
+        raise fail("type", "an array of objects holds their addresses, not their bytes")
+    return bytes(view)
 
 
 # These caches spare the work of describing a part again. Nothing depends on a hit.
@@ -301,13 +350,13 @@ def _schema_of(handle: _core.Handle) -> Schema:
 
 
 @lru_cache(maxsize=16)
-def _schema_from_set(data: bytes) -> Schema:
-    return _schema_of(_core.load_descriptor_set(data))
+def _schema_from_set(data: bytes, hints: Hints) -> Schema:
+    return _load(_core.load_descriptor_set, data, hints)
 
 
 @lru_cache(maxsize=16)
-def _builtin_schema(bundle: str | None) -> Schema:
-    return _schema_of(_core.load_builtin(bundle))
+def _builtin_schema(bundle: str | None, hints: Hints) -> Schema:
+    return _load(_core.load_builtin, bundle, hints)
 
 
 @lru_cache(maxsize=512)

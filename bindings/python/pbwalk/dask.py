@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import glob
 import os
 from collections.abc import Iterable, Mapping
@@ -11,8 +12,9 @@ import dask  # type: ignore[import-not-found, unused-ignore]
 import dask.bag  # type: ignore[import-not-found, unused-ignore]
 
 from ._errors import fail
-from ._files import OpenOptions, records
-from ._schema import Path, Schema, encode_paths
+from ._files import OpenOptions, load, records
+from ._query import Query
+from ._schema import Path, encode_paths
 
 __all__ = ["query"]
 
@@ -27,38 +29,41 @@ def query(
     """A bag of the query's results over every record, with one partition for each file.
 
     `paths` are files or glob patterns, which every worker must be able to read under the same
-    names. A schema is loaded here and sent to the workers. The query runs there, in C.
+    names. The type is settled here and sent to the workers with its schema and hints. The query
+    runs there, in C.
     """
     shards = [shard for pattern in encode_paths(paths) for shard in _expand(pattern)]
     if not shards:
         raise fail("argument", "no files were given")
-    schema = options.get("schema")
-    if schema is not None and not isinstance(schema, Schema):
-        options["schema"] = Schema.load(schema)
-    options["hints"] = [os.path.abspath(path) for path in encode_paths(options.get("hints", ()))]
-    job = _Job(expression, dict(variables or {}), options)
-    # A misspelt field fails now, and not once on every worker.
-    with records(shards[0], **options) as first:
-        first.query(expression, **job.variables)
+    # The largest, because an empty shard says nothing of its type.
+    with records(max(shards, key=os.path.getsize), **options) as sample:
+        # A misspelt field fails now, and not once on every worker.
+        compiled = Query(expression, sample.type, variables=variables)
+    options.update({"type": sample.type, "schema": None, "hints": None})
+    job = _Job(compiled, options, sample.framing != "single")
     shared = dask.delayed(job, traverse=False)
     bag: dask.bag.Bag = dask.bag.from_delayed([dask.delayed(_run)(shared, s) for s in shards])
     return bag
 
 
 class _Job:
-    def __init__(self, expression: str, variables: dict[str, Any], options: OpenOptions) -> None:
-        self.expression = expression
-        self.variables = variables
+    def __init__(self, query: Query, options: OpenOptions, has_records: bool) -> None:
+        self.query = query
         self.options = options
+        self.has_records = has_records
 
 
 def _run(job: _Job, shard: bytes) -> list[Any]:
     with records(shard, **job.options) as opened:
-        return list(opened.query(job.expression, **job.variables))
+        # By itself, an empty file with no telling name reads as one empty message.
+        is_suspect = job.has_records and opened.framing == "single"
+        if is_suspect and not load(shard, **job.options).byte_size():
+            return []
+        return list(job.query.run(opened))
 
 
 def _expand(pattern: bytes) -> list[bytes]:
     matches = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
     if not matches:
-        raise fail("io", f"no file matches {os.fsdecode(pattern)!r}")
+        raise fail("io", f"no file matches {os.fsdecode(pattern)!r}", errno.ENOENT)
     return [os.path.abspath(match) for match in matches]

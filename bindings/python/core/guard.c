@@ -1,0 +1,110 @@
+// The guard that lets calls release the GIL.
+#include "bindings/python/core/core.h"
+
+static void free_guarded(PyObject* object) {
+  core_guarded* guarded = (core_guarded*)object;
+  if (guarded->destroy) guarded->destroy(guarded->pointer);
+  if (guarded->lock) PyThread_free_lock(guarded->lock);
+  core_free_object(object);
+}
+
+PyType_Spec core_guarded_spec = {
+    .name = "pbwalk._core.Guarded",
+    .basicsize = sizeof(core_guarded),
+    .flags = Py_TPFLAGS_DISALLOW_INSTANTIATION,
+    .slots = (PyType_Slot[]){{Py_tp_dealloc, free_guarded}, {0, NULL}},
+};
+
+PyObject* core_guarded_new(void* pointer, void (*destroy)(void* pointer)) {
+  core_guarded* guarded = (core_guarded*)PyType_GenericAlloc(core.guarded_type, 0);
+  if (!guarded) {
+    destroy(pointer);
+    return NULL;
+  }
+  guarded->pointer = pointer;
+  guarded->destroy = destroy;
+  return (PyObject*)guarded;
+}
+
+core_guarded* core_guarded_of(PyObject* object, void (*destroy)(void* pointer)) {
+  core_guarded* guarded = (core_guarded*)object;
+  if (Py_IS_TYPE(object, core.guarded_type) && guarded->destroy == destroy) {
+    return core_may_use(guarded) ? guarded : NULL;
+  }
+  PyErr_SetString(PyExc_TypeError, "wrong kind of pbwalk object");
+  return NULL;
+}
+
+static bool is_used_here(const core_guarded* guarded) {
+  return guarded->user && guarded->user == PyThread_get_thread_ident();
+}
+
+bool core_may_use(const core_guarded* guarded) {
+  if (!is_used_here(guarded)) return true;
+  PyErr_SetString(PyExc_RuntimeError, "a signal handler cannot use what a query is reading");
+  return false;
+}
+
+bool core_wait(core_guarded* guarded) {
+  bool has_waited = false;
+  for (; guarded && guarded->user && !is_used_here(guarded); has_waited = true) {
+    PyThreadState* thread = PyEval_SaveThread();
+    PyThread_acquire_lock(guarded->lock, WAIT_LOCK);
+    PyThread_release_lock(guarded->lock);
+    PyEval_RestoreThread(thread);
+  }
+  return has_waited;
+}
+
+static Py_ssize_t member_count(const core_section* section) {
+  return 2 + (section->operands ? PyTuple_Size(section->operands) : 0);
+}
+
+// May be NULL.
+static core_guarded* member(const core_section* section, Py_ssize_t index) {
+  if (index < 2) return index ? section->second : section->first;
+  core_message* message = core_message_of(PyTuple_GetItem(section->operands, index - 2));
+  return message ? core_guard(message) : NULL;
+}
+
+bool core_begin(core_section* section, size_t work) {
+  Py_ssize_t count = member_count(section);
+  // All are taken at once, so that two threads cannot each hold a part.
+  for (bool has_waited = true; has_waited;) {
+    has_waited = false;
+    for (Py_ssize_t i = 0; i < count; i++) has_waited |= core_wait(member(section, i));
+  }
+  if (work < kLongInput) return true;
+  for (Py_ssize_t i = 0; i < count; i++) {
+    core_guarded* each = member(section, i);
+    if (each && !core_may_use(each)) return false;
+    if (each && !each->lock && !(each->lock = PyThread_allocate_lock())) {
+      PyErr_NoMemory();
+      return false;
+    }
+  }
+  for (Py_ssize_t i = 0; i < count; i++) {
+    core_guarded* each = member(section, i);
+    if (!each || each->user) continue;
+    each->user = PyThread_get_thread_ident();
+    PyThread_acquire_lock(each->lock, WAIT_LOCK);
+  }
+  section->thread = PyEval_SaveThread();
+  return true;
+}
+
+bool core_enter(core_section* section, core_guarded* first, core_guarded* second) {
+  *section = (core_section){.first = first, .second = second};
+  return core_begin(section, kLongInput);
+}
+
+void core_leave(core_section* section) {
+  if (!section->thread) return;
+  PyEval_RestoreThread(section->thread);
+  for (Py_ssize_t i = member_count(section); i-- > 0;) {
+    core_guarded* each = member(section, i);
+    if (!each || !each->user) continue;
+    each->user = 0;
+    PyThread_release_lock(each->lock);
+  }
+}
