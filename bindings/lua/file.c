@@ -169,8 +169,11 @@ static int write_records(lua_State* L) {
 int message_save(lua_State* L) {
   lua_settop(L, 3);
   pbw_warnings warnings = warnings_of(L);
-  // A tensor that cannot be read is no reason to refuse the message.
-  pbw_message_check_external_data(check_message(L, 1), check_name(L, 2), &warnings, NULL);
+  pbw_error* error = NULL;
+  pbw_status status =
+      pbw_message_check_external_data(check_message(L, 1), check_name(L, 2), &warnings, &error);
+  if (status == PBW_ERROR_ARGUMENT) raise_if(L, error);
+  pbw_error_free(error);  // A tensor that cannot be read is no reason to refuse the message.
   lua_pushvalue(L, 2);
   lua_createtable(L, 1, 0);
   lua_pushvalue(L, 1);

@@ -48,15 +48,19 @@ PBW_API pbw_status pbw_message_set(pbw_message* message, const char* name, const
 PBW_API pbw_status pbw_message_mutable(pbw_message* message, const char* name, pbw_message** child,
                                        pbw_error** error);
 
+/* A field of any shape. One that is not set is no error. */
 PBW_API pbw_status pbw_message_clear_field(pbw_message* message, const char* name,
                                            pbw_error** error);
+/* PBW_ERROR_NOT_FOUND if the type has no oneof of that name. */
 PBW_API pbw_status pbw_message_clear_oneof(pbw_message* message, const char* oneof,
                                            pbw_error** error);
 
 /* ---- Lists. A negative index counts from the end. ---- */
 
+/* PBW_ERROR_RANGE if there is no such element. */
 PBW_API pbw_status pbw_message_set_at(pbw_message* message, const char* name, int64_t index,
                                       const pbw_value* value, pbw_error** error);
+/* Adds one value at the end. */
 PBW_API pbw_status pbw_message_add(pbw_message* message, const char* name, const pbw_value* value,
                                    pbw_error** error);
 /* Adds all the values, or none. */
@@ -69,6 +73,7 @@ PBW_API pbw_status pbw_message_add_numbers(pbw_message* message, const char* nam
 /* Adds an empty submessage, and gives it. */
 PBW_API pbw_status pbw_message_add_message(pbw_message* message, const char* name,
                                            pbw_message** child, pbw_error** error);
+/* PBW_ERROR_RANGE if there is no such element. Later ones move down. */
 PBW_API pbw_status pbw_message_remove(pbw_message* message, const char* name, int64_t index,
                                       pbw_error** error);
 /* Replaces `removed` elements from `start` on with `count` values: to insert, to remove a range, or
@@ -79,6 +84,7 @@ PBW_API pbw_status pbw_message_splice(pbw_message* message, const char* name, si
 
 /* ---- Maps ---- */
 
+/* Adds the key, or replaces its value. */
 PBW_API pbw_status pbw_message_put(pbw_message* message, const char* name, const pbw_value* key,
                                    const pbw_value* value, pbw_error** error);
 /* Puts all the pairs, or none. With `replace`, the map then holds nothing else. */

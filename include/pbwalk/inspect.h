@@ -101,6 +101,7 @@ typedef struct pbw_sizes_write_options {
   bool colour; /* Of a table. */
 } pbw_sizes_write_options;
 
+/* Leaves `sizes` as it is. After a failure the sink may have received a part of the output. */
 PBW_API pbw_status pbw_sizes_write(const pbw_sizes* sizes, const pbw_sizes_write_options* options,
                                    const pbw_sink* sink, pbw_error** error);
 

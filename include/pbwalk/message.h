@@ -79,6 +79,7 @@ PBW_API pbw_status pbw_message_with_hints(const pbw_message* message, bool use_h
 
 /* Adds a reference and returns the message. */
 PBW_API pbw_message* pbw_message_retain(const pbw_message* message);
+/* Drops a reference. The root is freed with the last handle into it. Any thread. */
 PBW_API void pbw_message_release(pbw_message* message);
 
 /* Its descriptor. The message keeps the schema alive. */
@@ -147,6 +148,7 @@ PBW_API pbw_status pbw_message_iterate(const pbw_message* message, const char* n
 /* PBW_END after the last. A list's `key` is the index. Either `key` or `value` may be NULL. */
 PBW_API pbw_status pbw_iterator_next(pbw_iterator* iterator, pbw_value* key, pbw_value* value,
                                      pbw_error** error);
+/* Messages that it gave stay valid. */
 PBW_API void pbw_iterator_free(pbw_iterator* iterator);
 
 /* The content of a google.protobuf.Any, as a new root. With a `type`, the Any must name it

@@ -45,6 +45,7 @@ PBW_API pbw_status pbw_query_compile(const pbw_type* type, const char* text, siz
                                      pbw_error** error);
 /* Adds a reference and returns the query. */
 PBW_API pbw_query* pbw_query_retain(const pbw_query* query);
+/* A cursor holds a reference of its own. Any thread. */
 PBW_API void pbw_query_release(pbw_query* query);
 /* Whether it calls `input` or `inputs`, so that one run must see a whole stream. */
 PBW_API bool pbw_query_reads_inputs(const pbw_query* query);
@@ -59,6 +60,7 @@ PBW_API const char* pbw_type_summary(const pbw_type* type);
 /* A cursor over the results of a query, to be started any number of times. */
 PBW_API pbw_status pbw_results_new(const pbw_query* query, pbw_results** results,
                                    pbw_error** error);
+/* Ends any run. Messages that pbw_results_read gave stay valid. */
 PBW_API void pbw_results_free(pbw_results* results);
 
 /* Where `input` and `inputs` get messages. `next` gives a message for the cursor to release, or

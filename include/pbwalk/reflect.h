@@ -79,7 +79,9 @@ typedef struct pbw_outline pbw_outline;
 /* The outline keeps the schema alive. */
 PBW_API pbw_status pbw_outline_new(const pbw_schema* schema, pbw_outline** outline,
                                    pbw_error** error);
+/* Adds a reference and returns the outline. */
 PBW_API pbw_outline* pbw_outline_retain(const pbw_outline* outline);
+/* Its symbols go with the last reference. */
 PBW_API void pbw_outline_release(pbw_outline* outline);
 
 /* Files come after their imports. NULL if there is none. */

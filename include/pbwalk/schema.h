@@ -58,6 +58,7 @@ typedef enum pbw_kind {
 
 /* Adds a reference and returns the schema. */
 PBW_API pbw_schema* pbw_schema_retain(const pbw_schema* schema);
+/* Messages, queries and streams hold references of their own; types, fields and enums do not. */
 PBW_API void pbw_schema_release(pbw_schema* schema);
 
 /* Each finds by full name, or by an ending that only one has, such as "Outer.Inner". Otherwise
@@ -75,6 +76,7 @@ PBW_API const pbw_enum* pbw_schema_enum(const pbw_schema* schema, size_t index);
 
 /* ---- Message types ---- */
 
+/* Borrowed. Retain it to keep the type alive. */
 PBW_API const pbw_schema* pbw_type_schema(const pbw_type* type);
 PBW_API const char* pbw_type_name(const pbw_type* type);
 PBW_API const char* pbw_type_full_name(const pbw_type* type);
@@ -101,6 +103,7 @@ PBW_API const pbw_field* pbw_type_field_by_number(const pbw_type* type, uint32_t
 /* The oneofs as written: those that stand behind proto3's `optional` are left out. */
 PBW_API size_t pbw_type_oneof_count(const pbw_type* type);
 PBW_API const pbw_oneof* pbw_type_oneof(const pbw_type* type, size_t index);
+/* PBW_ERROR_NOT_FOUND on a miss. */
 PBW_API pbw_status pbw_type_find_oneof(const pbw_type* type, const char* name, size_t size,
                                        const pbw_oneof** oneof, pbw_error** error);
 
@@ -144,6 +147,7 @@ typedef struct pbw_enum_value {
   int32_t index; /* In declared order; -1 if the number is unrecognised. */
 } pbw_enum_value;
 
+/* Borrowed. Retain it to keep the enum alive. */
 PBW_API const pbw_schema* pbw_enum_schema(const pbw_enum* enumeration);
 PBW_API const char* pbw_enum_name(const pbw_enum* enumeration);
 PBW_API const char* pbw_enum_full_name(const pbw_enum* enumeration);

@@ -26,6 +26,7 @@ typedef enum pbw_compression {
  * whose messages then share their types. Any number of threads may use one at once. Give the same
  * `hints` with each use. Streams do not need it once they are open. */
 PBW_API pbw_status pbw_catalog_new(pbw_catalog** catalog, pbw_error** error);
+/* No call may be using it. Streams and messages keep their schemas. */
 PBW_API void pbw_catalog_free(pbw_catalog* catalog);
 
 /* Nothing here needs to outlive the call, except the context of `warnings`. */
@@ -76,6 +77,7 @@ PBW_API pbw_status pbw_stream_open_memory(const char* data, size_t size,
                                           void (*release)(void* context), void* context,
                                           const pbw_stream_options* options, pbw_stream** stream,
                                           pbw_error** error);
+/* Frees the stream. Its messages stay valid, and keep a mapping or borrowed bytes in use. */
 PBW_API void pbw_stream_close(pbw_stream* stream);
 
 /* Opens a file that must hold exactly one message. */

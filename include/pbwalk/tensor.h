@@ -59,6 +59,7 @@ PBW_API bool pbw_type_is_tensor(const pbw_type* type);
  * that folder. PBW_ERROR_TYPE if the message is no tensor or its elements are of no type above. */
 PBW_API pbw_status pbw_tensor_open(const struct pbw_message* message, pbw_tensor** tensor,
                                    pbw_error** error);
+/* Also ends the life of its shape, and of the bytes that it lent. */
 PBW_API void pbw_tensor_release(pbw_tensor* tensor);
 
 PBW_API pbw_element_type pbw_tensor_element_type(const pbw_tensor* tensor);

@@ -230,6 +230,13 @@ function cases.writing_follows_the_name()
   same(content_of(scratch("m")), "\8\1")
 end
 
+function cases.a_model_is_not_saved_over_its_own_weights()
+  local weights = scratch("mlp_external.onnx.data", content_of("mlp_external.onnx.data"))
+  local model = pbwalk.load(scratch("mlp_external.onnx", content_of("mlp_external.onnx")))
+  same(fails("", function() model:save(weights) end).status, "argument")
+  same(content_of(weights), content_of("mlp_external.onnx.data"))
+end
+
 function cases.values_that_the_module_gave_go_back_in()
   local m = All:new { small = 1, large = math.mininteger, numbered = { "a" } }
   m.colour = schema:enum("Colour"):from_name("GREEN")
