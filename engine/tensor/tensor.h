@@ -20,8 +20,8 @@ static inline const pbw_tensor_layout* pbw_tensor_layout_of(const pbw_type* type
 // What a tensor says of itself.
 typedef struct pbw_tensor_head {
   const char* type_name;  // As the schema calls it.
-  pbw_element_type element_type;
-  uint8_t kind;   // The pbw_kind of each value: BOOL, INT, UINT, FLOAT, DOUBLE or BYTES.
+  uint8_t element_type;   // A pbw_element_type.
+  uint8_t kind;           // The pbw_kind of each value: BOOL, INT, UINT, FLOAT, DOUBLE or BYTES.
   uint8_t parts;  // Values for each element: 2 if it is complex, the real part first; else 1.
   size_t rank;
   const uint64_t* shape;
