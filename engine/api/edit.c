@@ -5,6 +5,7 @@
 
 #include "engine/api/query.h"
 #include "engine/api/stream.h"
+#include "engine/format/readers.h"
 #include "engine/query/access.h"
 
 // How much of a mapped input is resident at once while it is copied.
@@ -86,8 +87,44 @@ typedef struct rewriter {
   pbw_writer* writer;
   pbw_out record;
   pbw_shedder shedder;  // Its mapping is empty unless the input is one mapped message.
+  bool has_lost_names;
   pbw_error** error;
 } rewriter;
+
+// What was skipped while reading is missing from a message that is printed anew. Reading it again,
+// strictly, tells whether anything was.
+static pbw_status warn_of_lost_names(rewriter* self, const pbw_edit* edit) {
+  const pbw_stream* stream = self->stream;
+  const pbw_stream_traits* traits = &stream->traits;
+  if (!traits->ignore_unknown || traits->format == PBW_FORMAT_BINARY || self->has_lost_names ||
+      !edit->result.view.kind) {
+    return PBW_OK;
+  }
+  if (stream->text.data) {
+    if (!edit->has_changed) return PBW_OK;
+    pbw_text text = {.data = stream->text.data, .size = stream->text.size};
+    pbw_read_options strict = {.max_depth = traits->limits.max_depth};
+    pbw_out wire;
+    pbw_out_init_memory(&wire, &self->results->machine.budget);
+    pbw_status status = (traits->format == PBW_FORMAT_JSON ? pbw_read_json : pbw_read_text)(
+        &text, traits->type, &strict, &wire, NULL);
+    pbw_out_free(&wire);
+    if (status == PBW_OK) return PBW_OK;
+    if (!pbw_is_fault_of_record(status)) return pbw_machine_fail_memory(edit->machine);
+  }
+  self->has_lost_names = true;
+  pbw_error* warning = NULL;
+  if (pbw_fail(&warning, PBW_ERROR_DATA, "the edit deletes what --ignore-unknown skipped") ==
+      PBW_ERROR_MEMORY) {
+    pbw_error_free(warning);
+    return pbw_fail_memory(self->error);
+  }
+  pbw_error_set_file(&warning, traits->name);
+  const pbw_warnings* warnings = &self->options.warnings;
+  if (warnings->report) warnings->report(warnings->context, warning);
+  pbw_error_free(warning);
+  return PBW_OK;
+}
 
 static pbw_status encode(const rewriter* self, const pbw_edit* edit, pbw_out* out) {
   const pbw_stream* stream = self->stream;
@@ -139,6 +176,7 @@ static pbw_status rewrite_messages(rewriter* self, pbw_edit_report* report) {
     if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
     pbw_edit edit;
     status = run(self->results, message, &edit, report, self->error);
+    if (status == PBW_OK) status = warn_of_lost_names(self, &edit);
     if (status == PBW_OK) status = is_single ? write_whole(self, &edit) : write_record(self, &edit);
     pbw_edit_free(&edit);
     pbw_message_release(message);

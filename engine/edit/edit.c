@@ -26,6 +26,16 @@ static pbw_status fail_result(pbw_machine* machine, const pbw_edit* edit) {
                      pbw_describe_item(machine, &edit->result));
 }
 
+// An input that is that large already is not the edit's fault.
+static pbw_status check_size(const pbw_edit* edit) {
+  bool was_large = pbw_item_has_payload(&edit->input) && edit->input.view.size > PBW_MAX_WIRE_SIZE;
+  if (edit->rope.size <= PBW_MAX_WIRE_SIZE || was_large) return PBW_OK;
+  return pbw_fail(edit->machine->error, PBW_ERROR_LIMIT,
+                  "the result would have %llu bytes, and other protobuf readers cannot open a "
+                  "message of 2 GiB or more",
+                  (unsigned long long)edit->rope.size);
+}
+
 static pbw_status take_only_result(pbw_machine* machine, pbw_edit* edit) {
   PBW_TRY(pbw_machine_next(machine));
   edit->result = pbw_item_take(&machine->value);
@@ -51,6 +61,7 @@ pbw_status pbw_edit_run(pbw_machine* machine, pbw_edit* edit, pbw_edit_report* r
   if (status > PBW_END) return status;
   if (status == PBW_OK) {
     PBW_TRY(pbw_splice(machine, &edit->result, &edit->rope));
+    PBW_TRY(check_size(edit));
     bool is_same = false;
     if (pbw_item_has_payload(&edit->input)) {
       is_same = spells(&edit->rope, pbw_item_bytes(&edit->input));
@@ -63,6 +74,7 @@ pbw_status pbw_edit_run(pbw_machine* machine, pbw_edit* edit, pbw_edit_report* r
     report->matched += machine->matched;
     report->changed += status == PBW_OK && edit->has_changed;
     report->dropped += status == PBW_END;
+    report->kept += status == PBW_OK;
   }
   return PBW_OK;
 }

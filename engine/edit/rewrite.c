@@ -1,6 +1,7 @@
 // Writing an edit back as JSON or text, with as much of the file's manner as can be kept.
 #include "engine/base/utf8.h"
 #include "engine/edit/edit.h"
+#include "engine/format/json_lexer.h"
 #include "engine/format/json_writer.h"
 #include "engine/format/readers.h"
 #include "engine/format/text_writer.h"
@@ -75,22 +76,62 @@ static pbw_json_style style_of(pbw_bytes source) {
   return has_break ? style : (pbw_json_style){0};
 }
 
-// Whether a key at the top that has two spellings is written in the schema's.
-static bool spells_as_schema(const pbw_type* type, pbw_bytes source) {
-  for (uint32_t i = 0; source.size && i < type->field_count; i++) {
-    const pbw_field* field = &type->fields[i];
-    if (!pbw_bytes_equal(field->name, field->json_name) &&
-        memmem(source.data, source.size, field->name_key.data, field->name_key.size - 1)) {
-      return true;
+// The search for the first field of a source whose name has two spellings.
+typedef struct spelling_search {
+  pbw_json_lexer lexer;
+  bool is_found;
+  bool is_schema_name;
+} spelling_search;
+
+// `type` is that of the messages in the value, or NULL. The source has been read once, so its depth
+// is within the limit.
+static pbw_status search_spelling(spelling_search* self, const pbw_type* type, bool is_map) {
+  pbw_json_lexer* lexer = &self->lexer;
+  int opener = pbw_json_peek(lexer);
+  if (!type || type->well_known || (opener != '{' && opener != '[')) {
+    return pbw_json_skip_value(lexer, 0, UINT64_MAX);
+  }
+  lexer->at++;
+  for (bool is_first = true; !self->is_found; is_first = false) {
+    pbw_status status = pbw_json_next(lexer, opener == '{' ? '}' : ']', is_first);
+    if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
+    pbw_bytes key = {0};
+    if (opener == '{') PBW_TRY(pbw_json_read_key(lexer, &key));
+    if (opener == '[' || is_map) {
+      PBW_TRY(search_spelling(self, type, false));
+      continue;
+    }
+    const pbw_field* field = pbw_field_named(type, key);
+    if (field && *key.data != '[' && !pbw_bytes_equal(field->name, field->json_name)) {
+      self->is_found = true;
+      self->is_schema_name = pbw_bytes_equal(key, field->name);
+    } else if (field && field->kind == PBW_KIND_MAP) {
+      PBW_TRY(search_spelling(self, pbw_map_value(field)->message, true));
+    } else {
+      PBW_TRY(search_spelling(self, field ? field->message : NULL, false));
     }
   }
-  return false;
+  return PBW_OK;
+}
+
+static pbw_status spells_as_schema(const pbw_edit* edit, pbw_bytes source, bool* answer) {
+  if (!source.size) return PBW_OK;
+  pbw_machine* machine = edit->machine;
+  pbw_arena* scratch = pbw_machine_scratch(machine);
+  pbw_mark mark = pbw_arena_mark(scratch);
+  pbw_text text = {.data = source.data, .size = source.size};
+  spelling_search search = {0};
+  pbw_status status = pbw_json_lexer_init(&search.lexer, &text, scratch, machine->error);
+  if (status == PBW_OK) status = search_spelling(&search, edit->input.view.type, false);
+  pbw_arena_release(scratch, mark);
+  *answer = search.is_schema_name;
+  return status;
 }
 
 pbw_status pbw_edit_write_json(const pbw_edit* edit, pbw_bytes source, pbw_out* out) {
   if (copy_if_unchanged(edit, source, out)) return PBW_OK;
-  pbw_json_options options = {.style = style_of(source),
-                              .schema_names = spells_as_schema(edit->input.view.type, source)};
+  pbw_json_options options = {.style = style_of(source)};
+  PBW_TRY(spells_as_schema(edit, source, &options.schema_names));
   pbw_out_write(out, source.data, mark_size(source));
   PBW_TRY(write_result(edit, &options, uses_crlf(source), out));
   size_t end = source.size;
@@ -108,9 +149,9 @@ static size_t head_size(pbw_bytes text) {
   for (size_t i = head; i < text.size; i++) {
     is_comment = text.data[i] != '\n' && (is_comment || text.data[i] == '#');
     if (text.data[i] == '\n') head = i + 1;
-    if (!is_comment && !pbw_is_space(text.data[i])) break;
+    if (!is_comment && !pbw_is_space(text.data[i])) return head;
   }
-  return head;
+  return is_comment ? text.size : head;
 }
 
 pbw_status pbw_edit_write_text(const pbw_edit* edit, pbw_bytes source, bool drops_comments,
@@ -124,5 +165,8 @@ pbw_status pbw_edit_write_text(const pbw_edit* edit, pbw_bytes source, bool drop
                            "--drop-comments allows that");
   }
   pbw_out_write(out, source.data, head);
+  if (head > mark_size(source) && source.data[head - 1] != '\n') {
+    pbw_out_string(out, uses_crlf(source) ? "\r\n" : "\n");
+  }
   return write_result(edit, NULL, uses_crlf(source), out);
 }

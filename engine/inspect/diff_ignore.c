@@ -229,18 +229,26 @@ static bool matches(const step* next, const pbw_edge* edge) {
   return next->kind == STEP_INDEX && next->index == edge->index;
 }
 
+bool pbw_ignores_end_in_index(const pbw_ignores* ignores, const pbw_ignore_state* from) {
+  for (size_t i = 0; i < ignores->count; i++) {
+    const step* next = &ignores->items[i];
+    if (from->words[i / 64] >> i % 64 & 1 && next->is_last && next->kind != STEP_NAME) return true;
+  }
+  return false;
+}
+
 bool pbw_ignores_follow(const pbw_ignores* ignores, const pbw_ignore_state* from,
                         const pbw_edge* edge, pbw_ignore_state* to) {
   *to = (pbw_ignore_state){0};
-  bool is_index = !edge->field && !edge->key;
+  bool is_index = !edge->field && !edge->key, is_complete = false;
   for (size_t i = 0; i < ignores->count; i++) {
     if (!(from->words[i / 64] >> i % 64 & 1)) continue;
     const step* next = &ignores->items[i];
     // Before a name, "[]" may be left out.
     if (next->at_any_depth || (is_index && next->kind == STEP_NAME)) set_bit(to, i);
     if (!matches(next, edge)) continue;
-    if (next->is_last) return true;
-    set_bit(to, i + 1);
+    is_complete |= next->is_last;
+    if (!next->is_last) set_bit(to, i + 1);
   }
-  return false;
+  return is_complete;
 }

@@ -26,9 +26,12 @@ PBW_MUST_USE pbw_status pbw_ignores_add(pbw_ignores* ignores, pbw_arena* arena,
                                         const pbw_type* type, const char* path,
                                         pbw_ignore_state* root, pbw_error** error);
 
-// Whether the edge completes a path. If not, `to` is the state below it.
+// Whether the edge completes a path. `to` is the state below it.
 bool pbw_ignores_follow(const pbw_ignores* ignores, const pbw_ignore_state* from,
                         const pbw_edge* edge, pbw_ignore_state* to);
+
+// Whether a step to an index could complete a path.
+bool pbw_ignores_end_in_index(const pbw_ignores* ignores, const pbw_ignore_state* from);
 
 // Fails, with the nearest name, unless some type of the schema has such a field.
 PBW_MUST_USE pbw_status pbw_require_field_somewhere(const pbw_schema* schema, pbw_bytes name,

@@ -14,11 +14,12 @@ typedef struct remainder {
   bool is_unordered;
 } remainder;
 
+// An element that is ignored may have been inserted or removed, so it is left for the alignment.
 static pbw_status probe_elements(pbw_differ* self, const pbw_place* list, size_t a_index,
                                  const pbw_view* a, size_t b_index, const pbw_view* b,
                                  bool* differ) {
   pbw_place place = {.index = {a_index, b_index}};
-  *differ = false;
+  *differ = true;
   return pbw_diff_descend(self, list, &place) ? pbw_diff_probe(self, &place, a, b, differ) : PBW_OK;
 }
 
@@ -46,7 +47,8 @@ static PBW_NOINLINE pbw_status read_remainder(pbw_differ* self, const pbw_place*
       PBW_TRY(probe_elements(self, place, rest->first, &next[0], rest->first, &next[1], &differ));
     if (differ) break;
   }
-  if (self->is_quiet && !rest->is_unordered) return next[0].kind || next[1].kind ? PBW_END : PBW_OK;
+  if (self->is_quiet && !rest->is_unordered && !pbw_diff_ignores_indexes(self, place))
+    return next[0].kind || next[1].kind ? PBW_END : PBW_OK;
 
   for (int side = 0; side < 2; side++) {
     pbw_reader* reader = self->readers[side];
@@ -111,7 +113,8 @@ static PBW_NOINLINE pbw_status report_moves(pbw_differ* self, const pbw_place* p
       memcpy(moves.samples[moves.sample_count++].index, element.index, sizeof element.index);
     }
   }
-  return moves.changed ? pbw_report_moves(self, place, &moves) : PBW_OK;
+  if (!moves.changed) return PBW_OK;
+  return self->is_quiet ? PBW_END : pbw_report_moves(self, place, &moves);
 }
 
 static PBW_NOINLINE pbw_status compare_pairs(pbw_differ* self, const pbw_place* list,

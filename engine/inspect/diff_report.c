@@ -346,6 +346,7 @@ static pbw_status write_json_tally(pbw_differ* self, const pbw_tally* tally,
   write_count(self, "old_count", tally->counts[0]);
   write_count(self, "new_count", tally->counts[1]);
   write_changes(self, tally->changed, tally->added, tally->removed);
+  if (tally->non_finite) write_count(self, "non_finite", tally->non_finite);
   if (tally->max_difference > 0) {
     write_name(self, "max_difference");
     pbw_view real = {.kind = PBW_KIND_DOUBLE, .real = tally->max_difference};
@@ -368,10 +369,13 @@ static void write_tally(pbw_differ* self, const pbw_tally* tally) {
   pbw_out_counted(out, tally->counts[1], "element");
   pbw_out_string(out, !is_in_place ? ": " : tally->changed == 1 ? " differs" : " differ");
   if (!is_in_place) write_changes(self, tally->changed, tally->added, tally->removed);
-  if (is_in_place && isinf(tally->max_difference)) {
-    pbw_out_string(out, ", by up to infinity or NaN");
-  } else if (is_in_place && tally->max_difference > 0) {
-    pbw_out_string(out, ", by at most ");
+  if (is_in_place && tally->non_finite) {
+    pbw_out_string(out, ", ");
+    pbw_out_count(out, tally->non_finite);
+    pbw_out_string(out, " by infinity or NaN");
+  }
+  if (is_in_place && tally->max_difference > 0) {
+    pbw_out_string(out, tally->non_finite ? " and the rest by at most " : ", by at most ");
     int digits = tally->max_difference >= 1e6 && tally->max_difference < 1e15 ? 15 : 6;
     out->at =
         pbw_format_digits(pbw_out_reserve(out, PBW_NUMBER_MAX), tally->max_difference, digits);

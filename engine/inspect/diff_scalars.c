@@ -96,7 +96,8 @@ static inline pbw_sample* count_difference(pbw_tally* tally, size_t a_index, siz
   ++*(a_index == PBW_NO_PARTNER   ? &tally->added
       : b_index == PBW_NO_PARTNER ? &tally->removed
                                   : &tally->changed);
-  tally->max_difference = PBW_MAX(tally->max_difference, apart);
+  tally->non_finite += isinf(apart) != 0;
+  if (!isinf(apart)) tally->max_difference = PBW_MAX(tally->max_difference, apart);
   if (tally->sample_count == PBW_SAMPLE_COUNT) return NULL;
   pbw_sample* sample = &tally->samples[tally->sample_count++];
   *sample = (pbw_sample){.index = {a_index, b_index}};
@@ -195,10 +196,11 @@ pbw_status pbw_diff_scalar_lists(pbw_differ* self, const pbw_place* place, const
     pbw_cursor_init(&lists.cursors[side], side ? b : a);
   }
   bool is_same_size = tally->counts[0] == tally->counts[1];
-  if (self->is_quiet && !is_same_size) return PBW_END;
+  bool stops_early = self->is_quiet && !pbw_diff_ignores_indexes(self, place);
+  if (stops_early && !is_same_size) return PBW_END;
   // As many numbers on both sides are coordinates more often than they are a shifted sequence.
   bool holds_strings = a->field->element_kind >= PBW_KIND_STRING;
-  if (is_same_size && (!holds_strings || self->is_quiet)) {
+  if (is_same_size && (!holds_strings || stops_early)) {
     for (size_t i = 0; i < tally->counts[0]; i++)
       PBW_TRY(compare_next(self, &lists, (size_t[]){i, i}));
   } else {
@@ -299,10 +301,11 @@ pbw_status pbw_diff_tensors(pbw_differ* self, const pbw_place* place, pbw_elemen
       PBW_MIN(PBW_MAX(tensors[0].stored, tensors[1].stored) + PBW_SAMPLE_COUNT, a->count);
   PBW_TRY((holds_strings ? tally_strings : tally_numbers)(self, tensors, 0, varied, &tally));
   if (varied < a->count) {
-    uint64_t before = tally.changed;
+    pbw_tally before = tally;
     PBW_TRY(
         (holds_strings ? tally_strings : tally_numbers)(self, tensors, varied, varied + 1, &tally));
-    tally.changed += (tally.changed - before) * (a->count - varied - 1);
+    tally.changed += (tally.changed - before.changed) * (a->count - varied - 1);
+    tally.non_finite += (tally.non_finite - before.non_finite) * (a->count - varied - 1);
   }
   return tally.changed ? pbw_report_tally(self, place, &tally, tensors) : PBW_OK;
 }

@@ -62,6 +62,11 @@ static inline bool pbw_diff_descend(const pbw_differ* self, const pbw_place* par
   return !pbw_ignores_follow(&self->ignores, &parent->ignores, &edge, &place->ignores);
 }
 
+// Whether whole elements of the list may be ignored, so that only an alignment tells if it differs.
+static inline bool pbw_diff_ignores_indexes(const pbw_differ* self, const pbw_place* list) {
+  return pbw_ignores_end_in_index(&self->ignores, &list->ignores);
+}
+
 // Whether the result of a query's function, such as "elements", is to be ignored at this message.
 bool pbw_diff_ignores_function(const pbw_differ* self, const pbw_place* place, const char* name);
 
@@ -139,7 +144,8 @@ typedef struct pbw_tally {
   uint64_t changed;
   uint64_t added;
   uint64_t removed;
-  double max_difference;  // 0 if they are not numbers.
+  uint64_t non_finite;    // Of the changes, those by infinity or NaN.
+  double max_difference;  // Of the others. 0 if they are not numbers.
   size_t sample_count;
   pbw_sample samples[PBW_SAMPLE_COUNT];
 } pbw_tally;

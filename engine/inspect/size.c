@@ -12,6 +12,8 @@
 // A map with more keys, or longer ones, holds data rather than named parts.
 #define MAX_KEYS 64
 #define MAX_KEY_SIZE 200
+// A value is a part if the message is at most this many times as large.
+#define PARTS_IN_WHOLE 160
 #define NO_INDEX SIZE_MAX
 
 // A record on the way to the one being measured. It lives on the stack.
@@ -124,17 +126,29 @@ static void write_step(pbw_out* out, const step* last) {
   if (last->index != NO_INDEX) pbw_path_index(out, last->index);
 }
 
-// The name of the innermost element that has one. Bytes that cannot be read give none: measuring
-// reports them.
+// A message without a key goes by that of its first field, which is often its head. Bytes that
+// cannot be read give no name: measuring reports them.
+static pbw_view name_of(pbw_reader* reader, pbw_view message) {
+  pbw_view name = {0};
+  for (int level = 0; level < 2 && message.kind == PBW_KIND_MESSAGE; level++) {
+    const pbw_type* type = message.type;
+    if (type->hints && type->hints->key) {
+      const pbw_field* key = pbw_view_own_field(&message, type->hints->key);
+      return pbw_view_get(reader, &message, key, &name) == PBW_OK ? name : (pbw_view){0};
+    }
+    if (level || !type->field_count || type->fields->kind != PBW_KIND_MESSAGE ||
+        pbw_view_get(reader, &message, type->fields, &message) != PBW_OK) {
+      break;
+    }
+  }
+  return name;
+}
+
+// The name of the innermost element that has one.
 static const pbw_view* find_name(pbw_reader* reader, step* last) {
   for (; last; last = last->parent) {
-    const pbw_type* type = last->message.kind ? last->message.type : NULL;
-    if (!type || !type->hints || !type->hints->key || last->index == NO_INDEX) continue;
-    if (!last->knows_name &&
-        pbw_view_get(reader, &last->message, pbw_view_own_field(&last->message, type->hints->key),
-                     &last->name) != PBW_OK) {
-      last->name.kind = PBW_KIND_NULL;
-    }
+    if (!last->message.kind || last->index == NO_INDEX) continue;
+    if (!last->knows_name) last->name = name_of(reader, last->message);
     last->knows_name = true;
     if (last->name.kind && last->name.kind < PBW_KIND_MESSAGE) return &last->name;
   }
@@ -205,6 +219,38 @@ static inline pbw_status offer(measurer* self, step* last, uint64_t bytes) {
 
 static pbw_status fail_memory(const measurer* self) {
   return pbw_fail_budget(self->reader->error, &self->sizes->budget);
+}
+
+// Moves what was written to the arena. NULL if memory ran out.
+static const char* keep_text(pbw_sizes* sizes, pbw_out* out) {
+  pbw_bytes text = pbw_out_bytes(out);
+  out->at = out->begin;
+  return out->failure ? NULL : pbw_arena_copy(&sizes->arena, text.data, text.size);
+}
+
+static PBW_NOINLINE pbw_status add_part(measurer* self, pbw_size_node* node, step* value,
+                                        uint64_t bytes) {
+  pbw_size_part part = {.bytes = bytes};
+  pbw_out out;
+  pbw_out_init_memory(&out, &self->sizes->budget);
+  write_step(&out, value);
+  part.path = keep_text(self->sizes, &out);
+  pbw_status status = describe(self->reader, value->parent, &out);
+  const step* element = value;
+  while (element && element->index == NO_INDEX) element = element->parent;
+  if (element && !pbw_out_bytes(&out).size) {
+    pbw_out_string(&out, element->field->name.data);
+    pbw_path_index(&out, element->index);
+  }
+  part.label = keep_text(self->sizes, &out);
+  pbw_out_free(&out);
+  PBW_TRY(status);
+  pbw_size_part* slot =
+      part.path && part.label ? PBW_PUSH(&self->sizes->arena, &node->parts) : NULL;
+  if (!slot) return fail_memory(self);
+  for (; slot > node->parts.items && slot[-1].bytes < bytes; slot--) *slot = slot[-1];
+  *slot = part;
+  return PBW_OK;
 }
 
 static uint64_t count_packed(const pbw_field* field, const pbw_record* run) {
@@ -292,8 +338,12 @@ static inline pbw_status measure_sized(measurer* self, pbw_size_node* node, cons
   } else if (!is_packed) {
     PBW_TRY(measure_payload(self, node, field, payload, &here));
   }
-  if (here.message.kind || field->kind == PBW_KIND_MAP ? is_element : !parent->is_in_element)
-    return offer(self, &here, bytes);
+  bool is_leaf = !here.message.kind && field->kind != PBW_KIND_MAP;
+  if (PBW_UNLIKELY(bytes > self->sizes->root.bytes / PARTS_IN_WHOLE) && is_leaf &&
+      !self->sizes->is_stream) {
+    PBW_TRY(add_part(self, node, &here, bytes));
+  }
+  if (is_leaf ? !parent->is_in_element : is_element) return offer(self, &here, bytes);
   parent->largest_inside = PBW_MAX(parent->largest_inside, here.largest_inside);
   parent->all_inside += here.all_inside;
   return PBW_OK;

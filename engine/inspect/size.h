@@ -16,6 +16,13 @@ typedef enum pbw_size_kind {
   PBW_SIZE_FRAMING,     // What lies between the records of a stream.
 } pbw_size_kind;
 
+// One value that is large enough to be seen in the picture.
+typedef struct pbw_size_part {
+  uint64_t bytes;
+  const char* path;
+  const char* label;  // The description of the message that holds it, else the innermost element.
+} pbw_size_part;
+
 // All the values at one path, whatever their indexes. If it has children, they add up to it.
 typedef struct pbw_size_node {
   pbw_size_kind kind;
@@ -25,6 +32,8 @@ typedef struct pbw_size_node {
   uint64_t count;  // Of values; 0 where that means nothing.
   const struct pbw_size_node* parent;
   PBW_VECTOR(struct pbw_size_node*) children;  // Largest first, once finished.
+  PBW_VECTOR(pbw_size_part)
+  parts;  // Likewise. Of strings, bytes and packed numbers, outside streams.
 
   // For measuring.
   struct pbw_size_node** by_field;  // By the field's index; unknown fields come last.

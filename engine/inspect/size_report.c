@@ -28,7 +28,7 @@ void pbw_size_write_label(pbw_out* out, const pbw_size_node* node) {
           &(pbw_view){.kind = PBW_KIND_STRING, .data = node->key.data, .size = node->key.size});
       break;
     case PBW_SIZE_OTHER_KEYS:
-      pbw_out_string(out, node->parent->children.count > 1 ? "[other keys]" : "[]");
+      pbw_out_string(out, node->parent->children.count > 1 ? "[other keys]" : "[all keys]");
       break;
     case PBW_SIZE_UNKNOWN:
       pbw_out_string(out, "(unknown fields)");

@@ -16,6 +16,7 @@
 #define BAR_WIDTH 160
 #define CHARACTER_WIDTH 7  // Of the labels' font, rounded up from the usual ones.
 #define MAX_COLUMNS 12
+#define GREY "#dde1e6"
 
 typedef struct picture {
   const pbw_sizes* sizes;
@@ -67,9 +68,15 @@ static unsigned height_of(const picture* self, uint64_t bytes) {
   return (unsigned)pbw_size_scaled(bytes, self->sizes->root.bytes, CHART_HEIGHT);
 }
 
+// A field with nothing below it is split into its largest values, if one has room for a label.
+static bool shows_parts(const picture* self, const pbw_size_node* node) {
+  return !node->children.count && node->parts.count && node->parts.items->bytes < node->bytes &&
+         height_of(self, node->parts.items->bytes) >= LINE_HEIGHT;
+}
+
 // The columns below a node that have room for a label.
 static unsigned count_columns(const picture* self, const pbw_size_node* node, unsigned limit) {
-  unsigned columns = 0;
+  unsigned columns = limit && shows_parts(self, node);
   for (size_t i = 0; i < node->children.count && limit; i++) {
     if (height_of(self, node->children.items[i]->bytes) < LINE_HEIGHT) break;
     unsigned below = 1 + count_columns(self, node->children.items[i], limit - 1);
@@ -89,6 +96,27 @@ static void begin_box(picture* self, unsigned column, unsigned top, unsigned hei
   pbw_out_string(self->out, "</title>");
 }
 
+// Labels a box with the collected words and what else has room, and ends it.
+static void end_box(picture* self, unsigned column, unsigned top, unsigned height, uint64_t bytes,
+                    uint64_t count) {
+  unsigned x = MARGIN + column * self->column_width + 6;
+  size_t room = (self->column_width - 12) / CHARACTER_WIDTH;
+  unsigned lines = (height + 1) / (LINE_HEIGHT + 1);
+  unsigned baseline = top + (lines > 3 ? 17 : (height - lines * LINE_HEIGHT) / 2 + 11);
+  if (lines >= 1) place_text(self, "name", x, baseline, room);
+  self->text.at = self->text.begin;
+  if (lines >= 2) {
+    collect_amount(self, bytes);
+    place_text(self, "note", x, baseline + LINE_HEIGHT, room);
+  }
+  if (lines >= 3 && count > 1) {
+    pbw_out_string(&self->text, "× ");
+    pbw_out_count(&self->text, count);
+    place_text(self, "note", x, baseline + 2 * LINE_HEIGHT, room);
+  }
+  pbw_out_string(self->out, "</g>\n");
+}
+
 static PBW_NOINLINE void draw_box(picture* self, const pbw_size_node* node, unsigned column,
                                   unsigned top, unsigned height, const char* fill) {
   pbw_size_write_path(&self->text, node);
@@ -105,25 +133,29 @@ static PBW_NOINLINE void draw_box(picture* self, const pbw_size_node* node, unsi
     pbw_out_counted(&self->text, node->count, "value");
   }
   begin_box(self, column, top, height, fill);
+  pbw_size_write_label(&self->text, node);
+  end_box(self, column, top, height, node->bytes, node->count);
+}
 
-  unsigned x = MARGIN + column * self->column_width + 6;
-  size_t room = (self->column_width - 12) / CHARACTER_WIDTH;
-  unsigned lines = (height + 1) / (LINE_HEIGHT + 1);
-  unsigned baseline = top + (lines > 3 ? 17 : (height - lines * LINE_HEIGHT) / 2 + 11);
-  if (lines >= 1) {
-    pbw_size_write_label(&self->text, node);
-    place_text(self, "name", x, baseline, room);
+static PBW_NOINLINE void draw_parts(picture* self, const pbw_size_node* node, unsigned column,
+                                    uint64_t start, const char* fill) {
+  uint64_t stop = start + node->bytes;
+  for (size_t i = 0; i <= node->parts.count; i++) {
+    pbw_size_part part = i < node->parts.count
+                             ? node->parts.items[i]
+                             : (pbw_size_part){stop - start, "", "(smaller values)"};
+    unsigned top = height_of(self, start), height = height_of(self, start + part.bytes) - top;
+    if (!height) return;
+    pbw_out_string(&self->text, part.path);
+    if (*part.path) pbw_out_char(&self->text, ' ');
+    pbw_out_string(&self->text, part.label);
+    pbw_out_char(&self->text, '\n');
+    collect_amount(self, part.bytes);
+    begin_box(self, column, CHART_TOP + top, height, *part.path ? fill : GREY);
+    pbw_out_string(&self->text, part.label);
+    end_box(self, column, CHART_TOP + top, height, part.bytes, 0);
+    start += part.bytes;
   }
-  if (lines >= 2) {
-    collect_amount(self, node->bytes);
-    place_text(self, "note", x, baseline + LINE_HEIGHT, room);
-  }
-  if (lines >= 3 && node->count > 1) {
-    pbw_out_string(&self->text, "× ");
-    pbw_out_count(&self->text, node->count);
-    place_text(self, "note", x, baseline + 2 * LINE_HEIGHT, room);
-  }
-  pbw_out_string(self->out, "</g>\n");
 }
 
 // `start` is the bytes that come before the node's in its column. A node passes its colour to its
@@ -132,7 +164,8 @@ static void draw_children(picture* self, const pbw_size_node* node, unsigned col
                           unsigned hue) {
   static const char* const fills[] = {"#9ec5f0", "#f7c48b", "#a3d9a5", "#d3b5ec",
                                       "#f4a9b3", "#8fd8d2", "#eadc83"};
-  static const char grey[] = "#dde1e6";
+  if (column < self->columns && shows_parts(self, node))
+    draw_parts(self, node, column, start, fills[hue]);
   uint64_t stop = start + node->bytes;
   for (size_t i = 0; i < node->children.count && column < self->columns; i++) {
     const pbw_size_node* child = node->children.items[i];
@@ -142,7 +175,7 @@ static void draw_children(picture* self, const pbw_size_node* node, unsigned col
       if (!height) return;
       pbw_out_format(&self->text, "%zu smaller: ", node->children.count - i);
       pbw_out_counted(&self->text, stop - start, "byte");
-      begin_box(self, column, CHART_TOP + top, height, grey);
+      begin_box(self, column, CHART_TOP + top, height, GREY);
       pbw_out_string(self->out, "</g>\n");
       return;
     }
@@ -153,7 +186,7 @@ static void draw_children(picture* self, const pbw_size_node* node, unsigned col
       while (own == hue);
     }
     draw_box(self, child, column, CHART_TOP + top, height_of(self, start + child->bytes) - top,
-             is_value ? fills[own] : grey);
+             is_value ? fills[own] : GREY);
     draw_children(self, child, column + 1, start, own);
     start += child->bytes;
   }

@@ -2,6 +2,8 @@
 // changes nothing costs no copy, and leaves the very view that was there.
 #include "engine/query/assign.h"
 
+#include <stdlib.h>
+
 #include "engine/query/access.h"
 #include "engine/query/coerce.h"
 #include "engine/query/number.h"
@@ -14,6 +16,8 @@ typedef struct setter {
   const pbw_item* keys;
   size_t count;
   pbw_item* value;      // NULL to delete.
+  size_t checked;       // The first elements of `value` that are known to fit.
+  bool is_stand_in;     // What is at the path is not worth comparing with.
   bool sets_something;  // Other than null.
   bool has_changed;
 } setter;
@@ -189,6 +193,15 @@ static pbw_status set_in_slice(setter* self, pbw_item* array, pbw_target target,
 
 // ---- Any value ----
 
+static pbw_status coerce_added(setter* self, const pbw_field* list) {
+  PBW_TRY(pbw_container_own(self->machine, self->value));
+  pbw_cell* cell = self->value->cell;
+  for (size_t i = self->checked; i < cell->count; i++) {
+    PBW_TRY(pbw_coerce(self->machine, (pbw_target){list, true}, &cell->items[i], 0));
+  }
+  return PBW_OK;
+}
+
 static PBW_NOINLINE pbw_status set_here(setter* self, pbw_item* item, pbw_target target) {
   pbw_machine* machine = self->machine;
   machine->matched++;
@@ -198,8 +211,11 @@ static PBW_NOINLINE pbw_status set_here(setter* self, pbw_item* item, pbw_target
     return PBW_OK;
   }
   bool is_same = false;
-  PBW_TRY(pbw_coerce(machine, target, self->value, 0));
-  if (target.field) PBW_TRY(pbw_item_same(machine, item, self->value, &is_same));
+  if (!self->checked) PBW_TRY(pbw_coerce(machine, target, self->value, 0));
+  if (self->checked) PBW_TRY(coerce_added(self, target.field));
+  if (target.field && !self->is_stand_in) {
+    PBW_TRY(pbw_item_same(machine, item, self->value, &is_same));
+  }
   if (!is_same) pbw_item_set(item, pbw_item_take(self->value));
   self->has_changed = !is_same;
   return PBW_OK;
@@ -254,25 +270,6 @@ pbw_status pbw_keys_set(pbw_machine* machine, pbw_item* root, const pbw_item* ke
   return set_below(&self, root, (pbw_target){0}, 0);
 }
 
-pbw_status pbw_path_fetch(pbw_machine* machine, pbw_item* root, const pbw_item* path,
-                          pbw_item* value) {
-  const pbw_item *key = path->cell->items, *end = key + path->cell->count;
-  for (; key < end; key++) {
-    pbw_item* child = NULL;
-    if (is_unshared(root, PBW_ITEM_OBJECT) && key->view.kind == PBW_KIND_STRING) {
-      child = pbw_object_find(root, pbw_item_bytes(key));
-    } else if (is_unshared(root, PBW_ITEM_ARRAY) && key->view.kind == PBW_KIND_INT &&
-               key->view.unsigned_integer < root->cell->count) {
-      child = &root->cell->items[key->view.integer];
-    }
-    if (!child) break;
-    root = child;
-  }
-  *value = key == end ? pbw_item_take(root) : pbw_item_copy(root);
-  for (; key < end; key++) PBW_TRY(pbw_item_index(machine, value, key));
-  return PBW_OK;
-}
-
 // Only follows the paths that were deleted, whose length is limited.
 static void remove_holes(pbw_item* item) {
   pbw_cell* cell = item->cell;
@@ -305,4 +302,92 @@ pbw_status pbw_paths_delete(pbw_machine* machine, pbw_item* root, const pbw_item
   if (root->view.kind == PBW_ITEM_HOLE) pbw_item_release(root);
   if (paths->cell->count) remove_holes(root);
   return PBW_OK;
+}
+
+// ---- Ordering ----
+
+static size_t depth_of(const pbw_item* path) { return path->view.size; }
+
+static int compare_paths(const void* left, const void* right) {
+  const pbw_item *a = left, *b = right;
+  if (depth_of(a) != depth_of(b)) return depth_of(a) > depth_of(b) ? -1 : 1;
+  return a->view.integer < b->view.integer ? -1 : 1;
+}
+
+void pbw_paths_order(pbw_item* paths) {
+  pbw_item* items = paths->cell->items;
+  bool is_ordered = true;
+  for (size_t i = 0; i < paths->cell->count; i++) {
+    items[i].view.integer = (int64_t)i;  // Makes the sort stable.
+    is_ordered &= i == 0 || depth_of(&items[i - 1]) >= depth_of(&items[i]);
+  }
+  if (!is_ordered) qsort(items, paths->cell->count, sizeof *items, compare_paths);
+}
+
+// ---- Updates ----
+
+// The child that no one else can see, or NULL.
+static pbw_item* unshared_child(pbw_item* parent, const pbw_item* key) {
+  if (key->view.kind == PBW_KIND_INT) {
+    bool is_there =
+        is_unshared(parent, PBW_ITEM_ARRAY) && key->view.unsigned_integer < parent->cell->count;
+    return is_there ? &parent->cell->items[key->view.integer] : NULL;
+  }
+  if (key->view.kind != PBW_KIND_STRING) return NULL;
+  if (is_unshared(parent, PBW_ITEM_OBJECT)) return pbw_object_find(parent, pbw_item_bytes(key));
+  if (!is_unshared(parent, PBW_ITEM_PATCH) || pbw_type_is_any(parent->view.type)) return NULL;
+  const pbw_field* field = pbw_field_named(parent->view.type, pbw_item_bytes(key));
+  pbw_item* child = field ? pbw_patch_find(parent, field) : NULL;
+  // A field that was cleared may read as zero.
+  return child && child->view.kind ? child : NULL;
+}
+
+// The stand-in that stays behind must still fit the field, since the update may give nothing.
+static pbw_status take_from_message(pbw_machine* machine, pbw_item* place, pbw_item* value,
+                                    pbw_item* taken) {
+  *value = pbw_item_copy(place);
+  if (place->view.kind == PBW_ITEM_PATCH) {
+    *taken = pbw_item_int(0);
+    pbw_item_set(place, pbw_item_copy(place->cell->items));
+  }
+  if (place->view.kind != PBW_ITEM_ARRAY) return PBW_OK;
+  *taken = pbw_item_int((int64_t)value->cell->count);
+  pbw_item_release(place);
+  return pbw_container_new(machine, PBW_ITEM_ARRAY, 0, place);
+}
+
+pbw_status pbw_update_fetch(pbw_machine* machine, pbw_item* slots, pbw_item* value) {
+  pbw_item *place = &slots[PBW_UPDATE_ROOT], *doomed = &slots[PBW_UPDATE_DOOMED];
+  const pbw_item* path = &slots[PBW_UPDATE_PATH];
+  // Deeper paths are deleted while they still lead where they did.
+  if (doomed->cell->count && depth_of(doomed->cell->items) > depth_of(path)) {
+    PBW_TRY(pbw_paths_delete(machine, place, doomed));
+    while (doomed->cell->count) pbw_item_release(&doomed->cell->items[--doomed->cell->count]);
+  }
+  slots[PBW_UPDATE_TAKEN] = pbw_item_null();
+  const pbw_item *key = path->cell->items, *end = key + path->cell->count;
+  bool is_in_message = false;
+  for (pbw_item* child; key < end && (child = unshared_child(place, key)); key++) {
+    is_in_message |= place->view.kind == PBW_ITEM_PATCH;
+    place = child;
+  }
+  if (key == end && is_in_message) {
+    return take_from_message(machine, place, value, &slots[PBW_UPDATE_TAKEN]);
+  }
+  *value = key == end ? pbw_item_take(place) : pbw_item_copy(place);
+  for (; key < end; key++) PBW_TRY(pbw_item_index(machine, value, key));
+  return PBW_OK;
+}
+
+pbw_status pbw_update_put(pbw_machine* machine, pbw_item* slots, pbw_item* value,
+                          bool is_extended) {
+  const pbw_cell* path = slots[PBW_UPDATE_PATH].cell;
+  setter self = {.machine = machine,
+                 .keys = path->items,
+                 .count = path->count,
+                 .value = value,
+                 .checked = is_extended ? (size_t)slots[PBW_UPDATE_TAKEN].view.integer : 0,
+                 .is_stand_in = slots[PBW_UPDATE_TAKEN].view.kind,
+                 .sets_something = value->view.kind};
+  return set_below(&self, &slots[PBW_UPDATE_ROOT], (pbw_target){0}, 0);
 }

@@ -13,9 +13,16 @@ static inline pbw_status pbw_path_set(pbw_machine* machine, pbw_item* root, cons
   return pbw_keys_set(machine, root, path->cell->items, path->cell->count, value);
 }
 
-// The value at a path that is about to be set. If no one else can see it, it is moved out.
-PBW_MUST_USE pbw_status pbw_path_fetch(pbw_machine* machine, pbw_item* root, const pbw_item* path,
-                                       pbw_item* value);
+// Puts the deepest paths into messages first, since changing a value can move or remove what lies
+// below it. The others keep their order, as in jq.
+void pbw_paths_order(pbw_item* paths);
+
+// Each takes the slots of an update.
+// The value at the path, which is about to be set. If no one else can see it, it is moved out.
+PBW_MUST_USE pbw_status pbw_update_fetch(pbw_machine* machine, pbw_item* slots, pbw_item* value);
+// With `is_extended`, the value is the one that was fetched plus something.
+PBW_MUST_USE pbw_status pbw_update_put(pbw_machine* machine, pbw_item* slots, pbw_item* value,
+                                       bool is_extended);
 
 // Indices refer to the arrays as they were before any of the paths was deleted.
 PBW_MUST_USE pbw_status pbw_paths_delete(pbw_machine* machine, pbw_item* root,

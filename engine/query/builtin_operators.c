@@ -81,7 +81,11 @@ static pbw_status add(pbw_call* call) {
                                    : pbw_item_real(pbw_item_double(a) + pbw_item_double(b)));
   }
   if (!a->view.kind) return pbw_call_give(call, pbw_item_take(b));
-  if (both_are(call, PBW_CLASS_STRING)) {
+  if (a->view.kind == PBW_KIND_BYTES && b->view.kind == PBW_KIND_BYTES) {
+    PBW_TRY(pbw_string_append(call->machine, a, pbw_item_bytes(b)));
+    a->view.kind = PBW_KIND_BYTES;
+    a->view.flags = 0;
+  } else if (both_are(call, PBW_CLASS_STRING)) {
     PBW_TRY(prepare_both(call, 's'));
     PBW_TRY(pbw_string_append(call->machine, a, pbw_item_bytes(b)));
   } else if (both_are(call, PBW_CLASS_ARRAY)) {

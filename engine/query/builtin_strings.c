@@ -55,7 +55,8 @@ static pbw_status to_number(pbw_call* call) {
   }
   if (pbw_item_is_numeric(input)) return give_input(call);
   if (input->view.kind == PBW_KIND_STRING &&
-      pbw_number_parse(pbw_item_bytes(input), &call->result)) {
+      (pbw_number_parse(pbw_item_bytes(input), &call->result) ||
+       pbw_number_parse_word(pbw_item_bytes(input), &call->result))) {
     return PBW_OK;
   }
   return pbw_raise(call->machine, PBW_ERROR_TYPE, "%s cannot be read as a number",
@@ -291,6 +292,9 @@ static pbw_status encode_base64(pbw_call* call) {
 static pbw_status decode_base64(pbw_call* call) {
   if (call->input->view.kind == PBW_KIND_BYTES) return give_as_text(call, call->input);
   PBW_TRY(pbw_item_to_string(call->machine, call->input));
+  // jq takes any amount of padding.
+  pbw_view* text = &call->input->view;
+  while (text->size && text->data[text->size - 1] == '=') text->size--;
   PBW_HELD bytes = {0};
   PBW_TRY(pbw_string_from_base64(call->machine, call->input, &bytes));
   return give_as_text(call, &bytes);

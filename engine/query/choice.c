@@ -44,9 +44,15 @@ pbw_status pbw_item_to_path(pbw_machine* machine, pbw_item* value, const pbw_ite
   pbw_item path = {0};
   PBW_TRY(pbw_container_new(machine, PBW_ITEM_ARRAY, length, &path));
   path.cell->count = length;
+  size_t depth = 0;
+  bool enters_message = false;
   for (const pbw_cell* at = value->cell; length; at = at->items[kParent].cell) {
+    // A slice on the way stays in its array.
+    depth += !depth || at->items[kKey].view.kind != PBW_ITEM_OBJECT;
+    enters_message |= pbw_item_is_message(pbw_item_plain(&at->items[kParent]));
     path.cell->items[--length] = pbw_item_copy(&at->items[kKey]);
   }
+  path.view.size = enters_message ? depth : 0;
   pbw_item_set(value, path);
   return PBW_OK;
 }

@@ -111,6 +111,7 @@ static pbw_shape collect(compiler* self, const pbw_node* node, pbw_shape input, 
   if (wants_paths) pbw_emit(self, PBW_OP_PATH, root);
   pbw_emit(self, PBW_OP_APPEND, *array);
   pbw_emit_target(self, after);
+  if (wants_paths) pbw_emit(self, PBW_OP_ORDER, *array);
   return shape;
 }
 
@@ -155,11 +156,18 @@ static pbw_shape compile_assign(compiler* self, const pbw_node* node, pbw_shape 
   return shape_after_edit(input, target);
 }
 
-// Each path gets the first result of the update. Those that get none are deleted at the end.
+static bool adds_to_input(const pbw_node* node) {
+  return node->kind == PBW_NODE_OPERATOR && pbw_bytes_equal(node->name, pbw_bytes_of("+")) &&
+         node->a->kind == PBW_NODE_IDENTITY;
+}
+
+// Each path gets the first result of the update. Those that get none are deleted later.
 static pbw_shape compile_update(compiler* self, const pbw_node* node, pbw_shape input) {
-  uint32_t root = emit_to_slot(self, PBW_OP_SAVE), path = new_slot(self), paths;
+  uint32_t root = emit_to_slot(self, PBW_OP_SAVE), paths;
+  uint32_t path = root + PBW_UPDATE_PATH, doomed = root + PBW_UPDATE_DOOMED;
+  self->slot_count = root + PBW_UPDATE_SLOTS;
   pbw_shape target = collect(self, node->a, input, true, &paths);
-  uint32_t doomed = emit_to_slot(self, PBW_OP_NEW_ARRAY);
+  pbw_emit(self, PBW_OP_NEW_ARRAY, doomed);
   uint32_t after = pbw_emit_jump(self, PBW_OP_AFTER, 0);
   pbw_emit(self, PBW_OP_DRAIN, paths);
   pbw_emit(self, PBW_OP_ITERATE, 0);
@@ -169,7 +177,7 @@ static pbw_shape compile_update(compiler* self, const pbw_node* node, pbw_shape 
   pbw_emit(self, PBW_OP_FETCH, root);
   pbw_compile_node(self, node->b, target);
   pbw_emit(self, PBW_OP_CUT, mark);
-  pbw_emit(self, PBW_OP_PUT, root);
+  pbw_emit(self, adds_to_input(node->b) ? PBW_OP_EXTEND : PBW_OP_PUT, root);
   pbw_emit(self, PBW_OP_BACKTRACK, 0);
   pbw_emit_target(self, when_empty);
   pbw_emit(self, PBW_OP_DRAIN, path);

@@ -14,7 +14,7 @@ typedef struct pbw_machine pbw_machine;
 
 // The kinds beyond pbw_kind, and what the items of their cells are.
 enum {
-  PBW_ITEM_ARRAY = 16,  // The elements.
+  PBW_ITEM_ARRAY = 16,  // The elements. `view.size` is a path's depth if it enters a message.
   PBW_ITEM_OBJECT,      // Keys and values in turn. `view.field` is the map it came from, or NULL.
   PBW_ITEM_PATCH,       // An edited message of `view.type`: the original, then FIELDs and values.
   PBW_ITEM_FIELD,       // No cell: `view.field`.

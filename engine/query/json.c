@@ -1,6 +1,7 @@
 #include "engine/query/json.h"
 
 #include "engine/format/json_lexer.h"
+#include "engine/lex/chars.h"
 #include "engine/query/number.h"
 
 static pbw_status parse_value(pbw_machine* machine, pbw_json_lexer* lexer, uint64_t depth,
@@ -32,6 +33,16 @@ static pbw_status parse_container(pbw_machine* machine, pbw_json_lexer* lexer, u
   }
 }
 
+// jq reads these numbers too, which JSON lacks.
+static bool take_number_word(pbw_json_lexer* lexer, pbw_item* value) {
+  const char* end = lexer->at;
+  while (end < lexer->end && (pbw_is_word(*end) || *end == '-' || *end == '+')) end++;
+  if (!pbw_number_parse_word((pbw_bytes){lexer->at, (size_t)(end - lexer->at)}, value))
+    return false;
+  lexer->at = end;
+  return true;
+}
+
 static pbw_status parse_value(pbw_machine* machine, pbw_json_lexer* lexer, uint64_t depth,
                               pbw_item* value) {
   int first = pbw_json_peek(lexer);
@@ -41,6 +52,7 @@ static pbw_status parse_value(pbw_machine* machine, pbw_json_lexer* lexer, uint6
     PBW_TRY(pbw_json_read_string(lexer, &text));
     return pbw_string_copy(machine, text, value);
   }
+  if (take_number_word(lexer, value)) return PBW_OK;
   if (first == '-' || (first >= '0' && first <= '9')) {
     PBW_TRY(pbw_json_read_number(lexer, &text));
     pbw_number_parse(text, value);

@@ -252,13 +252,16 @@ static pbw_status run_other(pbw_machine* machine, const pbw_instruction* at) {
     case PBW_OP_PATH:
       if (at->is_optional && pbw_item_is_unset_field(value)) return PBW_END;
       return pbw_item_to_path(machine, value, slot_of(machine, at));
+    case PBW_OP_ORDER:
+      pbw_paths_order(slot_of(machine, at));
+      return PBW_OK;
     case PBW_OP_FETCH:
       pbw_item_release(value);
       pbw_item_unlocate(slot_of(machine, at));
-      return pbw_path_fetch(machine, slot_of(machine, at), slot_of(machine, at) + 1, value);
+      return pbw_update_fetch(machine, slot_of(machine, at), value);
     default:
       pbw_item_unlocate(value);
-      return pbw_path_set(machine, slot_of(machine, at), slot_of(machine, at) + 1, value);
+      return pbw_update_put(machine, slot_of(machine, at), value, at->op == PBW_OP_EXTEND);
   }
 }
 

@@ -51,6 +51,24 @@ bool pbw_number_parse(pbw_bytes text, pbw_item* number) {
   return true;
 }
 
+static bool spells(pbw_bytes text, const char* word) {
+  if (text.size != strlen(word)) return false;
+  for (size_t i = 0; i < text.size; i++) {
+    if (pbw_to_lower(text.data[i]) != word[i]) return false;
+  }
+  return true;
+}
+
+bool pbw_number_parse_word(pbw_bytes text, pbw_item* number) {
+  if (text.size == 0) return false;
+  bool is_negative = *text.data == '-', has_sign = is_negative || *text.data == '+';
+  pbw_bytes word = {text.data + has_sign, text.size - has_sign};
+  bool is_nan = spells(word, "nan");
+  if (!is_nan && !spells(word, "inf") && !spells(word, "infinity")) return false;
+  *number = pbw_item_real(is_nan ? NAN : is_negative ? -INFINITY : INFINITY);
+  return true;
+}
+
 char* pbw_format_number(char* at, const pbw_item* number) {
   const pbw_view* view = &number->view;
   if (view->kind == PBW_KIND_UINT) return pbw_format_uint(at, view->unsigned_integer);

@@ -31,6 +31,8 @@ pbw_item pbw_item_wide(pbw_wide value);
 
 // Reads the whole text as a decimal number, exactly if it is an integer.
 bool pbw_number_parse(pbw_bytes text, pbw_item* number);
+// "nan", "inf" or "infinity", in any case and with any sign.
+bool pbw_number_parse_word(pbw_bytes text, pbw_item* number);
 // Needs PBW_JQ_NUMBER_MAX bytes, and returns the end. NaN and the infinities are written by name.
 char* pbw_format_number(char* at, const pbw_item* number);
 // NaN is below every other number.

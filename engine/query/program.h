@@ -45,8 +45,10 @@ typedef enum pbw_opcode {
 
   PBW_OP_LOCATE,  // Starts to track where values come from.
   PBW_OP_PATH,    // Gives the path since the LOCATE of that slot; if optional, not of unset fields.
-  PBW_OP_FETCH,   // Reads at the path in `slot + 1`, below the value in `slot`.
+  PBW_OP_ORDER,   // Puts the paths in the slot in the order in which they are changed.
+  PBW_OP_FETCH,   // Reads at the path of the update whose slots start at `slot`.
   PBW_OP_PUT,     // Writes there.
+  PBW_OP_EXTEND,  // The same, for a value that starts with the elements that were read.
 
   PBW_OP_ENTER,         // Heads a function with `slot` slots. Never run.
   PBW_OP_CALL,          // Operands: each a CLOSURE, or the LOAD of one.
@@ -61,6 +63,15 @@ enum {
   PBW_SLOT_OUTER,   // The frame of the enclosing function.
   PBW_SLOT_CALLER,  // Its `view.size` is the depth of calls.
   PBW_SLOT_FIRST,
+};
+
+// The slots of an update, from its first.
+enum {
+  PBW_UPDATE_ROOT,
+  PBW_UPDATE_PATH,
+  PBW_UPDATE_DOOMED,  // The paths that got no value, and are yet to be deleted.
+  PBW_UPDATE_TAKEN,   // Null, unless the value was moved out of a message: its count of elements.
+  PBW_UPDATE_SLOTS,
 };
 
 typedef struct pbw_instruction {

@@ -131,6 +131,7 @@ typedef struct pbw_edit_report {
   uint64_t matched; /* Places that were assigned, updated or deleted. */
   uint64_t changed; /* Messages that came out different. */
   uint64_t dropped; /* Messages for which the expression gave nothing. */
+  uint64_t kept;    /* Messages for which it gave one, changed or not. */
 } pbw_edit_report;
 
 /* Runs the query on the message, which stays as it is, and writes the result in binary. Whatever

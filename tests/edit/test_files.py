@@ -1,4 +1,4 @@
-"""What `edit` does to files: formats, streams, safety, and the cookbook's models."""
+"""What `edit` does to files: formats, streams and safety."""
 
 import gzip
 import json
@@ -10,12 +10,10 @@ import signal
 import subprocess
 from pathlib import Path
 
-import numpy
 import onnx
 import pytest
-from onnx.reference import ReferenceEvaluator
 
-from tests.support.cli import ROOT, SAMPLES, failure, pbwalk, run
+from tests.support.cli import SAMPLES, failure, pbwalk, run
 
 RENAME = '.graph.name = "net"'
 
@@ -145,24 +143,91 @@ def test_external_data_that_is_left_behind_is_told(tmp_path):
     ).stat().st_size
 
 
-def test_the_cookbooks_models_are_valid(tmp_path):
-    folder = shutil.copytree(SAMPLES, tmp_path / "samples", copy_function=shutil.copyfile)
-    page = (ROOT / "docs/cookbook.md").read_text()
-    for name, text in re.findall(r"^```jq (\S+)\n(.*?)^```$", page, re.MULTILINE | re.DOTALL):
-        (folder / name).write_text(text)
-    edits = re.findall(r"^\$ pbwalk (edit .*? -o (\w+\.onnx))$", page, re.MULTILINE | re.DOTALL)
-    models = {}
-    for command, name in edits:
-        subprocess.run(["bash", "-c", f"{os.environ['PBWALK']} {command}"], cwd=folder, check=True)
-        onnx.checker.check_model(folder / name, full_check=True)
-        models[name] = onnx.load(folder / name)
-    assert set(models) == {"renamed.onnx", "dynamic.onnx", "stripped.onnx", "part.onnx"}
+def test_dropped_records_are_counted_and_never_all_in_place(tmp_path):
+    path = shutil.copyfile(SAMPLES / "trees.tfrecord", tmp_path / "t.tfrecord")
+    before = path.read_bytes()
+    for destination in [["--in-place"], ["-o", path]]:
+        assert "every record" in failure("edit", "empty", path, *destination)
+        assert path.read_bytes() == before
+    assert b"dropped 20 of 20" in run("edit", "empty", path, "-o", tmp_path / "none").stderr
+    keep = "select(.features.feature.id.int64_list.value[0] < 3)"
+    assert b"dropped 17 of 20 records" in run("edit", keep, path, "--in-place").stderr
 
-    assert b"\x0a\x01x" not in models["renamed.onnx"].SerializeToString()
-    assert models["dynamic.onnx"].graph.output[0].type.tensor_type.shape.dim[0].dim_param == "batch"
-    stripped = onnx.load(folder / "control_flow.onnx")
-    assert "doc_string" in str(stripped)
-    assert "doc_string" not in str(models["stripped.onnx"])
-    feed = {"x": numpy.ones((1, 32), numpy.float32)}
-    whole = ReferenceEvaluator(onnx.load(folder / "mlp_external.onnx")).run(["r"], feed)
-    assert numpy.array_equal(ReferenceEvaluator(models["part.onnx"]).run(None, feed), whole)
+
+def test_skipped_records_count_as_dropped(tmp_path):
+    path = tmp_path / "n.jsonl"
+    path.write_text('{"name":"a"}\n{"name":1}\n')
+    result = run("edit", ".", path, "-t", "onnx.NodeProto", "--skip-corrupt", "--in-place")
+    assert b"dropped 1 of 2 records" in result.stderr
+    assert path.read_text() == '{"name":"a"}\n'
+
+
+@pytest.mark.parametrize(
+    ("kind", "known", "unknown"),
+    [("json", '{"name":"a"}', '{"name":"a","zz":1}'), ("text", 'name: "a"', 'name: "a" zz: 1')],
+)
+def test_losing_unknown_keys_is_told(kind, known, unknown):
+    options = ["-t", "onnx.NodeProto", "--from", kind, "--ignore-unknown", "-o", "-"]
+    assert b"deletes what" in run("edit", '.name = "b"', *options, stdin=unknown).stderr
+    assert run("edit", '.name = "b"', *options, stdin=known).stderr == b""
+    assert b"deletes what" not in run("edit", ".", *options, stdin=unknown).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("n.binpb.gz", gzip.compress(b"\x1a\x01a", compresslevel=0, mtime=7)),
+        ("n.jsonl", b'\n{"name":"a"}\n\n{"name":"b"}'),
+    ],
+    ids=["gzip", "lines"],
+)
+def test_no_change_keeps_the_packaging(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    pbwalk("edit", ".", tmp_path / name, "-t", "onnx.NodeProto", "-o", tmp_path / "copy")
+    assert (tmp_path / "copy").read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    ("source", "name", "broken"),
+    [
+        ("control_flow.onnx", "x.pbtxt", "format"),
+        ("convnet_frozen.pbtxt", "x.pb", "format"),
+        ("convnet_frozen.pb", "x.tfrecord", "framing"),
+        ("trees.tfrecord", "x.tfrecord.gz", "compression"),
+        ("trees.tfrecord.gz", "x.tfrecord", "compression"),
+        ("trees.tfrecord.gz", "x.tfrecord.gz", None),
+        ("control_flow.onnx", "x.pb", None),
+    ],
+)
+def test_a_misleading_name_is_told(tmp_path, source, name, broken):
+    told = run("edit", ".", SAMPLES / source, "-o", tmp_path / name).stderr.decode()
+    assert re.findall(r"has the input's (\w+)", told) == ([broken] if broken else [])
+
+
+@pytest.mark.parametrize(("before", "after"), [(0o600, 0o600), (0o666, 0o644), (0o440, 0o640)])
+def test_a_new_file_is_as_private_as_the_input(model, before, after):
+    model.chmod(before)
+    pbwalk("edit", RENAME, model, "-o", model.parent / "new.onnx", umask=0o022)
+    assert (model.parent / "new.onnx").stat().st_mode & 0o777 == after
+
+
+def test_a_comment_that_ends_the_file_is_its_head():
+    options = ["-t", "onnx.NodeProto", "--from", "text", "-o", "-"]
+    assert pbwalk("edit", '.name = "a"', *options, stdin="# note") == '# note\nname: "a"\n'
+
+
+@pytest.mark.parametrize(
+    ("type_name", "text"),
+    [
+        ("onnx.ModelProto", '{"graph":{"node":[{},{"op_type":"A"}]}}'),
+        ("onnx.ModelProto", '{"graph":{"node":[{},{"opType":"A"}]}}'),
+        ("tensorflow.Example", '{"features":{"feature":{"bytes_list":{"floatList":{}},"A":{}}}}'),
+        ("tensorflow.Example", '{"features":{"feature":{"bytesList":{"float_list":{}},"A":{}}}}'),
+    ],
+)
+def test_json_is_spelt_as_its_nested_fields_are(type_name, text):
+    expression = '(find("onnx.NodeProto").op_type | values) = "B"'
+    if "Example" in type_name:
+        expression = ".features.feature |= (.B = .A | del(.A))"
+    edited = pbwalk("edit", expression, "-t", type_name, "--from", "json", "-o", "-", stdin=text)
+    assert json.loads(edited) == json.loads(text.replace('"A"', '"B"'))

@@ -159,6 +159,74 @@ def test_bytes(expression, before, after):
     assert edit(expression, bytes.fromhex(before)).hex() == bytes.fromhex(after).hex()
 
 
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ('.names += ["a"] | .names += ["b"] | .names += []', {"names": ["a", "b"]}),
+        ('.names += ["a"] | .names |= empty', {}),
+        ('.names += ["a"] | .names |= []', {}),
+        (
+            '.names += ["a"] | . as $old | .names += ["b"] | .child = $old',
+            {"names": ["a", "b"], "child": {"names": ["a"]}},
+        ),
+        ('.names += ["a"] | (try (.names += [1]) catch empty) // .', {"names": ["a"]}),
+        (".child.small = 1 | .child |= empty", {}),
+        (".child.small = 1 | .child |= (.small += 1)", {"child": {"small": 2}}),
+        (
+            ".items += [{small: 1}, {small: 2}] | .items[] |= select(.small > 1)",
+            {"items": [{"small": 2}]},
+        ),
+        (
+            ".precise = 0 | .small = 1 | .precise = 1 | .precise = 0 | .precise |= . * 2",
+            {"small": 1},
+        ),
+        ('.third = "AQID" | .third |= .[:1] + .[1:] + .[:1]', {"third": "AQIDAQ=="}),
+    ],
+)
+def test_updates_of_what_was_already_changed(item_class, expression, expected):
+    assert item_class.FromString(edit(expression, b"")) == json_format.ParseDict(
+        expected, item_class()
+    )
+
+
+@pytest.mark.parametrize(
+    "step", [".child.items += [{small: $i}]", ".child |= (.items += [{small: $i}])"]
+)
+def test_appending_in_a_loop(item_class, step):
+    expression = f"reduce range(3000) as $i (.; {step})"
+    items = item_class.FromString(edit(expression, b"")).child.items
+    assert [each.small for each in items] == list(range(3000))
+
+
+MESSAGE_SET = """
+    syntax = "proto2";
+    message Set { option message_set_wire_format = true; extensions 4 to max; }
+    message Part { optional int32 n = 1; }
+    extend Set { optional Part a = 5; optional Part b = 6; }
+"""
+ITEM_A, ITEM_B, ITEM_UNKNOWN = "0b 1005 1a020801 0c ", "0b 1006 1a020802 0c ", "0b 1009 1a00 0c "
+
+
+@pytest.mark.parametrize(
+    ("expression", "before", "after"),
+    [
+        (
+            '.["[a]"].n = 3',
+            ITEM_B + ITEM_A + ITEM_UNKNOWN,
+            ITEM_B + "0b 1005 1a020803 0c" + ITEM_UNKNOWN,
+        ),
+        ('.["[a]"].n += 2', "0b 1a020801 1005 0c", "0b 1005 1a020803 0c"),
+        ('.["[b]"] = {n: 2}', ITEM_A, ITEM_A + ITEM_B),
+        ('del(.["[a]"])', ITEM_A + ITEM_UNKNOWN + ITEM_A + ITEM_B, ITEM_UNKNOWN + ITEM_B),
+    ],
+)
+def test_items_of_a_message_set(tmp_path, expression, before, after):
+    (tmp_path / "set.proto").write_text(MESSAGE_SET)
+    options = ["-s", tmp_path / "set.proto", "-t", "Set", "--from=binary", "--framing=single"]
+    edited = pbwalk("edit", expression, *options, "-o-", stdin=bytes.fromhex(before), binary=True)
+    assert edited.hex() == bytes.fromhex(after).hex()
+
+
 def test_any_is_edited_as_what_it_holds(item_class):
     url = "type.googleapis.com/kinds.Item"
     made = edit(f'.any = {{"@type": "{url}", small: 1}}', b"")
@@ -207,6 +275,8 @@ def test_later_stages_read_the_edit():
         (".small = 1, .flag = true", "gives several"),
         ("empty", "gives no message"),
         ('("x" * 1048576) as $s | .child.names = [range(2048) | $s]', "2 GiB or more"),
+        ('("x" * 1048576) as $s | .names = [range(2048) | $s]', "a message of 2 GiB or more"),
+        ('.names += ["a"] | .names += [1]', "in the string field"),
     ],
 )
 def test_refusals(expression, message):

@@ -244,6 +244,24 @@ def test_ignored_paths(diff, path, left):
 
 
 @pytest.mark.parametrize(
+    ("a", "b", "path", "count"),
+    [
+        (items(1, 2), items(9, 1, 2), ".items[0]", 0),
+        (items(9, 1, 2), items(1, 2), ".items[0]", 0),
+        (items(1, 2), items(1, 9, 2), ".items[1]", 0),
+        (items(1, 2), items(1, 2, 9), ".items[2]", 0),
+        (items(1, 2), items(9, 2), ".items[0]", 0),
+        (items(1, 2), items(9, 1, 2), ".items[1]", 1),
+        (items(1, 2, 3), items(9, 1, 2), ".items[0]", 1),
+    ],
+)
+def test_an_ignored_index_is_that_of_the_aligned_lists(diff, tmp_path, a, b, path, count):
+    assert len(diff({"items": a}, {"items": b}, "--ignore", path)) == count
+    files = [tmp_path / "a.json", tmp_path / "b.json"]
+    pbwalk("diff", "-q", *SHOP, *files, "--ignore", path, status=count)
+
+
+@pytest.mark.parametrize(
     ("options", "message"),
     [
         (["--ignore", ".graph.nod"], 'did you mean "node"?'),
@@ -298,3 +316,12 @@ def test_repeated_last_values_are_counted_without_being_read(tmp_path):
     assert pbwalk("diff", *files, "-t", "tensorflow.TensorProto", status=1).startswith(
         f". | elements: {10**15 - 3:,} of {10**15:,} elements differ, by at most 3; [3] 2.0 -> 5.0"
     )
+
+
+def test_nan_does_not_hide_the_largest_finite_difference(tmp_path):
+    for name, values in [("a", "[nan, 1, inf]"), ("b", "[1, 3, -inf]")]:
+        (tmp_path / f"{name}.txtpb").write_text(f"dims: 3 data_type: 1 float_data: {values}")
+    command = ["diff", *sorted(tmp_path.iterdir()), "-t", "onnx.TensorProto"]
+    assert "2 by infinity or NaN and the rest by at most 2;" in pbwalk(*command, status=1)
+    (found,) = json.loads(pbwalk(*command, "--to", "json", status=1))
+    assert (found["changed"], found["non_finite"], found["max_difference"]) == (3, 2, 2)

@@ -4,6 +4,7 @@ import json
 import shutil
 from xml.etree import ElementTree
 
+import numpy
 import onnx
 import pytest
 
@@ -121,6 +122,27 @@ def test_the_picture_is_well_formed_and_names_stay_text(tmp_path):
     }
     assert '.by_name["<script>&\\u001b\ufffd"].note' in heights
     assert heights[".name"] / heights[".by_name"] == pytest.approx(52 / 120, abs=0.01)
+
+
+def test_the_picture_splits_the_weights_by_name(tmp_path):
+    counts = {"small": 1000, "large": 6000, "middle": 3000}
+    weights = [
+        onnx.numpy_helper.from_array(numpy.zeros(n, "f"), name) for name, n in counts.items()
+    ]
+    model = onnx.helper.make_model(onnx.helper.make_graph([], "g", [], [], weights))
+    onnx.save(model, tmp_path / "m.onnx")
+    pbwalk("size", tmp_path / "m.onnx", "--svg", tmp_path / "p.svg")
+    boxes = ElementTree.parse(tmp_path / "p.svg").getroot().findall("{*}g")
+    heights = {box[2].text: int(box[0].get("height")) for box in boxes if len(box) > 2}
+    for name, count in counts.items():
+        share = heights[f'"{name}" FLOAT[{count}]'] / heights["raw_data"]
+        assert share == pytest.approx(count / 10000, abs=0.01)
+
+
+def test_an_element_without_a_key_goes_by_that_of_its_head():
+    library = {"function": [{"signature": {"name": "f"}}]}
+    report = measure("-t", "FunctionDefLibrary", "--from", "json", stdin=json.dumps(library))
+    assert report["largest"][0]["description"] == '"f"'
 
 
 def test_damage_and_overwriting_the_input_are_refused(tmp_path):

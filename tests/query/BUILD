@@ -14,5 +14,6 @@ pytest(
         "cases.jq",
         "generator.py",
         "oracle.py",
+        "@pbwalk_tensorflow//:protos",
     ],
 )

@@ -175,3 +175,7 @@ $doc | del(.. | .kind?), del(.items[] | select(.id != 2)), del(.numbers[1:][0])
 [range(3)] | [(. + [7], . + [8]) | .[0] = 9], .
 reduce range(100) as $i ({}; .["k\($i % 37)"] += [$i]) | del(.k3, .k20) | .k36, .k3, length, keys_unsorted
 1 # A comment.
+"YQ=", "YQ===", "YQ", "=" | @base64d
+"nan", "NaN", "-nan", "Infinity", "-inf", "nanx", "infinit" | try (tonumber | [isnan, isinfinite, . < 0]) catch "failed"
+"[nan, -Infinity, null, -1, Infinity]" | fromjson | map(numbers |= [isnan, isinfinite, . < 0])
+{a: {b: 1}} | ((.a, .a.b) = {}), ((.a.b, .a) = {})

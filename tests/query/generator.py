@@ -120,7 +120,8 @@ def random_typed_query(random, descriptor, message, depth=5):
 
     if not is_map and not field.is_repeated:
         # Another message of this type may leave it at zero, where jq sees null.
-        zero = "" if field.has_presence else ' | «select(. != 0 and . != "")¦.»'
+        is_set = ". != 0" if field.enum_type else '. != 0 and . != "" and . != false'
+        zero = "" if field.has_presence else f" | «select({is_set})¦.»"
         return f"({step}{zero} | values | {inner})"
     forms = ["[] | X", " | map(X)", " | length", " | [limit(2; .[] | X)]", " | keys"]
     if not is_map:

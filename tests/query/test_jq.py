@@ -7,11 +7,11 @@ from random import Random
 
 import onnx
 import pytest
-from google.protobuf import descriptor_pb2, struct_pb2
+from google.protobuf import descriptor_pb2, message_factory, struct_pb2
 
 from tests.query.generator import random_expression, random_json, random_typed_query, spell
 from tests.query.oracle import JQ_PRELUDE, alike, ours, theirs
-from tests.support.cli import SAMPLES, pbwalk, run
+from tests.support.cli import SAMPLES, pbwalk, protoc, run
 
 EFFORT = int(os.environ.get("PBWALK_EFFORT", "1"))
 DOCUMENT = {
@@ -95,7 +95,16 @@ def structure(tmp_path_factory):
     return message, path, ["-t", "google.protobuf.Struct"]
 
 
-@pytest.mark.parametrize("name", ["model", "descriptor_set", "structure"])
+@pytest.fixture(scope="module")
+def meta_graph():
+    source = "tensorflow/core/protobuf/meta_graph.proto"
+    files = protoc("-I../pbwalk_tensorflow", "--include_imports", "-o/dev/stdout", source)
+    classes = message_factory.GetMessages(descriptor_pb2.FileDescriptorSet.FromString(files).file)
+    path = SAMPLES / "convnet.meta"
+    return classes["tensorflow.MetaGraphDef"].FromString(path.read_bytes()), path, ["--no-hints"]
+
+
+@pytest.mark.parametrize("name", ["model", "descriptor_set", "structure", "meta_graph"])
 def test_random_queries_on_messages(name, request):
     message, path, options = request.getfixturevalue(name)
     typed = pbwalk("query", ".", path, *options, binary=True)

@@ -56,6 +56,7 @@ def sample(tmp_path_factory):
          'true true true true 2 "GREEN!"'),
         (".child = {big: 1} | map_values({x: 1}) | .child.x", "1"),
         ('[.. | select(. == "nine")]', '["nine"]'),
+        (".data | .[:1] + .[1:] | ., length", '"CAVo" 3'),
         (".data | ., length, .[2:], (.[2:] | text), @base64", '"CAVo" 3 "aA==" "h" "CAVo"'),
         ('.data[:2] | decode("M") | ., type_name, byte_size', '{"big":5} "M" 2'),
         (".names", '{"9":"nine","10":"ten"}'),
