@@ -57,11 +57,6 @@ PBW_MUST_USE pbw_status pbw_handle_new(const pbw_message* parent, const pbw_fiel
                                        const pbw_view* key, const pbw_view* view,
                                        pbw_message** child);
 
-// The public form of a value read there.
-PBW_MUST_USE pbw_status pbw_handle_value(const pbw_message* parent, const pbw_field* field,
-                                         const pbw_view* key, const pbw_view* view,
-                                         pbw_value* value);
-
 static inline pbw_view pbw_index_view(size_t index) {
   return (pbw_view){.kind = PBW_KIND_INT, .integer = (int64_t)index};
 }

@@ -29,8 +29,8 @@ int pbw_fd_write(void* fd, const char* data, size_t size) {
   return 0;
 }
 
-static pbw_status read_all(pbw_content* content, const pbw_source* source, size_t expected_size,
-                           const char* name, pbw_budget* budget, pbw_error** error) {
+static pbw_status read_all(pbw_content* content, int fd, size_t expected_size, const char* name,
+                           pbw_budget* budget, pbw_error** error) {
   char* data = NULL;
   size_t size = 0;
   size_t capacity = 0;
@@ -41,18 +41,13 @@ static pbw_status read_all(pbw_content* content, const pbw_source* source, size_
       status = pbw_fail_budget(error, budget);
       pbw_error_set_file(error, name);
     } else {
-      int failure = source->read(source->context, data + size, capacity - size, &count);
+      int failure = pbw_fd_read(&fd, data + size, capacity - size, &count);
       if (failure) status = pbw_fail_errno(error, failure, "read", name);
     }
   }
   *content = (pbw_content){{data, size}, capacity, budget};
   if (status != PBW_OK) pbw_content_free(content);
   return status;
-}
-
-pbw_status pbw_content_read(pbw_content* content, const pbw_source* source, const char* name,
-                            pbw_budget* budget, pbw_error** error) {
-  return read_all(content, source, kFirstReadSize, name, budget, error);
 }
 
 pbw_status pbw_content_load_fd(pbw_content* content, int fd, const char* name, bool may_map,
@@ -67,7 +62,7 @@ pbw_status pbw_content_load_fd(pbw_content* content, int fd, const char* name, b
     content->bytes = (pbw_bytes){mapping, size};
     return PBW_OK;
   }
-  return read_all(content, &(pbw_source){pbw_fd_read, &fd}, size, name, budget, error);
+  return read_all(content, fd, size, name, budget, error);
 }
 
 pbw_status pbw_content_load(pbw_content* content, const char* path, bool may_map,

@@ -17,8 +17,6 @@ PBW_MUST_USE pbw_status pbw_content_load(pbw_content* content, const char* path,
 // From the descriptor's position to its end. `name` is for errors.
 PBW_MUST_USE pbw_status pbw_content_load_fd(pbw_content* content, int fd, const char* name,
                                             bool may_map, pbw_budget* budget, pbw_error** error);
-PBW_MUST_USE pbw_status pbw_content_read(pbw_content* content, const pbw_source* source,
-                                         const char* name, pbw_budget* budget, pbw_error** error);
 void pbw_content_free(pbw_content* content);
 
 // A source's and a sink's function for a file descriptor; the context points to it.

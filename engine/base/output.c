@@ -1,7 +1,5 @@
 // The file is written without a name, so that even a killed process leaves nothing behind. It gets
 // a temporary name only for the rename, or from the start on a file system without O_TMPFILE.
-#include "engine/base/output.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -22,10 +20,6 @@ struct pbw_output {
 };
 
 enum { kNameAttempts = 1000, kMostLinks = 40 };
-
-int pbw_sink_fd(const pbw_sink* sink) {
-  return sink->write == pbw_fd_write ? *(const int*)sink->context : -1;
-}
 
 static void set_folder(pbw_output* output) {
   const char* slash = strrchr(output->path, '/');

@@ -409,7 +409,8 @@ pbw_status pbw_splice(pbw_machine* machine, const pbw_item* message, pbw_rope* r
   return write_message(&(splicer){.machine = machine, .rope = rope}, message);
 }
 
-void pbw_rope_copy(const pbw_rope* rope, char* to) {
+// Needs room for rope->size bytes.
+static void copy_rope(const pbw_rope* rope, char* to) {
   for (size_t i = 0; i < rope->pieces.count; i++) {
     to = mempcpy(to, rope->pieces.items[i].data, rope->pieces.items[i].size);
   }
@@ -420,7 +421,7 @@ pbw_status pbw_splice_to_string(pbw_machine* machine, const pbw_item* message, p
   char* data = NULL;
   pbw_status status = pbw_splice(machine, message, &rope);
   if (status == PBW_OK) status = pbw_string_new(machine, rope.size, &data, bytes);
-  if (status == PBW_OK) pbw_rope_copy(&rope, data);
+  if (status == PBW_OK) copy_rope(&rope, data);
   pbw_rope_free(&rope);
   return status;
 }

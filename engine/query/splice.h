@@ -18,9 +18,6 @@ typedef struct pbw_rope {
 PBW_MUST_USE pbw_status pbw_splice(pbw_machine* machine, const pbw_item* message, pbw_rope* rope);
 static inline void pbw_rope_free(pbw_rope* rope) { pbw_arena_free(&rope->arena); }
 
-// Needs room for rope->size bytes.
-void pbw_rope_copy(const pbw_rope* rope, char* to);
-
 // The same, joined into one STRING.
 PBW_MUST_USE pbw_status pbw_splice_to_string(pbw_machine* machine, const pbw_item* message,
                                              pbw_item* bytes);

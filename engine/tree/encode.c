@@ -244,37 +244,35 @@ static pbw_status put_message(encoder* e, const pbw_view* message) {
   return PBW_OK;
 }
 
-static pbw_status put_root(encoder* e, const pbw_field* field, const pbw_view* value) {
+static pbw_status run_pass(encoder* e, pbw_out* out, const pbw_view* message) {
+  e->out = out;
   e->next_ordinal = e->depth = 0;
-  return field ? put_field(e, field, value) : put_message(e, value);
+  return put_message(e, message);
 }
 
-static pbw_status run_passes(encoder* e, const pbw_field* field, const pbw_view* value) {
-  bool is_wire = value->kind == PBW_KIND_MESSAGE && value->backend == PBW_BACKEND_WIRE;
-  if (is_wire && !field &&
-      pbw_is_canonical(value->type, pbw_view_bytes(value), e->reader->limits.max_depth)) {
+static pbw_status run_passes(encoder* e, const pbw_view* message) {
+  const pbw_limits* limits = &e->reader->limits;
+  bool is_wire = message->backend == PBW_BACKEND_WIRE;
+  bool is_tree = message->backend == PBW_BACKEND_TREE;
+  if (is_wire && pbw_is_canonical(message->type, pbw_view_bytes(message), limits->max_depth)) {
     e->out = e->target;
-    put_bytes(e, value->data, value->size);
+    put_bytes(e, message->data, message->size);
     return PBW_OK;
   }
-  bool is_tree = value->kind >= PBW_KIND_MESSAGE && value->backend == PBW_BACKEND_TREE;
-  if (e->target && (is_tree || (is_wire && value->size < kLargeRegion))) {
-    if (is_tree) e->most_pending = PBW_MIN((uint64_t)kLargeTree, e->reader->limits.max_memory / 64);
-    e->out = &e->pending;
-    pbw_status status = put_root(e, field, value);
+  if (e->target && (is_tree || (is_wire && message->size < kLargeRegion))) {
+    if (is_tree) e->most_pending = PBW_MIN((uint64_t)kLargeTree, limits->max_memory / 64);
+    pbw_status status = run_pass(e, &e->pending, message);
     if (status != PBW_END) return status == PBW_OK ? flush_pending(e) : status;
     e->pending.at = e->pending.begin;
     e->most_pending = SIZE_MAX;
-    e->out = NULL;
   }
-  PBW_TRY(put_root(e, field, value));
-  e->out = e->target;
-  return e->out ? put_root(e, field, value) : PBW_OK;
+  PBW_TRY(run_pass(e, NULL, message));
+  return e->target ? run_pass(e, e->target, message) : PBW_OK;
 }
 
-// `field` is NULL for a whole message, and `out` to measure only.
-static pbw_status encode(pbw_reader* reader, const pbw_field* field, const pbw_view* value,
-                         pbw_out* out, uint64_t* size) {
+// `out` is NULL to measure only.
+static pbw_status encode(pbw_reader* reader, const pbw_view* message, pbw_out* out,
+                         uint64_t* size) {
   encoder e;
   memset(&e, 0, offsetof(encoder, pending));
   e.reader = reader;
@@ -285,7 +283,7 @@ static pbw_status encode(pbw_reader* reader, const pbw_field* field, const pbw_v
   reader->use_hints = false;
   pbw_mark mark = pbw_arena_mark(&reader->scratch);
 
-  pbw_status status = run_passes(&e, field, value);
+  pbw_status status = run_passes(&e, message);
 
   pbw_arena_release(&reader->scratch, mark);
   reader->use_hints = use_hints;
@@ -296,14 +294,9 @@ static pbw_status encode(pbw_reader* reader, const pbw_field* field, const pbw_v
 }
 
 pbw_status pbw_encode(pbw_reader* reader, const pbw_view* message, pbw_out* out) {
-  return encode(reader, NULL, message, out, NULL);
+  return encode(reader, message, out, NULL);
 }
 
 pbw_status pbw_encoded_size(pbw_reader* reader, const pbw_view* message, uint64_t* size) {
-  return encode(reader, NULL, message, NULL, size);
-}
-
-pbw_status pbw_encode_field(pbw_reader* reader, const pbw_field* field, const pbw_view* value,
-                            pbw_out* out) {
-  return encode(reader, field, value, out, NULL);
+  return encode(reader, message, NULL, size);
 }

@@ -13,8 +13,4 @@ PBW_MUST_USE pbw_status pbw_encode(pbw_reader* reader, const pbw_view* message, 
 PBW_MUST_USE pbw_status pbw_encoded_size(pbw_reader* reader, const pbw_view* message,
                                          uint64_t* size);
 
-// The records of one field, with their tags. `value` is a LIST, a MAP or one value of the field.
-PBW_MUST_USE pbw_status pbw_encode_field(pbw_reader* reader, const pbw_field* field,
-                                         const pbw_view* value, pbw_out* out);
-
 #endif

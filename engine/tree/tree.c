@@ -13,12 +13,11 @@ static uint64_t failures(const pbw_reader* reader) {
 }
 
 static upb_DecodeStatus run_upb(const pbw_reader* reader, const pbw_type* type, pbw_bytes bytes,
-                                bool alias, uint64_t max_depth, upb_Arena* arena,
-                                upb_Message* tree) {
+                                uint64_t max_depth, upb_Arena* arena, upb_Message* tree) {
   if (!bytes.size) return kUpb_DecodeStatus_Ok;
   uint64_t failures_before = failures(reader);
   uint32_t options =
-      upb_DecodeOptions_MaxDepth((uint16_t)max_depth) | (alias ? kUpb_DecodeOption_AliasString : 0);
+      upb_DecodeOptions_MaxDepth((uint16_t)max_depth) | kUpb_DecodeOption_AliasString;
   upb_DecodeStatus status =
       upb_Decode(bytes.data, bytes.size, tree, upb_MessageDef_MiniTable(type->def),
                  upb_DefPool_ExtensionRegistry(type->schema->pool), (int)options, arena);
@@ -34,9 +33,9 @@ static pbw_status fail_upb(pbw_reader* reader, const pbw_type* type, pbw_bytes b
 
 // For bytes whose depth was checked. upb counts a map's entry as a level of its own.
 static pbw_status decode_valid(pbw_reader* reader, const pbw_type* type, pbw_bytes bytes,
-                               bool alias, upb_Arena* arena, upb_Message* tree) {
+                               upb_Arena* arena, upb_Message* tree) {
   upb_DecodeStatus status =
-      run_upb(reader, type, bytes, alias, 2 * reader->limits.max_depth + 2, arena, tree);
+      run_upb(reader, type, bytes, 2 * reader->limits.max_depth + 2, arena, tree);
   return status == kUpb_DecodeStatus_Ok ? PBW_OK : fail_upb(reader, type, bytes, status);
 }
 
@@ -45,7 +44,6 @@ static pbw_status decode_valid(pbw_reader* reader, const pbw_type* type, pbw_byt
 typedef struct merger {
   pbw_reader* reader;
   upb_Arena* arena;
-  bool alias;
   uint64_t depth;
 } merger;
 
@@ -59,12 +57,6 @@ static pbw_status copy_value(merger* m, const pbw_field* field, const pbw_view* 
     return child ? merge_message(m, value, child) : pbw_reader_fail_memory(m->reader);
   }
   *copy = pbw_view_to_upb(field, value);
-  bool is_string = value->kind == PBW_KIND_STRING || value->kind == PBW_KIND_BYTES;
-  if (is_string && value->size && !m->alias) {
-    char* data = upb_Arena_Malloc(m->arena, value->size);
-    if (!data) return pbw_reader_fail_memory(m->reader);
-    copy->str_val.data = memcpy(data, value->data, value->size);
-  }
   return PBW_OK;
 }
 
@@ -138,12 +130,13 @@ static pbw_status merge_message(merger* m, const pbw_view* source, upb_Message* 
   return PBW_OK;
 }
 
-pbw_status pbw_tree_merge(pbw_reader* reader, const pbw_view* source, bool alias, uint64_t depth,
-                          upb_Arena* arena, upb_Message* tree) {
+// Strings point into the source. A failure leaves the tree valid, with part of the change.
+static pbw_status merge_view(pbw_reader* reader, const pbw_view* source, upb_Arena* arena,
+                             upb_Message* tree) {
   bool use_hints = reader->use_hints;
   reader->use_hints = false;
   pbw_mark mark = pbw_arena_mark(&reader->scratch);
-  pbw_status status = merge_message(&(merger){reader, arena, alias, depth}, source, tree);
+  pbw_status status = merge_message(&(merger){reader, arena, 0}, source, tree);
   pbw_arena_release(&reader->scratch, mark);
   reader->use_hints = use_hints;
   return status;
@@ -203,9 +196,9 @@ static pbw_status merge_records(pbw_reader* reader, const pbw_type* type, pbw_by
       PBW_TRY(merge_records(reader, field->message, payload, arena, child.msg));
     } else if (field && !field->message && !field->is_closed_enum &&
                view.size <= PBW_MAX_WIRE_SIZE) {
-      PBW_TRY(decode_valid(reader, type, pbw_view_bytes(&view), true, arena, tree));
+      PBW_TRY(decode_valid(reader, type, pbw_view_bytes(&view), arena, tree));
     } else {
-      PBW_TRY(pbw_tree_merge(reader, &view, true, 0, arena, tree));
+      PBW_TRY(merge_view(reader, &view, arena, tree));
     }
   }
   return PBW_OK;
@@ -215,7 +208,7 @@ pbw_status pbw_tree_merge_valid(pbw_reader* reader, const pbw_type* type, pbw_by
                                 const pbw_findings* findings, upb_Arena* arena, upb_Message* tree) {
   // upb refuses a length of 2 GiB.
   if (bytes.size <= PBW_MAX_WIRE_SIZE && !findings->has_upb_quirk) {
-    return decode_valid(reader, type, bytes, true, arena, tree);
+    return decode_valid(reader, type, bytes, arena, tree);
   }
   return merge_records(reader, type, bytes, arena, tree);
 }
@@ -226,7 +219,7 @@ pbw_status pbw_tree_decode(pbw_reader* reader, const pbw_type* type, pbw_bytes b
   // For most types, upb accepts nothing that we would refuse or read otherwise: one pass will do.
   if (!type->reaches_upb_quirk && depth < reader->limits.max_depth) {
     upb_DecodeStatus status =
-        run_upb(reader, type, bytes, true, reader->limits.max_depth - depth, arena, *tree);
+        run_upb(reader, type, bytes, reader->limits.max_depth - depth, arena, *tree);
     if (status == kUpb_DecodeStatus_Ok) return PBW_OK;
     if (status == kUpb_DecodeStatus_OutOfMemory) return pbw_reader_fail_memory(reader);
     upb_Message_ClearByDef(*tree, type->def);

@@ -26,9 +26,4 @@ PBW_MUST_USE pbw_status pbw_tree_merge_valid(pbw_reader* reader, const pbw_type*
                                              pbw_bytes bytes, const pbw_findings* findings,
                                              upb_Arena* arena, upb_Message* tree);
 
-// Merges a message into a tree of its type that is no part of it. With `alias`, strings point into
-// the source instead of being copied. A failure leaves the tree valid, with part of the change.
-PBW_MUST_USE pbw_status pbw_tree_merge(pbw_reader* reader, const pbw_view* source, bool alias,
-                                       uint64_t depth, upb_Arena* arena, upb_Message* tree);
-
 #endif

@@ -1,11 +1,11 @@
 // Loading and reflection through the C API.
-#include <pthread.h>
 
 #include <cerrno>
 #include <functional>
 #include <limits>
 #include <map>
 
+#include "tests/support/stack.h"
 #include "tests/support/support.h"
 
 namespace pbwtest {
@@ -108,20 +108,6 @@ TEST(Load, AnyCapOnMemoryGivesACleanError) {
     ASSERT_EQ(pbw_error_status(error.get()), PBW_ERROR_LIMIT) << error.text();
   }
   EXPECT_GT(limits.max_memory, 4096U);
-}
-
-void OnSmallStack(std::function<void()> work) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 512 << 10);
-  pthread_t thread;
-  auto start = [](void* function) -> void* {
-    (*static_cast<std::function<void()>*>(function))();
-    return nullptr;
-  };
-  ASSERT_EQ(pthread_create(&thread, &attributes, start, &work), 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
 }
 
 // A chain of imports, at whose end an option is nested.

@@ -1,11 +1,11 @@
 // What must hold for every message, and for every limit.
-#include <pthread.h>
 
 #include <cerrno>
 #include <functional>
 #include <vector>
 
 #include "tests/support/random.h"
+#include "tests/support/stack.h"
 #include "tests/support/support.h"
 
 namespace pbwtest {
@@ -220,20 +220,6 @@ TEST_F(Nested, MissingRequiredFieldsAreRefusedUnlessAllowed) {
   pbw_text_parse_options options = {sizeof options, nullptr, nullptr, false, true};
   MUST(pbw_message_parse_text(s, nullptr, 0, &options, &message, error));
   pbw_message_release(message);
-}
-
-void OnSmallStack(std::function<void()> body) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 512 << 10);
-  pthread_t thread;
-  auto start = [](void* function) -> void* {
-    (*static_cast<std::function<void()>*>(function))();
-    return nullptr;
-  };
-  ASSERT_EQ(pthread_create(&thread, &attributes, start, &body), 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
 }
 
 TEST_F(Nested, TheDepthLimitIsExactAndFitsASmallStack) {

@@ -1,11 +1,11 @@
 // Tensors, showing, comparing and measuring through the public API.
-#include <pthread.h>
 
 #include <cstring>
 #include <functional>
 #include <vector>
 
 #include "tests/support/random.h"
+#include "tests/support/stack.h"
 #include "tests/support/support.h"
 
 namespace pbwtest {
@@ -203,24 +203,6 @@ std::string Nest(uint32_t field, int depth, int leaf) {
   std::string bytes = VarintField(4, leaf);
   while (depth--) bytes = BytesField(field, field == 3 ? BytesField(2, bytes) : bytes);
   return bytes;
-}
-
-void OnSmallStack(std::function<void()> work) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-#ifdef PBW_SANITIZED
-  pthread_attr_setstacksize(&attributes, 8 << 20);  // Its frames are several times larger.
-#else
-  pthread_attr_setstacksize(&attributes, 512 << 10);
-#endif
-  auto run = [](void* context) -> void* {
-    EXPECT_NO_THROW((*static_cast<std::function<void()>*>(context))());
-    return nullptr;
-  };
-  pthread_t thread;
-  ASSERT_EQ(pthread_create(&thread, &attributes, run, &work), 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
 }
 
 TEST(Limits, TheDefaultDepthFitsASmallStackAndOneMoreIsRefused) {

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "tests/message/handy.h"
+#include "tests/support/stack.h"
 
 namespace pbwtest {
 namespace {
@@ -425,23 +426,6 @@ TEST(Parsing, OneRunOfFloatsIsBorrowed) {
     MUST(pbw_message_borrow_numbers(Parse(Type(), other).get(), "floats", &bytes, error));
     EXPECT_EQ(bytes.data, nullptr);
   }
-}
-
-// Far less than any thread gets by default.
-void OnSmallStack(void (*body)()) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-#ifndef PBW_SANITIZED
-  pthread_attr_setstacksize(&attributes, 512 << 10);
-#endif
-  pthread_t thread;
-  auto run = [](void* function) -> void* {
-    reinterpret_cast<void (*)()>(function)();
-    return nullptr;
-  };
-  ASSERT_EQ(pthread_create(&thread, &attributes, run, reinterpret_cast<void*>(body)), 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
 }
 
 TEST(Limits, NoEditOrParseNestsPastTheDepth) {

@@ -1,5 +1,4 @@
 // Queries and edits through the C API: both backends, cursors, memory and limits.
-#include <pthread.h>
 
 #include <fstream>
 #include <functional>
@@ -7,6 +6,7 @@
 #include <vector>
 
 #include "tests/support/random.h"
+#include "tests/support/stack.h"
 #include "tests/support/support.h"
 
 namespace pbwtest {
@@ -283,22 +283,6 @@ TEST_F(Api, LimitsNameTheirFlagsAndCannotBeCaught) {
     EXPECT_EQ(outcome.status, PBW_ERROR_LIMIT) << query;
     EXPECT_NE(outcome.text.find(flag), std::string::npos) << outcome.text;
   }
-}
-
-void OnSmallStack(std::function<void()> work) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-#ifndef PBW_SANITIZED
-  pthread_attr_setstacksize(&attributes, 512 << 10);
-#endif
-  pthread_t thread;
-  auto run = [](void* function) -> void* {
-    (*static_cast<std::function<void()>*>(function))();
-    return nullptr;
-  };
-  ASSERT_EQ(pthread_create(&thread, &attributes, run, &work), 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
 }
 
 TEST_F(Api, NestingIsBoundedOnASmallStack) {

@@ -56,7 +56,10 @@ gtest(
     name = "conditions_test",
     srcs = ["conditions_test.cc"],
     tags = ["threads"],
-    deps = [":jobs"],
+    deps = [
+        ":jobs",
+        "//tests/support",
+    ],
 )
 
 pytest(

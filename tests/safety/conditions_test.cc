@@ -1,7 +1,6 @@
 // The jobs give the same output among threads and under another locale, and deep messages need only
 // a small stack.
 #include <gtest/gtest.h>
-#include <pthread.h>
 
 #include <clocale>
 #include <fstream>
@@ -9,6 +8,7 @@
 #include <thread>
 
 #include "tests/safety/jobs.h"
+#include "tests/support/stack.h"
 
 namespace pbwtest {
 namespace {
@@ -81,32 +81,17 @@ TEST(Locale, ADecimalCommaChangesNothing) {
   std::setlocale(LC_NUMERIC, "C");
 }
 
-void OnASmallStack(std::function<void()> work) {
-#ifdef PBW_SANITIZED
-  const size_t size = 4 << 20;  // Sanitizers pad every frame.
-#else
-  const size_t size = 512 << 10;
-#endif
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, size);
-  auto start = [](void* context) -> void* {
-    try {
-      (*static_cast<std::function<void()>*>(context))();
-    } catch (const Stopped& stop) {
-      ADD_FAILURE() << stop.call << " gave " << pbw_status_name(stop.status) << ": " << stop.text;
-    }
-    return nullptr;
-  };
-  pthread_t thread;
-  ASSERT_EQ(pthread_create(&thread, &attributes, start, &work), 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
+void SucceedsOnSmallStack(const std::function<void()>& work) {
+  try {
+    OnSmallStack(work);
+  } catch (const Stopped& stop) {
+    ADD_FAILURE() << stop.call << " gave " << pbw_status_name(stop.status) << ": " << stop.text;
+  }
 }
 
 // test_nesting.py has the calls that commands make.
 TEST(Stack, HoldsATreeAtTheLimitWhichEditsCannotPass) {
-  OnASmallStack([] {
+  SucceedsOnSmallStack([] {
     const Yard yard;
     pbwtest::Run run;
     HeldMessage root, other, parent, child;
@@ -147,7 +132,7 @@ TEST(Stack, HoldsATreeAtTheLimitWhichEditsCannotPass) {
 
 TEST(Stack, HoldsEveryJob) {
   const std::vector<std::string> right = Outputs(Yard());
-  OnASmallStack([&] { EXPECT_EQ(Outputs(Yard()), right); });
+  SucceedsOnSmallStack([&] { EXPECT_EQ(Outputs(Yard()), right); });
 }
 
 }  // namespace

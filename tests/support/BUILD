@@ -11,6 +11,7 @@ cc_library(
     srcs = ["random.cc"],
     hdrs = [
         "random.h",
+        "stack.h",
         "support.h",
     ],
     copts = TEST_OPTIONS,
