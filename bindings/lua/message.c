@@ -155,7 +155,7 @@ static int to_json(lua_State* L) {
       .struct_size = sizeof options,
       .indent = (uint32_t)count_option(L, 2, "indent"),
       .schema_names = flag_option(L, 2, "schema_names"),
-      .with_defaults = flag_option(L, 2, "defaults"),
+      .defaults = flag_option(L, 2, "defaults"),
       .enums_as_numbers = flag_option(L, 2, "enums_as_numbers"),
       .losses = &losses,
   };

@@ -170,7 +170,8 @@ static pbw_status write_whole(const rewriter* self, const pbw_edit* edit) {
 
 static pbw_status rewrite_messages(rewriter* self, pbw_edit_report* report) {
   bool is_single = pbw_stream_framing(self->stream) == PBW_FRAMING_SINGLE;
-  for (uint64_t count = 0; !self->options.has_limit || count < self->options.limit; count++) {
+  for (uint64_t count = 0; !self->options.has_max_records || count < self->options.max_records;
+       count++) {
     pbw_message* message;
     pbw_status status = pbw_stream_next(self->stream, &message, self->error);
     if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;

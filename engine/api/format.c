@@ -46,7 +46,7 @@ pbw_status pbw_message_write_json(const pbw_message* message, const pbw_json_wri
   PBW_TRY(pbw_message_enter(message, &view, &reader, error));
   pbw_json_options json = {.style = {.indent = chosen.indent, .colour = chosen.colour},
                            .schema_names = chosen.schema_names,
-                           .with_defaults = chosen.with_defaults,
+                           .defaults = chosen.defaults,
                            .enums_as_numbers = chosen.enums_as_numbers};
   pbw_json_tally tally;
   pbw_out out;

@@ -129,8 +129,8 @@ pbw_status pbw_message_serialize(const pbw_message* message, const pbw_serialize
   return pbw_out_close(&out, serialize(reader, &view, &chosen, &out), error);
 }
 
-pbw_status pbw_message_size(const pbw_message* message, const pbw_serialize_options* options,
-                            uint64_t* size, pbw_error** error) {
+pbw_status pbw_message_byte_size(const pbw_message* message, const pbw_serialize_options* options,
+                                 uint64_t* size, pbw_error** error) {
   pbw_serialize_options chosen;
   pbw_options_copy(&chosen, sizeof chosen, options);
   pbw_view view;

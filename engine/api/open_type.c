@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "engine/api/stream.h"
+#include "engine/base/utf8.h"
 #include "engine/format/readers.h"
 #include "engine/stream/detect.h"
 
@@ -310,8 +311,12 @@ static pbw_status find_type(search* self, const pbw_type** type) {
   if (options->type) return review(self, *type = options->type);
 
   pbw_text_header header = {0};
-  if (self->sample.format == PBW_FORMAT_TEXT && self->sample.count)
-    pbw_read_text_header(self->sample.records[0], &header);
+  if (self->sample.format == PBW_FORMAT_TEXT && self->sample.count) {
+    pbw_bytes bytes = self->sample.records[0];
+    pbw_text text = {self->stream->traits.name, bytes.data, bytes.size, 0};
+    PBW_TRY(pbw_check_line_ends(&text, "#", self->error));
+    pbw_read_text_header(bytes, &header);
+  }
   bool has_schema = true;
   if (!self->schema && header.proto_file.size)
     PBW_TRY(load_header_file(self, header.proto_file, &has_schema));

@@ -119,7 +119,7 @@ pbw_status pbw_stream_inflate_frame(pbw_stream* stream, pbw_frame* frame, pbw_ch
   if (pbw_input_fill(&plain, PBW_MIN(limits->max_record_size, UINT64_MAX - 1) + 1)) {
     status = pbw_fail(error, PBW_ERROR_LIMIT,
                       "a record inflates past the limit of %" PRIu64
-                      " bytes; --max-record-size raises it",
+                      " bytes; --max-record-size raises the limit",
                       limits->max_record_size);
   } else {
     status = pbw_input_take_failure(&plain, error);

@@ -33,12 +33,12 @@ pbw_status pbw_tensor_open(const pbw_message* message, pbw_tensor** tensor, pbw_
   if (status == PBW_OK) {
     *tensor = self;
   } else {
-    pbw_tensor_release(self);
+    pbw_tensor_free(self);
   }
   return status;
 }
 
-void pbw_tensor_release(pbw_tensor* tensor) {
+void pbw_tensor_free(pbw_tensor* tensor) {
   if (!tensor) return;
   pbw_elements_close(&tensor->elements);
   pbw_arena_free(&tensor->arena);

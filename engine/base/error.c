@@ -1,5 +1,6 @@
 #include "engine/base/error.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -165,9 +166,11 @@ static pbw_error* last_error(pbw_error** error) {
 }
 
 pbw_status pbw_fail_errno(pbw_error** error, int number, const char* verb, const char* file) {
-  char reason[128];
-  pbw_status status = pbw_fail(error, PBW_ERROR_IO, "cannot %s: %s", verb,
-                               strerror_r(number, reason, sizeof reason));
+  char room[128];
+  // The only memory of ours that the kernel can fail to read is a mapping.
+  const char* reason = number == EFAULT ? "an input was cut short while it was being read"
+                                        : strerror_r(number, room, sizeof room);
+  pbw_status status = pbw_fail(error, PBW_ERROR_IO, "cannot %s: %s", verb, reason);
   pbw_error* last = status == PBW_ERROR_IO ? last_error(error) : NULL;
   if (last) last->system_number = number;
   pbw_error_set_file(error, file);

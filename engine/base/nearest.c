@@ -39,7 +39,7 @@ void pbw_nearest_offer_as(pbw_nearest* nearest, pbw_bytes spelling, pbw_bytes ca
   pbw_bytes word = nearest->word;
   if (!word.size || word.size > kLongestName || spelling.size > kLongestName) return;
   size_t distance = edit_distance(word, spelling);
-  bool is_part = word.size >= 2 && memmem(spelling.data, spelling.size, word.data, word.size);
+  bool is_part = word.size >= 3 && memmem(spelling.data, spelling.size, word.data, word.size);
   bool is_close = is_part || distance <= PBW_MAX(word.size, spelling.size) * kEditCost / 2;
   if (is_close && distance < nearest->distance) {
     nearest->best = candidate;

@@ -173,7 +173,7 @@ static bool read_value(pbw_option_reader* r, const message_value* m, const pbw_i
 
 static void check_depth(pbw_option_reader* r, const message_value* m) {
   if (m->depth <= r->compiler->max_depth) return;
-  pbw_ir_too_deep(r->compiler, r->lexer.file, pbw_lex_offset(&r->lexer), "option");
+  pbw_ir_too_deep(r->compiler, r->lexer.file, pbw_lex_offset(&r->lexer), "an option is");
 }
 
 static bool read_list(pbw_option_reader* r, const message_value* m, const pbw_ir_field* field) {

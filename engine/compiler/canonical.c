@@ -184,7 +184,7 @@ static PBW_NOINLINE void put_scalars(rewriter* w, const entry* first, const entr
 
 static void rewrite(rewriter* w, const pbw_ir_message* type, pbw_bytes message, uint64_t depth) {
   pbw_compiler* c = w->compiler;
-  if (depth > c->max_depth) pbw_ir_too_deep(c, w->user->file, w->user->at, "option");
+  if (depth > c->max_depth) pbw_ir_too_deep(c, w->user->file, w->user->at, "an option is");
   pbw_mark mark = pbw_arena_mark(&c->scratch);
   entries list = {0};
   collect(w, type, &message, &list);

@@ -26,7 +26,7 @@ static bool build_imports(pbw_compiler* c, pbw_ir_file* file, uint64_t depth) {
     pbw_ir_file* target = import->target = pbw_find_import(c, import);
     if (target && target->state == PBW_IR_BUILDING) fail_cycle(c, import);
     if (target && target->state == PBW_IR_FOUND) {
-      if (depth >= c->max_depth) pbw_ir_too_deep(c, file, import->node.at, "imports");
+      if (depth >= c->max_depth) pbw_ir_too_deep(c, file, import->node.at, "imports are");
       target->importer = file;
       build(c, target, depth + 1);
     }
@@ -34,7 +34,7 @@ static bool build_imports(pbw_compiler* c, pbw_ir_file* file, uint64_t depth) {
     if (!ok) continue;
     // Counted this way too, so that the limit does not depend on the order of the inputs.
     file->import_depth = PBW_MAX(file->import_depth, target->import_depth + 1);
-    if (file->import_depth > c->max_depth) pbw_ir_too_deep(c, file, import->node.at, "imports");
+    if (file->import_depth > c->max_depth) pbw_ir_too_deep(c, file, import->node.at, "imports are");
   }
   return ok;
 }
@@ -95,7 +95,7 @@ static void compile(pbw_compiler* c, const pbw_sink* sink) {
   for (size_t i = 0; i < c->requested.count; i++) emit(c, c->requested.items[i], &out);
   if (c->status != PBW_OK) return;
   int failure = sink->write(sink->context, out.count ? out.items : "", out.count);
-  if (failure) c->status = pbw_fail_errno(c->error, failure, "write the descriptor set", NULL);
+  if (failure) c->status = pbw_fail_errno(c->error, failure, "write the output", NULL);
 }
 
 // Apart from its caller, whose locals would be indeterminate after a jump.

@@ -72,7 +72,7 @@ static bool resolve_name(pbw_compiler* c, const pbw_ir_node* node, const pbw_ir_
     return pbw_ir_fail_at(c, node, parts->reference.at, "\"uninterpreted_option\" cannot be set");
   }
   if (option->parts.count > c->max_depth) {
-    pbw_ir_too_deep(c, node->file, parts->reference.at, "option");
+    pbw_ir_too_deep(c, node->file, parts->reference.at, "an option is");
   }
   for (size_t i = 0; i < option->parts.count; i++) {
     const pbw_ir_field* field = parts[i].field = resolve_part(c, node, type, &parts[i]);

@@ -112,7 +112,7 @@ static PBW_NOINLINE void check_targets(const option_check* check, const pbw_ir_f
 static void check_message(option_check* check, const pbw_ir_message* type, pbw_bytes rest,
                           uint64_t depth) {
   pbw_compiler* c = check->compiler;
-  if (depth > c->max_depth) pbw_ir_too_deep(c, check->node->file, check->node->at, "option");
+  if (depth > c->max_depth) pbw_ir_too_deep(c, check->node->file, check->node->at, "an option is");
   for (pbw_record record; pbw_ir_next(&rest, &record);) {
     if (!depth) check->number = PBW_TAG_NUMBER(record.tag);
     const pbw_ir_field* field = pbw_find_field_number(c, type, PBW_TAG_NUMBER(record.tag));

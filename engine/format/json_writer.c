@@ -325,7 +325,7 @@ static pbw_status write_fields(walk* self, const pbw_view* message, char mark) {
   if (PBW_UNLIKELY(members.has_unknown) && !self->is_typed) {
     PBW_TRY(pbw_count_unknown(reader, message, &self->tally.dropped));
   }
-  if (self->options.with_defaults) PBW_TRY(add_defaults(self, message->type, &members));
+  if (self->options.defaults) PBW_TRY(add_defaults(self, message->type, &members));
   for (size_t i = 0; i < members.count; i++) {
     start_field(self, &mark, members.items[i].field);
     PBW_TRY(write_value(self, members.items[i].field, &members.items[i].value));
@@ -406,7 +406,7 @@ static pbw_status write_message(walk* self, const pbw_view* message) {
 static pbw_status run(walk* self, const pbw_view* view) {
   const pbw_json_style* style = &self->options.style;
   self->is_styled = style->indent || style->colour;
-  self->may_go_direct = !style->colour && !style->use_tabs && !self->options.with_defaults;
+  self->may_go_direct = !style->colour && !style->use_tabs && !self->options.defaults;
   pbw_mark mark = pbw_arena_mark(&self->reader->scratch);
   pbw_status status = pbw_json_walk_value(self, view);
   pbw_arena_release(&self->reader->scratch, mark);

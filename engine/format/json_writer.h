@@ -17,7 +17,7 @@ typedef struct pbw_json_style {
 typedef struct pbw_json_options {
   pbw_json_style style;
   bool schema_names;
-  bool with_defaults;  // Also the unset fields that have no presence.
+  bool defaults;  // Also the unset fields that have no presence.
   bool enums_as_numbers;
 } pbw_json_options;
 

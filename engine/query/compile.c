@@ -334,8 +334,8 @@ pbw_shape pbw_compile_node(compiler* self, const pbw_node* node, pbw_shape input
   };
   uint64_t max_depth = self->program->limits.max_depth;
   if (self->status == PBW_OK && self->depth / kNodesPerLevel > max_depth + 16) {
-    self->status = pbw_fail_depth(self->error, &self->program->text, self->offset, "the expression",
-                                  max_depth);
+    self->status = pbw_fail_depth(self->error, &self->program->text, self->offset,
+                                  "the expression is", max_depth);
   }
   if (self->status != PBW_OK) return input;
   const pbw_binding* scope = self->scope;

@@ -22,7 +22,7 @@ pbw_status pbw_machine_poll(pbw_machine* machine) {
 }
 
 pbw_status pbw_machine_fail_depth(pbw_machine* machine) {
-  return pbw_fail_depth(machine->error, NULL, 0, "a value", machine->program->limits.max_depth);
+  return pbw_fail_depth(machine->error, NULL, 0, "a value is", machine->program->limits.max_depth);
 }
 
 pbw_status pbw_raise(pbw_machine* machine, pbw_status status, const char* format, ...) {
@@ -49,16 +49,7 @@ pbw_status pbw_raise_error(pbw_machine* machine, pbw_status status, pbw_error* e
   return status;
 }
 
-pbw_status pbw_machine_report(pbw_machine* machine, pbw_status status, size_t offset) {
-  if (!machine->is_raised) return status;
-  machine->is_raised = false;
-  PBW_HELD raised = pbw_item_take(&machine->raised);
-  bool is_string = pbw_item_class(&raised) == PBW_CLASS_STRING;
-  PBW_TRY(pbw_item_to_string(machine, &raised));
-  status =
-      pbw_fail_at(machine->error, status, &machine->program->text, offset, "%.*s%s",
-                  (int)PBW_MIN(raised.view.size, (size_t)4096),
-                  raised.view.size ? raised.view.data : "", is_string ? "" : " (not a string)");
+static void note_input(pbw_machine* machine) {
   const pbw_origin* origin = pbw_machine_current_input(machine)->feed.origin;
   const char* name = origin && origin->name && *origin->name ? origin->name : NULL;
   if (origin && origin->record) {
@@ -68,6 +59,24 @@ pbw_status pbw_machine_report(pbw_machine* machine, pbw_status status, size_t of
   } else if (name) {
     pbw_note(machine->error, NULL, 0, "while reading %s", name);
   }
+}
+
+pbw_status pbw_machine_report(pbw_machine* machine, pbw_status status, size_t offset) {
+  if (!machine->is_raised) {
+    // A fault in the data names its file already.
+    bool is_bare = machine->error && *machine->error && !*pbw_error_file(*machine->error);
+    if (status == PBW_ERROR_LIMIT && is_bare) note_input(machine);
+    return status;
+  }
+  machine->is_raised = false;
+  PBW_HELD raised = pbw_item_take(&machine->raised);
+  bool is_string = pbw_item_class(&raised) == PBW_CLASS_STRING;
+  PBW_TRY(pbw_item_to_string(machine, &raised));
+  status =
+      pbw_fail_at(machine->error, status, &machine->program->text, offset, "%.*s%s",
+                  (int)PBW_MIN(raised.view.size, (size_t)4096),
+                  raised.view.size ? raised.view.data : "", is_string ? "" : " (not a string)");
+  note_input(machine);
   return status;
 }
 

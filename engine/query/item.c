@@ -4,6 +4,8 @@
 
 // Below this many items, an object is searched in order.
 enum { kIndexedCount = 16 };
+// Making a large value takes time that the limit on steps must see.
+enum { kBytesPerStep = 256 };
 
 pbw_cell* pbw_cell_new(pbw_machine* machine, size_t capacity, size_t extra) {
   size_t size = sizeof(pbw_cell) + PBW_MIN(capacity, SIZE_MAX / 256) * sizeof(pbw_item) +
@@ -13,6 +15,7 @@ pbw_cell* pbw_cell_new(pbw_machine* machine, size_t capacity, size_t extra) {
     pbw_machine_fail_memory(machine);
     return NULL;
   }
+  pbw_machine_charge(machine, size / kBytesPerStep);
   *cell = (pbw_cell){.references = 1,
                      .items = (pbw_item*)(cell + 1),
                      .capacity = capacity,

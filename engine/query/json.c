@@ -12,7 +12,7 @@ static pbw_status parse_container(pbw_machine* machine, pbw_json_lexer* lexer, u
   uint64_t max_depth = machine->program->limits.max_depth;
   if (depth >= max_depth) {
     return pbw_fail_depth(machine->error, lexer->text, (size_t)(lexer->at - lexer->text->data),
-                          "JSON", max_depth);
+                          "JSON is", max_depth);
   }
   bool is_array = *lexer->at++ == '[';
   PBW_TRY(pbw_container_new(machine, is_array ? PBW_ITEM_ARRAY : PBW_ITEM_OBJECT, 2, container));

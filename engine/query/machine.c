@@ -77,7 +77,7 @@ static pbw_status call(pbw_machine* machine, const pbw_instruction* at,
   const pbw_item* caller = &machine->frame->items[PBW_SLOT_CALLER];
   size_t depth = caller->cell ? caller->view.size : 0;
   if (depth / kCallsPerLevel >= program->limits.max_depth) {
-    return pbw_fail_depth(machine->error, &program->text, at->offset, "calls", depth);
+    return pbw_fail_depth(machine->error, &program->text, at->offset, "calls are", depth);
   }
   PBW_TRY(pbw_machine_step(machine));
   const pbw_item* closure = at->op == PBW_OP_CALL_CLOSURE ? slot_of(machine, at) : NULL;

@@ -107,6 +107,13 @@ PBW_INLINE void pbw_machine_allow_steps(pbw_machine* machine, uint64_t count) {
   machine->steps_to_come = count - machine->steps_left;
 }
 
+// Counts steps that were already taken. The next one meets the limit, if they passed it.
+PBW_INLINE void pbw_machine_charge(pbw_machine* machine, uint64_t count) {
+  uint64_t from_slice = PBW_MIN(count, machine->steps_left);
+  machine->steps_left -= from_slice;
+  machine->steps_to_come -= PBW_MIN(count - from_slice, machine->steps_to_come);
+}
+
 // Takes one step, unless the limit or the caller forbids it.
 PBW_COLD pbw_status pbw_machine_poll(pbw_machine* machine);
 

@@ -51,7 +51,7 @@ static void nest(parser* self) {
   uint64_t max_depth = self->program->limits.max_depth;
   if (++self->depth > max_depth && !self->is_prelude && self->scanner.status == PBW_OK) {
     pbw_scanner_stop(&self->scanner, pbw_fail_depth(self->scanner.error, self->scanner.text,
-                                                    here(self), "the expression", max_depth));
+                                                    here(self), "the expression is", max_depth));
   }
 }
 

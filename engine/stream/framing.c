@@ -286,7 +286,7 @@ PBW_COLD static pbw_status stop(pbw_frames* frames, outcome why, const extent* f
   } else if (why == kTooLarge) {
     status = pbw_fail(error, PBW_ERROR_LIMIT,
                       "a record of %s%" PRIu64 " bytes is over the limit of %" PRIu64
-                      "; --max-record-size raises it",
+                      "; --max-record-size raises the limit",
                       frames->framing == PBW_FRAMING_LINES ? "at least " : "", found->size,
                       frames->max_record_size);
   } else if (input->failure) {

@@ -223,10 +223,13 @@ static bool starts_as_lines(pbw_input* input, size_t longest_line) {
   return false;
 }
 
-bool pbw_sniff_cr_lines(const pbw_input* input) {
-  size_t size = PBW_MIN(pbw_input_window(input).size, (size_t)256 << 10);
-  const char* newline = memchr(input->at, '\n', size);
-  return memmem(input->at, newline ? (size_t)(newline - input->at) : size, "}\r{", 3) != NULL;
+bool pbw_sniff_cr_lines(pbw_input* input) {
+  enum { kLongestLine = 256 << 10 };
+  for (size_t i = 0; i < kLongestLine && pbw_input_fill(input, i + 1) && input->at[i] != '\n';
+       i++) {
+    if (i >= 2 && memcmp(input->at + i - 2, "}\r{", 3) == 0) return true;
+  }
+  return false;
 }
 
 void pbw_sniff_layout(pbw_input* input, const pbw_file_name* name, pbw_format* format,

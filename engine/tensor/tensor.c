@@ -210,7 +210,7 @@ static pbw_status check_count(state* self, const pbw_tensor_head* head) {
     return FAIL(self, PBW_ERROR_LIMIT,
                 "the tensor's shape implies %" PRIu64
                 " elements that are not stored, more than the limit of %" PRIu64
-                "; --max-elements raises it",
+                "; --max-elements raises the limit",
                 implied, self->reader->limits.max_elements);
   }
   bool is_list = self->storage.kind == PBW_KIND_LIST;

@@ -24,10 +24,10 @@ typedef struct pbw_losses {
 
 typedef struct pbw_json_write_options {
   size_t struct_size;
-  uint32_t indent;    /* Spaces a level, up to 16. 0 writes one line. */
-  bool colour;        /* For a terminal. */
-  bool schema_names;  /* "op_type" rather than "opType". */
-  bool with_defaults; /* Also the unset fields that have no presence. */
+  uint32_t indent;   /* Spaces a level, up to 16. 0 writes one line. */
+  bool colour;       /* For a terminal. */
+  bool schema_names; /* "first_name" rather than "firstName". */
+  bool defaults;     /* Also the unset fields that have no presence. */
   bool enums_as_numbers;
   pbw_losses* losses; /* JSON has no place for unknown fields. May be NULL. */
 } pbw_json_write_options;

@@ -63,7 +63,7 @@ PBW_API pbw_status pbw_schema_builtin_with(const char* bundle, const pbw_load_op
 PBW_API const char* pbw_schema_builtin_name(size_t index);
 
 /* Writes the files of a schema as a FileDescriptorSet without comments, from which
- * pbw_schema_load_set makes it again. Hint files are no part of it. Any thread. */
+ * pbw_schema_load_set makes it again. Hints files are no part of it. Any thread. */
 PBW_API pbw_status pbw_schema_serialize(const pbw_schema* schema, const pbw_sink* sink,
                                         pbw_error** error);
 

@@ -186,8 +186,8 @@ PBW_API pbw_status pbw_message_serialize(const pbw_message* message,
                                          pbw_error** error);
 
 /* How many bytes pbw_message_serialize would write. It does not look for required fields. */
-PBW_API pbw_status pbw_message_size(const pbw_message* message,
-                                    const pbw_serialize_options* options, uint64_t* size,
-                                    pbw_error** error);
+PBW_API pbw_status pbw_message_byte_size(const pbw_message* message,
+                                         const pbw_serialize_options* options, uint64_t* size,
+                                         pbw_error** error);
 
 #endif

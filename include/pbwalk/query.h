@@ -150,10 +150,10 @@ typedef struct pbw_edit_options {
   /* Where the output will be, to warn of external tensor data that is not there. May be NULL. */
   const char* output_path;
   pbw_warnings warnings;
-  bool drop_comments; /* Otherwise changing a text file with comments below its head is
-                         PBW_ERROR_DATA. */
-  bool has_limit;     /* Only the first `limit` messages are read and written. */
-  uint64_t limit;
+  bool drop_comments;   /* Otherwise changing a text file with comments below its head is
+                           PBW_ERROR_DATA. */
+  bool has_max_records; /* Only the first `max_records` messages are read and written. */
+  uint64_t max_records;
 } pbw_edit_options;
 
 /* Edits each remaining message of the stream, and writes them in its format, framing and

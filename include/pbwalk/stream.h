@@ -38,7 +38,7 @@ typedef struct pbw_stream_options {
   const char* type_name;
   const pbw_schema* schema; /* Where to look for the type. Default: the built-in schemas. */
   pbw_catalog* catalog;
-  const char* const* hints; /* Paths of hint files, for a schema that opening loads. */
+  const char* const* hints; /* Paths of hints files, for a schema that opening loads. */
   size_t hint_count;
   const char* const* include; /* More folders to look in for a `# proto-file:` header's file. */
   size_t include_count;

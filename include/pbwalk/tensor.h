@@ -60,7 +60,7 @@ PBW_API bool pbw_type_is_tensor(const pbw_type* type);
 PBW_API pbw_status pbw_tensor_open(const struct pbw_message* message, pbw_tensor** tensor,
                                    pbw_error** error);
 /* Also ends the life of its shape, and of the bytes that it lent. */
-PBW_API void pbw_tensor_release(pbw_tensor* tensor);
+PBW_API void pbw_tensor_free(pbw_tensor* tensor);
 
 PBW_API pbw_element_type pbw_tensor_element_type(const pbw_tensor* tensor);
 /* What the schema calls the element type. */

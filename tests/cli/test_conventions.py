@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import signal
 import subprocess
 
 import onnx
@@ -144,6 +145,7 @@ def test_a_closed_pipe_ends_the_command_quietly(restore_signals):
         assert process.stdout.readline() == b"0\n"
         process.stdout.close()
         assert process.stderr.read() == b""
+    assert process.returncode == -signal.SIGPIPE
 
 
 def test_a_mapped_file_cut_while_it_is_read_is_an_error(tmp_path):
@@ -156,6 +158,22 @@ def test_a_mapped_file_cut_while_it_is_read_is_an_error(tmp_path):
         os.truncate(tmp_path / "big.onnx", 0)
         _, errors = process.communicate()
     assert process.returncode == 2 and b"cut short" in errors
+
+
+@pytest.mark.parametrize("size", [5000, 1_000_000 - 100])
+@pytest.mark.parametrize(
+    "arguments", [["edit", ".ir_version = 1", "-o-"], ["query", ".doc_string"]]
+)
+def test_a_cut_that_raises_no_signal_is_an_error_too(tmp_path, arguments, size):
+    """The kernel reads the mapping for a write, and the rest of a last page reads as zeros."""
+    path = tmp_path / "big.onnx"
+    onnx.save(onnx.ModelProto(ir_version=9, doc_string="x" * 1_000_000), path)
+    command = [os.environ["PBWALK"], *arguments, "-t", "onnx.ModelProto", path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.read(10)
+        os.truncate(path, size)
+        _, errors = process.communicate()
+    assert process.returncode == 2 and b"cut short" in errors and b"Bad address" not in errors
 
 
 def on_terminal(*arguments, **environment):
@@ -177,7 +195,15 @@ def on_terminal(*arguments, **environment):
 def test_a_terminal_gets_colour_but_no_binary():
     assert b"\x1b[" in on_terminal("query", ".graph.input", MODEL)
     assert b"\x1b[" not in on_terminal("query", ".graph.input", MODEL, NO_COLOR="1")
-    assert b"not written to a terminal" in on_terminal("convert", MODEL, "--to", "binary")
+    for output in [], ["-o", "/dev/stderr"]:
+        assert b"not written to a terminal" in on_terminal("convert", MODEL, "--to=binary", *output)
+
+
+def test_an_edit_copies_no_control_character_to_a_terminal(tmp_path):
+    (tmp_path / "node.txtpb").write_text("# a\x1b]0;title\x07\nname: 'x'\n")
+    for output in "-", "/dev/stdout":
+        command = ["edit", '.name = "y"', "-t", "onnx.NodeProto", tmp_path / "node.txtpb"]
+        assert on_terminal(*command, "-o", output) == b'# a\\x1b]0;title\\x07\r\nname: "y"\r\n'
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,15 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
 
+import onnx
 import pytest
 
-from tests.support.cli import ROOT, SAMPLES
+from tests.support.cli import ROOT, SAMPLES, pbwalk
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*) ?(\S*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -72,6 +74,23 @@ def test_commands_print_what_the_page_says(page, tmp_path):
                 text=True,
             ).stdout
             assert matches(expected, actual), f"$ {command}\n{actual}"
+
+
+def test_the_readmes_first_command_answers():
+    (command,) = re.findall(
+        r"^tools/bazel run //:pbwalk -- (.*)", PAGES[0].read_text(), re.MULTILINE
+    )
+    model = onnx.load(ROOT / shlex.split(command)[-1], load_external_data=False)
+    assert pbwalk(*shlex.split(command)).split() == [node.op_type for node in model.graph.node]
+
+
+def test_pictures_exist():
+    pictures = [
+        page.parent / name
+        for page in PAGES
+        for name in re.findall(r"!\[.*\]\((.*)\)", page.read_text())
+    ]
+    assert pictures and all(picture.exists() for picture in pictures)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

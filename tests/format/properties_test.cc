@@ -20,7 +20,7 @@ std::string Write(const Message& message, Form form, pbw_losses* losses = nullpt
   json.struct_size = sizeof json;
   json.indent = form == kIndentedJson ? 3 : 0;
   json.schema_names = json.enums_as_numbers = form == kIndentedJson;
-  json.with_defaults = form == kJsonWithDefaults;
+  json.defaults = form == kJsonWithDefaults;
   json.losses = losses;
   pbw_text_write_options text = {sizeof text, false, losses};
   pbw_serialize_options binary = {};

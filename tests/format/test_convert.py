@@ -31,6 +31,11 @@ def test_headers_name_the_schema_and_the_type(tmp_path, newline):
     assert pbwalk("convert", tmp_path / "b.txtpb", "--to", "json") == '{"n":5}\n'
 
 
+def test_a_header_whose_lines_end_in_cr_alone(tmp_path):
+    (tmp_path / "a.txtpb").write_bytes(b"# proto-file: own.proto\r# proto-message: A\rn: 5\r")
+    assert "CR alone" in failure("convert", tmp_path / "a.txtpb", "--to", "json")
+
+
 def test_a_header_is_looked_for_above_the_working_folder(tmp_path):
     (tmp_path / "own.proto").write_text("syntax = 'proto3'; message A { int32 n = 1; }")
     (tmp_path / "inner").mkdir()
@@ -91,8 +96,8 @@ def test_binary_keeps_the_framing_and_can_be_compressed():
     command = ["convert", RECORDS, "--to", "binary"]
     plain = pbwalk(*command, binary=True)
     assert plain == pbwalk(*command, "--to-framing", "tfrecord", binary=True)
-    assert gzip.decompress(pbwalk(*command, "--compress", "gzip", binary=True)) == plain
-    assert zlib.decompress(pbwalk(*command, "--compress", "zlib", binary=True)) == plain
+    assert gzip.decompress(pbwalk(*command, "--compression", "gzip", binary=True)) == plain
+    assert zlib.decompress(pbwalk(*command, "--compression", "zlib", binary=True)) == plain
 
 
 def test_text_tells_messages_apart(convert):

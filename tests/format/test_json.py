@@ -18,7 +18,7 @@ from tests.support.cli import SAMPLES, pbwalk
     [
         ([], {}),
         (["--schema-names"], {"preserving_proto_field_name": True}),
-        (["--enum-numbers"], {"use_integers_for_enums": True}),
+        (["--enums-as-numbers"], {"use_integers_for_enums": True}),
         (["--defaults"], {"always_print_fields_with_no_presence": True}),
     ],
 )

@@ -29,7 +29,7 @@ outcome write_message(const pbw_message* message, pbw_format format, uint32_t ch
     pbw_json_write_options options = {.struct_size = sizeof options,
                                       .indent = choices & 1,
                                       .schema_names = choices & 2,
-                                      .with_defaults = (choices & 12) == 12,
+                                      .defaults = (choices & 12) == 12,
                                       .enums_as_numbers = choices & 16,
                                       .losses = losses};
     succeeded(&out, pbw_message_write_json(message, &options, SINK(out), &out.error));
@@ -149,7 +149,7 @@ static void read_tensor(const pbw_message* message, size_t capacity) {
       total += count;
     }
     expect(call.error || total == pbw_tensor_count(tensor), "a tensor has what its shape says");
-    pbw_tensor_release(tensor);
+    pbw_tensor_free(tensor);
   }
   discard(&call);
 }

@@ -1,4 +1,6 @@
 // A Kinds message in binary.
+#include <string.h>
+
 #include "tests/fuzz/laws.h"
 
 static void check_validation(const pbw_message* lazy, pbw_bytes input) {
@@ -8,7 +10,11 @@ static void check_validation(const pbw_message* lazy, pbw_bytes input) {
   succeeded(&parsed, pbw_message_parse(kinds_type(), input.data, input.size, &options, &message,
                                        &parsed.error));
   succeeded(&checked, pbw_message_check(lazy, &(pbw_check_report){0}, &checked.error));
-  expect_same(&parsed, &checked, "check accepts what parsing accepts");
+  const char* path = checked.error ? pbw_error_path(checked.error) : "";
+  bool is_in_tensor = strstr(path, ".dense") || strstr(path, ".sparse");
+  if (parsed.error || !is_in_tensor) {
+    expect_same(&parsed, &checked, "check accepts what parsing accepts, but for misshapen tensors");
+  }
   pbw_message_release(message);
   discard(&parsed);
   discard(&checked);

@@ -11,7 +11,7 @@
 namespace pbwtest {
 namespace {
 
-using Tensor = std::unique_ptr<pbw_tensor, decltype(&pbw_tensor_release)>;
+using Tensor = std::unique_ptr<pbw_tensor, decltype(&pbw_tensor_free)>;
 
 Message FromText(const pbw_type* type, const std::string& text) {
   pbw_message* message;
@@ -26,7 +26,7 @@ Message OnnxTensor(const std::string& text) {
 Tensor Open(const Message& message) {
   pbw_tensor* tensor;
   MUST(pbw_tensor_open(message.get(), &tensor, error));
-  return {tensor, pbw_tensor_release};
+  return {tensor, pbw_tensor_free};
 }
 
 template <typename T>

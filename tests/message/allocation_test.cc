@@ -33,11 +33,11 @@ void* __wrap_realloc(void* block, size_t size) {
 namespace pbwtest {
 namespace {
 
-struct Session {
+struct Handles {
   pbw_message* handles[5] = {};
   pbw_iterator* iterator = nullptr;
   pbw_buffer output = {};
-  ~Session() {
+  ~Handles() {
     for (pbw_message* handle : handles) pbw_message_release(handle);
     pbw_iterator_free(iterator);
     pbw_buffer_free(&output);
@@ -45,17 +45,17 @@ struct Session {
 };
 
 // Whether every call succeeded.
-bool RunSession(Session& session, const pbw_type* type, const std::string& bytes, pbw_bytes padding,
-                pbw_error** error) {
-  auto& [root, element, entry, added, clone] = session.handles;
+bool RunEdits(Handles& held, const pbw_type* type, const std::string& bytes, pbw_bytes padding,
+              pbw_error** error) {
+  auto& [root, element, entry, added, clone] = held.handles;
   pbw_value value = {};
-  pbw_sink sink = {pbw_buffer_write, &session.output};
+  pbw_sink sink = {pbw_buffer_write, &held.output};
   uint64_t hash;
   bool equal = false;
   const int32_t numbers[40] = {};
   return !pbw_message_parse(type, bytes.data(), bytes.size(), nullptr, &root, error) &&
          !pbw_message_get_at(root, "list", 0, &value, error) && (element = value.message) &&
-         !pbw_message_iterate(root, "map", &session.iterator, error) &&
+         !pbw_message_iterate(root, "map", &held.iterator, error) &&
          !pbw_message_set(root, "data", Bytes({padding.data, padding.size}), error) &&
          !pbw_message_put_message(element, "map", Value("new"), &entry, error) &&
          !pbw_message_add_message(entry, "list", &added, error) &&
@@ -84,25 +84,25 @@ TEST(Allocation, EachFailureIsACleanError) {
   // The second entry is one that upb cannot decode for us.
   for (const std::string& entry : {value, value + VarintField(3, 0)}) {
     const std::string bytes = BytesField(2, VarintField(14, 0)) + BytesField(3, entry);
-    Session reference;
-    ASSERT_TRUE(RunSession(reference, type, bytes, {"", 0}, nullptr));
+    Handles reference;
+    ASSERT_TRUE(RunEdits(reference, type, bytes, {"", 0}, nullptr));
     // upb asks for whole blocks, so padding moves the end of each from one object to the next.
     for (size_t size = 0; size < padding.size() && !HasFailure(); size += 16) {
       for (long nth = 0, left = -1; left < 0; nth++) {
-        Session session;
+        Handles held;
         Error error;
         allocations_left = nth;
-        bool succeeded = RunSession(session, type, bytes, {padding.data(), size}, error);
+        bool succeeded = RunEdits(held, type, bytes, {padding.data(), size}, error);
         left = std::exchange(allocations_left, -1);
         if (succeeded) {
-          EXPECT_EQ(std::string(session.output.data, session.output.size),
+          EXPECT_EQ(std::string(held.output.data, held.output.size),
                     std::string(reference.output.data, reference.output.size));
           continue;
         }
         failures++;
         ASSERT_TRUE(error.get());
         EXPECT_EQ(pbw_error_status(error.get()), PBW_ERROR_MEMORY) << error.text();
-        if (session.handles[0]) Serialize(Own(pbw_message_retain(session.handles[0])));
+        if (held.handles[0]) Serialize(Own(pbw_message_retain(held.handles[0])));
       }
     }
   }

@@ -461,7 +461,7 @@ TEST(Limits, NoEditOrParseNestsPastTheDepth) {
       bool equal;
       pbw_serialize_options canonical = {sizeof canonical, true, true};
       EXPECT_FAILS(pbw_message_hash(lazy.get(), &number, error), PBW_ERROR_LIMIT, words);
-      EXPECT_FAILS(pbw_message_size(lazy.get(), &canonical, &number, error), PBW_ERROR_LIMIT,
+      EXPECT_FAILS(pbw_message_byte_size(lazy.get(), &canonical, &number, error), PBW_ERROR_LIMIT,
                    words);
       EXPECT_FAILS(pbw_message_equals(lazy.get(), lazy.get(), &equal, error), PBW_ERROR_LIMIT,
                    words);

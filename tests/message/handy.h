@@ -124,13 +124,13 @@ inline Message PutMessage(const Message& message, const char* name, const Value&
   return Own(child);
 }
 
-// Deterministic and partial. It also holds pbw_message_size to the result.
+// Deterministic and partial. It also holds pbw_message_byte_size to the result.
 inline std::string Serialize(const Message& message) {
   pbw_serialize_options options = {sizeof options, true, true};
   Collector output;
   uint64_t size;
   MUST(pbw_message_serialize(message.get(), &options, &output.sink, error));
-  MUST(pbw_message_size(message.get(), &options, &size, error));
+  MUST(pbw_message_byte_size(message.get(), &options, &size, error));
   EXPECT_EQ(size, output.text.size());
   return output.text;
 }

@@ -1,4 +1,4 @@
-"""Hint files reach every way of loading a schema, and travel in pickles."""
+"""Hints files reach every way of loading a schema, and travel in pickles."""
 
 import gc
 import pickle

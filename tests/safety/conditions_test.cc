@@ -118,7 +118,7 @@ TEST(Stack, HoldsATreeAtTheLimitWhichEditsCannotPass) {
     CALL(pbw_message_equals, root, other, &answer);
     EXPECT_TRUE(answer);
     CALL(pbw_message_hash, root, &number);
-    CALL(pbw_message_size, root, nullptr, &number);
+    CALL(pbw_message_byte_size, root, nullptr, &number);
     CALL(pbw_message_is_initialized, root, nullptr, &answer);
     CALL(pbw_message_check, root, nullptr);
     CALL(pbw_message_merge, root, root);

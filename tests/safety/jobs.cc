@@ -226,7 +226,7 @@ void Read(const Yard& yard, Run& run) {
   uint64_t number;
   CALL(pbw_message_hash, message, &number);
   run.Note(number);
-  CALL(pbw_message_size, message, nullptr, &number);
+  CALL(pbw_message_byte_size, message, nullptr, &number);
   run.Note(number);
   pbw_check_report report = {};
   CALL(pbw_message_check, message, &report);
@@ -417,7 +417,7 @@ void ReadTensors(const Yard& yard, Run& run) {
   *&graph = value.message;
   CALL(pbw_message_get_at, graph, "initializer", 0, &value);
   *&weights = value.message;
-  Held<pbw_tensor, pbw_tensor_release> tensor;
+  Held<pbw_tensor, pbw_tensor_free> tensor;
   CALL(pbw_tensor_open, weights, &tensor);
   float elements[4];
   size_t count;

@@ -145,6 +145,17 @@ def test_a_query_that_fills_memory(expression):
     meets("--max-memory", "query", "-n", "--max-memory", "16M", expression)
 
 
+def test_making_large_values_counts_as_steps():
+    expression = 'reduce range(5) as $i (0; . + ("a" * 1e7 | length))'
+    meets("--max-steps", "query", "-n", "--max-steps", 100, expression)
+
+
+def test_a_limit_names_the_input_that_met_it(tmp_path):
+    (tmp_path / "crate").write_bytes(b"\x0a\x01x")
+    result = capped("query", "--max-steps", 9, "[range(99)]", *PLAIN_CRATE, *BINARY, "crate")
+    assert b"while reading crate" in result.stderr
+
+
 def test_a_regular_expression_that_backtracks():
     result = capped("query", "-n", '"a" * 60 + "!" | test("^(a+)+$")')
     assert result.returncode == 2 and b"gave up" in result.stderr

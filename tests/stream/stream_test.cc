@@ -358,6 +358,20 @@ TEST_F(StreamTest, AWriterDropsUnknownFieldsOnlyWhereItCanTell) {
   pbw_message_release(message);
 }
 
+TEST_F(StreamTest, LinesThatEndInCrAreFoundHoweverTheyArrive) {
+  Drip drip = {"{\"text\":\"a\"}\r{\"text\":\"b\"}\r"};
+  pbw_source source = {Drip::Read, &drip};
+  options_.framing = PBW_FRAMING_LINES;
+  pbw_stream* stream;
+  ASSERT_EQ(pbw_stream_open_source(&source, &options_, &stream, nullptr), PBW_OK);
+  for (const char* expected : {"\n\1a", "\n\1b"}) {
+    pbw_bytes record;
+    EXPECT_EQ(pbw_stream_next_bytes(stream, &record, nullptr, nullptr), PBW_OK);
+    EXPECT_EQ(std::string(record.data, record.size), expected);
+  }
+  pbw_stream_close(stream);
+}
+
 TEST_F(StreamTest, AFlushedRecordCanBeReadAtOnce) {
   for (pbw_compression compression : kCompressions) {
     std::string bytes;

@@ -17,12 +17,12 @@ inline void OnSmallStack(const std::function<void()>& work) {
 #ifndef PBW_SANITIZED  // A sanitizer's frames are several times larger.
   pthread_attr_setstacksize(&attributes, 512 << 10);
 #endif
-  struct Job {
+  struct Call {
     const std::function<void()>& work;
     std::exception_ptr thrown;
-  } job = {work, nullptr};
+  } call = {work, nullptr};
   auto start = [](void* context) -> void* {
-    Job* self = static_cast<Job*>(context);
+    Call* self = static_cast<Call*>(context);
     try {
       self->work();
     } catch (...) {
@@ -31,10 +31,10 @@ inline void OnSmallStack(const std::function<void()>& work) {
     return nullptr;
   };
   pthread_t thread;
-  ASSERT_EQ(pthread_create(&thread, &attributes, start, &job), 0);
+  ASSERT_EQ(pthread_create(&thread, &attributes, start, &call), 0);
   pthread_join(thread, nullptr);
   pthread_attr_destroy(&attributes);
-  if (job.thrown) std::rethrow_exception(job.thrown);
+  if (call.thrown) std::rethrow_exception(call.thrown);
 }
 
 }  // namespace pbwtest

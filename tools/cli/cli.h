@@ -118,6 +118,10 @@ void cli_warn(const char* format, ...) __attribute__((format(printf, 1, 2)));
 // The schema of -s, with its hints; else all the built-in ones.
 const pbw_schema* cli_schema(cli* self);
 
+// Reports and returns false if a file that was opened has since been cut short. Reading the last
+// page of such a mapping gives zeros instead of failing, so ask before keeping any result.
+bool cli_inputs_are_whole(void);
+
 // ---- Results ----
 
 // Standard output or the file of -o, buffered. It is flushed when the command returns, and a file

@@ -1,5 +1,6 @@
 // The pbwalk command.
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -40,7 +41,7 @@ static cli_exit fail_unknown_command(const char* word) {
 
 // For what was printed with stdio.
 static cli_exit finish_printing(void) {
-  if (fflush(stdout) == 0 || errno == EPIPE) return CLI_SUCCESS;
+  if (fflush(stdout) == 0) return CLI_SUCCESS;
   return cli_fail("cannot write the output: %s", strerror(errno));
 }
 
@@ -86,11 +87,19 @@ static bool is_any(const char* word, const char* a, const char* b, const char* c
   return strcmp(word, a) == 0 || strcmp(word, b) == 0 || strcmp(word, c) == 0;
 }
 
+// `bazel run` starts us among our own runfiles, but paths are meant from where the user stands. The
+// variable alone could also be inherited from another tool that was run that way.
+static const char* folder_of_bazel_run(void) {
+  const char* folder = getenv("BUILD_WORKING_DIRECTORY");
+  char here[PATH_MAX];
+  return folder && getcwd(here, sizeof here) && strstr(here, "/pbwalk.runfiles/") ? folder : NULL;
+}
+
 int main(int argc, char** argv) {
   signal(SIGBUS, on_bus_error);
   signal(SIGXFSZ, SIG_IGN);  // A size limit becomes a write error, like a full disk.
-  // `bazel run` starts us among its own files, but paths are meant from where the user stands.
-  const char* folder = getenv("BUILD_WORKING_DIRECTORY");
+  signal(SIGPIPE, SIG_DFL);  // A closed pipe ends us quietly, whatever the parent set.
+  const char* folder = folder_of_bazel_run();
   if (folder && chdir(folder) != 0) return cli_fail("cannot enter %s: %s", folder, strerror(errno));
 
   if (argc < 2) return cli_fail("a command is needed; pbwalk --help lists them");

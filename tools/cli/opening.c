@@ -1,6 +1,9 @@
 #include "tools/cli/opening.h"
 
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/cli/inputs.h"
@@ -46,13 +49,62 @@ bool cli_stream_options(cli* self, pbw_stream_options* options) {
          !cli_report(error);
 }
 
+// The files opened since they were last looked at, by any thread.
+typedef struct opened {
+  struct opened* next;
+  ino_t inode;
+  uint64_t size;
+  char path[];
+} opened;
+
+static _Atomic(opened*) opened_files;
+
+static bool look_at(const char* path, struct stat* info) {
+  return (is_standard_input(path) ? fstat(STDIN_FILENO, info) : stat(path, info)) == 0;
+}
+
+static void remember(const char* path, uint64_t size) {
+  struct stat info;
+  if (!size || !look_at(path, &info)) return;
+  size_t path_size = strlen(path) + 1;
+  opened* file = malloc(sizeof *file + path_size);
+  if (!file) exit(cli_fail("out of memory"));
+  file->next = opened_files;
+  file->inode = info.st_ino;
+  file->size = size;
+  memcpy(file->path, path, path_size);
+  while (!atomic_compare_exchange_weak(&opened_files, &file->next, file)) continue;
+}
+
+bool cli_inputs_are_whole(void) {
+  bool are_whole = true;
+  for (opened *file = atomic_exchange(&opened_files, NULL), *next; file; file = next) {
+    struct stat now;
+    if (look_at(file->path, &now) && now.st_ino == file->inode &&
+        (uint64_t)now.st_size < file->size) {
+      cli_fail("%s: the file was cut short while it was being read", cli_input_name(file->path));
+      are_whole = false;
+    }
+    next = file->next;
+    free(file);
+  }
+  return are_whole;
+}
+
 pbw_status cli_open_stream(const char* path, const pbw_stream_options* options, pbw_stream** stream,
                            pbw_error** error) {
-  if (!is_standard_input(path)) return pbw_stream_open(path, options, stream, error);
-  if (isatty(STDIN_FILENO)) cli_warn("reading from the terminal; end with Ctrl-D, or name a file");
-  pbw_stream_options named = *options;
-  named.name = cli_input_name(path);
-  return pbw_stream_open_fd(STDIN_FILENO, &named, stream, error);
+  pbw_status status;
+  if (is_standard_input(path)) {
+    if (isatty(STDIN_FILENO))
+      cli_warn("reading from the terminal; end with Ctrl-D, or name a file");
+    pbw_stream_options named = *options;
+    named.name = cli_input_name(path);
+    status = pbw_stream_open_fd(STDIN_FILENO, &named, stream, error);
+  } else if ((status = pbw_stream_open(path, options, stream, error)) == PBW_OK) {
+    path = pbw_stream_path(*stream);
+  }
+  if (status == PBW_OK) remember(path, pbw_stream_size(*stream));
+  return status;
 }
 
 static pbw_stream* open_or_report(const char* path, const pbw_stream_options* options) {

@@ -1,9 +1,11 @@
 // Results: standard output or the file of -o, behind one buffer.
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/cli/internal.h"
@@ -22,8 +24,6 @@ static int write_standard_output(void* context, const char* data, size_t size) {
   (void)context;
   while (size) {
     ssize_t count = write(STDOUT_FILENO, data, size);
-    // Where SIGPIPE is ignored, a closed pipe should still end the command quietly.
-    if (count < 0 && errno == EPIPE) _exit(CLI_SUCCESS);
     if (count < 0 && errno != EINTR) return errno;
     if (count < 0) continue;
     data += count;
@@ -67,8 +67,19 @@ static const pbw_sink* open_target(cli* self) {
   return pbw_output_sink(self->output);
 }
 
+static bool names_a_terminal(const char* path) {
+  struct stat info;
+  if (stat(path, &info) != 0 || !S_ISCHR(info.st_mode)) return false;
+  int fd = open(path, O_WRONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+  if (fd < 0) return false;
+  bool is_terminal = isatty(fd);
+  close(fd);
+  return is_terminal;
+}
+
 void cli_inspect_output(cli* self) {
-  self->to_terminal = !self->output_path && isatty(STDOUT_FILENO);
+  self->to_terminal =
+      self->output_path ? names_a_terminal(self->output_path) : isatty(STDOUT_FILENO);
   const char* no_colour = getenv("NO_COLOR");
   const char* terminal = getenv("TERM");
   self->colour = self->to_terminal && !(no_colour && *no_colour) &&
@@ -120,6 +131,7 @@ cli_exit cli_finish_output(cli* self, cli_exit status) {
     status = cli_fail("cannot write the output: %s", strerror(buffered->failure));
   }
   free(buffered);
+  if (!cli_inputs_are_whole()) status = CLI_FAILURE;
   if (status == CLI_FAILURE || !self->output) {
     pbw_output_discard(self->output);
     return status;

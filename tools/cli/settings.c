@@ -37,10 +37,12 @@ bool cli_count(const cli* self, const char* name, uint64_t* value) {
   errno = 0;
   uint64_t number = strtoull(text, &unit, 10);
   int shift = unit_shift(unit);
-  if (*text < '0' || *text > '9' || errno || shift < 0 || number > UINT64_MAX >> shift) {
+  if (*text < '0' || *text > '9' || shift < 0) {
     return !cli_misuse(self, "--%s takes a whole number such as 500 or 64M, not \"%s\"", name,
                        text);
   }
+  if (errno || number > UINT64_MAX >> shift)
+    return !cli_misuse(self, "--%s %s is too large", name, text);
   *value = number << shift;
   return true;
 }

@@ -126,7 +126,7 @@ CORE_FUNCTION(view_numbers) {
 
 // ---- Tensors ----
 
-static void release_tensor(void* tensor) { pbw_tensor_release(tensor); }
+static void release_tensor(void* tensor) { pbw_tensor_free(tensor); }
 
 static PyObject* shape_of(const pbw_tensor* tensor) {
   Py_ssize_t rank = (Py_ssize_t)pbw_tensor_rank(tensor);

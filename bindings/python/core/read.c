@@ -244,7 +244,7 @@ CORE_FUNCTION(size) {
   if (!core_enter(&section, core_guard(message), NULL)) return NULL;
   uint64_t size;
   pbw_error* error = NULL;
-  pbw_message_size(message->handle, NULL, &size, &error);
+  pbw_message_byte_size(message->handle, NULL, &size, &error);
   core_leave(&section);
   return error ? core_raise(error) : PyLong_FromUnsignedLongLong(size);
 }
@@ -280,7 +280,7 @@ CORE_FUNCTION(to_json) {
   pbw_json_write_options options = {.struct_size = sizeof options,
                                     .indent = indent,
                                     .schema_names = flags[0],
-                                    .with_defaults = flags[1],
+                                    .defaults = flags[1],
                                     .enums_as_numbers = flags[2],
                                     .losses = &losses};
   pbw_buffer buffer = {0};

@@ -198,7 +198,7 @@ static bool read_options(cli* self, conversion* job) {
   int compression = -1;
   uint64_t indent = self->to_terminal ? 2 : 0;
   if (!cli_format(self, "to", &job->format) || !cli_framing(self, "to-framing", &job->framing) ||
-      !cli_choice(self, "compress", kCompressions, &compression) ||
+      !cli_choice(self, "compression", kCompressions, &compression) ||
       !cli_count(self, "indent", &indent)) {
     return false;
   }
@@ -212,8 +212,8 @@ static bool read_options(cli* self, conversion* job) {
                                .indent = indent > UINT32_MAX ? UINT32_MAX : (uint32_t)indent,
                                .colour = self->colour,
                                .schema_names = cli_flag(self, "schema-names"),
-                               .with_defaults = cli_flag(self, "defaults"),
-                               .enums_as_numbers = cli_flag(self, "enum-numbers")};
+                               .defaults = cli_flag(self, "defaults"),
+                               .enums_as_numbers = cli_flag(self, "enums-as-numbers")};
   job->has_indent = cli_flag(self, "indent");
   job->omit_unknown = cli_flag(self, "omit-unknown");
   job->partial = cli_flag(self, "partial");
@@ -226,8 +226,8 @@ static const char* find_conflict(const conversion* job) {
   const pbw_json_write_options* json = &job->json;
   if (!job->format) return "name the format with --to binary, json or text";
   if (job->format != PBW_FORMAT_JSON &&
-      (job->has_indent || json->schema_names || json->with_defaults || json->enums_as_numbers)) {
-    return "--indent, --schema-names, --defaults and --enum-numbers need --to json";
+      (job->has_indent || json->schema_names || json->defaults || json->enums_as_numbers)) {
+    return "--indent, --schema-names, --defaults and --enums-as-numbers need --to json";
   }
   if (json->indent > 16) return "--indent is at most 16";
   if (job->omit_unknown && job->format != PBW_FORMAT_TEXT) return "--omit-unknown needs --to text";
@@ -288,13 +288,13 @@ static cli_exit run(cli* self) {
 static const cli_option kOptions[] = {
     {"to", 0, "FORMAT", "binary, json or text; with none, from the name after -o"},
     {"to-framing", 0, "FRAMING", "single, delimited, tfrecord, grpc or lines"},
-    {"compress", 0, "METHOD", "none, gzip or zlib; gzip if the name after -o ends in .gz"},
+    {"compression", 0, "METHOD", "none, gzip or zlib; gzip if the name after -o ends in .gz"},
     {"indent", 0, "N", "JSON: spaces a level; 0 writes one line"},
     {"schema-names", 0, NULL, "JSON: spell fields as the schema does, not in camel case"},
     {"defaults", 0, NULL, "JSON: also write the unset fields that have no presence"},
-    {"enum-numbers", 0, NULL, "JSON: write enums as numbers"},
+    {"enums-as-numbers", 0, NULL, "JSON: write enums as numbers"},
     {"omit-unknown", 0, NULL, "text: leave out the fields that the schema lacks"},
-    {"partial", 0, NULL, "let required fields be missing"},
+    {"partial", 0, NULL, "Let required fields be missing"},
     {0},
 };
 

@@ -116,11 +116,26 @@ static cli_exit conclude(const cli* self, job* edit) {
     }
   }
   if (!edit->output) return CLI_SUCCESS;
+  if (!cli_inputs_are_whole()) return CLI_FAILURE;
   check_name(edit);
   pbw_error* error = NULL;
   pbw_status status = pbw_output_commit(edit->output, &error);
   edit->output = NULL;
   return status == PBW_OK ? CLI_SUCCESS : cli_report(error);
+}
+
+// Comments, and messages that did not change, are copied with whatever they hold.
+static int write_for_terminal(void* target, const char* data, size_t size) {
+  const pbw_sink* sink = target;
+  for (const char* end = data + size; data < end;) {
+    const char* blank = data;
+    while (blank < end && *blank != '\n' && *blank != '\t' && *blank != '\r') blank++;
+    if (pbw_write_printable(data, (size_t)(blank - data), sink, NULL) != PBW_OK) return EIO;
+    if (blank == end) break;
+    if (*blank != '\r') cli_print(sink, "%c", *blank);
+    data = blank + 1;
+  }
+  return 0;
 }
 
 static const pbw_sink* open_sink(cli* self, job* edit) {
@@ -132,16 +147,20 @@ static const pbw_sink* open_sink(cli* self, job* edit) {
 
 static cli_exit edit_stream(cli* self, pbw_stream* stream, const pbw_query* query) {
   job edit = {.stream = stream, .is_in_place = cli_flag(self, "in-place")};
-  edit.path = edit.is_in_place ? pbw_stream_path(stream) : self->output_path;
+  edit.path = edit.is_in_place    ? pbw_stream_path(stream)
+              : self->to_terminal ? NULL
+                                  : self->output_path;
   inspect_files(&edit);
   const pbw_sink* sink = open_sink(self, &edit);
   if (!sink) return CLI_FAILURE;
+  const pbw_sink printable = {write_for_terminal, (void*)sink};
+  if (self->to_terminal && !edit.path) sink = &printable;
   pbw_edit_options options = {.struct_size = sizeof options,
                               .output_path = edit.path,
                               .warnings = self->warnings,
                               .drop_comments = cli_flag(self, "drop-comments"),
-                              .has_limit = self->limit != UINT64_MAX,
-                              .limit = self->limit};
+                              .has_max_records = self->limit != UINT64_MAX,
+                              .max_records = self->limit};
   pbw_error* error = NULL;
   cli_exit status = pbw_stream_edit(stream, query, &options, sink, &edit.report, &error) == PBW_OK
                         ? conclude(self, &edit)

@@ -76,7 +76,7 @@ static cli_exit run(cli* self) {
 
 static const cli_option kOptions[] = {
     {"depth", 'd', "N", "List every path of up to N steps"},
-    {"top", 0, "N", "How many of the largest elements to list (10)"},
+    {"top", 0, "N", "How many of the largest elements to list (10), up to 1000"},
     {"to", 0, "FORMAT", "text or json"},
     {"svg", 0, "FILE", "Also draw a picture, to open in a browser"},
     {0},
