@@ -11,7 +11,7 @@ static void check_validation(const pbw_message* lazy, pbw_bytes input) {
                                        &parsed.error));
   succeeded(&checked, pbw_message_check(lazy, &(pbw_check_report){0}, &checked.error));
   const char* path = checked.error ? pbw_error_path(checked.error) : "";
-  bool is_in_tensor = strstr(path, ".dense") || strstr(path, ".sparse");
+  bool is_in_tensor = strstr(path, ".grids") || strstr(path, ".sparse");
   if (parsed.error || !is_in_tensor) {
     expect_same(&parsed, &checked, "check accepts what parsing accepts, but for misshapen tensors");
   }
