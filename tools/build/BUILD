@@ -5,3 +5,13 @@ config_setting(
     define_values = {"sanitizer": "on"},
     visibility = ["//visibility:public"],
 )
+
+config_setting(
+    name = "optimised_by_gcc",
+    flag_values = {"@bazel_tools//tools/cpp:compiler": "gcc"},
+    values = {
+        "compilation_mode": "opt",
+        "cpu": "k8",
+    },
+    visibility = ["//visibility:public"],
+)

@@ -21,6 +21,10 @@ C_OPTIONS = WARNINGS + [
     "//tools/build:sanitizer": [],
     # The readers' inner loops are short of registers.
     "//conditions:default": ["-fomit-frame-pointer"],
+}) + select({
+    # Skylake and its kin decode a jump anew whenever it crosses such a boundary.
+    "//tools/build:optimised_by_gcc": ["-Wa,-mbranches-within-32B-boundaries"],
+    "//conditions:default": [],
 })
 
 def c_library(name, copts = [], **attrs):
