@@ -222,8 +222,8 @@ pbw_status pbw_value_to_view(const pbw_field* owner, const pbw_field* field, con
 }
 
 static const struct {
-  pbw_field_type type;
-  size_t size;
+  uint8_t type;  // A pbw_field_type.
+  uint8_t size;
 } kNumbers[] = {
     [PBW_TYPE_BOOL] = {PBW_TYPE_BOOL, 1},      [PBW_TYPE_ENUM] = {PBW_TYPE_INT32, 4},
     [PBW_TYPE_FLOAT] = {PBW_TYPE_FLOAT, 4},    [PBW_TYPE_DOUBLE] = {PBW_TYPE_DOUBLE, 8},

@@ -24,6 +24,7 @@ def test_the_documented_workspace_builds(tmp_path):
     model = SAMPLES / "control_flow.onnx"
     bazel = [ROOT / "tools/bazel", "--batch", f"--output_base={tmp_path / 'output'}"]
     (tmp_path / ".bazelignore").write_text("output\n")
-    command = [*bazel, "run", "--noenable_bzlmod", ":count_nodes", "--", model]
+    flags = ["--noenable_bzlmod", "--noincompatible_sandbox_hermetic_tmp"]  # For a cache in /tmp.
+    command = [*bazel, "run", *flags, ":count_nodes", "--", model]
     output = subprocess.check_output(command, cwd=tmp_path, text=True)
     assert output == f"onnx.ModelProto {len(onnx.load(model).graph.node)}\n"

@@ -1,15 +1,13 @@
 """Runs the command with little memory, time and stack."""
 
-import os
 import resource
-from pathlib import Path
 
-from tests.support.cli import ROOT, run
+from tests.support.cli import ROOT, is_sanitized, run
 
 HERE = ROOT / "tests/safety"
 CRATE = ["-I", HERE, "-s", "yard.proto", "--hints", HERE / "yard.hints", "-t", "Crate"]
 PLAIN_CRATE = ["-I", HERE, "-s", "yard.proto", "-t", "Crate"]
-SANITIZED = b"__asan_init" in Path(os.environ["PBWALK"]).read_bytes()
+SANITIZED = is_sanitized()
 
 
 def capped(*arguments, memory=256 << 20, seconds=5, **options):

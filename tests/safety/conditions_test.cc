@@ -70,6 +70,7 @@ TEST(Locale, ADecimalCommaChangesNothing) {
   // Its status tells of the categories that are left out.
   const std::string command =
       "cd '" + folder + "' && localedef --quiet -c -f ./ascii.map -i ./comma.def ./comma";
+  // NOLINTNEXTLINE(bugprone-command-processor,cert-env33-c): the command is our own.
   ASSERT_NE(std::system(command.c_str()), -1);
   setenv("LOCPATH", folder.c_str(), 1);
   const char* chosen = std::setlocale(LC_NUMERIC, "comma");

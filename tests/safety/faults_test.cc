@@ -34,7 +34,7 @@ void* FailWhole(void* (*function)(Arguments...), Arguments... arguments) {
 }  // namespace
 
 // The linker sends these here from the engine, upb, zlib and PCRE2.
-// NOLINTBEGIN(bugprone-reserved-identifier)
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*)
 extern "C" {
 void* __real_malloc(size_t size);
 void* __real_calloc(size_t count, size_t size);
@@ -71,7 +71,7 @@ ssize_t __wrap_write(int fd, const void* data, size_t size) {
   return Fails(system_calls, EIO) ? -1 : __real_write(fd, data, size);
 }
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl*)
 
 namespace pbwtest {
 namespace {

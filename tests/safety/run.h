@@ -28,7 +28,10 @@ struct Trigger {
   size_t chosen = SIZE_MAX;
   bool lasts = false;
 
-  bool Fires() { return count++ == chosen || (lasts && count > chosen); }
+  bool Fires() {
+    const size_t number = count++;
+    return lasts ? number >= chosen : number == chosen;
+  }
 };
 
 class Run {

@@ -8,6 +8,10 @@ ROOT = Path(__file__).absolute().parents[2]
 SAMPLES = ROOT / "tests/data/samples"
 
 
+def is_sanitized():
+    return b"__asan_init" in Path(os.environ["PBWALK"]).read_bytes()
+
+
 def run(*arguments, stdin=b"", **options):
     """The finished process, whose output is bytes."""
     data = stdin.encode() if isinstance(stdin, str) else stdin
