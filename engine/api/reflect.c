@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "engine/api/value.h"
 #include "engine/inspect/outline.h"
 #include "pbwalk/load.h"
 
@@ -10,42 +11,9 @@ void pbw_schema_descriptor_set(const pbw_schema* schema, pbw_bytes* set) {
 void pbw_field_default(const pbw_field* field, pbw_value* value) {
   *value = (pbw_value){0};
   if (field->message || field->kind == PBW_KIND_LIST) return;
-  upb_MessageValue given = upb_FieldDef_Default(field->def);
-  value->kind = field->kind;
-  switch (upb_FieldDef_CType(field->def)) {
-    case kUpb_CType_Bool:
-      value->integer = given.bool_val;
-      break;
-    case kUpb_CType_Int32:
-      value->integer = given.int32_val;
-      break;
-    case kUpb_CType_Int64:
-      value->integer = given.int64_val;
-      break;
-    case kUpb_CType_UInt32:
-      value->unsigned_integer = given.uint32_val;
-      break;
-    case kUpb_CType_UInt64:
-      value->unsigned_integer = given.uint64_val;
-      break;
-    case kUpb_CType_Float:
-      value->real = given.float_val;
-      break;
-    case kUpb_CType_Double:
-      value->real = given.double_val;
-      break;
-    case kUpb_CType_Enum: {
-      const pbw_enum_value* named = pbw_enum_numbered(field->enumeration, given.int32_val);
-      value->integer = named->number;
-      value->enumeration = field->enumeration;
-      value->data = named->name;
-      value->size = named->name_size;
-      break;
-    }
-    default:
-      value->data = given.str_val.size ? given.str_val.data : "";
-      value->size = given.str_val.size;
-  }
+  pbw_view view;
+  pbw_view_from_upb(field, upb_FieldDef_Default(field->def), &view);
+  pbw_value_from_view(&view, value);
 }
 
 pbw_status pbw_outline_new(const pbw_schema* schema, pbw_outline** result, pbw_error** error) {

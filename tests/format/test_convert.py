@@ -128,6 +128,12 @@ def test_text_that_lacks_a_required_field_is_refused(convert, target):
     assert convert.run("{}", "json", target, "-t", "Strict", "--partial").returncode == 0
 
 
+def test_a_loss_is_found_through_lists_and_maps():
+    text = 'node {} node { attr { key: "a" value {} } attr { key: "b" value { 99: 1 } } }'
+    result = run("convert", "-t", "tensorflow.GraphDef", "--to", "json", stdin=text)
+    assert b'it is in .node[1].attr["b"]' in result.stderr
+
+
 def test_binary_that_lacks_a_required_field_is_shown_with_a_warning(convert):
     result = convert.run(b"\x10\x01", "binary", "text", "-t", "Strict")
     assert (result.returncode, result.stdout) == (0, b"2: 1\n")

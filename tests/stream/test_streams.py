@@ -196,6 +196,14 @@ def test_memory_does_not_grow_with_a_stream(folder):
 
     flags = ["--framing", "delimited", "-j", 2]
     assert count(*flags, stdin=data, preexec_fn=cap).stdout == b"1\n" * 200_000
+    discard = ["-o", os.devnull]
+    for command in (
+        ["convert", "--to=json", *discard],
+        ["convert", "--to=text", *discard],
+        ["check"],
+    ):
+        arguments = [*command, "-s", "shop.proto", *flags]
+        assert run(*arguments, stdin=data, preexec_fn=cap).returncode == 0
 
 
 def test_threads_give_the_output_and_the_reports_of_one(folder):
