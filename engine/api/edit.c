@@ -114,16 +114,8 @@ static pbw_status warn_of_lost_names(rewriter* self, const pbw_edit* edit) {
   }
   self->has_lost_names = true;
   pbw_error* warning = NULL;
-  if (pbw_fail(&warning, PBW_ERROR_DATA, "the edit deletes what --ignore-unknown skipped") ==
-      PBW_ERROR_MEMORY) {
-    pbw_error_free(warning);
-    return pbw_fail_memory(self->error);
-  }
-  pbw_error_set_file(&warning, traits->name);
-  const pbw_warnings* warnings = &self->options.warnings;
-  if (warnings->report) warnings->report(warnings->context, warning);
-  pbw_error_free(warning);
-  return PBW_OK;
+  pbw_fail(&warning, PBW_ERROR_DATA, "the edit deletes what --ignore-unknown skipped");
+  return pbw_stream_warn_to(stream, &self->options.warnings, warning, self->error);
 }
 
 static pbw_status encode(const rewriter* self, const pbw_edit* edit, pbw_out* out) {

@@ -84,7 +84,7 @@ PBW_MUST_USE pbw_status pbw_access_field(const pbw_message* message, const char*
 PBW_MUST_USE pbw_status pbw_access_index(const pbw_access* access, int64_t index, size_t count,
                                          size_t* position);
 
-// Fails unless the field holds numbers whose C type has that size.
+// Fails unless the field holds numbers of that C type.
 PBW_MUST_USE pbw_status pbw_access_numbers(const pbw_access* access, pbw_field_type element_type);
 
 PBW_MUST_USE pbw_status pbw_check_is_any(const pbw_type* type, pbw_error** error);

@@ -49,14 +49,18 @@ uint64_t pbw_stream_position(const pbw_stream* stream) {
   return pbw_input_offset(stream->inflater.packed ? &stream->packed : &stream->frames.input);
 }
 
-pbw_status pbw_stream_warn(const pbw_stream* stream, pbw_error* warning, pbw_error** error) {
+pbw_status pbw_stream_warn_to(const pbw_stream* stream, const pbw_warnings* warnings,
+                              pbw_error* warning, pbw_error** error) {
   if (!warning) return PBW_OK;
   bool was_made = pbw_error_status(warning) != PBW_ERROR_MEMORY;
   pbw_error_set_file(&warning, stream->traits.name);
-  if (was_made && stream->warnings.report)
-    stream->warnings.report(stream->warnings.context, warning);
+  if (was_made && warnings->report) warnings->report(warnings->context, warning);
   pbw_error_free(warning);
   return was_made ? PBW_OK : pbw_fail_memory(error);
+}
+
+pbw_status pbw_stream_warn(const pbw_stream* stream, pbw_error* warning, pbw_error** error) {
+  return pbw_stream_warn_to(stream, &stream->warnings, warning, error);
 }
 
 // ---- From a frame to wire bytes ----

@@ -47,6 +47,9 @@ pbw_stream* pbw_stream_new(void);
 // Reports and frees a warning, which may be NULL. Fails if it could not be made.
 PBW_MUST_USE pbw_status pbw_stream_warn(const pbw_stream* stream, pbw_error* warning,
                                         pbw_error** error);
+// The same, to other warnings than the stream's own.
+PBW_MUST_USE pbw_status pbw_stream_warn_to(const pbw_stream* stream, const pbw_warnings* warnings,
+                                           pbw_error* warning, pbw_error** error);
 
 // Points a compressed frame at its inflated bytes, which a new chunk holds.
 PBW_MUST_USE pbw_status pbw_stream_inflate_frame(pbw_stream* stream, pbw_frame* frame,

@@ -241,6 +241,7 @@ void Build(const Yard& yard, Run& run) {
   const pbw_value keys[] = {Integer(5), Integer(6), Integer(7)};
   const pbw_value whole = Whole(other);
   const float levels[9] = {0.25};
+  CALL(pbw_message_decode, message);
   CALL(pbw_message_set, message, "name", texts);
   CALL(pbw_message_set, message, "[yard.spare]", &whole);
   CALL(pbw_message_splice, message, "[yard.tags]", 1, 1, texts, 3);
