@@ -67,7 +67,7 @@ static void write_hints(FILE* out, const inputs* in, const char* bundle) {
   pbw_schema* schema;
   check(pbw_schema_build((pbw_bytes){set.data, set.size}, &schema, &error), &error);
   const pbw_type* type = pbw_schema_type_named(schema, pbw_bytes_of("pbwalk.Hints"));
-  pbw_read_options options = {.max_depth = pbw_limits_resolve(NULL).max_depth};
+  pbw_read_options options = {.max_depth = pbw_default_limits().max_depth};
   pbw_out wire;
   pbw_out_init_memory(&wire, NULL);
   for (char** pair = in->hints; *pair; pair += 2) {

@@ -10,7 +10,9 @@
  *
  * Options. An option struct starts with `struct_size`: zero the struct, and set that to its sizeof.
  * Left 0, it covers the members of release 1.0. Any other zero member, or NULL for the whole
- * struct, means the default.
+ * struct, means the default. A library that is older than your header refuses a member that it does
+ * not know with PBW_ERROR_ARGUMENT, unless that is zero. A struct of yours that has no
+ * `struct_size` will never change.
  *
  * Threads. Schemas and compiled queries are immutable and may be shared. A message, with all that
  * was read from it, belongs to one thread at a time. There is no global state, and nothing depends

@@ -1,4 +1,6 @@
 // The module, its objects and its errors.
+#include <string.h>
+
 #include "bindings/lua/binding.h"
 
 // ---- Objects ----
@@ -63,8 +65,25 @@ static void set_position(lua_State* L, const char* key, lua_Integer position, lu
   lua_setfield(L, -2, key);
 }
 
-void raise_if(lua_State* L, pbw_error* error) {
-  if (!error) return;
+static bool spell_key(void* context, const pbw_advice* advice, const pbw_sink* words) {
+  (void)context;
+  const char *option = advice->option, *value = advice->value;
+  if (strcmp(option, "salvage") == 0 || strcmp(option, "drop_comments") == 0) return false;
+  const char* quote = value && strcmp(value, "true") != 0 ? "\"" : "";
+  const char* table = strncmp(option, "max_", 4) == 0 ? "limits." : value ? "" : "the option ";
+  const char* parts[] = {table, option, value ? " = " : "", quote, value ? value : "", quote};
+  for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+    words->write(words->context, parts[i], strlen(parts[i]));
+  }
+  return true;
+}
+
+static const pbw_speller kSpeller = {spell_key, NULL};
+
+void raise_if(lua_State* L, pbw_error* given) {
+  if (!given) return;
+  pbw_error* error = pbw_error_spell(given, &kSpeller);
+  pbw_error_free(given);
   push_box(L, CURSOR, error, free_error);
   lua_newtable(L);
   set_text(L, "status", pbw_status_name(pbw_error_status(error)));
@@ -106,7 +125,9 @@ int push_output(lua_State* L, const pbw_sink* sink) {
 }
 
 static void report_warning(void* L, const pbw_error* warning) {
-  lua_warning(L, pbw_error_text(warning), false);
+  pbw_error* spelt = pbw_error_spell(warning, &kSpeller);
+  lua_warning(L, pbw_error_text(spelt), false);
+  pbw_error_free(spelt);
 }
 
 // A stream may outlive the coroutine that opened it.

@@ -12,7 +12,7 @@ TEXT("<!--", "an HTML or XML page, not protobuf; the download probably failed or
 TEXT("<?xml", "an XML document, not protobuf; it may be a server's answer to a failed download")
 TEXT("404: not found", "a server's \"not found\" answer, not protobuf; the download failed")
 TEXT("entry not found", "a server's \"not found\" answer, not protobuf; the download failed")
-TEXT("syntax = \"proto", "a .proto schema, not a message; give it with --schema")
+TEXT("syntax = \"proto", "a .proto schema, not a message; give it as the schema")
 
 BINARY(0, "PK\x03\x04", "a zip archive, as Keras (.keras) and PyTorch (.pt, .pth) write, not protobuf")
 BINARY(0, "PK\x05\x06", "an empty zip archive, not protobuf")

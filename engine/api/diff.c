@@ -20,22 +20,25 @@ typedef struct comparison {
 
 static pbw_status begin(comparison* self, const pbw_type* a, const pbw_type* b,
                         const pbw_diff_options* options, const pbw_sink* sink, pbw_error** error) {
-  pbw_options_copy(&self->options, sizeof self->options, options);
+  pbw_limits limits = pbw_default_limits();
+  pbw_status copied = PBW_COPY_OPTIONS(&self->options, options, error);
+  if (copied == PBW_OK) copied = pbw_limits_resolve(self->options.limits, &limits, error);
   self->type = a;
   self->error = error;
-  pbw_budget_init(&self->budget, pbw_limits_resolve(self->options.limits).max_memory);
+  pbw_budget_init(&self->budget, limits.max_memory);
   pbw_arena_init(&self->arena, &self->budget);
   if (sink) {
     pbw_out_init_sink(&self->out, sink);
   } else {
     pbw_out_init_memory(&self->out, NULL);
   }
+  PBW_TRY(copied);
   if (!a || !b)
     return pbw_fail(error, PBW_ERROR_ARGUMENT, "a stream opened with no type cannot be compared");
   if (!pbw_bytes_equal(a->full_name, b->full_name)) {
-    return pbw_fail(error, PBW_ERROR_TYPE,
-                    "cannot compare \"%s\" with \"%s\"; --type reads both as one type",
-                    a->full_name.data, b->full_name.data);
+    pbw_status status = pbw_fail(error, PBW_ERROR_TYPE, "cannot compare \"%s\" with \"%s\"",
+                                 a->full_name.data, b->full_name.data);
+    return pbw_advise(error, status, "; {} reads both as one type", "type", NULL);
   }
   return pbw_differ_new(&self->arena, a, &self->options, sink ? &self->out : NULL, &self->differ,
                         error);

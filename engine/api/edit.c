@@ -36,12 +36,12 @@ static pbw_status write_rope(const pbw_rope* rope, pbw_bytes mapped, const pbw_s
     while (is_mapped && piece.size >= kWriteSize && !out.failure) {
       pbw_bytes part = {piece.data, PBW_MIN(piece.size, (size_t)kCopyStep)};
 #ifdef MADV_POPULATE_READ
-      pbw_advise(part, MADV_POPULATE_READ);
+      pbw_madvise(part, MADV_POPULATE_READ);
 #endif
       for (size_t at = 0; at < part.size; at += kWriteSize) {
         pbw_out_write(&out, part.data + at, PBW_MIN(part.size - at, (size_t)kWriteSize));
       }
-      pbw_advise(part, MADV_DONTNEED);
+      pbw_madvise(part, MADV_DONTNEED);
       piece = (pbw_bytes){piece.data + part.size, piece.size - part.size};
     }
     pbw_out_write(&out, piece.data, piece.size);
@@ -114,7 +114,8 @@ static pbw_status warn_of_lost_names(rewriter* self, const pbw_edit* edit) {
   }
   self->has_lost_names = true;
   pbw_error* warning = NULL;
-  pbw_fail(&warning, PBW_ERROR_DATA, "the edit deletes what --ignore-unknown skipped");
+  pbw_fail(&warning, PBW_ERROR_DATA, "the edit deletes what");
+  pbw_advise(&warning, PBW_ERROR_DATA, " {} skipped", "ignore_unknown", "true");
   return pbw_stream_warn_to(stream, &self->options.warnings, warning, self->error);
 }
 
@@ -182,7 +183,7 @@ pbw_status pbw_stream_edit(pbw_stream* stream, const pbw_query* query,
                            const pbw_edit_options* options, const pbw_sink* sink,
                            pbw_edit_report* report, pbw_error** error) {
   rewriter self = {.stream = stream, .error = error};
-  pbw_options_copy(&self.options, sizeof self.options, options);
+  PBW_TRY(PBW_COPY_OPTIONS(&self.options, options, error));
   PBW_TRY(pbw_results_new(query, &self.results, error));
   pbw_out_init_memory(&self.record, &self.results->machine.budget);
   const pbw_input* input = &stream->frames.input;

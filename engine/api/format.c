@@ -37,7 +37,7 @@ static pbw_status add_losses(pbw_reader* reader, const pbw_view* view, uint64_t 
 pbw_status pbw_message_write_json(const pbw_message* message, const pbw_json_write_options* options,
                                   const pbw_sink* sink, pbw_error** error) {
   pbw_json_write_options chosen;
-  pbw_options_copy(&chosen, sizeof chosen, options);
+  PBW_TRY(PBW_COPY_OPTIONS(&chosen, options, error));
   if (chosen.indent > kWidestIndent) {
     return pbw_fail(error, PBW_ERROR_ARGUMENT, "the indent is at most %d", kWidestIndent);
   }
@@ -59,7 +59,7 @@ pbw_status pbw_message_write_json(const pbw_message* message, const pbw_json_wri
 pbw_status pbw_message_write_text(const pbw_message* message, const pbw_text_write_options* options,
                                   const pbw_sink* sink, pbw_error** error) {
   pbw_text_write_options chosen;
-  pbw_options_copy(&chosen, sizeof chosen, options);
+  PBW_TRY(PBW_COPY_OPTIONS(&chosen, options, error));
   pbw_view view;
   pbw_reader* reader;
   PBW_TRY(pbw_message_enter(message, &view, &reader, error));
@@ -75,8 +75,9 @@ pbw_status pbw_message_write_text(const pbw_message* message, const pbw_text_wri
 pbw_status pbw_bytes_write_raw(const char* data, size_t size, const pbw_raw_options* options,
                                const pbw_sink* sink, pbw_error** error) {
   pbw_raw_options chosen;
-  pbw_options_copy(&chosen, sizeof chosen, options);
-  pbw_limits limits = pbw_limits_resolve(chosen.limits);
+  PBW_TRY(PBW_COPY_OPTIONS(&chosen, options, error));
+  pbw_limits limits;
+  PBW_TRY(pbw_limits_resolve(chosen.limits, &limits, error));
   pbw_origin origin = {
       .name = chosen.name, .bytes = {data, size}, .offset = chosen.offset, .record = chosen.record};
   pbw_reader reader;
@@ -120,8 +121,9 @@ static pbw_status parse(text_reader* read, const pbw_type* type, pbw_bytes bytes
                         pbw_error** error) {
   *message = NULL;
   pbw_text_parse_options chosen;
-  pbw_options_copy(&chosen, sizeof chosen, options);
-  pbw_limits limits = pbw_limits_resolve(chosen.limits);
+  PBW_TRY(PBW_COPY_OPTIONS(&chosen, options, error));
+  pbw_limits limits;
+  PBW_TRY(pbw_limits_resolve(chosen.limits, &limits, error));
   size_t name_size = chosen.name ? strlen(chosen.name) + 1 : 0;
   parsed* result = pbw_budget_resize(NULL, NULL, 0, sizeof *result + name_size);
   if (!result) return pbw_fail_memory(error);

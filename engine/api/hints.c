@@ -70,8 +70,8 @@ static pbw_status add_hints(loader* self, pbw_schema* schema, pbw_bytes builtin)
 pbw_status pbw_schema_add_hints(pbw_schema* schema, pbw_bytes builtin,
                                 const pbw_load_options* options, pbw_error** error) {
   loader self = {.error = error};
-  pbw_options_copy(&self.options, sizeof self.options, options);
-  self.limits = pbw_limits_resolve(self.options.limits);
+  PBW_TRY(PBW_COPY_OPTIONS(&self.options, options, error));
+  PBW_TRY(pbw_limits_resolve(self.options.limits, &self.limits, error));
   pbw_budget_init(&self.budget, self.limits.max_memory);
   pbw_arena_init(&self.arena, &self.budget);
   pbw_status status = add_hints(&self, schema, builtin);

@@ -6,7 +6,9 @@
 
 pbw_status pbw_message_new(const pbw_type* type, const pbw_limits* limits, pbw_message** message,
                            pbw_error** error) {
-  pbw_limits resolved = pbw_limits_resolve(limits);
+  *message = NULL;
+  pbw_limits resolved;
+  PBW_TRY(pbw_limits_resolve(limits, &resolved, error));
   pbw_backing backing = {.origin = {.type = type, .bytes = {"", 0}}};
   return pbw_message_adopt(&backing, &resolved, message, error);
 }
@@ -30,8 +32,13 @@ pbw_status pbw_message_parse(const pbw_type* type, const char* data, size_t size
                              pbw_error** error) {
   *message = NULL;
   pbw_parse_options chosen;
-  pbw_options_copy(&chosen, sizeof chosen, options);
-  pbw_limits limits = pbw_limits_resolve(chosen.limits);
+  pbw_limits limits;
+  pbw_status status = PBW_COPY_OPTIONS(&chosen, options, error);
+  if (status == PBW_OK) status = pbw_limits_resolve(chosen.limits, &limits, error);
+  if (status != PBW_OK) {
+    if (chosen.release) chosen.release(chosen.context);
+    return status;
+  }
   size_t name_size = chosen.name ? strlen(chosen.name) + 1 : 0;
   size_t copy_size = chosen.release ? 0 : size;
   pbw_backing backing = {
@@ -46,7 +53,7 @@ pbw_status pbw_message_parse(const pbw_type* type, const char* data, size_t size
   if (copy_size) origin->bytes.data = memcpy(document->storage + name_size, data, size);
   document->root.view.data = origin->bytes.data;
   document->reader.error = error;
-  pbw_status status = read_as_asked(document, &chosen);
+  status = read_as_asked(document, &chosen);
   if (status == PBW_OK) {
     *message = &document->root;
   } else {
@@ -120,7 +127,7 @@ static pbw_status serialize(pbw_reader* reader, const pbw_view* view,
 pbw_status pbw_message_serialize(const pbw_message* message, const pbw_serialize_options* options,
                                  const pbw_sink* sink, pbw_error** error) {
   pbw_serialize_options chosen;
-  pbw_options_copy(&chosen, sizeof chosen, options);
+  PBW_TRY(PBW_COPY_OPTIONS(&chosen, options, error));
   pbw_view view;
   pbw_reader* reader;
   PBW_TRY(pbw_message_enter(message, &view, &reader, error));
@@ -132,7 +139,7 @@ pbw_status pbw_message_serialize(const pbw_message* message, const pbw_serialize
 pbw_status pbw_message_byte_size(const pbw_message* message, const pbw_serialize_options* options,
                                  uint64_t* size, pbw_error** error) {
   pbw_serialize_options chosen;
-  pbw_options_copy(&chosen, sizeof chosen, options);
+  PBW_TRY(PBW_COPY_OPTIONS(&chosen, options, error));
   pbw_view view;
   pbw_reader* reader;
   PBW_TRY(pbw_message_enter(message, &view, &reader, error));

@@ -24,11 +24,14 @@ typedef struct opening {
 } opening;
 
 static pbw_status begin(opening* self, const pbw_stream_options* options, pbw_error** error) {
-  pbw_options_copy(&self->options, sizeof self->options, options);
-  options = &self->options;
   pbw_catalog_init(&self->own_catalog);
-  if (!options->catalog) self->options.catalog = &self->own_catalog;
   self->error = error;
+  self->stream = NULL;
+  PBW_TRY(PBW_COPY_OPTIONS(&self->options, options, error));
+  options = &self->options;
+  if (!options->catalog) self->options.catalog = &self->own_catalog;
+  pbw_limits limits;
+  PBW_TRY(pbw_limits_resolve(options->limits, &limits, error));
   pbw_stream* stream = self->stream = pbw_stream_new();
   if (!stream) return pbw_fail_memory(error);
   if ((unsigned)options->format > PBW_FORMAT_TEXT ||
@@ -40,7 +43,7 @@ static pbw_status begin(opening* self, const pbw_stream_options* options, pbw_er
   stream->traits = (pbw_stream_traits){
       .format = options->no_type ? PBW_FORMAT_BINARY : options->format,
       .compression = options->compression,
-      .limits = pbw_limits_resolve(options->limits),
+      .limits = limits,
       .skip_corrupt = options->skip_corrupt,
       .salvage = options->salvage,
       .checked = options->checked,

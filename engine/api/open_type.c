@@ -159,8 +159,8 @@ static pbw_status review(search* self, const pbw_type* type) {
   if (given.fit.wrong || given.fit.is_cut || given.score <= 0)
     PBW_TRY(find_framing(self, type, &framing));
   if (framing) {
-    pbw_fail(&self->warning, PBW_ERROR_DATA,
-             "this looks like a stream of records; did you mean --framing %s?", framing);
+    pbw_fail(&self->warning, PBW_ERROR_DATA, "this looks like a stream of records");
+    pbw_advise(&self->warning, PBW_ERROR_DATA, "; did you mean {}?", "framing", framing);
   } else if (!pbw_is_flawless(&given)) {
     pbw_ranking ranking;
     PBW_TRY(rank(self, &self->sample, &ranking));
@@ -248,8 +248,7 @@ static pbw_status find_header_type(search* self, pbw_bytes name, const pbw_type*
   }
   pbw_bytes bytes = self->sample.records[0];
   pbw_text text = {self->stream->traits.name, bytes.data, bytes.size, 0};
-  status = pbw_fail_at(error, status, &text, (size_t)(name.data - bytes.data), "%s",
-                       pbw_error_message(miss));
+  status = pbw_fail_from(error, status, &text, (size_t)(name.data - bytes.data), miss);
   pbw_error_free(miss);
   return status;
 }
@@ -279,8 +278,8 @@ static pbw_status explain(search* self, const pbw_ranking* ranking, bool is_deci
     PBW_TRY(find_framing(self, NULL, &framing));
   }
   if (!framing) return PBW_OK;
-  return pbw_fail(self->error, PBW_ERROR_NOT_FOUND,
-                  "this is a stream of records; read it with --framing %s", framing);
+  pbw_status status = pbw_fail(self->error, PBW_ERROR_NOT_FOUND, "this is a stream of records");
+  return pbw_advise(self->error, status, "; read it with {}", "framing", framing);
 }
 
 static pbw_status detect(search* self, const pbw_type** type) {
@@ -326,10 +325,10 @@ static pbw_status find_type(search* self, const pbw_type** type) {
                       : name.size        ? find_header_type(self, name, type)
                                          : detect(self, type);
   if (status == PBW_ERROR_NOT_FOUND && !has_schema) {
-    pbw_note(self->error, NULL, 0,
-             "its header names \"%.*s\", which was not found; give that with --schema, or its root "
-             "with -I",
+    pbw_note(self->error, NULL, 0, "its header names \"%.*s\", which was not found",
              PBW_QUOTE(header.proto_file));
+    status = pbw_advise(self->error, status, "; give that with {}", "schema", NULL);
+    status = pbw_advise(self->error, status, ", or its root with {}", "include", NULL);
   }
   return status == PBW_OK && name.size ? review(self, *type) : status;
 }

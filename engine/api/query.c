@@ -14,7 +14,7 @@ pbw_status pbw_query_compile(const pbw_type* type, const char* text, size_t size
                              pbw_error** error) {
   *query = NULL;
   pbw_query_options own;
-  pbw_options_copy(&own, sizeof own, options);
+  PBW_TRY(PBW_COPY_OPTIONS(&own, options, error));
   pbw_query* made = malloc(sizeof *made);
   if (!made) return pbw_fail_memory(error);
   made->references = 1;
@@ -244,7 +244,7 @@ pbw_status pbw_results_print(pbw_results* results, const pbw_print_options* opti
                              const pbw_sink* sink, pbw_error** error) {
   PBW_TRY(enter_result(results, error));
   pbw_print_options own;
-  pbw_options_copy(&own, sizeof own, options);
+  PBW_TRY(PBW_COPY_OPTIONS(&own, options, error));
   pbw_out out;
   pbw_out_init_sink(&out, sink);
   pbw_machine* machine = &results->machine;
@@ -256,7 +256,7 @@ pbw_status pbw_results_print_all(pbw_results* results, const pbw_print_options* 
   drop_result(results);
   PBW_TRY(enter(results, error));
   pbw_print_options own;
-  pbw_options_copy(&own, sizeof own, options);
+  PBW_TRY(PBW_COPY_OPTIONS(&own, options, error));
   pbw_out out;
   pbw_out_init_sink(&out, sink);
   pbw_machine* machine = &results->machine;

@@ -93,6 +93,6 @@ const char* pbw_schema_builtin_name(size_t index) {
 pbw_status pbw_compile(const char* const* paths, size_t count, const pbw_compile_options* options,
                        const pbw_sink* sink, pbw_error** error) {
   pbw_compilation job = {.paths = paths, .path_count = count};
-  pbw_options_copy(&job.flags, sizeof job.flags, options);
+  PBW_TRY(PBW_COPY_OPTIONS(&job.flags, options, error));
   return run(&job, sink, error);
 }

@@ -6,7 +6,7 @@
 pbw_status pbw_message_show(const pbw_message* message, const pbw_show_options* options,
                             const pbw_sink* sink, uint64_t* damage_count, pbw_error** error) {
   pbw_show_options own;
-  pbw_options_copy(&own, sizeof own, options);
+  PBW_TRY(PBW_COPY_OPTIONS(&own, options, error));
   uint64_t unwanted;
   if (!damage_count) damage_count = &unwanted;
   *damage_count = 0;
@@ -15,7 +15,8 @@ pbw_status pbw_message_show(const pbw_message* message, const pbw_show_options* 
   pbw_out out;
   pbw_out_init_sink(&out, sink);
   pbw_status status = pbw_show(&subject, &own, &out, damage_count);
-  if (status == PBW_ERROR_DATA && !own.salvage)
-    pbw_note(error, NULL, 0, "--salvage shows what can be read");
+  if (status == PBW_ERROR_DATA && !own.salvage) {
+    status = pbw_advise(error, status, "; {} shows what can be read", "salvage", "true");
+  }
   return pbw_out_close(&out, status, error);
 }

@@ -35,11 +35,11 @@ static pbw_status conclude(pbw_sizes** sizes, pbw_status status, uint64_t total,
 
 pbw_status pbw_message_measure(const pbw_message* message, const pbw_measure_options* options,
                                pbw_sizes** sizes, pbw_error** error) {
+  *sizes = NULL;
   pbw_measure_options own;
-  pbw_options_copy(&own, sizeof own, options);
+  PBW_TRY(PBW_COPY_OPTIONS(&own, options, error));
   pbw_view view;
   pbw_reader* reader;
-  *sizes = NULL;
   PBW_TRY(pbw_message_enter(message, &view, &reader, error));
   const char* name = pbw_message_backing(message)->origin.name;
   PBW_TRY(pbw_sizes_new(view.type, name ? name : "", &own, sizes, error));
@@ -82,9 +82,9 @@ static pbw_status add_stream(pbw_sizes* sizes, pbw_stream* stream,
 
 pbw_status pbw_stream_measure(pbw_stream* stream, const pbw_measure_options* options,
                               pbw_sizes** sizes, pbw_error** error) {
-  pbw_measure_options own;
-  pbw_options_copy(&own, sizeof own, options);
   *sizes = NULL;
+  pbw_measure_options own;
+  PBW_TRY(PBW_COPY_OPTIONS(&own, options, error));
   if (!pbw_stream_type(stream))
     return pbw_fail(error, PBW_ERROR_ARGUMENT, "a stream opened with no type cannot be measured");
   PBW_TRY(pbw_sizes_new(pbw_stream_type(stream), pbw_stream_name(stream), &own, sizes, error));
@@ -97,7 +97,7 @@ pbw_status pbw_stream_measure(pbw_stream* stream, const pbw_measure_options* opt
 pbw_status pbw_sizes_write(const pbw_sizes* sizes, const pbw_sizes_write_options* options,
                            const pbw_sink* sink, pbw_error** error) {
   pbw_sizes_write_options own;
-  pbw_options_copy(&own, sizeof own, options);
+  PBW_TRY(PBW_COPY_OPTIONS(&own, options, error));
   if ((unsigned)own.form > PBW_SIZES_SVG)
     return pbw_fail(error, PBW_ERROR_ARGUMENT, "sizes have no form %d", (int)own.form);
   pbw_out out;

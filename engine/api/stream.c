@@ -51,12 +51,8 @@ uint64_t pbw_stream_position(const pbw_stream* stream) {
 
 pbw_status pbw_stream_warn_to(const pbw_stream* stream, const pbw_warnings* warnings,
                               pbw_error* warning, pbw_error** error) {
-  if (!warning) return PBW_OK;
-  bool was_made = pbw_error_status(warning) != PBW_ERROR_MEMORY;
   pbw_error_set_file(&warning, stream->traits.name);
-  if (was_made && warnings->report) warnings->report(warnings->context, warning);
-  pbw_error_free(warning);
-  return was_made ? PBW_OK : pbw_fail_memory(error);
+  return pbw_warn(warnings, warning, error);
 }
 
 pbw_status pbw_stream_warn(const pbw_stream* stream, pbw_error* warning, pbw_error** error) {
@@ -121,10 +117,10 @@ pbw_status pbw_stream_inflate_frame(pbw_stream* stream, pbw_frame* frame, pbw_ch
   plain.least_capacity = 1024;
   pbw_status status;
   if (pbw_input_fill(&plain, PBW_MIN(limits->max_record_size, UINT64_MAX - 1) + 1)) {
-    status = pbw_fail(error, PBW_ERROR_LIMIT,
-                      "a record inflates past the limit of %" PRIu64
-                      " bytes; --max-record-size raises the limit",
-                      limits->max_record_size);
+    status =
+        pbw_fail(error, PBW_ERROR_LIMIT, "a record inflates past the limit of %" PRIu64 " bytes",
+                 limits->max_record_size);
+    status = pbw_advise_limit(error, status, "max_record_size");
   } else {
     status = pbw_input_take_failure(&plain, error);
   }

@@ -46,12 +46,6 @@ pbw_status pbw_write_record(pbw_framing framing, const char* data, size_t size,
   return check_write(failure, error);
 }
 
-static int write_buffered(void* context, const char* data, size_t size) {
-  pbw_out* out = context;
-  pbw_out_write(out, data, size);
-  return out->failure;
-}
-
 static bool is_compressed(const pbw_writer* writer) {
   return writer->options.compression > PBW_COMPRESSION_NONE;
 }
@@ -60,7 +54,7 @@ pbw_status pbw_writer_open(const pbw_sink* sink, const pbw_writer_options* optio
                            pbw_writer** writer, pbw_error** error) {
   *writer = NULL;
   pbw_writer_options own;
-  pbw_options_copy(&own, sizeof own, options);
+  PBW_TRY(PBW_COPY_OPTIONS(&own, options, error));
   if ((unsigned)own.format > PBW_FORMAT_TEXT || (unsigned)own.framing > PBW_FRAMING_LINES ||
       (unsigned)own.compression > PBW_COMPRESSION_ZLIB) {
     return pbw_fail(error, PBW_ERROR_ARGUMENT, "no such format, framing or compression");
@@ -73,7 +67,7 @@ pbw_status pbw_writer_open(const pbw_sink* sink, const pbw_writer_options* optio
   }
   pbw_writer* made = pbw_budget_resize(NULL, NULL, 0, sizeof *made);
   if (!made) return pbw_fail_memory(error);
-  *made = (pbw_writer){.options = own, .sink = {write_buffered, &made->out}};
+  *made = (pbw_writer){.options = own, .sink = {pbw_out_sink_write, &made->out}};
   pbw_sink deflating = {pbw_deflater_write, &made->deflater};
   pbw_out_init_sink(&made->out, is_compressed(made) ? &deflating : sink);
   pbw_status status = is_compressed(made)

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "engine/base/limits.h"
+
 // upb does not pass the size of every block it frees, so each starts with its own.
 typedef union upb_block {
   size_t size;
@@ -87,7 +89,7 @@ upb_Arena* pbw_budget_new_upb_arena(pbw_budget* budget) {
 
 pbw_status pbw_fail_budget(pbw_error** error, const pbw_budget* budget) {
   if (!budget || !budget->over_limit) return pbw_fail_memory(error);
-  return pbw_fail(error, PBW_ERROR_LIMIT,
-                  "this needs more than %" PRIu64 " bytes of memory; --max-memory raises the limit",
-                  budget->limit);
+  pbw_status status = pbw_fail(error, PBW_ERROR_LIMIT,
+                               "this needs more than %" PRIu64 " bytes of memory", budget->limit);
+  return pbw_advise_limit(error, status, "max_memory");
 }

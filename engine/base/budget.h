@@ -29,7 +29,7 @@ PBW_MUST_USE bool pbw_budget_reserve(pbw_budget* budget, void* array_pointer, si
 // A upb arena that draws on the budget, or NULL.
 upb_Arena* pbw_budget_new_upb_arena(pbw_budget* budget);
 
-// The error for a refused allocation: the limit and its flag, or plain exhaustion.
+// The error for a refused allocation: the limit, or plain exhaustion.
 PBW_COLD pbw_status pbw_fail_budget(pbw_error** error, const pbw_budget* budget);
 
 #endif

@@ -9,11 +9,20 @@
 #include "engine/base/out.h"
 #include "engine/base/utf8.h"
 
+enum { kMostAdvice = 3 };
+
+typedef struct advice_clause {
+  pbw_advice advice;  // Owns its value.
+  const char* clause;
+} advice_clause;
+
 struct pbw_error {
   pbw_status status;
   bool is_note;
   int system_number;
   char* message;
+  size_t statement_size;  // The start of `message`, before its advice.
+  advice_clause advice[kMostAdvice];
   char* file;
   char* path;
   char* excerpt;  // The source line, and under it the caret.
@@ -102,6 +111,7 @@ static pbw_error* make(pbw_status status, const pbw_text* text, size_t offset, c
   char message[2048];
   vsnprintf(message, sizeof message, format, arguments);
   error->message = printable_copy(message, strlen(message));
+  error->statement_size = error->message ? strlen(error->message) : 0;
   if (error->message && (!text || locate(error, text, offset))) return error;
   pbw_error_free(error);
   return NULL;
@@ -189,6 +199,113 @@ void pbw_note(pbw_error** error, const pbw_text* text, size_t offset, const char
   pbw_error_append(error, note);
 }
 
+// ---- Advice ----
+
+static bool spell_as_c(void* context, const pbw_advice* advice, const pbw_sink* words) {
+  (void)context;
+  const char* parts[] = {advice->option, " = ", advice->value};
+  for (size_t i = 0; i < (advice->value ? 3 : 1); i++) {
+    words->write(words->context, parts[i], strlen(parts[i]));
+  }
+  return true;
+}
+
+void pbw_out_advice(pbw_out* out, const pbw_speller* speller, const char* clause,
+                    const pbw_advice* advice) {
+  pbw_out words;
+  pbw_out_init_memory(&words, NULL);
+  pbw_sink sink = {pbw_out_sink_write, &words};
+  if ((speller->spell ? speller->spell : spell_as_c)(speller->context, advice, &sink)) {
+    const char* gap = strstr(clause, "{}");
+    pbw_out_write(out, clause, (size_t)(gap - clause));
+    pbw_out_printable(out, words.begin, pbw_out_bytes(&words).size);
+    pbw_out_string(out, gap + 2);
+  }
+  if (!out->failure) out->failure = words.failure;
+  pbw_out_free(&words);
+}
+
+// Writes the advice anew after the statement.
+static bool spell_message(pbw_error* error, const pbw_speller* speller) {
+  pbw_out out;
+  pbw_out_init_memory(&out, NULL);
+  pbw_out_write(&out, error->message, error->statement_size);
+  for (size_t i = 0; i < kMostAdvice && error->advice[i].clause; i++) {
+    pbw_out_advice(&out, speller, error->advice[i].clause, &error->advice[i].advice);
+  }
+  char* message = pbw_out_take_string(&out);
+  if (!message) return false;
+  free(error->message);
+  error->message = message;
+  return true;
+}
+
+pbw_status pbw_advise(pbw_error** error, pbw_status status, const char* clause, const char* option,
+                      const char* value) {
+  pbw_error* last = last_error(error);
+  if (!last) return status;
+  while (last->next) last = last->next;
+  advice_clause* added = last->advice;
+  while (added < last->advice + kMostAdvice - 1 && added->clause) added++;
+  assert(!added->clause);
+  *added = (advice_clause){{option, value ? printable_copy(value, strlen(value)) : NULL}, clause};
+  if ((!value || added->advice.value) && spell_message(last, &(pbw_speller){0})) {
+    return status;
+  }
+  return pbw_fail_memory(error);
+}
+
+pbw_status pbw_fail_from(pbw_error** error, pbw_status status, const pbw_text* text, size_t offset,
+                         const pbw_error* cause) {
+  if (cause == &kOutOfMemory) return pbw_fail_memory(error);
+  status =
+      pbw_fail_at(error, status, text, offset, "%.*s", (int)cause->statement_size, cause->message);
+  for (size_t i = 0; i < kMostAdvice && cause->advice[i].clause; i++) {
+    const advice_clause* each = &cause->advice[i];
+    status = pbw_advise(error, status, each->clause, each->advice.option, each->advice.value);
+  }
+  return status;
+}
+
+const pbw_advice* pbw_error_advice(const pbw_error* error, size_t index) {
+  return index < kMostAdvice && error->advice[index].clause ? &error->advice[index].advice : NULL;
+}
+
+// Replaces a borrowed string, which may be NULL, with a copy.
+static bool own_string(char** string) { return !*string || (*string = strdup(*string)) != NULL; }
+
+pbw_error* pbw_error_spell(const pbw_error* error, const pbw_speller* speller) {
+  if (error == &kOutOfMemory) return (pbw_error*)error;
+  pbw_error* first = NULL;
+  bool is_whole = true;
+  for (pbw_error** slot = &first; error && is_whole; error = error->next) {
+    pbw_error* copy = *slot = malloc(sizeof *copy);
+    if (!(is_whole = copy != NULL)) break;
+    memcpy(copy, error, offsetof(pbw_error, next));
+    copy->next = NULL;
+    atomic_init(&copy->text, NULL);
+    // None is skipped after a failure, so that the copy is left with no string of the original's.
+    char** strings[] = {&copy->message, &copy->file, &copy->path, &copy->excerpt};
+    for (size_t i = 0; i < PBW_COUNT(strings); i++) is_whole &= own_string(strings[i]);
+    for (size_t i = 0; i < kMostAdvice; i++) {
+      is_whole &= own_string((char**)&copy->advice[i].advice.value);
+    }
+    if (is_whole && speller && copy->advice->clause) is_whole = spell_message(copy, speller);
+    slot = &copy->next;
+  }
+  if (!is_whole) pbw_fail_memory(&first);
+  return first;
+}
+
+pbw_status pbw_warn(const pbw_warnings* warnings, pbw_error* warning, pbw_error** error) {
+  if (warning == &kOutOfMemory) return pbw_fail_memory(error);
+  if (warning && warnings && warnings->report) warnings->report(warnings->context, warning);
+  pbw_error_free(warning);
+  return PBW_OK;
+}
+
+// ---- Positions and text ----
+
 void pbw_error_set_file(pbw_error** error, const char* file) {
   pbw_error* last = last_error(error);
   if (last && !last->file && file) last->file = printable_copy(file, strlen(file));
@@ -212,6 +329,7 @@ void pbw_error_set_record(pbw_error** error, uint64_t record) {
 void pbw_error_free(pbw_error* error) {
   while (error && error != &kOutOfMemory) {
     pbw_error* next = error->next;
+    for (size_t i = 0; i < kMostAdvice; i++) free((char*)error->advice[i].advice.value);
     free(error->message);
     free(error->file);
     free(error->path);

@@ -34,6 +34,21 @@ PBW_COLD pbw_status pbw_fail_errno(pbw_error** error, int number, const char* ve
 PBW_COLD void pbw_note(pbw_error** error, const pbw_text* text, size_t offset, const char* format,
                        ...) PBW_PRINTF(4);
 
+// Ends the last error or note with a clause that names an option, such as "; {} skips it". The
+// engine knows no flag or keyword: whoever shows the error spells the option in place of the "{}".
+// `clause` and `option` are constants; see pbw_advice. Returns `status`, which is that error's.
+PBW_COLD pbw_status pbw_advise(pbw_error** error, pbw_status status, const char* clause,
+                               const char* option, const char* value);
+
+// Writes such a clause. A speller with no function names the option as C does.
+struct pbw_out;
+void pbw_out_advice(struct pbw_out* out, const pbw_speller* speller, const char* clause,
+                    const pbw_advice* advice);
+
+// Fails with the message and advice of `cause`, which is not freed, at a place of the caller's.
+PBW_COLD pbw_status pbw_fail_from(pbw_error** error, pbw_status status, const pbw_text* text,
+                                  size_t offset, const pbw_error* cause);
+
 // Each fills in a part of the last error's position, unless it is already known.
 PBW_COLD void pbw_error_set_file(pbw_error** error, const char* file);
 PBW_COLD void pbw_error_set_offset(pbw_error** error, uint64_t offset);
@@ -42,6 +57,9 @@ PBW_COLD void pbw_error_set_record(pbw_error** error, uint64_t record);
 
 // Moves `more` to the end of the slot's chain, or frees it if there is no slot.
 void pbw_error_append(pbw_error** error, pbw_error* more);
+// Reports and frees a warning, which may be NULL. Fails if memory ran out while it was made.
+PBW_MUST_USE pbw_status pbw_warn(const pbw_warnings* warnings, pbw_error* warning,
+                                 pbw_error** error);
 // Frees what the slot holds and empties it.
 void pbw_error_clear(pbw_error** error);
 

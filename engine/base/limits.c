@@ -5,17 +5,7 @@
 // upb counts depth in 16 bits, and needs two levels for each map.
 enum { kDeepestPossible = 30000 };
 
-void pbw_options_copy(void* ours, size_t our_size, const void* given) {
-  memset(ours, 0, our_size);
-  // A size of 0 means that of release 1.0. No struct has grown since; one that does must keep that.
-  size_t size = given ? *(const size_t*)given : 0;
-  if (given) memcpy(ours, given, size && size < our_size ? size : our_size);
-  *(size_t*)ours = our_size;
-}
-
-pbw_limits pbw_limits_resolve(const pbw_limits* given) {
-  pbw_limits limits;
-  pbw_options_copy(&limits, sizeof limits, given);
+static pbw_limits with_defaults(pbw_limits limits) {
   if (!limits.max_depth) limits.max_depth = 256;
   if (!limits.max_memory) limits.max_memory = UINT64_C(8) << 30;
   if (!limits.max_record_size) limits.max_record_size = UINT64_C(2) << 30;
@@ -26,9 +16,23 @@ pbw_limits pbw_limits_resolve(const pbw_limits* given) {
   return limits;
 }
 
+pbw_limits pbw_default_limits(void) {
+  return with_defaults((pbw_limits){.struct_size = sizeof(pbw_limits)});
+}
+
+pbw_status pbw_limits_resolve(const pbw_limits* given, pbw_limits* limits, pbw_error** error) {
+  pbw_status status = PBW_COPY_OPTIONS(limits, given, error);
+  *limits = with_defaults(*limits);
+  return status;
+}
+
+pbw_status pbw_advise_limit(pbw_error** error, pbw_status status, const char* limit) {
+  return pbw_advise(error, status, "; {} raises the limit", limit, NULL);
+}
+
 pbw_status pbw_fail_depth(pbw_error** error, const pbw_text* text, size_t offset, const char* what,
                           uint64_t max_depth) {
-  return pbw_fail_at(error, PBW_ERROR_LIMIT, text, offset,
-                     "%s nested deeper than %" PRIu64 " levels; --max-depth raises the limit", what,
-                     max_depth);
+  pbw_status status = pbw_fail_at(error, PBW_ERROR_LIMIT, text, offset,
+                                  "%s nested deeper than %" PRIu64 " levels", what, max_depth);
+  return pbw_advise_limit(error, status, "max_depth");
 }

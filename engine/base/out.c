@@ -103,6 +103,12 @@ char* pbw_out_take_string(pbw_out* out) {
   return string;
 }
 
+int pbw_out_sink_write(void* context, const char* data, size_t size) {
+  pbw_out* out = context;
+  pbw_out_write(out, data, size);
+  return out->failure;
+}
+
 void pbw_out_fill(pbw_out* out, char c, size_t count) {
   while (count) {
     size_t part = PBW_MIN(count, (size_t)PBW_OUT_RESERVE_MAX);

@@ -74,6 +74,9 @@ static inline void pbw_out_int(pbw_out* out, int64_t value) {
   out->at = pbw_format_int(pbw_out_reserve(out, PBW_NUMBER_MAX), value);
 }
 
+// A sink's function whose context is a pbw_out.
+int pbw_out_sink_write(void* out, const char* data, size_t size);
+
 void pbw_out_fill(pbw_out* out, char c, size_t count);
 // Not for floats, which printf writes by the locale.
 void pbw_out_format(pbw_out* out, const char* format, ...) PBW_PRINTF(2);

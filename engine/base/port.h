@@ -2,6 +2,7 @@
 #ifndef ENGINE_BASE_PORT_H
 #define ENGINE_BASE_PORT_H
 
+#include <assert.h>
 #include <string.h>
 
 #include "pbwalk/base.h"

@@ -17,6 +17,6 @@ pbw_shedder pbw_shedder_of(pbw_bytes mapping);
 void pbw_shed_behind(pbw_shedder* shedder, const char* at);
 
 // madvise for bytes that need not start a page. A failure does no harm.
-void pbw_advise(pbw_bytes mapped, int advice);
+void pbw_madvise(pbw_bytes mapped, int advice);
 
 #endif

@@ -108,8 +108,9 @@ pbw_status pbw_compilation_run(const pbw_compilation* job, const pbw_sink* sink,
   pbw_compiler c = {.job = job, .error = error};
   c.world = &c.user_world;
   c.user_world.root.node.kind = c.standard_world.root.node.kind = PBW_IR_PACKAGE;
-  pbw_options_copy(&c.options, sizeof c.options, job->flags.load);
-  pbw_limits limits = pbw_limits_resolve(c.options.limits);
+  PBW_TRY(PBW_COPY_OPTIONS(&c.options, job->flags.load, error));
+  pbw_limits limits;
+  PBW_TRY(pbw_limits_resolve(c.options.limits, &limits, error));
   c.max_depth = limits.max_depth;
   pbw_budget_init(&c.budget, limits.max_memory);
   pbw_arena_init(&c.arena, &c.budget);

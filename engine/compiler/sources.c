@@ -190,8 +190,8 @@ static const char* locate(pbw_compiler* c, pbw_bytes name, struct stat* info) {
   return NULL;
 }
 
-// The roots that stand in for -I overlap, so a file can be reached by two names. It keeps the
-// first.
+// The roots that stand in for given ones overlap, so a file can be reached by two names. It keeps
+// the first.
 static pbw_ir_file* add_disk_file(pbw_compiler* c, pbw_bytes name, const char* path,
                                   const struct stat* info, pbw_bytes text) {
   pbw_ir_file* file = pbw_ir_find_pair(&c->files_by_inode, info->st_dev, info->st_ino);
@@ -228,7 +228,7 @@ static pbw_ir_file* ask_importer(pbw_compiler* c, pbw_bytes name) {
   return add_failed_file(c, name);
 }
 
-// Without -I, an input may be imported by a longer name than its folder gives it.
+// With no roots given, an input may be imported by a longer name than its folder gives it.
 static pbw_ir_file* find_among_inputs(pbw_compiler* c, pbw_bytes name) {
   if (c->options.include_count || !memchr(name.data, '/', name.size)) return NULL;
   for (size_t i = 0; i < c->requested.count; i++) {
@@ -262,15 +262,19 @@ static PBW_COLD void fail_import(pbw_compiler* c, const pbw_ir_node* import) {
   for (size_t i = 0; i < c->job->builtin_count; i++) {
     pbw_nearest_offer(nearest, pbw_bytes_of(c->job->builtin[i].name));
   }
-  const char* advice = pbw_nearest_suggestion(nearest);
+  const char* remark = pbw_nearest_suggestion(nearest);
+  const char* clause = NULL;
   if (!is_plain_name(import->name)) {
-    advice = "; an import is a relative path without \".\", \"..\", \"//\" or backslashes";
+    remark = "; an import is a relative path without \".\", \"..\", \"//\" or backslashes";
   } else if (import->file->descriptor.data) {
-    advice = "; make the descriptor set with --include_imports, or add the import's root with -I";
-  } else if (!*advice || nearest->distance > 2) {
-    advice = "; add the folder that it is under with -I";
+    remark = "; make the descriptor set with its imports included";
+    clause = ", or add the import's root with {}";
+  } else if (!*remark || nearest->distance > 2) {
+    remark = "";
+    clause = "; add the folder that it is under with {}";
   }
-  pbw_ir_fail(c, import, "cannot find the import \"%.*s\"%s", PBW_QUOTE(import->name), advice);
+  pbw_ir_fail(c, import, "cannot find the import \"%.*s\"%s", PBW_QUOTE(import->name), remark);
+  if (clause) c->status = pbw_advise(c->error, c->status, clause, "include", NULL);
 }
 
 pbw_ir_file* pbw_find_import(pbw_compiler* c, const pbw_ir_import* import) {
@@ -325,7 +329,7 @@ static void request_disk_file(pbw_compiler* c, const char* given, const struct s
     request(c, find_by_name(c, path));
   } else if ((!name.data || is_shadowed) && !is_lenient) {
     fail_input(c, given,
-               is_shadowed ? "an earlier -I folder hides it with " : "it is under no -I folder",
+               is_shadowed ? "an earlier import root hides it with " : "it is under no import root",
                is_shadowed ? found : "");
   } else {
     if (!name.data || is_shadowed) name = path;

@@ -160,9 +160,10 @@ pbw_status pbw_edit_write_text(const pbw_edit* edit, pbw_bytes source, bool drop
   size_t head = head_size(source);
   if (!drops_comments && head < source.size &&
       pbw_text_has_comments((pbw_bytes){source.data + head, source.size - head})) {
-    return pbw_reader_fail(pbw_reader_of(edit->machine, &edit->input), PBW_ERROR_DATA, NULL,
-                           "rewriting this text would drop the comments below its head; "
-                           "--drop-comments allows that");
+    pbw_status status =
+        pbw_reader_fail(pbw_reader_of(edit->machine, &edit->input), PBW_ERROR_DATA, NULL,
+                        "rewriting this text would drop the comments below its head");
+    return pbw_advise(edit->machine->error, status, "; {} allows that", "drop_comments", "true");
   }
   pbw_out_write(out, source.data, head);
   if (head > mark_size(source) && source.data[head - 1] != '\n') {

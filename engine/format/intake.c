@@ -38,8 +38,13 @@ pbw_status pbw_intake_fail_depth(pbw_intake* intake, const char* at) {
                         "messages are", intake->options.max_depth);
 }
 
-static const char* advice(pbw_nearest* nearest) {
-  return nearest->best.data ? pbw_nearest_suggestion(nearest) : "; --ignore-unknown skips it";
+static pbw_status fail_name(pbw_intake* intake, const char* at, pbw_bytes owner, const char* what,
+                            pbw_nearest* nearest) {
+  pbw_status status =
+      pbw_intake_fail(intake, PBW_ERROR_NOT_FOUND, at, "%s has no %s \"%.*s\"%s", owner.data, what,
+                      PBW_QUOTE(nearest->word), pbw_nearest_suggestion(nearest));
+  if (nearest->best.data) return status;
+  return pbw_advise(intake->error, status, "; {} skips it", "ignore_unknown", "true");
 }
 
 pbw_status pbw_intake_fail_field(pbw_intake* intake, const char* at, const pbw_type* type,
@@ -51,8 +56,7 @@ pbw_status pbw_intake_fail_field(pbw_intake* intake, const char* at, const pbw_t
     pbw_nearest_offer(&nearest, is_json ? field->json_name : field->text_name);
     pbw_nearest_offer(&nearest, field->name);
   }
-  return pbw_intake_fail(intake, PBW_ERROR_NOT_FOUND, at, "%s has no field \"%.*s\"%s",
-                         type->full_name.data, PBW_QUOTE(name), advice(&nearest));
+  return fail_name(intake, at, type->full_name, "field", &nearest);
 }
 
 pbw_status pbw_intake_fail_enum(pbw_intake* intake, const char* at, const pbw_enum* enumeration,
@@ -63,8 +67,7 @@ pbw_status pbw_intake_fail_enum(pbw_intake* intake, const char* at, const pbw_en
     const pbw_enum_value* value = &enumeration->values[i];
     pbw_nearest_offer(&nearest, (pbw_bytes){value->name, value->name_size});
   }
-  return pbw_intake_fail(intake, PBW_ERROR_NOT_FOUND, at, "%s has no value \"%.*s\"%s",
-                         enumeration->full_name.data, PBW_QUOTE(name), advice(&nearest));
+  return fail_name(intake, at, enumeration->full_name, "value", &nearest);
 }
 
 pbw_status pbw_intake_fail_range(pbw_intake* intake, const char* at, pbw_bytes number,
@@ -125,9 +128,11 @@ pbw_status pbw_intake_resolve(pbw_intake* intake, const char* at, const pbw_type
   for (size_t i = 0; i < any->schema->type_count; i++) {
     pbw_nearest_offer(&nearest, any->schema->types[i].full_name);
   }
-  return pbw_intake_fail(intake, PBW_ERROR_NOT_FOUND, at,
-                         "the schema has no type \"%.*s\" (--schema adds a file)%s",
-                         PBW_QUOTE(name), pbw_nearest_suggestion(&nearest));
+  pbw_status status =
+      pbw_intake_fail(intake, PBW_ERROR_NOT_FOUND, at, "the schema has no type \"%.*s\"%s",
+                      PBW_QUOTE(name), pbw_nearest_suggestion(&nearest));
+  if (nearest.best.data) return status;
+  return pbw_advise(intake->error, status, "; add its file with {}", "schema", NULL);
 }
 
 pbw_status pbw_given_fail(pbw_intake* intake, const char* at, const pbw_given* given,

@@ -186,8 +186,9 @@ static pbw_status parse_document(parser* self, const pbw_type* type) {
   PBW_TRY(pbw_json_parse_message(self, type, NULL));
   int next = pbw_json_peek(&self->lexer);
   if (next == '{') {
-    return pbw_intake_fail(intake, PBW_ERROR_SYNTAX, self->lexer.at,
-                           "a second message follows; for one a line, use --framing lines");
+    pbw_status status =
+        pbw_intake_fail(intake, PBW_ERROR_SYNTAX, self->lexer.at, "a second message follows");
+    return pbw_advise(intake->error, status, "; for one a line, use {}", "framing", "lines");
   }
   return next == PBW_JSON_END ? PBW_OK : pbw_json_fail_value(self, "the end of the input", NULL);
 }

@@ -227,9 +227,12 @@ static void compare(pbw_compat* self) {
 pbw_status pbw_schema_compare(const pbw_schema* old_schema, const pbw_schema* new_schema,
                               const pbw_limits* limits, pbw_schema_changes** result,
                               pbw_error** error) {
+  *result = NULL;
+  pbw_limits resolved;
+  PBW_TRY(pbw_limits_resolve(limits, &resolved, error));
   pbw_schema_changes* changes = *result = calloc(1, sizeof *changes);
   if (!changes) return pbw_fail_memory(error);
-  pbw_budget_init(&changes->budget, pbw_limits_resolve(limits).max_memory);
+  pbw_budget_init(&changes->budget, resolved.max_memory);
   pbw_arena_init(&changes->arena, &changes->budget);
   pbw_compat self = {.old_schema = old_schema, .new_schema = new_schema, .changes = changes};
   pbw_arena_init(&self.scratch, &changes->budget);

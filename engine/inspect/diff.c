@@ -19,6 +19,16 @@ static pbw_status read_key(const pbw_schema* schema, const char* text, pbw_diff_
   return pbw_type_find_field(key->type, key->name.data, key->name.size, &field, error);
 }
 
+// What an error calls the text that an option gave.
+static const char* name_of_option(const pbw_differ* self, const char* option) {
+  pbw_out out;
+  pbw_out_init_memory(&out, NULL);
+  pbw_out_advice(&out, &self->options->speller, "{}", &(pbw_advice){option, NULL});
+  const char* name = pbw_arena_copy(self->arena, out.begin, pbw_out_bytes(&out).size);
+  pbw_out_free(&out);
+  return name ? name : option;
+}
+
 pbw_status pbw_differ_new(pbw_arena* arena, const pbw_type* type, const pbw_diff_options* options,
                           pbw_out* out, pbw_differ** differ, pbw_error** error) {
   if (!(options->tolerance >= 0 && options->relative_tolerance >= 0)) {
@@ -36,12 +46,12 @@ pbw_status pbw_differ_new(pbw_arena* arena, const pbw_type* type, const pbw_diff
   for (size_t i = 0; i < options->key_count; i++) {
     pbw_status status = read_key(type->schema, options->keys[i], &keys[i], error);
     if (status == PBW_OK) continue;
-    pbw_error_set_file(error, "--key");
+    pbw_error_set_file(error, name_of_option(self, "key"));
     return status;
   }
   for (size_t i = 0; i < options->ignore_count; i++) {
-    PBW_TRY(pbw_ignores_add(&self->ignores, arena, type, options->ignore[i], &self->root_ignores,
-                            error));
+    PBW_TRY(pbw_ignores_add(&self->ignores, arena, type, name_of_option(self, "ignore"),
+                            options->ignore[i], &self->root_ignores, error));
   }
   if (out && options->json) pbw_out_char(out, '[');
   return PBW_OK;

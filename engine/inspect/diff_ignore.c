@@ -179,8 +179,9 @@ static void set_bit(pbw_ignore_state* state, size_t bit) {
 }
 
 pbw_status pbw_ignores_add(pbw_ignores* ignores, pbw_arena* arena, const pbw_type* type,
-                           const char* path, pbw_ignore_state* root, pbw_error** error) {
-  parser self = {arena, {"--ignore", path, strlen(path), 0}, path, error};
+                           const char* name, const char* path, pbw_ignore_state* root,
+                           pbw_error** error) {
+  parser self = {arena, {name, path, strlen(path), 0}, path, error};
   position where = type->well_known == kUpb_WellKnown_Any ? (position){.may_be_key = true}
                                                           : (position){.type = type};
   size_t first = ignores->count;
@@ -195,7 +196,7 @@ pbw_status pbw_ignores_add(pbw_ignores* ignores, pbw_arena* arena, const pbw_typ
     is_last = next.is_last = !*self.at;
     pbw_status status = check_step(type->schema, &next, is_word_step, &where, error);
     if (status != PBW_OK) {
-      pbw_error_set_file(error, "--ignore");
+      pbw_error_set_file(error, name);
       return status;
     }
     if (ignores->count == PBW_IGNORE_MAX_STEPS) {

@@ -23,7 +23,7 @@ typedef struct pbw_edge {
 
 // Checks the path against the type and adds it, to `root` too. The text must outlive `ignores`.
 PBW_MUST_USE pbw_status pbw_ignores_add(pbw_ignores* ignores, pbw_arena* arena,
-                                        const pbw_type* type, const char* path,
+                                        const pbw_type* type, const char* name, const char* path,
                                         pbw_ignore_state* root, pbw_error** error);
 
 // Whether the edge completes a path. `to` is the state below it.

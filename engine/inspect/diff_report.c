@@ -454,7 +454,10 @@ pbw_status pbw_report_overflow(pbw_differ* self, const pbw_place* place,
     pbw_out_string(self->pen.out, ": ");
   }
   write_changes(self, overflow->changed, overflow->added, overflow->removed);
-  if (!self->options->json) pbw_out_string(self->pen.out, "; --full lists them");
+  if (!self->options->json) {
+    pbw_out_advice(self->pen.out, &self->options->speller, "; {} lists them",
+                   &(pbw_advice){"full", "true"});
+  }
   return end(self, place, 0);
 }
 

@@ -16,6 +16,7 @@ typedef struct shower {
   pbw_pen pen;
   pbw_out trial;  // A value is tried here, to see whether it fits on its line.
   uint32_t width;
+  const pbw_speller* speller;
   bool salvage;
   uint64_t line_start;
   uint64_t damage_count;
@@ -205,7 +206,9 @@ static PBW_NOINLINE pbw_status show_tensor(shower* self, const pbw_view* message
     begin_line(self, depth);
     pbw_pen_begin(&self->pen, PBW_INK_WARNING);
     pbw_out_string(self->pen.out, "# not decoded: ");
-    pbw_out_string(self->pen.out, pbw_error_message(reason));
+    pbw_error* spelt = pbw_error_spell(reason, self->speller);
+    pbw_out_string(self->pen.out, pbw_error_message(spelt));
+    pbw_error_free(spelt);
     pbw_pen_end(&self->pen);
     end_line(self);
   }
@@ -376,6 +379,7 @@ pbw_status pbw_show(const pbw_subject* subject, const pbw_show_options* options,
                  .path = subject->path,
                  .pen = {.out = out, .colour = options->colour, .full = options->full},
                  .width = options->width ? PBW_MIN(options->width, MAX_WIDTH) : DEFAULT_WIDTH,
+                 .speller = &options->speller,
                  .salvage = options->salvage};
   pbw_out_init_memory(&self.trial, reader->scratch.budget);
   reader->use_hints = !options->no_hints;

@@ -41,9 +41,11 @@ typedef struct measurer {
 
 pbw_status pbw_sizes_new(const pbw_type* type, const char* name, const pbw_measure_options* options,
                          pbw_sizes** sizes, pbw_error** error) {
+  pbw_limits limits;
+  PBW_TRY(pbw_limits_resolve(options->limits, &limits, error));
   pbw_sizes* self = *sizes = calloc(1, sizeof *self);
   if (!self) return pbw_fail_memory(error);
-  pbw_budget_init(&self->budget, pbw_limits_resolve(options->limits).max_memory);
+  pbw_budget_init(&self->budget, limits.max_memory);
   pbw_arena_init(&self->arena, &self->budget);
   self->schema = pbw_schema_retain(type->schema);
   self->type = type;

@@ -393,10 +393,9 @@ static bool keep_sources(pbw_program* program, pbw_bytes text, const pbw_query_o
 
 pbw_status pbw_program_compile(pbw_program* program, const pbw_type* type, pbw_bytes text,
                                const pbw_query_options* options, pbw_error** error) {
-  *program = (pbw_program){.type = type,
-                           .limits = pbw_limits_resolve(options->limits),
-                           .use_hints = !options->no_hints,
-                           .is_edit = options->is_edit};
+  *program =
+      (pbw_program){.type = type, .use_hints = !options->no_hints, .is_edit = options->is_edit};
+  PBW_TRY(pbw_limits_resolve(options->limits, &program->limits, error));
   pbw_budget_init(&program->budget, program->limits.max_memory);
   pbw_arena_init(&program->arena, &program->budget);
   if (text.size >= INT32_MAX) {

@@ -46,8 +46,8 @@ static void offer_scope(const compiler* self, pbw_binding_kind kind, pbw_nearest
 static PBW_COLD void fail_variable(compiler* self, pbw_bytes name) {
   if (is_named(name, "ENV") || is_named(name, "ARGS") || is_named(name, "__loc__") ||
       is_named(name, "__prog_args")) {
-    pbw_compiler_fail(self, PBW_ERROR_NOT_FOUND,
-                      "jq's \"$%.*s\" is not supported; pass values with --arg", PBW_QUOTE(name));
+    pbw_compiler_fail(self, PBW_ERROR_NOT_FOUND, "jq's \"$%.*s\" is not supported",
+                      PBW_QUOTE(name));
     return;
   }
   pbw_nearest nearest;

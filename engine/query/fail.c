@@ -10,9 +10,10 @@ pbw_status pbw_machine_fail_memory(pbw_machine* machine) {
 
 pbw_status pbw_machine_poll(pbw_machine* machine) {
   if (!machine->steps_to_come) {
-    return pbw_fail(machine->error, PBW_ERROR_LIMIT,
-                    "the query took more than %llu steps; --max-steps raises the limit",
-                    (unsigned long long)machine->program->limits.max_steps);
+    pbw_status status =
+        pbw_fail(machine->error, PBW_ERROR_LIMIT, "the query took more than %llu steps",
+                 (unsigned long long)machine->program->limits.max_steps);
+    return pbw_advise_limit(machine->error, status, "max_steps");
   }
   if (machine->should_stop && machine->should_stop(machine->poll_context)) {
     return pbw_fail(machine->error, PBW_ERROR_CANCELLED, "the query was cancelled");

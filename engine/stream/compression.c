@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "engine/base/limits.h"
+
 enum {
   kGzipWindow = MAX_WBITS + 16,
   kEitherWindow = MAX_WBITS + 32,
@@ -55,10 +57,10 @@ static pbw_status inflate_step(pbw_inflater* self, char* data, size_t capacity, 
                     pbw_input_offset(packed), zlib->msg ? zlib->msg : "it needs a dictionary");
   }
   if (self->produced / self->max_expansion > self->consumed + kHeadStart) {
-    return pbw_fail(error, PBW_ERROR_LIMIT,
-                    "the compressed data inflates more than %" PRIu64
-                    " times; --max-expansion raises the limit",
-                    self->max_expansion);
+    pbw_status status =
+        pbw_fail(error, PBW_ERROR_LIMIT, "the compressed data inflates more than %" PRIu64 " times",
+                 self->max_expansion);
+    return pbw_advise_limit(error, status, "max_expansion");
   }
   self->is_between_members = result == Z_STREAM_END;
   if (result == Z_BUF_ERROR && !pbw_input_fill(packed, 1)) {

@@ -249,16 +249,20 @@ static pbw_status fail_undecided(const pbw_ranking* ranking, pbw_error** error) 
   pbw_status status = pbw_out_finish(&names, error);
   pbw_bytes list = pbw_out_bytes(&names);
   if (status == PBW_OK && count) {
-    status = pbw_fail(error, PBW_ERROR_NOT_FOUND,
-                      "cannot tell the message type: the content %s %.*s%s; choose with --type",
-                      count > 1 && !has_misfits(best) ? "fits" : "is nearest to", (int)list.size,
-                      list.data, cut);
-  } else if (status == PBW_OK && (status = check_start(ranking->sample, error)) == PBW_OK) {
     status = pbw_fail(
-        error, PBW_ERROR_NOT_FOUND, "cannot tell the message type: the content fits none %s",
-        ranking->has_given_schema
-            ? "of the given schema; name one with --type to see why"
-            : "that is known; give its schema with --schema and its type with --type");
+        error, PBW_ERROR_NOT_FOUND, "cannot tell the message type: the content %s %.*s%s",
+        count > 1 && !has_misfits(best) ? "fits" : "is nearest to", (int)list.size, list.data, cut);
+    status = pbw_advise(error, status, "; choose with {}", "type", NULL);
+  } else if (status == PBW_OK && (status = check_start(ranking->sample, error)) == PBW_OK) {
+    status = pbw_fail(error, PBW_ERROR_NOT_FOUND,
+                      "cannot tell the message type: the content fits none %s",
+                      ranking->has_given_schema ? "of the given schema" : "that is known");
+    if (ranking->has_given_schema) {
+      status = pbw_advise(error, status, "; name one with {} to see why", "type", NULL);
+    } else {
+      status = pbw_advise(error, status, "; give its schema with {}", "schema", NULL);
+      status = pbw_advise(error, status, " and its type with {}", "type", NULL);
+    }
   }
   pbw_out_free(&names);
   return status;
@@ -281,9 +285,9 @@ pbw_status pbw_ranking_choose(const pbw_ranking* ranking, const pbw_type** type,
     }
   }
   if (chosen && !named->type && (chosen->missing || 2 * chosen->score < chosen->fit.known)) {
-    pbw_fail(warning, PBW_ERROR_DATA,
-             "the content is read as \"%s\", which it fits only in part; choose with --type",
+    pbw_fail(warning, PBW_ERROR_DATA, "the content is read as \"%s\", which it fits only in part",
              name_of(chosen));
+    pbw_advise(warning, PBW_ERROR_DATA, "; choose with {}", "type", NULL);
   }
   // The records say nothing: they are empty, or none could be read.
   if (!chosen && ranking->usual.type && ranking->best->score < kLeastEvidence &&
@@ -308,6 +312,6 @@ void pbw_ranking_compare(const pbw_ranking* ranking, const pbw_candidate* given,
   const pbw_candidate* best = ranking->best;
   if (!is_much_better(best, given) || best->fit.known < kLeastEvidence) return;
   if (pbw_bytes_equal(best->type->full_name, given->type->full_name)) return;
-  pbw_fail(warning, PBW_ERROR_DATA, "the content fits \"%s\" badly; did you mean --type \"%s\"?",
-           name_of(given), name_of(best));
+  pbw_fail(warning, PBW_ERROR_DATA, "the content fits \"%s\" badly", name_of(given));
+  pbw_advise(warning, PBW_ERROR_DATA, "; did you mean {}?", "type", name_of(best));
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "engine/base/limits.h"
 #include "engine/base/utf8.h"
 #include "engine/stream/crc32c.h"
 #include "engine/wire/wire.h"
@@ -285,10 +286,10 @@ PBW_COLD static pbw_status stop(pbw_frames* frames, outcome why, const extent* f
     status = fail_header(frames, error);
   } else if (why == kTooLarge) {
     status = pbw_fail(error, PBW_ERROR_LIMIT,
-                      "a record of %s%" PRIu64 " bytes is over the limit of %" PRIu64
-                      "; --max-record-size raises the limit",
+                      "a record of %s%" PRIu64 " bytes is over the limit of %" PRIu64,
                       frames->framing == PBW_FRAMING_LINES ? "at least " : "", found->size,
                       frames->max_record_size);
+    status = pbw_advise_limit(error, status, "max_record_size");
   } else if (input->failure) {
     status = pbw_input_take_failure(input, error);
   } else if (why == kCutHeader) {

@@ -207,11 +207,11 @@ static pbw_status check_count(state* self, const pbw_tensor_head* head) {
       units % head->parts == 0) {
     uint64_t implied = (self->total - self->stored) / head->parts;
     if (implied <= self->reader->limits.max_elements) return PBW_OK;
-    return FAIL(self, PBW_ERROR_LIMIT,
-                "the tensor's shape implies %" PRIu64
-                " elements that are not stored, more than the limit of %" PRIu64
-                "; --max-elements raises the limit",
-                implied, self->reader->limits.max_elements);
+    pbw_status status = FAIL(self, PBW_ERROR_LIMIT,
+                             "the tensor's shape implies %" PRIu64
+                             " elements that are not stored, more than the limit of %" PRIu64,
+                             implied, self->reader->limits.max_elements);
+    return pbw_advise_limit(self->reader->error, status, "max_elements");
   }
   bool is_list = self->storage.kind == PBW_KIND_LIST;
   uint64_t scale = is_list ? 1 : self->unit_size;

@@ -121,7 +121,7 @@ static const pbw_type* descend(pbw_out* out, pbw_reader* reader, const pbw_type*
 
 void pbw_path_to_address(pbw_out* out, const pbw_origin* origin, const char* at,
                          uint64_t max_depth) {
-  pbw_limits limits = pbw_limits_resolve(NULL);
+  pbw_limits limits = pbw_default_limits();
   pbw_reader reader;  // Without an error slot, so that a fault met here does not start over.
   pbw_reader_init(&reader, &limits, NULL);
   reader.origin = origin;

@@ -124,6 +124,28 @@ typedef struct pbw_sink {
   void* context;
 } pbw_sink;
 
+/* An option that would help. Borrowed from its error. Members may be added at the end. */
+typedef struct pbw_advice {
+  /* In lower case with underscores, as in the option structs: "max_depth", "framing", "include".
+   * "type" and "schema" stand for any way to give those. */
+  const char* option;
+  const char* value; /* "true" to turn it on, or NULL if the value is the user's to choose. */
+} pbw_advice;
+
+/* The advice that an error's message ends with, counted from 0; NULL past the last. */
+PBW_API const pbw_advice* pbw_error_advice(const pbw_error* error, size_t index);
+
+/* A front end's words for its options. `spell` writes those for one piece of advice, such as
+ * `--framing grpc`, or returns false if its user has no such option, and the advice is left out. */
+typedef struct pbw_speller {
+  bool (*spell)(void* context, const pbw_advice* advice, const pbw_sink* words);
+  void* context;
+} pbw_speller;
+
+/* A copy of an error and those that follow it, yours to free, with the advice in the speller's
+ * words; or as it is, if `speller` is NULL. Never NULL: it may be a PBW_ERROR_MEMORY instead. */
+PBW_API pbw_error* pbw_error_spell(const pbw_error* error, const pbw_speller* speller);
+
 /* Where input comes from. `read` fills up to `capacity` bytes, stores how many (0 at the end) and
  * returns 0, or returns an errno value. */
 typedef struct pbw_source {

@@ -19,7 +19,8 @@ typedef struct pbw_show_options {
   bool full;         /* Shortens no list, string or tensor. */
   bool colour;       /* For a terminal. */
   bool no_hints;
-  bool salvage; /* Marks damage and goes on, instead of failing with PBW_ERROR_DATA. */
+  bool salvage;        /* Marks damage and goes on, instead of failing with PBW_ERROR_DATA. */
+  pbw_speller speller; /* For advice in the output. */
 } pbw_show_options;
 
 /* Writes every field, with tensors decoded and unknown fields marked. `damage_count`, which may be
@@ -50,6 +51,7 @@ typedef struct pbw_diff_options {
   bool full;                /* Every difference of a long list, and whole values. */
   bool colour;
   bool no_hints;
+  pbw_speller speller; /* For the options that the output or an error names. */
 } pbw_diff_options;
 
 /* Writes a line for each difference in content, and stores their number in `count`. With a NULL

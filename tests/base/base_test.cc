@@ -8,6 +8,7 @@
 
 extern "C" {
 #include "engine/base/arena.h"
+#include "engine/base/limits.h"
 #include "engine/base/nearest.h"
 #include "engine/base/out.h"
 #include "engine/base/table.h"
@@ -22,6 +23,36 @@ std::string TextOf(pbw_error* error) {
   std::string text = pbw_error_text(error);
   pbw_error_free(error);
   return text;
+}
+
+TEST(Error, CarriesAdviceThatEachFrontEndSpells) {
+  pbw_error* error = nullptr;
+  pbw_fail(&error, PBW_ERROR_DATA, "no {} here");
+  pbw_advise(&error, PBW_ERROR_DATA, "; read it with {}", "framing", "grpc");
+  pbw_advise(&error, PBW_ERROR_DATA, ", or raise {} a little", "max_depth", nullptr);
+  EXPECT_STREQ(pbw_error_advice(error, 0)->value, "grpc");
+  EXPECT_STREQ(pbw_error_advice(error, 1)->option, "max_depth");
+  EXPECT_EQ(pbw_error_advice(error, 2), nullptr);
+  pbw_speller lacks_limits = {[](void*, const pbw_advice* advice, const pbw_sink* words) {
+                                return advice->value && !words->write(words->context, "-g\n", 3);
+                              },
+                              nullptr};
+  EXPECT_EQ(TextOf(pbw_error_spell(error, &lacks_limits)), "no {} here; read it with -g\\x0a");
+  EXPECT_EQ(TextOf(error), "no {} here; read it with framing = grpc, or raise max_depth a little");
+}
+
+TEST(Options, ANewerStructIsRefusedOnlyIfItSetsWhatIsUnknown) {
+  struct {
+    pbw_limits known;
+    uint64_t added;
+  } newer = {};
+  newer.known.struct_size = sizeof newer;
+  newer.known.max_steps = 7;
+  pbw_limits limits;
+  EXPECT_EQ(pbw_limits_resolve(&newer.known, &limits, nullptr), PBW_OK);
+  EXPECT_EQ(limits.max_steps, 7U);
+  newer.added = 1;
+  EXPECT_EQ(pbw_limits_resolve(&newer.known, &limits, nullptr), PBW_ERROR_ARGUMENT);
 }
 
 TEST(Error, PointsAtTheColumnInCharacters) {

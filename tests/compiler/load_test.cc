@@ -130,7 +130,7 @@ TEST(Load, NestingIsLimitedAndFitsASmallStack) {
     EXPECT_EQ(Load(Nested(250, 250), error), PBW_OK) << error.text();
     EXPECT_EQ(Load(Nested(1000, 0), error), PBW_ERROR_LIMIT);
     EXPECT_EQ(Load(Nested(0, 100000), error), PBW_ERROR_LIMIT);
-    EXPECT_NE(error.text().find("--max-depth"), std::string::npos);
+    EXPECT_NE(error.text().find("max_depth"), std::string::npos);
     EXPECT_EQ(Load({{"a.proto", Repeat("message A {", 100000)}}, error), PBW_ERROR_SCHEMA);
   });
 }

@@ -282,7 +282,7 @@ TEST(Limits, TooLittleMemoryGivesTheLimitsErrorAndNeverAnotherResult) {
     if (status == PBW_OK) {
       EXPECT_EQ(out.text, expected);
     } else {
-      EXPECT_NE(error.text().find("--max-memory"), std::string::npos) << error.text();
+      EXPECT_NE(error.text().find("max_memory"), std::string::npos) << error.text();
     }
   }
   EXPECT_EQ(status, PBW_OK);

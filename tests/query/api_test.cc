@@ -268,15 +268,15 @@ TEST_F(Api, LimitsNameTheirFlagsAndCannotBeCaught) {
   tight.limits.max_steps = 100000;
   tight.limits.max_memory = 32 << 20;
   const std::pair<const char*, const char*> cases[] = {
-      {"try (repeat(1) | empty)", "--max-steps"},
-      {"def f: f; try f", "--max-steps"},
-      {"reduce range(60) as $i (0; [., .]) | try (. == .)", "--max-steps"},
-      {"try (\"x\" * 1e15)", "--max-memory"},
-      {"try (.[100000000] = 1)", "--max-memory"},
-      {"def f: 1 + f; try f", "--max-depth"},
-      {"reduce range(20000) as $i (0; [.]) | try tojson", "--max-depth"},
-      {"try setpath([range(20000) | 0]; 1)", "--max-depth"},
-      {"\"[\" * 100000 | try fromjson", "--max-depth"},
+      {"try (repeat(1) | empty)", "max_steps"},
+      {"def f: f; try f", "max_steps"},
+      {"reduce range(60) as $i (0; [., .]) | try (. == .)", "max_steps"},
+      {"try (\"x\" * 1e15)", "max_memory"},
+      {"try (.[100000000] = 1)", "max_memory"},
+      {"def f: 1 + f; try f", "max_depth"},
+      {"reduce range(20000) as $i (0; [.]) | try tojson", "max_depth"},
+      {"try setpath([range(20000) | 0]; 1)", "max_depth"},
+      {"\"[\" * 100000 | try fromjson", "max_depth"},
   };
   for (auto [query, flag] : cases) {
     Outcome outcome = Try(query, {}, tight);

@@ -22,7 +22,7 @@ using std::to_string;
 class Dumper {
  public:
   Dumper(const pbw_type* type, const string& bytes) {
-    pbw_limits limits = pbw_limits_resolve(nullptr);
+    pbw_limits limits = pbw_default_limits();
     pbw_reader_init(&reader_, &limits, nullptr);
     origin_.type = type;
     origin_.bytes = {bytes.data(), bytes.size()};

@@ -47,21 +47,12 @@ static bool append_lines(cli* self, cli_list* list, const char* path) {
   return appended;
 }
 
-static bool is_named(const cli_option* option, const char* name, size_t size) {
-  for (size_t i = 0; i < size; i++) {
-    char own = option->name[i];
-    if (own != name[i] && !(own && strchr("-_", own) && strchr("-_", name[i]))) return false;
-  }
-  return option->name[size] == '\0';
-}
-
 static const cli_option* find_long(const cli* self, const char* name, size_t size) {
+  const cli_option* option = cli_command_option_named(self->command, name, size);
+  if (option) return option;
   const char* names[kMostOptions];
   size_t count = 0;
-  for (const cli_option* option; (option = cli_command_option(self->command, count)) != NULL;) {
-    if (is_named(option, name, size)) return option;
-    names[count++] = option->name;
-  }
+  while ((option = cli_command_option(self->command, count)) != NULL) names[count++] = option->name;
   char word[64];
   snprintf(word, sizeof word, "%.*s", (int)size, name);
   const char* nearest = cli_nearest(word, names, count);

@@ -106,6 +106,9 @@ static inline size_t cli_stack_size(const cli* self) {
 
 // ---- Reporting, on standard error. Control characters are escaped. ----
 
+// Spells the library's advice as flags.
+extern const pbw_speller cli_speller;
+
 // Prints and frees the error. Returns CLI_FAILURE.
 cli_exit cli_report(pbw_error* error);
 cli_exit cli_fail(const char* format, ...) __attribute__((format(printf, 1, 2)));

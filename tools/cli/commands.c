@@ -1,5 +1,7 @@
 #include "tools/cli/commands.h"
 
+#include <string.h>
+
 // Each is defined in commands/NAME.c.
 extern const cli_command cli_command_summary, cli_command_show, cli_command_query,
     cli_command_convert, cli_command_edit, cli_command_diff, cli_command_size, cli_command_check,
@@ -53,4 +55,21 @@ const cli_option* cli_command_option(const cli_command* command, size_t index) {
       return &kSharedOptions[i].option;
   }
   return NULL;
+}
+
+static bool is_named(const cli_option* option, const char* name, size_t size) {
+  for (size_t i = 0; i < size; i++) {
+    char own = option->name[i];
+    if (own != name[i] && !(own && strchr("-_", own) && strchr("-_", name[i]))) return false;
+  }
+  return option->name[size] == '\0';
+}
+
+const cli_option* cli_command_option_named(const cli_command* command, const char* name,
+                                           size_t size) {
+  const cli_option* option;
+  for (size_t i = 0; (option = cli_command_option(command, i)) != NULL; i++) {
+    if (is_named(option, name, size)) break;
+  }
+  return option;
 }

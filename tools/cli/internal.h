@@ -17,6 +17,8 @@ void cli_inspect_output(cli* self);
 // Flushes the results and, unless `status` is a failure, puts their file in place.
 cli_exit cli_finish_output(cli* self, cli_exit status);
 
+// Advice names only the options of this command from now on.
+void cli_report_for(const cli_command* command);
 void cli_report_warning(void* context, const pbw_error* warning);
 
 // Of `count` names, the one that `word` is a likely misspelling of, or NULL.

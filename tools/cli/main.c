@@ -67,6 +67,7 @@ static cli_exit run_command(cli* self) {
 
 static cli_exit run(const cli_command* command, char** arguments, size_t count) {
   cli self = {.command = command, .warnings = {cli_report_warning, NULL}};
+  cli_report_for(command);
   cli_exit status = CLI_FAILURE;
   if (cli_parse(&self, arguments, count)) {
     if (cli_flag(&self, "help")) {

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "tools/cli/commands.h"
 #include "tools/cli/internal.h"
 
 static void print_line(const char* prefix, const char* format, va_list arguments) {
@@ -14,9 +15,44 @@ static void print_line(const char* prefix, const char* format, va_list arguments
   pbw_buffer_free(&line);
 }
 
+// ---- Advice ----
+
+static const cli_command* running_command;
+
+void cli_report_for(const cli_command* command) { running_command = command; }
+
+static void write_value(const pbw_sink* words, const char* value) {
+  static const char kBare[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-:/";
+  if (*value && !value[strspn(value, kBare)]) {
+    cli_print(words, " %s", value);
+    return;
+  }
+  cli_print(words, " \"");
+  for (; *value; value++) cli_print(words, strchr("\"$`\\", *value) ? "\\%c" : "%c", *value);
+  cli_print(words, "\"");
+}
+
+// Advice to use an option that this command lacks is left out.
+static bool spell_flag(void* context, const pbw_advice* advice, const pbw_sink* words) {
+  (void)context;
+  bool is_root = strcmp(advice->option, "include") == 0;
+  const char* name = is_root ? "proto_path" : advice->option;
+  const cli_option* option = cli_command_option_named(running_command, name, strlen(name));
+  if (!option) return false;
+  cli_print(words, is_root ? "-I" : "--%s", option->name);
+  if (option->operands && advice->value) write_value(words, advice->value);
+  return true;
+}
+
+const pbw_speller cli_speller = {spell_flag, NULL};
+
+// ---- Printing ----
+
 cli_exit cli_report(pbw_error* error) {
+  pbw_error* spelt = pbw_error_spell(error, &cli_speller);
   // FILE:LINE:COLUMN starts its line, where editors look for it.
-  fprintf(stderr, "%s%s\n", pbw_error_line(error) ? "" : "pbwalk: ", pbw_error_text(error));
+  fprintf(stderr, "%s%s\n", pbw_error_line(spelt) ? "" : "pbwalk: ", pbw_error_text(spelt));
+  pbw_error_free(spelt);
   pbw_error_free(error);
   return CLI_FAILURE;
 }
@@ -49,5 +85,7 @@ void cli_warn(const char* format, ...) {
 
 void cli_report_warning(void* context, const pbw_error* warning) {
   (void)context;
-  fprintf(stderr, "pbwalk: warning: %s\n", pbw_error_text(warning));
+  pbw_error* spelt = pbw_error_spell(warning, &cli_speller);
+  fprintf(stderr, "pbwalk: warning: %s\n", pbw_error_text(spelt));
+  pbw_error_free(spelt);
 }

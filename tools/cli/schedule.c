@@ -136,8 +136,7 @@ static int collect_output(void* context, const char* data, size_t size) {
   return failure;
 }
 
-static void note(task* work, const char* prefix, const pbw_error* error) {
-  const char* text = pbw_error_text(error);
+static void note_text(task* work, const char* prefix, const char* text) {
   if (make_room(work, strlen(text)) == ECANCELED) return;
   if (work->has_turn) {
     write_note(work->owner, prefix, text);
@@ -147,6 +146,12 @@ static void note(task* work, const char* prefix, const pbw_error* error) {
       pbw_buffer_write(&work->notes, (char*)&work->output.size, sizeof work->output.size) ||
       pbw_buffer_write(&work->notes, prefix, strlen(prefix)) ||
       pbw_buffer_write(&work->notes, text, strlen(text) + 1);
+}
+
+static void note(task* work, const char* prefix, const pbw_error* error) {
+  pbw_error* spelt = pbw_error_spell(error, &cli_speller);
+  note_text(work, prefix, pbw_error_text(spelt));
+  pbw_error_free(spelt);
 }
 
 static void warn_for_task(void* work, const pbw_error* warning) {

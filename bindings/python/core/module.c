@@ -5,7 +5,26 @@ core_state core;
 
 // ---- Results ----
 
-PyObject* core_raise(pbw_error* error) {
+static bool spell_keyword(void* context, const pbw_advice* advice, const pbw_sink* words) {
+  (void)context;
+  const char *option = advice->option, *value = advice->value;
+  if (strcmp(option, "salvage") == 0 || strcmp(option, "drop_comments") == 0) return false;
+  bool is_limit = strncmp(option, "max_", 4) == 0, is_switch = value && strcmp(value, "true") == 0;
+  const char* quote = value && !is_switch ? "\"" : "";
+  const char* parts[] = {
+      is_limit ? "Limits(" : "", option, "=", quote, is_switch ? "True" : value, quote,
+      is_limit ? ")" : ""};
+  for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+    if (parts[i]) words->write(words->context, parts[i], strlen(parts[i]));
+  }
+  return true;
+}
+
+static const pbw_speller kSpeller = {spell_keyword, NULL};
+
+PyObject* core_raise(pbw_error* given) {
+  pbw_error* error = pbw_error_spell(given, &kSpeller);
+  pbw_error_free(given);
   PyObject* exception = PyObject_CallFunction(
       core.make_error, "sssNKKLsKi", pbw_status_name(pbw_error_status(error)),
       pbw_error_text(error), pbw_error_message(error),
@@ -29,8 +48,10 @@ PyObject* core_take_output(pbw_buffer* buffer, bool is_text, pbw_error* error) {
 }
 
 static void collect_warning(void* buffer, const pbw_error* warning) {
-  const char* text = pbw_error_text(warning);
+  pbw_error* spelt = pbw_error_spell(warning, &kSpeller);
+  const char* text = pbw_error_text(spelt);
   pbw_buffer_write(buffer, text, strlen(text) + 1);
+  pbw_error_free(spelt);
 }
 
 pbw_warnings core_collect_warnings(pbw_buffer* collected) {

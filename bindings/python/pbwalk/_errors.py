@@ -96,8 +96,6 @@ def make_error(
     record: int = 0,
     number: int = 0,
 ) -> Error:
-    if message and status != "query":  # There the words are the user's.
-        text, message = text.replace(message, _respell(message), 1), _respell(message)
     error = fail(status, text, number)
     if file and isinstance(error, OSError):
         error.filename = file
@@ -112,16 +110,4 @@ def make_error(
 
 
 def warn(text: str) -> None:
-    warnings.warn(_respell(text), stacklevel=3)
-
-
-def _respell(text: str) -> str:
-    """The engine's advice names the command's options. This names the arguments instead."""
-    if " --" not in text:
-        return text
-    import re  # It takes longer to import than this package.
-
-    text = re.sub(r" --(max-[a-z-]+)", lambda flag: f" Limits({flag[1].replace('-', '_')}=)", text)
-    text = re.sub(r' --(?:(framing) (\w+)|(type) "([^"]*)")', r' \1\3="\2\4"', text)
-    text = re.sub(r" --(type|schema)\b", r" \1=", text)
-    return text.replace(" --ignore-unknown", " ignore_unknown=True")
+    warnings.warn(text, stacklevel=3)

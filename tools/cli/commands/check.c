@@ -13,7 +13,9 @@ typedef struct checker {
 } checker;
 
 static void print_fault(void* sink, const pbw_error* fault) {
-  cli_print(sink, "%s\n", pbw_error_text(fault));
+  pbw_error* spelt = pbw_error_spell(fault, &cli_speller);
+  cli_print(sink, "%s\n", pbw_error_text(spelt));
+  pbw_error_free(spelt);
 }
 
 static pbw_status check_part(cli_task* task, pbw_stream* part, pbw_error** error) {

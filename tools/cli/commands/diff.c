@@ -54,7 +54,8 @@ static cli_exit run(cli* self) {
                               .warnings = self->warnings,
                               .full = cli_flag(self, "full"),
                               .colour = self->colour,
-                              .no_hints = self->no_hints};
+                              .no_hints = self->no_hints,
+                              .speller = cli_speller};
   int form = 0;
   if (!cli_choice(self, "to", kForms, &form) ||
       !read_tolerance(self, "tolerance", &options.tolerance) ||

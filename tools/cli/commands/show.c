@@ -45,7 +45,9 @@ static void mark(salvager* self, const pbw_error* fault) {
   if (pbw_error_offset(fault) >= 0) cli_print(&marks, " at byte %" PRId64, pbw_error_offset(fault));
   if (pbw_error_line(fault)) cli_print(&marks, " at line %" PRIu64, pbw_error_line(fault));
   if (pbw_error_record(fault)) cli_print(&marks, ", in record %" PRIu64, pbw_error_record(fault));
-  cli_print(&marks, ": %s%s\n", pbw_error_message(fault), self->options->colour ? "\033[0m" : "");
+  pbw_error* spelt = pbw_error_spell(fault, &cli_speller);
+  cli_print(&marks, ": %s%s\n", pbw_error_message(spelt), self->options->colour ? "\033[0m" : "");
+  pbw_error_free(spelt);
 }
 
 static void take_warning(void* context, const pbw_error* warning) {
@@ -111,7 +113,8 @@ static cli_exit run(cli* self) {
                               .full = cli_flag(self, "full"),
                               .colour = self->colour,
                               .no_hints = self->no_hints,
-                              .salvage = cli_flag(self, "salvage")};
+                              .salvage = cli_flag(self, "salvage"),
+                              .speller = cli_speller};
   const pbw_sink* sink = cli_output(self);
   if (!sink) return CLI_FAILURE;
   if (options.salvage) return salvage(self, &options, sink);
