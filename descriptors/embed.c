@@ -65,7 +65,7 @@ static void write_hints(FILE* out, const inputs* in, const char* bundle) {
   pbw_error* error = NULL;
   pbw_buffer set = compile(in, (const char*[]){"pbwalk/hints.proto"}, 1, false);
   pbw_schema* schema;
-  check(pbw_schema_build((pbw_bytes){set.data, set.size}, &schema, &error), &error);
+  check(pbw_schema_build((pbw_bytes){set.data, set.size}, NULL, &schema, &error), &error);
   const pbw_type* type = pbw_schema_type_named(schema, pbw_bytes_of("pbwalk.Hints"));
   pbw_read_options options = {.max_depth = pbw_default_limits().max_depth};
   pbw_out wire;

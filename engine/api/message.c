@@ -1,5 +1,6 @@
 // Whole messages: making, parsing, comparing and serializing.
 #include "engine/api/handle.h"
+#include "engine/schema/any.h"
 #include "engine/tree/compare.h"
 #include "engine/tree/encode.h"
 #include "engine/tree/required.h"
@@ -154,20 +155,20 @@ pbw_status pbw_check_is_any(const pbw_type* type, pbw_error** error) {
                   pbw_type_full_name(type));
 }
 
-static pbw_status find_packed_type(const pbw_schema* schema, pbw_bytes url, const pbw_type** type,
+static pbw_status find_packed_type(const pbw_type* any, pbw_bytes url, const pbw_type** type,
                                    pbw_error** error) {
-  const char* slash = url.size ? memrchr(url.data, '/', url.size) : NULL;
-  if (!slash) {
+  pbw_bytes name = pbw_any_type_name(url);
+  if (!name.data) {
     return pbw_fail(error, PBW_ERROR_DATA, "the type URL \"%.*s\" of an Any names no type",
                     PBW_QUOTE(url));
   }
-  pbw_bytes name = {slash + 1, (size_t)(url.data + url.size - (slash + 1))};
   if (*type) {
     if (pbw_bytes_equal(name, (*type)->full_name)) return PBW_OK;
     return pbw_fail(error, PBW_ERROR_TYPE, "the Any holds \"%.*s\", not \"%s\"", PBW_QUOTE(name),
                     pbw_type_full_name(*type));
   }
-  if ((*type = pbw_schema_type_named(schema, name))) return PBW_OK;
+  PBW_TRY(pbw_any_find_type(any, url, type, error));
+  if (*type) return PBW_OK;
   return pbw_fail(error, PBW_ERROR_NOT_FOUND, "the Any holds \"%.*s\", which the schema lacks",
                   PBW_QUOTE(name));
 }
@@ -185,7 +186,7 @@ pbw_status pbw_message_unpack(const pbw_message* any, const pbw_type* type, pbw_
     PBW_TRY(pbw_view_get(reader, &view, &view.type->fields[i], &part));
     if (part.kind != PBW_KIND_NULL) parts[i] = pbw_view_bytes(&part);
   }
-  PBW_TRY(find_packed_type(view.type->schema, parts[0], &type, error));
+  PBW_TRY(find_packed_type(view.type, parts[0], &type, error));
   pbw_view packed = pbw_view_of_wire(type, parts[1]);
   PBW_TRY(pbw_check_wire(reader, &packed, true));
   return pbw_message_from_view(any, reader, &packed, content);

@@ -3,19 +3,50 @@
 #include "engine/base/limits.h"
 #include "engine/base/nearest.h"
 #include "engine/compiler/compiler.h"
-#include "engine/schema/schema.h"
+#include "engine/schema/any.h"
+
+// ---- The built-in types, for an Any that names one ----
+
+// A bundle is named as its types' outermost package is.
+static const char* locate_bundle(const pbw_supplier* self, pbw_bytes type_name) {
+  (void)self;
+  const char* dot = memchr(type_name.data, '.', type_name.size);
+  pbw_bytes package = {type_name.data, dot ? (size_t)(dot - type_name.data) : 0};
+  for (const pbw_bundle* each = pbw_bundles; each < pbw_bundles + pbw_bundle_count; each++) {
+    if (pbw_bytes_equal(package, pbw_bytes_of(each->name))) return each->name;
+  }
+  return NULL;
+}
+
+static pbw_status load_bundle(const pbw_supplier* self, const char* name, pbw_schema** bundle,
+                              pbw_error** error);
+
+static const pbw_supplier kHintedBundles = {locate_bundle, load_bundle};
+static const pbw_supplier kPlainBundles = {locate_bundle, load_bundle};
+
+static pbw_status load_bundle(const pbw_supplier* self, const char* name, pbw_schema** bundle,
+                              pbw_error** error) {
+  pbw_load_options options = {.struct_size = sizeof options, .no_hints = self == &kPlainBundles};
+  return pbw_schema_builtin_with(name, &options, bundle, error);
+}
+
+// ---- Loading ----
 
 // Every schema is made here. `bundle` is NULL unless it is built in.
 static pbw_status make_schema(pbw_bytes set, const pbw_bundle* bundle,
-                              const pbw_load_options* options, pbw_schema** schema,
+                              const pbw_load_options* given, pbw_schema** schema,
                               pbw_error** error) {
-  PBW_TRY(pbw_schema_build(set, schema, error));
+  pbw_load_options options;
+  PBW_TRY(PBW_COPY_OPTIONS(&options, given, error));
+  PBW_TRY(pbw_schema_build(set, &options.warnings, schema, error));
+  if (bundle != &pbw_all_bundles)
+    (*schema)->supplier = options.no_hints ? &kPlainBundles : &kHintedBundles;
   (*schema)->descriptor_set = bundle ? bundle->commented_set : set;
   if (!bundle)
     (*schema)->descriptor_set.data = pbw_arena_copy(&(*schema)->arena, set.data, set.size);
   pbw_bytes hints = (bundle ? bundle : &pbw_all_bundles)->hints;
   pbw_status status = (*schema)->descriptor_set.data
-                          ? pbw_schema_add_hints(*schema, hints, options, error)
+                          ? pbw_schema_add_hints(*schema, hints, &options, error)
                           : pbw_fail_memory(error);
   if (status == PBW_OK) return PBW_OK;
   pbw_schema_release(*schema);

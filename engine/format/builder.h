@@ -30,8 +30,11 @@ PBW_INLINE size_t pbw_builder_position(const pbw_builder* builder) {
   return (size_t)(builder->out->at - builder->out->begin);
 }
 
-// Forgets what follows `position`, where no length was closed.
+// Forgets what follows `position`. No length that was opened before it may have been closed since.
 static inline void pbw_builder_rewind(pbw_builder* builder, size_t position) {
+  while (builder->late_count && builder->late[builder->late_count - 1].payload > position) {
+    builder->owed -= pbw_varint_size(builder->late[--builder->late_count].size) - 1;
+  }
   if (!builder->out->failure) builder->out->at = builder->out->begin + position;
 }
 

@@ -3,6 +3,7 @@
 #include "engine/base/nearest.h"
 #include "engine/base/utf8.h"
 #include "engine/lex/chars.h"
+#include "engine/schema/any.h"
 
 void pbw_intake_init(pbw_intake* intake, const pbw_text* text, const pbw_read_options* options,
                      pbw_out* wire, pbw_error** error) {
@@ -39,16 +40,16 @@ pbw_status pbw_intake_fail_depth(pbw_intake* intake, const char* at) {
 }
 
 static pbw_status fail_name(pbw_intake* intake, const char* at, pbw_bytes owner, const char* what,
-                            pbw_nearest* nearest) {
+                            pbw_nearest* nearest, bool can_be_skipped) {
   pbw_status status =
       pbw_intake_fail(intake, PBW_ERROR_NOT_FOUND, at, "%s has no %s \"%.*s\"%s", owner.data, what,
                       PBW_QUOTE(nearest->word), pbw_nearest_suggestion(nearest));
-  if (nearest->best.data) return status;
+  if (nearest->best.data || !can_be_skipped) return status;
   return pbw_advise(intake->error, status, "; {} skips it", "ignore_unknown", "true");
 }
 
 pbw_status pbw_intake_fail_field(pbw_intake* intake, const char* at, const pbw_type* type,
-                                 pbw_bytes name, bool is_json) {
+                                 pbw_bytes name, bool is_json, bool can_be_skipped) {
   pbw_nearest nearest;
   pbw_nearest_init(&nearest, name);
   for (size_t i = 0; i < type->field_count; i++) {
@@ -56,7 +57,7 @@ pbw_status pbw_intake_fail_field(pbw_intake* intake, const char* at, const pbw_t
     pbw_nearest_offer(&nearest, is_json ? field->json_name : field->text_name);
     pbw_nearest_offer(&nearest, field->name);
   }
-  return fail_name(intake, at, type->full_name, "field", &nearest);
+  return fail_name(intake, at, type->full_name, "field", &nearest, can_be_skipped);
 }
 
 pbw_status pbw_intake_fail_enum(pbw_intake* intake, const char* at, const pbw_enum* enumeration,
@@ -67,7 +68,7 @@ pbw_status pbw_intake_fail_enum(pbw_intake* intake, const char* at, const pbw_en
     const pbw_enum_value* value = &enumeration->values[i];
     pbw_nearest_offer(&nearest, (pbw_bytes){value->name, value->name_size});
   }
-  return fail_name(intake, at, enumeration->full_name, "value", &nearest);
+  return fail_name(intake, at, enumeration->full_name, "value", &nearest, true);
 }
 
 pbw_status pbw_intake_fail_range(pbw_intake* intake, const char* at, pbw_bytes number,
@@ -115,24 +116,28 @@ pbw_status pbw_fail_expected(pbw_error** error, const pbw_text* text, const char
 
 pbw_status pbw_intake_resolve(pbw_intake* intake, const char* at, const pbw_type* any,
                               pbw_bytes url, const pbw_type** type) {
-  const char* slash = url.size ? memrchr(url.data, '/', url.size) : NULL;
-  if (!slash || slash == url.data) {
+  pbw_bytes name = pbw_any_type_name(url);
+  if (!name.data || name.data == url.data + 1) {
     return pbw_intake_fail(intake, PBW_ERROR_SYNTAX, at,
                            "the type URL \"%.*s\" needs a prefix, such as \"type.googleapis.com/\"",
                            PBW_QUOTE(url));
   }
-  pbw_bytes name = {slash + 1, (size_t)(url.data + url.size - slash - 1)};
-  if ((*type = pbw_schema_type_named(any->schema, name))) return PBW_OK;
+  PBW_TRY(pbw_any_find_type(any, url, type, intake->error));
+  if (*type) return PBW_OK;
+  if (intake->options.ignore_unknown) return PBW_END;
+  const pbw_schema* schema = any->schema->owner;
   pbw_nearest nearest;
   pbw_nearest_init(&nearest, name);
-  for (size_t i = 0; i < any->schema->type_count; i++) {
-    pbw_nearest_offer(&nearest, any->schema->types[i].full_name);
+  for (size_t i = 0; i < schema->type_count; i++) {
+    pbw_nearest_offer(&nearest, schema->types[i].full_name);
   }
   pbw_status status =
       pbw_intake_fail(intake, PBW_ERROR_NOT_FOUND, at, "the schema has no type \"%.*s\"%s",
                       PBW_QUOTE(name), pbw_nearest_suggestion(&nearest));
   if (nearest.best.data) return status;
-  return pbw_advise(intake->error, status, "; add its file with {}", "schema", NULL);
+  status = pbw_advise(intake->error, status, "; give both its file and the message's with {}",
+                      "schema", NULL);
+  return pbw_advise(intake->error, status, "; {} skips the Any", "ignore_unknown", "true");
 }
 
 pbw_status pbw_given_fail(pbw_intake* intake, const char* at, const pbw_given* given,

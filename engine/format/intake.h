@@ -40,7 +40,7 @@ PBW_COLD pbw_status pbw_intake_fail_memory(pbw_intake* intake);
 PBW_COLD pbw_status pbw_intake_fail_depth(pbw_intake* intake, const char* at);
 // Each suggests the nearest name: of a field, in the JSON spelling too if `is_json`.
 PBW_COLD pbw_status pbw_intake_fail_field(pbw_intake* intake, const char* at, const pbw_type* type,
-                                          pbw_bytes name, bool is_json);
+                                          pbw_bytes name, bool is_json, bool can_be_skipped);
 PBW_COLD pbw_status pbw_intake_fail_enum(pbw_intake* intake, const char* at,
                                          const pbw_enum* enumeration, pbw_bytes name);
 PBW_COLD pbw_status pbw_intake_fail_range(pbw_intake* intake, const char* at, pbw_bytes number,
@@ -74,7 +74,7 @@ PBW_INLINE const pbw_field* pbw_intake_find(pbw_intake* intake, const pbw_type* 
   return known[0].field;
 }
 
-// The type that an Any's URL names.
+// The type that an Any's URL names. PBW_END if it is not known and the Any is to be skipped.
 PBW_MUST_USE pbw_status pbw_intake_resolve(pbw_intake* intake, const char* at, const pbw_type* any,
                                            pbw_bytes url, const pbw_type** type);
 

@@ -14,12 +14,15 @@ pbw_status pbw_json_pass_value(parser* self) {
 
 // ---- Fields ----
 
+// Gives PBW_END for a value that is skipped as unknown.
 PBW_INLINE pbw_status parse_value(parser* self, const pbw_field* field) {
   if (!field->message) return pbw_json_parse_scalar(self, field);
+  size_t start = pbw_builder_position(&self->intake.builder);
   pbw_opening opening = pbw_intake_open(&self->intake, field);
-  PBW_TRY(pbw_json_parse_message(self, field->message, field));
-  pbw_intake_close(&self->intake, field, opening);
-  return PBW_OK;
+  pbw_status status = pbw_json_parse_message(self, field->message, field);
+  if (PBW_LIKELY(status == PBW_OK)) pbw_intake_close(&self->intake, field, opening);
+  if (PBW_UNLIKELY(status == PBW_END)) pbw_builder_rewind(&self->intake.builder, start);
+  return status;
 }
 
 static pbw_status parse_list(parser* self, const pbw_field* field) {
@@ -157,7 +160,7 @@ pbw_status pbw_json_parse_object(parser* self, const pbw_type* type, const char*
     } else if (at == type_key || intake->options.ignore_unknown) {
       PBW_TRY(pbw_json_pass_value(self));
     } else {
-      return pbw_intake_fail_field(intake, at, type, key, true);
+      return pbw_intake_fail_field(intake, at, type, key, true, true);
     }
     pbw_arena_release(&intake->scratch, mark);
   }
@@ -170,26 +173,40 @@ pbw_status pbw_json_parse_message(parser* self, const pbw_type* type, const pbw_
     return pbw_intake_fail_depth(&self->intake, self->lexer.at);
   }
   if (PBW_UNLIKELY(type->well_known)) {
-    PBW_TRY(pbw_json_parse_well_known(self, type, field));
-  } else if (PBW_LIKELY(next == '{')) {
-    PBW_TRY(pbw_json_parse_object(self, type, NULL));
-  } else {
-    return pbw_json_fail_value(self, "an object", field);
+    pbw_status status = pbw_json_parse_well_known(self, type, field);
+    self->intake.depth--;
+    return status;
   }
+  if (PBW_UNLIKELY(next != '{')) return pbw_json_fail_value(self, "an object", field);
+  PBW_TRY(pbw_json_parse_object(self, type, NULL));
   self->intake.depth--;
   return PBW_OK;
+}
+
+// The first message began at `first`, and ended at `first_end`.
+static PBW_COLD pbw_status fail_second_message(parser* self, const char* first,
+                                               const char* first_end) {
+  pbw_intake* intake = &self->intake;
+  const char* second = self->lexer.at;
+  const char* newline = memchr(first, '\n', (size_t)(second - first));
+  if (!newline || newline < first_end) {
+    return pbw_intake_fail(intake, PBW_ERROR_SYNTAX, second,
+                           "a second message follows; \"jq -c .\" puts them one a line");
+  }
+  pbw_status status = pbw_intake_fail(intake, PBW_ERROR_SYNTAX, second, "a second message follows");
+  return pbw_advise(intake->error, status, "; for one a line, use {}", "framing", "lines");
 }
 
 static pbw_status parse_document(parser* self, const pbw_type* type) {
   pbw_intake* intake = &self->intake;
   PBW_TRY(pbw_json_lexer_init(&self->lexer, intake->text, &intake->scratch, intake->error));
-  PBW_TRY(pbw_json_parse_message(self, type, NULL));
+  pbw_json_peek(&self->lexer);
+  const char* start = self->lexer.at;
+  pbw_status status = pbw_json_parse_message(self, type, NULL);
+  if (status > PBW_END) return status;
+  const char* end = self->lexer.at;
   int next = pbw_json_peek(&self->lexer);
-  if (next == '{') {
-    pbw_status status =
-        pbw_intake_fail(intake, PBW_ERROR_SYNTAX, self->lexer.at, "a second message follows");
-    return pbw_advise(intake->error, status, "; for one a line, use {}", "framing", "lines");
-  }
+  if (next == '{') return fail_second_message(self, start, end);
   return next == PBW_JSON_END ? PBW_OK : pbw_json_fail_value(self, "the end of the input", NULL);
 }
 

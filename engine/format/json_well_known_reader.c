@@ -104,7 +104,7 @@ static pbw_status parse_wrapped(parser* self, const pbw_type* type, const char* 
     bool is_value = pbw_bytes_equal(key, pbw_bytes_of("value"));
     if (is_value && !has_value) {
       has_value = true;
-      PBW_TRY(pbw_json_parse_message(self, type, NULL));
+      if ((status = pbw_json_parse_message(self, type, NULL)) > PBW_END) return status;
     } else if (at == type_key || (!is_value && self->intake.options.ignore_unknown)) {
       PBW_TRY(pbw_json_pass_value(self));
     } else {
@@ -134,6 +134,7 @@ static pbw_status parse_unresolved(parser* self, const pbw_type* any) {
   return PBW_OK;
 }
 
+// Gives PBW_END, having written nothing, for one that is skipped as unknown.
 static pbw_status parse_any(parser* self, const pbw_type* any, const pbw_field* holder) {
   pbw_intake* intake = &self->intake;
   if (pbw_json_peek(&self->lexer) != '{') return pbw_json_fail_value(self, "an object", holder);
@@ -142,13 +143,19 @@ static pbw_status parse_any(parser* self, const pbw_type* any, const pbw_field* 
   pbw_bytes url = {0};
   pbw_status status = find_type_key(self, &type_key, &url);
   if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
+  size_t start = pbw_builder_position(&intake->builder);
   pbw_intake_bytes(intake, &any->fields[0], url);
   bool is_first_key = !memchr(object, '"', (size_t)(type_key - object));
   if (is_first_key && (status = parse_unresolved(self, any)) != PBW_END) return status;
   const pbw_type* type;
-  PBW_TRY(pbw_intake_resolve(intake, type_key, any, url, &type));
+  if ((status = pbw_intake_resolve(intake, type_key, any, url, &type)) > PBW_END) return status;
 
   self->lexer.at = object;
+  if (status == PBW_END) {
+    pbw_builder_rewind(&intake->builder, start);
+    PBW_TRY(pbw_json_pass_value(self));
+    return PBW_END;
+  }
   pbw_opening opening = pbw_builder_open(&intake->builder, any->fields[1].tag);
   if (type->well_known) {
     PBW_TRY(parse_wrapped(self, type, type_key));

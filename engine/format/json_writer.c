@@ -55,7 +55,8 @@ static void start_keyed_item(walk* self, char* mark, pbw_bytes key) {
 PBW_INLINE void start_field(walk* self, char* mark, const pbw_field* field) {
   bool schema_names = self->options.schema_names;
   if (PBW_UNLIKELY(self->is_styled)) {
-    start_keyed_item(self, mark, schema_names ? field->name : field->json_name);
+    bool has_own_name = schema_names || field->yields_json_name;
+    start_keyed_item(self, mark, has_own_name ? field->name : field->json_name);
     return;
   }
   start_item(self, mark);

@@ -13,7 +13,7 @@ typedef struct block {
   bool has_ignored_value;
 } block;
 
-// Gives PBW_END for a map's entry whose value was ignored.
+// Gives PBW_END for a map's entry or an Any whose value was ignored.
 static pbw_status parse_fields(parser* self, const pbw_type* type, int closer);
 
 // ---- Values ----
@@ -41,14 +41,13 @@ PBW_INLINE pbw_status parse_submessage(parser* self, const pbw_field* field) {
   pbw_status status = is_read ? PBW_OK : parse_fields(self, field->message, closer);
   intake->depth -= is_level;
   if (PBW_LIKELY(status == PBW_OK)) pbw_intake_close(intake, field, opening);
-  if (PBW_LIKELY(status != PBW_END)) return status;
-  pbw_builder_rewind(&intake->builder, start);
-  return PBW_OK;
+  if (PBW_UNLIKELY(status == PBW_END)) pbw_builder_rewind(&intake->builder, start);
+  return status;
 }
 
 PBW_INLINE pbw_status parse_value(parser* self, block* message, const pbw_field* field) {
-  if (field->message) return parse_submessage(self, field);
-  pbw_status status = pbw_text_parse_scalar(self, field);
+  pbw_status status =
+      field->message ? parse_submessage(self, field) : pbw_text_parse_scalar(self, field);
   if (PBW_LIKELY(status != PBW_END)) return status;
   message->has_ignored_value = true;
   return PBW_OK;
@@ -109,7 +108,12 @@ PBW_COLD static pbw_status pass_unknown(parser* self, const pbw_type* type, cons
                                         pbw_bytes name) {
   if (self->intake.options.ignore_unknown || is_reserved(type, name))
     return pbw_text_pass_field(self);
-  return pbw_intake_fail_field(&self->intake, at, type, name, false);
+  // Advice to skip it would not help if no value follows.
+  pbw_error** error = self->intake.error;
+  self->intake.error = NULL;
+  bool can_be_skipped = pbw_text_pass_field(self) != PBW_ERROR_SYNTAX;
+  self->intake.error = error;
+  return pbw_intake_fail_field(&self->intake, at, type, name, false, can_be_skipped);
 }
 
 // [prefix/type.Name] { fields }
@@ -117,7 +121,12 @@ static pbw_status parse_expanded_any(parser* self, block* any, const char* at, p
   pbw_intake* intake = &self->intake;
   const pbw_field* fields = any->type->fields;
   const pbw_type* type;
-  PBW_TRY(pbw_intake_resolve(intake, at, any->type, url, &type));
+  pbw_status status = pbw_intake_resolve(intake, at, any->type, url, &type);
+  if (status > PBW_END) return status;
+  if (status == PBW_END) {
+    any->has_ignored_value = true;
+    return pbw_text_pass_field(self);
+  }
   PBW_TRY(pbw_given_claim(intake, at, &any->given, &fields[0], true));
   PBW_TRY(pbw_given_claim(intake, at, &any->given, &fields[1], true));
   pbw_intake_bytes(intake, &fields[0], url);
@@ -125,8 +134,7 @@ static pbw_status parse_expanded_any(parser* self, block* any, const char* at, p
   int closer;
   PBW_TRY(pbw_text_open_block(self, NULL, true, &closer));
   pbw_opening opening = pbw_builder_open(&intake->builder, fields[1].tag);
-  pbw_status status = parse_fields(self, type, closer);
-  if (status > PBW_END) return status;
+  if ((status = parse_fields(self, type, closer)) > PBW_END) return status;
   pbw_intake_close_bytes(intake, &fields[1], opening);
   intake->depth--;
   return PBW_OK;
@@ -180,7 +188,8 @@ static pbw_status parse_fields(parser* self, const pbw_type* type, int closer) {
   self->at += closer != PBW_TEXT_END;
   end_run(self, &message);
   pbw_arena_release(&intake->scratch, mark);
-  return message.has_ignored_value && type->is_map_entry ? PBW_END : PBW_OK;
+  if (PBW_LIKELY(!message.has_ignored_value)) return PBW_OK;
+  return type->is_map_entry || type->well_known == kUpb_WellKnown_Any ? PBW_END : PBW_OK;
 }
 
 pbw_status pbw_read_text(const pbw_text* text, const pbw_type* type,

@@ -198,6 +198,14 @@ static bool name_symbol(pbw_outline* outline, pbw_symbol* symbol, pbw_bytes payl
                                     pbw_bytes_of(symbol->full_name), symbol);
 }
 
+// Whether the schema lacks the extension, because one of another file has its number.
+static bool is_left_out(const pbw_outline* outline, const pbw_symbol* scope, pbw_bytes extension) {
+  const pbw_field* holder =
+      pbw_field_numbered(type_named_in(outline, extension, PBW_D_FIELD_EXTENDEE),
+                         (uint32_t)pbw_ir_number_in(extension, PBW_D_FIELD_NUMBER, 0));
+  return strcmp(upb_FileDef_Name(upb_FieldDef_File(holder->def)), scope->file->name) != 0;
+}
+
 // Messages nest at most 31 deep.
 static pbw_outline_node* add(builder* b, pbw_symbol_kind kind, pbw_outline_node* parent, step last,
                              pbw_bytes payload) {
@@ -233,9 +241,10 @@ static pbw_outline_node* add(builder* b, pbw_symbol_kind kind, pbw_outline_node*
     // The oneofs that stand behind proto3's `optional` come last, and were never written.
     if (!child || (child == PBW_SYMBOL_ONEOF && counts[number] == symbol->type->oneof_count))
       continue;
-    if (!add(b, child, node, (step){node, number, counts[number]++}, pbw_ir_payload(&record))) {
-      return NULL;
-    }
+    step next = {node, number, counts[number]++};
+    if (child == PBW_SYMBOL_EXTENSION && is_left_out(outline, symbol, pbw_ir_payload(&record)))
+      continue;
+    if (!add(b, child, node, next, pbw_ir_payload(&record))) return NULL;
   }
   return node;
 }

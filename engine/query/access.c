@@ -44,7 +44,7 @@ pbw_status pbw_require_type(pbw_machine* machine, const pbw_item* near, const pb
   }
   pbw_error* error = NULL;
   pbw_status status =
-      pbw_schema_find_type(known->schema, name->view.data, name->view.size, type, &error);
+      pbw_schema_find_type(known->schema->owner, name->view.data, name->view.size, type, &error);
   return status == PBW_OK ? PBW_OK : pbw_raise_error(machine, status, error);
 }
 

@@ -6,6 +6,7 @@
 #include "engine/query/access.h"
 #include "engine/query/number.h"
 #include "engine/query/splice.h"
+#include "engine/schema/any.h"
 #include "engine/tree/compare.h"
 
 static const pbw_hint* hint_of(const pbw_machine* machine, const pbw_field* field) {
@@ -251,15 +252,15 @@ static PBW_NOINLINE pbw_status fill_any(pbw_machine* machine, pbw_item* any, con
   const pbw_field* fields = any->view.type->fields;
   PBW_HELD text = pbw_item_copy(url);
   PBW_TRY(coerce_string(machine, &fields[0], &text));
-  const char* slash = text.view.size ? memrchr(text.view.data, '/', text.view.size) : NULL;
-  if (!slash) {
+  pbw_bytes name = pbw_any_type_name(pbw_item_bytes(&text));
+  if (!name.data) {
     return pbw_raise(machine, PBW_ERROR_TYPE, "\"@type\" needs a \"/\" before the type's name");
   }
-  PBW_HELD name = pbw_item_part(&text, (size_t)(slash + 1 - text.view.data), text.view.size);
-  const pbw_type* type = pbw_schema_type_named(any->view.type->schema, pbw_item_bytes(&name));
+  const pbw_type* type;
+  PBW_TRY(pbw_any_find_type(any->view.type, pbw_item_bytes(&text), &type, machine->error));
   if (!type) {
     return pbw_raise(machine, PBW_ERROR_NOT_FOUND, "the schema has no message type \"%.*s\"",
-                     PBW_QUOTE(pbw_item_bytes(&name)));
+                     PBW_QUOTE(name));
   }
   PBW_HELD content = empty_message(type);
   PBW_TRY(fill_message(machine, &content, object, url, depth + 1));

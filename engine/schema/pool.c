@@ -139,13 +139,80 @@ static pbw_status add_file(pbw_schema* schema, file_proto* proto, pbw_error** er
   return PBW_OK;
 }
 
-// Always into a new pool: one that refused a file may point into its freed memory.
+// ---- Extensions of two files that have one number ----
+
+// As in protoc, the first keeps the number. The pool, which holds the earlier files, never hears of
+// the second.
+typedef struct clash_search {
+  const upb_DefPool* pool;
+  const file_proto* file;
+  pbw_error** found;
+} clash_search;
+
+static bool clashes(const clash_search* self, const field_proto* extension) {
+  upb_StringView extendee = google_protobuf_FieldDescriptorProto_extendee(extension);
+  int32_t number = google_protobuf_FieldDescriptorProto_number(extension);
+  const upb_MessageDef* extended =
+      upb_DefPool_FindMessageByNameWithSize(self->pool, extendee.data + 1, extendee.size - 1);
+  const upb_FieldDef* first =
+      extended ? upb_DefPool_FindExtensionByNumber(self->pool, extended, number) : NULL;
+  if (!first) return false;
+  upb_StringView name = google_protobuf_FieldDescriptorProto_name(extension);
+  upb_StringView file = google_protobuf_FileDescriptorProto_name(self->file);
+  pbw_fail(self->found, PBW_ERROR_SCHEMA,
+           "the extension \"%.*s\" of \"%.*s\" is left out: number %d of \"%s\" is read as \"%s\", "
+           "which had it first",
+           PBW_QUOTE(name), PBW_QUOTE(file), number, upb_MessageDef_FullName(extended),
+           upb_FieldDef_FullName(first));
+  return true;
+}
+
+// Returns how many are left.
+static size_t drop_clashing(const clash_search* self, field_proto** extensions, size_t count) {
+  size_t kept = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (!clashes(self, extensions[i])) extensions[kept++] = extensions[i];
+  }
+  return kept;
+}
+
+// Shrinking a list allocates nothing, so it needs no arena.
+static void drop_nested_clashes(const clash_search* self, message_proto** messages, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    size_t size;
+    field_proto** fields = google_protobuf_DescriptorProto_mutable_extension(messages[i], &size);
+    size_t kept = drop_clashing(self, fields, size);
+    if (kept < size) google_protobuf_DescriptorProto_resize_extension(messages[i], kept, NULL);
+    message_proto** nested =
+        google_protobuf_DescriptorProto_mutable_nested_type(messages[i], &size);
+    drop_nested_clashes(self, nested, size);
+  }
+}
+
+// Adds a warning to `found` for each.
+static void drop_clashes(const upb_DefPool* pool, file_proto* file, pbw_error** found) {
+  clash_search search = {pool, file, found};
+  size_t size;
+  field_proto** fields = google_protobuf_FileDescriptorProto_mutable_extension(file, &size);
+  size_t kept = drop_clashing(&search, fields, size);
+  if (kept < size) google_protobuf_FileDescriptorProto_resize_extension(file, kept, NULL);
+  message_proto** messages = google_protobuf_FileDescriptorProto_mutable_message_type(file, &size);
+  drop_nested_clashes(&search, messages, size);
+}
+
+// ---- Loading ----
+
+// Always into a new pool: one that refused a file may point into its freed memory. `clashes_found`
+// is NULL on the first attempt.
 static pbw_status add_files(pbw_schema* schema, file_proto** files, size_t count,
-                            pbw_error** error) {
+                            pbw_error** clashes_found, pbw_error** error) {
   if (schema->pool) upb_DefPool_Free(schema->pool);
   schema->files.count = 0;
   if (!(schema->pool = upb_DefPool_New())) return pbw_fail_memory(error);
-  for (size_t i = 0; i < count; i++) PBW_TRY(add_file(schema, files[i], error));
+  for (size_t i = 0; i < count; i++) {
+    if (clashes_found) drop_clashes(schema->pool, files[i], clashes_found);
+    PBW_TRY(add_file(schema, files[i], error));
+  }
   return PBW_OK;
 }
 
@@ -160,7 +227,7 @@ static bool has_room_for_pool(size_t set_size) {
 }
 
 static pbw_status load(pbw_schema* schema, pbw_bytes descriptor_set, upb_Arena* arena,
-                       pbw_error** error) {
+                       pbw_error** warning, pbw_error** error) {
   int options = (int)(kUpb_DecodeOption_AliasString | upb_DecodeOptions_MaxDepth(UINT16_MAX));
   google_protobuf_FileDescriptorSet* set = google_protobuf_FileDescriptorSet_new(arena);
   if (!set || !has_room_for_pool(descriptor_set.size)) return pbw_fail_memory(error);
@@ -175,23 +242,28 @@ static pbw_status load(pbw_schema* schema, pbw_bytes descriptor_set, upb_Arena* 
   }
   size_t count;
   file_proto** files = google_protobuf_FileDescriptorSet_mutable_file(set, &count);
-  pbw_status status = add_files(schema, files, count, NULL);
+  pbw_status status = add_files(schema, files, count, NULL, NULL);
   if (status != PBW_ERROR_SCHEMA) return status == PBW_OK ? PBW_OK : pbw_fail_memory(error);
   for (size_t i = 0; i < count; i++) {
     if (!restate_file(files[i], arena)) return pbw_fail_memory(error);
   }
-  return add_files(schema, files, count, error);
+  return add_files(schema, files, count, warning, error);
 }
 
-pbw_status pbw_schema_load_pool(pbw_schema* schema, pbw_bytes descriptor_set, pbw_error** error) {
+pbw_status pbw_schema_load_pool(pbw_schema* schema, pbw_bytes descriptor_set,
+                                const pbw_warnings* warnings, pbw_error** error) {
   // upb reads defaults with strtod. This changes the locale of this thread alone.
   locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
   if (!plain) return pbw_fail_memory(error);
   locale_t callers = uselocale(plain);
   upb_Arena* arena = upb_Arena_New();
-  pbw_status status = arena ? load(schema, descriptor_set, arena, error) : pbw_fail_memory(error);
+  pbw_error* warning = NULL;
+  pbw_status status =
+      arena ? load(schema, descriptor_set, arena, &warning, error) : pbw_fail_memory(error);
   if (arena) upb_Arena_Free(arena);
   uselocale(callers);
   freelocale(plain);
+  if (status == PBW_OK) return pbw_warn(warnings, warning, error);
+  pbw_error_free(warning);
   return status;
 }

@@ -6,7 +6,7 @@
 
 // Fills schema->pool and schema->files.
 PBW_MUST_USE pbw_status pbw_schema_load_pool(pbw_schema* schema, pbw_bytes descriptor_set,
-                                             pbw_error** error);
+                                             const pbw_warnings* warnings, pbw_error** error);
 
 // Use this, not upb_FieldDef_IsRequired: the pool may hold a required field as optional.
 bool pbw_pool_is_required(const upb_FieldDef* field);

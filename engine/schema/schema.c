@@ -8,12 +8,14 @@
 #include "engine/schema/pool.h"
 #include "engine/schema/tables.h"
 
-pbw_status pbw_schema_build(pbw_bytes descriptor_set, pbw_schema** result, pbw_error** error) {
+pbw_status pbw_schema_build(pbw_bytes descriptor_set, const pbw_warnings* warnings,
+                            pbw_schema** result, pbw_error** error) {
   *result = NULL;
   pbw_schema* schema = calloc(1, sizeof *schema);
   if (!schema) return pbw_fail_memory(error);
   schema->references = 1;
-  pbw_status status = pbw_schema_load_pool(schema, descriptor_set, error);
+  schema->owner = schema;
+  pbw_status status = pbw_schema_load_pool(schema, descriptor_set, warnings, error);
   if (status == PBW_OK && !pbw_schema_build_tables(schema)) status = pbw_fail_memory(error);
   if (status == PBW_OK) {
     *result = schema;
@@ -25,15 +27,25 @@ pbw_status pbw_schema_build(pbw_bytes descriptor_set, pbw_schema** result, pbw_e
 
 pbw_schema* pbw_schema_retain(const pbw_schema* shared) {
   pbw_schema* schema = (pbw_schema*)shared;
-  __atomic_add_fetch(&schema->references, 1, __ATOMIC_RELAXED);
+  __atomic_add_fetch(&schema->owner->references, 1, __ATOMIC_RELAXED);
   return schema;
 }
 
-void pbw_schema_release(pbw_schema* schema) {
-  if (!schema || __atomic_sub_fetch(&schema->references, 1, __ATOMIC_ACQ_REL) != 0) return;
+static void free_schema(pbw_schema* schema) {
   if (schema->pool) upb_DefPool_Free(schema->pool);
   pbw_arena_free(&schema->arena);
   free(schema);
+}
+
+void pbw_schema_release(pbw_schema* schema) {
+  if (!schema) return;
+  pbw_schema* owner = schema->owner;
+  if (__atomic_sub_fetch(&owner->references, 1, __ATOMIC_ACQ_REL) != 0) return;
+  for (pbw_schema *each = owner->supplements, *next; each; each = next) {
+    next = each->next_supplement;
+    free_schema(each);
+  }
+  free_schema(owner);
 }
 
 static void* find_def(const pbw_schema* schema, const void* def) {

@@ -28,6 +28,9 @@ struct pbw_field {
   bool is_packed;
   bool is_required;
   bool is_extension;
+  // Another field has the same JSON name, as proto2 allows, and is the one that it stands for. JSON
+  // then has this one under its own name.
+  bool yields_json_name;
   uint32_t index;               // In parent->fields.
   const pbw_type* message;      // Of a message, a group or a map (its entry), else NULL.
   const pbw_enum* enumeration;  // Or NULL.
@@ -40,7 +43,7 @@ struct pbw_field {
   pbw_bytes name;
   pbw_bytes json_name;
   pbw_bytes text_name;  // Differs for groups and MessageSet items. A label.
-  // Labels: the name and the JSON name as an escaped JSON string, then a colon.
+  // Labels: the name, and the key in canonical JSON, as an escaped JSON string, then a colon.
   pbw_bytes name_key;
   pbw_bytes json_key;
 };
@@ -90,8 +93,10 @@ struct pbw_enum {
   const upb_EnumDef* def;
 };
 
+typedef struct pbw_supplier pbw_supplier;
+
 struct pbw_schema {
-  size_t references;  // Atomic.
+  size_t references;  // Atomic. Those of a supplement are counted in its owner.
   upb_DefPool* pool;
   pbw_arena arena;  // Holds the tables, and what loaders add before they share the schema.
   PBW_VECTOR(const upb_FileDef*) files;  // Imports first.
@@ -102,12 +107,19 @@ struct pbw_schema {
   pbw_table by_def;          // From the address of a upb message or enum definition to ours.
   pbw_bytes descriptor_set;  // Its files, with comments if they are known. Set by the loader.
   pbw_schema_hints hints;
+  // For the types that an Any names and the schema lacks: see any.h.
+  const pbw_supplier* supplier;  // Or NULL. Set by the loader.
+  pbw_schema* supplements;       // Atomic. A list that only grows, at its head.
+  pbw_schema* owner;             // The schema itself, unless it is a supplement.
+  pbw_schema* next_supplement;
+  const char* supplement_name;
 };
 
 // Builds a schema from a serialized FileDescriptorSet that is known to be valid, with each file
 // after its imports. The bytes are not kept. The caller may add to the schema until it shares it.
-PBW_MUST_USE pbw_status pbw_schema_build(pbw_bytes descriptor_set, pbw_schema** schema,
-                                         pbw_error** error);
+// `warnings` may be NULL.
+PBW_MUST_USE pbw_status pbw_schema_build(pbw_bytes descriptor_set, const pbw_warnings* warnings,
+                                         pbw_schema** schema, pbw_error** error);
 
 const pbw_type* pbw_schema_type_of(const pbw_schema* schema, const upb_MessageDef* def);
 const pbw_enum* pbw_schema_enum_of(const pbw_schema* schema, const upb_EnumDef* def);

@@ -7,6 +7,7 @@
 #include "engine/schema/pool.h"
 #include "engine/schema/reach.h"
 #include "engine/wire/wire.h"
+#include "google/protobuf/descriptor.upb.h"
 
 // The definitions of all files, in order.
 typedef struct inventory {
@@ -169,6 +170,20 @@ static bool keep_key(pbw_arena* arena, pbw_out* out, pbw_bytes name, pbw_bytes* 
   return keep_label(arena, out, label);
 }
 
+// Of fields with one JSON name, it goes to the one that is also called so, or else to the first.
+static bool loses_json_name(const upb_FieldDef* def) {
+  const upb_MessageDef* parent = upb_FieldDef_ContainingType(def);
+  // upb loads no clash without this option, which pool.c sets when it must.
+  if (!google_protobuf_MessageOptions_deprecated_legacy_json_field_conflicts(
+          upb_MessageDef_Options(parent))) {
+    return false;
+  }
+  const char* json_name = upb_FieldDef_JsonName(def);
+  const upb_FieldDef* namesake = upb_MessageDef_FindFieldByName(parent, json_name);
+  return (namesake && strcmp(upb_FieldDef_JsonName(namesake), json_name) == 0) ||
+         upb_MessageDef_FindByJsonName(parent, json_name) != def;
+}
+
 static bool name_field(pbw_arena* arena, pbw_out* out, pbw_field* field) {
   const upb_FieldDef* def = field->def;
   bool bracketed = field->is_extension;
@@ -180,7 +195,8 @@ static bool name_field(pbw_arena* arena, pbw_out* out, pbw_field* field) {
   pbw_bytes given = pbw_bytes_of(upb_FieldDef_JsonName(def));
   field->json_name = bracketed || !pbw_utf8_is_valid(given.data, given.size) ? field->name : given;
   field->json_key = field->name_key;
-  if (!pbw_bytes_equal(field->json_name, field->name) &&
+  field->yields_json_name = !pbw_bytes_equal(field->json_name, field->name) && loses_json_name(def);
+  if (!pbw_bytes_equal(field->json_name, field->name) && !field->yields_json_name &&
       !keep_key(arena, out, field->json_name, &field->json_key)) {
     return false;
   }

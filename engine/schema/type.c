@@ -55,6 +55,7 @@ const pbw_field* pbw_type_field_by_name(const pbw_type* type, const char* name, 
 const pbw_field* pbw_type_field_by_json_name(const pbw_type* type, const char* name, size_t size) {
   const pbw_field* field =
       field_of(type, upb_MessageDef_FindByJsonNameWithSize(type->def, size ? name : "", size));
+  if (field && field->yields_json_name) field = pbw_type_field_by_name(type, name, size);
   // upb also accepts the schema's spelling.
   return field && pbw_bytes_equal(field->json_name, (pbw_bytes){name, size}) ? field : NULL;
 }

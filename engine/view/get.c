@@ -1,4 +1,5 @@
 // Reading one field of a message.
+#include "engine/schema/any.h"
 #include "engine/view/memo.h"
 #include "engine/view/slots.h"
 #include "upb/reflection/message.h"
@@ -209,12 +210,8 @@ pbw_status pbw_view_unpack_any(pbw_reader* reader, const pbw_view* any, pbw_view
   PBW_TRY(get_bytes(reader, any, 0, &url));
   PBW_TRY(get_bytes(reader, any, 1, &payload));
   if (type_url) *type_url = url;
-  const char* slash = memrchr(url.data, '/', url.size);
-  const pbw_type* type = NULL;
-  if (slash) {
-    pbw_bytes name = {slash + 1, (size_t)(url.data + url.size - slash - 1)};
-    type = pbw_schema_type_named(any->type->schema, name);
-  }
+  const pbw_type* type;
+  PBW_TRY(pbw_any_find_type(any->type, url, &type, reader->error));
   *content = type ? pbw_view_of_wire(type, payload) : (pbw_view){0};
   return PBW_OK;
 }

@@ -149,7 +149,7 @@ typedef PBW_VECTOR(pbw_bytes) pbw_spans;
 PBW_MUST_USE pbw_status pbw_view_unknown(pbw_reader* reader, pbw_arena* arena,
                                          const pbw_view* message, pbw_spans* unknown);
 
-// The message inside a google.protobuf.Any, or NULL if the schema lacks its type. `type_url` may be
+// The message inside a google.protobuf.Any, or NULL if its type is not known. `type_url` may be
 // NULL.
 PBW_MUST_USE pbw_status pbw_view_unpack_any(pbw_reader* reader, const pbw_view* any,
                                             pbw_view* content, pbw_bytes* type_url);

@@ -34,7 +34,7 @@ typedef struct pbw_load_options {
   const char* const* hints;
   size_t hint_count;
   bool no_hints;         /* Leave out the built-in hints. */
-  pbw_warnings warnings; /* Told of hints that name what the schema lacks. */
+  pbw_warnings warnings; /* Told of hints and extensions that are left out. */
 } pbw_load_options;
 
 /* Loads one schema from .proto files and descriptor sets, with all that they import. Each path is

@@ -152,7 +152,8 @@ PBW_API pbw_status pbw_iterator_next(pbw_iterator* iterator, pbw_value* key, pbw
 PBW_API void pbw_iterator_free(pbw_iterator* iterator);
 
 /* The content of a google.protobuf.Any, as a new root. With a `type`, the Any must name it
- * (PBW_ERROR_TYPE); with NULL, its own schema must have the type it names (PBW_ERROR_NOT_FOUND). */
+ * (PBW_ERROR_TYPE); with NULL, the type it names must be in its own schema or be built in
+ * (PBW_ERROR_NOT_FOUND). */
 PBW_API pbw_status pbw_message_unpack(const pbw_message* any, const pbw_type* type,
                                       pbw_message** content, pbw_error** error);
 

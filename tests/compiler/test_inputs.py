@@ -198,3 +198,24 @@ def test_what_upb_cannot_load_compiles_but_is_refused(count, declaration, tmp_pa
     (tmp_path / "a.proto").write_text(fields(count, declaration))
     assert pbwalk("compile", "a.proto", cwd=tmp_path, binary=True)
     assert "past what upb can load" in failure("describe", "-s", "a.proto", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_of_two_files_with_one_extension_number_the_first_keeps_it(tmp_path, is_nested):
+    for package, kind, value in [("x", "string", '"1"'), ("y", "int32", "2")]:
+        extension = f"extend google.protobuf.FileOptions {{ {kind} tag = 50000; }}"
+        (tmp_path / f"{package}.proto").write_text(f"""
+            syntax = "proto3";
+            package {package};
+            import "google/protobuf/descriptor.proto";
+            option ({"M." * is_nested}tag) = {value};
+            {"" if is_nested else extension}
+            message M {{ int32 a = 1; {extension if is_nested else ""} }}""")
+    top = tmp_path / "top.proto"
+    top.write_text("""syntax = "proto3"; import "x.proto"; import "y.proto";
+        message Top { x.M a = 1; y.M b = 2; }""")
+    result = run("query", "-s", top, "-t", "Top", "-c", ".", stdin=b"\n\2\b\1\x12\2\b\2")
+    assert (result.returncode, result.stdout) == (0, b'{"a":{"a":1},"b":{"a":2}}\n')
+    assert b'warning: the extension "tag" of "y.proto" is left out: number 50000' in result.stderr
+    assert "string tag" in pbwalk("describe", "-s", top, "x.proto")
+    assert "tag =" not in pbwalk("describe", "-s", top, "y.proto")

@@ -13,6 +13,7 @@ gtest(
 pytest(
     name = "convert_test",
     srcs = [
+        "test_any.py",
         "test_convert.py",
         "test_json.py",
         "test_text.py",

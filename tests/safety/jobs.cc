@@ -161,6 +161,22 @@ void CompareSchemas(const Yard& yard, Run& run) {
 
 // ---- Messages ----
 
+// The schema is the job's own, so that each run loads the type that the Any names.
+void UnpackBuiltin(const Yard&, Run& run) {
+  const char* name = "google/protobuf/any.proto";
+  const std::string json = R"({"@type": "a/google.protobuf.Duration", "value": "3s"})";
+  HeldMessage content;
+  {
+    HeldSchema schema;
+    HeldMessage any;
+    CALL(pbw_schema_load, &name, 1, nullptr, &schema);
+    CALL(pbw_message_parse_json, pbw_schema_type(schema, 0), json.data(), json.size(), nullptr,
+         &any);
+    CALL(pbw_message_unpack, any, nullptr, &content);
+  }
+  CALL(pbw_message_write_json, content, nullptr, &run.sink);
+}
+
 void ParseText(const Yard& yard, Run& run) {
   HeldMessage message;
   CALL(pbw_message_parse_text, yard.crate, yard.text.data(), yard.text.size(), nullptr, &message);
@@ -507,6 +523,7 @@ const std::vector<Job>& Jobs() {
       {"CompileOptions", CompileOptions},
       {"Describe", Describe},
       {"CompareSchemas", CompareSchemas},
+      {"UnpackBuiltin", UnpackBuiltin},
       {"ParseText", ParseText},
       {"ParseJson", ParseJson},
       {"PrintBytes", Print<PBW_PARSE_CHECKED>},
