@@ -14,6 +14,7 @@ typedef struct comparison {
   pbw_budget budget;
   pbw_arena arena;
   pbw_out out;
+  pbw_display_filter filter;
   pbw_differ* differ;
   pbw_error** error;
 } comparison;
@@ -27,8 +28,10 @@ static pbw_status begin(comparison* self, const pbw_type* a, const pbw_type* b,
   self->error = error;
   pbw_budget_init(&self->budget, limits.max_memory);
   pbw_arena_init(&self->arena, &self->budget);
-  if (sink) {
+  if (sink && self->options.json) {
     pbw_out_init_sink(&self->out, sink);
+  } else if (sink) {
+    pbw_out_init_display(&self->out, &self->filter, sink);
   } else {
     pbw_out_init_memory(&self->out, NULL);
   }

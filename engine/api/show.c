@@ -13,7 +13,8 @@ pbw_status pbw_message_show(const pbw_message* message, const pbw_show_options* 
   pbw_subject subject = {.path = pbw_message_backing(message)->path};
   PBW_TRY(pbw_message_enter(message, &subject.view, &subject.reader, error));
   pbw_out out;
-  pbw_out_init_sink(&out, sink);
+  pbw_display_filter filter;
+  pbw_out_init_display(&out, &filter, sink);
   pbw_status status = pbw_show(&subject, &own, &out, damage_count);
   if (status == PBW_ERROR_DATA && !own.salvage) {
     status = pbw_advise(error, status, "; {} shows what can be read", "salvage", "true");

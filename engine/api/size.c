@@ -101,7 +101,12 @@ pbw_status pbw_sizes_write(const pbw_sizes* sizes, const pbw_sizes_write_options
   if ((unsigned)own.form > PBW_SIZES_SVG)
     return pbw_fail(error, PBW_ERROR_ARGUMENT, "sizes have no form %d", (int)own.form);
   pbw_out out;
-  pbw_out_init_sink(&out, sink);
+  pbw_display_filter filter;
+  if (own.form == PBW_SIZES_JSON) {
+    pbw_out_init_sink(&out, sink);
+  } else {
+    pbw_out_init_display(&out, &filter, sink);
+  }
   if (own.form == PBW_SIZES_TABLE) pbw_sizes_write_table(sizes, own.depth, own.colour, &out);
   if (own.form == PBW_SIZES_JSON) pbw_sizes_write_json(sizes, own.depth, &out);
   if (own.form == PBW_SIZES_SVG) pbw_sizes_write_svg(sizes, own.depth, &out);

@@ -20,6 +20,11 @@ static void init(pbw_out* out, pbw_sink sink, pbw_budget* budget) {
 
 void pbw_out_init_sink(pbw_out* out, const pbw_sink* sink) { init(out, *sink, NULL); }
 
+void pbw_out_init_display(pbw_out* out, pbw_display_filter* filter, const pbw_sink* sink) {
+  *filter = (pbw_display_filter){.struct_size = sizeof *filter, .target = *sink};
+  init(out, (pbw_sink){pbw_display_filter_write, filter}, NULL);
+}
+
 void pbw_out_init_memory(pbw_out* out, pbw_budget* budget) { init(out, (pbw_sink){0}, budget); }
 
 void pbw_out_free(pbw_out* out) {
@@ -144,7 +149,10 @@ void pbw_out_printable(pbw_out* out, const char* data, size_t size) {
   for (size_t i = 0; i < size;) {
     uint32_t code_point;
     size_t length = pbw_utf8_decode(data + i, size - i, &code_point);
-    if (length && !pbw_is_control(code_point)) {
+    if (length && pbw_reorders_line(code_point)) {
+      pbw_out_format(out, "\\u%04x", code_point);
+      i += length;
+    } else if (length && !pbw_is_control(code_point)) {
       pbw_out_write(out, data + i, length);
       i += length;
     } else {

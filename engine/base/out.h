@@ -22,6 +22,8 @@ typedef struct pbw_out {
 } pbw_out;
 
 void pbw_out_init_sink(pbw_out* out, const pbw_sink* sink);
+// For lines that people read: to the sink, through a filter that must outlive `out`.
+void pbw_out_init_display(pbw_out* out, pbw_display_filter* filter, const pbw_sink* sink);
 void pbw_out_init_memory(pbw_out* out, pbw_budget* budget);
 // Frees the buffer without flushing it.
 void pbw_out_free(pbw_out* out);
@@ -80,7 +82,7 @@ int pbw_out_sink_write(void* out, const char* data, size_t size);
 void pbw_out_fill(pbw_out* out, char c, size_t count);
 // Not for floats, which printf writes by the locale.
 void pbw_out_format(pbw_out* out, const char* format, ...) PBW_PRINTF(2);
-// Text that is safe for a terminal: control characters and invalid UTF-8 become \xNN.
+// As pbw_write_printable.
 void pbw_out_printable(pbw_out* out, const char* data, size_t size);
 
 #endif

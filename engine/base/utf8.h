@@ -35,6 +35,15 @@ static inline bool pbw_is_control(uint32_t code_point) {
   return code_point < 0x20 || (code_point >= 0x7F && code_point <= 0x9F);
 }
 
+// Invisible characters after which a line shows in another order than it is stored: the marks,
+// embeddings, overrides and isolates of Unicode's bidirectional algorithm, the separators that end
+// them, and the deprecated controls of mirroring and digits. Joiners are not among them.
+static inline bool pbw_reorders_line(uint32_t code_point) {
+  return code_point == 0x061C || code_point == 0x200E || code_point == 0x200F ||
+         (code_point >= 0x2028 && code_point <= 0x202E) ||
+         (code_point >= 0x2066 && code_point <= 0x206F);
+}
+
 // Where the content of a text file starts, after any byte-order mark. UTF-16 and UTF-32 are refused
 // by name.
 PBW_MUST_USE pbw_status pbw_text_start(const pbw_text* text, size_t* start, pbw_error** error);

@@ -8,11 +8,13 @@ c_library(
         "content.c",
         "pen.c",
         "preview.c",
+        "well_known.c",
     ],
     hdrs = [
         "content.h",
         "pen.h",
         "preview.h",
+        "well_known.h",
     ],
     deps = [
         "//engine/base",
@@ -31,6 +33,7 @@ c_library(
             ":reading",
             "//engine/base",
             "//engine/format",
+            "//engine/lex",
             "//engine/view",
         ],
     )

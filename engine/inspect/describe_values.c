@@ -12,7 +12,7 @@ void pbw_describe_string(pbw_out* out, pbw_bytes text) {
   for (size_t at = 0, size; at < text.size; at += size) {
     uint32_t code = 0;
     size = pbw_utf8_decode(text.data + at, text.size - at, &code);
-    if (size && !pbw_is_control(code)) {
+    if (size && !pbw_is_control(code) && !pbw_reorders_line(code)) {
       if (code == '"' || code == '\\') pbw_out_char(out, '\\');
       pbw_out_write(out, text.data + at, size);
     } else {

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "engine/inspect/diff_walk.h"
+#include "engine/inspect/well_known.h"
 
 // The elements of one list or map whose differences are written.
 #define SHOWN_ELEMENTS 100
@@ -273,6 +274,27 @@ static PBW_NOINLINE pbw_status compare_any(pbw_differ* self, const pbw_place* pl
   return pbw_diff_values(self, &inside, &contents[0], &contents[1]);
 }
 
+// In text, a well-known type that differs is one line with the two values. `is_done` unless either
+// must be told by its fields, or the difference lies among the values inside both.
+static PBW_NOINLINE pbw_status compare_well_known(pbw_differ* self, const pbw_place* place,
+                                                  const pbw_view* a, const pbw_view* b,
+                                                  bool* is_done) {
+  pbw_view values[2] = {*a, *b};
+  for (int side = 0; side < 2; side++)
+    PBW_TRY(pbw_unwrap_well_known(self->readers[side], &values[side]));
+  uint8_t kind = values[0].kind;
+  *is_done = kind != PBW_KIND_MESSAGE && values[1].kind != PBW_KIND_MESSAGE &&
+             (kind < PBW_KIND_MESSAGE || kind != values[1].kind);
+  if (!*is_done) return PBW_OK;
+  bool differ;
+  PBW_TRY(pbw_diff_probe(self, place, a, b, &differ));
+  if (!differ) return PBW_OK;
+  bool are_strings = (kind == PBW_KIND_STRING || kind == PBW_KIND_BYTES) && kind == values[1].kind;
+  return are_strings && !pbw_bytes_equal(pbw_view_bytes(&values[0]), pbw_view_bytes(&values[1]))
+             ? pbw_diff_scalars(self, place, &values[0], &values[1])
+             : pbw_report_values(self, place, a, b);
+}
+
 static pbw_status compare_messages(pbw_differ* self, const pbw_place* place, const pbw_view* a,
                                    const pbw_view* b) {
   if (place->depth > self->readers[0]->limits.max_depth)
@@ -281,6 +303,10 @@ static pbw_status compare_messages(pbw_differ* self, const pbw_place* place, con
   if (a->type->well_known == kUpb_WellKnown_Any) {
     bool is_done;
     PBW_TRY(compare_any(self, place, messages, &is_done));
+    if (is_done) return PBW_OK;
+  } else if (a->type->well_known && !self->is_quiet && !self->options->json) {
+    bool is_done;
+    PBW_TRY(compare_well_known(self, place, a, b, &is_done));
     if (is_done) return PBW_OK;
   }
   pbw_members members[2];

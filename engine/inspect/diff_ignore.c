@@ -2,6 +2,7 @@
 
 #include "engine/base/nearest.h"
 #include "engine/base/utf8.h"
+#include "engine/inspect/well_known.h"
 
 typedef enum step_kind { STEP_NAME, STEP_INDEX, STEP_EACH } step_kind;
 
@@ -147,6 +148,16 @@ static bool is_function(pbw_bytes name) {
          pbw_bytes_equal(name, pbw_bytes_of("unknown_fields"));
 }
 
+// A Struct, a ListValue or a Value, from which a path may go straight to a key or an index.
+static bool holds_values(const pbw_type* type) {
+  return type->field_count && pbw_leads_to_values(&type->fields[type->field_count - 1]);
+}
+
+static bool is_field_of(const pbw_type* type, pbw_bytes name) {
+  const pbw_field* field;
+  return pbw_type_find_field(type, name.data, name.size, &field, NULL) == PBW_OK;
+}
+
 static pbw_status check_step(const pbw_schema* schema, const step* next, bool is_word_step,
                              position* where, pbw_error** error) {
   if (next->at_any_depth) *where = (position){0};
@@ -162,6 +173,11 @@ static pbw_status check_step(const pbw_schema* schema, const step* next, bool is
     bool is_field = is_word_step && !where->may_be_key && !is_function(next->name);
     *where = (position){.may_be_key = true};
     return is_field ? pbw_require_field_somewhere(schema, next->name, error) : PBW_OK;
+  }
+  if (holds_values(where->type) &&
+      (next->kind != STEP_NAME || !is_field_of(where->type, next->name))) {
+    *where = (position){.may_be_key = true};
+    return PBW_OK;
   }
   if (next->kind != STEP_NAME) {
     return pbw_fail(error, PBW_ERROR_TYPE, "\"%s\" is not a list or a map",
@@ -247,7 +263,10 @@ bool pbw_ignores_follow(const pbw_ignores* ignores, const pbw_ignore_state* from
     const step* next = &ignores->items[i];
     // Before a name, "[]" may be left out.
     if (next->at_any_depth || (is_index && next->kind == STEP_NAME)) set_bit(to, i);
-    if (!matches(next, edge)) continue;
+    if (!matches(next, edge)) {
+      if (edge->field && pbw_leads_to_values(edge->field)) set_bit(to, i);
+      continue;
+    }
     is_complete |= next->is_last;
     if (!next->is_last) set_bit(to, i + 1);
   }

@@ -6,6 +6,8 @@
 #include "engine/format/json_writer.h"
 #include "engine/inspect/diff_walk.h"
 #include "engine/inspect/preview.h"
+#include "engine/inspect/well_known.h"
+#include "engine/lex/chars.h"
 #include "engine/view/path.h"
 
 // The columns for a message or a list in a line, after which the rest is left out.
@@ -22,21 +24,60 @@ static const pbw_ink side_inks[] = {PBW_INK_OLD, PBW_INK_NEW};
 
 // ---- Paths ----
 
-static void write_place(pbw_out* out, const pbw_place* place, int side) {
-  if (place->parent) write_place(out, place->parent, side);
-  if (place->is_record) pbw_out_string(out, "[inputs]");
-  if (place->field) {
-    pbw_path_field(out, place->field);
-  } else if (place->key) {
-    pbw_path_key(out, place->key);
-  } else if ((place->parent || place->is_record) && place->index[side] != PBW_NO_PARTNER) {
-    pbw_path_index(out, place->index[side]);
+static bool is_identifier(pbw_bytes name) {
+  for (size_t i = 0; i < name.size; i++) {
+    if (!pbw_is_letter(name.data[i]) && !(i && pbw_is_digit(name.data[i]))) return false;
   }
+  return name.size;
 }
 
-static void write_path(pbw_out* out, const pbw_place* place, int side, const char* function) {
-  if (!place->parent && !place->is_record) pbw_out_char(out, '.');
-  write_place(out, place, side);
+static bool has_field(const pbw_type* type, pbw_bytes name) {
+  const pbw_field* field;
+  return pbw_type_find_field(type, name.data, name.size, &field, NULL) == PBW_OK;
+}
+
+// Whether a path may go from a Struct straight to its keys, as in .meta.env. A query would take a
+// key such as "fields" for a field.
+static bool can_be_short(const pbw_place* place) {
+  for (; place->parent; place = place->parent) {
+    const pbw_field* map = place->key ? place->parent->field : NULL;
+    if (!map || !pbw_leads_to_values(map)) continue;
+    pbw_bytes key = pbw_view_bytes(place->key);
+    if (has_field(map->parent, key) || has_field(pbw_map_value(map)->message, key)) return false;
+  }
+  return true;
+}
+
+// Returns whether it has written anything.
+static bool write_place(pbw_out* out, const pbw_place* place, int side, bool is_short) {
+  bool has_start = place->is_record;
+  if (place->is_record) pbw_out_string(out, "[inputs]");
+  if (place->parent) has_start = write_place(out, place->parent, side, is_short);
+  if (place->field) {
+    if (is_short && pbw_leads_to_values(place->field)) return has_start;
+    pbw_path_field(out, place->field);
+  } else if (place->key) {
+    pbw_bytes key = pbw_view_bytes(place->key);
+    bool is_name = is_short && pbw_leads_to_values(place->parent->field) && is_identifier(key);
+    if (is_name || !has_start) pbw_out_char(out, '.');
+    if (is_name) {
+      pbw_out_write(out, key.data, key.size);
+    } else {
+      pbw_path_key(out, place->key);
+    }
+  } else if ((place->parent || place->is_record) && place->index[side] != PBW_NO_PARTNER) {
+    if (!has_start) pbw_out_char(out, '.');
+    pbw_path_index(out, place->index[side]);
+  } else {
+    return has_start;
+  }
+  return true;
+}
+
+static void write_path(const pbw_differ* self, pbw_out* out, const pbw_place* place, int side,
+                       const char* function) {
+  bool is_short = !self->options->json && !function && can_be_short(place);
+  if (!write_place(out, place, side, is_short)) pbw_out_char(out, '.');
   if (function) pbw_out_format(out, " | %s", function);
 }
 
@@ -56,7 +97,7 @@ static PBW_NOINLINE void write_json_path(pbw_differ* self, const pbw_place* plac
                                          const char* function) {
   pbw_out path;
   pbw_out_init_memory(&path, self->arena->budget);
-  write_path(&path, place, side, function);
+  write_path(self, &path, place, side, function);
   quote(self->pen.out, &path);
 }
 
@@ -79,7 +120,7 @@ static pbw_status begin(pbw_differ* self, const pbw_place* place, int side, cons
   if (out->failure) return pbw_out_finish(out, self->error);
   if (!self->options->json) {
     pbw_pen_begin(&self->pen, PBW_INK_STRONG);
-    write_path(out, place, side, function);
+    write_path(self, out, place, side, function);
     pbw_pen_end(&self->pen);
     pbw_out_string(out, ": ");
     return PBW_OK;
@@ -135,6 +176,7 @@ static pbw_status preview(pbw_differ* self, pbw_pen* pen, int side, const pbw_vi
   pbw_preview line = {.pen = pen,
                       .reader = self->readers[side],
                       .path = self->paths[side],
+                      .keeps_fields = self->options->json,
                       .stop = pen->full ? UINT64_MAX : pbw_pen_position(pen) + PREVIEW_WIDTH};
   return pbw_preview_value(&line, value, depth);
 }

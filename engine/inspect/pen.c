@@ -44,6 +44,12 @@ void pbw_pen_name(pbw_pen* pen, const pbw_field* field) {
   pbw_pen_end(pen);
 }
 
+void pbw_pen_key(pbw_pen* pen, const pbw_view* key) {
+  pbw_pen_begin(pen, PBW_INK_NAME);
+  pbw_out_json_string(pen->out, key->data, key->size);
+  pbw_pen_end(pen);
+}
+
 void pbw_out_count(pbw_out* out, uint64_t count) {
   char digits[PBW_NUMBER_MAX];
   size_t size = (size_t)(pbw_format_uint(digits, count) - digits);
@@ -142,8 +148,8 @@ void pbw_pen_scalar(pbw_pen* pen, const pbw_view* value) {
     write_string(pen, pbw_view_bytes(value), is_text);
     return;
   }
-  if (value->kind == PBW_KIND_BOOL) {
-    pbw_pen_word(pen, PBW_INK_SYMBOL, value->integer ? "true" : "false");
+  if (value->kind == PBW_KIND_NULL || value->kind == PBW_KIND_BOOL) {
+    pbw_pen_word(pen, PBW_INK_SYMBOL, !value->kind ? "null" : value->integer ? "true" : "false");
     return;
   }
   if (value->kind == PBW_KIND_ENUM && value->integer == (int32_t)value->integer) {

@@ -44,6 +44,8 @@ static inline uint64_t pbw_pen_position(const pbw_pen* pen) {
 // Text of our own, which needs no escaping.
 void pbw_pen_word(pbw_pen* pen, pbw_ink ink, const char* word);
 void pbw_pen_name(pbw_pen* pen, const pbw_field* field);
+// A key of a Struct, in quotes and never shortened.
+void pbw_pen_key(pbw_pen* pen, const pbw_view* key);
 // Anything but a message, list or map. What is not text is written as b"\x89PNG".
 void pbw_pen_scalar(pbw_pen* pen, const pbw_view* value);
 // The value of a record that no field describes.

@@ -1,5 +1,6 @@
 #include "engine/inspect/preview.h"
 
+#include "engine/inspect/well_known.h"
 #include "engine/view/path.h"
 
 // A longer list of scalars is shortened to the second figure.
@@ -144,10 +145,25 @@ static pbw_status preview_messages(pbw_preview* self, const pbw_view* list, uint
   return status == PBW_END ? PBW_OK : status;
 }
 
+// The map of a Struct.
+static pbw_status preview_object(pbw_preview* self, const pbw_view* map, uint64_t depth) {
+  pbw_entries entries;
+  PBW_TRY(pbw_view_entries(self->reader, &self->reader->scratch, map, &entries));
+  pbw_out_char(self->pen->out, '{');
+  for (size_t i = 0; i < entries.count && begin_item(self, i == 0); i++) {
+    pbw_pen_key(self->pen, &entries.items[i].key);
+    pbw_out_string(self->pen->out, ": ");
+    PBW_TRY(pbw_preview_value(self, &entries.items[i].value, depth));
+  }
+  pbw_out_char(self->pen->out, '}');
+  return PBW_OK;
+}
+
 // What stands after a name or a key.
 static pbw_status preview_named(pbw_preview* self, pbw_view* value, uint64_t depth) {
   PBW_TRY(pbw_settle_hint(self->reader, value));
   value->flags &= (uint8_t)~PBW_VIEW_HINTED;
+  if (!self->keeps_fields) PBW_TRY(pbw_unwrap_well_known(self->reader, value));
   pbw_out_string(self->pen->out, value->kind == PBW_KIND_MESSAGE ? " " : ": ");
   return pbw_preview_value(self, value, depth);
 }
@@ -226,24 +242,33 @@ static PBW_NOINLINE pbw_status preview_any(pbw_preview* self, const pbw_view* an
   return PBW_OK;
 }
 
+static pbw_status preview_settled(pbw_preview* self, const pbw_view* value, uint64_t depth) {
+  pbw_reader* reader = self->reader;
+  if (value->kind < PBW_KIND_MESSAGE) {
+    pbw_pen_scalar(self->pen, value);
+    return PBW_OK;
+  }
+  bool is_unwrapped =
+      value->kind != PBW_KIND_MESSAGE && !self->keeps_fields && pbw_leads_to_values(value->field);
+  if (value->kind == PBW_KIND_LIST && !is_unwrapped) {
+    return pbw_holds_messages(value->field, reader) ? preview_messages(self, value, depth)
+                                                    : preview_scalars(self, value);
+  }
+  if (depth > reader->limits.max_depth) return pbw_reader_fail_depth(reader, value);
+  if (value->kind == PBW_KIND_LIST) return preview_messages(self, value, depth + 1);
+  if (value->kind == PBW_KIND_MAP) return preview_object(self, value, depth + 1);
+  return value->type->well_known == kUpb_WellKnown_Any ? preview_any(self, value, depth)
+         : pbw_tensor_layout_of(value->type)           ? preview_tensor(self, value, depth)
+                                                       : preview_members(self, value, NULL, depth);
+}
+
 pbw_status pbw_preview_value(pbw_preview* self, const pbw_view* given, uint64_t depth) {
   pbw_reader* reader = self->reader;
   pbw_view value = *given;
   PBW_TRY(pbw_settle_hint(reader, &value));
-  if (value.kind == PBW_KIND_LIST) {
-    return pbw_holds_messages(value.field, reader) ? preview_messages(self, &value, depth)
-                                                   : preview_scalars(self, &value);
-  }
-  if (value.kind != PBW_KIND_MESSAGE) {
-    pbw_pen_scalar(self->pen, &value);
-    return PBW_OK;
-  }
-  if (depth > reader->limits.max_depth) return pbw_reader_fail_depth(reader, &value);
   pbw_mark mark = pbw_arena_mark(&reader->scratch);
-  pbw_status status =
-      value.type->well_known == kUpb_WellKnown_Any ? preview_any(self, &value, depth)
-      : pbw_tensor_layout_of(value.type)           ? preview_tensor(self, &value, depth)
-                                                   : preview_members(self, &value, NULL, depth);
+  pbw_status status = self->keeps_fields ? PBW_OK : pbw_unwrap_well_known(reader, &value);
+  if (status == PBW_OK) status = preview_settled(self, &value, depth);
   pbw_arena_release(&reader->scratch, mark);
   return status;
 }

@@ -8,10 +8,11 @@
 typedef struct pbw_preview {
   pbw_pen* pen;
   pbw_reader* reader;
-  const char* path;  // Of the model, for external data.
-  uint64_t stop;     // The pen's position from which the rest becomes "...".
-  bool is_cut;       // It came to that.
-  bool hides_fault;  // There are unknown fields, or a tensor that cannot be decoded.
+  const char* path;   // Of the model, for external data.
+  uint64_t stop;      // The pen's position from which the rest becomes "...".
+  bool is_cut;        // It came to that.
+  bool hides_fault;   // There are unknown fields, or a tensor that cannot be decoded.
+  bool keeps_fields;  // Well-known types are written as any message, not as their values.
   // If not 0, a list of scalars goes on in lines of this width instead of stopping.
   uint32_t wrap_width;
   uint32_t wrap_indent;

@@ -2,6 +2,7 @@
 
 #include "engine/inspect/preview.h"
 #include "engine/inspect/show_damage.h"
+#include "engine/inspect/well_known.h"
 #include "engine/view/path.h"
 
 #define DEFAULT_WIDTH 100
@@ -119,11 +120,84 @@ static pbw_status show_block(shower* self, const pbw_view* message, uint64_t dep
   return PBW_OK;
 }
 
+// ---- Well-known types ----
+
+static pbw_status show_value(shower* self, pbw_view* value, uint64_t depth);
+
+// Damage is marked among a message's fields, so then those are shown.
+static pbw_status unwrap(shower* self, pbw_view* value) {
+  bool is_sound = !self->salvage || value->backend == PBW_BACKEND_TREE;
+  if (!is_sound && value->backend == PBW_BACKEND_WIRE)
+    PBW_TRY(pbw_parses_as(self->reader, value->type, pbw_view_bytes(value), &is_sound));
+  return is_sound ? pbw_unwrap_well_known(self->reader, value) : PBW_OK;
+}
+
+static pbw_status show_object_members(shower* self, const pbw_view* map, uint64_t depth) {
+  pbw_entries entries;
+  PBW_TRY(pbw_view_entries(self->reader, &self->reader->scratch, map, &entries));
+  for (size_t i = 0; i < entries.count && !self->pen.out->failure; i++) {
+    begin_line(self, depth);
+    pbw_pen_key(&self->pen, &entries.items[i].key);
+    PBW_TRY(show_value(self, &entries.items[i].value, depth));
+  }
+  return PBW_OK;
+}
+
+static pbw_status show_array_elements(shower* self, const pbw_view* list, uint64_t depth) {
+  pbw_cursor cursor;
+  pbw_cursor_init(&cursor, list);
+  pbw_view element;
+  for (size_t i = 0; !self->pen.out->failure; i++) {
+    pbw_status status = pbw_cursor_next(self->reader, &cursor, &element);
+    if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
+    begin_line(self, depth);
+    pbw_pen_begin(&self->pen, PBW_INK_NOTE);
+    pbw_path_index(self->pen.out, i);
+    pbw_pen_end(&self->pen);
+    PBW_TRY(show_value(self, &element, depth));
+  }
+  return PBW_OK;
+}
+
+// The map of a Struct, or the list of a ListValue, with a line for each of its values.
+static pbw_status show_dynamic(shower* self, const pbw_view* value, uint64_t depth) {
+  if (depth > self->reader->limits.max_depth) return pbw_reader_fail_depth(self->reader, value);
+  return value->kind == PBW_KIND_MAP ? show_object_members(self, value, depth)
+                                     : show_array_elements(self, value, depth);
+}
+
+static pbw_status show_dynamic_block(shower* self, const pbw_view* value, uint64_t depth) {
+  bool is_object = value->kind == PBW_KIND_MAP;
+  pbw_out_string(self->pen.out, is_object ? ": {\n" : ": [\n");
+  PBW_TRY(show_dynamic(self, value, depth + 1));
+  begin_line(self, depth);
+  pbw_out_string(self->pen.out, is_object ? "}\n" : "]\n");
+  return PBW_OK;
+}
+
+// Gives PBW_END, having written nothing, for a message that must be shown by its fields.
+static PBW_NOINLINE pbw_status show_well_known(shower* self, pbw_view value, uint64_t depth) {
+  pbw_mark mark = pbw_arena_mark(&self->reader->scratch);
+  PBW_TRY(unwrap(self, &value));
+  pbw_status status = PBW_END;
+  if (value.kind < PBW_KIND_MESSAGE) {
+    status = show_scalars(self, &value, depth);
+  } else if (value.kind != PBW_KIND_MESSAGE) {
+    status = try_line(self, ": ", &value, depth);
+    if (status == PBW_END) status = show_dynamic_block(self, &value, depth);
+  }
+  pbw_arena_release(&self->reader->scratch, mark);
+  return status;
+}
+
+// ---- Values ----
+
 // What follows a name: one value, or a list of scalars.
 static pbw_status show_value(shower* self, pbw_view* value, uint64_t depth) {
   PBW_TRY(pbw_settle_hint(self->reader, value));
   if (value->kind != PBW_KIND_MESSAGE) return show_scalars(self, value, depth);
-  pbw_status status = try_line(self, " ", value, depth);
+  pbw_status status = pbw_stands_for_value(value) ? show_well_known(self, *value, depth) : PBW_END;
+  if (status == PBW_END) status = try_line(self, " ", value, depth);
   return status == PBW_END ? show_block(self, value, depth) : status;
 }
 
@@ -372,6 +446,16 @@ static pbw_status show_message(shower* self, const pbw_view* message, uint64_t d
   return PBW_OK;
 }
 
+static pbw_status show_root(shower* self, const pbw_view* message) {
+  pbw_view value = *message;
+  if (pbw_stands_for_value(&value)) PBW_TRY(unwrap(self, &value));
+  if (value.kind == PBW_KIND_MESSAGE) return show_message(self, message, 0);
+  if (value.kind > PBW_KIND_MESSAGE) return show_dynamic(self, &value, 0);
+  pbw_pen_scalar(&self->pen, &value);
+  end_line(self);
+  return PBW_OK;
+}
+
 pbw_status pbw_show(const pbw_subject* subject, const pbw_show_options* options, pbw_out* out,
                     uint64_t* damage_count) {
   pbw_reader* reader = subject->reader;
@@ -391,7 +475,7 @@ pbw_status pbw_show(const pbw_subject* subject, const pbw_show_options* options,
     end_line(&self);
   }
   pbw_mark mark = pbw_arena_mark(&reader->scratch);
-  pbw_status status = show_message(&self, &subject->view, 0);
+  pbw_status status = show_root(&self, &subject->view);
   pbw_arena_release(&reader->scratch, mark);
   *damage_count += self.damage_count;
   return pbw_out_close(&self.trial, status, reader->error);

@@ -166,8 +166,21 @@ PBW_API int pbw_buffer_write(void* buffer, const char* data, size_t size);
 /* Frees the memory and zeroes the buffer. */
 PBW_API void pbw_buffer_free(pbw_buffer* buffer);
 
-/* Writes text so that it is safe for a terminal: control characters and invalid UTF-8 become \xNN.
- */
+/* Escapes the invisible characters that would reorder a line, such as U+202E, as \uNNNN, and passes
+ * all else on, so colours and the meaning of JSON are kept. Start from a zeroed one with its size
+ * and `target`. The text may come in any pieces, and must end in ASCII, such as a newline. */
+typedef struct pbw_display_filter {
+  size_t struct_size;
+  pbw_sink target;
+  char held[7]; /* The start of a character. Private, as is the next. */
+  uint8_t held_size;
+} pbw_display_filter;
+
+/* A sink's write function for the pbw_display_filter given as its context. */
+PBW_API int pbw_display_filter_write(void* filter, const char* data, size_t size);
+
+/* Writes text so that it is safe for a terminal: control characters and invalid UTF-8 become \xNN,
+ * and characters that would reorder the line \uNNNN. */
 PBW_API pbw_status pbw_write_printable(const char* data, size_t size, const pbw_sink* sink,
                                        pbw_error** error);
 

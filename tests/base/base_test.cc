@@ -198,3 +198,20 @@ TEST(Output, ReplacesWholeOrNotAtAllAndKeepsModeAndLink) {
 }
 
 }  // namespace
+
+TEST(DisplayFilter, EscapesWhateverThePieces) {
+  const std::string text =
+      "a\xE2\x80\xAE\xD8\x9C\xE2\x80\xA6\xE2\xE2\x81\xA6\x80\xF0\x9F\x99\x82\n";
+  for (size_t step = 1; step <= text.size(); step++) {
+    pbw_buffer shown = {};
+    pbw_display_filter filter = {};
+    filter.struct_size = sizeof filter;
+    filter.target = {pbw_buffer_write, &shown};
+    for (size_t at = 0; at < text.size(); at += step) {
+      ASSERT_EQ(pbw_display_filter_write(&filter, &text[at], std::min(step, text.size() - at)), 0);
+    }
+    EXPECT_STREQ(shown.data, "a\\u202e\\u061c\xE2\x80\xA6\xE2\\u2066\x80\xF0\x9F\x99\x82\n")
+        << step;
+    pbw_buffer_free(&shown);
+  }
+}

@@ -1,5 +1,6 @@
 """What every command shares: options, errors, exit status and output."""
 
+import json
 import os
 import pty
 import re
@@ -9,7 +10,7 @@ import subprocess
 import onnx
 import pytest
 
-from tests.support.cli import SAMPLES, failure, pbwalk
+from tests.support.cli import SAMPLES, failure, pbwalk, run
 
 MODEL = SAMPLES / "control_flow.onnx"
 
@@ -231,3 +232,35 @@ def test_control_characters_never_reach_a_terminal(arguments, tmp_path):
     shown = on_terminal(*arguments, tmp_path / f"{nasty}.onnx", NO_COLOR="1").decode()
     assert "title" in shown
     assert not re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", shown)
+
+
+# Unicode's Bidi_Control property, the two separators, and the deprecated format characters.
+REORDERING = "".join(
+    map(chr, [0x61C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x2070)])
+)
+
+
+def test_no_character_reorders_a_line_for_a_person(tmp_path):
+    (tmp_path / "m.proto").write_text(
+        'syntax = "proto2";\n// A\u202e.\n'
+        'message M { optional string s = 1 [default = "\u202e"]; map<string, string> m = 2; }'
+    )
+    text = "\u200d…" + REORDERING
+    content = json.dumps({"s": text, "m": {"\u202e": "x" * 99}}, ensure_ascii=False)
+    path, empty, faulty = tmp_path / "a\u202e.json", tmp_path / "b.json", tmp_path / "c.json"
+    path.write_text(content)
+    empty.write_text("{}")
+    faulty.write_text('{"\u202e": 1}')
+    schema = ["-s", tmp_path / "m.proto"]
+    for_people = [["show", path], ["diff", path, empty], ["size", path], ["check", path, faulty]]
+    for_people += [["query", ".", faulty], ["describe", "M"]]
+    for_programs = [["query", ".", path], ["query", "-r", ".s", path], ["edit", ".", path, "-o-"]]
+    for_programs += [["convert", "--to=json", path], ["diff", "--to=json", path, empty]]
+    for command in for_people + for_programs:
+        shown = on_terminal(*command, *schema).decode()
+        assert not set(shown) & set(REORDERING) and "\\u202e" in shown, command
+        result = run(*command, *schema)
+        piped = (result.stdout + result.stderr).decode()
+        assert ("\u202e" in piped) == (command in for_programs), command
+    shown = on_terminal("convert", "--to=json", path, *schema, NO_COLOR="1").decode()
+    assert json.loads(shown) == json.loads(content) and "\u200d…" in shown

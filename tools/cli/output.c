@@ -14,6 +14,7 @@ typedef struct cli_buffered {
   pbw_sink sink;
   const pbw_sink* target;
   bool is_interactive;
+  pbw_display_filter filter;  // Stands before the target if that is a terminal.
   int failure;
   bool failure_was_returned;  // So that the command has reported it.
   size_t size;
@@ -34,7 +35,9 @@ static int write_standard_output(void* context, const char* data, size_t size) {
 
 static void send(cli_buffered* buffered, const char* data, size_t size) {
   if (buffered->failure || !size) return;
-  buffered->failure = buffered->target->write(buffered->target->context, data, size);
+  buffered->failure = buffered->is_interactive
+                          ? pbw_display_filter_write(&buffered->filter, data, size)
+                          : buffered->target->write(buffered->target->context, data, size);
 }
 
 static void flush(cli_buffered* buffered) {
@@ -99,6 +102,8 @@ const pbw_sink* cli_output(cli* self) {
   memset(buffered, 0, offsetof(cli_buffered, data));
   buffered->sink = (pbw_sink){write_buffered, buffered};
   buffered->target = target;
+  buffered->filter =
+      (pbw_display_filter){.struct_size = sizeof buffered->filter, .target = *target};
   buffered->is_interactive = self->to_terminal;
   return &buffered->sink;
 }
