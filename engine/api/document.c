@@ -41,7 +41,10 @@ pbw_status pbw_document_new(const pbw_backing* backing, const pbw_limits* limits
 }
 
 static void free_document(pbw_document* document) {
-  if (document->arena) upb_Arena_Free(document->arena);
+  if (document->arena) {
+    upb_Arena_Free(document->arena);
+    pbw_arena_free(&document->key_heaps.arena);
+  }
   pbw_reader_free(&document->reader);
   if (!document->backing.holds_schema)
     pbw_schema_release((pbw_schema*)document->root.view.type->schema);
@@ -120,6 +123,10 @@ pbw_status pbw_handle_new(const pbw_message* parent, const pbw_field* field, con
   if (document->arena && !is_read_only && view->backend != PBW_BACKEND_TREE) {
     made->view = pbw_view_of_tree(view->type, NULL);
   }
+  // A copy that has a handle can no longer be replaced unnoticed.
+  if (document->arena && view->tree == document->pending_move.copy) {
+    document->pending_move.copy = NULL;
+  }
   made->parent = pbw_message_retain(parent);
   made->field = field;
   made->key = key ? *key : pbw_index_view(0);
@@ -172,6 +179,9 @@ pbw_status pbw_document_make_tree(pbw_document* document) {
   }
   document->arena = arena;
   document->generation++;
+  document->pending_move = (pbw_pending_move){0};
+  document->key_heaps = (pbw_key_heaps){0};
+  pbw_arena_init(&document->key_heaps.arena, &document->budget);
   root->view = pbw_view_of_tree(root->view.type, tree);
   // The ring is in order of age, so a parent comes before its children.
   pthread_mutex_lock(&document->ring_lock);

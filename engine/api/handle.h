@@ -10,6 +10,8 @@
 #include <pthread.h>
 
 #include "engine/api/document.h"
+#include "engine/api/message_keys.h"
+#include "engine/api/message_move.h"
 
 typedef struct pbw_document pbw_document;
 
@@ -36,6 +38,9 @@ struct pbw_document {
   pbw_reader reader;
   upb_Arena* arena;  // NULL until it is a tree.
   uint64_t generation;
+  // Both are undefined until it is a tree.
+  pbw_pending_move pending_move;
+  pbw_key_heaps key_heaps;
   pthread_mutex_t ring_lock;  // Any thread may release a handle.
   char storage[];
 };
@@ -56,6 +61,10 @@ PBW_MUST_USE pbw_status pbw_handle_mutable(pbw_message* message, upb_Message** t
 PBW_MUST_USE pbw_status pbw_handle_new(const pbw_message* parent, const pbw_field* field,
                                        const pbw_view* key, const pbw_view* view,
                                        pbw_message** child);
+
+// The public form of a value that was read at that step from `parent`.
+PBW_MUST_USE pbw_status pbw_give_value(const pbw_message* parent, const pbw_field* field,
+                                       const pbw_view* key, const pbw_view* view, pbw_value* value);
 
 static inline pbw_view pbw_index_view(size_t index) {
   return (pbw_view){.kind = PBW_KIND_INT, .integer = (int64_t)index};

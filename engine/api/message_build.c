@@ -12,6 +12,7 @@ typedef struct edit {
   pbw_message* message;
   upb_Arena* arena;
   pbw_access access;
+  pbw_removals removals;  // Those that a new value may turn out to be. In the scratch arena.
 } edit;
 
 static pbw_status fail_memory(const edit* e) { return pbw_reader_fail_memory(e->access.reader); }
@@ -105,6 +106,36 @@ static pbw_status make_value(const edit* e, const pbw_field* field, const pbw_va
   return PBW_OK;
 }
 
+// The upb_Message that a value is, if that belongs to the document being edited; else NULL.
+static const upb_Message* own_tree(const edit* e, const pbw_value* value) {
+  const pbw_message* source = value->kind == PBW_KIND_MESSAGE ? value->message : NULL;
+  if (!source || source->document != e->message->document || source->is_read_only) return NULL;
+  pbw_view view;
+  pbw_reader* reader;
+  pbw_status status = pbw_message_enter(source, &view, &reader, e->access.reader->error);
+  return status == PBW_OK ? view.tree : NULL;
+}
+
+// Whether any of the values could be moved into `field`.
+static bool may_move(const edit* e, const pbw_field* field, const pbw_value* values, size_t count) {
+  for (size_t i = 0; field->message && i < count; i++) {
+    if (own_tree(e, &values[i])) return true;
+  }
+  return false;
+}
+
+static pbw_status note_removal(edit* e, const upb_Message* tree) {
+  return pbw_removals_add(&e->removals, &e->access.reader->scratch, tree) ? PBW_OK : fail_memory(e);
+}
+
+// As make_value, but a message that the edit removes is not copied.
+static pbw_status make_or_move(edit* e, const pbw_field* field, const pbw_value* value,
+                               upb_MessageValue* made) {
+  made->msg_val = own_tree(e, value);
+  if (made->msg_val && pbw_removals_claim(&e->removals, made->msg_val)) return PBW_OK;
+  return make_value(e, field, value, made);
+}
+
 // upb copies a key that it keeps.
 static pbw_status make_key(const edit* e, const pbw_value* key, upb_MessageValue* made) {
   const pbw_field* field = pbw_map_key(e->access.field);
@@ -142,9 +173,13 @@ pbw_status pbw_message_set(pbw_message* message, const char* name, const pbw_val
                            pbw_error** error) {
   edit e;
   PBW_TRY(begin(&e, message, name, PBW_SHAPE_SINGULAR, error));
-  upb_MessageValue made;
-  PBW_TRY(make_value(&e, e.access.field, value, &made));
-  return store(&e, e.access.field, made);
+  const pbw_field* field = e.access.field;
+  upb_MessageValue made = {.msg_val = field->message ? own_tree(&e, value) : NULL};
+  const upb_Message* tree = message->view.tree;
+  bool is_there = made.msg_val && tree && upb_Message_HasFieldByDef(tree, field->def) &&
+                  upb_Message_GetFieldByDef(tree, field->def).msg_val == made.msg_val;
+  if (!is_there) PBW_TRY(make_value(&e, field, value, &made));
+  return store(&e, field, made);
 }
 
 pbw_status pbw_message_mutable(pbw_message* message, const char* name, pbw_message** child,
@@ -174,10 +209,14 @@ pbw_status pbw_message_clear_oneof(pbw_message* message, const char* oneof, pbw_
 
 // ---- Lists ----
 
-static size_t list_size(const edit* e) {
+// NULL if there is none yet.
+static upb_Array* list_of(const edit* e) {
   const upb_Message* tree = e->message->view.tree;
-  if (!tree) return 0;
-  const upb_Array* array = upb_Message_GetFieldByDef(tree, e->access.field->def).array_val;
+  return tree ? (upb_Array*)upb_Message_GetFieldByDef(tree, e->access.field->def).array_val : NULL;
+}
+
+static size_t list_size(const edit* e) {
+  const upb_Array* array = list_of(e);
   return array ? upb_Array_Size(array) : 0;
 }
 
@@ -194,16 +233,54 @@ static pbw_status splice_made(const edit* e, size_t start, size_t removed,
   return PBW_OK;
 }
 
-static pbw_status splice(const edit* e, size_t start, size_t removed, const pbw_value* values,
+// An edit of a list of messages that removes at most one and adds at most one, and so may be either
+// half of a pbw_pending_move. `value` may be NULL.
+static pbw_status splice_one_message(edit* e, size_t index, bool removes, const pbw_value* value) {
+  pbw_document* document = e->message->document;
+  pbw_pending_move* pending = &document->pending_move;
+  const upb_Array* list = list_of(e);
+  const upb_Message* removed = removes ? upb_Array_Get(list, index).msg_val : NULL;
+  const upb_Message* given = value ? own_tree(e, value) : NULL;
+  bool completes = removes && given != removed &&
+                   pbw_move_is_completed_by(pending, document->generation, list, index);
+  bool is_moved = given && given == (completes ? pending->replaced : removed);
+  upb_MessageValue made = {.msg_val = given};
+  if (value && !is_moved) PBW_TRY(make_value(e, e->access.field, value, &made));
+  if (completes) pbw_move_complete(pending);
+  PBW_TRY(splice_made(e, index, removes, &made, value != NULL));
+  if (given && !is_moved) {
+    *pending = (pbw_pending_move){.copy = made.msg_val,
+                                  .original = given,
+                                  .replaced = completes ? pending->replaced : removed,
+                                  .list = list_of(e),
+                                  .index = index,
+                                  .generation = document->generation};
+  }
+  return PBW_OK;
+}
+
+// `made` has room for each value.
+static pbw_status splice_many(edit* e, size_t start, size_t removed, const pbw_value* values,
+                              size_t count, upb_MessageValue* made) {
+  const pbw_field* field = e->access.field;
+  if (may_move(e, field, values, count)) {
+    for (size_t i = start; i < start + removed; i++) {
+      PBW_TRY(note_removal(e, upb_Array_Get(list_of(e), i).msg_val));
+    }
+  }
+  for (size_t i = 0; i < count; i++) PBW_TRY(make_or_move(e, field, &values[i], &made[i]));
+  return splice_made(e, start, removed, made, count);
+}
+
+static pbw_status splice(edit* e, size_t start, size_t removed, const pbw_value* values,
                          size_t count) {
+  if (e->access.field->message && removed <= 1 && count <= 1) {
+    return splice_one_message(e, start, removed, count ? values : NULL);
+  }
   pbw_arena* scratch = &e->access.reader->scratch;
   pbw_mark mark = pbw_arena_mark(scratch);
   upb_MessageValue* made = PBW_NEW(scratch, upb_MessageValue, count);
-  pbw_status status = made ? PBW_OK : fail_memory(e);
-  for (size_t i = 0; status == PBW_OK && i < count; i++) {
-    status = make_value(e, e->access.field, &values[i], &made[i]);
-  }
-  if (status == PBW_OK) status = splice_made(e, start, removed, made, count);
+  pbw_status status = made ? splice_many(e, start, removed, values, count, made) : fail_memory(e);
   pbw_arena_release(scratch, mark);
   return status;
 }
@@ -288,21 +365,60 @@ pbw_status pbw_message_add_message(pbw_message* message, const char* name, pbw_m
 
 // ---- Maps ----
 
-// `made` has room for each key and value.
-static pbw_status put_all(const edit* e, const pbw_value* keys, const pbw_value* values,
-                          size_t count, bool replace, upb_MessageValue* made) {
-  for (size_t i = 0; i < count; i++) {
-    PBW_TRY(make_key(e, &keys[i], &made[2 * i]));
-    PBW_TRY(make_value(e, pbw_map_value(e->access.field), &values[i], &made[2 * i + 1]));
+// NULL if there is none yet.
+static upb_Map* map_of(const edit* e) {
+  const upb_Message* tree = e->message->view.tree;
+  return tree ? (upb_Map*)upb_Message_GetFieldByDef(tree, e->access.field->def).map_val : NULL;
+}
+
+static pbw_status put_made(const edit* e, upb_Map* map, upb_MessageValue key,
+                           upb_MessageValue value) {
+  upb_MapInsertStatus outcome = upb_Map_Insert(map, key, value, e->arena);
+  if (outcome == kUpb_MapInsertStatus_Inserted) {
+    pbw_note_key_added(&e->message->document->key_heaps, map, key);
   }
+  return outcome == kUpb_MapInsertStatus_OutOfMemory ? fail_memory(e) : PBW_OK;
+}
+
+// Whether the key was there.
+static bool delete_made(const edit* e, upb_MessageValue key) {
+  upb_Map* map = for_removal(e) ? map_of(e) : NULL;
+  if (!map || !upb_Map_Delete(map, key, NULL)) return false;
+  pbw_note_key_deleted(&e->message->document->key_heaps, map);
+  return true;
+}
+
+static pbw_status note_replaced_values(edit* e, const upb_MessageValue* keys, size_t count,
+                                       bool replaces_all) {
+  const upb_Map* map = map_of(e);
+  if (!map) return PBW_OK;
+  upb_MessageValue key;
+  upb_MessageValue value;
+  if (replaces_all) {
+    for (size_t at = kUpb_Map_Begin; upb_Map_Next(map, &key, &value, &at);) {
+      PBW_TRY(note_removal(e, value.msg_val));
+    }
+    return PBW_OK;
+  }
+  for (size_t i = 0; i < count; i++) {
+    if (upb_Map_Get(map, keys[i], &value)) PBW_TRY(note_removal(e, value.msg_val));
+  }
+  return PBW_OK;
+}
+
+// `made` has room for the keys, and after them for the values.
+static pbw_status put_all(edit* e, const pbw_value* keys, const pbw_value* values, size_t count,
+                          bool replace, upb_MessageValue* made) {
+  const pbw_field* field = pbw_map_value(e->access.field);
+  for (size_t i = 0; i < count; i++) PBW_TRY(make_key(e, &keys[i], &made[i]));
+  if (may_move(e, field, values, count)) PBW_TRY(note_replaced_values(e, made, count, replace));
+  for (size_t i = 0; i < count; i++) PBW_TRY(make_or_move(e, field, &values[i], &made[count + i]));
   upb_Message* tree = for_removal(e);
   if (tree && replace) upb_Message_ClearFieldByDef(tree, e->access.field->def);
   if (!count) return PBW_OK;
   upb_MutableMessageValue map;
   PBW_TRY(mutable_field(e, &map));
-  for (size_t i = 0; i < count; i++) {
-    if (!upb_Map_Set(map.map, made[2 * i], made[2 * i + 1], e->arena)) return fail_memory(e);
-  }
+  for (size_t i = 0; i < count; i++) PBW_TRY(put_made(e, map.map, made[i], made[count + i]));
   return PBW_OK;
 }
 
@@ -338,7 +454,8 @@ pbw_status pbw_message_put_message(pbw_message* message, const char* name, const
   upb_MessageValue value;
   if (!upb_Map_Get(map.map, made_key, &value)) {
     value.msg_val = pbw_tree_new(field->message, e.arena);
-    if (!value.msg_val || !upb_Map_Set(map.map, made_key, value, e.arena)) return fail_memory(&e);
+    if (!value.msg_val) return fail_memory(&e);
+    PBW_TRY(put_made(&e, map.map, made_key, value));
   }
   // Read back, since a hint may give the value under this key a type of its own.
   pbw_value found;
@@ -354,9 +471,27 @@ pbw_status pbw_message_delete(pbw_message* message, const char* name, const pbw_
   PBW_TRY(begin(&e, message, name, PBW_SHAPE_MAP, error));
   upb_MessageValue made_key;
   PBW_TRY(make_key(&e, key, &made_key));
-  upb_Message* tree = for_removal(&e);
-  upb_Map* map = tree ? upb_Message_Mutable(tree, e.access.field->def, NULL).map : NULL;
-  if (map && upb_Map_Delete(map, made_key, NULL) && was_present) *was_present = true;
+  if (delete_made(&e, made_key) && was_present) *was_present = true;
+  return PBW_OK;
+}
+
+pbw_status pbw_message_pop(pbw_message* message, const char* name, pbw_value* key, pbw_value* value,
+                           pbw_error** error) {
+  edit e;
+  *key = *value = (pbw_value){0};
+  PBW_TRY(begin(&e, message, name, PBW_SHAPE_MAP, error));
+  if (!map_of(&e) || !upb_Map_Size(map_of(&e))) return PBW_END;
+  pbw_reader* reader = e.access.reader;
+  pbw_view map;
+  pbw_entry least;
+  PBW_TRY(pbw_view_get(reader, &e.access.message, e.access.field, &map));
+  if (!pbw_least_key(&message->document->key_heaps, &map, &least.key)) {
+    return fail_memory(&e);
+  }
+  PBW_TRY(pbw_view_lookup(reader, &map, &least.key, &least.value));
+  PBW_TRY(pbw_give_value(message, e.access.field, &least.key, &least.value, value));
+  pbw_value_from_view(&least.key, key);
+  delete_made(&e, pbw_view_to_upb(pbw_map_key(e.access.field), &least.key));
   return PBW_OK;
 }
 

@@ -56,9 +56,8 @@ pbw_status pbw_access_numbers(const pbw_access* access, pbw_field_type element_t
                   pbw_field_type_name(element_type));
 }
 
-// The public form of a value that was read at that step from `parent`.
-static pbw_status give_value(const pbw_message* parent, const pbw_field* field, const pbw_view* key,
-                             const pbw_view* view, pbw_value* value) {
+pbw_status pbw_give_value(const pbw_message* parent, const pbw_field* field, const pbw_view* key,
+                          const pbw_view* view, pbw_value* value) {
   pbw_value_from_view(view, value);
   if (view->kind != PBW_KIND_MESSAGE) return PBW_OK;
   return pbw_handle_new(parent, field, key, view, &value->message);
@@ -97,7 +96,7 @@ pbw_status pbw_message_get(const pbw_message* message, const char* name, pbw_val
   *value = (pbw_value){0};
   PBW_TRY(read_field(message, name, PBW_SHAPE_ANY, &access, &view, error));
   if (view.kind == PBW_KIND_NULL) pbw_view_default(access.reader, access.field, &view);
-  return give_value(message, access.field, NULL, &view, value);
+  return pbw_give_value(message, access.field, NULL, &view, value);
 }
 
 pbw_status pbw_message_which(const pbw_message* message, const char* oneof, const pbw_field** field,
@@ -172,7 +171,7 @@ pbw_status pbw_message_get_at(const pbw_message* message, const char* name, int6
     PBW_TRY(pbw_view_element(access.reader, &list, position, &element));
   }
   pbw_view key = pbw_index_view(position);
-  return give_value(message, access.field, &key, &element, value);
+  return pbw_give_value(message, access.field, &key, &element, value);
 }
 
 // The low `size` bytes of each value.
@@ -241,7 +240,7 @@ pbw_status pbw_message_lookup(const pbw_message* message, const char* name, cons
   PBW_TRY(read_field(message, name, PBW_SHAPE_MAP, &access, &map, error));
   PBW_TRY(pbw_value_to_view(access.field, pbw_map_key(access.field), &given, &wanted, error));
   PBW_TRY(pbw_view_lookup(access.reader, &map, &wanted, &found));
-  return give_value(message, access.field, &wanted, &found, value);
+  return pbw_give_value(message, access.field, &wanted, &found, value);
 }
 
 // ---- Iterators ----
@@ -334,5 +333,5 @@ pbw_status pbw_iterator_next(pbw_iterator* iterator, pbw_value* key, pbw_value* 
   PBW_TRY(iterator->field->kind == PBW_KIND_LIST ? next_element(iterator, reader, edited, &next)
                                                  : next_entry(iterator, reader, edited, &next));
   if (key) pbw_value_from_view(&next.key, key);
-  return value ? give_value(message, iterator->field, &next.key, &next.value, value) : PBW_OK;
+  return value ? pbw_give_value(message, iterator->field, &next.key, &next.value, value) : PBW_OK;
 }

@@ -1,7 +1,13 @@
 /* Building and editing messages by field name. pbwalk/message.h tells of names, handles and
  * threads.
  *
- * What is given is copied, messages too. A value must suit its field:
+ * What is given is copied, messages too, unless it only changes its place within one field. Such a
+ * message is moved, and handles to it still edit the root. That is one which the call itself takes
+ * out of the field, as when pbw_message_splice gives a list its own elements in another order. It
+ * is also an element copied to another place in its list, if the very next edit overwrites or
+ * removes it and the copy was not read, so two calls of pbw_message_set_at swap two elements.
+ *
+ * A value must suit its field:
  *
  *   integer        INT, UINT or ENUM within its range
  *   float, double  FLOAT, DOUBLE, INT or UINT
@@ -77,7 +83,7 @@ PBW_API pbw_status pbw_message_add_message(pbw_message* message, const char* nam
 PBW_API pbw_status pbw_message_remove(pbw_message* message, const char* name, int64_t index,
                                       pbw_error** error);
 /* Replaces `removed` elements from `start` on with `count` values: to insert, to remove a range, or
- * to assign the whole list. `removed` may reach past the end. */
+ * to assign, filter or reorder the whole list. `removed` may reach past the end. */
 PBW_API pbw_status pbw_message_splice(pbw_message* message, const char* name, size_t start,
                                       size_t removed, const pbw_value* values, size_t count,
                                       pbw_error** error);
@@ -98,6 +104,10 @@ PBW_API pbw_status pbw_message_put_message(pbw_message* message, const char* nam
 /* An absent key is no error. `was_present` may be NULL. */
 PBW_API pbw_status pbw_message_delete(pbw_message* message, const char* name, const pbw_value* key,
                                       bool* was_present, pbw_error** error);
+/* Removes the entry with the least key and gives it, or PBW_END. After the first call on a map,
+ * each takes logarithmic time. */
+PBW_API pbw_status pbw_message_pop(pbw_message* message, const char* name, pbw_value* key,
+                                   pbw_value* value, pbw_error** error);
 
 /* ---- Whole messages ---- */
 

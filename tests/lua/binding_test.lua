@@ -249,5 +249,27 @@ function cases.values_that_the_module_gave_go_back_in()
   same(m:query(".large == ($n | tonumber)", { n = ("%u"):format(m.large) })(), true)
 end
 
+function cases.messages_follow_the_table_library_as_tables_do()
+  local function rearrange(m)
+    local held = table.move(m.children, 1, #m.children, 1, {})
+    m.children = m.children
+    table.sort(m.children, function(a, b) return a.small * 7 % 20 < b.small * 7 % 20 end)
+    table.insert(m.children, 2, { small = 50 })
+    table.remove(m.children, 5)
+    m.children[1], m.children[9] = m.children[9], m.children[1]
+    local child = m.child
+    m.child = m.child
+    child.small = 99
+    for _, each in ipairs(held) do each.small = each.small + 100 end
+    local numbers = { m.child.small }
+    for _, each in ipairs(m.children) do numbers[#numbers + 1] = each.small end
+    return table.concat(numbers, " ")
+  end
+  local model = { child = {}, children = {} }
+  for i = 1, 20 do model.children[i] = { small = i } end
+  local ours = All:parse(All:new(model):serialize())
+  same(rearrange(ours), rearrange(model))
+end
+
 cases[arg[1]]()
 print("passed")

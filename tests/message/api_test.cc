@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <map>
 #include <thread>
 
 #include "tests/message/handy.h"
@@ -490,6 +491,101 @@ TEST(Limits, AFieldOf2GiBIsReadAndEditedButNotWritten) {
   EXPECT_EQ(output.text, "");
   chain.reset();
   munmap(memory, total);
+}
+
+TEST_P(Reading, AMessageThatStaysInItsFieldKeepsItsHandles) {
+  Message all = Read(
+      "child {} children { i32: 0 } children { i32: 1 } children { i32: 2 } "
+      "named { key: 'a' value { i32: 3 } } named { key: 'b' value { i32: 4 } }");
+  Message child = Child(all, "child");
+  Message first = Child(all, "children", 0), second = Child(all, "children", 1);
+  Message last = Child(all, "children", 2);
+  Message a = Own(Lookup(all, "named", "a").message), b = Own(Lookup(all, "named", "b").message);
+  Set(all, "child", child);
+  // The second mention of `last` is a copy, and so is `child`, which stays where it is.
+  const pbw_value list[] = {Value(last), Value(first), Value(last), Value(child)};
+  MUST(pbw_message_splice(all.get(), "children", 0, SIZE_MAX, list, 4, error));
+  const pbw_value keys[] = {Value("a"), Value("c")}, values[] = {Value(a), Value(b)};
+  MUST(pbw_message_put_all(all.get(), "named", keys, values, 2, false, error));
+  for (const Message& handle : {child, first, second, last, a, b}) Set(handle, "flag", true);
+  EXPECT_EQ(Print(all), Print(All("child { flag: true } children { i32: 2 flag: true } "
+                                  "children { i32: 0 flag: true } children { i32: 2 } children {} "
+                                  "named { key: 'a' value { i32: 3 flag: true } } "
+                                  "named { key: 'b' value { i32: 4 flag: true } } "
+                                  "named { key: 'c' value { i32: 4 } }")));
+}
+
+TEST_P(Reading, ACopyBecomesAMoveOnlyIfNobodyCouldTell) {
+  enum { kNothing, kEditOriginal, kReadCopy };
+  for (int between : {kNothing, kEditOriginal, kReadCopy}) {
+    Message all = Read("children { i32: 0 } children { i32: 1 }");
+    Message first = Child(all, "children", 0), second = Child(all, "children", 1), copy;
+    MUST(pbw_message_set_at(all.get(), "children", 0, Value(second), error));
+    if (between == kEditOriginal) Set(second, "i32", 9);
+    if (between == kReadCopy) copy = Child(all, "children", 0);
+    MUST(pbw_message_set_at(all.get(), "children", 1, Value(first), error));
+    Set(first, "flag", true);
+    Set(copy ? copy : second, "u32", 5);
+    const char* expected[] = {"children { i32: 1 u32: 5 } children { i32: 0 flag: true }",
+                              "children { i32: 1 } children { i32: 0 }",
+                              "children { i32: 1 u32: 5 } children { i32: 0 }"};
+    EXPECT_EQ(Print(all), Print(All(expected[between])));
+  }
+}
+
+TEST(Moving, NoMessageEverHasTwoPlaces) {
+  Random random(1);
+  for (int round = 0; round < 2000; round++) {
+    Message all = All("children { i32: 0 } children { i32: 1 } children { i32: 2 }");
+    const Message held[] = {Child(all, "children", 0), Child(all, "children", 1),
+                            Child(all, "children", 2)};
+    std::vector<int64_t> model = {0, 1, 2};
+    for (int step = 0; step < 5; step++) {
+      size_t start = random() % 3, given = random() % 3, removed = random() % 8 != 0;
+      MUST(pbw_message_splice(all.get(), "children", start, removed, Value(held[given]), 1, error));
+      model.insert(model.erase(model.begin() + start, model.begin() + start + removed), given);
+    }
+    for (size_t i = 0; i < model.size(); i++) {
+      ASSERT_EQ(Get(Child(all, "children", i), "i32").integer, model[i]);
+      Set(Child(all, "children", i), "i32", -1);
+    }
+  }
+}
+
+TEST_P(Reading, PoppingGivesTheLeastKeyHoweverTheMapChanges) {
+  Random random(1);
+  Message all = Read("named { key: '5' value { i32: 5 } }");
+  std::map<std::string, int> model = {{"5", 5}};
+  for (int step = 0; step < 4000; step++) {
+    const std::string name = std::to_string(random() % 60);
+    uint64_t choice = random() % 100;
+    if (choice < 30) {
+      MUST(pbw_message_put(all.get(), "named", Value(name.c_str()),
+                           Value(All("i32: " + std::to_string(model[name] = step))), error));
+    } else if (choice < 50) {
+      Set(PutMessage(all, "named", name.c_str()), "i32", model[name] = step);
+    } else if (choice < 55) {
+      std::string value = std::to_string(model[name] = step);
+      Message other = All("named { key: '" + name + "' value { i32: " + value + " } }");
+      MUST(pbw_message_merge(all.get(), other.get(), error));
+    } else if (choice < 70) {
+      model.erase(name);
+      MUST(pbw_message_delete(all.get(), "named", Value(name.c_str()), nullptr, error));
+    } else if (choice == 70) {
+      model.clear();
+      MUST(step % 2 ? pbw_message_clear(all.get(), error)
+                    : pbw_message_clear_field(all.get(), "named", error));
+    } else {
+      pbw_value key, value;
+      ASSERT_EQ(pbw_message_pop(all.get(), "named", &key, &value, nullptr),
+                model.empty() ? PBW_END : PBW_OK);
+      if (model.empty()) continue;
+      ASSERT_EQ(Get(Own(value.message), "i32").integer, model.begin()->second);
+      ASSERT_EQ(Text(key), model.begin()->first);
+      model.erase(model.begin());
+    }
+    ASSERT_EQ(Count(all, "named"), model.size());
+  }
 }
 
 TEST(Threads, HandlesAreReleasedWhileTheRootIsEdited) {

@@ -8,6 +8,8 @@ import random
 import subprocess
 import sys
 from collections.abc import MutableMapping, MutableSequence
+from functools import partial
+from types import SimpleNamespace
 
 import numpy
 import pbwalk
@@ -212,6 +214,93 @@ def test_submessages_are_live_and_outlast_their_removal():
         ],
         "named": {"k": {"small": 2}},
     }
+
+
+def swap(items, i, j):
+    items[i], items[j] = items[j], items[i]
+
+
+def rotate(items):
+    items.append(items[0])
+    del items[0]
+
+
+@pytest.mark.parametrize(
+    "rearrange",
+    [
+        lambda m: m.children.sort(key=lambda child: -child.small % 3),
+        lambda m: m.children.sort(key=lambda child: child.small % 2, reverse=True),
+        lambda m: m.children.reverse(),
+        lambda m: setattr(m, "children", list(m.children)),
+        lambda m: setattr(m, "children", [child for child in m.children if child.small % 2]),
+        lambda m: m.children.__setitem__(2, m.children[2]),
+        lambda m: m.children.__setitem__(slice(1, 4), m.children[3:0:-1]),
+        lambda m: m.children.__setitem__(slice(None, None, 2), m.children[4::-2]),
+        lambda m: m.children.__delitem__(slice(None, None, -2)),
+        lambda m: swap(m.children, 0, 3),
+        lambda m: rotate(m.children),
+        lambda m: random.Random(3).shuffle(m.children),
+    ],
+)
+def test_messages_follow_a_rearranged_list_as_objects_do(rearrange):
+    ours = All.parse(All.new(children=[{"small": n} for n in range(5)]).serialize())
+    model = SimpleNamespace(children=[SimpleNamespace(small=n) for n in range(5)])
+    for message in ours, model:
+        held = list(message.children)
+        rearrange(message)
+        for child in held:
+            child.small += 100
+    assert [child.small for child in ours.children] == [child.small for child in model.children]
+
+
+def test_a_message_assigned_to_its_own_field_stays_live():
+    message = All.new(child={}, named={"a": {}, "b": {}})
+    child, a, b = message.child, *message.named.values()
+    message.child = message.child
+    message.named["a"] = message.named["a"]
+    message.named.update(message.named)
+    message.named = {key.upper(): value for key, value in message.named.items()}
+    message.children.append(child)
+    child.small, a.small, b.small = 1, 2, 3
+    assert message.to_dict() == {
+        "child": {"small": 1},
+        "children": [{}],
+        "named": {"A": {"small": 2}, "B": {"small": 3}},
+    }
+
+
+def test_a_large_map_is_emptied_through_ever_new_views():
+    """Sorting the keys for each pop would take this test past its time limit."""
+    keys = range(-50_000, 50_000)
+    message = All.parse(All.new(numbered=dict.fromkeys(keys, "v")).serialize())
+    while message.numbered:
+        key, _ = message.numbered.popitem()
+        message.numbers.append(key)
+        if key < 0:
+            message.numbered[key + len(keys)] = "later"
+    assert message.numbers == range(-50_000, 100_000)
+
+
+def test_an_aligned_array_is_copied_only_if_need_be():
+    values = numpy.arange(6, dtype=numpy.float32)
+    tensor_type = pbwalk.Schema.builtin("onnx").message("TensorProto")
+    seen = set()
+    for padding in ("x" * size for size in range(8)):
+        wire = All.new(text=padding, data=values, floats=values, blobs=[values]).serialize()
+        message = All.parse(wire)
+        tensor = tensor_type.new(name=padding, dims=[6], data_type="FLOAT", raw_data=values)
+        for read, alignment in [
+            (tensor_type.parse(tensor.serialize()).to_numpy, 4),
+            (partial(message.view, "floats"), 4),
+            (partial(message.view, "data"), 8),
+            (partial(message.blobs.view, 0), 8),
+        ]:
+            lent, aligned = (numpy.frombuffer(read(aligned=x), "f4") for x in (False, True))
+            assert aligned.ctypes.data % alignment == 0 and aligned.tolist() == values.tolist()
+            was_aligned = lent.ctypes.data % alignment == 0
+            assert numpy.shares_memory(lent, aligned) == was_aligned
+            seen.add(was_aligned)
+    assert seen == {False, True}
 
 
 def test_whole_messages():

@@ -265,6 +265,13 @@ void Build(const Yard& yard, Run& run) {
   CALL(pbw_message_add_numbers, message, "levels", levels, PBW_TYPE_FLOAT, 9);
   CALL(pbw_message_put_all, message, "notes", keys, texts, 3, false);
   CALL(pbw_message_delete, message, "notes", keys, nullptr);
+  pbw_value key, value;
+  CALL(pbw_message_pop, message, "notes", &key, &value);
+  run.Note(key.integer);
+  CALL(pbw_message_get_at, message, "parts", 0, &value);
+  *&child = value.message;
+  const pbw_value twice[] = {value, value};
+  CALL(pbw_message_splice, message, "parts", 0, 1, twice, 2);
   CALL(pbw_message_remove, message, "parts", 0);
   CALL(pbw_message_add_message, message, "parts", &child);
   CALL(pbw_message_merge, child, other);

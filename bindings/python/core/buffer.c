@@ -124,6 +124,15 @@ CORE_FUNCTION(view_numbers) {
   return bytes.data ? borrow((PyObject*)message, bytes) : copy_numbers(message, field, count);
 }
 
+CORE_FUNCTION(is_aligned) {
+  Py_buffer view;
+  unsigned long alignment;
+  if (!PyArg_ParseTuple(args, "y*k", &view, &alignment)) return NULL;
+  bool is_aligned = ((uintptr_t)view.buf & (alignment - 1)) == 0;
+  PyBuffer_Release(&view);
+  return PyBool_FromLong(is_aligned);
+}
+
 // ---- Tensors ----
 
 static void release_tensor(void* tensor) { pbw_tensor_free(tensor); }
@@ -198,9 +207,6 @@ CORE_FUNCTION(tensor) {
 }
 
 PyMethodDef core_buffer_functions[] = {
-    CORE_ENTRY(view_bytes),
-    CORE_ENTRY(number_format),
-    CORE_ENTRY(view_numbers),
-    CORE_ENTRY(tensor),
-    {0},
+    CORE_ENTRY(view_bytes), CORE_ENTRY(number_format), CORE_ENTRY(view_numbers),
+    CORE_ENTRY(is_aligned), CORE_ENTRY(tensor),        {0},
 };

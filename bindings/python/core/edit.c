@@ -265,6 +265,23 @@ CORE_FUNCTION(delete) {
   return end(&e) ? core_raise(e.error) : PyBool_FromLong(was_present);
 }
 
+// The least key of a map and its value, or None.
+CORE_FUNCTION(pop) {
+  core_message* message;
+  const char* name;
+  edit e;
+  if (!PyArg_ParseTuple(args, "O&s", core_as_message, &message, &name) ||
+      !begin(&e, message, Py_None)) {
+    return NULL;
+  }
+  pbw_value key;
+  pbw_value value;
+  pbw_status status = pbw_message_pop(message->handle, name, &key, &value, &e.error);
+  if (end(&e) || status == PBW_END) return core_none(e.error);
+  PyObject* item = core_from_value(&value, message);
+  return item ? Py_BuildValue("NN", core_from_value(&key, NULL), item) : NULL;
+}
+
 CORE_FUNCTION(merge) {
   core_message* message;
   core_message* other;
@@ -320,12 +337,21 @@ CORE_FUNCTION(pack) {
 }
 
 PyMethodDef core_edit_functions[] = {
-    CORE_ENTRY(try_append),  CORE_ENTRY(set),
-    CORE_ENTRY(clear),       CORE_ENTRY(splice),
-    CORE_ENTRY(set_at),      CORE_ENTRY(remove),
-    CORE_ENTRY(add_numbers), CORE_ENTRY(put_all),
-    CORE_ENTRY(put_message), CORE_ENTRY(delete),
-    CORE_ENTRY(merge),       CORE_ENTRY(merge_bytes),
-    CORE_ENTRY(set_unknown), CORE_ENTRY(discard_unknown),
-    CORE_ENTRY(pack),        {0},
+    CORE_ENTRY(try_append),
+    CORE_ENTRY(set),
+    CORE_ENTRY(clear),
+    CORE_ENTRY(splice),
+    CORE_ENTRY(set_at),
+    CORE_ENTRY(remove),
+    CORE_ENTRY(add_numbers),
+    CORE_ENTRY(put_all),
+    CORE_ENTRY(put_message),
+    CORE_ENTRY(delete),
+    CORE_ENTRY(merge),
+    CORE_ENTRY(merge_bytes),
+    CORE_ENTRY(set_unknown),
+    CORE_ENTRY(discard_unknown),
+    CORE_ENTRY(pack),
+    CORE_ENTRY(pop),
+    {0},
 };

@@ -61,6 +61,11 @@ def _same_layout(values: object, wanted: str | None) -> memoryview | None:
     return view if fits and view.ndim == 1 and view.c_contiguous else None
 
 
+def align(view: memoryview[Any], alignment: int = 8) -> memoryview[Any]:
+    """The bytes themselves if their address is a multiple of `alignment`, else a copy at one."""
+    return view if _core.is_aligned(view, alignment) else memoryview(bytes(view))
+
+
 class Repeated(_core.Exporter, MutableSequence[Any]):
     """A list field. One of numbers also has the buffer protocol."""
 
@@ -89,7 +94,7 @@ class Repeated(_core.Exporter, MutableSequence[Any]):
         if positions.step == 1:
             self._splice(positions.start, len(positions), value)
         else:
-            elements = list(self)
+            elements = self._stored()
             elements[index] = value
             self[:] = elements
 
@@ -101,8 +106,9 @@ class Repeated(_core.Exporter, MutableSequence[Any]):
         if positions.step == 1:
             self._splice(positions.start, len(positions), ())
         else:
-            for position in sorted(positions, reverse=True):
-                del self[position]
+            elements = self._stored()
+            del elements[index]
+            self[:] = elements
 
     def insert(self, index: SupportsIndex, value: Any) -> None:
         position = range(len(self))[operator.index(index) :].start
@@ -127,22 +133,30 @@ class Repeated(_core.Exporter, MutableSequence[Any]):
         _core.clear(self._message, self._name, False)
 
     def sort(self, *, key: Callable[[Any], Any] | None = None, reverse: bool = False) -> None:
-        """Puts copies in order, so messages that were read from the list before are detached."""
-        self[:] = sorted(self, key=key, reverse=reverse)
+        keys = list(self if key is None else map(key, self))
+        pairs = sorted(
+            zip(keys, self._stored(), strict=True), key=lambda pair: pair[0], reverse=reverse
+        )
+        self[:] = [element for _, element in pairs]
 
-    def view(self, index: SupportsIndex | None = None) -> memoryview[Any]:
+    def reverse(self) -> None:
+        self[:] = self._stored()[::-1]
+
+    def view(self, index: SupportsIndex | None = None, *, aligned: bool = False) -> memoryview[Any]:
         """The numbers as a read-only array, or with an index the bytes of one element.
 
-        Nothing is copied if the input holds them that way. Later edits do not show in it.
+        Nothing is copied if the input holds them that way, unless they must be `aligned` and are
+        not. Later edits do not show in it.
         """
         if index is None and (code := _core.number_format(self._message, self._name)):
-            return memoryview(_core.view_numbers(self._message, self._name)).cast(code)
+            numbers = memoryview(_core.view_numbers(self._message, self._name))
+            return (align(numbers, struct.calcsize(code)) if aligned else numbers).cast(code)
         view = None if index is None else _core.view_bytes(self._message, self._name, index)
         if view is None:
             field = self._field
             wanted = "numbers" if index is None else "bytes"
             raise fail("type", f'field "{field.full_name}" holds {field.type}, not {wanted}')
-        return view
+        return align(view) if aligned else view
 
     def __add__(self, other: list[Any] | Repeated) -> list[Any]:
         return [*self, *other] if isinstance(other, list | Repeated) else NotImplemented
@@ -164,6 +178,10 @@ class Repeated(_core.Exporter, MutableSequence[Any]):
     @property
     def _field(self) -> Field:
         return field_of(self._message, self._name)
+
+    def _stored(self) -> list[Any]:
+        """The elements to put back: without hints, which might give bytes another encoding."""
+        return list(Repeated(_core.with_hints(self._message, False), self._name))
 
     def _splice(self, start: int, removed: int, values: Iterable[Any]) -> None:
         _splice(self._message, self._field, start, removed, values)
@@ -188,8 +206,7 @@ def _splice(message: Message, field: Field, start: int, removed: int, values: An
 class Map(MutableMapping[Any, Any]):
     """A map field, ordered by key."""
 
-    __slots__ = ("_message", "_name", "_popping")
-    _popping: Iterator[tuple[Any, Any]]
+    __slots__ = ("_message", "_name")
 
     def __init__(self, message: Message, name: str) -> None:
         self._message = message
@@ -222,13 +239,10 @@ class Map(MutableMapping[Any, Any]):
         _core.delete(self._message, self._name, plain(key))
 
     def popitem(self) -> tuple[Any, Any]:
-        # Each new iterator sorts the keys, so one serves for as long as it can.
-        item = next(self._popping, None) if hasattr(self, "_popping") else None
+        """Removes the entry with the least key, and returns it."""
+        item = _core.pop(self._message, self._name)
         if item is None:
-            self._popping = iter(self.items())
-            if (item := next(self._popping, None)) is None:
-                raise fail("not_found", "the map is empty")
-        del self[item[0]]
+            raise fail("not_found", "the map is empty")
         return item
 
     def items(self) -> ItemsView[Any, Any]:

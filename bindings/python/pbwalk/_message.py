@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from . import _core
-from ._containers import Map, Repeated, field_of
+from ._containers import Map, Repeated, align, field_of
 from ._errors import Error, fail
 from ._files import Compression, Format, save
 from ._query import Query
@@ -55,15 +55,19 @@ class Message(_core.Message):
         """The name of the oneof's member that is set."""
         return _core.which(self, oneof)
 
-    def view(self, name: str) -> memoryview[Any]:
-        """A bytes field or a list of numbers, read-only, and without a copy where that can be."""
+    def view(self, name: str, *, aligned: bool = False) -> memoryview[Any]:
+        """A bytes field or a list of numbers, read-only, and without a copy where that can be.
+
+        It may lie at any address. With `aligned`, it is copied if that does not suit its numbers,
+        or for bytes, numbers of any size.
+        """
         field = field_of(self, name)
         if field.is_list:
-            return Repeated(self, name).view()
+            return Repeated(self, name).view(aligned=aligned)
         view = _core.view_bytes(self.with_hints(False), name)
         if view is None:
             raise fail("type", f'field "{field.full_name}" holds {field.type}, not bytes')
-        return view
+        return align(view) if aligned else view
 
     def with_hints(self, use_hints: bool = True) -> Message:
         """The same message, in which hinted integers read as enums, and bytes as their content."""
@@ -166,10 +170,11 @@ class Message(_core.Message):
             warnings.warn(f"the dict loses unknown fields, as of a {first_loser}", stacklevel=2)
         return whole
 
-    def to_numpy(self) -> numpy.typing.NDArray[Any]:
+    def to_numpy(self, *, aligned: bool = False) -> numpy.typing.NDArray[Any]:
         """The elements of a tensor, however it stores them; without a copy where that can be.
 
-        Types that NumPy lacks, such as bfloat16 and int4, are widened.
+        Types that NumPy lacks, such as bfloat16 and int4, are widened. The elements may lie at any
+        address, which slows arithmetic; with `aligned`, such an array is copied.
         """
         import numpy
 
@@ -177,6 +182,8 @@ class Message(_core.Message):
         if given == "string":
             return numpy.array(elements, dtype=object).reshape(shape)
         array = numpy.frombuffer(elements, dtype=given).reshape(shape)
+        if aligned and not array.flags.aligned:
+            array = array.copy()
         return array.astype(declared, copy=False) if declared == "float16" else array
 
     # ---- As a Python object
