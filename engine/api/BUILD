@@ -21,6 +21,7 @@ c_library(
         "//engine/inspect:outline",
         "//engine/inspect:show",
         "//engine/inspect:size",
+        "//engine/lex",
         "//engine/query",
         "//engine/schema",
         "//engine/stream",

@@ -1,8 +1,10 @@
 #include "pbwalk/check.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 
 #include "engine/api/stream.h"
+#include "engine/base/folder.h"
 #include "engine/base/utf8.h"
 #include "engine/stream/detect.h"
 #include "engine/tensor/tensor.h"
@@ -34,9 +36,7 @@ static pbw_status try_tensor(const checker* self, const pbw_view* tensor, pbw_er
   reader->origin = NULL;
   reader->limits.max_elements = UINT64_MAX;
   pbw_mark mark = pbw_arena_mark(&reader->scratch);
-  pbw_elements elements;
-  pbw_status status = pbw_elements_open(reader, &reader->scratch, tensor, self->path, &elements);
-  pbw_elements_close(&elements);
+  pbw_status status = pbw_tensor_check(reader, &reader->scratch, tensor, self->path);
   pbw_arena_release(&reader->scratch, mark);
   reader->error = error;
   reader->origin = origin;
@@ -166,6 +166,42 @@ static pbw_status check_expected(pbw_reader* reader, const pbw_view* message, pb
   return PBW_OK;
 }
 
+static bool has_match(const pbw_paths* names, const char* pattern) {
+  for (size_t i = 0; i < names->count; i++) {
+    if (fnmatch(pattern, names->items[i], 0) == 0) return true;
+  }
+  return false;
+}
+
+// Its files are no protobuf, so all that can be told is whether they are there.
+static pbw_status check_companion(const pbw_stream* stream, pbw_reader* reader,
+                                  const pbw_companion* companion) {
+  const char* path = pbw_join_path(&reader->scratch, stream->traits.folder, companion->folder);
+  if (!path) return pbw_reader_fail_memory(reader);
+  pbw_paths names = {0};
+  if (pbw_is_folder(path)) PBW_TRY(pbw_list_files(path, &reader->scratch, &names, reader->error));
+  size_t found = 0;
+  while (found < companion->expected_count && has_match(&names, companion->expected[found]))
+    found++;
+  pbw_error* warning = NULL;
+  if (found < companion->expected_count) {
+    pbw_fail(&warning, PBW_ERROR_NOT_FOUND, "\"%s\" is missing%s", companion->expected[found],
+             names.count ? ", and the content of the other files is not checked" : "");
+  } else if (names.count) {
+    pbw_fail(&warning, PBW_ERROR_DATA, "the content of its %zu file%s is not checked", names.count,
+             names.count == 1 ? "" : "s");
+  }
+  pbw_error_set_file(&warning, path);
+  return pbw_warn(&stream->warnings, warning, reader->error);
+}
+
+static pbw_status check_companions(const pbw_stream* stream, pbw_reader* reader) {
+  const pbw_root* root = stream->traits.folder.size ? pbw_root_of(stream->traits.type) : NULL;
+  for (size_t i = 0; root && i < root->companion_count; i++)
+    PBW_TRY(check_companion(stream, reader, &root->companions[i]));
+  return PBW_OK;
+}
+
 static pbw_status check_record(pbw_stream* stream, pbw_reader* reader, pbw_check_report* report) {
   pbw_origin origin;
   pbw_chunk* chunk;
@@ -175,6 +211,8 @@ static pbw_status check_record(pbw_stream* stream, pbw_reader* reader, pbw_check
   pbw_status status = origin.type ? check_view(reader, &view, stream->traits.path, report) : PBW_OK;
   if (status == PBW_OK && origin.type && !origin.record)
     status = check_expected(reader, &view, &report->lacking);
+  if (status == PBW_OK && origin.type && origin.record <= 1)
+    status = check_companions(stream, reader);
   reader->origin = NULL;
   pbw_reader_reset(reader);
   pbw_chunk_release(chunk);

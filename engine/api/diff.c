@@ -2,6 +2,8 @@
 #include "engine/inspect/diff.h"
 
 #include "engine/api/document.h"
+#include "engine/api/stream.h"
+#include "engine/stream/detect.h"
 #include "engine/view/validate.h"
 
 // How far ahead each stream is read, to find where records were added or removed.
@@ -25,6 +27,7 @@ static pbw_status begin(comparison* self, const pbw_type* a, const pbw_type* b,
   pbw_status copied = PBW_COPY_OPTIONS(&self->options, options, error);
   if (copied == PBW_OK) copied = pbw_limits_resolve(self->options.limits, &limits, error);
   self->type = a;
+  self->differ = NULL;
   self->error = error;
   pbw_budget_init(&self->budget, limits.max_memory);
   pbw_arena_init(&self->arena, &self->budget);
@@ -48,8 +51,10 @@ static pbw_status begin(comparison* self, const pbw_type* a, const pbw_type* b,
 }
 
 static pbw_status finish(comparison* self, pbw_status status, uint64_t* count) {
-  if (status == PBW_END) status = PBW_OK;
+  if (status == PBW_OK || status == PBW_END)
+    status = pbw_differ_warn_of_unused(self->differ, self->type, status == PBW_OK);
   *count = status == PBW_OK ? pbw_differ_finish(self->differ) : 0;
+  pbw_differ_free(self->differ);
   pbw_arena_free(&self->arena);
   return pbw_out_close(&self->out, status, self->error);
 }
@@ -152,6 +157,15 @@ static void drop(window* ahead, pbw_record_run* run, size_t count) {
   memmove(ahead->subjects, ahead->subjects + count, run->count * sizeof *ahead->subjects);
 }
 
+static pbw_status compare_by_key(comparison* self, window windows[2], pbw_record_run runs[2]) {
+  for (;;) {
+    for (int side = 0; side < 2; side++) PBW_TRY(fill(self, &windows[side], &runs[side], 1));
+    if (!runs[0].count && !runs[1].count) return pbw_differ_compare_waiting(self->differ);
+    PBW_TRY(pbw_differ_take_by_key(self->differ, runs));
+    for (int side = 0; side < 2; side++) drop(&windows[side], &runs[side], runs[side].done);
+  }
+}
+
 static pbw_status compare_streams(comparison* self, window windows[2], pbw_record_run runs[2]) {
   bool is_single = true;
   for (int side = 0; side < 2; side++) {
@@ -162,6 +176,8 @@ static pbw_status compare_streams(comparison* self, window windows[2], pbw_recor
     if (!windows[side].records || !windows[side].subjects)
       return pbw_fail_budget(self->error, &self->budget);
   }
+  if (!is_single && pbw_differ_use_key(self->differ, self->type))
+    return compare_by_key(self, windows, runs);
   // While the records are equal there is no need to look ahead, and few stay in the cache.
   for (bool is_in_step = true;;) {
     for (int side = 0; side < 2; side++)
@@ -176,6 +192,22 @@ static pbw_status compare_streams(comparison* self, window windows[2], pbw_recor
   }
 }
 
+// The files beside the messages count if both were opened by their folders.
+static pbw_status compare_companions(comparison* self, const pbw_stream* a, const pbw_stream* b) {
+  const pbw_root* root = self->options.no_hints ? NULL : pbw_root_of(self->type);
+  const pbw_bytes folders[2] = {a->traits.folder, b->traits.folder};
+  if (!root || !root->companion_count || (!folders[0].size && !folders[1].size)) return PBW_OK;
+  if (!folders[0].size || !folders[1].size) {
+    pbw_error* warning = NULL;
+    pbw_fail(&warning, PBW_ERROR_ARGUMENT,
+             "\"%s/\" is not compared, since only one input is a folder", root->companions->folder);
+    return pbw_warn(&self->options.warnings, warning, self->error);
+  }
+  for (size_t i = 0; i < root->companion_count; i++)
+    PBW_TRY(pbw_differ_compare_companion(self->differ, folders, root->companions[i].folder));
+  return PBW_OK;
+}
+
 pbw_status pbw_stream_diff(pbw_stream* a, pbw_stream* b, const pbw_diff_options* options,
                            const pbw_sink* sink, uint64_t* count, pbw_error** error) {
   comparison self;
@@ -183,6 +215,7 @@ pbw_status pbw_stream_diff(pbw_stream* a, pbw_stream* b, const pbw_diff_options*
   pbw_record_run runs[2] = {0};
   pbw_status status = begin(&self, pbw_stream_type(a), pbw_stream_type(b), options, sink, error);
   if (status == PBW_OK) status = compare_streams(&self, windows, runs);
+  if (status == PBW_OK) status = compare_companions(&self, a, b);
   for (int side = 0; side < 2; side++) drop(&windows[side], &runs[side], runs[side].count);
   return finish(&self, status, count);
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "engine/api/stream.h"
+#include "engine/base/folder.h"
 #include "engine/base/utf8.h"
 
 #define TEXT(start, description) {0, {start, sizeof(start) - 1}, true, description},
@@ -148,12 +149,13 @@ static pbw_status resolve_folder(opening* self, const char* folder, char path[PA
 
 static pbw_status use_path(opening* self, const char* path) {
   char inner[PATH_MAX];
-  struct stat info;
-  if (stat(path, &info) == 0 && S_ISDIR(info.st_mode)) {
+  size_t folder_size = pbw_is_folder(path) ? strlen(path) : 0;
+  if (folder_size) {
     PBW_TRY(resolve_folder(self, path, inner));
     path = inner;
   }
   PBW_TRY(keep_names(self, path));
+  self->stream->traits.folder = (pbw_bytes){self->stream->traits.path, folder_size};
   self->stream->fd = open(path, O_RDONLY | O_CLOEXEC);
   if (self->stream->fd < 0) return pbw_fail_errno(self->error, errno, "open", path);
   self->stream->owns_fd = true;

@@ -80,6 +80,27 @@ static pbw_status rank(search* self, const pbw_sample* sample, pbw_ranking* rank
   return status == PBW_END ? PBW_OK : status;
 }
 
+// Whether the input was taken for one binary message only for want of any mark.
+static bool may_be_framed(const search* self) {
+  return !self->options->framing && self->sample.framing == PBW_FRAMING_SINGLE &&
+         self->sample.format == PBW_FORMAT_BINARY && self->sample.count;
+}
+
+static bool is_mostly_empty(const pbw_sample* sample) {
+  size_t empty = 0;
+  for (size_t i = 0; i < sample->count; i++) empty += sample->records[i].size == 0;
+  return 2 * empty >= sample->count;
+}
+
+// Fails if it divides at lengths that no framing here reads.
+static pbw_status check_fixed_lengths(const search* self, pbw_error** error) {
+  const char* form = may_be_framed(self) ? pbw_sniff_fixed_lengths(self->sample.records[0]) : NULL;
+  if (!form) return PBW_OK;
+  return pbw_fail(error, PBW_ERROR_DATA,
+                  "this looks like records with fixed-width lengths (%s), which cannot be read",
+                  form);
+}
+
 // The name of a framing that has no mark of its own, if what was taken for one message divides
 // exactly into its records and they suit `type`, or some type if that is NULL. Else NULL.
 static pbw_status find_framing(search* self, const pbw_type* type, const char** name) {
@@ -88,10 +109,7 @@ static pbw_status find_framing(search* self, const pbw_type* type, const char** 
     const char* name;
   } kUnmarked[] = {{PBW_FRAMING_GRPC, "grpc"}, {PBW_FRAMING_DELIMITED, "delimited"}};
   *name = NULL;
-  if (self->options->framing || self->sample.framing != PBW_FRAMING_SINGLE ||
-      self->sample.format != PBW_FORMAT_BINARY || !self->sample.count) {
-    return PBW_OK;
-  }
+  if (!may_be_framed(self)) return PBW_OK;
   for (size_t i = 0; i < PBW_COUNT(kUnmarked) && !*name; i++) {
     pbw_sample sample = {self->sample.name, PBW_FORMAT_BINARY, kUnmarked[i].framing, {{0}}, 0};
     pbw_frames frames = pbw_frames_of(self->sample.records[0], sample.framing);
@@ -102,6 +120,8 @@ static pbw_status find_framing(search* self, const pbw_type* type, const char** 
       sample.records[sample.count++] = frame.bytes;
     }
     if (status != PBW_OK && status != PBW_END) continue;
+    // The zeros of a wider length, or of some header, read as empty records.
+    if (sample.framing == PBW_FRAMING_DELIMITED && is_mostly_empty(&sample)) continue;
     pbw_ranking ranking = {0};
     if (type) {
       ranking.best[0] = pbw_judge(&sample, type);
@@ -161,7 +181,7 @@ static pbw_status review(search* self, const pbw_type* type) {
   if (framing) {
     pbw_fail(&self->warning, PBW_ERROR_DATA, "this looks like a stream of records");
     pbw_advise(&self->warning, PBW_ERROR_DATA, "; did you mean {}?", "framing", framing);
-  } else if (!pbw_is_flawless(&given)) {
+  } else if (!pbw_is_flawless(&given) && check_fixed_lengths(self, &self->warning) == PBW_OK) {
     pbw_ranking ranking;
     PBW_TRY(rank(self, &self->sample, &ranking));
     pbw_ranking_compare(&ranking, &given, &self->warning);
@@ -277,7 +297,7 @@ static pbw_status explain(search* self, const pbw_ranking* ranking, bool is_deci
   if (!is_decided || ranking->best->fit.wrong || ranking->best->fit.is_cut) {
     PBW_TRY(find_framing(self, NULL, &framing));
   }
-  if (!framing) return PBW_OK;
+  if (!framing) return is_decided ? PBW_OK : check_fixed_lengths(self, self->error);
   pbw_status status = pbw_fail(self->error, PBW_ERROR_NOT_FOUND, "this is a stream of records");
   return pbw_advise(self->error, status, "; read it with {}", "framing", framing);
 }

@@ -1,8 +1,9 @@
+#include "engine/api/schema_load.h"
+
 #include "descriptors/builtin.h"
 #include "engine/api/hints.h"
 #include "engine/base/limits.h"
 #include "engine/base/nearest.h"
-#include "engine/compiler/compiler.h"
 #include "engine/schema/any.h"
 
 // ---- The built-in types, for an Any that names one ----
@@ -75,8 +76,8 @@ static int receive_set(void* context, const char* data, size_t size) {
   return 0;
 }
 
-static pbw_status load(pbw_compilation job, const pbw_load_options* options, pbw_schema** schema,
-                       pbw_error** error) {
+pbw_status pbw_schema_load_job(pbw_compilation job, const pbw_load_options* options,
+                               pbw_schema** schema, pbw_error** error) {
   *schema = NULL;
   job.is_load = true;
   job.flags = (pbw_compile_options){.load = options,
@@ -90,12 +91,14 @@ static pbw_status load(pbw_compilation job, const pbw_load_options* options, pbw
 
 pbw_status pbw_schema_load(const char* const* paths, size_t count, const pbw_load_options* options,
                            pbw_schema** schema, pbw_error** error) {
-  return load((pbw_compilation){.paths = paths, .path_count = count}, options, schema, error);
+  return pbw_schema_load_job((pbw_compilation){.paths = paths, .path_count = count}, options,
+                             schema, error);
 }
 
 pbw_status pbw_schema_load_set(const char* data, size_t size, const pbw_load_options* options,
                                pbw_schema** schema, pbw_error** error) {
-  return load((pbw_compilation){.set = &(pbw_bytes){data, size}}, options, schema, error);
+  return pbw_schema_load_job((pbw_compilation){.set = &(pbw_bytes){data, size}}, options, schema,
+                             error);
 }
 
 pbw_status pbw_schema_builtin(const char* bundle, pbw_schema** schema, pbw_error** error) {

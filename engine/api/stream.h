@@ -15,6 +15,7 @@ typedef struct pbw_stream_traits {
   pbw_chunk* names;      // Holds the strings and the schema. An ancestor of all its chunks.
   const char* name;      // Or NULL.
   const char* path;      // Or NULL.
+  pbw_bytes folder;      // The start of `path`, if it was a folder that was opened. Else empty.
   const pbw_type* type;  // Or NULL.
   pbw_format format;
   pbw_compression compression;

@@ -16,6 +16,13 @@ typedef struct pbw_compilation {
   // The last place to look for an import. Standard options need descriptor.proto to be there.
   const pbw_memory_file* builtin;
   size_t builtin_count;
+  // The import roots are guesses, as when none is given, so a file may be reached by two names.
+  bool roots_overlap;
+  // Told of each import that is found on disk. The function may be NULL.
+  struct {
+    void (*call)(void* context, const char* name, const char* path);
+    void* context;
+  } on_import;
 } pbw_compilation;
 
 // Hands the serialized FileDescriptorSet, each file after its imports, to the sink in one write.

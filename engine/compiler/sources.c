@@ -190,15 +190,18 @@ static const char* locate(pbw_compiler* c, pbw_bytes name, struct stat* info) {
   return NULL;
 }
 
-// The roots that stand in for given ones overlap, so a file can be reached by two names. It keeps
-// the first.
+static bool roots_overlap(const pbw_compiler* c) {
+  return !c->options.include_count || c->job->roots_overlap;
+}
+
+// Where roots overlap, a file can be reached by two names. It keeps the first.
 static pbw_ir_file* add_disk_file(pbw_compiler* c, pbw_bytes name, const char* path,
                                   const struct stat* info, pbw_bytes text) {
   pbw_ir_file* file = pbw_ir_find_pair(&c->files_by_inode, info->st_dev, info->st_ino);
   if (file) return file;
   if (!text.data && !read_file(c, path, &text)) return add_failed_file(c, name);
   file = add_file(c, name, path, text);
-  if (!c->options.include_count) {
+  if (roots_overlap(c)) {
     pbw_ir_insert_pair(c, &c->files_by_inode, &c->arena, info->st_dev, info->st_ino)->value = file;
   }
   return file;
@@ -228,9 +231,9 @@ static pbw_ir_file* ask_importer(pbw_compiler* c, pbw_bytes name) {
   return add_failed_file(c, name);
 }
 
-// With no roots given, an input may be imported by a longer name than its folder gives it.
+// Where roots overlap, an input may be imported by a longer name than its folder gives it.
 static pbw_ir_file* find_among_inputs(pbw_compiler* c, pbw_bytes name) {
-  if (c->options.include_count || !memchr(name.data, '/', name.size)) return NULL;
+  if (!roots_overlap(c) || !memchr(name.data, '/', name.size)) return NULL;
   for (size_t i = 0; i < c->requested.count; i++) {
     pbw_ir_file* file = c->requested.items[i];
     pbw_bytes path = pbw_bytes_of(file->text.name);
@@ -252,6 +255,8 @@ static pbw_ir_file* find_by_name(pbw_compiler* c, pbw_bytes name) {
   if ((file = ask_importer(c, name))) return file;
   struct stat info;
   const char* path = locate(c, name, &info);
+  if (path && c->job->on_import.call)
+    c->job->on_import.call(c->job->on_import.context, terminated(c, name).data, path);
   if (path) return add_disk_file(c, name, path, &info, (pbw_bytes){0});
   return (file = find_among_inputs(c, name)) ? file : pbw_find_builtin(c, name);
 }

@@ -3,7 +3,14 @@
 #include "engine/tensor/tensor.h"
 
 enum { kName = 1, kKey = 2, kTensor = 3, kRoot = 4, kSummary = 5, kDefinitions = 6 };
-enum { kRootFileName = 1, kRootFolderFile = 2, kRootExpect = 3, kRootFraming = 4 };
+enum {
+  kRootFileName = 1,
+  kRootFolderFile = 2,
+  kRootExpect = 3,
+  kRootFraming = 4,
+  kRootCompanion = 5
+};
+enum { kCompanionFolder = 1, kCompanionExpect = 2 };
 
 static bool copy_strings(pbw_arena* arena, pbw_bytes message, uint32_t number, bool lower_case,
                          const char* const** strings, size_t* count) {
@@ -28,6 +35,23 @@ static pbw_root* root_of(pbw_binder* self, const pbw_type* type) {
   return PBW_PUSH(&self->schema->arena, &self->roots);
 }
 
+static bool bind_companions(pbw_arena* arena, pbw_bytes hint, pbw_root* root) {
+  PBW_VECTOR(pbw_companion) all = {0};
+  for (pbw_record record; pbw_hints_next(&hint, kRootCompanion, &record);) {
+    pbw_bytes given = pbw_hints_bytes(record);
+    pbw_bytes folder = pbw_hints_bytes(pbw_hints_last(given, kCompanionFolder));
+    pbw_companion* companion = PBW_PUSH(arena, &all);
+    if (!companion || !(companion->folder = pbw_arena_copy(arena, folder.data, folder.size)) ||
+        !copy_strings(arena, given, kCompanionExpect, false, &companion->expected,
+                      &companion->expected_count)) {
+      return false;
+    }
+  }
+  root->companions = all.items;
+  root->companion_count = all.count;
+  return true;
+}
+
 static bool bind_root(pbw_binder* self, const pbw_type* type, pbw_bytes hint) {
   pbw_arena* arena = &self->schema->arena;
   PBW_VECTOR(const pbw_field*) expected = {0};
@@ -48,7 +72,8 @@ static bool bind_root(pbw_binder* self, const pbw_type* type, pbw_bytes hint) {
                  .expected = expected.items,
                  .expected_count = expected.count,
                  .framing = framing <= PBW_FRAMING_LINES ? (pbw_framing)framing : PBW_FRAMING_AUTO};
-  return copy_strings(arena, hint, kRootFileName, true, &root->file_names,
+  return bind_companions(arena, hint, root) &&
+         copy_strings(arena, hint, kRootFileName, true, &root->file_names,
                       &root->file_name_count) &&
          copy_strings(arena, hint, kRootFolderFile, false, &root->folder_files,
                       &root->folder_file_count);

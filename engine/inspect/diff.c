@@ -7,68 +7,21 @@
 // The elements of one list or map whose differences are written.
 #define SHOWN_ELEMENTS 100
 
-// ---- Options ----
-
-static pbw_status read_key(const pbw_schema* schema, const char* text, pbw_diff_key* key,
-                           pbw_error** error) {
-  if (*text == '.') text++;
-  const char* dot = strrchr(text, '.');
-  key->name = pbw_bytes_of(dot ? dot + 1 : text);
-  if (!dot) return pbw_require_field_somewhere(schema, key->name, error);
-  const pbw_field* field;
-  PBW_TRY(pbw_schema_find_type(schema, text, (size_t)(dot - text), &key->type, error));
-  return pbw_type_find_field(key->type, key->name.data, key->name.size, &field, error);
-}
-
-// What an error calls the text that an option gave.
-static const char* name_of_option(const pbw_differ* self, const char* option) {
-  pbw_out out;
-  pbw_out_init_memory(&out, NULL);
-  pbw_out_advice(&out, &self->options->speller, "{}", &(pbw_advice){option, NULL});
-  const char* name = pbw_arena_copy(self->arena, out.begin, pbw_out_bytes(&out).size);
-  pbw_out_free(&out);
-  return name ? name : option;
-}
-
 pbw_status pbw_differ_new(pbw_arena* arena, const pbw_type* type, const pbw_diff_options* options,
                           pbw_out* out, pbw_differ** differ, pbw_error** error) {
   if (!(options->tolerance >= 0 && options->relative_tolerance >= 0)) {
     return pbw_fail(error, PBW_ERROR_ARGUMENT, "a tolerance must be 0 or more");
   }
   pbw_differ* self = *differ = PBW_NEW(arena, pbw_differ, 1);
-  pbw_diff_key* keys = PBW_NEW(arena, pbw_diff_key, options->key_count);
-  if (!self || !keys) return pbw_fail_budget(error, arena->budget);
+  if (!self) return pbw_fail_budget(error, arena->budget);
   *self = (pbw_differ){
       .options = options,
       .arena = arena,
       .error = error,
-      .keys = keys,
       .pen = {.out = out, .colour = options->colour && !options->json, .full = options->full}};
-  for (size_t i = 0; i < options->key_count; i++) {
-    pbw_status status = read_key(type->schema, options->keys[i], &keys[i], error);
-    if (status == PBW_OK) continue;
-    pbw_error_set_file(error, name_of_option(self, "key"));
-    return status;
-  }
-  for (size_t i = 0; i < options->ignore_count; i++) {
-    PBW_TRY(pbw_ignores_add(&self->ignores, arena, type, name_of_option(self, "ignore"),
-                            options->ignore[i], &self->root_ignores, error));
-  }
+  PBW_TRY(pbw_diff_read_options(self, type));
   if (out && options->json) pbw_out_char(out, '[');
   return PBW_OK;
-}
-
-const pbw_field* pbw_diff_key_of(const pbw_differ* self, const pbw_type* type, bool* is_given) {
-  *is_given = true;
-  for (const pbw_diff_key* key = self->keys; key < self->keys + self->options->key_count; key++) {
-    if (key->type && key->type != type->original) continue;
-    for (size_t i = 0; i < type->field_count; i++) {
-      if (pbw_field_is_named(&type->fields[i], key->name)) return &type->fields[i];
-    }
-  }
-  *is_given = false;
-  const pbw_field* hinted = type->hints && !self->options->no_hints ? type->hints->key : NULL;
-  return hinted ? &type->fields[hinted->index] : NULL;
 }
 
 bool pbw_diff_ignores_function(const pbw_differ* self, const pbw_place* place, const char* name) {

@@ -31,6 +31,25 @@ PBW_MUST_USE pbw_status pbw_differ_skip_equal(pbw_differ* self, pbw_record_run r
 // Deals with a record or more, if there are any, but leaves those that later ones may explain.
 PBW_MUST_USE pbw_status pbw_differ_compare_records(pbw_differ* self, pbw_record_run runs[2]);
 
+// Whether the options have a key that messages of the type pair up by. It then counts as used.
+bool pbw_differ_use_key(pbw_differ* self, const pbw_type* type);
+// For such records, in place of the two calls above: deals with the first of each run, which must
+// be wire bytes. It may wait for a partner, until the second call says that none will come.
+PBW_MUST_USE pbw_status pbw_differ_take_by_key(pbw_differ* self, pbw_record_run runs[2]);
+PBW_MUST_USE pbw_status pbw_differ_compare_waiting(pbw_differ* self);
+
+// Compares the files under the folder called `companion` in each of two folders.
+PBW_MUST_USE pbw_status pbw_differ_compare_companion(pbw_differ* self, const pbw_bytes folders[2],
+                                                     const char* companion);
+
+// Warns of each key and path to ignore that had no effect on messages of the type. `is_complete`
+// unless the comparison stopped at its first difference.
+PBW_MUST_USE pbw_status pbw_differ_warn_of_unused(pbw_differ* self, const pbw_type* type,
+                                                  bool is_complete);
+
+// Frees what the differ, which may be NULL, holds outside its arena.
+void pbw_differ_free(pbw_differ* self);
+
 // Ends the output, and gives the number of differences that were written.
 uint64_t pbw_differ_finish(pbw_differ* self);
 

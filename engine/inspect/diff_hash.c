@@ -106,3 +106,10 @@ pbw_status pbw_diff_hash(const pbw_differ* self, pbw_reader* reader, const pbw_p
                          const pbw_view* value, uint64_t* hash, pbw_sketch* sketch) {
   return hash_value(&(hasher){self, reader}, place, value, hash, sketch);
 }
+
+pbw_status pbw_diff_hash_record(const pbw_differ* self, const pbw_subject* record, uint64_t* hash,
+                                pbw_sketch* sketch) {
+  record->reader->use_hints = !self->options->no_hints;
+  return pbw_diff_hash(self, record->reader, &(pbw_place){.ignores = self->root_ignores},
+                       &record->view, hash, sketch);
+}

@@ -12,6 +12,7 @@ typedef struct pbw_ignore_step {
   size_t index;
   bool at_any_depth;
   bool is_last;
+  bool was_matched;
 } step;
 
 // ---- Parsing ----
@@ -260,15 +261,22 @@ bool pbw_ignores_follow(const pbw_ignores* ignores, const pbw_ignore_state* from
   bool is_index = !edge->field && !edge->key, is_complete = false;
   for (size_t i = 0; i < ignores->count; i++) {
     if (!(from->words[i / 64] >> i % 64 & 1)) continue;
-    const step* next = &ignores->items[i];
+    step* next = &ignores->items[i];
     // Before a name, "[]" may be left out.
     if (next->at_any_depth || (is_index && next->kind == STEP_NAME)) set_bit(to, i);
     if (!matches(next, edge)) {
       if (edge->field && pbw_leads_to_values(edge->field)) set_bit(to, i);
       continue;
     }
+    next->was_matched = true;
     is_complete |= next->is_last;
     if (!next->is_last) set_bit(to, i + 1);
   }
   return is_complete;
+}
+
+bool pbw_ignores_was_matched(const pbw_ignores* ignores, size_t path) {
+  const step* last = ignores->items;
+  while (!last->is_last || path--) last++;
+  return last->was_matched;
 }

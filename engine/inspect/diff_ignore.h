@@ -30,6 +30,8 @@ PBW_MUST_USE pbw_status pbw_ignores_add(pbw_ignores* ignores, pbw_arena* arena,
 bool pbw_ignores_follow(const pbw_ignores* ignores, const pbw_ignore_state* from,
                         const pbw_edge* edge, pbw_ignore_state* to);
 
+// Whether an edge has completed a path, counted from 0 as they were added.
+bool pbw_ignores_was_matched(const pbw_ignores* ignores, size_t path);
 // Whether a step to an index could complete a path.
 bool pbw_ignores_end_in_index(const pbw_ignores* ignores, const pbw_ignore_state* from);
 

@@ -137,7 +137,8 @@ pbw_status pbw_diff_message_lists(pbw_differ* self, const pbw_place* place, cons
                                   const pbw_view* b) {
   remainder rest = {0};
   const pbw_field* field = a->field;
-  pbw_diff_key_of(self, field->message ? field->message : field->hint->message, &rest.is_unordered);
+  rest.is_unordered =
+      pbw_differ_use_key(self, field->message ? field->message : field->hint->message);
   PBW_TRY(read_remainder(self, place, a, b, &rest));
   if (!rest.elements[0].count && !rest.elements[1].count) return PBW_OK;
   PBW_TRY(align_remainder(self, place, &rest));
@@ -147,27 +148,33 @@ pbw_status pbw_diff_message_lists(pbw_differ* self, const pbw_place* place, cons
 
 // ---- Records ----
 
-// With `differ`, quietly.
-static pbw_status compare_records(pbw_differ* self, const pbw_record_run runs[2],
-                                  const size_t index[2], bool* differ) {
-  pbw_place place = {.is_record = true, .ignores = self->root_ignores};
-  const pbw_subject* records[2];
-  for (int side = 0; side < 2; side++) {
-    bool is_there = index[side] != PBW_NO_PARTNER;
-    place.index[side] = is_there ? runs[side].first + index[side] : PBW_NO_PARTNER;
-    records[side] =
-        is_there ? &runs[side].records[index[side]] : &runs[!side].records[index[!side]];
-    place.element[side] = is_there ? &records[side]->view : NULL;
-  }
-  PBW_TRY(pbw_diff_enter(self, records[0], records[1]));
+pbw_status pbw_diff_records(pbw_differ* self, const pbw_subject* const records[2],
+                            const size_t index[2], bool* differ) {
+  pbw_place place = {
+      .index = {index[0], index[1]}, .is_record = true, .ignores = self->root_ignores};
+  for (int side = 0; side < 2; side++)
+    place.element[side] = records[side] ? &records[side]->view : NULL;
+  PBW_TRY(pbw_diff_enter(self, records[!records[0]], records[records[1] != NULL]));
   return differ
              ? pbw_diff_probe(self, &place, place.element[0], place.element[1], differ)
              : pbw_diff_elements(self, &place, place.element[0], place.element[1], &self->records);
 }
 
+// The indexes count from the start of the runs.
+static pbw_status compare_records(pbw_differ* self, const pbw_record_run runs[2],
+                                  const size_t in_run[2], bool* differ) {
+  const pbw_subject* records[2];
+  size_t index[2];
+  for (int side = 0; side < 2; side++) {
+    bool is_there = in_run[side] != PBW_NO_PARTNER;
+    index[side] = is_there ? runs[side].first + in_run[side] : PBW_NO_PARTNER;
+    records[side] = is_there ? &runs[side].records[in_run[side]] : NULL;
+  }
+  return pbw_diff_records(self, records, index, differ);
+}
+
 static pbw_status align_records(pbw_differ* self, const pbw_record_run runs[2],
                                 pbw_sequence sequences[2]) {
-  pbw_place root = {.ignores = self->root_ignores};
   for (int side = 0; side < 2; side++) {
     size_t count = runs[side].count;
     uint64_t* hashes = PBW_NEW(self->arena, uint64_t, count);
@@ -175,9 +182,7 @@ static pbw_status align_records(pbw_differ* self, const pbw_record_run runs[2],
     if (!hashes || !sketches) return pbw_fail_budget(self->error, self->arena->budget);
     sequences[side] = (pbw_sequence){count, hashes, sketches, NULL};
     for (size_t i = 0; i < count && runs[!side].count; i++) {
-      const pbw_subject* record = &runs[side].records[i];
-      record->reader->use_hints = !self->options->no_hints;
-      PBW_TRY(pbw_diff_hash(self, record->reader, &root, &record->view, &hashes[i], &sketches[i]));
+      PBW_TRY(pbw_diff_hash_record(self, &runs[side].records[i], &hashes[i], &sketches[i]));
     }
   }
   pbw_align_options options = {.finds_anchors = true, .is_fuzzy = pbw_diff_is_fuzzy(self)};

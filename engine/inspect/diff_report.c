@@ -1,5 +1,6 @@
 // Writes each difference as a line of text or as a JSON object.
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 
 #include "engine/base/quote.h"
@@ -110,14 +111,23 @@ static bool is_shifted(const pbw_place* place) {
   return differs;
 }
 
-// Starts a difference, with its path in one side. PBW_END if there is nothing to write it to.
-static pbw_status begin(pbw_differ* self, const pbw_place* place, int side, const char* function,
-                        const char* kind) {
+// Counts a difference. PBW_END if there is nothing to write it to.
+static pbw_status count_difference(pbw_differ* self) {
   pbw_out* out = self->pen.out;
   if (self->is_quiet) return PBW_END;
   self->count++;
   if (!out) return PBW_END;
   if (out->failure) return pbw_out_finish(out, self->error);
+  if (self->options->json)
+    pbw_out_string(out, self->count > 1 ? ",\n{\"path\": " : "\n{\"path\": ");
+  return PBW_OK;
+}
+
+// Starts a difference, with its path in one side.
+static pbw_status begin(pbw_differ* self, const pbw_place* place, int side, const char* function,
+                        const char* kind) {
+  pbw_out* out = self->pen.out;
+  PBW_TRY(count_difference(self));
   if (!self->options->json) {
     pbw_pen_begin(&self->pen, PBW_INK_STRONG);
     write_path(self, out, place, side, function);
@@ -125,7 +135,6 @@ static pbw_status begin(pbw_differ* self, const pbw_place* place, int side, cons
     pbw_out_string(out, ": ");
     return PBW_OK;
   }
-  pbw_out_string(out, self->count > 1 ? ",\n{\"path\": " : "\n{\"path\": ");
   write_json_path(self, place, side, function);
   if (side == 0 && is_shifted(place)) {
     write_name(self, "new_path");
@@ -541,4 +550,34 @@ pbw_status pbw_report_unknown(pbw_differ* self, const pbw_place* place, uint32_t
     }
   }
   return end(self, place, 0);
+}
+
+// ---- Files ----
+
+pbw_status pbw_report_file(pbw_differ* self, const pbw_file_change* change) {
+  PBW_TRY(count_difference(self));
+  pbw_out* out = self->pen.out;
+  bool has_both = change->exists[0] && change->exists[1];
+  if (self->options->json) {
+    pbw_out_json_string(out, change->name, strlen(change->name));
+    pbw_out_string(out, ", \"kind\": \"file\"");
+    if (change->exists[0]) write_count(self, "old_count", change->sizes[0]);
+    if (change->exists[1]) write_count(self, "new_count", change->sizes[1]);
+    if (has_both) write_count(self, "offset", change->offset);
+    pbw_out_char(out, '}');
+    return PBW_OK;
+  }
+  pbw_pen_begin(&self->pen, PBW_INK_STRONG);
+  pbw_out_printable(out, change->name, strlen(change->name));
+  pbw_pen_end(&self->pen);
+  pbw_out_string(out, ": ");
+  if (has_both) pbw_out_format(out, "the files differ from byte %" PRIu64 "; ", change->offset);
+  for (int side = 0; side < 2; side++) {
+    if (!change->exists[side]) continue;
+    begin_side(self, side, has_both);
+    pbw_out_counted(out, change->sizes[side], "byte");
+    pbw_pen_end(&self->pen);
+  }
+  pbw_out_char(out, '\n');
+  return PBW_OK;
 }

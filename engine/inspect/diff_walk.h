@@ -33,6 +33,8 @@ typedef struct pbw_overflow {
 typedef struct pbw_diff_key {
   const pbw_type* type;  // Or NULL for any.
   pbw_bytes name;
+  bool is_usable;  // The schema has a list for it.
+  bool was_used;
 } pbw_diff_key;
 
 struct pbw_differ {
@@ -50,6 +52,7 @@ struct pbw_differ {
   bool has_warned;
   uint64_t count;
   pbw_overflow records;
+  struct pbw_backlog* backlogs;  // For each side, once records are paired by key.
 };
 
 // Fills in the rest of a step below `parent`. False if it is to be ignored.
@@ -100,11 +103,17 @@ PBW_MUST_USE pbw_status pbw_diff_probe(pbw_differ* self, const pbw_place* place,
 PBW_MUST_USE pbw_status pbw_diff_elements(pbw_differ* self, const pbw_place* place,
                                           const pbw_view* a, const pbw_view* b,
                                           pbw_overflow* overflow);
-// The field that lists of the type pair up by, or NULL. `is_given` if it is not a hint's.
-const pbw_field* pbw_diff_key_of(const pbw_differ* self, const pbw_type* type, bool* is_given);
+
 // Sets the readers and paths.
 PBW_MUST_USE pbw_status pbw_diff_enter(pbw_differ* self, const pbw_subject* a,
                                        const pbw_subject* b);
+
+// ---- diff_options.c ----
+
+// Fills in `keys`, `ignores` and `root_ignores`.
+PBW_MUST_USE pbw_status pbw_diff_read_options(pbw_differ* self, const pbw_type* type);
+// The field that lists of the type pair up by, or NULL. `is_given` if it is not a hint's.
+const pbw_field* pbw_diff_key_of(const pbw_differ* self, const pbw_type* type, bool* is_given);
 
 // ---- diff_hash.c ----
 
@@ -113,12 +122,18 @@ PBW_MUST_USE pbw_status pbw_diff_enter(pbw_differ* self, const pbw_subject* a,
 PBW_MUST_USE pbw_status pbw_diff_hash(const pbw_differ* self, pbw_reader* reader,
                                       const pbw_place* place, const pbw_view* value, uint64_t* hash,
                                       pbw_sketch* sketch);
+PBW_MUST_USE pbw_status pbw_diff_hash_record(const pbw_differ* self, const pbw_subject* record,
+                                             uint64_t* hash, pbw_sketch* sketch);
 uint64_t pbw_diff_hash_scalar(const pbw_view* value);
 
 // ---- diff_lists.c ----
 
 PBW_MUST_USE pbw_status pbw_diff_message_lists(pbw_differ* self, const pbw_place* place,
                                                const pbw_view* a, const pbw_view* b);
+
+// Two records and their indexes. One may be NULL, with PBW_NO_PARTNER. With `differ`, quietly.
+PBW_MUST_USE pbw_status pbw_diff_records(pbw_differ* self, const pbw_subject* const records[2],
+                                         const size_t index[2], bool* differ);
 
 // ---- diff_scalars.c ----
 
@@ -162,6 +177,14 @@ typedef struct pbw_unknown_run {
   size_t count;
 } pbw_unknown_run;
 
+// A file that only one folder has, or whose bytes differ.
+typedef struct pbw_file_change {
+  const char* name;  // From the folder.
+  bool exists[2];
+  uint64_t sizes[2];
+  uint64_t offset;  // Of the first difference.
+} pbw_file_change;
+
 // Each writes one difference. Either value may be NULL.
 PBW_MUST_USE pbw_status pbw_report_values(pbw_differ* self, const pbw_place* place,
                                           const pbw_view* a, const pbw_view* b);
@@ -181,6 +204,7 @@ PBW_MUST_USE pbw_status pbw_report_moves(pbw_differ* self, const pbw_place* plac
 // Writes nothing if all were shown.
 PBW_MUST_USE pbw_status pbw_report_overflow(pbw_differ* self, const pbw_place* place,
                                             const pbw_overflow* overflow);
+PBW_MUST_USE pbw_status pbw_report_file(pbw_differ* self, const pbw_file_change* change);
 PBW_MUST_USE pbw_status pbw_report_unknown(pbw_differ* self, const pbw_place* place,
                                            uint32_t number, const pbw_unknown_run runs[2]);
 

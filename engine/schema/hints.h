@@ -33,6 +33,13 @@ typedef struct pbw_type_hints {
   pbw_bytes definitions;            // Go before any summary that is bound from now on.
 } pbw_type_hints;
 
+// A folder of other files, which belong to the message in the folder that holds it.
+typedef struct pbw_companion {
+  const char* folder;
+  const char* const* expected;  // Glob patterns that each match a file of a complete one.
+  size_t expected_count;
+} pbw_companion;
+
 // A type that files hold.
 typedef struct pbw_root {
   const pbw_type* type;
@@ -40,6 +47,8 @@ typedef struct pbw_root {
   size_t file_name_count;
   const char* const* folder_files;  // A folder stands for the first of these that it holds.
   size_t folder_file_count;
+  const pbw_companion* companions;
+  size_t companion_count;
   const pbw_field* const* expected;  // Fields that every real message of this type sets.
   size_t expected_count;
   pbw_framing framing;  // How such files are usually framed.

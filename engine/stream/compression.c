@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/base/limits.h"
+#include "engine/wire/wire.h"
 
 enum {
   kGzipWindow = MAX_WBITS + 16,
@@ -91,26 +92,56 @@ pbw_status pbw_inflater_read(void* inflater, char* data, size_t capacity, size_t
   return PBW_OK;
 }
 
-pbw_status pbw_starts_as_zlib(pbw_input* input, bool* answer, pbw_error** error) {
-  // Other bytes hardly ever inflate this far without a fault.
-  enum { kConvincingSize = 48 };
-  *answer = false;
-  if (!pbw_input_fill(input, 1) || input->at[0] != 0x78 || !pbw_input_fill(input, 2) ||
-      (0x7800 + (uint8_t)input->at[1]) % 31 != 0) {
-    return PBW_OK;
-  }
-  bool is_long = pbw_input_fill(input, kConvincingSize);
-  z_stream zlib = {.next_in = (const Bytef*)input->at};
-  zlib.avail_in = is_long ? kConvincingSize : (uInt)pbw_input_window(input).size;
-  int result = inflateInit(&zlib);
-  while (result == Z_OK && zlib.avail_in) {
+// The first byte gives the window's size, from 0x08 to the usual 0x78, and the second a checksum.
+static bool has_zlib_header(pbw_input* input) {
+  return pbw_input_fill(input, 1) && (input->at[0] & 0x8F) == Z_DEFLATED &&
+         pbw_input_fill(input, 2) && (input->at[0] << 8 | (uint8_t)input->at[1]) % 31 == 0;
+}
+
+static int try_inflating(z_stream* zlib, const char* data, size_t size) {
+  zlib->next_in = (const Bytef*)data;
+  zlib->avail_in = (uInt)size;
+  int result = Z_OK;
+  while (result == Z_OK && zlib->avail_in) {
     Bytef discarded[1024];
-    zlib.next_out = discarded;
-    zlib.avail_out = sizeof discarded;
-    result = inflate(&zlib, Z_NO_FLUSH);
+    zlib->next_out = discarded;
+    zlib->avail_out = sizeof discarded;
+    result = inflate(zlib, Z_NO_FLUSH);
+  }
+  zlib->next_out = NULL;
+  return result;
+}
+
+// Whether the first records are sound, though the last may be cut.
+static bool may_be_message(pbw_bytes bytes) {
+  const char* at = pbw_find_early_fault(bytes);
+  pbw_wire_fault fault = {0};
+  if (at) pbw_diagnose_record(at, bytes.data + bytes.size, &fault);
+  return !at || fault.is_cut;
+}
+
+pbw_status pbw_starts_as_zlib(pbw_input* input, bool* answer, pbw_error** error) {
+  // Other bytes hardly ever inflate as far as the first figure without a fault. But the header of a
+  // small window is also how many messages start, and a run of one letter inflates for ever. So
+  // there it takes the second figure, and up to the third while the bytes may be a message.
+  enum { kConvincingSize = 48, kStep = 256, kLongestTrial = 256 << 10 };
+  *answer = false;
+  if (!has_zlib_header(input)) return PBW_OK;
+  bool is_usual = input->at[0] == 0x78;
+  size_t goal = is_usual ? kConvincingSize : kStep;
+  size_t tried = 0;
+  z_stream zlib = {0};
+  int result = inflateInit(&zlib);
+  while (result == Z_OK && tried < goal && pbw_input_fill(input, tried + 1)) {
+    pbw_bytes window = pbw_input_window(input);
+    size_t size = PBW_MIN(window.size, goal) - tried;
+    result = try_inflating(&zlib, window.data + tried, size);
+    tried += size;
+    if (tried == goal && !is_usual && goal < kLongestTrial && may_be_message(window)) goal *= 2;
   }
   inflateEnd(&zlib);
-  *answer = result == Z_STREAM_END || (result == Z_OK && is_long);
+  *answer = result == Z_STREAM_END || (result == Z_OK && tried >= kConvincingSize &&
+                                       (is_usual || pbw_find_early_fault(pbw_input_window(input))));
   return result == Z_MEM_ERROR ? pbw_fail_memory(error) : PBW_OK;
 }
 

@@ -12,6 +12,7 @@ enum {
   kMargin = 3,         // The lead that tells two types apart: one field known instead of unknown.
   kLeastEvidence = 3,  // Fewer fields than this suit almost any family of schemas by chance.
   kAmpleEvidence = 12,
+  kKnownPerFlaw = 4,
 };
 
 // ---- One type ----
@@ -82,11 +83,30 @@ static void offer(pbw_ranking* ranking, const pbw_candidate* candidate) {
   }
 }
 
+// Among many unrelated types, one always scores best. A newer revision or some damage explains a
+// few flaws among many good fields. Nothing explains them in a framing that the type's files do not
+// have, where records that repeat a chance fit do not add to it either.
+static bool is_credible(const pbw_root* root, const pbw_sample* sample,
+                        const pbw_candidate* candidate) {
+  const pbw_fit* fit = &candidate->fit;
+  int count = (int)sample->count;
+  if (root->framing == PBW_FRAMING_SINGLE && sample->framing == PBW_FRAMING_TFRECORD)
+    return pbw_is_flawless(candidate) && fit->known >= kLeastEvidence * count;
+  int flaws = fit->unknown + fit->doubtful + 2 * fit->wrong;
+  if (candidate->missing)
+    return !flaws && 2 * kKnownPerFlaw * candidate->missing * count <= fit->known;
+  return kKnownPerFlaw * flaws <= fit->known;
+}
+
 // A root that the content hardly speaks for is no rival to a type that the user wrote.
 static void offer_root(pbw_ranking* ranking, const pbw_root* root, bool has_rival) {
   const pbw_sample* sample = ranking->sample;
   pbw_candidate candidate = pbw_judge(sample, root->type);
-  if (!has_rival || is_plausible(&candidate)) offer(ranking, &candidate);
+  if (root->is_builtin && !is_credible(root, sample, &candidate)) {
+    ranking->offered += !has_rival;
+  } else if (!has_rival || is_plausible(&candidate)) {
+    offer(ranking, &candidate);
+  }
   for (size_t i = 0; i < root->file_name_count; i++) {
     if (fnmatch(root->file_names[i], sample->name->base, 0) != 0) continue;
     if (!pbw_is_generic_pattern(root->file_names[i])) {
@@ -223,6 +243,7 @@ static pbw_status check_start(const pbw_sample* sample, pbw_error** error) {
 
 static bool is_candidate(const pbw_ranking* ranking, size_t index) {
   const pbw_candidate* each = &ranking->best[index];
+  if (!ranking->has_given_schema && !is_plausible(each)) return false;
   return each->type && ranking->best->score - each->score < kMargin &&
          each->fit.known > each->fit.unknown + each->fit.wrong;
 }
@@ -232,6 +253,13 @@ bool pbw_ranking_has_candidates(const pbw_ranking* ranking) {
     if (is_candidate(ranking, i)) return true;
   }
   return false;
+}
+
+static pbw_status advise_choosing(const pbw_ranking* ranking, pbw_error** error,
+                                  pbw_status status) {
+  status = pbw_advise(error, status, "; choose with {}", "type", NULL);
+  if (ranking->has_given_schema) return status;
+  return pbw_advise(error, status, ", or give its own schema with {}", "schema", NULL);
 }
 
 static pbw_status fail_undecided(const pbw_ranking* ranking, pbw_error** error) {
@@ -252,11 +280,11 @@ static pbw_status fail_undecided(const pbw_ranking* ranking, pbw_error** error) 
     status = pbw_fail(
         error, PBW_ERROR_NOT_FOUND, "cannot tell the message type: the content %s %.*s%s",
         count > 1 && !has_misfits(best) ? "fits" : "is nearest to", (int)list.size, list.data, cut);
-    status = pbw_advise(error, status, "; choose with {}", "type", NULL);
+    status = advise_choosing(ranking, error, status);
   } else if (status == PBW_OK && (status = check_start(ranking->sample, error)) == PBW_OK) {
-    status = pbw_fail(error, PBW_ERROR_NOT_FOUND,
-                      "cannot tell the message type: the content fits none %s",
-                      ranking->has_given_schema ? "of the given schema" : "that is known");
+    status =
+        pbw_fail(error, PBW_ERROR_NOT_FOUND, "cannot tell the message type: the content fits no %s",
+                 ranking->has_given_schema ? "type of the given schema" : "known type");
     if (ranking->has_given_schema) {
       status = pbw_advise(error, status, "; name one with {} to see why", "type", NULL);
     } else {
@@ -287,7 +315,7 @@ pbw_status pbw_ranking_choose(const pbw_ranking* ranking, const pbw_type** type,
   if (chosen && !named->type && (chosen->missing || 2 * chosen->score < chosen->fit.known)) {
     pbw_fail(warning, PBW_ERROR_DATA, "the content is read as \"%s\", which it fits only in part",
              name_of(chosen));
-    pbw_advise(warning, PBW_ERROR_DATA, "; choose with {}", "type", NULL);
+    advise_choosing(ranking, warning, PBW_ERROR_DATA);
   }
   // The records say nothing: they are empty, or none could be read.
   if (!chosen && ranking->usual.type && ranking->best->score < kLeastEvidence &&

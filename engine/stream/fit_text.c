@@ -65,11 +65,22 @@ static level* current(walk* self) {
   return self->depth < kDeepest ? &self->levels[self->depth] : NULL;
 }
 
+// The text format needs no colon before a list of messages. A value and then an extension's name
+// start alike.
+static bool starts_list_of_messages(walk* self) {
+  const char* bracket = self->at++;
+  char next = peek(self);
+  self->at = bracket;
+  return next == '{' || next == '<' || next == ']';
+}
+
 // Judges a word or a string if it is followed as a field's name is.
 static void fit_name(walk* self, pbw_bytes name) {
   char next = peek(self);
   level* here = current(self);
-  if ((next != ':' && next != '{' && next != '<') || !here || !here->type || here->is_map) return;
+  bool is_name = next == ':' || next == '{' || next == '<' ||
+                 (next == '[' && !self->is_json && starts_list_of_messages(self));
+  if (!is_name || !here || !here->type || here->is_map) return;
   here->field = find_field(self, here->type, name);
   self->allowance--;
   if (!here->field) {

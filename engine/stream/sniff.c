@@ -87,20 +87,38 @@ static pbw_bytes after_space(pbw_bytes text) {
 
 bool pbw_is_white_space(pbw_bytes text) { return after_space(text).size == 0; }
 
-const char* pbw_find_early_fault(pbw_bytes bytes) {
-  const char* at = bytes.data;
-  const char* end = at + bytes.size;
-  for (int count = 0; at < end && count < 64; count++) {
-    pbw_record record;
-    const char* next = pbw_read_record(at, end, &record);
-    if (!next) return at;
-    at = next;
+// Text, and files of other kinds, hardly ever do.
+static bool starts_as_wire(pbw_bytes bytes) { return !pbw_find_early_fault(bytes); }
+
+static bool divides_at_lengths(pbw_bytes bytes, size_t width, bool is_big_endian) {
+  enum { kEnoughRecords = 16 };
+  size_t count = 0;
+  for (size_t tries = 0; bytes.size && count < kEnoughRecords && tries < 1024; tries++) {
+    if (bytes.size < width) return false;
+    uint64_t size = 0;
+    for (size_t i = 0; i < width; i++)
+      size = size << 8 | (uint8_t)bytes.data[is_big_endian ? i : width - 1 - i];
+    if (size > bytes.size - width || !starts_as_wire((pbw_bytes){bytes.data + width, size}))
+      return false;
+    bytes = (pbw_bytes){bytes.data + width + size, bytes.size - width - size};
+    count += size != 0;
+  }
+  return count;
+}
+
+const char* pbw_sniff_fixed_lengths(pbw_bytes bytes) {
+  // The widest first, since the zeros of a wide length also read as empty records of a narrow one.
+  static const char* const kDescriptions[][2] = {{"8 bytes, little-endian", "8 bytes, big-endian"},
+                                                 {"4 bytes, little-endian", "4 bytes, big-endian"}};
+  if (starts_as_wire(bytes)) return NULL;
+  for (size_t i = 0; i < PBW_COUNT(kDescriptions); i++) {
+    for (int is_big_endian = 0; is_big_endian < 2; is_big_endian++) {
+      if (divides_at_lengths(bytes, (size_t)8 >> i, is_big_endian))
+        return kDescriptions[i][is_big_endian];
+    }
   }
   return NULL;
 }
-
-// Text, and files of other kinds, hardly ever do.
-static bool starts_as_wire(pbw_bytes bytes) { return !pbw_find_early_fault(bytes); }
 
 static bool has_control_bytes(pbw_bytes bytes) {
   for (size_t i = 0; i < PBW_MIN(bytes.size, (size_t)1024); i++) {

@@ -29,8 +29,9 @@ bool pbw_sniff_cr_lines(pbw_input* input);
 
 bool pbw_is_white_space(pbw_bytes text);
 
-// The first malformed one among a message's first records, or NULL.
-const char* pbw_find_early_fault(pbw_bytes bytes);
+// If the bytes divide into messages that each follow a length of fixed width, how that is written,
+// as in "4 bytes, big-endian". Else NULL.
+const char* pbw_sniff_fixed_lengths(pbw_bytes bytes);
 
 // The mark of a file that is not protobuf.
 typedef struct pbw_signature {

@@ -83,6 +83,7 @@ pbw_status pbw_external_describe(pbw_reader* reader, const pbw_view* tensor,
                               "the tensor's data is external, but has no location");
   }
   external->location = pbw_view_bytes(location);
+  external->has_length = parts[PBW_EXTERNAL_LENGTH].kind;
   PBW_TRY(read_count(reader, tensor, &parts[PBW_EXTERNAL_OFFSET], "offset", &external->offset));
   return read_count(reader, tensor, &parts[PBW_EXTERNAL_LENGTH], "length", &external->length);
 }

@@ -10,6 +10,7 @@ typedef struct pbw_external {
   pbw_bytes location;  // No data if the values are not external.
   uint64_t offset;
   uint64_t length;  // 0 for the rest of the file.
+  bool has_length;  // The tensor states it, be it 0.
 } pbw_external;
 
 // What the tensor says of its file.

@@ -15,6 +15,9 @@ enum {
   LAYOUT_RAW_HOLDS_STRINGS,
   LAYOUT_PARTIAL_FIELD,
   LAYOUT_EXTERNAL,
+  LAYOUT_IGNORES_SURPLUS,
+  LAYOUT_NEEDS_TYPE,
+  LAYOUT_HAS_ONE_STORAGE,
   SETTING_COUNT
 };
 enum { ELEMENT_NAME = 1, ELEMENT_NUMBER, ELEMENT_TYPE, ELEMENT_FIELD };
@@ -245,6 +248,9 @@ static bool bind_layout(binder* self, pbw_bytes message, pbw_tensor_layout* layo
   settings given;
   read_settings(message, &given);
   layout->repeats_last = given.records[LAYOUT_REPEATS_LAST].value;
+  layout->ignores_surplus = given.records[LAYOUT_IGNORES_SURPLUS].value;
+  layout->needs_type = given.records[LAYOUT_NEEDS_TYPE].value;
+  layout->has_one_storage = given.records[LAYOUT_HAS_ONE_STORAGE].value;
   layout->packs_narrow_elements = given.records[LAYOUT_PACKS_NARROW_ELEMENTS].value;
   layout->raw_holds_strings = given.records[LAYOUT_RAW_HOLDS_STRINGS].value;
 

@@ -32,6 +32,9 @@ struct pbw_tensor_layout {
   const pbw_external_layout* external;
   PBW_VECTOR(pbw_element_layout) elements;
   bool repeats_last;
+  bool ignores_surplus;
+  bool needs_type;
+  bool has_one_storage;
   bool packs_narrow_elements;
   bool raw_holds_strings;
 };

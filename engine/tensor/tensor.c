@@ -203,6 +203,7 @@ static pbw_status check_count(state* self, const pbw_tensor_head* head) {
   if (units == needed && !stray_bytes) return PBW_OK;
 
   bool is_raw = head->location.data || (head->storage && head->storage == head->layout->raw);
+  if (head->layout->ignores_surplus && !is_raw && units > needed) return PBW_OK;
   if (head->layout->repeats_last && !is_raw && units < needed && !stray_bytes &&
       units % head->parts == 0) {
     uint64_t implied = (self->total - self->stored) / head->parts;

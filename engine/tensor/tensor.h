@@ -79,6 +79,11 @@ PBW_MUST_USE pbw_status pbw_elements_next(pbw_elements* elements, pbw_view* valu
 PBW_MUST_USE pbw_status pbw_elements_read(pbw_elements* elements, uint64_t* values, size_t capacity,
                                           size_t* count);
 
+// Fails as pbw_elements_open does, and with PBW_ERROR_DATA for what a reader can overlook but the
+// tensor's format forbids.
+PBW_MUST_USE pbw_status pbw_tensor_check(pbw_reader* reader, pbw_arena* arena,
+                                         const pbw_view* message, const char* model_path);
+
 // As pbw_message_check_external_data, for a message of the file `from`, which may be NULL.
 PBW_MUST_USE pbw_status pbw_tensor_check_external(pbw_reader* reader, const pbw_view* message,
                                                   const char* from, const char* to,

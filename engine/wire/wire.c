@@ -167,3 +167,15 @@ void pbw_diagnose_record(const char* at, const char* end, pbw_wire_fault* fault)
       fault->tag = 0;
   }
 }
+
+const char* pbw_find_early_fault(pbw_bytes bytes) {
+  const char* at = bytes.data;
+  const char* end = at + bytes.size;
+  for (int count = 0; at < end && count < 64; count++) {
+    pbw_record record;
+    const char* next = pbw_read_record(at, end, &record);
+    if (!next) return at;
+    at = next;
+  }
+  return NULL;
+}

@@ -115,4 +115,7 @@ static inline int64_t pbw_unzigzag(uint64_t bits) {
   return (int64_t)(bits >> 1 ^ (0 - (bits & 1)));
 }
 
+// The first malformed one among a message's first records, or NULL.
+const char* pbw_find_early_fault(pbw_bytes bytes);
+
 #endif

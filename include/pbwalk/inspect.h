@@ -46,9 +46,9 @@ typedef struct pbw_diff_options {
   double relative_tolerance;
   uint64_t max_records;     /* Of each stream. Default: all. */
   const pbw_limits* limits; /* Each message is read under its own. */
-  pbw_warnings warnings;    /* Told of external data that can be read on neither side. */
-  bool json;                /* An array of objects, instead of lines. */
-  bool full;                /* Every difference of a long list, and whole values. */
+  pbw_warnings warnings; /* Told of what is not compared, and of keys and paths without effect. */
+  bool json;             /* An array of objects, instead of lines. */
+  bool full;             /* Every difference of a long list, and whole values. */
   bool colour;
   bool no_hints;
   pbw_speller speller; /* For the options that the output or an error names. */
@@ -62,7 +62,8 @@ PBW_API pbw_status pbw_message_diff(const pbw_message* a, const pbw_message* b,
                                     uint64_t* count, pbw_error** error);
 
 /* The same for the remaining records of two streams, which it aligns as it does lists, looking up
- * to 1,024 records or 16 MiB ahead. */
+ * to 1,024 records or 16 MiB ahead. If their type has one of `keys`, they pair up by it at any
+ * distance. Of two folders, the companion files that hints name are compared too. */
 PBW_API pbw_status pbw_stream_diff(pbw_stream* a, pbw_stream* b, const pbw_diff_options* options,
                                    const pbw_sink* sink, uint64_t* count, pbw_error** error);
 

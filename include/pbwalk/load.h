@@ -51,6 +51,16 @@ PBW_API pbw_status pbw_schema_load_set(const char* data, size_t size,
                                        const pbw_load_options* options, pbw_schema** schema,
                                        pbw_error** error);
 
+/* Loads two revisions of a schema, for pbw_schema_compare. Each path is a .proto file, a folder of
+ * them or a descriptor set. A revision's imports are looked for in its own folder and in those
+ * above it that do not hold the other, before the roots of `options`, which both share on purpose.
+ * PBW_ERROR_NOT_FOUND if both would read one file from anywhere else, since a change to it could
+ * not be seen. Release both schemas. Any thread. */
+PBW_API pbw_status pbw_schema_load_revisions(const char* old_path, const char* new_path,
+                                             const pbw_load_options* options,
+                                             pbw_schema** old_schema, pbw_schema** new_schema,
+                                             pbw_error** error);
+
 /* Loads a bundle of built-in schemas, or all of them as one schema if `bundle` is NULL.
  * PBW_ERROR_NOT_FOUND if there is none of that name. Any thread. */
 PBW_API pbw_status pbw_schema_builtin(const char* bundle, pbw_schema** schema, pbw_error** error);

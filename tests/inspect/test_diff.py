@@ -3,6 +3,7 @@
 import base64
 import json
 import random
+import shutil
 
 import numpy as np
 import onnx
@@ -325,3 +326,107 @@ def test_nan_does_not_hide_the_largest_finite_difference(tmp_path):
     assert "2 by infinity or NaN and the rest by at most 2;" in pbwalk(*command, status=1)
     (found,) = json.loads(pbwalk(*command, "--to", "json", status=1))
     assert (found["changed"], found["non_finite"], found["max_difference"]) == (3, 2, 2)
+
+
+# ---- Records that pair up by a key, and options without effect ----
+
+
+@pytest.fixture
+def diff_items(tmp_path):
+    """The finished diff of two streams of items."""
+
+    def compare(a, b, *options):
+        for name, records in [("a", a), ("b", b)]:
+            (tmp_path / f"{name}.jsonl").write_text("".join(json.dumps(r) + "\n" for r in records))
+        paths = tmp_path / "a.jsonl", tmp_path / "b.jsonl"
+        return run("diff", *SHOP[:-1], "Item", *paths, *options)
+
+    return compare
+
+
+def test_records_pair_up_by_key_at_any_distance(diff_items):
+    a = items(*range(5000))
+    b = items(*random.Random(1).sample(range(5000), 5000))
+    result = diff_items(a, b, "--key", "id")
+    assert (result.returncode, result.stdout, result.stderr) == (0, b"", b"")
+    b = [each for each in b if each["id"] != "4000"] + items("new")
+    place = [each["id"] for each in b].index("7")
+    b[place]["note"] = "other"
+    found = json.loads(diff_items(a, b, "--key", "id", "--to", "json").stdout)
+    assert sorted((each["kind"], each["path"], each.get("new_path")) for each in found) == [
+        ("added", "[inputs][4999]", None),
+        ("changed", "[inputs][7].note", f"[inputs][{place}].note"),
+        ("removed", "[inputs][4000]", None),
+    ]
+    assert diff_items(a, b, "--key", "id", "-q").returncode == 1
+
+
+def test_records_with_one_key_or_none(diff_items):
+    a = [{"id": "k", "note": "1"}, {"id": "k", "note": "2"}, {"note": "3"}, {}]
+    assert diff_items(a, a[::-1], "--key", "id").returncode == 0
+    assert diff_items(a, a + a[:1], "--key", "id").stdout.startswith(b"[inputs][4]: added")
+    a, b = items(1, 2), [{"id": "2", "note": "about 1"}, {"id": "1", "note": "about 2"}]
+    assert diff_items(a, b, "--key", "id", "--ignore", "id").stdout.count(b".note") == 2
+
+
+def test_only_records_that_are_out_of_step_are_kept(diff_items):
+    a = items(*range(30000))
+    options = ["--key", "id", "--max-memory", "1M"]
+    assert diff_items(a, items("new") + a, *options).stdout.startswith(b"[inputs][0]: added")
+    assert b"--max-memory raises" in diff_items(a, a[::-1], *options).stderr
+
+
+def test_a_key_or_a_path_without_effect_is_reported(tmp_path):
+    (tmp_path / "m.proto").write_text(
+        'syntax = "proto3"; message Part { int32 id = 1; int32 size = 2; }'
+        "message Box { repeated Part parts = 1; }"
+        "message M { int32 own = 1; Box box = 2; map<string, int32> tags = 3; }"
+    )
+
+    def warnings(a, b, *options):
+        (tmp_path / "a.txtpb").write_text(a)
+        (tmp_path / "b.txtpb").write_text(b)
+        result = run("diff", "-s", "m.proto", "-tM", "a.txtpb", "b.txtpb", *options, cwd=tmp_path)
+        assert result.returncode < 2
+        return result.stderr.decode()
+
+    box, other = "box { parts { id: 1 } }", "box { parts { id: 2 } }"
+    tag = 'tags { key: "k" value: 1 } tags { key: "l" value: 1 }'
+    assert warnings(box, box, "--key", "id", "--ignore", "own") == ""
+    assert warnings(box, other, "--key", "id") == ""
+    assert '--key: "own" has no effect: no list or stream' in warnings(box, box, "--key", "own")
+    assert '"size" has no effect' in warnings(box, other, "--key", "id", "--key", "size")
+    assert '--key: "id" has no effect' in warnings("own: 1", "own: 2", "--key", "id")
+    assert warnings(tag, "", "--ignore", '.tags["k"]') == ""
+    assert '--ignore: ".tags.K" has no effect' in warnings(tag, "", "--ignore", ".tags.K")
+
+
+# ---- The other files of a folder ----
+
+
+def test_the_variables_and_assets_of_saved_models(tmp_path):
+    a, b = tmp_path / "a", tmp_path / "b"
+    for copy in a, b:
+        shutil.copytree(SAMPLES / "classifier_savedmodel", copy, copy_function=shutil.copyfile)
+        (copy / "variables/big").write_bytes(bytes(200_000))
+    assert pbwalk("diff", a, f"{b}/") == ""
+    (b / "variables/big").write_bytes(bytes(70_000) + b"x")
+    (b / "assets/words").mkdir(parents=True)
+    (b / "assets/words/en.txt").write_text("a\n")
+    assert pbwalk("diff", a, b, status=1).splitlines() == [
+        "variables/big: the files differ from byte 70000; 200,000 bytes -> 70,001 bytes",
+        "assets/words/en.txt: added 2 bytes",
+    ]
+    assert json.loads(pbwalk("diff", b, a, "--to", "json", status=1)) == [
+        {
+            "path": "variables/big",
+            "kind": "file",
+            "old_count": 70001,
+            "new_count": 200000,
+            "offset": 70000,
+        },
+        {"path": "assets/words/en.txt", "kind": "file", "old_count": 2},
+    ]
+    assert pbwalk("diff", "-q", a, b, status=1) == ""
+    assert pbwalk("diff", a / "saved_model.pb", b / "saved_model.pb") == ""
+    assert '"variables/" is not compared' in failure("diff", a, b / "saved_model.pb", status=0)

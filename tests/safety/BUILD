@@ -6,7 +6,7 @@ YARD = [
     "crate.txtpb",
     "yard.hints",
     "yard.proto",
-]
+] + glob(["revisions/**"])
 
 cc_library(
     name = "jobs",

@@ -159,6 +159,14 @@ void CompareSchemas(const Yard& yard, Run& run) {
   for (bool as_json : {false, true}) CALL(pbw_schema_changes_write, changes, as_json, &run.sink);
 }
 
+void LoadRevisions(const Yard&, Run& run) {
+  HeldSchema before;
+  HeldSchema after;
+  CALL(pbw_schema_load_revisions, "tests/safety/revisions/old/shop/order.proto",
+       "tests/safety/revisions/new", nullptr, &before, &after);
+  CALL(pbw_schema_serialize, before, &run.sink);
+}
+
 // ---- Messages ----
 
 // The schema is the job's own, so that each run loads the type that the Any names.
@@ -475,6 +483,38 @@ void Diff(const Yard& yard, Run& run) {
   run.Note(count);
 }
 
+void DiffByKey(const Yard&, Run& run) {
+  const std::string lines[] = {"{\"name\": \"a\"}\n{\"name\": \"b\"}\n{\"name\": \"c\"}\n",
+                               "{\"name\": \"b\", \"number\": 1}\n{\"name\": \"a\"}\n"};
+  HeldSchema schema;
+  CALL(pbw_schema_builtin, "google", &schema);
+  auto opening = Options<pbw_stream_options>();
+  opening.schema = schema;
+  opening.type_name = "EnumValueDescriptorProto";
+  HeldStream streams[2];
+  for (int side = 0; side < 2; side++) {
+    CALL(pbw_stream_open_memory, lines[side].data(), lines[side].size(), nullptr, nullptr, &opening,
+         &streams[side]);
+  }
+  const char* keys[] = {"name", "package"};
+  auto options = Options<pbw_diff_options>();
+  options.keys = keys;
+  options.key_count = 2;
+  uint64_t count;
+  CALL(pbw_stream_diff, streams[0], streams[1], &options, &run.sink, &count);
+  run.Note(count);
+}
+
+void DiffFolders(const Yard& yard, Run& run) {
+  HeldStream a;
+  HeldStream b;
+  Open(yard, run, SAMPLE("classifier_savedmodel"), &a);
+  Open(yard, run, SAMPLE("classifier_savedmodel"), &b);
+  uint64_t count;
+  CALL(pbw_stream_diff, a, b, nullptr, &run.sink, &count);
+  run.Note(count);
+}
+
 void Measure(const Yard& yard, Run& run) {
   HeldStream stream;
   OpenSource(yard, run, yard.tfrecord_gzip, &stream);
@@ -530,6 +570,7 @@ const std::vector<Job>& Jobs() {
       {"CompileOptions", CompileOptions},
       {"Describe", Describe},
       {"CompareSchemas", CompareSchemas},
+      {"LoadRevisions", LoadRevisions},
       {"UnpackBuiltin", UnpackBuiltin},
       {"ParseText", ParseText},
       {"ParseJson", ParseJson},
@@ -550,6 +591,8 @@ const std::vector<Job>& Jobs() {
       {"Summarise", Summarise},
       {"ReadTensors", ReadTensors},
       {"Diff", Diff},
+      {"DiffByKey", DiffByKey},
+      {"DiffFolders", DiffFolders},
       {"Measure", Measure},
   };
   return kJobs;

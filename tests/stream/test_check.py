@@ -1,8 +1,11 @@
 """pbwalk check."""
 
+import contextlib
 import gzip
 
+import onnx
 import pytest
+from google.protobuf import text_format
 from onnx import TensorProto, helper
 
 from tests.stream.records import SCHEMA, field, item, tfrecord
@@ -138,3 +141,73 @@ def test_a_model_without_a_graph_gets_a_remark(folder):
     (folder / "m.onnx").write_bytes(b"\x08\x07")
     assert ".graph is not set" in pbwalk("check", "m.onnx")
     pbwalk("check", "--strict", "m.onnx", status=1)
+
+
+def test_the_variables_of_a_saved_model_are_not_passed_over(tmp_path):
+    def warning():
+        result = run("check", tmp_path)
+        assert result.stdout.endswith(b"ok (tensorflow.SavedModel)\n")
+        return result.stderr.decode()
+
+    model = (SAMPLES / "classifier_savedmodel/saved_model.pb").read_bytes()
+    (tmp_path / "saved_model.pb").write_bytes(model)
+    assert 'variables: "variables.index" is missing' in warning()
+    (tmp_path / "variables").mkdir()
+    (tmp_path / "variables/variables.index").write_text("a")
+    assert '"variables.data-*" is missing' in warning()
+    (tmp_path / "variables/variables.data-00000-of-00001").write_text("a")
+    assert "variables: the content of its 2 files is not checked" in warning()
+
+
+def external(**entries):
+    pairs = (f'external_data {{ key: "{k}" value: "{v}" }}' for k, v in entries.items())
+    return "data_type: 1 data_location: EXTERNAL " + " ".join(pairs)
+
+
+@pytest.mark.parametrize(
+    ("tensor", "fault"),
+    [
+        ("dims: 1 float_data: 1", "has no type"),
+        ("dims: 1 data_type: 0 float_data: 1", "has no type"),
+        ('dims: 1 data_type: 1 float_data: 1 raw_data: "abcd"', 'values in "float_data" too'),
+        ("dims: 1 data_type: 1 float_data: 1 int64_data: 1", 'values in "int64_data" too'),
+        ("dims: 0 data_type: 1 int32_data: 1", 'values in "int32_data" too'),
+        ("dims: 1 float_data: 1 " + external(location="w.bin"), 'values in "float_data" too'),
+        ("dims: 0 " + external(location="gone.bin"), "no such file"),
+        ("dims: 0 " + external(location="../w.bin"), "leaves the model's folder"),
+        ("dims: 1 " + external(location="w.bin", length=4), None),
+        ("dims: 0 " + external(location="w.bin", length=0), None),
+        ('dims: 0 data_type: 1 raw_data: ""', None),
+    ],
+)
+def test_tensors_are_judged_as_by_the_checker_of_onnx(tmp_path, tensor, fault):
+    model = onnx.helper.make_model(onnx.helper.make_graph([], "g", [], []))
+    text_format.Parse('name: "w" ' + tensor, model.graph.initializer.add())
+    (tmp_path / "m.onnx").write_bytes(model.SerializeToString())
+    (tmp_path / "w.bin").write_bytes(bytes(4))
+    assert (fault or "ok") in pbwalk("check", tmp_path / "m.onnx", status=bool(fault))
+    with pytest.raises(onnx.checker.ValidationError) if fault else contextlib.nullcontext():
+        onnx.checker.check_model(tmp_path / "m.onnx")
+
+
+@pytest.mark.parametrize(("count", "length"), [(1, 0), (0, 4)])
+def test_external_data_has_the_length_of_its_elements(tmp_path, count, length):
+    (tmp_path / "t.txtpb").write_text(f"dims: {count} " + external(location="w", length=length))
+    (tmp_path / "w").write_bytes(bytes(4))
+    output = pbwalk("check", "-t", "onnx.TensorProto", tmp_path / "t.txtpb", status=1)
+    assert f"has a length of {length}" in output
+
+
+@pytest.mark.parametrize(
+    ("size", "values", "elements"),
+    [
+        (0, 'dtype: DT_STRING string_val: ""', "[]"),
+        (2, "dtype: DT_FLOAT float_val: [1, 2, 3]", "[1,2]"),
+        (1, "dtype: DT_INT64 int64_val: [7, 8]", "[7]"),
+    ],
+)
+def test_tensorflow_ignores_surplus_values(size, values, elements):
+    tensor = f"tensor_shape {{ dim {{ size: {size} }} }} {values}"
+    assert "ok" in pbwalk("check", "-t", "tensorflow.TensorProto", stdin=tensor)
+    output = pbwalk("query", "-c", "elements", "-t", "tensorflow.TensorProto", stdin=tensor)
+    assert output == elements + "\n"

@@ -5,6 +5,7 @@ import io
 import re
 import struct
 import zipfile
+import zlib
 
 import pytest
 
@@ -74,7 +75,7 @@ def test_a_damaged_first_header_is_still_a_tfrecord():
 
 def test_folders(folder):
     for name in "classifier_savedmodel", "convnet_savedmodel_text/":
-        assert detect(f"{SAMPLES}/{name}") == ("tensorflow.SavedModel", "")
+        assert detect(f"{SAMPLES}/{name}")[0] == "tensorflow.SavedModel"
     assert "this is a folder" in failure("check", folder)
 
 
@@ -192,7 +193,7 @@ def test_external_data_is_not_named_like_a_model():
 
 def test_content_that_fits_nothing():
     error = failure("check", stdin=field(77, b"a") + field(78, b"b"))
-    assert "cannot tell the message type" in error and "--schema" in error
+    assert "fits no known type" in error and "--schema" in error
     assert "not protobuf" in failure("query", ".", stdin=b"\x89PNG\r\n\x1a\n" + bytes(20))
 
 
@@ -258,3 +259,67 @@ def test_an_empty_shard_has_no_records(folder):
     (folder / "train.tfrecord-00001-of-00002").touch()
     result = run("query", ".features", "train.tfrecord-00001-of-00002")
     assert (result.returncode, result.stdout) == (0, b"") and b"empty" in result.stderr
+
+
+LIST_OF_EXAMPLES = field(1, field(1, field(1, field(1, b"k") + field(2, field(1, field(1, b"v"))))))
+
+
+@pytest.mark.parametrize(
+    "record",
+    [LIST_OF_EXAMPLES, item("nail", 3), b"\x08\x07\x10\x01", field(1, b"a") * 3 + field(70, b"b")],
+    ids=["nested", "item", "numbers", "strings"],
+)
+def test_no_implausible_type_is_named(record):
+    for data in record, FRAMINGS["tfrecord"](record) * 5:
+        found, error = detect(stdin=data)
+        assert found is None
+        assert "fits no known type; give its schema with --schema" in error
+
+
+def test_records_of_serialized_tensors():
+    tensor = b"\x08\x01" + field(2, field(2, b"\x08\x02")) + field(4, bytes(8))
+    assert detect(stdin=FRAMINGS["tfrecord"](tensor) * 3) == ("tensorflow.TensorProto", "")
+    assert detect(stdin=tensor) == ("tensorflow.TensorProto", "")
+
+
+@pytest.mark.parametrize("parts", ['[ { name: "x" } ]', "[<count: 1>, {}]", "[]", "[ # None.\n]"])
+def test_a_list_of_messages_needs_no_colon(folder, parts):
+    (folder / "shop.proto").write_text(SCHEMA + "message Tag { string name = 1; }")
+    assert detect("-s", "shop.proto", stdin=f'name: "a"\nparts {parts}\n') == ("shop.Item", "")
+
+
+@pytest.mark.parametrize("layout", [">I", "<I", ">Q", "<Q"])
+def test_lengths_of_fixed_width_are_told(folder, layout):
+    (folder / "shop.proto").write_text(SCHEMA)
+    data = b"".join(struct.pack(layout, 7) + item(name, 1) for name in ("oak", "elm"))
+    order = "big" if layout[0] == ">" else "little"
+    for options in [], ["-s", "shop.proto", "-t", "Item"]:
+        error = failure("query", ".", *options, stdin=data)
+        assert f"fixed-width lengths ({struct.calcsize(layout)} bytes, {order}-endian)" in error
+        assert "delimited" not in error
+
+
+def test_a_header_of_zeros_is_no_stream(folder):
+    (folder / "shop.proto").write_text(SCHEMA)
+    error = failure("query", ".", "-s", "shop.proto", "-t", "Item", stdin=bytes(6) + b"\2\x10\1")
+    assert "looks like" not in error
+
+
+@pytest.mark.parametrize("bits", range(9, 16))
+@pytest.mark.parametrize("level", [0, 1, 6])
+def test_zlib_with_any_window(folder, bits, level):
+    packer = zlib.compressobj(level, wbits=bits)
+    data = packer.compress((SAMPLES / "trees.tfrecord").read_bytes()) + packer.flush()
+    (folder / "packed").write_bytes(data)
+    assert "ok (tensorflow.Example, 20 records)" in pbwalk("check", "packed")
+    assert "ok (tensorflow.Example, 20 records)" in pbwalk("check", stdin=data)
+    assert "cut" in pbwalk("check", stdin=data[: len(data) // 2], status=1)
+
+
+@pytest.mark.parametrize("size", [3, 100, 5000, 400_000])
+def test_a_message_that_starts_like_zlib(folder, size):
+    (folder / "m.proto").write_text('syntax = "proto3"; message M { int32 a = 1; string s = 2; }')
+    command = ["query", "-s", "m.proto", "-t", "M", "-c", "[.a, (.s | length)]"]
+    for letter in b"abcxyz019 ":
+        (folder / "m.bin").write_bytes(b"\x08\x1d" + field(2, bytes([letter]) * size))
+        assert pbwalk(*command, "m.bin") == f"[29,{size}]\n"

@@ -219,7 +219,6 @@ def shaped(size, rest):
         ("onnx", "data_type: 1 float_data: 1 segment { end: 1 }", '"segment" is set'),
         ("tensorflow", "dtype: DT_VARIANT", '"dtype" is DT_VARIANT'),
         ("tensorflow", shaped(10**12, "dtype: DT_FLOAT float_val: 1"), "--max-elements"),
-        ("tensorflow", shaped(1, "dtype: DT_FLOAT float_val: [1, 2]"), "need 1 value,"),
         ("tensorflow", shaped(2, 'dtype: DT_FLOAT tensor_content: "1234"'), "need 8 bytes"),
         ("tensorflow", shaped(2, "dtype: DT_COMPLEX64 scomplex_val: 1"), "need 4 values"),
         ("tensorflow", shaped(2, 'dtype: DT_STRING tensor_content: "\\1\\5ab"'), "the 2 strings"),

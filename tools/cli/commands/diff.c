@@ -75,7 +75,7 @@ static cli_exit run(cli* self) {
 }
 
 static const cli_option kOptions[] = {
-    {"key", 'k', "FIELD", "Pair a list's elements by this field, in any order"},
+    {"key", 'k', "FIELD", "Pair elements and records by this field, in any order"},
     {"ignore", 0, "PATH", "Leave out this path; a bare name, at any depth"},
     {"tolerance", 0, "X", "Floats this close are equal"},
     {"relative-tolerance", 0, "X", "The same, as a share of the larger one"},

@@ -1,0 +1,208 @@
+"""Provokes each piece of advice that the engine can give, and follows it."""
+
+import gzip
+import os
+import re
+import shlex
+import subprocess
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from tests.support.cli import SAMPLES, pbwalk, run
+
+SCHEMA = """
+syntax = "proto3";
+import "google/protobuf/any.proto";
+message Item { string name = 1; Kind kind = 2; Item inner = 3; google.protobuf.Any extra = 4; }
+message Tag { string name = 1; }
+enum Kind { PLAIN = 0; }
+"""
+OAK = b"\n\3oak"
+MODEL = (SAMPLES / "control_flow.onnx").read_bytes()
+SAVED_MODEL = (SAMPLES / "classifier_savedmodel/saved_model.pb").read_bytes()
+BULKY = zlib.compress(b"\n\x80\x10" + b"a" * 2048)
+FILES = {
+    "item.proto": SCHEMA,
+    "note.proto": 'syntax = "proto3"; message Note { int32 page = 1; }',
+    "api/order.proto": 'syntax = "proto3"; import "lot.proto"; message Order { Lot lot = 1; }',
+    "lib/lot.proto": 'syntax = "proto3"; message Lot { int32 size = 1; }',
+    "v1/order.proto": 'syntax = "proto3"; import "lib/lot.proto";',
+    "v2/order.proto": 'syntax = "proto3"; import "lib/lot.proto"; message Added {}',
+    "oak.bin": OAK,
+    "odd.bin": b"\xf8\7\1",
+    "cut.bin": OAK + b"\x1a\5",
+    "deep.bin": b"\x1a\4\x1a\2\x1a\0",
+    "delimited.bin": (b"\5" + OAK) * 2,
+    "grpc.bin": (b"\0\0\0\0\5" + OAK) * 2,
+    "bulky.bin": b"\1" + len(BULKY).to_bytes(4, "big") + BULKY,
+    "models.bin": (b"\0" + len(MODEL).to_bytes(4, "big") + MODEL) * 2,
+    "item.txtpb": '# proto-file: item.proto\n# proto-message: Item\nname: "oak"',
+    "tag.txtpb": '# proto-file: item.proto\n# proto-message: Tag\nname: "elm"',
+    "row.proto": 'syntax = "proto3"; message Row { string a = 1; int32 b = 2; bytes c = 3; }',
+    "saved.bin": SAVED_MODEL,
+    "sequence.bin": b"\n\1x\x10\1\x1a\x0a\x08\1\x10\1\x4a\4\0\0\0\0",
+    "graphless.bin": b"\x08\x08" + b"\x42\5\n\1a\x10\1" * 4,
+    "lines.json": '{"name": "oak"}\n{"name": "elm"}\n',
+    "field.json": '{"name": "oak", "colour": 1}',
+    "enum.json": '{"name": "oak", "kind": "UNHEARD_OF"}',
+    "any.json": '{"name": "oak", "extra": {"@type": "x/Note", "page": 2}}',
+    "deep.json": '{"inner": {"inner": {"inner": {}}}}',
+    "field.txtpb": 'name: "oak" colour { red: 1 }',
+    "deep.txtpb": "inner { inner { inner {} } }",
+    "comment.txtpb": 'name: "oak"  # A tree.\n',
+    "header.txtpb": "# proto-file: lot.proto\n# proto-message: Lot\nsize: 2\n",
+    "zeros.txtpb": "dtype: DT_INT32 tensor_shape { dim { size: 3 } }",
+    "a.jsonl": "".join(f'{{"name": "a{i}"}}\n' for i in range(150)),
+    "b.jsonl": "".join(f'{{"name": "b{i}"}}\n' for i in range(150)),
+}
+
+
+class Case(NamedTuple):
+    command: str  # ITEM stands for the schema and the type.
+    clause: str  # As the engine has it.
+    result: str  # In the output once the advice is followed.
+    choice: str = ""  # The values that are the user's to choose.
+    status: int = 0
+    before: tuple = ()  # Clauses that are followed too, each with its value.
+
+
+RAISES = "; {} raises the limit"
+CASES = [
+    Case("edit ITEM '.name = \"elm\"' comment.txtpb -o-", "; {} allows that", '"elm"'),
+    Case("query ITEM .name --framing single lines.json", "; for one a line, use {}", '"elm"'),
+    Case("query ITEM .name field.json", "; {} skips it", '"oak"'),
+    Case("query ITEM .name field.txtpb", "; {} skips it", '"oak"'),
+    Case("query ITEM .name enum.json", "; {} skips it", '"oak"'),
+    Case("query ITEM .name any.json", "; {} skips the Any", '"oak"'),
+    Case(
+        "query ITEM .extra.page any.json",
+        "; give both its file and the message's with {}",
+        "2",
+        "note.proto",
+    ),
+    Case("show ITEM cut.bin", "; {} shows what can be read", '"oak"', status=1),
+    Case(
+        "diff item.txtpb tag.txtpb",
+        "; {} reads both as one type",
+        ".name",
+        "Item",
+        1,
+    ),
+    Case("diff ITEM a.jsonl b.jsonl", "; {} lists them", '"b149"', status=1),
+    Case("query ITEM .name delimited.bin", "; did you mean {}?", '"oak"\n"oak"'),
+    Case("query ITEM .name grpc.bin", "; did you mean {}?", '"oak"\n"oak"'),
+    Case("check -t onnx.ModelProto saved.bin", "; did you mean {}?", "ok (tensorflow.SavedModel)"),
+    Case("check models.bin", "; read it with {}", "ok (onnx.ModelProto, 2 records)"),
+    Case("query .size header.txtpb", "; give that with {}", "2", "lib/lot.proto"),
+    Case("query .size header.txtpb", ", or its root with {}", "2", "lib"),
+    Case("check -s item.proto oak.bin", "; choose with {}", "ok (Tag)", "Tag"),
+    Case("check sequence.bin", "; choose with {}", "ok", "onnx.SequenceProto"),
+    Case("check graphless.bin", "; choose with {}", "ok", "onnx.ModelProto"),
+    Case("check sequence.bin", ", or give its own schema with {}", "ok (Row)", "row.proto"),
+    Case("check -s item.proto odd.bin", "; name one with {} to see why", "unknown field", "Item"),
+    Case("check deep.bin", "; give its schema with {}", "ok (Item)", "item.proto"),
+    Case(
+        "check oak.bin",
+        " and its type with {}",
+        "ok (Tag)",
+        "Tag",
+        before=(("; give its schema with {}", "item.proto"),),
+    ),
+    Case(
+        "describe -s api/order.proto Lot",
+        "; add the folder that it is under with {}",
+        "size",
+        "lib",
+    ),
+    Case("describe -s order.pb Lot", ", or add the import's root with {}", "size", "lib"),
+    Case("compat v1/order.proto v2/order.proto", ", or share it on purpose with {}", "Added"),
+    Case("check ITEM deep.bin --max-depth 2", RAISES, "ok", "9"),
+    Case("check ITEM deep.json --max-depth 2", RAISES, "ok", "9"),
+    Case("check ITEM deep.txtpb --max-depth 2", RAISES, "ok", "9"),
+    Case("query -n -c [[[[1]]]] --max-depth 2", RAISES, "[[[[1]]]]", "99"),
+    Case("query -n '[range(1e5)] | length' --max-memory 1M", RAISES, "100000", "1G"),
+    Case("describe -s item.proto Tag --max-memory 1K", RAISES, "name", "1G"),
+    Case("query -n 'last(range(999))' --max-steps 9", RAISES, "998", "99999"),
+    Case(
+        "query -c elements -t tensorflow.TensorProto zeros.txtpb --max-elements 2",
+        RAISES,
+        "[0,0,0]",
+        "3",
+    ),
+    Case("check ITEM --framing grpc grpc.bin --max-record-size 4", RAISES, "2 records", "5"),
+    Case("check ITEM --framing grpc bulky.bin --max-record-size 99", RAISES, "1 record", "9K"),
+    Case("check ITEM zeros.gz --max-expansion 1", RAISES, "ok", "9"),
+]
+# These tell what an option did.
+NO_ADVICE = {" {} skipped"}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("advice")
+    for name, content in FILES.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    (folder / "zeros.gz").write_bytes(gzip.compress(b"\n\x80\x80\x80\2" + b"0" * (4 << 20)))
+    pbwalk("compile", "-Iapi", "-Ilib", "order.proto", "-o", "order.pb", cwd=folder)
+    return folder
+
+
+def words_of(command):
+    return shlex.split(command.replace("ITEM", "-s item.proto -t Item"))
+
+
+def advised(clause, result):
+    """The option, and its value if it has one, that the output gives in such a clause."""
+    option = r'(-I|--[a-z-]+)( "[^"]*"| (?:lines|grpc|delimited))?'
+    found = re.search(
+        re.escape(clause).replace(r"\{\}", option), (result.stdout + result.stderr).decode()
+    )
+    return found and [found[1], *shlex.split(found[2] or "")]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.command)
+def test_advice_works_when_it_is_followed(folder, case):
+    command = words_of(case.command)
+    first = run(*command, cwd=folder)
+    more = []
+    for clause, choice in [*case.before, (case.clause, case.choice)]:
+        option = advised(clause, first)
+        assert option, first
+        more += option + choice.split()
+    second = run(*command, *more, cwd=folder)
+    assert (second.returncode, second.stderr) == (case.status, b"")
+    assert case.result in second.stdout.decode() and not advised(case.clause, second)
+
+
+def test_every_clause_in_the_command_has_a_case():
+    program = Path(os.environ["PBWALK"]).read_bytes()
+    clauses = re.findall(rb"(?<=\0)(?! \{\}\0)[;, ][a-z ',]*\{\}[a-zA-Z ?]*(?=\0)", program)
+    assert set(map(bytes.decode, clauses)) - NO_ADVICE == {case.clause for case in CASES}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '[{"name": "oak"}, {"name": "elm"}]',
+        '{\n"name": "oak"\n}\n{\n"name": "elm"\n}',
+        '{"name": "oak"} {"name": "elm"}',
+    ],
+)
+def test_advice_to_use_jq_works(folder, content):
+    command = words_of("query -s item.proto -r .name")
+    error = run(
+        *command, *([] if content[0] == "[" else ["-tItem"]), stdin=content, cwd=folder
+    ).stderr.decode()
+    assert "--framing" not in error
+    jq = shlex.split(re.search(r'"(jq [^"]*)"', error)[1])
+    lines = subprocess.run(jq, input=content.encode(), capture_output=True, check=True).stdout
+    assert pbwalk(*command, "-t", "Item", stdin=lines, cwd=folder) == "oak\nelm\n"
+
+
+def test_what_cannot_be_skipped_is_not_said_to_be(folder):
+    result = run(*words_of("query ITEM . --from text"), stdin="some.host/path\n", cwd=folder)
+    assert b'no field "some"' in result.stderr and b"--ignore-unknown" not in result.stderr
