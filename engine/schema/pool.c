@@ -146,6 +146,7 @@ static pbw_status add_file(pbw_schema* schema, file_proto* proto, pbw_error** er
 typedef struct clash_search {
   const upb_DefPool* pool;
   const file_proto* file;
+  upb_Arena* arena;  // The file's.
   pbw_error** found;
 } clash_search;
 
@@ -176,13 +177,14 @@ static size_t drop_clashing(const clash_search* self, field_proto** extensions, 
   return kept;
 }
 
-// Shrinking a list allocates nothing, so it needs no arena.
+// Shrinking a list allocates nothing, so it cannot fail.
 static void drop_nested_clashes(const clash_search* self, message_proto** messages, size_t count) {
   for (size_t i = 0; i < count; i++) {
     size_t size;
     field_proto** fields = google_protobuf_DescriptorProto_mutable_extension(messages[i], &size);
     size_t kept = drop_clashing(self, fields, size);
-    if (kept < size) google_protobuf_DescriptorProto_resize_extension(messages[i], kept, NULL);
+    if (kept < size)
+      google_protobuf_DescriptorProto_resize_extension(messages[i], kept, self->arena);
     message_proto** nested =
         google_protobuf_DescriptorProto_mutable_nested_type(messages[i], &size);
     drop_nested_clashes(self, nested, size);
@@ -190,12 +192,13 @@ static void drop_nested_clashes(const clash_search* self, message_proto** messag
 }
 
 // Adds a warning to `found` for each.
-static void drop_clashes(const upb_DefPool* pool, file_proto* file, pbw_error** found) {
-  clash_search search = {pool, file, found};
+static void drop_clashes(const upb_DefPool* pool, file_proto* file, upb_Arena* arena,
+                         pbw_error** found) {
+  clash_search search = {pool, file, arena, found};
   size_t size;
   field_proto** fields = google_protobuf_FileDescriptorProto_mutable_extension(file, &size);
   size_t kept = drop_clashing(&search, fields, size);
-  if (kept < size) google_protobuf_FileDescriptorProto_resize_extension(file, kept, NULL);
+  if (kept < size) google_protobuf_FileDescriptorProto_resize_extension(file, kept, arena);
   message_proto** messages = google_protobuf_FileDescriptorProto_mutable_message_type(file, &size);
   drop_nested_clashes(&search, messages, size);
 }
@@ -204,13 +207,13 @@ static void drop_clashes(const upb_DefPool* pool, file_proto* file, pbw_error** 
 
 // Always into a new pool: one that refused a file may point into its freed memory. `clashes_found`
 // is NULL on the first attempt.
-static pbw_status add_files(pbw_schema* schema, file_proto** files, size_t count,
+static pbw_status add_files(pbw_schema* schema, file_proto** files, size_t count, upb_Arena* arena,
                             pbw_error** clashes_found, pbw_error** error) {
   if (schema->pool) upb_DefPool_Free(schema->pool);
   schema->files.count = 0;
   if (!(schema->pool = upb_DefPool_New())) return pbw_fail_memory(error);
   for (size_t i = 0; i < count; i++) {
-    if (clashes_found) drop_clashes(schema->pool, files[i], clashes_found);
+    if (clashes_found) drop_clashes(schema->pool, files[i], arena, clashes_found);
     PBW_TRY(add_file(schema, files[i], error));
   }
   return PBW_OK;
@@ -242,12 +245,12 @@ static pbw_status load(pbw_schema* schema, pbw_bytes descriptor_set, upb_Arena* 
   }
   size_t count;
   file_proto** files = google_protobuf_FileDescriptorSet_mutable_file(set, &count);
-  pbw_status status = add_files(schema, files, count, NULL, NULL);
+  pbw_status status = add_files(schema, files, count, arena, NULL, NULL);
   if (status != PBW_ERROR_SCHEMA) return status == PBW_OK ? PBW_OK : pbw_fail_memory(error);
   for (size_t i = 0; i < count; i++) {
     if (!restate_file(files[i], arena)) return pbw_fail_memory(error);
   }
-  return add_files(schema, files, count, warning, error);
+  return add_files(schema, files, count, arena, warning, error);
 }
 
 pbw_status pbw_schema_load_pool(pbw_schema* schema, pbw_bytes descriptor_set,
