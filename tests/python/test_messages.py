@@ -401,3 +401,11 @@ def test_objects_may_be_collected_in_any_order():
         for index in order:
             assert readers[index](objects.pop(index)) == ["a", "b"]
         assert sys.getrefcount(wire) == references
+
+
+def test_a_built_in_type_in_an_any_outlives_the_schema_that_found_it():
+    holder = pbwalk.Schema.load(["google/protobuf/any.proto"]).message("Any")
+    content = holder.parse(b"\n\x1ax/google.protobuf.Duration\x12\x02\x08\x03").unpack()
+    del holder
+    gc.collect()
+    assert (content.descriptor.full_name, content.seconds) == ("google.protobuf.Duration", 3)
