@@ -41,3 +41,5 @@ conda_repository(
 )
 
 conda_repository(name = "dask")
+
+conda_repository(name = "freethreading")

@@ -73,7 +73,7 @@ static void write_hints(FILE* out, const inputs* in, const char* bundle) {
   for (char** pair = in->hints; *pair; pair += 2) {
     if (bundle && strcmp(pair[0], bundle) != 0) continue;
     pbw_content content;
-    check(pbw_content_load(&content, pair[1], false, NULL, &error), &error);
+    check(pbw_content_load(&content, pair[1], false, NULL, NULL, &error), &error);
     pbw_text text = {pair[1], content.bytes.data, content.bytes.size, 0};
     check(pbw_read_text(&text, type, &options, &wire, &error), &error);
     pbw_content_free(&content);
@@ -127,7 +127,7 @@ int main(int argc, char** argv) {
   if (!in.bundles || !in.names || !in.files || !in.contents) check(pbw_fail_memory(&error), &error);
   for (size_t i = 0; i < count; i++) {
     char** triple = argv + 2 + 3 * i;
-    check(pbw_content_load(&in.contents[i], triple[2], false, NULL, &error), &error);
+    check(pbw_content_load(&in.contents[i], triple[2], false, NULL, NULL, &error), &error);
     in.bundles[i] = triple[0];
     in.names[i] = triple[1];
     in.files[i] = (pbw_memory_file){triple[1], in.contents[i].bytes};

@@ -21,7 +21,7 @@ static pbw_status find_text(loader* self, const char* name, pbw_text* text) {
     return PBW_OK;
   }
   pbw_content content;
-  PBW_TRY(pbw_content_load(&content, name, false, &self->budget, self->error));
+  PBW_TRY(pbw_content_load(&content, name, false, &self->options.poll, &self->budget, self->error));
   pbw_bytes bytes = content.bytes;
   *text = (pbw_text){name, pbw_arena_copy(&self->arena, bytes.data, bytes.size), bytes.size, 0};
   pbw_content_free(&content);

@@ -76,7 +76,8 @@ static pbw_status read_source(void* context, char* data, size_t capacity, size_t
   int failure = source->read(source->context, data, capacity, size);
   if (!failure) return PBW_OK;
   *size = 0;
-  return pbw_fail_errno(error, failure, "read", NULL);
+  return source->read == pbw_file_read ? pbw_fail_read(error, failure, NULL)
+                                       : pbw_fail_errno(error, failure, "read", NULL);
 }
 
 static void use_source(pbw_stream* stream, const pbw_source* source) {
@@ -91,8 +92,10 @@ static pbw_status use_fd(opening* self) {
   if (fstat(stream->fd, &info) != 0) return pbw_fail_errno(self->error, errno, "read", NULL);
   off_t position = S_ISREG(info.st_mode) ? lseek(stream->fd, 0, SEEK_CUR) : -1;
   if (position >= 0 && position < info.st_size) stream->size = (uint64_t)(info.st_size - position);
+  stream->file = (pbw_file){
+      .fd = stream->fd, .poll = self->options.poll, .has_offset = stream->owns_fd && position == 0};
   if (position != 0 || stream->size == 0 || self->options.no_mapping) {
-    use_source(stream, &(pbw_source){pbw_fd_read, &stream->fd});
+    use_source(stream, &(pbw_source){pbw_file_read, &stream->file});
     return PBW_OK;
   }
   pbw_chunk* chunk = pbw_chunk_new(stream->traits.names, 0);
@@ -114,7 +117,7 @@ static void prefer_reading(pbw_stream* stream) {
   pbw_frame frame;
   if (pbw_frames_next(&frames, &frame, NULL) != PBW_OK || frame.bytes.size == start.size) return;
   pbw_input_free(input);
-  use_source(stream, &(pbw_source){pbw_fd_read, &stream->fd});
+  use_source(stream, &(pbw_source){pbw_file_read, &stream->file});
 }
 
 static bool find_in_folder(const pbw_schema* schema, const char* folder, char path[PATH_MAX]) {
@@ -156,7 +159,7 @@ static pbw_status use_path(opening* self, const char* path) {
   }
   PBW_TRY(keep_names(self, path));
   self->stream->traits.folder = (pbw_bytes){self->stream->traits.path, folder_size};
-  self->stream->fd = open(path, O_RDONLY | O_CLOEXEC);
+  self->stream->fd = pbw_open_to_read(path, &self->options.poll);
   if (self->stream->fd < 0) return pbw_fail_errno(self->error, errno, "open", path);
   self->stream->owns_fd = true;
   return use_fd(self);

@@ -1,16 +1,13 @@
 // The built-in schemas, each loaded when a file first needs it.
 #include "engine/api/stream.h"
 
-void pbw_catalog_init(pbw_catalog* catalog) {
-  *catalog = (pbw_catalog){.lock = PTHREAD_MUTEX_INITIALIZER};
-}
+void pbw_catalog_init(pbw_catalog* catalog) { *catalog = (pbw_catalog){0}; }
 
 void pbw_catalog_clear(pbw_catalog* catalog) {
   for (size_t i = 0; i <= PBW_CATALOG_BUNDLES; i++) {
     pbw_schema_release(catalog->schemas[false][i]);
     pbw_schema_release(catalog->schemas[true][i]);
   }
-  pthread_mutex_destroy(&catalog->lock);
 }
 
 pbw_status pbw_catalog_new(pbw_catalog** catalog, pbw_error** error) {
@@ -32,19 +29,26 @@ pbw_load_options pbw_load_options_of(const pbw_stream_options* options) {
                             .hints = options->hints,
                             .hint_count = options->hint_count,
                             .no_hints = options->no_hints,
-                            .warnings = options->warnings};
+                            .warnings = options->warnings,
+                            .poll = options->poll};
 }
 
+// Threads that race each load the schema, and the first to finish wins. A lock would stay held in
+// the child of a fork.
 static pbw_status load(const pbw_stream_options* options, const char* bundle, size_t index,
                        const pbw_schema** schema, pbw_error** error) {
-  pbw_catalog* catalog = options->catalog;
+  pbw_schema** slot = &options->catalog->schemas[!options->no_hints][index];
+  pbw_schema* kept = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+  *schema = kept;
+  if (kept) return PBW_OK;
   pbw_load_options loading = pbw_load_options_of(options);
-  pthread_mutex_lock(&catalog->lock);
-  pbw_schema** slot = &catalog->schemas[!options->no_hints][index];
-  pbw_status status = *slot ? PBW_OK : pbw_schema_builtin_with(bundle, &loading, slot, error);
-  *schema = *slot;
-  pthread_mutex_unlock(&catalog->lock);
-  return status;
+  pbw_schema* loaded;
+  PBW_TRY(pbw_schema_builtin_with(bundle, &loading, &loaded, error));
+  bool has_won =
+      __atomic_compare_exchange_n(slot, &kept, loaded, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+  if (!has_won) pbw_schema_release(loaded);
+  *schema = has_won ? loaded : kept;
+  return PBW_OK;
 }
 
 pbw_status pbw_catalog_whole(const pbw_stream_options* options, const pbw_schema** schema,

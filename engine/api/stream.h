@@ -2,9 +2,8 @@
 #ifndef ENGINE_API_STREAM_H
 #define ENGINE_API_STREAM_H
 
-#include <pthread.h>
-
 #include "engine/api/document.h"
+#include "engine/base/file.h"
 #include "engine/stream/compression.h"
 #include "engine/stream/framing.h"
 #include "engine/stream/sniff.h"
@@ -37,6 +36,7 @@ struct pbw_stream {
   pbw_source source;
   int fd;
   bool owns_fd;
+  pbw_file file;     // The source's context, if it reads `fd`.
   pbw_input packed;  // What `inflater` reads, if the input is compressed.
   pbw_inflater inflater;
   pbw_inflater record_inflater;  // For records that are compressed one by one.
@@ -63,7 +63,7 @@ PBW_MUST_USE pbw_status pbw_stream_read(pbw_stream* stream, pbw_origin* origin, 
 // Whether a failure is one record's, so that reading may go on after it.
 static inline bool pbw_is_fault_of_record(pbw_status status) {
   return status != PBW_OK && status != PBW_END && status != PBW_ERROR_MEMORY &&
-         status != PBW_ERROR_IO && status != PBW_ERROR_LIMIT;
+         status != PBW_ERROR_IO && status != PBW_ERROR_LIMIT && status != PBW_ERROR_CANCELLED;
 }
 
 // ---- Opening ----
@@ -79,8 +79,7 @@ pbw_load_options pbw_load_options_of(const pbw_stream_options* options);
 enum { PBW_CATALOG_BUNDLES = 8 };
 
 struct pbw_catalog {
-  pthread_mutex_t lock;
-  // Without hints and with them: each bundle, and then all together.
+  // Without hints and with them: each bundle, and then all together. Atomic, and set once.
   pbw_schema* schemas[2][PBW_CATALOG_BUNDLES + 1];
 };
 

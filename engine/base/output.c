@@ -14,6 +14,7 @@ struct pbw_output {
   int fd;
   pbw_sink sink;
   bool is_direct;
+  pbw_file polled;  // The sink's context, if it has a poll.
   char path[PATH_MAX];
   char folder[PATH_MAX];
   char temporary[PATH_MAX + 64];  // Empty while the file has no name.
@@ -98,6 +99,13 @@ pbw_status pbw_output_open(const char* path, pbw_output** result, pbw_error** er
   }
   *result = output;
   return PBW_OK;
+}
+
+void pbw_output_set_poll(pbw_output* output, const pbw_poll* poll) {
+  struct stat info;
+  if (fstat(output->fd, &info) == 0 && S_ISREG(info.st_mode)) return;
+  output->polled = (pbw_file){.fd = output->fd, .poll = *poll};
+  output->sink = (pbw_sink){pbw_file_write, &output->polled};
 }
 
 const pbw_sink* pbw_output_sink(pbw_output* output) { return &output->sink; }

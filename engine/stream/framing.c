@@ -259,6 +259,10 @@ PBW_COLD static pbw_status fail_checksum(pbw_frames* frames, const extent* found
 PBW_COLD static pbw_status stop(pbw_frames* frames, outcome why, const extent* found,
                                 pbw_frame* frame, pbw_error** error) {
   pbw_input* input = &frames->input;
+  if (input->failure && pbw_error_status(input->failure) == PBW_ERROR_CANCELLED) {
+    *frame = (pbw_frame){.is_no_record = true};
+    return pbw_input_take_failure(input, error);
+  }
   size_t present = pbw_input_window(input).size;
   if (why == kCutRecord && frames->framing == PBW_FRAMING_TFRECORD &&
       (!input->failure || pbw_error_status(input->failure) == PBW_ERROR_DATA)) {

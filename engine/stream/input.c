@@ -62,7 +62,7 @@ static pbw_status make_room(pbw_input* input) {
 }
 
 bool pbw_input_read_more(pbw_input* input, uint64_t size) {
-  while (input->supply.read && pbw_input_window(input).size < size) {
+  while (input->supply.read && !input->failure && pbw_input_window(input).size < size) {
     size_t count = 0;
     pbw_status status = room_after_window(input) ? PBW_OK : make_room(input);
     if (status == PBW_OK) {
@@ -71,7 +71,7 @@ bool pbw_input_read_more(pbw_input* input, uint64_t size) {
     }
     input->end += count;
     input->end_offset += count;
-    if (status != PBW_OK || count == 0) input->supply.read = NULL;
+    if (status == PBW_OK ? count == 0 : status != PBW_ERROR_CANCELLED) input->supply.read = NULL;
   }
   return pbw_input_window(input).size >= size;
 }

@@ -20,7 +20,8 @@ typedef struct pbw_input {
   size_t least_capacity;
   uint64_t max_memory;
   const char* resident;  // In a mapping: the first page that was not given back. Else NULL.
-  // Why the input ended early. It waits until the bytes before it have been used.
+  // Why the input ended early. It waits until the bytes before it have been used. After
+  // PBW_ERROR_CANCELLED, the input goes on once the failure is taken.
   pbw_error* failure;
 } pbw_input;
 

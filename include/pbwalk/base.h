@@ -35,7 +35,7 @@ typedef enum pbw_status {
   PBW_ERROR_QUERY = 12,      /* A query raised an error. */
   PBW_ERROR_STALE = 13,      /* An edit removed or changed what this handle referred to. */
   PBW_ERROR_ARGUMENT = 14,   /* The call breaks its documented contract. */
-  PBW_ERROR_CANCELLED = 15,  /* The caller asked a query to stop. */
+  PBW_ERROR_CANCELLED = 15,  /* The caller asked a query, or a wait for input, to stop. */
 } pbw_status;
 
 /* A word for the status, for a binding to show: "ok", "end", "io", "not_found" and so on. */
@@ -118,6 +118,14 @@ typedef struct pbw_warnings {
   void* context;
 } pbw_warnings;
 
+/* Lets a caller end a wait for a pipe, a socket or a terminal. `should_stop`, which may be NULL, is
+ * asked on the calling thread when a wait begins, after each signal, and ten times a second. It
+ * must not use what the call is using. */
+typedef struct pbw_poll {
+  bool (*should_stop)(void* context);
+  void* context;
+} pbw_poll;
+
 /* Where output goes. `write` takes all the bytes and returns 0, or returns an errno value. */
 typedef struct pbw_sink {
   int (*write)(void* context, const char* data, size_t size);
@@ -195,6 +203,9 @@ typedef struct pbw_output pbw_output;
 /* Starts a file that will replace `path` (or what it links to) and keep its permissions. A device
  * or a pipe is written directly. */
 PBW_API pbw_status pbw_output_open(const char* path, pbw_output** output, pbw_error** error);
+/* Call it before taking the sink. A write that the poll stops fails with the errno value ECANCELED.
+ * The poll's context must live as long as the output. */
+PBW_API void pbw_output_set_poll(pbw_output* output, const pbw_poll* poll);
 /* The sink that writes to it, valid until it is committed or discarded. */
 PBW_API const pbw_sink* pbw_output_sink(pbw_output* output);
 /* Puts the file in place. Frees `output`, also on failure. */

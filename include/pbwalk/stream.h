@@ -23,13 +23,14 @@ typedef enum pbw_compression {
 /* ---- Opening ---- */
 
 /* Keeps the built-in schemas that opening has loaded, so that each is loaded once for many files,
- * whose messages then share their types. Any number of threads may use one at once. Give the same
+ * whose messages then share their types. Any number of threads may use one at once, and so may the
+ * child of a fork. Give the same
  * `hints` with each use. Streams do not need it once they are open. */
 PBW_API pbw_status pbw_catalog_new(pbw_catalog** catalog, pbw_error** error);
 /* No call may be using it. Streams and messages keep their schemas. */
 PBW_API void pbw_catalog_free(pbw_catalog* catalog);
 
-/* Nothing here needs to outlive the call, except the context of `warnings`. */
+/* Nothing here needs to outlive the call, except the contexts of `warnings` and `poll`. */
 typedef struct pbw_stream_options {
   size_t struct_size;
   /* The messages' type, or else its name or an ending of it. With neither, the type is detected
@@ -56,6 +57,9 @@ typedef struct pbw_stream_options {
   bool salvage;        /* Give what there is of a cut or damaged record, with a warning. */
   bool checked;        /* Fail on a malformed or incomplete record, as pbw_message_parse does. */
   bool may_lack_type;  /* A TFRecord file that fits no type opens with none, and with a warning. */
+  /* For a path or a descriptor. A call that it stops fails with PBW_ERROR_CANCELLED; after a read,
+   * the next one goes on with the same record. */
+  pbw_poll poll;
 } pbw_stream_options;
 
 /* Opens a file, or a folder that stands for one. Only the start of the content is looked at, so a

@@ -1,4 +1,5 @@
 load("@pbwalk_dask//:prefix.bzl", DASK = "PREFIX")
+load("@pbwalk_freethreading//:prefix.bzl", FREE_THREADED = "PREFIX")
 load("//tools/build:tests.bzl", "pytest")
 
 DATA = [
@@ -20,6 +21,17 @@ pytest(
         "test_threads.py",
     ],
     data = DATA,
+    tags = TAGS,
+)
+
+pytest(
+    name = "system_test",
+    srcs = [
+        "test_pipes.py",
+        "test_processes.py",
+    ],
+    data = DATA,
+    env = {"FREE_THREADED": FREE_THREADED + "/bin/python"},
     tags = TAGS,
 )
 

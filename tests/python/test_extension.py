@@ -21,5 +21,5 @@ def test_it_imports_only_what_the_limited_api_declares():
     limited = subprocess.check_output([*preprocess, "-"], input="#include <Python.h>", text=True)
     imported = subprocess.check_output(["nm", "-D", "-u", "-j", _core.__file__], text=True)
     pattern = re.compile(r"\b_?Py\w+")
-    assert "PyModule_Create2" in imported
+    assert "PyModuleDef_Init" in imported
     assert not set(pattern.findall(imported)) - set(pattern.findall(limited))

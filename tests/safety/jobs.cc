@@ -417,10 +417,13 @@ void WriteFile(const Yard& yard, Run& run) {
   Parse(yard, run, PBW_PARSE_LAZY, &message);
   Held<pbw_output, pbw_output_discard> output;
   CALL(pbw_output_open, path.c_str(), &output);
+  const pbw_poll poll = {[](void*) { return true; }, nullptr};  // A file never waits.
+  pbw_output_set_poll(output, &poll);
   CALL(pbw_message_write_text, message, nullptr, pbw_output_sink(output));
   CALL(pbw_output_commit, output.Take());
   auto options = Options<pbw_stream_options>();
   options.type = yard.crate;
+  options.poll = poll;
   CALL(pbw_message_open, path.c_str(), &options, &message);
   CALL(pbw_message_serialize, message, nullptr, &run.sink);
 }

@@ -135,7 +135,28 @@ CORE_FUNCTION(is_aligned) {
 
 // ---- Tensors ----
 
-static void release_tensor(void* tensor) { pbw_tensor_free(tensor); }
+typedef struct held_tensor {
+  pbw_tensor* tensor;
+  core_message* message;  // A reference.
+} held_tensor;
+
+static void release_tensor(void* pointer) {
+  held_tensor* held = pointer;
+  if (!core_is_abandoned(core_guard(held->message))) pbw_tensor_free(held->tensor);
+  Py_DECREF((PyObject*)held->message);
+  PyMem_Free(held);
+}
+
+// An object that owns the tensor. Frees it on failure.
+static PyObject* hold_tensor(pbw_tensor* tensor, core_message* message) {
+  held_tensor* held = PyMem_Malloc(sizeof *held);
+  if (!held) {
+    pbw_tensor_free(tensor);
+    return PyErr_NoMemory();
+  }
+  *held = (held_tensor){tensor, (core_message*)Py_NewRef((PyObject*)message)};
+  return core_guarded_new(held, release_tensor);
+}
 
 static PyObject* shape_of(const pbw_tensor* tensor) {
   Py_ssize_t rank = (Py_ssize_t)pbw_tensor_rank(tensor);
@@ -194,7 +215,7 @@ CORE_FUNCTION(tensor) {
   core_leave(&section);
   if (error) return core_raise(error);
   pbw_element_type type = pbw_tensor_element_type(tensor);
-  PyObject* owner = core_guarded_new(tensor, release_tensor);
+  PyObject* owner = hold_tensor(tensor, message);
   if (!owner) return NULL;
   PyObject* elements = data.data ? borrow(owner, data) : decode_elements(message, tensor);
   pbw_element_type given = data.data ? type : pbw_element_type_widened(type);

@@ -8,8 +8,12 @@
 
 #include "pbwalk.h"
 
-// What the package registers when it is imported, and the types that this module makes.
+typedef struct core_loan core_loan;
+
+// What the package registers when it is imported, and the types that this module makes. They belong
+// to one interpreter, so no other may import the module until that has ended.
 typedef struct core_state {
+  PyInterpreterState* interpreter;
   PyObject* message_class;
   PyObject* method_names;  // Of that class. They hide the fields of the same names.
   PyObject* list_class;
@@ -25,7 +29,10 @@ typedef struct core_state {
   PyTypeObject* iterator_type;
   PyTypeObject* buffer_type;
   PyTypeObject* exporter_type;
+  core_loan* returned_loans;  // Atomic.
+  // These two are the process's.
   pbw_catalog* catalog;
+  unsigned long forks;  // How many lie between this process and the one that loaded the module.
 } core_state;
 
 extern core_state core;
@@ -39,9 +46,37 @@ extern PyType_Spec core_handle_spec, core_guarded_spec, core_message_spec, core_
 #define CORE_FUNCTION(name) static PyObject* py_##name(PyObject* Py_UNUSED(module), PyObject* args)
 #define CORE_ENTRY(name) {#name, py_##name, METH_VARARGS, NULL}
 
+// ---- The interpreter ----
+
+// Each is false, with an ImportError, if the module cannot run here.
+bool core_check_build(void);
+bool core_claim_interpreter(void);
+
+// Looking for signals needs the GIL, which a busy thread takes milliseconds to give up.
+enum { kMillisecondsBetweenSignals = 100 };
+
+// Runs signal handlers during a call that has released the GIL.
+typedef struct core_signals {
+  PyThreadState* thread;
+  int64_t next_look;  // In milliseconds.
+  bool has_raised;    // The exception is set, and outranks the engine's error.
+} core_signals;
+
+// Call it whenever the GIL has been released, with what PyEval_SaveThread gave.
+void core_watch_signals(core_signals* signals, PyThreadState* thread);
+// The engine's poll, with a core_signals as its context.
+bool core_should_stop(void* context);
+
+// A reference for the engine to hold, or NULL with an exception. Any thread may return it, with or
+// without the GIL; it is dropped when the module next frees an object or raises an error.
+core_loan* core_lend(PyObject* object);
+void core_return_loan(void* context);
+void core_drop_returned_loans(void);
+
 // ---- Results ----
 
-// Raises the error as a pbwalk.Error, frees it and returns NULL.
+// Raises the error as a pbwalk.Error, unless a signal handler has raised. Frees it and returns
+// NULL.
 PyObject* core_raise(pbw_error* error);
 // None, or the error if there is one.
 PyObject* core_none(pbw_error* error);
@@ -52,8 +87,6 @@ pbw_warnings core_collect_warnings(pbw_buffer* collected);
 // Each issues Python warnings, if there is cause. False if that raised.
 bool core_issue_warnings(pbw_buffer* collected);
 bool core_warn_of_losses(const pbw_losses* losses);
-// Drops a reference that was lent to the engine, on any thread.
-void core_release_object(void* object);
 // Frees an object of a type of this module.
 void core_free_object(PyObject* object);
 
@@ -75,6 +108,9 @@ int core_as_strings(PyObject* object, void* strings);
 // A message or a stream is for one thread at a time. The GIL sees to that in short calls, and a
 // call that releases it marks the object busy meanwhile. No Python code may run between core_wait
 // and the call that it clears.
+//
+// What is busy at a fork is abandoned in the child: the thread is gone, and may have left it half
+// changed or locked inside the engine. It can be neither used nor freed.
 
 // Below this many bytes, releasing the GIL would cost more than the work.
 enum { kLongInput = 16 << 10 };
@@ -83,6 +119,7 @@ typedef struct core_guarded {
   PyObject ob_base;
   unsigned long user;       // The thread for which it is busy, or 0.
   PyThread_type_lock lock;  // Held while busy. Made when first needed.
+  unsigned long forks;      // core.forks when the lock was made.
   void* pointer;            // Of a stream or a cursor; with `destroy`, owned.
   void (*destroy)(void* pointer);
 } core_guarded;
@@ -92,10 +129,15 @@ PyObject* core_guarded_new(void* pointer, void (*destroy)(void* pointer));
 // The object if it is one made with that `destroy`, else NULL with an exception.
 core_guarded* core_guarded_of(PyObject* object, void (*destroy)(void* pointer));
 
-// Returns when the object is not busy: true if it had to release the GIL for that.
-bool core_wait(core_guarded* guarded);
-// False with an exception if this very thread is using it, and so is in a signal handler.
-bool core_may_use(const core_guarded* guarded);
+static inline bool core_is_abandoned(const core_guarded* guarded) {
+  return guarded->user && guarded->forks != core.forks;
+}
+
+// Waits until the object is not busy. False with an exception if it is abandoned, if this very
+// thread is using it and so is in a signal handler, or if a handler raises meanwhile.
+bool core_may_use(core_guarded* guarded);
+// Waits again, where nothing may fail and no handler may run.
+void core_wait(core_guarded* guarded);
 
 // What a call uses. Any of the three may be NULL, and they may overlap.
 typedef struct core_section {
@@ -174,8 +216,9 @@ int core_as_value(PyObject* object, void* value);
 
 // The guarded object holds a core_stream.
 typedef struct core_stream {
-  pbw_stream* stream;   // NULL once closed.
-  pbw_buffer warnings;  // Until the GIL is held again.
+  pbw_stream* stream;    // NULL once closed.
+  pbw_buffer warnings;   // Until the GIL is held again.
+  core_signals signals;  // Of the thread that is reading.
 } core_stream;
 
 int core_as_stream(PyObject* object, void* guarded);

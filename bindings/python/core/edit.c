@@ -75,28 +75,32 @@ static pbw_error* end(edit* e) {
 
 typedef pbw_status store_call(pbw_message*, const char*, const pbw_value*, pbw_error**);
 
-// False, with no exception, if it did nothing. The package's general way then says what is wrong.
-static bool try_plain(store_call* store, core_message* message, PyObject* name, PyObject* object) {
+// 1 if it stored the value, or -1 with an exception. Otherwise it did nothing, and the package's
+// general way will say what is wrong.
+static int try_plain(store_call* store, core_message* message, PyObject* name, PyObject* object) {
   if (!PyUnicode_CheckExact(object) && !PyLong_Check(object) && !PyFloat_CheckExact(object) &&
       !PyBytes_CheckExact(object) && !core_message_of(object)) {
-    return false;
+    return 0;
   }
   Py_ssize_t size;
   const char* text = PyUnicode_AsUTF8AndSize(name, &size);
   pbw_value value;
-  edit e;
-  if (!text || strlen(text) != (size_t)size || !core_may_use(core_guard(message)) ||
-      !core_as_value(object, &value) || !begin(&e, message, object)) {
+  bool is_name = text && strlen(text) == (size_t)size;
+  if (!is_name || !core_as_value(object, &value)) {
+    if (is_name && core_message_of(object)) return -1;  // The wait for it failed.
     PyErr_Clear();
-    return false;
+    return 0;
   }
+  edit e;
+  if (!begin(&e, message, object)) return -1;
   pbw_status status = store(message->handle, text, &value, &e.error);
   pbw_error_free(end(&e));
   return status == PBW_OK;
 }
 
 int core_set_field(PyObject* object, PyObject* name, PyObject* value) {
-  if (value && try_plain(pbw_message_set, (core_message*)object, name, value)) return 0;
+  int outcome = value ? try_plain(pbw_message_set, (core_message*)object, name, value) : 0;
+  if (outcome) return outcome < 0 ? -1 : 0;
   PyObject* result =
       PyObject_CallFunctionObjArgs(core.assign, object, name, value ? value : Py_None, NULL);
   Py_XDECREF(result);
@@ -108,7 +112,8 @@ CORE_FUNCTION(try_append) {
   PyObject* name;
   PyObject* value;
   if (!PyArg_ParseTuple(args, "O&OO", core_as_message, &message, &name, &value)) return NULL;
-  return PyBool_FromLong(try_plain(pbw_message_add, message, name, value));
+  int outcome = try_plain(pbw_message_add, message, name, value);
+  return outcome < 0 ? NULL : PyBool_FromLong(outcome);
 }
 
 // ---- The general way ----

@@ -3,7 +3,7 @@
 
 static void free_guarded(PyObject* object) {
   core_guarded* guarded = (core_guarded*)object;
-  if (guarded->destroy) guarded->destroy(guarded->pointer);
+  if (guarded->destroy && !core_is_abandoned(guarded)) guarded->destroy(guarded->pointer);
   if (guarded->lock) PyThread_free_lock(guarded->lock);
   core_free_object(object);
 }
@@ -39,21 +39,50 @@ static bool is_used_here(const core_guarded* guarded) {
   return guarded->user && guarded->user == PyThread_get_thread_ident();
 }
 
-bool core_may_use(const core_guarded* guarded) {
-  if (!is_used_here(guarded)) return true;
-  PyErr_SetString(PyExc_RuntimeError, "a signal handler cannot use what a query is reading");
+static void wait_a_while(const core_guarded* guarded) {
+  PyThread_type_lock lock = guarded->lock;
+  PyThreadState* thread = PyEval_SaveThread();
+  PY_TIMEOUT_T microseconds = (PY_TIMEOUT_T)kMillisecondsBetweenSignals * 1000;
+  if (PyThread_acquire_lock_timed(lock, microseconds, true) == PY_LOCK_ACQUIRED) {
+    PyThread_release_lock(lock);
+  }
+  PyEval_RestoreThread(thread);
+}
+
+static bool refuse(const char* reason) {
+  PyErr_SetString(PyExc_RuntimeError, reason);
   return false;
 }
 
-bool core_wait(core_guarded* guarded) {
-  bool has_waited = false;
-  for (; guarded && guarded->user && !is_used_here(guarded); has_waited = true) {
-    PyThreadState* thread = PyEval_SaveThread();
-    PyThread_acquire_lock(guarded->lock, WAIT_LOCK);
-    PyThread_release_lock(guarded->lock);
-    PyEval_RestoreThread(thread);
+bool core_may_use(core_guarded* guarded) {
+  while (guarded->user) {
+    if (core_is_abandoned(guarded)) {
+      return refuse(
+          "another thread was using this when the process forked, so the child cannot; "
+          "give that thread a copy() of the message, or open the file in the child");
+    }
+    if (is_used_here(guarded)) {
+      return refuse("a signal handler cannot use what the interrupted call is using");
+    }
+    wait_a_while(guarded);
+    if (PyErr_CheckSignals() < 0) return false;
   }
-  return has_waited;
+  return true;
+}
+
+void core_wait(core_guarded* guarded) {
+  while (guarded && guarded->user && !core_is_abandoned(guarded) && !is_used_here(guarded)) {
+    wait_a_while(guarded);
+  }
+}
+
+// One from before a fork is left alone, since a thread that was only waiting may hold it.
+static bool make_lock(core_guarded* guarded) {
+  if (guarded->lock && guarded->forks == core.forks) return true;
+  guarded->forks = core.forks;
+  guarded->lock = PyThread_allocate_lock();
+  if (!guarded->lock) PyErr_NoMemory();
+  return guarded->lock != NULL;
 }
 
 static Py_ssize_t member_count(const core_section* section) {
@@ -72,16 +101,17 @@ bool core_begin(core_section* section, size_t work) {
   // All are taken at once, so that two threads cannot each hold a part.
   for (bool has_waited = true; has_waited;) {
     has_waited = false;
-    for (Py_ssize_t i = 0; i < count; i++) has_waited |= core_wait(member(section, i));
+    for (Py_ssize_t i = 0; i < count; i++) {
+      core_guarded* each = member(section, i);
+      if (!each || !each->user) continue;
+      if (!core_may_use(each)) return false;
+      has_waited = true;
+    }
   }
   if (work < kLongInput) return true;
   for (Py_ssize_t i = 0; i < count; i++) {
     core_guarded* each = member(section, i);
-    if (each && !core_may_use(each)) return false;
-    if (each && !each->lock && !(each->lock = PyThread_allocate_lock())) {
-      PyErr_NoMemory();
-      return false;
-    }
+    if (each && !make_lock(each)) return false;
   }
   for (Py_ssize_t i = 0; i < count; i++) {
     core_guarded* each = member(section, i);

@@ -5,7 +5,7 @@
 
 static void free_message(PyObject* object) {
   core_message* message = (core_message*)object;
-  pbw_message_release(message->handle);
+  if (!core_is_abandoned(core_guard(message))) pbw_message_release(message->handle);
   if (message->root != message) Py_XDECREF((PyObject*)message->root);
   if (message->guarded.lock) PyThread_free_lock(message->guarded.lock);
   core_free_object(object);

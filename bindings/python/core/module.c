@@ -23,6 +23,11 @@ static bool spell_keyword(void* context, const pbw_advice* advice, const pbw_sin
 static const pbw_speller kSpeller = {spell_keyword, NULL};
 
 PyObject* core_raise(pbw_error* given) {
+  core_drop_returned_loans();
+  if (PyErr_Occurred()) {
+    pbw_error_free(given);
+    return NULL;
+  }
   pbw_error* error = pbw_error_spell(given, &kSpeller);
   pbw_error_free(given);
   PyObject* exception = PyObject_CallFunction(
@@ -80,13 +85,8 @@ bool core_warn_of_losses(const pbw_losses* losses) {
                           *losses->first_path ? losses->first_path : ".") == 0;
 }
 
-void core_release_object(void* object) {
-  PyGILState_STATE state = PyGILState_Ensure();
-  Py_DECREF((PyObject*)object);
-  PyGILState_Release(state);
-}
-
 void core_free_object(PyObject* object) {
+  core_drop_returned_loans();
   PyTypeObject* type = Py_TYPE(object);
   ((freefunc)PyType_GetSlot(type, Py_tp_free))(object);
   Py_DECREF(type);
@@ -141,8 +141,9 @@ CORE_FUNCTION(register) {
   Py_RETURN_NONE;
 }
 
+// A later import makes no new types, so that the objects of an earlier one still work.
 static bool add_type(PyObject* module, PyType_Spec* spec, PyTypeObject** type) {
-  *type = (PyTypeObject*)PyType_FromSpec(spec);
+  if (!*type) *type = (PyTypeObject*)PyType_FromSpec(spec);
   return *type && PyModule_AddType(module, *type) == 0;
 }
 
@@ -151,10 +152,6 @@ static bool fill(PyObject* module) {
                            core_stream_functions, core_query_functions, core_buffer_functions};
   for (size_t i = 0; i < Py_ARRAY_LENGTH(groups); i++) {
     if (PyModule_AddFunctions(module, groups[i]) < 0) return false;
-  }
-  if (!core.catalog && pbw_catalog_new(&core.catalog, NULL) != PBW_OK) {
-    PyErr_NoMemory();
-    return false;
   }
   return add_type(module, &core_handle_spec, &core.handle_type) &&
          add_type(module, &core_guarded_spec, &core.guarded_type) &&
@@ -165,13 +162,15 @@ static bool fill(PyObject* module) {
          PyModule_AddStringConstant(module, "version", pbw_version()) == 0;
 }
 
+// Runs for each import, in the interpreter that asks. CPython itself refuses one with its own GIL.
+static int execute(PyObject* module) { return core_claim_interpreter() && fill(module) ? 0 : -1; }
+
 PyMODINIT_FUNC PyInit__core(void);  // NOLINT(bugprone-reserved-identifier)
 
 PyMODINIT_FUNC PyInit__core(void) {
   static PyMethodDef functions[] = {CORE_ENTRY(register), {0}};
-  static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "pbwalk._core", .m_size = -1,
-                                   .m_methods = functions};
-  PyObject* module = PyModule_Create(&definition);
-  if (module && !fill(module)) Py_CLEAR(module);
-  return module;
+  static PyModuleDef_Slot slots[] = {{Py_mod_exec, execute}, {0}};
+  static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "pbwalk._core",
+                                   .m_methods = functions, .m_slots = slots};
+  return core_check_build() ? PyModuleDef_Init(&definition) : NULL;
 }

@@ -2,8 +2,6 @@
 #include "bindings/python/core/core.h"
 
 enum { kBatchBytes = 128 << 10 };
-// Looking for signals needs the GIL, which a busy thread takes milliseconds to give up.
-enum { kMillisecondsBetweenSignals = 100 };
 
 // ---- Compiling ----
 
@@ -78,9 +76,9 @@ typedef struct run {
   core_stream* records;  // NULL for one message.
   bool is_started;
   core_section section;
-  int64_t next_look;    // For signals, in milliseconds.
-  bool is_interrupted;  // A signal handler has raised.
-  pbw_status status;    // What ended the last batch, to be reported after its results.
+  core_signals own_signals;
+  core_signals* signals;  // Those, or the stream's.
+  pbw_status status;      // What ended the last batch, to be reported after its results.
   pbw_error* error;
   // The batch: its values depth first, and their strings one after another.
   pbw_buffer values;
@@ -90,7 +88,7 @@ typedef struct run {
 static void free_run(void* pointer) {
   run* self = pointer;
   core_wait(self->input);
-  pbw_results_free(self->results);
+  if (!self->input || !core_is_abandoned(self->input)) pbw_results_free(self->results);
   pbw_error_free(self->error);
   pbw_buffer_free(&self->values);
   pbw_buffer_free(&self->strings);
@@ -98,28 +96,12 @@ static void free_run(void* pointer) {
   PyMem_Free(self);
 }
 
-static int64_t milliseconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-  return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
-static bool should_stop(void* context) {
-  run* self = context;
-  if (!self->is_interrupted && milliseconds() >= self->next_look) {
-    PyEval_RestoreThread(self->section.thread);
-    self->is_interrupted = PyErr_CheckSignals() < 0;
-    PyEval_SaveThread();
-    self->next_look = milliseconds() + kMillisecondsBetweenSignals;
-  }
-  return self->is_interrupted;
-}
-
 static pbw_status next_record(void* context, pbw_message** message, pbw_error** error) {
   run* self = context;
   core_stream* records = self->records;
-  return records->stream && !should_stop(self) ? pbw_stream_next(records->stream, message, error)
-                                               : PBW_END;
+  return records->stream && !core_should_stop(self->signals)
+             ? pbw_stream_next(records->stream, message, error)
+             : PBW_END;
 }
 
 CORE_FUNCTION(start) {
@@ -136,6 +118,7 @@ CORE_FUNCTION(start) {
   PyObject* made = self ? core_guarded_new(self, free_run) : PyErr_NoMemory();
   if (!made) return NULL;
   self->input = (core_guarded*)Py_NewRef((PyObject*)guarded);
+  self->signals = message ? &self->own_signals : &((core_stream*)guarded->pointer)->signals;
   self->status = pbw_results_new(query, &self->results, &self->error);
   if (self->status == PBW_OK && message) {
     self->status = pbw_results_start(self->results, core_use(message), &self->error);
@@ -144,7 +127,7 @@ CORE_FUNCTION(start) {
     self->records = guarded->pointer;
     pbw_results_set_inputs(self->results, &(pbw_inputs){next_record, self});
   }
-  if (self->results) pbw_results_set_poll(self->results, should_stop, self);
+  if (self->results) pbw_results_set_poll(self->results, core_should_stop, self->signals);
   return made;
 }
 
@@ -246,10 +229,10 @@ CORE_FUNCTION(fetch) {
     return error || self->status == PBW_END ? core_none(error) : PyErr_NoMemory();
   }
   if (!core_enter(&self->section, self->input, NULL)) return NULL;
-  self->next_look = milliseconds() + kMillisecondsBetweenSignals;
+  core_watch_signals(self->signals, self->section.thread);
   Py_ssize_t count = gather(self);
   core_leave(&self->section);
-  bool is_valid = !self->is_interrupted && (!self->records || core_is_open(self->records));
+  bool is_valid = !PyErr_Occurred() && (!self->records || core_is_open(self->records));
   pbw_value* values = (pbw_value*)self->values.data;
   batch b = {values, self->strings.data ? self->strings.data : ""};
   PyObject* list = is_valid ? build_list(&b, count) : NULL;

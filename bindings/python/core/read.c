@@ -22,14 +22,16 @@ CORE_FUNCTION(parse) {
                         core_as_limits, &limits)) {
     return NULL;
   }
+  core_loan* loan = core_lend(bytes);
+  if (!loan) return NULL;
   const char* data = PyBytes_AsString(bytes);
   size_t size = (size_t)PyBytes_Size(bytes);
   pbw_parse_options options = {.struct_size = sizeof options,
                                .mode = is_lazy ? PBW_PARSE_LAZY : PBW_PARSE_CHECKED,
                                .partial = is_partial,
                                .limits = &limits,
-                               .release = core_release_object,
-                               .context = Py_NewRef(bytes)};
+                               .release = core_return_loan,
+                               .context = loan};
   pbw_message* made;
   pbw_error* error = NULL;
   PyThreadState* thread = size >= kLongInput ? PyEval_SaveThread() : NULL;

@@ -82,6 +82,7 @@ typedef struct loading {
   pbw_memory_file* files;
   pbw_limits limits;
   pbw_buffer warnings;
+  core_signals signals;
   pbw_schema* schema;
   pbw_error* error;
 } loading;
@@ -116,7 +117,8 @@ static int as_loading(PyObject* object, void* converted) {
                                      .limits = &self->limits,
                                      .hints = self->hints.items,
                                      .hint_count = self->hints.count,
-                                     .warnings = core_collect_warnings(&self->warnings)};
+                                     .warnings = core_collect_warnings(&self->warnings),
+                                     .poll = {core_should_stop, &self->signals}};
   return 1;
 }
 
@@ -124,7 +126,7 @@ static PyObject* finish(loading* self) {
   PyObject* made = NULL;
   if (self->error) {
     core_raise(self->error);
-  } else if (self->schema && core_issue_warnings(&self->warnings)) {
+  } else if (self->schema && !PyErr_Occurred() && core_issue_warnings(&self->warnings)) {
     made = core_handle_new(CORE_SCHEMA, self->schema);
   }
   pbw_schema_release(self->schema);
@@ -139,9 +141,9 @@ CORE_FUNCTION(load_schema) {
   core_strings paths = {0};
   loading self = {0};
   if (PyArg_ParseTuple(args, "O&O&", core_as_strings, &paths, as_loading, &self)) {
-    PyThreadState* thread = PyEval_SaveThread();
+    core_watch_signals(&self.signals, PyEval_SaveThread());
     pbw_schema_load(paths.items, paths.count, &self.options, &self.schema, &self.error);
-    PyEval_RestoreThread(thread);
+    PyEval_RestoreThread(self.signals.thread);
   }
   PyMem_Free((void*)paths.items);
   return finish(&self);
@@ -152,9 +154,9 @@ CORE_FUNCTION(load_descriptor_set) {
   Py_ssize_t size;
   loading self = {0};
   if (PyArg_ParseTuple(args, "y#O&", &data, &size, as_loading, &self)) {
-    PyThreadState* thread = PyEval_SaveThread();
+    core_watch_signals(&self.signals, PyEval_SaveThread());
     pbw_schema_load_set(data, (size_t)size, &self.options, &self.schema, &self.error);
-    PyEval_RestoreThread(thread);
+    PyEval_RestoreThread(self.signals.thread);
   }
   return finish(&self);
 }
@@ -163,9 +165,9 @@ CORE_FUNCTION(load_builtin) {
   const char* bundle;
   loading self = {0};
   if (PyArg_ParseTuple(args, "zO&", &bundle, as_loading, &self)) {
-    PyThreadState* thread = PyEval_SaveThread();
+    core_watch_signals(&self.signals, PyEval_SaveThread());
     pbw_schema_builtin_with(bundle, &self.options, &self.schema, &self.error);
-    PyEval_RestoreThread(thread);
+    PyEval_RestoreThread(self.signals.thread);
   }
   return finish(&self);
 }

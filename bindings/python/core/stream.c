@@ -1,4 +1,6 @@
 // Reading and writing files and record streams.
+#include <errno.h>
+
 #include "bindings/python/core/core.h"
 
 static void free_stream(void* pointer) {
@@ -34,16 +36,21 @@ static PyObject* open_stream(PyObject* source, bool is_content, pbw_stream_optio
   PyObject* guarded = self ? core_guarded_new(self, free_stream) : PyErr_NoMemory();
   if (!guarded) return NULL;
   options->warnings = core_collect_warnings(&self->warnings);
-  if (is_content) Py_INCREF(source);
+  options->poll = (pbw_poll){core_should_stop, &self->signals};
+  core_loan* loan = is_content ? core_lend(source) : NULL;
+  if (is_content && !loan) {
+    Py_DECREF(guarded);
+    return NULL;
+  }
   pbw_error* error = NULL;
-  PyThreadState* thread = PyEval_SaveThread();
+  core_watch_signals(&self->signals, PyEval_SaveThread());
   if (is_content) {
-    pbw_stream_open_memory(data, size, core_release_object, source, options, &self->stream, &error);
+    pbw_stream_open_memory(data, size, core_return_loan, loan, options, &self->stream, &error);
   } else {
     pbw_stream_open(data, options, &self->stream, &error);
   }
-  PyEval_RestoreThread(thread);
-  if (!error) return guarded;
+  PyEval_RestoreThread(self->signals.thread);
+  if (!error && !PyErr_Occurred()) return guarded;
   Py_DECREF(guarded);
   return core_raise(error);
 }
@@ -108,11 +115,12 @@ CORE_FUNCTION(next_message) {
     return NULL;
   }
   core_stream* self = guarded->pointer;
+  core_watch_signals(&self->signals, section.thread);
   pbw_message* message = NULL;
   pbw_error* error = NULL;
   if (self->stream) (is_only ? pbw_stream_only : pbw_stream_next)(self->stream, &message, &error);
   core_leave(&section);
-  if (core_is_open(self) && core_issue_stream_warnings(guarded)) {
+  if (!PyErr_Occurred() && core_is_open(self) && core_issue_stream_warnings(guarded)) {
     return message ? core_root_new(message, kLongInput, NULL) : core_none(error);
   }
   pbw_message_release(message);
@@ -128,8 +136,25 @@ typedef struct writing {
   pbw_writer* writer;
   pbw_losses losses;
   pbw_buffer warnings;
+  core_signals signals;
   pbw_error* error;
 } writing;
+
+// Opening a named pipe waits for its reader, and a signal makes it fail.
+static bool open_output(writing* w, pbw_output** output) {
+  for (;;) {
+    core_watch_signals(&w->signals, PyEval_SaveThread());
+    if (pbw_output_open(w->path, output, &w->error) == PBW_OK) {
+      pbw_output_set_poll(*output, &(pbw_poll){core_should_stop, &w->signals});
+      pbw_writer_open(pbw_output_sink(*output), &w->options, &w->writer, &w->error);
+    }
+    PyEval_RestoreThread(w->signals.thread);
+    if (!w->error || pbw_error_errno(w->error) != EINTR) return !w->error;
+    pbw_error_free(w->error);
+    w->error = NULL;
+    if (PyErr_CheckSignals() < 0) return false;
+  }
+}
 
 static pbw_status write_message(writing* w, const pbw_message* message) {
   // A tensor that cannot be read is no reason to refuse the message.
@@ -185,10 +210,7 @@ CORE_FUNCTION(write) {
                                                                       : PBW_FRAMING_TFRECORD;
   }
   pbw_output* output = NULL;
-  bool is_written =
-      pbw_output_open(w.path, &output, &w.error) == PBW_OK &&
-      pbw_writer_open(pbw_output_sink(output), &w.options, &w.writer, &w.error) == PBW_OK &&
-      write_each(&w, iterator);
+  bool is_written = open_output(&w, &output) && write_each(&w, iterator);
   PyThreadState* thread = PyEval_SaveThread();
   if (!is_written) pbw_writer_discard(w.writer);
   if (is_written && pbw_writer_finish(w.writer, &w.error) == PBW_OK) {

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, cast
 
 from . import _core
+from ._cache import cached_property
 from ._errors import fail
 from ._limits import Limits
 from ._schema import MessageType
