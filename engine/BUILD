@@ -11,10 +11,10 @@ LAYERS = [
     "compiler",
     "tensor",
     "hints",
+    "stream",
     "query",
     "edit",
     "inspect",
-    "stream",
     "api",
 ]
 

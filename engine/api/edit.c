@@ -185,6 +185,7 @@ pbw_status pbw_stream_edit(pbw_stream* stream, const pbw_query* query,
   rewriter self = {.stream = stream, .error = error};
   PBW_TRY(PBW_COPY_OPTIONS(&self.options, options, error));
   PBW_TRY(pbw_results_new(query, &self.results, error));
+  pbw_results_set_warnings(self.results, &self.options.warnings);
   pbw_out_init_memory(&self.record, &self.results->machine.budget);
   const pbw_input* input = &stream->frames.input;
   if (input->resident && pbw_stream_framing(stream) == PBW_FRAMING_SINGLE) {

@@ -50,6 +50,8 @@ void pbw_query_release(pbw_query* query) {
 
 bool pbw_query_reads_inputs(const pbw_query* query) { return query->program.reads_inputs; }
 
+bool pbw_query_has_effects(const pbw_query* query) { return query->program.has_effects; }
+
 // ---- Inputs ----
 
 static void release_message(void* message) { pbw_message_release(message); }
@@ -100,6 +102,15 @@ void pbw_results_set_stream(pbw_results* results, pbw_stream* stream) {
 void pbw_results_set_poll(pbw_results* results, bool (*should_stop)(void* context), void* context) {
   results->machine.should_stop = should_stop;
   results->machine.poll_context = context;
+}
+
+void pbw_results_set_warnings(pbw_results* results, const pbw_warnings* warnings) {
+  results->machine.warnings = warnings ? *warnings : (pbw_warnings){0};
+}
+
+bool pbw_results_has_halted(const pbw_results* results, int* status) {
+  *status = results->machine.has_halted ? results->machine.halt_status : 0;
+  return results->machine.has_halted;
 }
 
 pbw_status pbw_results_new(const pbw_query* query, pbw_results** results, pbw_error** error) {

@@ -68,6 +68,7 @@ PBW_INLINE pbw_origin origin_of(const pbw_stream* stream, const pbw_frame* frame
       .bytes = frame->bytes,
       .offset = frame->offset,
       .record = stream->frames.framing == PBW_FRAMING_SINGLE ? 0 : stream->frames.record,
+      .line = stream->frames.framing == PBW_FRAMING_LINES ? frame->lines_before + 1 : 0,
       .is_derived = frame->is_compressed || stream->traits.format != PBW_FORMAT_BINARY,
   };
 }

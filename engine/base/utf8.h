@@ -5,6 +5,7 @@
 #include "engine/base/error.h"
 
 #define PBW_UTF8_BOM "\xEF\xBB\xBF"
+#define PBW_REPLACEMENT_CHARACTER 0xFFFD
 
 // How many leading bytes are valid UTF-8.
 size_t pbw_utf8_valid_prefix(const char* data, size_t size);

@@ -61,7 +61,7 @@ PBW_INLINE const pbw_field* pbw_direct_field(const pbw_direct* direct, const pbw
                                              const pbw_record* record, pbw_direct_order* order) {
   const pbw_field* field = pbw_field_tagged(type, record->tag);
   if (PBW_UNLIKELY(!field || field->number <= order->number || field->kind == PBW_KIND_MAP ||
-                   (field->hint && direct->use_hints))) {
+                   (field->hint && (direct->use_hints || field->hint->is_hex)))) {
     return NULL;
   }
   order->number = field->number;

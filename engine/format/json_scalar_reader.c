@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "engine/format/base64.h"
+#include "engine/format/hex.h"
 #include "engine/format/json_parse.h"
 #include "engine/lex/chars.h"
 
@@ -190,16 +191,18 @@ static pbw_status read_enum(parser* self, const pbw_field* field, uint64_t* bits
   return pbw_intake_fail_enum(&self->intake, at, enumeration, text);
 }
 
-static pbw_status write_base64(parser* self, const pbw_field* field, const char* at,
-                               pbw_bytes text) {
+static pbw_status write_bytes(parser* self, const pbw_field* field, const char* at,
+                              pbw_bytes text) {
   pbw_builder* builder = &self->intake.builder;
   pbw_opening opening = pbw_builder_open(builder, field->tag);
   char* to = pbw_builder_reserve(builder, pbw_base64_room(text.size));
   if (!to) return pbw_intake_fail_memory(&self->intake);
   const char* fault;
-  if (!(to = pbw_base64_decode(to, text.data, text.size, &fault))) {
+  bool is_hex = pbw_field_is_hex(field);
+  if (!(to = (is_hex ? pbw_hex_decode : pbw_base64_decode)(to, text.data, text.size, &fault))) {
     return pbw_json_fail(&self->lexer, PBW_ERROR_SYNTAX, text.data == at + 1 ? fault : at,
-                         "\"%s\" holds bytes, and this is not base64", field->name.data);
+                         "\"%s\" holds bytes, and this is not %s", field->name.data,
+                         is_hex ? "hex" : "base64");
   }
   builder->out->at = to;
   pbw_intake_close_bytes(&self->intake, field, opening);
@@ -211,7 +214,7 @@ static pbw_status read_string(parser* self, const pbw_field* field) {
   const char* at = self->lexer.at;
   pbw_bytes text;
   PBW_TRY(pbw_json_read_string(&self->lexer, &text));
-  if (field->type == PBW_TYPE_BYTES) return write_base64(self, field, at, text);
+  if (field->type == PBW_TYPE_BYTES) return write_bytes(self, field, at, text);
   pbw_intake_bytes(&self->intake, field, text);
   return PBW_OK;
 }

@@ -1,6 +1,7 @@
 #include "engine/base/quote.h"
 #include "engine/base/utf8.h"
 #include "engine/format/base64.h"
+#include "engine/format/hex.h"
 #include "engine/format/json_walk.h"
 #include "engine/format/unknown.h"
 #include "engine/format/writing.h"
@@ -97,10 +98,10 @@ static void write_enum(walk* self, const pbw_view* value) {
   paint(self, PBW_COLOUR_NONE);
 }
 
-static void write_base64(walk* self, const pbw_view* value) {
+static void write_bytes(walk* self, const pbw_view* value, bool is_hex) {
   paint(self, PBW_COLOUR_STRING);
   pbw_out_char(self->out, '"');
-  pbw_out_base64(self->out, value->data, value->size);
+  (is_hex ? pbw_out_hex : pbw_out_base64)(self->out, value->data, value->size);
   pbw_out_char(self->out, '"');
   paint(self, PBW_COLOUR_NONE);
 }
@@ -114,7 +115,7 @@ PBW_COLD static pbw_status write_not_text(walk* self, const pbw_view* value) {
   if (!self->is_typed) return fail_not_text(self, value);
   char mark = '{';
   start_keyed_item(self, &mark, pbw_bytes_of("base64"));
-  write_base64(self, value);
+  write_bytes(self, value, false);
   close_items(self, mark, '}');
   return PBW_OK;
 }
@@ -153,6 +154,10 @@ PBW_INLINE pbw_status write_value(walk* self, const pbw_field* field, const pbw_
       return write_message(self, value);
     case PBW_KIND_LIST:
       return write_list(self, value);
+    case PBW_KIND_BYTES:
+      if (self->is_typed || !pbw_field_is_hex(field)) return pbw_json_walk_value(self, value);
+      write_bytes(self, value, true);
+      return PBW_OK;
     default:
       return pbw_json_walk_value(self, value);
   }
@@ -277,7 +282,7 @@ pbw_status pbw_json_walk_value(walk* self, const pbw_view* value) {
       return write_string(self, value);
     case PBW_KIND_BYTES:
       if (value->flags & PBW_VIEW_NOT_TEXT) return write_not_text(self, value);
-      write_base64(self, value);
+      write_bytes(self, value, value->flags & PBW_VIEW_HEX);
       return PBW_OK;
     case PBW_KIND_MESSAGE:
       return write_message(self, value);
@@ -357,7 +362,7 @@ static pbw_status write_unresolved_any(walk* self, const pbw_view* any, pbw_byte
   if (url.size || value.size) {
     PBW_TRY(start_any(self, &mark, url));
     start_keyed_item(self, &mark, pbw_bytes_of("@value"));
-    write_base64(self, &value);
+    write_bytes(self, &value, false);
     self->tally.unresolved++;
   }
   close_items(self, mark, '}');

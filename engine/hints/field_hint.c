@@ -2,7 +2,7 @@
 #include "engine/hints/binder.h"
 #include "engine/schema/tables.h"
 
-enum { kName = 1, kEnum = 2, kMessage = 3, kText = 4, kKey = 5, kPath = 6 };
+enum { kName = 1, kEnum = 2, kMessage = 3, kText = 4, kKey = 5, kPath = 6, kHex = 7 };
 
 // A new hint on the field, which starts as a copy of its old one.
 static pbw_hint* renew_hint(pbw_binder* self, const pbw_field* field) {
@@ -26,7 +26,8 @@ static pbw_status bind_meaning(pbw_binder* self, pbw_bytes name, const pbw_field
   pbw_record enumeration = pbw_hints_last(hint, kEnum);
   pbw_record message = pbw_hints_last(hint, kMessage);
   pbw_record text = pbw_hints_last(hint, kText);
-  pbw_hint meaning = {.is_text = text.value != 0};
+  pbw_record hex = pbw_hints_last(hint, kHex);
+  pbw_hint meaning = {.is_text = text.value != 0, .is_hex = hex.value != 0};
   if (enumeration.tag) {
     // Another revision of the schema may declare the enum itself.
     if (field->element_kind == PBW_KIND_ENUM) return PBW_OK;
@@ -34,10 +35,11 @@ static pbw_status bind_meaning(pbw_binder* self, pbw_bytes name, const pbw_field
       return fail_type(self, name, field, "an integer field");
     }
     if (!(meaning.enumeration = pbw_binder_enum(self, pbw_hints_bytes(enumeration)))) return PBW_OK;
-  } else if (!message.tag && !text.tag) {
-    return pbw_binder_misfit(self, name, "a field hint needs one of enum, message and text");
+  } else if (!message.tag && !text.tag && !hex.tag) {
+    return pbw_binder_misfit(self, name, "a field hint needs one of enum, message, text and hex");
   } else if (field->element_kind != PBW_KIND_BYTES) {
-    bool is_declared_so = field->element_kind == (message.tag ? PBW_KIND_MESSAGE : PBW_KIND_STRING);
+    bool is_declared_so =
+        !hex.tag && field->element_kind == (message.tag ? PBW_KIND_MESSAGE : PBW_KIND_STRING);
     return is_declared_so ? PBW_OK : fail_type(self, name, field, "a bytes field");
   } else if (message.tag && !(meaning.message = pbw_binder_type(self, pbw_hints_bytes(message)))) {
     return PBW_OK;
@@ -126,6 +128,11 @@ pbw_status pbw_bind_field_hint(pbw_binder* self, pbw_bytes hint, bool keyed_roun
   if (keyed_round && !is_keyed) return PBW_OK;
   pbw_bytes path = pbw_hints_bytes(pbw_hints_last(hint, kPath));
   if (path.size && !is_keyed) return pbw_binder_misfit(self, path, "a path needs a key");
+  if (is_keyed && pbw_hints_last(hint, kHex).tag) {
+    // A JSON reader meets a map's value without knowing its variant.
+    return pbw_binder_misfit(self, pbw_hints_bytes(pbw_hints_last(hint, kKey)),
+                             "hex cannot depend on a key");
+  }
   if (!pbw_hints_last(hint, kName).tag) {
     pbw_record held = pbw_hints_last(hint, pbw_hints_last(hint, kEnum).tag ? kEnum : kMessage);
     return pbw_binder_misfit(self, pbw_hints_bytes(held), "a field hint needs a name");

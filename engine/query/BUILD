@@ -11,6 +11,7 @@ c_library(
         "//engine/format",
         "//engine/lex",
         "//engine/schema",
+        "//engine/stream",
         "//engine/tensor",
         "//engine/tree",
         "//engine/view",

@@ -3,9 +3,12 @@
 #include <math.h>
 
 #include "engine/format/base64.h"
+#include "engine/format/hex.h"
 #include "engine/query/builtin.h"
 #include "engine/query/number.h"
 #include "engine/query/splice.h"
+#include "engine/query/unknown.h"
+#include "engine/query/well_known.h"
 
 // ---- Messages ----
 
@@ -61,6 +64,20 @@ pbw_status pbw_item_field(pbw_machine* machine, const pbw_item* message, const p
   pbw_view view;
   PBW_TRY(pbw_view_get(pbw_reader_of(machine, message), &message->view, field, &view));
   *value = pbw_item_within(message, &view);
+  return PBW_OK;
+}
+
+pbw_status pbw_item_which(pbw_machine* machine, const pbw_item* message, const pbw_oneof* oneof,
+                          const pbw_field** member) {
+  bool is_patch = message->view.kind == PBW_ITEM_PATCH;
+  const pbw_item* base = is_patch ? &message->cell->items[0] : message;
+  PBW_TRY(pbw_view_which(pbw_reader_of(machine, base), &base->view, oneof, member));
+  if (is_patch && *member && pbw_patch_find(message, *member)) *member = NULL;
+  for (size_t i = 1; is_patch && i < message->cell->count; i += 2) {
+    const pbw_field* field = message->cell->items[i].view.field;
+    bool is_member = field->oneof && field->oneof->index == oneof->index;
+    if (is_member && message->cell->items[i + 1].view.kind) *member = field;
+  }
   return PBW_OK;
 }
 
@@ -122,7 +139,8 @@ pbw_status pbw_resolve_name(pbw_machine* machine, const pbw_item* message, pbw_b
 static pbw_status push_member(pbw_machine* machine, pbw_item* object, pbw_item key,
                               pbw_item value) {
   PBW_HELD held = value;
-  if (held.view.kind == PBW_KIND_ENUM) held.view.flags |= PBW_ITEM_UNSOUGHT;
+  if (held.view.kind == PBW_KIND_ENUM || pbw_item_is_time(&held))
+    held.view.flags |= PBW_ITEM_UNSOUGHT;
   PBW_TRY(pbw_container_push(machine, object, key));
   return pbw_container_push(machine, object, pbw_item_take(&held));
 }
@@ -263,11 +281,28 @@ pbw_status pbw_item_simplify(pbw_machine* machine, pbw_item* item) {
   } else if (item->view.kind == PBW_KIND_BYTES) {
     pbw_out out;
     pbw_out_init_memory(&out, &machine->budget);
-    pbw_out_base64(&out, item->view.data, item->view.size);
+    (item->view.flags & PBW_VIEW_HEX ? pbw_out_hex : pbw_out_base64)(&out, item->view.data,
+                                                                     item->view.size);
     pbw_item_release(item);
     return pbw_string_from_out(machine, PBW_OK, &out, item);
   }
   return PBW_OK;
+}
+
+pbw_status pbw_item_to_key(pbw_machine* machine, pbw_item* item) {
+  if (PBW_LIKELY(item->view.kind == PBW_KIND_STRING)) return PBW_OK;
+  PBW_TRY(pbw_item_to_scalar(machine, item));
+  return pbw_item_simplify(machine, item);
+}
+
+pbw_status pbw_string_from_hex(pbw_machine* machine, const pbw_item* string, pbw_item* bytes) {
+  char* data = NULL;
+  PBW_TRY(pbw_string_new(machine, string->view.size / 2, &data, bytes));
+  bytes->view.kind = PBW_KIND_BYTES;
+  const char* fault;
+  if (pbw_hex_decode(data, string->view.data, string->view.size, &fault)) return PBW_OK;
+  return pbw_raise(machine, PBW_ERROR_TYPE, "%s is not hex, which has two digits for each byte",
+                   pbw_describe_item(machine, string));
 }
 
 pbw_status pbw_string_from_base64(pbw_machine* machine, const pbw_item* string, pbw_item* bytes) {
@@ -389,25 +424,43 @@ static pbw_status index_array(pbw_machine* machine, const pbw_item* item, const 
   return PBW_OK;
 }
 
-static pbw_status index_message(pbw_machine* machine, const pbw_item* item, pbw_bytes name,
+static pbw_status index_message(pbw_machine* machine, const pbw_item* item, const pbw_item* key,
                                 pbw_item* value) {
+  bool is_name = key->view.kind == PBW_KIND_STRING;
+  bool is_unknown = is_name && pbw_is_unknown_fields_key(pbw_item_bytes(key));
+  if (PBW_UNLIKELY(is_unknown || item->view.type->well_known)) {
+    PBW_HELD opened = pbw_item_copy(item);
+    PBW_TRY(pbw_item_open(machine, &opened));
+    if (is_unknown) return pbw_item_unknown_fields(machine, &opened, value);
+    if (pbw_is_json_key(item, key)) {
+      bool is_there = false;
+      PBW_TRY(pbw_index_json(machine, item, key, value, &is_there));
+      // `.. | .name?` must not find a place in every Struct.
+      return is_there || !machine->is_quiet ? PBW_OK : pbw_raise_index(machine, item, key);
+    }
+  }
+  if (!is_name) return pbw_raise_index(machine, item, key);
   PBW_HELD content = {0};
   const pbw_field* field = NULL;
-  PBW_TRY(pbw_resolve_name(machine, item, name, &content, &field));
+  PBW_TRY(pbw_resolve_name(machine, item, pbw_item_bytes(key), &content, &field));
   PBW_TRY(pbw_item_field(machine, content.view.kind ? &content : item, field, value));
-  if (!value->view.kind && !field->has_presence) {
-    pbw_view_default(&machine->root.reader, field, &value->view);
-  }
+  if (!value->view.kind) pbw_view_unset(machine, field, &value->view);
   return PBW_OK;
+}
+
+// Below a message that is not set, every field is unset too.
+static void index_unset(pbw_machine* machine, const pbw_field* parent, pbw_bytes name,
+                        pbw_view* value) {
+  const pbw_field* field = parent->message ? pbw_field_named(parent->message, name) : NULL;
+  if (!field || field->kind >= PBW_KIND_LIST) return;
+  *value = (pbw_view){.flags = PBW_ITEM_UNSET, .field = field};
+  if (machine->program->unset_as_default) pbw_view_unset(machine, field, value);
 }
 
 static pbw_status index_object(pbw_machine* machine, const pbw_item* item, const pbw_item* key,
                                pbw_item* value) {
   bool is_name = key->view.kind == PBW_KIND_STRING;
-  if (pbw_item_is_message(item)) {
-    return is_name ? index_message(machine, item, pbw_item_bytes(key), value)
-                   : pbw_raise_index(machine, item, key);
-  }
+  if (pbw_item_is_message(item)) return index_message(machine, item, key, value);
   pbw_view typed = key->view;
   bool is_key = item->view.field ? pbw_map_key_of(item->view.field, key, &typed) : is_name;
   if (!is_key && !is_name) return pbw_raise_index(machine, item, key);
@@ -427,6 +480,12 @@ static pbw_status index_object(pbw_machine* machine, const pbw_item* item, const
 
 pbw_status pbw_item_index(pbw_machine* machine, pbw_item* item, const pbw_item* key) {
   PBW_HELD result = {0};
+  PBW_HELD scalar = {0};
+  if (PBW_UNLIKELY(pbw_item_well_known(key))) {
+    scalar = pbw_item_copy(key);
+    PBW_TRY(pbw_item_to_scalar(machine, &scalar));
+    key = &scalar;
+  }
   pbw_class class_ = pbw_item_class(item);
   bool is_slice = key->view.kind == PBW_ITEM_OBJECT;
   if (class_ == PBW_CLASS_OBJECT) {
@@ -442,6 +501,8 @@ pbw_status pbw_item_index(pbw_machine* machine, pbw_item* item, const pbw_item* 
   } else if (class_ != PBW_CLASS_NULL ||
              !(is_slice || pbw_item_is_numeric(key) || pbw_item_class(key) == PBW_CLASS_STRING)) {
     return pbw_raise_index(machine, item, key);
+  } else if ((item->view.flags & PBW_ITEM_UNSET) && key->view.kind == PBW_KIND_STRING) {
+    index_unset(machine, item->view.field, pbw_item_bytes(key), &result.view);
   }
   pbw_item_set(item, pbw_item_take(&result));
   return PBW_OK;

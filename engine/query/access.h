@@ -6,14 +6,18 @@
 
 // ---- Changes of form, in place. Each leaves other kinds alone. ----
 
-// An ENUM becomes its name, or else its number, and BYTES become base64.
+// An ENUM becomes its name, or else its number, and BYTES become base64 or hex.
 PBW_MUST_USE pbw_status pbw_item_simplify(pbw_machine* machine, pbw_item* item);
+// The same, and a well-known type becomes its scalar: what a key is compared as.
+PBW_MUST_USE pbw_status pbw_item_to_key(pbw_machine* machine, pbw_item* item);
 // A LIST becomes an ARRAY; a MAP or a message becomes an OBJECT. Their parts stay as they are.
 PBW_MUST_USE pbw_status pbw_item_expand(pbw_machine* machine, pbw_item* item);
 // A PATCH becomes a MESSAGE.
 PBW_MUST_USE pbw_status pbw_item_flatten(pbw_machine* machine, pbw_item* item);
 
-// The BYTES that a STRING spells in base64. Raises an error if it does not.
+// The BYTES that a STRING spells. Each raises an error if it does not.
+PBW_MUST_USE pbw_status pbw_string_from_hex(pbw_machine* machine, const pbw_item* string,
+                                            pbw_item* bytes);
 PBW_MUST_USE pbw_status pbw_string_from_base64(pbw_machine* machine, const pbw_item* string,
                                                pbw_item* bytes);
 
@@ -41,6 +45,20 @@ PBW_MUST_USE pbw_status pbw_require_field(pbw_machine* machine, const pbw_type* 
 // As pbw_view_get.
 PBW_MUST_USE pbw_status pbw_item_field(pbw_machine* machine, const pbw_item* message,
                                        const pbw_field* field, pbw_item* value);
+
+// What a field that is not set reads as.
+PBW_INLINE void pbw_view_unset(pbw_machine* machine, const pbw_field* field, pbw_view* view) {
+  if (!field->has_presence ||
+      (PBW_UNLIKELY(machine->program->unset_as_default) && !field->message)) {
+    pbw_view_default(&machine->root.reader, field, view);
+  } else {
+    *view = (pbw_view){.flags = PBW_ITEM_UNSET, .field = field};
+  }
+}
+
+// The member that is set, or NULL.
+PBW_MUST_USE pbw_status pbw_item_which(pbw_machine* machine, const pbw_item* message,
+                                       const pbw_oneof* oneof, const pbw_field** member);
 
 static inline bool pbw_type_is_any(const pbw_type* type) {
   return type->well_known == kUpb_WellKnown_Any;

@@ -7,6 +7,8 @@
 #include "engine/query/access.h"
 #include "engine/query/coerce.h"
 #include "engine/query/number.h"
+#include "engine/query/unknown.h"
+#include "engine/query/well_known.h"
 
 // An index far past the end is a mistake rather than a wish for so many nulls.
 enum { kLargestNewIndex = 1 << 29 };
@@ -69,20 +71,101 @@ static pbw_status set_field(setter* self, pbw_item* message, const pbw_field* fi
   return PBW_OK;
 }
 
+static PBW_NOINLINE pbw_status set_unknown_fields(setter* self, pbw_item* message, size_t depth) {
+  pbw_machine* machine = self->machine;
+  PBW_HELD kept = {0};
+  PBW_TRY(pbw_item_unknown_fields(machine, message, &kept));
+  if (!kept.cell->count && !self->value) return PBW_OK;
+  PBW_TRY(set_below(self, &kept, (pbw_target){0}, depth));
+  if (!self->has_changed) return PBW_OK;
+  if (pbw_item_class(&kept) == PBW_CLASS_NULL)
+    PBW_TRY(pbw_container_new(machine, PBW_ITEM_ARRAY, 0, &kept));
+  if (kept.view.kind != PBW_ITEM_ARRAY) {
+    return pbw_raise(machine, PBW_ERROR_TYPE, "unknown_fields takes an array, not %s",
+                     pbw_describe_item(machine, &kept));
+  }
+  PBW_TRY(pbw_patch_put(machine, message, &pbw_unknown_fields, &kept));
+  message->cell->has_holes |= !self->value;
+  return PBW_OK;
+}
+
+// Spells the rest of a path through a Struct, a ListValue or a Value by their fields.
+static pbw_status spell_json_path(setter* self, const pbw_item* message, size_t depth,
+                                  pbw_item* path) {
+  pbw_machine* machine = self->machine;
+  PBW_TRY(pbw_container_new(machine, PBW_ITEM_ARRAY, 3 * (self->count - depth), path));
+  bool is_in_value = pbw_item_well_known(message) == kUpb_WellKnown_Value, is_in_slice = false;
+  for (const pbw_item* key = self->keys + depth; key < self->keys + self->count; key++) {
+    PBW_HELD plain = pbw_item_copy(key);
+    PBW_TRY(pbw_item_to_key(machine, &plain));
+    bool is_name = plain.view.kind == PBW_KIND_STRING;
+    if (is_in_value && !is_in_slice) {
+      PBW_TRY(pbw_container_push(machine, path,
+                                 pbw_item_word(is_name ? "struct_value" : "list_value")));
+    }
+    if (!is_in_slice)
+      PBW_TRY(pbw_container_push(machine, path, pbw_item_word(is_name ? "fields" : "values")));
+    is_in_slice = plain.view.kind == PBW_ITEM_OBJECT;
+    is_in_value = true;
+    PBW_TRY(pbw_container_push(machine, path, pbw_item_take(&plain)));
+  }
+  return PBW_OK;
+}
+
+static PBW_NOINLINE pbw_status set_in_json(setter* self, pbw_item* message, size_t depth) {
+  pbw_machine* machine = self->machine;
+  if (self->value) {
+    // Reading refuses a key that does not suit its container, where writing would switch the oneof.
+    PBW_HELD part = pbw_item_copy(message);
+    for (size_t i = depth; i < self->count; i++) {
+      if (pbw_item_is_message(&part)) PBW_TRY(pbw_item_to_json_container(machine, &part));
+      PBW_TRY(pbw_item_index(machine, &part, &self->keys[i]));
+    }
+    const pbw_type* type = message->view.type;
+    if (type->well_known == kUpb_WellKnown_Struct) type = pbw_map_value(type->fields)->message;
+    if (type->well_known == kUpb_WellKnown_ListValue) type = type->fields->message;
+    PBW_TRY(pbw_wrap_json(machine, type, self->value, 0));
+    if (self->keys[self->count - 1].view.kind == PBW_ITEM_OBJECT) {
+      PBW_TRY(pbw_item_to_json_container(machine, self->value));
+    }
+  }
+  PBW_HELD path = {0};
+  PBW_TRY(spell_json_path(self, message, depth, &path));
+  setter below = {machine, path.cell->items, path.cell->count, self->value,
+                  .sets_something = self->value};
+  PBW_TRY(set_below(&below, message, (pbw_target){0}, 0));
+  self->has_changed = below.has_changed;
+  self->sets_something = below.sets_something;
+  return PBW_OK;
+}
+
+static pbw_status set_member(setter* self, pbw_item* message, const pbw_field* field,
+                             size_t depth) {
+  return field ? set_field(self, message, field, depth) : set_unknown_fields(self, message, depth);
+}
+
 static pbw_status set_in_message(setter* self, pbw_item* message, size_t depth) {
   PBW_HELD name = pbw_item_copy(&self->keys[depth]);
-  PBW_TRY(pbw_item_simplify(self->machine, &name));
-  if (name.view.kind != PBW_KIND_STRING) return pbw_raise_index(self->machine, message, &name);
+  PBW_TRY(pbw_item_to_key(self->machine, &name));
+  bool is_name = name.view.kind == PBW_KIND_STRING;
   PBW_HELD content = {0};
   const pbw_field* field = NULL;
-  PBW_TRY(pbw_resolve_name(self->machine, message, pbw_item_bytes(&name), &content, &field));
-  if (!content.view.kind) return set_field(self, message, field, depth + 1);
+  if (is_name && pbw_is_unknown_fields_key(pbw_item_bytes(&name))) {
+    PBW_TRY(pbw_item_unpack(self->machine, message, &content));
+  } else if (pbw_is_json_key(message, &name)) {
+    return set_in_json(self, message, depth);
+  } else if (is_name) {
+    PBW_TRY(pbw_resolve_name(self->machine, message, pbw_item_bytes(&name), &content, &field));
+  } else {
+    return pbw_raise_index(self->machine, message, &name);
+  }
+  if (!content.view.kind) return set_member(self, message, field, depth + 1);
   // The Any lets go of content that it has patched already, which can then change in place.
   const pbw_field* packed = &message->view.type->fields[1];
   pbw_item* own = is_unshared(message, PBW_ITEM_PATCH) ? pbw_patch_find(message, packed) : NULL;
   bool is_lent = own && own->view.kind == PBW_ITEM_PATCH;
   if (is_lent) pbw_item_release(own);
-  PBW_TRY(set_field(self, &content, field, depth + 1));
+  PBW_TRY(set_member(self, &content, field, depth + 1));
   if (!self->has_changed && !is_lent) return PBW_OK;
   PBW_TRY(pbw_patch_put(self->machine, message, packed, &content));
   message->cell->has_holes |= !self->value;
@@ -103,7 +186,7 @@ static pbw_status set_in_object(setter* self, pbw_item* object, const pbw_field*
   pbw_machine* machine = self->machine;
   PBW_HELD key = pbw_item_copy(&self->keys[depth]);
   pbw_target target = {0};
-  PBW_TRY(map ? pbw_coerce_key(machine, map, &key, &target) : pbw_item_simplify(machine, &key));
+  PBW_TRY(map ? pbw_coerce_key(machine, map, &key, &target) : pbw_item_to_key(machine, &key));
   if (object->view.field && pbw_item_class(&key) == PBW_CLASS_NUMBER) {
     PBW_TRY(pbw_coerce_key(machine, object->view.field, &key, &(pbw_target){0}));
   }
@@ -224,7 +307,7 @@ static PBW_NOINLINE pbw_status set_here(setter* self, pbw_item* item, pbw_target
 static pbw_status create_parent(setter* self, pbw_item* item, pbw_target target, size_t depth) {
   const pbw_item* key = &self->keys[depth];
   if (!target.field) {
-    bool is_name = pbw_item_class(key) == PBW_CLASS_STRING;
+    bool is_name = pbw_item_class(key) == PBW_CLASS_STRING || pbw_item_well_known(key);
     PBW_TRY(pbw_container_new(self->machine, is_name ? PBW_ITEM_OBJECT : PBW_ITEM_ARRAY, 2, item));
     return set_below(self, item, target, depth);
   }

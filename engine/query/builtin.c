@@ -1,10 +1,13 @@
 #include "engine/query/builtin.h"
 
 #include "engine/lex/chars.h"
+#include "engine/query/prelude.h"
+#include "engine/query/well_known.h"
 
 static const pbw_builtin* const kTables[] = {
     pbw_operator_builtins, pbw_value_builtins, pbw_array_builtins,   pbw_string_builtins,
-    pbw_regex_builtins,    pbw_math_builtins,  pbw_message_builtins,
+    pbw_regex_builtins,    pbw_math_builtins,  pbw_message_builtins, pbw_byte_builtins,
+    pbw_date_builtins,     pbw_host_builtins,
 };
 
 const pbw_builtin* pbw_builtin_find(pbw_bytes name, uint32_t arity) {
@@ -19,14 +22,31 @@ const pbw_builtin* pbw_builtin_find(pbw_bytes name, uint32_t arity) {
   return NULL;
 }
 
-void pbw_builtin_offer(pbw_nearest* nearest) {
+pbw_status pbw_each_builtin(pbw_status (*visit)(void* context, pbw_bytes name, uint32_t arity),
+                            void* context) {
   for (size_t i = 0; i < PBW_COUNT(kTables); i++) {
     for (const pbw_builtin* builtin = kTables[i]; builtin->name; builtin++) {
-      if (pbw_is_lower(*builtin->name) || *builtin->name == '@') {
-        pbw_nearest_offer(nearest, pbw_bytes_of(builtin->name));
-      }
+      if (!pbw_is_lower(*builtin->name) && *builtin->name != '@') continue;
+      PBW_TRY(visit(context, pbw_bytes_of(builtin->name), (uint32_t)strlen(builtin->takes) - 1));
     }
   }
+  pbw_bytes name;
+  uint32_t arity;
+  for (size_t i = 0; pbw_special_at(i, &name, &arity); i++) {
+    if (pbw_is_lower(*name.data)) PBW_TRY(visit(context, name, arity));
+  }
+  for (size_t i = 0; pbw_prelude_at(i, &name, &arity); i++) {
+    if (*name.data != '_') PBW_TRY(visit(context, name, arity));
+  }
+  return PBW_OK;
+}
+
+pbw_status pbw_call_prepare_texts(pbw_call* call) {
+  PBW_TRY(pbw_call_prepare(call, 'b', call->input));
+  PBW_TRY(pbw_call_prepare(call, 'b', call->arguments));
+  if (call->input->view.kind == call->arguments->view.kind) return PBW_OK;
+  PBW_TRY(pbw_item_simplify(call->machine, call->input));
+  return pbw_item_simplify(call->machine, call->arguments);
 }
 
 pbw_status pbw_call_refuse(pbw_call* call, const char* what, const pbw_item* item) {
@@ -52,6 +72,9 @@ static pbw_status prepare_values(pbw_call* call, pbw_item* item) {
 }
 
 pbw_status pbw_call_prepare(pbw_call* call, char letter, pbw_item* item) {
+  if (PBW_UNLIKELY(pbw_item_well_known(item)) && strchr("nsb", letter)) {
+    PBW_TRY((letter == 'n' ? pbw_item_to_operand : pbw_item_to_scalar)(call->machine, item));
+  }
   pbw_class class_ = pbw_item_class(item);
   switch (letter) {
     case 'n':

@@ -13,7 +13,7 @@ typedef struct pbw_call {
   pbw_machine* machine;
   const pbw_builtin* builtin;
   pbw_item* input;
-  pbw_item arguments[2];
+  pbw_item arguments[3];
   pbw_item result;
   size_t wanted;  // If not 0, only so many elements of the result will be looked at.
 } pbw_call;
@@ -22,13 +22,21 @@ typedef struct pbw_call {
 typedef enum pbw_gives {
   PBW_GIVES_ANYTHING,
   PBW_GIVES_NOTHING,
-  PBW_GIVES_INPUT,        // An array like the input.
-  PBW_GIVES_ELEMENT,      // One of its elements.
-  PBW_GIVES_GROUPS,       // An array of such arrays.
-  PBW_GIVES_REMAINDER,    // The input, less some parts.
-  PBW_GIVES_NAMED_TYPE,   // A message of the type that the argument names.
-  PBW_GIVES_MEMBER_NAME,  // A name from the oneof that the argument names.
+  PBW_GIVES_INPUT,           // An array like the input.
+  PBW_GIVES_ELEMENT,         // One of its elements.
+  PBW_GIVES_GROUPS,          // An array of such arrays.
+  PBW_GIVES_REMAINDER,       // The input, less some parts.
+  PBW_GIVES_NAMED_TYPE,      // A message of the type that the argument names.
+  PBW_GIVES_MEMBER_NAME,     // A name from the oneof that the argument names.
+  PBW_GIVES_UNKNOWN_FIELDS,  // That part of the input, which has a path.
 } pbw_gives;
+
+// What a call does besides giving its result.
+typedef enum pbw_effect {
+  PBW_EFFECT_NONE,
+  PBW_EFFECT_LOG,  // It writes to the program's log, which must allow that.
+  PBW_EFFECT_HALT,
+} pbw_effect;
 
 struct pbw_builtin {
   const char* name;
@@ -36,10 +44,12 @@ struct pbw_builtin {
   //   .  anything         n  a number or an enum    s  a STRING     b  a STRING or BYTES
   //   a  an ARRAY         c  an ARRAY or an OBJECT  m  a message
   //   v  an ARRAY of the values of an array, an object or null
-  char takes[4];
+  // For n, s and b, a well-known type is first replaced with its value.
+  char takes[5];
   pbw_status (*run)(pbw_call* call);
   int variant;  // For functions that serve several names.
   pbw_gives gives;
+  pbw_effect effect;
 };
 
 // Each is ended by a zeroed one.
@@ -50,10 +60,16 @@ extern const pbw_builtin pbw_array_builtins[];
 extern const pbw_builtin pbw_string_builtins[];
 extern const pbw_builtin pbw_regex_builtins[];
 extern const pbw_builtin pbw_message_builtins[];
+extern const pbw_builtin pbw_byte_builtins[];
+extern const pbw_builtin pbw_date_builtins[];
+extern const pbw_builtin pbw_host_builtins[];
 
 // Or NULL.
 const pbw_builtin* pbw_builtin_find(pbw_bytes name, uint32_t arity);
-void pbw_builtin_offer(pbw_nearest* nearest);
+// Visits every function and format that a query can call, however it is implemented.
+PBW_MUST_USE pbw_status pbw_each_builtin(pbw_status (*visit)(void* context, pbw_bytes name,
+                                                             uint32_t arity),
+                                         void* context);
 
 // Converts an item in place, as the letter says.
 PBW_MUST_USE pbw_status pbw_call_prepare(pbw_call* call, char letter, pbw_item* item);
@@ -77,10 +93,12 @@ PBW_COLD pbw_status pbw_call_refuse(pbw_call* call, const char* what, const pbw_
 
 // ---- Shared between the tables ----
 
+// Makes the input and the argument STRINGs, unless both are BYTES: a match in their base64 would
+// depend on where the bytes lie.
+PBW_MUST_USE pbw_status pbw_call_prepare_texts(pbw_call* call);
 // Where `part`, an array, occurs in another.
 PBW_MUST_USE pbw_status pbw_array_indices(pbw_machine* machine, const pbw_item* array,
                                           const pbw_item* part, pbw_item* indices);
-// With a STRING as the input and the argument.
 PBW_MUST_USE pbw_status pbw_builtin_split(pbw_call* call);
 // Frees the regular expressions that the machine has compiled.
 void pbw_patterns_free(pbw_machine* machine);

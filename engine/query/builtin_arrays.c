@@ -1,6 +1,7 @@
 // Ordering, grouping and searching arrays.
 #include "engine/query/builtin.h"
 #include "engine/query/compare.h"
+#include "engine/query/well_known.h"
 
 // The "_by" forms are given an array of keys, one for each element.
 static const pbw_item* keys_of(pbw_call* call) {
@@ -117,10 +118,9 @@ pbw_status pbw_array_indices(pbw_machine* machine, const pbw_item* array, const 
   return PBW_OK;
 }
 
-// Counted in code points. Occurrences may overlap.
+// Counted in code points, or among bytes in bytes. Occurrences may overlap.
 static pbw_status text_indices(pbw_call* call) {
-  PBW_TRY(pbw_item_simplify(call->machine, call->input));
-  PBW_TRY(pbw_item_simplify(call->machine, call->arguments));
+  PBW_TRY(pbw_call_prepare_texts(call));
   pbw_bytes text = pbw_item_bytes(call->input), part = pbw_item_bytes(call->arguments);
   PBW_TRY(pbw_container_new(call->machine, PBW_ITEM_ARRAY, 0, &call->result));
   size_t counted = 0, position = 0;
@@ -130,12 +130,29 @@ static pbw_status text_indices(pbw_call* call) {
     position +=
         pbw_text_length((pbw_bytes){text.data + counted, (size_t)(found - text.data) - counted});
     counted = (size_t)(found - text.data);
+    if (call->input->view.kind == PBW_KIND_BYTES) position = counted;
     PBW_TRY(pbw_container_push(call->machine, &call->result, pbw_item_int((int64_t)position)));
   }
   return PBW_OK;
 }
 
+// The index of the target in a sorted array, or else -1 less the index that it would have.
+static pbw_status search_sorted(pbw_call* call) {
+  const pbw_cell* sorted = call->input->cell;
+  size_t low = 0;
+  for (size_t high = sorted->count; low < high;) {
+    size_t middle = low + (high - low) / 2;
+    int order = 0;
+    PBW_TRY(pbw_item_order(call->machine, call->arguments, &sorted->items[middle], 0, &order));
+    if (!order) return pbw_call_give(call, pbw_item_int((int64_t)middle));
+    if (order < 0) high = middle;
+    if (order > 0) low = middle + 1;
+  }
+  return pbw_call_give(call, pbw_item_int(-1 - (int64_t)low));
+}
+
 static pbw_status indices(pbw_call* call) {
+  PBW_TRY(pbw_item_to_scalar(call->machine, call->input));
   pbw_class whole = pbw_item_class(call->input), part = pbw_item_class(call->arguments);
   if (whole == PBW_CLASS_STRING && part == PBW_CLASS_STRING) return text_indices(call);
   if (whole == PBW_CLASS_ARRAY && part != PBW_CLASS_ARRAY) {
@@ -148,18 +165,19 @@ static pbw_status indices(pbw_call* call) {
 }
 
 const pbw_builtin pbw_array_builtins[] = {
-    {"sort", "a", arrange, kSort, PBW_GIVES_INPUT},
-    {"_sort_by", "aa", arrange, kSort, PBW_GIVES_INPUT},
-    {"_group_by", "aa", arrange, kGroup, PBW_GIVES_GROUPS},
-    {"unique", "a", arrange, kUnique, PBW_GIVES_INPUT},
-    {"_unique_by", "aa", arrange, kUnique, PBW_GIVES_INPUT},
-    {"min", "a", extreme, false, PBW_GIVES_ELEMENT},
-    {"_min_by", "aa", extreme, false, PBW_GIVES_ELEMENT},
-    {"max", "a", extreme, true, PBW_GIVES_ELEMENT},
-    {"_max_by", "aa", extreme, true, PBW_GIVES_ELEMENT},
+    {"sort", "a", arrange, kSort, .gives = PBW_GIVES_INPUT},
+    {"_sort_by", "aa", arrange, kSort, .gives = PBW_GIVES_INPUT},
+    {"_group_by", "aa", arrange, kGroup, .gives = PBW_GIVES_GROUPS},
+    {"unique", "a", arrange, kUnique, .gives = PBW_GIVES_INPUT},
+    {"_unique_by", "aa", arrange, kUnique, .gives = PBW_GIVES_INPUT},
+    {"min", "a", extreme, false, .gives = PBW_GIVES_ELEMENT},
+    {"_min_by", "aa", extreme, false, .gives = PBW_GIVES_ELEMENT},
+    {"max", "a", extreme, true, .gives = PBW_GIVES_ELEMENT},
+    {"_max_by", "aa", extreme, true, .gives = PBW_GIVES_ELEMENT},
     {"_reverse", "a", reverse, .gives = PBW_GIVES_INPUT},
     {"flatten", "v", .run = flatten},
     {"flatten", "vn", .run = flatten},
     {"indices", "..", .run = indices},
+    {"bsearch", "a.", .run = search_sorted},
     {0},
 };

@@ -1,6 +1,8 @@
 // What only a typed message can answer. An unset message gives null, as reading its fields does.
 #include "engine/query/builtin.h"
 #include "engine/query/splice.h"
+#include "engine/query/unknown.h"
+#include "engine/query/well_known.h"
 #include "engine/tensor/tensor.h"
 
 static pbw_status take_message(pbw_call* call) {
@@ -24,16 +26,8 @@ static pbw_status which(pbw_call* call) {
   pbw_status status = pbw_type_find_oneof(type, call->arguments->view.data,
                                           call->arguments->view.size, &oneof, &error);
   if (status != PBW_OK) return pbw_raise_error(call->machine, status, error);
-  bool is_patch = message->view.kind == PBW_ITEM_PATCH;
-  const pbw_item* base = is_patch ? &message->cell->items[0] : message;
   const pbw_field* member = NULL;
-  PBW_TRY(pbw_view_which(pbw_reader_of(call->machine, base), &base->view, oneof, &member));
-  if (is_patch && member && pbw_patch_find(message, member)) member = NULL;
-  for (size_t i = 1; is_patch && i < message->cell->count; i += 2) {
-    const pbw_field* field = message->cell->items[i].view.field;
-    bool is_member = field->oneof && field->oneof->index == oneof->index;
-    if (is_member && message->cell->items[i + 1].view.kind) member = field;
-  }
+  PBW_TRY(pbw_item_which(call->machine, message, oneof, &member));
   return member ? pbw_call_give(call, pbw_item_text(member->name)) : PBW_OK;
 }
 
@@ -41,6 +35,10 @@ static pbw_status decode(pbw_call* call) {
   pbw_item* input = call->input;
   const pbw_type* type = NULL;
   PBW_TRY(pbw_require_type(call->machine, input, call->arguments, &type));
+  if (pbw_item_well_known(input) == kUpb_WellKnown_BytesValue && !type->well_known) {
+    PBW_TRY(pbw_item_to_scalar(call->machine, input));
+  }
+  PBW_TRY(pbw_string_restore(call->machine, input));
   uint8_t kind = input->view.kind;
   if (kind == PBW_KIND_NULL) return PBW_OK;
   // A hint may already have made a message or text of the bytes.
@@ -70,43 +68,8 @@ static pbw_status byte_size(pbw_call* call) {
   return status;
 }
 
-static pbw_status add_unknown(pbw_call* call, const pbw_record* record) {
-  static const char* const kWireTypes[] = {"varint", "fixed64", "length", "group", "", "fixed32"};
-  pbw_machine* machine = call->machine;
-  pbw_wire_type wire_type = PBW_TAG_WIRE_TYPE(record->tag);
-  PBW_HELD value = pbw_item_wide(record->value);
-  if (wire_type == PBW_WIRE_LENGTH || wire_type == PBW_WIRE_GROUP) {
-    PBW_TRY(pbw_string_copy(machine, (pbw_bytes){record->payload, record->value}, &value));
-    value.view.kind = PBW_KIND_BYTES;
-  }
-  PBW_HELD object = {0};
-  PBW_TRY(pbw_container_new(machine, PBW_ITEM_OBJECT, 6, &object));
-  PBW_TRY(pbw_object_put(machine, &object, pbw_item_word("number"),
-                         pbw_item_int(PBW_TAG_NUMBER(record->tag))));
-  PBW_TRY(pbw_object_put(machine, &object, pbw_item_word("wire_type"),
-                         pbw_item_word(kWireTypes[wire_type])));
-  PBW_TRY(pbw_object_put(machine, &object, pbw_item_word("value"), pbw_item_take(&value)));
-  return pbw_container_push(machine, &call->result, pbw_item_take(&object));
-}
-
 static pbw_status list_unknown(pbw_call* call) {
-  const pbw_item* message = call->input;
-  if (message->view.kind == PBW_ITEM_PATCH) message = &message->cell->items[0];
-  pbw_reader* reader = pbw_reader_of(call->machine, message);
-  PBW_TRY(pbw_container_new(call->machine, PBW_ITEM_ARRAY, 0, &call->result));
-  pbw_spans spans = {0};
-  PBW_TRY(pbw_view_unknown(reader, pbw_machine_scratch(call->machine), &message->view, &spans));
-  for (size_t i = 0; i < spans.count; i++) {
-    const char *at = spans.items[i].data, *end = at + spans.items[i].size;
-    while (at < end) {
-      pbw_record record;
-      const char* next = pbw_read_record(at, end, &record);
-      if (!next) return pbw_reader_fail(reader, PBW_ERROR_DATA, at, "an unknown field is corrupt");
-      PBW_TRY(add_unknown(call, &record));
-      at = next;
-    }
-  }
-  return PBW_OK;
+  return pbw_item_unknown_fields(call->machine, call->input, &call->result);
 }
 
 static pbw_status list_elements(pbw_call* call) {
@@ -148,10 +111,10 @@ static pbw_status list_parts(pbw_call* call) {
   return status;
 }
 
-static pbw_status input_filename(pbw_call* call) {
-  const pbw_origin* origin = pbw_machine_current_input(call->machine)->feed.origin;
-  if (!origin || !origin->name || !*origin->name) return PBW_OK;
-  return pbw_string_copy(call->machine, pbw_bytes_of(origin->name), &call->result);
+static pbw_status unwrap(pbw_call* call) {
+  PBW_TRY(call->builtin->variant ? pbw_item_unwrap(call->machine, call->input, 0)
+                                 : pbw_item_to_operand(call->machine, call->input));
+  return pbw_call_give(call, pbw_item_take(call->input));
 }
 
 const pbw_builtin pbw_message_builtins[] = {
@@ -159,8 +122,9 @@ const pbw_builtin pbw_message_builtins[] = {
     {"which", ".s", which, .gives = PBW_GIVES_MEMBER_NAME},
     {"decode", ".s", decode, .gives = PBW_GIVES_NAMED_TYPE},
     {"byte_size", ".", .run = byte_size},
-    {"unknown_fields", ".", list_parts, .variant = false},
+    {"unknown_fields", ".", list_parts, false, .gives = PBW_GIVES_UNKNOWN_FIELDS},
     {"elements", ".", list_parts, .variant = true},
-    {"input_filename", ".", .run = input_filename},
+    {"unwrap", ".", unwrap, .variant = true},
+    {"_operand", ".", unwrap, .variant = false},
     {0},
 };

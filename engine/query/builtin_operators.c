@@ -4,6 +4,7 @@
 #include "engine/query/assign.h"
 #include "engine/query/builtin.h"
 #include "engine/query/compare.h"
+#include "engine/query/well_known.h"
 
 static pbw_status refuse_pair(pbw_call* call, const char* verb) {
   return pbw_raise(call->machine, PBW_ERROR_TYPE, "%s and %s cannot be %s",
@@ -23,6 +24,62 @@ static bool both_are_numbers(const pbw_call* call) {
 
 static bool both_are_integers(const pbw_call* call) {
   return pbw_item_is_integer(call->input) && pbw_item_is_integer(call->arguments);
+}
+
+static bool is_container(const pbw_item* item) {
+  return item->view.kind >= PBW_KIND_MESSAGE && !pbw_item_well_known(item);
+}
+
+// Well-known types become their values, unless an object is merged with one.
+static PBW_NOINLINE pbw_status unwrap_operands(pbw_call* call) {
+  pbw_item *a = call->input, *b = call->arguments;
+  if (is_container(a) || is_container(b)) return PBW_OK;
+  PBW_TRY(pbw_item_to_operand(call->machine, a));
+  return pbw_item_to_operand(call->machine, b);
+}
+
+PBW_INLINE pbw_status prepare_operands(pbw_call* call) {
+  bool are_plain = !pbw_item_well_known(call->input) && !pbw_item_well_known(call->arguments);
+  return PBW_LIKELY(are_plain) ? PBW_OK : unwrap_operands(call);
+}
+
+// PBW_END unless it is arithmetic on times. Beside any other string, a time is one too.
+static pbw_status add_times(pbw_call* call, bool subtracts) {
+  pbw_item *a = call->input, *b = call->arguments;
+  if (PBW_LIKELY(!pbw_item_is_time(a) && !pbw_item_is_time(b))) return PBW_END;
+  pbw_status status = pbw_times_add(call->machine, a, b, subtracts, &call->result);
+  if (status != PBW_END || subtracts) return status;
+  if (a->view.kind == PBW_KIND_STRING) PBW_TRY(pbw_item_to_scalar(call->machine, b));
+  if (b->view.kind == PBW_KIND_STRING) PBW_TRY(pbw_item_to_scalar(call->machine, a));
+  return PBW_END;
+}
+
+// An integer, or a double that is a whole number of 64 bits, as the literal 1e9 is.
+static bool read_whole(const pbw_item* number, pbw_wide* whole) {
+  if (pbw_item_is_integer(number)) {
+    *whole = pbw_item_integer(number);
+    return true;
+  }
+  double real = pbw_item_double(number);
+  if (!(fabs(real) < 0x1p63) || pbw_item_is_quotient(number)) return false;
+  *whole = (int64_t)real;
+  return (double)*whole == real;
+}
+
+// `real` is the result of doubles. An integer that meets a whole double loses no digit to it.
+static pbw_status give_real(pbw_call* call, char symbol, double real) {
+  const pbw_item *a = call->input, *b = call->arguments;
+  pbw_wide x, y, exact;
+  bool may_be_rounded =
+      fabs(real) >= 0x1p53 || (symbol != '*' && fabs(pbw_item_double(a)) >= 0x1p53);
+  if (PBW_UNLIKELY(may_be_rounded) && pbw_item_is_integer(a) != pbw_item_is_integer(b) &&
+      read_whole(a, &x) && read_whole(b, &y) &&
+      !(symbol == '*' ? __builtin_mul_overflow(x, y, &exact)
+                      : __builtin_add_overflow(x, symbol == '+' ? y : -y, &exact)) &&
+      exact != (pbw_wide)real) {
+    return pbw_call_give(call, pbw_item_wide(exact));
+  }
+  return pbw_call_give(call, pbw_item_real(real));
 }
 
 static pbw_status prepare_both(pbw_call* call, char letter) {
@@ -75,16 +132,20 @@ static pbw_status merge(pbw_machine* machine, pbw_item* target, const pbw_item* 
 
 static pbw_status add(pbw_call* call) {
   pbw_item *a = call->input, *b = call->arguments;
+  PBW_TRY(prepare_operands(call));
   if (both_are_numbers(call)) {
-    return pbw_call_give(call, both_are_integers(call)
-                                   ? pbw_item_wide(pbw_item_integer(a) + pbw_item_integer(b))
-                                   : pbw_item_real(pbw_item_double(a) + pbw_item_double(b)));
+    return both_are_integers(call)
+               ? pbw_call_give(call, pbw_item_wide(pbw_item_integer(a) + pbw_item_integer(b)))
+               : give_real(call, '+', pbw_item_double(a) + pbw_item_double(b));
   }
+  PBW_TRY(pbw_check_unset(call->machine, a, b));
+  pbw_status status = add_times(call, false);
+  if (status != PBW_END) return status;
   if (!a->view.kind) return pbw_call_give(call, pbw_item_take(b));
   if (a->view.kind == PBW_KIND_BYTES && b->view.kind == PBW_KIND_BYTES) {
     PBW_TRY(pbw_string_append(call->machine, a, pbw_item_bytes(b)));
     a->view.kind = PBW_KIND_BYTES;
-    a->view.flags = 0;
+    a->view.flags = b->view.flags & PBW_VIEW_HEX;
   } else if (both_are(call, PBW_CLASS_STRING)) {
     PBW_TRY(prepare_both(call, 's'));
     PBW_TRY(pbw_string_append(call->machine, a, pbw_item_bytes(b)));
@@ -104,11 +165,14 @@ static pbw_status add(pbw_call* call) {
 
 static pbw_status subtract(pbw_call* call) {
   pbw_item *a = call->input, *b = call->arguments;
+  PBW_TRY(prepare_operands(call));
   if (both_are_numbers(call)) {
-    return pbw_call_give(call, both_are_integers(call)
-                                   ? pbw_item_wide(pbw_item_integer(a) - pbw_item_integer(b))
-                                   : pbw_item_real(pbw_item_double(a) - pbw_item_double(b)));
+    return both_are_integers(call)
+               ? pbw_call_give(call, pbw_item_wide(pbw_item_integer(a) - pbw_item_integer(b)))
+               : give_real(call, '-', pbw_item_double(a) - pbw_item_double(b));
   }
+  pbw_status status = add_times(call, true);
+  if (status != PBW_END) return status;
   if (!both_are(call, PBW_CLASS_ARRAY)) return refuse_pair(call, "subtracted");
   PBW_TRY(prepare_both(call, 'a'));
   pbw_machine* machine = call->machine;
@@ -149,12 +213,13 @@ static pbw_status repeat(pbw_call* call, pbw_item* string, const pbw_item* numbe
 
 static pbw_status multiply(pbw_call* call) {
   pbw_item *a = call->input, *b = call->arguments;
+  PBW_TRY(prepare_operands(call));
   if (both_are_numbers(call)) {
     pbw_wide product;
     bool is_exact = both_are_integers(call) &&
                     !__builtin_mul_overflow(pbw_item_integer(a), pbw_item_integer(b), &product);
-    return pbw_call_give(call, is_exact ? pbw_item_wide(product)
-                                        : pbw_item_real(pbw_item_double(a) * pbw_item_double(b)));
+    return is_exact ? pbw_call_give(call, pbw_item_wide(product))
+                    : give_real(call, '*', pbw_item_double(a) * pbw_item_double(b));
   }
   pbw_class left = pbw_item_class(a), right = pbw_item_class(b);
   if (left == PBW_CLASS_STRING && right == PBW_CLASS_NUMBER) return repeat(call, a, b);
@@ -166,19 +231,22 @@ static pbw_status multiply(pbw_call* call) {
 
 static pbw_status divide(pbw_call* call) {
   const pbw_item *a = call->input, *b = call->arguments;
-  if (both_are(call, PBW_CLASS_STRING)) {
-    PBW_TRY(prepare_both(call, 's'));
-    return pbw_builtin_split(call);
-  }
+  PBW_TRY(prepare_operands(call));
+  if (both_are(call, PBW_CLASS_STRING)) return pbw_builtin_split(call);
   if (!both_are_numbers(call)) return refuse_pair(call, "divided");
   if (pbw_item_double(b) == 0) return refuse_pair(call, "divided because the divisor is zero");
-  bool is_exact = both_are_integers(call) && pbw_item_integer(a) % pbw_item_integer(b) == 0;
-  return pbw_call_give(call, is_exact ? pbw_item_wide(pbw_item_integer(a) / pbw_item_integer(b))
-                                      : pbw_item_real(pbw_item_double(a) / pbw_item_double(b)));
+  pbw_wide dividend, divisor;
+  bool is_large = pbw_item_is_integer(a) && fabs(pbw_item_double(a)) >= 0x1p53;
+  if ((is_large || both_are_integers(call)) && read_whole(a, &dividend) &&
+      read_whole(b, &divisor)) {
+    return pbw_call_give(call, pbw_item_quotient(dividend, divisor));
+  }
+  return pbw_call_give(call, pbw_item_real(pbw_item_double(a) / pbw_item_double(b)));
 }
 
 static pbw_status modulo(pbw_call* call) {
   const pbw_item *a = call->input, *b = call->arguments;
+  PBW_TRY(prepare_operands(call));
   if (!both_are_numbers(call)) return refuse_pair(call, "divided");
   if (isnan(pbw_item_double(a)) || isnan(pbw_item_double(b))) {
     return pbw_call_give(call, pbw_item_real(NAN));
@@ -189,12 +257,20 @@ static pbw_status modulo(pbw_call* call) {
 }
 
 static pbw_status negate(pbw_call* call) {
-  const pbw_item* number = call->input;
-  return pbw_call_give(call, pbw_item_is_integer(number) ? pbw_item_wide(-pbw_item_integer(number))
-                                                         : pbw_item_real(-pbw_item_double(number)));
+  return pbw_call_give(call, pbw_number_negate(call->input));
+}
+
+// A comparison that the query spells out is strict about what it compares a time with.
+PBW_INLINE pbw_status prepare_compared(pbw_call* call) {
+  if (PBW_LIKELY(!pbw_item_well_known(call->input) && !pbw_item_well_known(call->arguments))) {
+    return PBW_OK;
+  }
+  pbw_status status = pbw_unwrap_compared(call->machine, call->input, call->arguments, true);
+  return status == PBW_END ? PBW_OK : status;
 }
 
 static pbw_status equal(pbw_call* call) {
+  PBW_TRY(prepare_compared(call));
   bool is_equal = false;
   PBW_TRY(pbw_item_equal(call->machine, call->input, call->arguments, 0, &is_equal));
   return pbw_call_give(call, pbw_item_bool(is_equal == call->builtin->variant));
@@ -203,6 +279,7 @@ static pbw_status equal(pbw_call* call) {
 enum { kBelow = 1, kSame = 2, kAbove = 4 };
 
 static pbw_status compare(pbw_call* call) {
+  PBW_TRY(prepare_compared(call));
   int order = 0;
   if (both_are_numbers(call)) {
     order = pbw_number_compare(call->input, call->arguments);

@@ -1,6 +1,7 @@
 // Regular expressions, by PCRE2. The prelude builds the rest on `_match` and `_between`.
 #include "engine/base/utf8.h"
 #include "engine/query/builtin.h"
+#include "engine/query/regex_dialect.h"
 #include "pcre2.h"
 
 enum { kKeptPatterns = 16 };
@@ -9,6 +10,7 @@ typedef struct pattern {
   pbw_item source;
   uint32_t options;
   pcre2_code* code;
+  pcre2_code* counted_code;  // Calls back at each item. Made when a search first needs it.
   pcre2_match_data* match;
 } pattern;
 
@@ -16,6 +18,11 @@ typedef struct pattern {
 struct pbw_patterns {
   pcre2_general_context* general;
   pcre2_compile_context* compiling;
+  pcre2_match_context* brief;     // Gives up soon.
+  pcre2_match_context* counting;  // Turns the work into steps.
+  size_t position;                // At the latest callout.
+  uint64_t work;                  // Not yet turned into steps.
+  pbw_status stop_status;
   pattern kept[kKeptPatterns];
   size_t next;
 };
@@ -41,6 +48,7 @@ static void forget(pattern* kept) {
   pbw_item_release(&kept->source);
   pcre2_match_data_free(kept->match);
   pcre2_code_free(kept->code);
+  pcre2_code_free(kept->counted_code);
   *kept = (pattern){0};
 }
 
@@ -48,21 +56,45 @@ void pbw_patterns_free(pbw_machine* machine) {
   pbw_patterns* patterns = machine->patterns;
   if (!patterns) return;
   for (size_t i = 0; i < kKeptPatterns; i++) forget(&patterns->kept[i]);
+  pcre2_match_context_free(patterns->brief);
+  pcre2_match_context_free(patterns->counting);
   pcre2_compile_context_free(patterns->compiling);
   pcre2_general_context_free(patterns->general);
+}
+
+// PCRE2's own limit counts backtracking from one starting point, and neither the starting points
+// nor the text that a repeat runs over. So only a short search that backtracks little goes
+// uncounted.
+enum { kLongestUncounted = 256, kUncountedBacktracking = 200, kWorkInStep = 64, kWorkOfItem = 8 };
+
+static int count_work(pcre2_callout_block* block, void* context) {
+  pbw_machine* machine = context;
+  pbw_patterns* patterns = machine->patterns;
+  size_t now = block->current_position, before = patterns->position;
+  patterns->position = now;
+  patterns->work += kWorkOfItem + (now > before ? now - before : before - now);
+  if (patterns->work < kWorkInStep) return 0;
+  pbw_machine_charge(machine, patterns->work / kWorkInStep - 1);
+  patterns->work = 0;
+  patterns->stop_status = pbw_machine_step(machine);
+  return patterns->stop_status == PBW_OK ? 0 : PCRE2_ERROR_CALLOUT;
 }
 
 static bool start_patterns(pbw_machine* machine) {
   if (!machine->patterns) machine->patterns = PBW_NEW(&machine->arena, pbw_patterns, 1);
   pbw_patterns* patterns = machine->patterns;
   if (!patterns) return false;
-  if (!patterns->general) {
-    patterns->general = pcre2_general_context_create(allocate, deallocate, &machine->budget);
-  }
-  if (patterns->general && !patterns->compiling) {
-    patterns->compiling = pcre2_compile_context_create(patterns->general);
-  }
-  return patterns->compiling != NULL;
+  if (patterns->counting) return true;
+  pcre2_general_context* general = patterns->general;
+  if (!general) general = pcre2_general_context_create(allocate, deallocate, &machine->budget);
+  if (!(patterns->general = general)) return false;
+  if (!patterns->compiling && !(patterns->compiling = pcre2_compile_context_create(general)))
+    return false;
+  if (!patterns->brief && !(patterns->brief = pcre2_match_context_create(general))) return false;
+  if (!(patterns->counting = pcre2_match_context_create(general))) return false;
+  pcre2_set_match_limit(patterns->brief, kUncountedBacktracking);
+  pcre2_set_callout(patterns->counting, count_work, machine);
+  return true;
 }
 
 static PCRE2_SPTR units_of(pbw_bytes text) { return (PCRE2_SPTR)(text.size ? text.data : ""); }
@@ -81,8 +113,25 @@ static pbw_status fail_pcre(pbw_machine* machine, int code, pbw_bytes source) {
                    PBW_QUOTE(source), (const char*)reason);
 }
 
+static pbw_status make_code(pbw_machine* machine, pbw_bytes source, uint32_t options,
+                            pcre2_code** code) {
+  pbw_out respelt;
+  pbw_out_init_memory(&respelt, &machine->budget);
+  pbw_respell_regex(&respelt, source);
+  pbw_status status = pbw_out_finish(&respelt, machine->error);
+  int fault;
+  PCRE2_SIZE offset;
+  pbw_bytes text = pbw_out_bytes(&respelt);
+  if (status == PBW_OK && !(*code = pcre2_compile(units_of(text), text.size, options, &fault,
+                                                  &offset, machine->patterns->compiling))) {
+    status = fail_pcre(machine, fault, source);
+  }
+  pbw_out_free(&respelt);
+  return status;
+}
+
 static pbw_status compile(pbw_machine* machine, pbw_bytes source, uint32_t options,
-                          const pattern** compiled) {
+                          pattern** compiled) {
   if (!start_patterns(machine)) return pbw_machine_fail_memory(machine);
   pbw_patterns* patterns = machine->patterns;
   for (pattern* kept = patterns->kept; kept < patterns->kept + kKeptPatterns; kept++) {
@@ -97,24 +146,20 @@ static pbw_status compile(pbw_machine* machine, pbw_bytes source, uint32_t optio
   forget(kept);
   kept->options = options;
   PBW_TRY(pbw_string_copy(machine, source, &kept->source));
-  int code;
-  PCRE2_SIZE offset;
-  kept->code =
-      pcre2_compile(units_of(source), source.size, options, &code, &offset, patterns->compiling);
-  if (!kept->code) return fail_pcre(machine, code, source);
+  PBW_TRY(make_code(machine, source, options, &kept->code));
   kept->match = pcre2_match_data_create_from_pattern(kept->code, patterns->general);
   return kept->match ? PBW_OK : pbw_machine_fail_memory(machine);
 }
 
 typedef struct search {
-  const pattern* pattern;
+  pattern* pattern;
   bool is_global;
   uint32_t options;
 } search;
 
 static pbw_status start_search(pbw_call* call, search* self) {
   *self = (search){0};
-  uint32_t options = PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C;
+  uint32_t options = PCRE2_UTF | PCRE2_UCP | PCRE2_DUPNAMES | PCRE2_NEVER_BACKSLASH_C;
   pbw_item* flags = &call->arguments[1];
   if (flags->view.kind) PBW_TRY(pbw_call_prepare(call, 's', flags));
   for (size_t i = 0; flags->view.kind && i < flags->view.size; i++) {
@@ -138,10 +183,25 @@ static pbw_status start_search(pbw_call* call, search* self) {
 
 // PBW_END if there is no further match.
 static pbw_status find_match(pbw_call* call, const search* self, size_t from) {
-  PBW_TRY(pbw_machine_step(call->machine));
+  pbw_machine* machine = call->machine;
+  PBW_TRY(pbw_machine_step(machine));
   pbw_bytes text = pbw_item_bytes(call->input);
-  int code = pcre2_match(self->pattern->code, units_of(text), text.size, from, self->options,
-                         self->pattern->match, NULL);
+  pattern* sought = self->pattern;
+  int code = PCRE2_ERROR_MATCHLIMIT;
+  if (text.size - from <= kLongestUncounted) {
+    code = pcre2_match(sought->code, units_of(text), text.size, from, self->options, sought->match,
+                       machine->patterns->brief);
+  }
+  if (code == PCRE2_ERROR_MATCHLIMIT) {
+    if (!sought->counted_code) {
+      PBW_TRY(make_code(machine, pbw_item_bytes(&sought->source),
+                        sought->options | PCRE2_AUTO_CALLOUT, &sought->counted_code));
+    }
+    machine->patterns->position = from;
+    code = pcre2_match(sought->counted_code, units_of(text), text.size, from, self->options,
+                       sought->match, machine->patterns->counting);
+  }
+  if (code == PCRE2_ERROR_CALLOUT) return machine->patterns->stop_status;
   if (code == PCRE2_ERROR_NOMATCH) return PBW_END;
   return code >= 0 ? PBW_OK : fail_pcre(call->machine, code, pbw_item_bytes(call->arguments));
 }

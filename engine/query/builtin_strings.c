@@ -1,27 +1,18 @@
-// Strings, conversions and the @formats.
+// Strings, conversions and the @formats that join or escape.
+#include <math.h>
+#include <stdio.h>
+
 #include "engine/base/utf8.h"
 #include "engine/lex/chars.h"
 #include "engine/query/builtin.h"
 #include "engine/query/json.h"
 #include "engine/query/print.h"
+#include "engine/query/well_known.h"
 
-enum { kReplacementCharacter = 0xFFFD };
 enum { kStart = 1, kEnd = 2 };
 
 static pbw_status give_input(pbw_call* call) {
   return pbw_call_give(call, pbw_item_take(call->input));
-}
-
-// The character at `*at`, which is moved past it. A stray byte reads as U+FFFD.
-static uint32_t next_character(pbw_bytes text, size_t* at) {
-  uint32_t code_point;
-  size_t size = pbw_utf8_decode(text.data + *at, text.size - *at, &code_point);
-  *at += size ? size : 1;
-  return size ? code_point : kReplacementCharacter;
-}
-
-static void write_character(pbw_out* out, uint32_t code_point) {
-  out->at = pbw_utf8_encode(pbw_out_reserve(out, 4), code_point);
 }
 
 // ---- Conversions ----
@@ -49,7 +40,9 @@ static pbw_status from_json(pbw_call* call) {
 }
 
 static pbw_status to_number(pbw_call* call) {
-  const pbw_item* input = call->input;
+  pbw_item* input = call->input;
+  PBW_TRY(pbw_item_to_operand(call->machine, input));
+  if (pbw_item_is_time(input)) PBW_TRY(pbw_time_to_number(call->machine, input));
   if (input->view.kind == PBW_KIND_ENUM) {
     return pbw_call_give(call, pbw_item_int(input->view.integer));
   }
@@ -64,6 +57,7 @@ static pbw_status to_number(pbw_call* call) {
 }
 
 static pbw_status to_boolean(pbw_call* call) {
+  PBW_TRY(pbw_item_to_operand(call->machine, call->input));
   if (call->input->view.kind == PBW_KIND_BOOL) return give_input(call);
   if (call->input->view.kind == PBW_KIND_STRING) {
     bool is_true = pbw_bytes_equal(pbw_item_bytes(call->input), pbw_bytes_of("true"));
@@ -78,47 +72,41 @@ static pbw_status explode(pbw_call* call) {
   pbw_bytes text = pbw_item_bytes(call->input);
   PBW_TRY(pbw_container_new(call->machine, PBW_ITEM_ARRAY, text.size, &call->result));
   for (size_t at = 0; at < text.size;) {
-    PBW_TRY(
-        pbw_container_push(call->machine, &call->result, pbw_item_int(next_character(text, &at))));
+    bool is_byte = call->input->view.kind == PBW_KIND_BYTES;
+    uint32_t code = is_byte ? (uint8_t)text.data[at++] : pbw_text_next(text, &at);
+    PBW_TRY(pbw_container_push(call->machine, &call->result, pbw_item_int(code)));
   }
   return PBW_OK;
 }
 
 static pbw_status implode(pbw_call* call) {
+  PBW_TRY(pbw_container_own(call->machine, call->input));
   const pbw_cell* numbers = call->input->cell;
   for (size_t i = 0; i < numbers->count; i++) {
     PBW_TRY(pbw_call_prepare(call, 'n', &numbers->items[i]));
+    if (isnan(pbw_item_double(&numbers->items[i]))) {
+      return pbw_call_refuse(call, "code points", &numbers->items[i]);
+    }
   }
   pbw_out out;
   pbw_out_init_memory(&out, &call->machine->budget);
   for (size_t i = 0; i < numbers->count; i++) {
     pbw_wide number = pbw_item_truncate(&numbers->items[i]);
     bool is_valid = number >= 0 && number <= 0x10FFFF && (number < 0xD800 || number > 0xDFFF);
-    write_character(&out, is_valid ? (uint32_t)number : kReplacementCharacter);
+    out.at = pbw_utf8_encode(pbw_out_reserve(&out, 4),
+                             is_valid ? (uint32_t)number : PBW_REPLACEMENT_CHARACTER);
   }
   return pbw_string_from_out(call->machine, PBW_OK, &out, &call->result);
 }
 
-// Stray bytes become U+FFFD.
-static pbw_status give_as_text(pbw_call* call, pbw_item* bytes) {
-  pbw_bytes text = pbw_item_bytes(bytes);
-  if (pbw_utf8_is_valid(text.data, text.size)) {
-    bytes->view.kind = PBW_KIND_STRING;
-    bytes->view.flags = 0;
-    return pbw_call_give(call, pbw_item_take(bytes));
-  }
-  pbw_out out;
-  pbw_out_init_memory(&out, &call->machine->budget);
-  for (size_t at = 0; at < text.size;) write_character(&out, next_character(text, &at));
-  return pbw_string_from_out(call->machine, PBW_OK, &out, &call->result);
-}
-
-static pbw_status read_text(pbw_call* call) {
-  pbw_view* view = &call->input->view;
-  if (view->kind == PBW_KIND_NULL) return PBW_OK;
-  bool has_bytes = view->kind == PBW_KIND_STRING || view->kind == PBW_KIND_BYTES ||
-                   (view->kind == PBW_KIND_MESSAGE && (view->flags & PBW_VIEW_HINTED));
-  return has_bytes ? give_as_text(call, call->input) : pbw_call_refuse(call, "bytes", call->input);
+// `format("csv")` is `@csv`.
+static pbw_status apply_format(pbw_call* call) {
+  char name[16];
+  snprintf(name, sizeof name, "@%.*s", PBW_QUOTE(pbw_item_bytes(call->arguments)));
+  const pbw_builtin* format = pbw_builtin_find(pbw_bytes_of(name), 0);
+  if (!format) return pbw_call_refuse(call, "the name of a format", call->arguments);
+  call->builtin = format;
+  return pbw_builtin_run(call);
 }
 
 // ---- Parts of strings ----
@@ -145,10 +133,12 @@ static bool has_affix(const pbw_call* call) {
 }
 
 static pbw_status test_affix(pbw_call* call) {
+  PBW_TRY(pbw_call_prepare_texts(call));
   return pbw_call_give(call, pbw_item_bool(has_affix(call)));
 }
 
 static pbw_status trim_affix(pbw_call* call) {
+  PBW_TRY(pbw_call_prepare_texts(call));
   size_t size = call->input->view.size, cut = has_affix(call) ? call->arguments->view.size : 0;
   return pbw_call_give(call, call->builtin->variant == kStart
                                  ? pbw_item_part(call->input, cut, size)
@@ -167,7 +157,7 @@ static pbw_status trim(pbw_call* call) {
   size_t first = text.size, last = 0;
   for (size_t at = 0; at < text.size;) {
     size_t start = at;
-    if (is_white(next_character(text, &at))) continue;
+    if (is_white(pbw_text_next(text, &at))) continue;
     first = PBW_MIN(first, start);
     last = at;
   }
@@ -177,6 +167,7 @@ static pbw_status trim(pbw_call* call) {
 }
 
 pbw_status pbw_builtin_split(pbw_call* call) {
+  PBW_TRY(pbw_call_prepare_texts(call));
   pbw_bytes text = pbw_item_bytes(call->input), separator = pbw_item_bytes(call->arguments);
   PBW_TRY(pbw_container_new(call->machine, PBW_ITEM_ARRAY, 4, &call->result));
   for (size_t from = 0, to = 0; to < text.size; from = to + separator.size) {
@@ -185,7 +176,7 @@ pbw_status pbw_builtin_split(pbw_call* call) {
           memmem(text.data + from, text.size - from, separator.data, separator.size);
       to = found ? (size_t)(found - text.data) : text.size;
     } else {
-      to = pbw_text_skip(text, from, 1);
+      to = call->input->view.kind == PBW_KIND_BYTES ? from + 1 : pbw_text_skip(text, from, 1);
     }
     PBW_TRY(pbw_container_push(call->machine, &call->result, pbw_item_part(call->input, from, to)));
   }
@@ -229,13 +220,14 @@ static void write_escaped(pbw_out* out, const style* how, pbw_bytes text) {
 
 static pbw_status write_cell(pbw_call* call, pbw_out* out, const pbw_item* item) {
   const style* how = &kStyles[call->builtin->variant];
-  pbw_class class_ = pbw_item_class(item);
+  PBW_HELD text = pbw_item_copy(item);
+  PBW_TRY(pbw_item_to_scalar(call->machine, &text));
+  pbw_class class_ = pbw_item_class(&text);
   if (class_ >= PBW_CLASS_ARRAY) return pbw_call_refuse(call, "scalars", item);
   if (class_ == PBW_CLASS_NULL) {
     pbw_out_string(out, how->null);
     return PBW_OK;
   }
-  PBW_HELD text = pbw_item_copy(item);
   PBW_TRY(pbw_item_to_string(call->machine, &text));
   const char* quote = class_ == PBW_CLASS_STRING ? how->quote : "";
   pbw_out_string(out, quote);
@@ -252,7 +244,7 @@ static pbw_status join(pbw_call* call) {
     separator = call->arguments->view.kind ? pbw_item_bytes(call->arguments) : pbw_bytes_of("");
   }
   if (variant == kHtml) PBW_TRY(pbw_item_to_string(call->machine, call->input));
-  PBW_TRY(pbw_item_expand(call->machine, call->input));
+  if (!pbw_item_well_known(call->input)) PBW_TRY(pbw_item_expand(call->machine, call->input));
   bool is_array = call->input->view.kind == PBW_ITEM_ARRAY;
   const pbw_item* items = is_array ? call->input->cell->items : call->input;
   size_t count = is_array ? call->input->cell->count : 1;
@@ -266,40 +258,6 @@ static pbw_status join(pbw_call* call) {
   return pbw_string_from_out(call->machine, status, &out, &call->result);
 }
 
-static pbw_status escape_uri(pbw_call* call) {
-  PBW_TRY(pbw_item_to_string(call->machine, call->input));
-  pbw_out out;
-  pbw_out_init_memory(&out, &call->machine->budget);
-  for (size_t i = 0; i < call->input->view.size; i++) {
-    char c = call->input->view.data[i];
-    if (pbw_is_word(c) || c == '-' || c == '.' || c == '~') {
-      pbw_out_char(&out, c);
-    } else {
-      pbw_out_format(&out, "%%%02X", (uint8_t)c);
-    }
-  }
-  return pbw_string_from_out(call->machine, PBW_OK, &out, &call->result);
-}
-
-static pbw_status encode_base64(pbw_call* call) {
-  if (call->input->view.kind != PBW_KIND_BYTES) {
-    PBW_TRY(pbw_item_to_string(call->machine, call->input));
-    call->input->view.kind = PBW_KIND_BYTES;
-  }
-  return to_string(call);
-}
-
-static pbw_status decode_base64(pbw_call* call) {
-  if (call->input->view.kind == PBW_KIND_BYTES) return give_as_text(call, call->input);
-  PBW_TRY(pbw_item_to_string(call->machine, call->input));
-  // jq takes any amount of padding.
-  pbw_view* text = &call->input->view;
-  while (text->size && text->data[text->size - 1] == '=') text->size--;
-  PBW_HELD bytes = {0};
-  PBW_TRY(pbw_string_from_base64(call->machine, call->input, &bytes));
-  return give_as_text(call, &bytes);
-}
-
 const pbw_builtin pbw_string_builtins[] = {
     {"tostring", ".", .run = to_string},
     {"@text", ".", .run = to_string},
@@ -308,27 +266,25 @@ const pbw_builtin pbw_string_builtins[] = {
     {"fromjson", "s", .run = from_json},
     {"tonumber", ".", .run = to_number},
     {"toboolean", ".", .run = to_boolean},
-    {"explode", "s", .run = explode},
+    {"explode", "b", .run = explode},
     {"implode", "a", .run = implode},
-    {"text", ".", .run = read_text},
+    {"format", ".s", .run = apply_format},
     {"utf8bytelength", "b", .run = byte_length},
     {"ascii_downcase", "s", change_case, .variant = false},
     {"ascii_upcase", "s", change_case, .variant = true},
-    {"startswith", "ss", test_affix, .variant = kStart},
-    {"endswith", "ss", test_affix, .variant = kEnd},
-    {"ltrimstr", "ss", trim_affix, .variant = kStart},
-    {"rtrimstr", "ss", trim_affix, .variant = kEnd},
+    {"startswith", "..", test_affix, .variant = kStart},
+    {"endswith", "..", test_affix, .variant = kEnd},
+    {"ltrimstr", "..", trim_affix, .variant = kStart},
+    {"rtrimstr", "..", trim_affix, .variant = kEnd},
     {"trim", "s", trim, .variant = kStart | kEnd},
     {"ltrim", "s", trim, .variant = kStart},
     {"rtrim", "s", trim, .variant = kEnd},
-    {"split", "ss", .run = pbw_builtin_split},
+    {"split", "..", .run = pbw_builtin_split},
     {"join", "v.", join, .variant = kJoin},
     {"@csv", "a", join, .variant = kCsv},
     {"@tsv", "a", join, .variant = kTsv},
     {"@sh", ".", join, .variant = kShell},
     {"@html", ".", join, .variant = kHtml},
-    {"@uri", ".", .run = escape_uri},
-    {"@base64", ".", .run = encode_base64},
-    {"@base64d", ".", .run = decode_base64},
+
     {0},
 };

@@ -4,6 +4,7 @@
 #include "engine/query/assign.h"
 #include "engine/query/builtin.h"
 #include "engine/query/compare.h"
+#include "engine/query/well_known.h"
 
 static pbw_status give_input(pbw_call* call) {
   return pbw_call_give(call, pbw_item_take(call->input));
@@ -14,6 +15,7 @@ static pbw_status type(pbw_call* call) {
 }
 
 static pbw_status negate(pbw_call* call) {
+  PBW_TRY(pbw_check_condition(call->machine, call->input, call->machine->call_offset));
   return pbw_call_give(call, pbw_item_bool(!pbw_item_is_true(call->input)));
 }
 
@@ -32,13 +34,8 @@ static pbw_status length(pbw_call* call) {
     case PBW_CLASS_BOOLEAN:
       return pbw_raise(call->machine, PBW_ERROR_TYPE, "%s has no length",
                        pbw_describe_item(call->machine, input));
-    case PBW_CLASS_NUMBER: {
-      if (!pbw_item_is_integer(input)) {
-        return pbw_call_give(call, pbw_item_real(fabs(pbw_item_double(input))));
-      }
-      pbw_wide number = pbw_item_integer(input);
-      return pbw_call_give(call, pbw_item_wide(number < 0 ? -number : number));
-    }
+    case PBW_CLASS_NUMBER:
+      return pbw_call_give(call, pbw_number_abs(input));
     default:
       PBW_TRY(pbw_item_length(call->machine, input, &count));
   }
@@ -90,6 +87,11 @@ static pbw_status has_field(pbw_machine* machine, pbw_item* message, pbw_bytes n
 static pbw_status has(pbw_call* call) {
   pbw_machine* machine = call->machine;
   pbw_item *input = call->input, *key = call->arguments;
+  PBW_TRY(pbw_item_to_scalar(machine, key));
+  if (pbw_is_json_key(input, key)) {
+    PBW_TRY(pbw_item_to_json_container(machine, input));
+    if (pbw_item_class(input) < PBW_CLASS_ARRAY) return pbw_call_give(call, pbw_item_bool(false));
+  }
   pbw_class class_ = pbw_item_class(input);
   bool found = false;
   if (class_ == PBW_CLASS_ARRAY && pbw_item_is_numeric(key)) {
@@ -140,7 +142,7 @@ static pbw_status add_entry(pbw_call* call, const pbw_item* given) {
     const pbw_item* found = pbw_object_find(&entry, pbw_bytes_of(kKeyNames[i]));
     if (found) pbw_item_set(&key, pbw_item_copy(found));
   }
-  PBW_TRY(pbw_item_simplify(call->machine, &key));
+  PBW_TRY(pbw_item_to_key(call->machine, &key));
   if (key.view.kind != PBW_KIND_STRING) return pbw_call_refuse(call, "a string as each key", &key);
   const pbw_item* value = pbw_object_find(&entry, pbw_bytes_of("value"));
   if (!value) value = pbw_object_find(&entry, pbw_bytes_of("Value"));
@@ -167,8 +169,10 @@ static pbw_status contains_part(pbw_machine* machine, const pbw_item* whole, con
   PBW_HELD a = pbw_item_copy(whole);
   PBW_HELD b = pbw_item_copy(part);
   if (class_ == PBW_CLASS_STRING) {
-    PBW_TRY(pbw_item_simplify(machine, &a));
-    PBW_TRY(pbw_item_simplify(machine, &b));
+    if (a.view.kind != PBW_KIND_BYTES || b.view.kind != PBW_KIND_BYTES) {
+      PBW_TRY(pbw_item_simplify(machine, &a));
+      PBW_TRY(pbw_item_simplify(machine, &b));
+    }
     *found =
         !b.view.size || (a.view.size && memmem(a.view.data, a.view.size, b.view.data, b.view.size));
     return PBW_OK;
@@ -192,7 +196,9 @@ static pbw_status contains_part(pbw_machine* machine, const pbw_item* whole, con
 }
 
 static pbw_status contains(pbw_call* call) {
-  const pbw_item *whole = call->input, *part = call->arguments;
+  pbw_item *whole = call->input, *part = call->arguments;
+  if (part->view.kind < PBW_KIND_MESSAGE) PBW_TRY(pbw_item_to_scalar(call->machine, whole));
+  if (whole->view.kind < PBW_KIND_MESSAGE) PBW_TRY(pbw_item_to_scalar(call->machine, part));
   if (pbw_item_class(whole) != pbw_item_class(part) ||
       pbw_item_is_true(whole) != pbw_item_is_true(part)) {
     return pbw_raise(call->machine, PBW_ERROR_TYPE, "cannot check whether %s contains %s",

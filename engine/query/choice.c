@@ -2,6 +2,7 @@
 
 #include "engine/query/access.h"
 #include "engine/query/number.h"
+#include "engine/query/well_known.h"
 
 pbw_status pbw_choices_grow(pbw_machine* machine) {
   // Slots record the height of the stack in 32 bits.
@@ -30,8 +31,8 @@ pbw_status pbw_item_locate(pbw_machine* machine, pbw_item* value, const pbw_item
 }
 
 bool pbw_item_is_unset_field(const pbw_item* value) {
-  return value->view.kind == PBW_ITEM_LOCATED && !value->cell->items[kValue].view.kind &&
-         pbw_item_is_message(pbw_item_plain(&value->cell->items[kParent]));
+  const pbw_view* view = &pbw_item_plain(value)->view;
+  return value->view.kind == PBW_ITEM_LOCATED && !view->kind && (view->flags & PBW_ITEM_UNSET);
 }
 
 pbw_status pbw_item_to_path(pbw_machine* machine, pbw_item* value, const pbw_item* root) {
@@ -145,7 +146,8 @@ static pbw_status advance_container(pbw_machine* machine, pbw_choice* choice) {
     return PBW_OK;
   }
   pbw_item* value = (pbw_item*)pbw_item_plain(&machine->value);
-  if (value->view.kind == PBW_KIND_ENUM) value->view.flags |= PBW_ITEM_UNSOUGHT;
+  if (value->view.kind == PBW_KIND_ENUM || pbw_item_well_known(value))
+    value->view.flags |= PBW_ITEM_UNSOUGHT;
   const pbw_instruction* resume = choice->resume;
   const pbw_routes* routes = choice->routes;
   uint64_t depth = choice->depth;

@@ -52,6 +52,7 @@ PBW_INLINE pbw_choice* pbw_choice_push(pbw_machine* machine, pbw_choice_kind kin
   machine->frame->references++;
   choice->item.cell = choice->place.cell = NULL;
   choice->item.view.kind = choice->place.view.kind = PBW_KIND_NULL;
+  choice->item.view.flags = 0;
   choice->index = 0;
   return choice;
 }

@@ -6,6 +6,7 @@
 #include "engine/query/access.h"
 #include "engine/query/number.h"
 #include "engine/query/splice.h"
+#include "engine/query/well_known.h"
 #include "engine/schema/any.h"
 #include "engine/tree/compare.h"
 
@@ -96,6 +97,7 @@ static pbw_status coerce_integer(pbw_machine* machine, const pbw_field* field, p
 }
 
 static pbw_status coerce_real(pbw_machine* machine, const pbw_field* field, pbw_item* value) {
+  value->view.flags = 0;
   if (value->view.kind == field->element_kind) return PBW_OK;
   double real;
   if (pbw_item_class(value) == PBW_CLASS_NUMBER) {
@@ -133,7 +135,7 @@ static pbw_status coerce_string(pbw_machine* machine, const pbw_field* field, pb
   return PBW_OK;
 }
 
-// Bytes are given as they are printed: in base64, unless the field is hinted as text.
+// Bytes are given as they are printed: in base64, unless the field is hinted as text or hex.
 static pbw_status coerce_bytes(pbw_machine* machine, const pbw_field* field, pbw_item* value,
                                uint64_t depth) {
   const pbw_hint* hint = hint_of(machine, field);
@@ -146,7 +148,10 @@ static pbw_status coerce_bytes(pbw_machine* machine, const pbw_field* field, pbw
     base64 = value;
   }
   PBW_HELD bytes = {0};
-  if (base64 && base64->view.kind == PBW_KIND_STRING) {
+  if (hint && hint->is_text) PBW_TRY(pbw_string_restore(machine, value));
+  if (base64 == value && hint && hint->is_hex) {
+    PBW_TRY(pbw_string_from_hex(machine, value, &bytes));
+  } else if (base64 && base64->view.kind == PBW_KIND_STRING) {
     PBW_TRY(pbw_string_from_base64(machine, base64, &bytes));
   } else if (hint && hint->message && pbw_item_class(value) == PBW_CLASS_OBJECT) {
     return pbw_coerce_message(machine, hint->message, value, depth);
@@ -263,7 +268,14 @@ static PBW_NOINLINE pbw_status fill_any(pbw_machine* machine, pbw_item* any, con
                      PBW_QUOTE(name));
   }
   PBW_HELD content = empty_message(type);
-  PBW_TRY(fill_message(machine, &content, object, url, depth + 1));
+  // ProtoJSON has a well-known type under "value".
+  const pbw_item* value = pbw_object_find(object, pbw_bytes_of("value"));
+  if (type->well_known && value && object->cell->count == 4) {
+    pbw_item_set(&content, pbw_item_copy(value));
+    PBW_TRY(pbw_coerce_message(machine, type, &content, depth + 1));
+  } else {
+    PBW_TRY(fill_message(machine, &content, object, url, depth + 1));
+  }
   PBW_TRY(pbw_patch_put(machine, any, &fields[0], &text));
   return pbw_patch_put(machine, any, &fields[1], &content);
 }
@@ -273,6 +285,10 @@ pbw_status pbw_coerce_message(pbw_machine* machine, const pbw_type* type, pbw_it
   if (pbw_item_is_message(value)) {
     if (!pbw_type_is_any(type)) PBW_TRY(pbw_item_open(machine, value));
     if (pbw_bytes_equal(value->view.type->full_name, type->full_name)) return PBW_OK;
+  }
+  if (type->well_known) {
+    pbw_status status = pbw_wrap(machine, type, value, depth);
+    if (status != PBW_END) return status;
   }
   if (pbw_item_is_message(value) || pbw_item_class(value) != PBW_CLASS_OBJECT) {
     return pbw_raise(machine, PBW_ERROR_TYPE, "expected an object or a message of type %s, not %s",
@@ -292,6 +308,8 @@ pbw_status pbw_coerce_message(pbw_machine* machine, const pbw_type* type, pbw_it
 
 static pbw_status coerce_single(pbw_machine* machine, const pbw_field* field, pbw_item* value,
                                 uint64_t depth) {
+  // Bytes take any message as its encoding.
+  if (field->element_kind < PBW_KIND_BYTES) PBW_TRY(pbw_item_to_scalar(machine, value));
   switch (field->element_kind) {
     case PBW_KIND_MESSAGE:
       return pbw_coerce_message(machine, field->message, value, depth);
@@ -315,7 +333,7 @@ static pbw_status coerce_single(pbw_machine* machine, const pbw_field* field, pb
 pbw_status pbw_coerce_key(pbw_machine* machine, const pbw_field* map, pbw_item* key,
                           pbw_target* values) {
   const pbw_field* keys = pbw_map_key(map);
-  PBW_TRY(pbw_item_simplify(machine, key));
+  PBW_TRY(pbw_item_to_key(machine, key));
   pbw_item typed = {0};
   if (!pbw_map_key_of(map, key, &typed.view) ||
       (pbw_item_is_integer(&typed) && !is_in_range(keys, pbw_item_integer(&typed))) ||

@@ -2,8 +2,10 @@
 
 #include <math.h>
 
+#include "engine/lex/chars.h"
 #include "engine/query/access.h"
 #include "engine/query/number.h"
+#include "engine/query/well_known.h"
 
 static int compare_sizes(size_t a, size_t b) { return (a > b) - (a < b); }
 
@@ -63,14 +65,36 @@ static pbw_status order_containers(pbw_machine* machine, const pbw_item* a, cons
   return status;
 }
 
+// These two give PBW_END if neither value acts as another.
+static PBW_NOINLINE pbw_status order_unwrapped(pbw_machine* machine, const pbw_item* a,
+                                               const pbw_item* b, uint64_t depth, int* order) {
+  PBW_HELD left = pbw_item_copy(a);
+  PBW_HELD right = pbw_item_copy(b);
+  PBW_TRY(pbw_unwrap_compared(machine, &left, &right, false));
+  return pbw_item_order(machine, &left, &right, depth, order);
+}
+
+static PBW_NOINLINE pbw_status equal_unwrapped(pbw_machine* machine, const pbw_item* a,
+                                               const pbw_item* b, uint64_t depth, bool* equal) {
+  PBW_HELD left = pbw_item_copy(a);
+  PBW_HELD right = pbw_item_copy(b);
+  PBW_TRY(pbw_unwrap_compared(machine, &left, &right, false));
+  return pbw_item_equal(machine, &left, &right, depth, equal);
+}
+
 pbw_status pbw_item_order(pbw_machine* machine, const pbw_item* a, const pbw_item* b,
                           uint64_t depth, int* order) {
   if (a->view.kind == PBW_KIND_STRING && b->view.kind == PBW_KIND_STRING) {
     *order = pbw_bytes_compare(pbw_item_bytes(a), pbw_item_bytes(b));
     return PBW_OK;
   }
+  if (PBW_UNLIKELY(pbw_item_well_known(a) || pbw_item_well_known(b))) {
+    pbw_status status = order_unwrapped(machine, a, b, depth, order);
+    if (status != PBW_END) return status;
+  }
   pbw_class class_ = pbw_item_class(a);
   *order = (int)class_ - (int)pbw_item_class(b);
+  if (*order) PBW_TRY(pbw_check_unset(machine, a, b));
   if (*order || class_ == PBW_CLASS_NULL) return PBW_OK;
   if (class_ == PBW_CLASS_STRING) return order_texts(machine, a, b, order);
   if (class_ > PBW_CLASS_STRING) return order_containers(machine, a, b, depth, order);
@@ -90,6 +114,18 @@ static pbw_status equal_enum(pbw_machine* machine, const pbw_item* value, const 
   pbw_status status =
       pbw_enum_find_value(enumeration, name->view.data, name->view.size, &named, &error);
   return pbw_raise_error(machine, status, error);
+}
+
+// Hex is spelt in either case.
+static pbw_status equal_hex(pbw_machine* machine, const pbw_item* bytes, const pbw_item* text,
+                            bool* equal) {
+  PBW_HELD digits = pbw_item_copy(bytes);
+  PBW_TRY(pbw_item_simplify(machine, &digits));
+  *equal = digits.view.size == text->view.size;
+  for (size_t i = 0; *equal && i < digits.view.size; i++) {
+    *equal = digits.view.data[i] == pbw_to_lower(text->view.data[i]);
+  }
+  return PBW_OK;
 }
 
 static pbw_status equal_containers(pbw_machine* machine, const pbw_item* a, const pbw_item* b,
@@ -123,6 +159,16 @@ pbw_status pbw_item_equal(pbw_machine* machine, const pbw_item* a, const pbw_ite
   }
   if (left == PBW_KIND_STRING && right == PBW_KIND_ENUM) {
     return equal_enum(machine, b, a, depth, equal);
+  }
+  if (left == PBW_KIND_BYTES && right == PBW_KIND_STRING && (a->view.flags & PBW_VIEW_HEX)) {
+    return equal_hex(machine, a, b, equal);
+  }
+  if (left == PBW_KIND_STRING && right == PBW_KIND_BYTES && (b->view.flags & PBW_VIEW_HEX)) {
+    return equal_hex(machine, b, a, equal);
+  }
+  if (PBW_UNLIKELY(pbw_item_well_known(a) || pbw_item_well_known(b))) {
+    pbw_status status = equal_unwrapped(machine, a, b, depth, equal);
+    if (status != PBW_END) return status;
   }
   bool are_foreign =
       left == PBW_KIND_ENUM && right == PBW_KIND_ENUM && a->view.enumeration != b->view.enumeration;

@@ -246,8 +246,30 @@ static pbw_shape compile_fallback(compiler* self, const pbw_node* node, pbw_shap
   return shape;
 }
 
-// Moves the register into the pattern's variables, and adds them to the scope.
-static void bind_pattern(compiler* self, const pbw_node* pattern, pbw_shape shape) {
+static void declare_variables(compiler* self, const pbw_node* pattern) {
+  if (pattern->kind == PBW_NODE_VARIABLE) {
+    pbw_compiler_bind(self, PBW_BINDING_VARIABLE, pattern->name, new_slot(self));
+  }
+  for (const pbw_node* part = pattern->a; part; part = part->next) {
+    declare_variables(self, pattern->kind == PBW_NODE_EITHER ? part : part->pattern);
+  }
+}
+
+static void bind_either(compiler* self, const pbw_node* either, pbw_shape shape);
+
+// Moves the register into the pattern's variables, and adds them to the scope unless they are
+// `declared` there already.
+static void bind_pattern(compiler* self, const pbw_node* pattern, pbw_shape shape, bool declared) {
+  if (pattern->kind == PBW_NODE_EITHER) {
+    bind_either(self, pattern, shape);
+    return;
+  }
+  if (pattern->kind == PBW_NODE_VARIABLE && declared) {
+    const pbw_binding* variable =
+        pbw_compiler_look_up(self, PBW_BINDING_VARIABLE, pattern->name, 0);
+    if (variable) pbw_emit(self, PBW_OP_MOVE, variable->slot);
+    return;
+  }
   uint32_t slot = emit_to_slot(self, PBW_OP_MOVE);
   if (pattern->kind == PBW_NODE_VARIABLE) {
     pbw_compiler_bind(self, PBW_BINDING_VARIABLE, pattern->name, slot)->shape = shape;
@@ -255,8 +277,32 @@ static void bind_pattern(compiler* self, const pbw_node* pattern, pbw_shape shap
   }
   for (const pbw_node* part = pattern->a; part; part = part->next) {
     pbw_emit(self, PBW_OP_LOAD, slot);
-    bind_pattern(self, part->pattern, pbw_compile_node(self, part, shape));
+    bind_pattern(self, part->pattern, pbw_compile_node(self, part, shape), declared);
   }
+}
+
+// The patterns share their variables. As in jq, the choice that catches errors is never closed: an
+// error anywhere after the binding tries the next pattern.
+static void bind_either(compiler* self, const pbw_node* either, pbw_shape shape) {
+  static const pbw_item kNull = {0};
+  uint32_t value = emit_to_slot(self, PBW_OP_MOVE), exits = 0;
+  declare_variables(self, either);
+  uint32_t end = self->slot_count;
+  for (const pbw_node* pattern = either->a; pattern; pattern = pattern->next) {
+    uint32_t fallback = pattern->next ? pbw_emit_jump(self, PBW_OP_TRY, 0) : 0;
+    for (uint32_t slot = value + 1; slot < end && self->status == PBW_OK; slot++) {
+      pbw_emit(self, PBW_OP_CONSTANT, 0)->constant = &kNull;
+      pbw_emit(self, PBW_OP_MOVE, slot);
+    }
+    pbw_emit(self, PBW_OP_LOAD, value);
+    self->try_depth++;
+    bind_pattern(self, pattern, shape, true);
+    self->try_depth--;
+    if (!pattern->next) break;
+    emit_exit(self, &exits);
+    pbw_emit_target(self, fallback);
+  }
+  land_exits(self, exits);
 }
 
 static pbw_shape compile_loop(compiler* self, const pbw_node* node, pbw_shape input) {
@@ -266,7 +312,7 @@ static pbw_shape compile_loop(compiler* self, const pbw_node* node, pbw_shape in
   uint32_t state = emit_to_slot(self, PBW_OP_MOVE);
   pbw_emit(self, PBW_OP_TAKE, saved);
   uint32_t after = is_reduce ? pbw_emit_jump(self, PBW_OP_AFTER, 0) : 0;
-  bind_pattern(self, node->pattern, pbw_compile_node(self, node->a, input));
+  bind_pattern(self, node->pattern, pbw_compile_node(self, node->a, input), false);
   pbw_emit(self, PBW_OP_DRAIN, state);
   pbw_shape shape = pbw_compile_node(self, node->c, PBW_UNKNOWN_SHAPE);
   pbw_emit(self, is_reduce ? PBW_OP_MOVE : PBW_OP_SAVE, state);
@@ -285,7 +331,7 @@ static bool compile_prefix(compiler* self, const pbw_node* node, pbw_shape* inpu
       return true;
     case PBW_NODE_BIND: {
       uint32_t saved = emit_to_slot(self, PBW_OP_SAVE);
-      bind_pattern(self, node->pattern, pbw_compile_node(self, node->a, *input));
+      bind_pattern(self, node->pattern, pbw_compile_node(self, node->a, *input), false);
       pbw_emit(self, PBW_OP_TAKE, saved);
       return true;
     }
@@ -383,7 +429,8 @@ static bool keep_sources(pbw_program* program, pbw_bytes text, const pbw_query_o
     const pbw_argument* given = &options->arguments[program->argument_count];
     pbw_program_argument* kept = &program->arguments[program->argument_count];
     kept->is_json = given->is_json;
-    if (!keep_text(program, &kept->text, pbw_arena_format(arena, "$%s", given->name),
+    if (!keep_text(program, &kept->text,
+                   pbw_arena_format(arena, "$%s", given->name ? given->name : ""),
                    (pbw_bytes){given->data, given->size})) {
       return false;
     }
@@ -393,8 +440,11 @@ static bool keep_sources(pbw_program* program, pbw_bytes text, const pbw_query_o
 
 pbw_status pbw_program_compile(pbw_program* program, const pbw_type* type, pbw_bytes text,
                                const pbw_query_options* options, pbw_error** error) {
-  *program =
-      (pbw_program){.type = type, .use_hints = !options->no_hints, .is_edit = options->is_edit};
+  *program = (pbw_program){.type = type,
+                           .use_hints = !options->no_hints,
+                           .is_edit = options->is_edit,
+                           .unset_as_default = options->unset_as_default,
+                           .log = options->log};
   PBW_TRY(pbw_limits_resolve(options->limits, &program->limits, error));
   pbw_budget_init(&program->budget, program->limits.max_memory);
   pbw_arena_init(&program->arena, &program->budget);
@@ -402,12 +452,22 @@ pbw_status pbw_program_compile(pbw_program* program, const pbw_type* type, pbw_b
     return pbw_fail(error, PBW_ERROR_LIMIT, "the expression is longer than 2 GiB");
   }
   if (!keep_sources(program, text, options)) return pbw_fail_budget(error, &program->budget);
-  compiler self = {.program = program, .error = error, .slot_count = PBW_SLOT_FIRST};
+  compiler self = {.program = program,
+                   .error = error,
+                   .slot_count = PBW_SLOT_FIRST,
+                   .environment = options->environment};
   pbw_arena_init(&self.arena, &program->budget);
   pbw_node* tree = NULL;
   self.status = pbw_parse_query(program, &self.arena, &tree, error);
   pbw_emit(&self, PBW_OP_ENTER, 0);
-  pbw_compile_node(&self, tree, pbw_shape_of_type(options->null_input ? NULL : type));
+  pbw_shape input = pbw_shape_of_type(options->null_input ? NULL : type);
+  if (options->slurp) {
+    pbw_node inputs = {
+        .kind = PBW_NODE_CALL, .offset = PBW_NO_OFFSET, .name = pbw_bytes_of("inputs")};
+    input = compile_array(&self, &(pbw_node){.a = &inputs}, input);
+  }
+  pbw_compile_node(&self, tree, input);
+  if (options->unwrap) emit_native(&self, "unwrap", NULL, 0);
   pbw_emit(&self, PBW_OP_YIELD, 0);
   pbw_arena_free(&self.arena);
   PBW_TRY(self.status);

@@ -24,9 +24,8 @@ pbw_binding* pbw_compiler_bind(compiler* self, pbw_binding_kind kind, pbw_bytes 
   return binding;
 }
 
-// Every kind of function shares one space of names.
-static const pbw_binding* look_up(const compiler* self, pbw_binding_kind kind, pbw_bytes name,
-                                  uint32_t arity) {
+const pbw_binding* pbw_compiler_look_up(const compiler* self, pbw_binding_kind kind, pbw_bytes name,
+                                        uint32_t arity) {
   const pbw_binding* binding = self->scope;
   while (binding && (PBW_MIN(binding->kind, PBW_BINDING_FUNCTION) != kind ||
                      binding->arity != arity || !pbw_bytes_equal(binding->name, name))) {
@@ -44,12 +43,6 @@ static void offer_scope(const compiler* self, pbw_binding_kind kind, pbw_nearest
 }
 
 static PBW_COLD void fail_variable(compiler* self, pbw_bytes name) {
-  if (is_named(name, "ENV") || is_named(name, "ARGS") || is_named(name, "__loc__") ||
-      is_named(name, "__prog_args")) {
-    pbw_compiler_fail(self, PBW_ERROR_NOT_FOUND, "jq's \"$%.*s\" is not supported",
-                      PBW_QUOTE(name));
-    return;
-  }
   pbw_nearest nearest;
   pbw_nearest_init(&nearest, name);
   offer_scope(self, PBW_BINDING_VARIABLE, &nearest);
@@ -60,8 +53,26 @@ static PBW_COLD void fail_variable(compiler* self, pbw_bytes name) {
                     pbw_nearest_suggestion(&nearest));
 }
 
+static void keep_environment(compiler* self) {
+  pbw_program* program = self->program;
+  if (!self->environment) {
+    pbw_compiler_fail(self, PBW_ERROR_NOT_FOUND, "this program keeps its environment from queries");
+    self->status =
+        pbw_advise(self->error, self->status, "; {} gives them one", "environment", NULL);
+  }
+  if (program->environment || self->status != PBW_OK) return;
+  size_t count = 0;
+  while (self->environment[count]) count++;
+  program->environment = pbw_compiler_new(self, &program->arena, count + 1, sizeof(char*));
+  for (size_t i = 0; i < count && self->status == PBW_OK; i++) {
+    size_t size = strlen(self->environment[i]) + 1;
+    char* copy = pbw_compiler_new(self, &program->arena, size, 1);
+    if (copy) program->environment[i] = memcpy(copy, self->environment[i], size);
+  }
+}
+
 pbw_shape pbw_compile_variable(compiler* self, const pbw_node* variable) {
-  const pbw_binding* binding = look_up(self, PBW_BINDING_VARIABLE, variable->name, 0);
+  const pbw_binding* binding = pbw_compiler_look_up(self, PBW_BINDING_VARIABLE, variable->name, 0);
   if (binding) {
     pbw_emit_bound(self, PBW_OP_LOAD, binding);
     return binding->shape;
@@ -71,12 +82,21 @@ pbw_shape pbw_compile_variable(compiler* self, const pbw_node* variable) {
     pbw_emit(self, PBW_OP_ARGUMENT, (uint32_t)i);
     return PBW_UNKNOWN_SHAPE;
   }
-  fail_variable(self, variable->name);
+  uint32_t first = (uint32_t)self->program->argument_count;
+  if (is_named(variable->name, "ARGS")) {
+    self->program->uses_arguments = true;
+    pbw_emit(self, PBW_OP_ARGUMENT, first + PBW_ARGUMENT_ARGS);
+  } else if (is_named(variable->name, "ENV") && self->status == PBW_OK) {
+    keep_environment(self);
+    pbw_emit(self, PBW_OP_ARGUMENT, first + PBW_ARGUMENT_ENV);
+  } else {
+    fail_variable(self, variable->name);
+  }
   return PBW_UNKNOWN_SHAPE;
 }
 
 void pbw_compile_break(compiler* self, const pbw_node* node) {
-  const pbw_binding* label = look_up(self, PBW_BINDING_LABEL, node->name, 0);
+  const pbw_binding* label = pbw_compiler_look_up(self, PBW_BINDING_LABEL, node->name, 0);
   if (!label) {
     pbw_compiler_fail(self, PBW_ERROR_NOT_FOUND, "there is no label \"%.*s\" around this break",
                       PBW_QUOTE(node->name));
@@ -119,7 +139,7 @@ void pbw_compile_definition(compiler* self, const pbw_node* definition) {
 // A parameter that is passed on needs no closure around it, which would grow with each recursion.
 static const pbw_binding* passed_on(const compiler* self, const pbw_node* argument) {
   if (argument->kind != PBW_NODE_CALL || argument->a) return NULL;
-  const pbw_binding* binding = look_up(self, PBW_BINDING_FUNCTION, argument->name, 0);
+  const pbw_binding* binding = pbw_compiler_look_up(self, PBW_BINDING_FUNCTION, argument->name, 0);
   return binding && binding->kind == PBW_BINDING_PARAMETER ? binding : NULL;
 }
 
@@ -264,6 +284,13 @@ static const struct special {
     {"path", 1, compile_path},   {"_present_path", 1, compile_present_path},
 };
 
+bool pbw_special_at(size_t index, pbw_bytes* name, uint32_t* arity) {
+  if (index >= PBW_COUNT(kSpecials)) return false;
+  *name = pbw_bytes_of(kSpecials[index].name);
+  *arity = kSpecials[index].arity;
+  return true;
+}
+
 static const struct special* find_special(pbw_bytes name, uint32_t arity) {
   for (size_t i = 0; i < PBW_COUNT(kSpecials); i++) {
     if (kSpecials[i].arity == arity && is_named(name, kSpecials[i].name)) return &kSpecials[i];
@@ -273,10 +300,17 @@ static const struct special* find_special(pbw_bytes name, uint32_t arity) {
 
 // ---- Calls ----
 
+static pbw_status offer_builtin(void* nearest, pbw_bytes name, uint32_t arity) {
+  (void)arity;
+  pbw_nearest_offer(nearest, name);
+  return PBW_OK;
+}
+
 static PBW_COLD void fail_call(compiler* self, pbw_bytes name, uint32_t arity) {
   for (uint32_t other = 0; other < 8; other++) {
-    if (look_up(self, PBW_BINDING_FUNCTION, name, other) || find_special(name, other) ||
-        pbw_builtin_find(name, other) || pbw_prelude_find(name, other)) {
+    if (pbw_compiler_look_up(self, PBW_BINDING_FUNCTION, name, other) ||
+        find_special(name, other) || pbw_builtin_find(name, other) ||
+        pbw_prelude_find(name, other)) {
       pbw_compiler_fail(self, PBW_ERROR_NOT_FOUND,
                         "\"%.*s\" does not take %u argument%s; it takes %u%s", PBW_QUOTE(name),
                         arity, arity == 1 ? "" : "s", other,
@@ -284,19 +318,16 @@ static PBW_COLD void fail_call(compiler* self, pbw_bytes name, uint32_t arity) {
       return;
     }
   }
-  if (pbw_is_unsupported_builtin(name)) {
-    pbw_compiler_fail(self, PBW_ERROR_NOT_FOUND, "jq's \"%.*s\" is not supported", PBW_QUOTE(name));
+  if (is_named(name, "modulemeta") || is_named(name, "get_search_list") ||
+      is_named(name, "get_jq_origin") || is_named(name, "get_prog_origin")) {
+    pbw_compiler_fail(self, PBW_ERROR_NOT_FOUND,
+                      "jq's \"%.*s\" is not supported: there are no modules", PBW_QUOTE(name));
     return;
   }
   pbw_nearest nearest;
   pbw_nearest_init(&nearest, name);
   offer_scope(self, PBW_BINDING_FUNCTION, &nearest);
-  for (size_t i = 0; i < PBW_COUNT(kSpecials); i++) {
-    if (pbw_is_lower(*kSpecials[i].name))
-      pbw_nearest_offer(&nearest, pbw_bytes_of(kSpecials[i].name));
-  }
-  pbw_builtin_offer(&nearest);
-  pbw_prelude_offer(&nearest);
+  if (pbw_each_builtin(offer_builtin, &nearest) != PBW_OK) return;
   pbw_compiler_fail(self, PBW_ERROR_NOT_FOUND, "there is no %s \"%.*s\"%s",
                     *name.data == '@' ? "format" : "function", PBW_QUOTE(name),
                     pbw_nearest_suggestion(&nearest));
@@ -312,6 +343,12 @@ static pbw_shape call_native(compiler* self, const pbw_node* call, uint32_t arit
                              pbw_shape input) {
   const pbw_builtin* builtin = pbw_compile_builtin(self, call->name, arity);
   if (!builtin) return input;
+  self->program->has_effects |= builtin->effect != PBW_EFFECT_NONE;
+  if (builtin->effect == PBW_EFFECT_LOG && !self->program->log.write && self->status == PBW_OK) {
+    pbw_compiler_fail(self, PBW_ERROR_NOT_FOUND, "this program gives \"%s\" nowhere to write",
+                      builtin->name);
+    self->status = pbw_advise(self->error, self->status, "; {} gives it a place", "log", NULL);
+  }
   pbw_emit_with(self, PBW_OP_NATIVE, pbw_compile_operands(self, call->a, arity, true, input), arity)
       ->builtin = builtin;
   switch (builtin->gives) {
@@ -338,7 +375,7 @@ static pbw_shape call_native(compiler* self, const pbw_node* call, uint32_t arit
 pbw_shape pbw_compile_call(compiler* self, const pbw_node* call, pbw_shape input) {
   if (self->status != PBW_OK) return input;
   uint32_t arity = pbw_list_length(call->a);
-  const pbw_binding* binding = look_up(self, PBW_BINDING_FUNCTION, call->name, arity);
+  const pbw_binding* binding = pbw_compiler_look_up(self, PBW_BINDING_FUNCTION, call->name, arity);
   if (binding) return call_bound(self, binding, call, input);
   if (*call->name.data == '_' && call->offset != PBW_NO_OFFSET) {
     pbw_compiler_fail(self, PBW_ERROR_NOT_FOUND, "there is no function \"%.*s\"",

@@ -33,6 +33,7 @@ typedef struct pbw_query_compiler {
   pbw_arena arena;
   pbw_status status;
   pbw_error** error;
+  const char* const* environment;  // Or NULL.
   const pbw_binding* scope;
   uint32_t level;       // Of the function that is being compiled.
   uint32_t slot_count;  // Of its frame.
@@ -75,6 +76,9 @@ pbw_operand* pbw_compile_operands(pbw_query_compiler* self, const pbw_node* list
 pbw_instruction* pbw_emit_with(pbw_query_compiler* self, pbw_opcode op, const pbw_operand* operands,
                                uint32_t count);
 
+// Or NULL. Every kind of function shares one space of names.
+const pbw_binding* pbw_compiler_look_up(const pbw_query_compiler* self, pbw_binding_kind kind,
+                                        pbw_bytes name, uint32_t arity);
 // A new innermost binding.
 pbw_binding* pbw_compiler_bind(pbw_query_compiler* self, pbw_binding_kind kind, pbw_bytes name,
                                uint32_t slot);

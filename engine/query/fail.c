@@ -3,6 +3,7 @@
 
 #include "engine/base/utf8.h"
 #include "engine/query/print.h"
+#include "engine/query/well_known.h"
 
 pbw_status pbw_machine_fail_memory(pbw_machine* machine) {
   return machine->memory_status = pbw_fail_budget(machine->error, &machine->budget);
@@ -80,6 +81,43 @@ pbw_status pbw_machine_report(pbw_machine* machine, pbw_status status, size_t of
   note_input(machine);
   return status;
 }
+
+// ---- Warnings ----
+
+static bool is_due(pbw_machine* machine, pbw_warning_kind kind) {
+  return machine->warnings.report && !(machine->warned & kind);
+}
+
+pbw_status pbw_warn_of_unset(pbw_machine* machine, const pbw_field* field) {
+  if (!is_due(machine, PBW_WARNING_UNSET)) return PBW_OK;
+  machine->warned |= PBW_WARNING_UNSET;
+  pbw_error* warning = NULL;
+  pbw_fail_at(&warning, PBW_ERROR_QUERY, &machine->program->text, machine->call_offset,
+              "\"%s\" is not set, so it counts as null and not as its declared default",
+              pbw_field_full_name(field));
+  pbw_advise(&warning, PBW_ERROR_QUERY, "; {} reads the default", "unset_as_default", "true");
+  return pbw_warn(&machine->warnings, warning, machine->error);
+}
+
+pbw_status pbw_warn_if_false(pbw_machine* machine, const pbw_item* message, uint32_t offset) {
+  int type = pbw_item_well_known(message);
+  if (!is_due(machine, PBW_WARNING_FALSE_MESSAGE) ||
+      (type != kUpb_WellKnown_BoolValue && type != kUpb_WellKnown_Value)) {
+    return PBW_OK;
+  }
+  PBW_HELD value = pbw_item_copy(message);
+  PBW_TRY(pbw_item_to_operand(machine, &value));
+  if (pbw_item_is_true(&value)) return PBW_OK;
+  machine->warned |= PBW_WARNING_FALSE_MESSAGE;
+  pbw_error* warning = NULL;
+  pbw_fail_at(
+      &warning, PBW_ERROR_TYPE, &machine->program->text, offset,
+      "this %s holds %s, but as a condition it is true, being set; put \"| unwrap\" after it",
+      message->view.type->full_name.data, value.view.kind ? "false" : "null");
+  return pbw_warn(&machine->warnings, warning, machine->error);
+}
+
+// ---- Descriptions ----
 
 static void describe_text(char* text, size_t room, const char* what, pbw_bytes string) {
   size_t shown = pbw_utf8_valid_prefix(string.data, PBW_MIN(string.size, (size_t)40));

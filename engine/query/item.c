@@ -1,5 +1,6 @@
 #include "engine/query/item.h"
 
+#include "engine/base/utf8.h"
 #include "engine/query/machine.h"
 
 // Below this many items, an object is searched in order.
@@ -138,6 +139,48 @@ pbw_status pbw_string_from_out(pbw_machine* machine, pbw_status status, pbw_out*
   if (status == PBW_OK) status = pbw_string_copy(machine, pbw_out_bytes(out), string);
   pbw_out_free(out);
   return status;
+}
+
+uint32_t pbw_text_next(pbw_bytes text, size_t* at) {
+  uint32_t code_point;
+  size_t size = pbw_utf8_decode(text.data + *at, text.size - *at, &code_point);
+  *at += size ? size : 1;
+  return size ? code_point : PBW_REPLACEMENT_CHARACTER;
+}
+
+pbw_status pbw_string_repair(pbw_machine* machine, pbw_item* bytes) {
+  pbw_bytes text = pbw_item_bytes(bytes);
+  if (bytes->view.flags & PBW_ITEM_REPAIRED) return PBW_OK;
+  bytes->view = pbw_item_text(text).view;
+  if (pbw_utf8_is_valid(text.data, text.size)) return PBW_OK;
+  pbw_out out;
+  pbw_out_init_memory(&out, &machine->budget);
+  for (size_t at = 0; at < text.size;) {
+    out.at = pbw_utf8_encode(pbw_out_reserve(&out, 4), pbw_text_next(text, &at));
+  }
+  PBW_HELD repaired = {0};
+  PBW_TRY(pbw_string_from_out(machine, PBW_OK, &out, &repaired));
+  PBW_HELD both = {0};
+  PBW_TRY(pbw_container_new(machine, PBW_ITEM_ARRAY, 2, &both));
+  bytes->view.kind = PBW_KIND_BYTES;
+  PBW_TRY(pbw_container_push(machine, &both, pbw_item_take(bytes)));
+  *bytes = (pbw_item){repaired.view, both.cell};
+  bytes->view.flags = PBW_ITEM_REPAIRED;
+  both.cell->references++;
+  return pbw_container_push(machine, &both, pbw_item_take(&repaired));
+}
+
+pbw_status pbw_string_restore(pbw_machine* machine, pbw_item* string) {
+  if (string->view.kind != PBW_KIND_STRING || !(string->view.flags & PBW_ITEM_REPAIRED))
+    return PBW_OK;
+  const pbw_item* both = string->cell->items;
+  if (string->view.size != both[1].view.size) {
+    return pbw_raise(machine, PBW_ERROR_TYPE,
+                     "this is a part of bytes that were read as text, which changed them; "
+                     "frombase64 gives bytes");
+  }
+  pbw_item_set(string, pbw_item_copy(both));
+  return PBW_OK;
 }
 
 static bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }

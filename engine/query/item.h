@@ -23,9 +23,20 @@ enum {
   PBW_ITEM_CODE,        // A frame's slots; `view.tree` is an instruction.
 };
 
-// A flag on an ENUM that was met by going through a message, not asked for by name. Comparing it
-// with any string is fine.
-enum { PBW_ITEM_UNSOUGHT = 0x80 };
+// The flags beyond those of a view.
+enum {
+  // An ENUM or a time that was met by going through a message, not asked for by name. Comparing it
+  // with any string is fine.
+  PBW_ITEM_UNSOUGHT = 0x80,
+  // A null that was read from `view.field`, which is not set.
+  PBW_ITEM_UNSET = 0x40,
+  // A STRING in which stray bytes became U+FFFD. Its cell has the original bytes, then itself.
+  PBW_ITEM_REPAIRED = 0x20,
+  // A DOUBLE that is a quotient of large integers and no whole number. `view.size` is the whole
+  // part of its magnitude, and with the second flag the rest is a half or more.
+  PBW_ITEM_QUOTIENT = 0x10,
+  PBW_ITEM_PAST_HALF = 0x08,
+};
 
 typedef enum pbw_cell_role {
   PBW_CELL_ITEMS,
@@ -71,6 +82,7 @@ PBW_INLINE void pbw_item_release(pbw_item* item) {
   pbw_cell_release(item->cell);
   item->cell = NULL;
   item->view.kind = PBW_KIND_NULL;
+  item->view.flags = 0;
 }
 
 // Declares an item that is released when it goes out of scope.
@@ -167,6 +179,14 @@ PBW_MUST_USE pbw_status pbw_string_append(pbw_machine* machine, pbw_item* string
 // What `out` collected in memory, unless `status` is a failure. Frees `out`.
 PBW_MUST_USE pbw_status pbw_string_from_out(pbw_machine* machine, pbw_status status, pbw_out* out,
                                             pbw_item* string);
+
+// Makes a STRING of bytes, in place. A stray byte becomes U+FFFD.
+PBW_MUST_USE pbw_status pbw_string_repair(pbw_machine* machine, pbw_item* bytes);
+// Turns a string that was repaired back into its BYTES, and leaves other values alone. Raises an
+// error for a part of one.
+PBW_MUST_USE pbw_status pbw_string_restore(pbw_machine* machine, pbw_item* string);
+// The character at `*at`, which is moved past it. A stray byte reads as U+FFFD.
+uint32_t pbw_text_next(pbw_bytes text, size_t* at);
 
 // In code points.
 size_t pbw_text_length(pbw_bytes text);

@@ -4,7 +4,8 @@
 #include "engine/query/assign.h"
 #include "engine/query/builtin.h"
 #include "engine/query/choice.h"
-#include "engine/query/json.h"
+#include "engine/query/unknown.h"
+#include "engine/query/well_known.h"
 
 // A function that recurses over a message makes several calls for each of its levels.
 enum { kCallsPerLevel = 64 };
@@ -131,9 +132,8 @@ PBW_INLINE pbw_status run_field(pbw_machine* machine, const pbw_instruction* at)
       return PBW_END;
     return index_by(machine, at->constant, at->is_optional);
   }
-  pbw_reader* reader = pbw_reader_of(machine, &machine->value);
-  PBW_TRY(pbw_view_get(reader, view, field, view));
-  if (view->kind == PBW_KIND_NULL && !field->has_presence) pbw_view_default(reader, field, view);
+  PBW_TRY(pbw_view_get(pbw_reader_of(machine, &machine->value), view, field, view));
+  if (view->kind == PBW_KIND_NULL) pbw_view_unset(machine, field, view);
   return PBW_OK;
 }
 
@@ -165,12 +165,21 @@ static pbw_status run_descend(pbw_machine* machine, const pbw_instruction* at) {
 static pbw_status run_range(pbw_machine* machine, const pbw_instruction* at) {
   pbw_item bounds[3];
   for (size_t i = 0; i < 3; i++) bounds[i] = fetch_plain(machine, at + 1 + i);
-  pbw_status status = pbw_choose_number(machine, at + 4, bounds);
+  pbw_status status = PBW_OK;
+  for (size_t i = 0; i < 3 && status == PBW_OK; i++)
+    status = pbw_item_to_operand(machine, &bounds[i]);
+  if (status == PBW_OK) status = pbw_choose_number(machine, at + 4, bounds);
   for (size_t i = 0; i < 3; i++) pbw_item_release(&bounds[i]);
   return status == PBW_OK ? PBW_END : status;
 }
 
 static pbw_status run_native(pbw_machine* machine, const pbw_instruction* at) {
+  if (PBW_UNLIKELY(machine->value.view.kind == PBW_ITEM_LOCATED) &&
+      at->builtin->gives == PBW_GIVES_UNKNOWN_FIELDS &&
+      pbw_item_is_message(pbw_item_plain(&machine->value))) {
+    return index_located(machine, &(pbw_item){pbw_item_text(pbw_unknown_fields.name).view, NULL});
+  }
+  machine->call_offset = at->offset;
   pbw_call call;
   call.machine = machine;
   call.builtin = at->builtin;
@@ -190,7 +199,7 @@ static pbw_status run_object(pbw_machine* machine, const pbw_instruction* at) {
   PBW_TRY(pbw_container_new(machine, PBW_ITEM_OBJECT, at->count, &machine->value));
   for (uint32_t i = 1; i < at->count; i += 2) {
     PBW_HELD key = fetch_plain(machine, at + i);
-    PBW_TRY(pbw_item_simplify(machine, &key));
+    PBW_TRY(pbw_item_to_key(machine, &key));
     if (key.view.kind != PBW_KIND_STRING) {
       return pbw_raise(machine, PBW_ERROR_TYPE, "the key of an object must be a string, not %s",
                        pbw_describe_item(machine, &key));
@@ -362,6 +371,7 @@ pbw_status pbw_machine_next(pbw_machine* machine) {
         next = code + at->target;
         break;
       case PBW_OP_BRANCH:
+        status = pbw_check_condition(machine, pbw_item_plain(value), at->offset);
         if (!pbw_item_is_true(pbw_item_plain(value))) next = code + at->target;
         pbw_item_set(value, take(machine, at->slot));
         break;
@@ -400,6 +410,7 @@ pbw_status pbw_machine_next(pbw_machine* machine) {
         status = run_other(machine, at);
     }
   }
+  if (status == PBW_ERROR_CANCELLED && machine->has_halted) status = PBW_END;
   if (status != PBW_END) status = pbw_machine_report(machine, status, at->offset);
   pbw_machine_stop(machine);
   return status;
@@ -425,19 +436,7 @@ pbw_status pbw_machine_init(pbw_machine* machine, const pbw_program* program, pb
     return machine->memory_status;
   }
   enter_frame(machine, machine->main_frame);
-  // Each machine has its own copy of the arguments, since counts of references are not atomic.
-  PBW_TRY(pbw_container_new(machine, PBW_ITEM_ARRAY, program->argument_count, &machine->arguments));
-  for (size_t i = 0; i < program->argument_count; i++) {
-    const pbw_text* text = &program->arguments[i].text;
-    PBW_HELD argument = {0};
-    if (program->arguments[i].is_json) {
-      PBW_TRY(pbw_item_parse_json(machine, text, &argument));
-    } else {
-      argument = pbw_item_text((pbw_bytes){text->data, text->size});
-    }
-    PBW_TRY(pbw_container_push(machine, &machine->arguments, pbw_item_take(&argument)));
-  }
-  return PBW_OK;
+  return pbw_machine_make_arguments(machine);
 }
 
 void pbw_machine_stop(pbw_machine* machine) {
@@ -464,6 +463,7 @@ void pbw_machine_start(pbw_machine* machine, const pbw_feed* feed) {
   machine->start = machine->program->code.items + 1;
   pbw_machine_allow_steps(machine, machine->program->limits.max_steps);
   machine->matched = 0;
+  machine->has_halted = false;
 }
 
 void pbw_machine_free(pbw_machine* machine) {

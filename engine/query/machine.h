@@ -43,6 +43,13 @@ struct pbw_machine {
   bool keeps_input;       // Even when the run ends, for a result that is still in use.
   uint64_t matched;       // Places that were assigned or deleted in this run.
 
+  bool has_halted;  // By `halt` or `halt_error`, in the latest run.
+  int halt_status;
+
+  pbw_warnings warnings;
+  unsigned warned;       // The pbw_warning_kinds that were given. Each is given once.
+  uint32_t call_offset;  // In the expression, of the builtin that is running.
+
   // An error that `try` can catch, on its way there.
   pbw_item raised;
   bool is_raised;
@@ -68,6 +75,8 @@ struct pbw_machine {
 PBW_MUST_USE pbw_status pbw_machine_init(pbw_machine* machine, const pbw_program* program,
                                          pbw_error** error);
 void pbw_machine_free(pbw_machine* machine);
+// A step of pbw_machine_init.
+PBW_MUST_USE pbw_status pbw_machine_make_arguments(pbw_machine* machine);
 
 // Ends any run and begins one. Takes over the feed.
 void pbw_machine_start(pbw_machine* machine, const pbw_feed* feed);
@@ -137,6 +146,33 @@ PBW_COLD pbw_status pbw_raise(pbw_machine* machine, pbw_status status, const cha
 PBW_COLD pbw_status pbw_raise_error(pbw_machine* machine, pbw_status status, pbw_error* error);
 // Turns the raised error, if there is one, into the caller's, at this place in the expression.
 PBW_COLD pbw_status pbw_machine_report(pbw_machine* machine, pbw_status status, size_t offset);
+
+// ---- Warnings, where a query does what its writer may not expect ----
+
+typedef enum pbw_warning_kind {
+  PBW_WARNING_UNSET = 1,
+  PBW_WARNING_FALSE_MESSAGE = 2
+} pbw_warning_kind;
+
+PBW_COLD pbw_status pbw_warn_of_unset(pbw_machine* machine, const pbw_field* field);
+PBW_COLD pbw_status pbw_warn_if_false(pbw_machine* machine, const pbw_item* message,
+                                      uint32_t offset);
+
+// For two values that are compared or added: is one null in place of a declared default?
+PBW_INLINE pbw_status pbw_check_unset(pbw_machine* machine, const pbw_item* a, const pbw_item* b) {
+  const pbw_view* null = &(a->view.kind ? b : a)->view;
+  bool is_default = !null->kind && (null->flags & PBW_ITEM_UNSET) && null->field->has_default;
+  return PBW_UNLIKELY(is_default) && (a->view.kind || b->view.kind)
+             ? pbw_warn_of_unset(machine, null->field)
+             : PBW_OK;
+}
+
+// For a value that is tested: is it a message that is true, being set, but stands for false?
+PBW_INLINE pbw_status pbw_check_condition(pbw_machine* machine, const pbw_item* value,
+                                          uint32_t offset) {
+  bool is_well_known = value->view.kind == PBW_KIND_MESSAGE && value->view.type->well_known;
+  return PBW_UNLIKELY(is_well_known) ? pbw_warn_if_false(machine, value, offset) : PBW_OK;
+}
 
 // Such as `number (5)`, for an error. The latest two are valid.
 const char* pbw_describe_item(pbw_machine* machine, const pbw_item* item);

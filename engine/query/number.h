@@ -22,12 +22,22 @@ static inline pbw_wide pbw_item_integer(const pbw_item* item) {
                                           : (pbw_wide)item->view.integer;
 }
 
+static inline bool pbw_item_is_quotient(const pbw_item* item) {
+  return item->view.kind == PBW_KIND_DOUBLE && (item->view.flags & PBW_ITEM_QUOTIENT);
+}
+
 // A FLOAT counts as the decimal that it prints as, so that the float 0.1 equals the literal 0.1.
 double pbw_item_double(const pbw_item* item);
 // Rounded toward zero and clamped to 64 bits. NaN gives 0.
 pbw_wide pbw_item_truncate(const pbw_item* item);
 // A DOUBLE if it needs more than 64 bits.
 pbw_item pbw_item_wide(pbw_wide value);
+
+// An integer if the division is exact. Else a DOUBLE, which still rounds and compares with integers
+// as the exact quotient does. `divisor` is not 0.
+pbw_item pbw_item_quotient(pbw_wide dividend, pbw_wide divisor);
+pbw_item pbw_number_negate(const pbw_item* number);
+pbw_item pbw_number_abs(const pbw_item* number);
 
 // Reads the whole text as a decimal number, exactly if it is an integer.
 bool pbw_number_parse(pbw_bytes text, pbw_item* number);

@@ -10,6 +10,8 @@ typedef struct parser {
   pbw_arena* arena;
   uint64_t depth;
   bool is_prelude;
+  const char* counted;  // How far `line_breaks` go.
+  int64_t line_breaks;
   pbw_node spare;  // Stands in for any node once memory has run out.
 } parser;
 
@@ -168,6 +170,24 @@ static pbw_node* parse_variable(parser* self) {
                take_name(self, PBW_QUERY_VARIABLE, "a variable, such as $name"));
 }
 
+// A variable that is read. $__loc__ is where it stands.
+static PBW_NOINLINE pbw_node* parse_variable_use(parser* self) {
+  const char* at = self->scanner.spelling.data;
+  pbw_node* node = parse_variable(self);
+  if (!pbw_bytes_equal(node->name, pbw_bytes_of("__loc__"))) return node;
+  for (; (self->counted = memchr(self->counted, '\n', (size_t)(at - self->counted))) != NULL;
+       self->counted++) {
+    self->line_breaks++;
+  }
+  self->counted = at;
+  node->kind = PBW_NODE_OBJECT;
+  pbw_node** tail = append(&node->a, text_literal(self, node->offset, pbw_bytes_of("file")));
+  tail = append(tail, text_literal(self, node->offset, pbw_bytes_of("<top-level>")));
+  tail = append(tail, text_literal(self, node->offset, pbw_bytes_of("line")));
+  append(tail, plain_literal(self, PBW_KIND_INT, self->line_breaks + 1));
+  return node;
+}
+
 // member value: expression ("|" expression)*
 static pbw_node* parse_member_value(parser* self) {
   pbw_node* value = parse_expression(self, 0);
@@ -183,7 +203,7 @@ static pbw_node* parse_object(parser* self, uint32_t offset) {
   pbw_node** tail = &object->a;
   while (!sees(self, "}")) {
     bool is_variable = self->scanner.token == PBW_QUERY_VARIABLE;
-    pbw_node* key = is_variable ? parse_variable(self) : parse_key(self);
+    pbw_node* key = is_variable ? parse_variable_use(self) : parse_key(self);
     pbw_node* value = key;
     if (takes(self, ":")) {
       value = parse_member_value(self);
@@ -236,13 +256,16 @@ static pbw_node* parse_pattern(parser* self) {
   return pattern;
 }
 
+// patterns: pattern ("?//" pattern)*
 static pbw_node* parse_whole_pattern(parser* self) {
   pbw_node* pattern = parse_pattern(self);
-  if (sees(self, "?")) {
-    pbw_scanner_fail(&self->scanner, self->scanner.spelling.data,
-                     "jq's alternative patterns, \"?//\", are not supported");
+  if (!sees(self, "?")) return pattern;
+  pbw_node* either = node_of(self, PBW_NODE_EITHER, here(self), pattern, NULL);
+  for (pbw_node** tail = &pattern->next; takes(self, "?");) {
+    expect(self, "//");
+    tail = append(tail, parse_pattern(self));
   }
-  return pattern;
+  return either;
 }
 
 // ---- Terms ----
@@ -323,7 +346,7 @@ static pbw_node* parse_primary(parser* self) {
     case PBW_QUERY_FIELD:
       return identity(self);
     case PBW_QUERY_VARIABLE:
-      return parse_variable(self);
+      return parse_variable_use(self);
     case PBW_QUERY_QUOTE:
       return parse_plain_string(self);
     case PBW_QUERY_WORD:
@@ -548,7 +571,7 @@ static pbw_node* parse_query(parser* self) {
 
 pbw_status pbw_parse_query(pbw_program* program, pbw_arena* arena, pbw_node** tree,
                            pbw_error** error) {
-  parser self = {.program = program, .arena = arena};
+  parser self = {.program = program, .arena = arena, .counted = program->text.data};
   pbw_scanner_init(&self.scanner, &program->text, error);
   *tree = self.scanner.token == PBW_QUERY_END ? identity(&self) : parse_query(&self);
   if (self.scanner.token != PBW_QUERY_END) {

@@ -16,7 +16,8 @@ static const char* const kPrelude[] = {
     "objects: select(type == \"object\");",
     "iterables: select(type | . == \"array\" or . == \"object\");",
     "scalars: select(type | . != \"array\" and . != \"object\");",
-    "finites: select(isinfinite or isnan | not);",
+    "isfinite: _operand | type == \"number\" and (isinfinite | not);",
+    "finites: select(isfinite and (isnan | not));",
     "normals: select(isnormal);",
     "error(message): message | error;",
 
@@ -58,6 +59,9 @@ static const char* const kPrelude[] = {
     "INDEX(source; key): reduce source as $row ({}; .[$row | key | tostring] = $row);",
     "INDEX(key): INDEX(.[]; key);",
 
+    "JOIN($index; key): map([., $index[key]]);",
+    "JOIN($index; source; key): source | [., $index[key]];",
+    "JOIN($index; source; key; join): JOIN($index; source; key) | join;",
     // Arrays and objects
     "map(f): [.[] | f];",
     "map_values(f): _loosen | .[] |= f;",
@@ -85,6 +89,27 @@ static const char* const kPrelude[] = {
     "pick(f): . as $whole | reduce path(f) as $path (null; setpath($path; $whole | "
     "getpath($path)));",
 
+    // Streams: a leaf is [path, value], and the [path] of a container's last part closes it.
+    "tostream: def below($path): if (type == \"object\" or type == \"array\") and length > 0 "
+    "then to_entries | (.[] | .key as $key | .value | below($path + [$key])), [$path + "
+    "[.[-1].key]] "
+    "else [$path, .] end; below([]);",
+    "fromstream(events): foreach events as $event (null; if .[1] then null end "
+    "| if ($event | length) == 2 then setpath([0] + $event[0]; $event[1]) end "
+    "| .[1] = (($event[0] | length) == 2 - ($event | length)); select(.[1]) | .[0]);",
+    "truncate_stream(events): . as $depth | null | events | select((.[0] | length) > $depth) "
+    "| .[0] |= .[$depth:];",
+    // Dates
+    "todate: todateiso8601;",
+    "todateiso8601: strftime(\"%Y-%m-%dT%H:%M:%SZ\");",
+    "fromdate: fromdateiso8601;",
+    "fromdateiso8601: strptime(\"%Y-%m-%dT%H:%M:%SZ\") | mktime;",
+    // The program around the query
+    "env: $ENV;",
+    "debug(messages): (messages | debug | empty), .;",
+    "halt_error: halt_error(5);",
+    "have_literal_numbers: false;",
+    "have_decnum: false;",
     // Strings
     "trimstr($end): ltrimstr($end) | rtrimstr($end);",
     "_pair(pattern): pattern | if type == \"array\" then . else [.] end;",
@@ -131,24 +156,9 @@ const char* pbw_prelude_find(pbw_bytes name, uint32_t arity) {
   return NULL;
 }
 
-void pbw_prelude_offer(pbw_nearest* nearest) {
-  for (size_t i = 0; i < PBW_COUNT(kPrelude); i++) {
-    if (*kPrelude[i] != '_') pbw_nearest_offer(nearest, name_of(kPrelude[i]));
-  }
-}
-
-bool pbw_is_unsupported_builtin(pbw_bytes name) {
-  static const char kNames[] =
-      "@base32 @base32d @urid JOIN acosh asinh atanh bsearch builtins copysign cosh debug drem env "
-      "erf erfc exp10 expm1 fdim fma fmax fmin fmod format frexp fromdate fromdateiso8601 "
-      "fromstream "
-      "gamma get_jq_origin get_prog_origin get_search_list gmtime halt halt_error "
-      "have_decnum have_literal_numbers hypot input_line_number isfinite j0 j1 jn ldexp lgamma "
-      "lgamma_r localtime log1p logb mktime modf modulemeta nearbyint nextafter nexttoward now "
-      "remainder rint scalb scalbln significand sinh stderr strflocaltime strftime strptime tanh "
-      "tgamma todate todateiso8601 tostream truncate_stream y0 y1 yn ";
-  for (const char* at = kNames; *at; at += strcspn(at, " ") + 1) {
-    if (pbw_bytes_equal((pbw_bytes){at, strcspn(at, " ")}, name)) return true;
-  }
-  return false;
+bool pbw_prelude_at(size_t index, pbw_bytes* name, uint32_t* arity) {
+  if (index >= PBW_COUNT(kPrelude)) return false;
+  *name = name_of(kPrelude[index]);
+  *arity = arity_of(kPrelude[index]);
+  return true;
 }

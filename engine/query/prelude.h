@@ -1,4 +1,4 @@
-// The builtins that are written in the language itself, and those of jq that it lacks.
+// The builtins that are written in the language itself.
 #ifndef ENGINE_QUERY_PRELUDE_H
 #define ENGINE_QUERY_PRELUDE_H
 
@@ -6,8 +6,8 @@
 
 // What follows "def" in its definition, or NULL.
 const char* pbw_prelude_find(pbw_bytes name, uint32_t arity);
-void pbw_prelude_offer(pbw_nearest* nearest);
-
-bool pbw_is_unsupported_builtin(pbw_bytes name);
+// Each is false past the last one. The specials are the builtins that compile to instructions.
+bool pbw_special_at(size_t index, pbw_bytes* name, uint32_t* arity);
+bool pbw_prelude_at(size_t index, pbw_bytes* name, uint32_t* arity);
 
 #endif

@@ -1,6 +1,7 @@
 #include "engine/query/print.h"
 
 #include "engine/format/base64.h"
+#include "engine/format/hex.h"
 #include "engine/format/text_writer.h"
 #include "engine/query/access.h"
 #include "engine/query/compare.h"
@@ -99,7 +100,7 @@ static bool print_raw(pbw_out* out, const pbw_item* item, const pbw_print_option
   } else if (view->kind == PBW_KIND_STRING) {
     pbw_out_write(out, view->data, view->size);
   } else if (view->kind == PBW_KIND_BYTES && !(view->flags & PBW_VIEW_NOT_TEXT)) {
-    pbw_out_base64(out, view->data, view->size);
+    (view->flags & PBW_VIEW_HEX ? pbw_out_hex : pbw_out_base64)(out, view->data, view->size);
   } else if (pbw_item_class(item) == PBW_CLASS_NUMBER) {
     out->at = pbw_format_number(pbw_out_reserve(out, PBW_JQ_NUMBER_MAX), item);
   } else if (view->kind == PBW_KIND_ENUM) {
@@ -149,7 +150,11 @@ static pbw_status print_text(pbw_machine* machine, pbw_out* out, const pbw_item*
 
 static pbw_status print_binary(pbw_machine* machine, pbw_out* out, const pbw_item* item) {
   if (item->view.kind == PBW_KIND_STRING || item->view.kind == PBW_KIND_BYTES) {
-    pbw_out_write(out, item->view.data, item->view.size);
+    PBW_HELD stored = pbw_item_copy(item);
+    if (item->view.flags & PBW_ITEM_REPAIRED) {
+      PBW_TRY(pbw_machine_report(machine, pbw_string_restore(machine, &stored), 0));
+    }
+    pbw_out_write(out, stored.view.data, stored.view.size);
     return PBW_OK;
   }
   if (!pbw_item_is_message(item)) {

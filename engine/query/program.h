@@ -91,7 +91,7 @@ typedef struct pbw_instruction {
 } pbw_instruction;
 
 typedef struct pbw_program_argument {
-  pbw_text text;  // Named "$NAME".
+  pbw_text text;  // Named "$NAME", or "$" if it is positional.
   bool is_json;
 } pbw_program_argument;
 
@@ -103,12 +103,21 @@ typedef struct pbw_program {
   PBW_VECTOR(pbw_instruction) code;  // Starts with the ENTER of the whole query.
   pbw_program_argument* arguments;
   size_t argument_count;
-  const pbw_type* type;  // Or NULL.
+  // For $ARGS and $ENV, which are made only if they are used. They are numbered after the
+  // arguments.
+  bool uses_arguments;
+  const char** environment;  // Ends in NULL. NULL if it is not used.
+  pbw_sink log;              // No function if there is none.
+  const pbw_type* type;      // Or NULL.
   pbw_limits limits;
   bool use_hints;
   bool is_edit;
+  bool unset_as_default;
   bool reads_inputs;
+  bool has_effects;  // It logs or halts, so its runs must be made in order.
 } pbw_program;
+
+enum { PBW_ARGUMENT_ARGS, PBW_ARGUMENT_ENV };
 
 // `program` must not move afterwards. Free it after a failure too.
 PBW_MUST_USE pbw_status pbw_program_compile(pbw_program* program, const pbw_type* type,

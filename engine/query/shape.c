@@ -1,6 +1,7 @@
 #include "engine/query/shape.h"
 
 #include "engine/query/access.h"
+#include "engine/query/unknown.h"
 
 pbw_shape pbw_shape_of_type(const pbw_type* type) {
   if (!type || pbw_type_is_any(type)) return PBW_UNKNOWN_SHAPE;
@@ -58,6 +59,9 @@ pbw_status pbw_shape_follow(const pbw_program* program, pbw_shape* shape, pbw_by
   if (parent.kind == PBW_SHAPE_MAP) *shape = pbw_shape_element(program, parent);
   if (parent.kind != PBW_SHAPE_MESSAGE) return PBW_OK;
   if (!(*field = pbw_field_named(parent.of, name))) {
+    int type = ((const pbw_type*)parent.of)->well_known;
+    bool has_keys = type == kUpb_WellKnown_Struct || type == kUpb_WellKnown_Value;
+    if (has_keys || pbw_is_unknown_fields_key(name)) return PBW_OK;
     PBW_TRY(pbw_type_find_field(parent.of, name.data, name.size, field, error));
   }
   *shape = (*field)->kind == PBW_KIND_MAP ? (pbw_shape){PBW_SHAPE_MAP, 0, *field}

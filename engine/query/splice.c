@@ -2,6 +2,7 @@
 
 #include "engine/query/access.h"
 #include "engine/query/coerce.h"
+#include "engine/query/unknown.h"
 #include "engine/tree/encode.h"
 #include "engine/view/records.h"
 
@@ -11,6 +12,8 @@ typedef struct splicer {
   pbw_machine* machine;
   pbw_rope* rope;
   uint64_t depth;
+  // For each unknown field yet to come in this message, whether it stays. NULL if all do.
+  const bool* keeps_unknown;
 } splicer;
 
 // A field of a patch, while its old records go by.
@@ -236,25 +239,54 @@ static pbw_status replace_entry(splicer* self, change* map, const old_record* ol
   return refer_to(self, old->whole.data, old->whole.size);
 }
 
-// The numbers that a closed enum lacks are unknown fields, and so are not the edit's to drop.
-static PBW_NOINLINE pbw_status keep_undeclared(splicer* self, const old_record* old,
-                                               bool* has_undeclared) {
+// One span for each unknown field that the record has.
+static pbw_status find_unknown(splicer* self, const old_record* old, pbw_spans* unknown) {
   pbw_view alone = pbw_view_of_wire(old->owner->view.type, old->whole);
+  return pbw_view_unknown(pbw_reader_of(self->machine, old->owner), &self->rope->arena, &alone, unknown);
+}
+
+// Copies those that stay. The numbers that a closed enum lacks are such, and so are not for an edit
+// of that field to drop.
+static PBW_NOINLINE pbw_status keep_unknown(splicer* self, const old_record* old, bool* has_unknown) {
   pbw_spans unknown = {0};
-  PBW_TRY(pbw_view_unknown(pbw_reader_of(self->machine, old->owner), &self->rope->arena, &alone,
-                           &unknown));
-  *has_undeclared = unknown.count > 0;
+  PBW_TRY(find_unknown(self, old, &unknown));
+  *has_unknown = unknown.count > 0;
   for (size_t i = 0; i < unknown.count; i++) {
+    if (self->keeps_unknown && !*self->keeps_unknown++) continue;
     PBW_TRY(refer_to(self, unknown.items[i].data, unknown.items[i].size));
   }
   return PBW_OK;
+}
+
+// A record of no changed field, in a message that loses unknown fields.
+static PBW_NOINLINE pbw_status sift_record(splicer* self, const old_record* old) {
+  pbw_spans unknown = {0};
+  PBW_TRY(find_unknown(self, old, &unknown));
+  if (!memchr(self->keeps_unknown, false, unknown.count)) {
+    self->keeps_unknown += unknown.count;
+    return refer_to(self, old->whole.data, old->whole.size);
+  }
+  PBW_TRY(keep_unknown(self, old, &(bool){false}));
+  const pbw_field* field = pbw_field_tagged(old->owner->view.type, old->parts.tag);
+  if (!field || old->parts.tag == field->tag ||
+      !(pbw_sort_enum_record(field, &old->parts) & PBW_HOLDS_KNOWN)) {
+    return PBW_OK;
+  }
+  length_prefix prefix = {0};
+  PBW_TRY(open_record(self, old->parts.tag, &prefix));
+  uint64_t bits;
+  for (const char *at = old->parts.payload, *end = at + old->parts.value;
+       (at = pbw_read_varint(at, end, &bits)) != NULL;) {
+    if (pbw_is_declared(field, bits)) PBW_TRY(write_varint(self, bits));
+  }
+  return close_record(self, field, prefix);
 }
 
 static pbw_status replace_record(splicer* self, change* target, const old_record* old) {
   const pbw_field* field = target->field;
   bool is_packed = field->kind == PBW_KIND_LIST && old->parts.tag != field->tag;
   bool is_unknown = false;
-  if (field->checks_enum) PBW_TRY(keep_undeclared(self, old, &is_unknown));
+  if (field->checks_enum) PBW_TRY(keep_unknown(self, old, &is_unknown));
   if (!is_unknown && field->kind == PBW_KIND_MAP) PBW_TRY(replace_entry(self, target, old));
   if (!is_unknown && field->kind == PBW_KIND_LIST && !is_packed) {
     PBW_TRY(replace_element(self, target, old));
@@ -347,7 +379,11 @@ static PBW_NOINLINE pbw_status check_required(splicer* self, const pbw_item* pat
 
 static PBW_NOINLINE pbw_status plan_changes(splicer* self, const pbw_item* patch, rewrite* job) {
   pbw_arena* scratch = pbw_machine_scratch(self->machine);
-  job->change_count = patch->cell->count / 2;
+  const pbw_item* unknown = pbw_patch_find(patch, &pbw_unknown_fields);
+  bool* is_kept = NULL;
+  if (unknown) PBW_TRY(pbw_match_unknown_fields(self->machine, job->base, unknown, &is_kept));
+  self->keeps_unknown = is_kept;
+  job->change_count = patch->cell->count / 2 - (unknown != NULL);
   job->changes = PBW_NEW(scratch, change, job->change_count);
   if (!job->changes) return pbw_machine_fail_memory(self->machine);
   for (size_t i = 0; i < job->change_count; i++) {
@@ -371,8 +407,9 @@ static pbw_status write_patched(splicer* self, const pbw_item* patch, rewrite* j
     old.whole.size = (size_t)(scan.at - old.whole.data);
     PBW_TRY(place_new_fields(self, job, PBW_TAG_NUMBER(old.parts.tag)));
     change* target = change_of(job, &old.parts);
-    PBW_TRY(target ? replace_record(self, target, &old)
-                   : refer_to(self, old.whole.data, old.whole.size));
+    PBW_TRY(target                ? replace_record(self, target, &old)
+            : self->keeps_unknown ? sift_record(self, &old)
+                                  : refer_to(self, old.whole.data, old.whole.size));
   }
   return place_new_fields(self, job, UINT32_MAX);
 }
@@ -396,8 +433,10 @@ static pbw_status write_message(splicer* self, const pbw_item* message) {
   PBW_TRY(pbw_machine_descend(self->machine, 2 * self->depth));
   if (message->view.type->has_required) PBW_TRY(check_required(self, message));
   pbw_mark mark = pbw_arena_mark(pbw_machine_scratch(self->machine));
+  const bool* parent_keeps_unknown = self->keeps_unknown;
   self->depth++;
   pbw_status status = write_patched(self, message, &job);
+  self->keeps_unknown = parent_keeps_unknown;
   self->depth--;
   pbw_arena_release(pbw_machine_scratch(self->machine), mark);
   return status;

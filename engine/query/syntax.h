@@ -28,6 +28,7 @@ typedef enum pbw_node_kind {
   PBW_NODE_DEFINE,  // def NAME(the list c): a; b
   PBW_NODE_CALL,    // NAME(the list a)
   PBW_NODE_UNPACK,  // A pattern. Each of the list a selects a part for its own pattern.
+  PBW_NODE_EITHER,  // A pattern: the first of the list a that raises no error.
 } pbw_node_kind;
 
 // The offset of what has no place in the user's expression.
@@ -41,7 +42,7 @@ typedef struct pbw_node {
   pbw_bytes name;
   pbw_item literal;
   struct pbw_node *a, *b, *c, *d;
-  struct pbw_node* pattern;  // A VARIABLE or an UNPACK.
+  struct pbw_node* pattern;  // A VARIABLE, an UNPACK or an EITHER.
   struct pbw_node* next;     // In a list.
 } pbw_node;
 

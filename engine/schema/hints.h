@@ -16,6 +16,7 @@ typedef struct pbw_hint {
   const pbw_enum* enumeration;  // The integer holds this enum.
   const pbw_type* message;      // The bytes hold this message.
   bool is_text;                 // The bytes hold text, or usually do.
+  bool is_hex;  // The bytes are written in hex, also in JSON that is otherwise canonical.
   // On a map with string keys: the entry's type under certain keys.
   const pbw_keyed_type* keyed;
   size_t keyed_count;

@@ -28,6 +28,7 @@ struct pbw_field {
   bool is_packed;
   bool is_required;
   bool is_extension;
+  bool has_default;  // One that the schema declares.
   // Another field has the same JSON name, as proto2 allows, and is the one that it stands for. JSON
   // then has this one under its own name.
   bool yields_json_name;
@@ -137,6 +138,10 @@ PBW_INLINE const pbw_enum_value* pbw_enum_numbered(const pbw_enum* enumeration, 
   if (PBW_LIKELY((uint32_t)number < enumeration->dense_limit))
     return enumeration->by_number[number];
   return pbw_enum_for_number(enumeration, number);
+}
+
+static inline bool pbw_field_is_hex(const pbw_field* field) {
+  return field->hint && field->hint->is_hex;
 }
 
 static inline const pbw_field* pbw_map_key(const pbw_field* map) {

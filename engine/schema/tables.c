@@ -236,6 +236,7 @@ static void describe_field(const pbw_type* parent, pbw_field* field) {
   field->checks_utf8 = field->type == PBW_TYPE_STRING && _upb_FieldDef_ValidateUtf8(def);
   field->is_packed = upb_FieldDef_IsPacked(def);
   field->is_required = pbw_pool_is_required(def);
+  field->has_default = upb_FieldDef_HasDefault(def);
   field->is_extension = upb_FieldDef_IsExtension(def);
   field->checks_enum = holds_closed_enum(def);
   if (field->element_kind == PBW_KIND_MESSAGE) {

@@ -92,6 +92,20 @@ pbw_status pbw_inflater_read(void* inflater, char* data, size_t capacity, size_t
   return PBW_OK;
 }
 
+pbw_status pbw_inflate_whole(pbw_bytes packed, uint64_t max_expansion, pbw_out* out,
+                             pbw_error** error) {
+  pbw_input input;
+  pbw_input_init_whole(&input, NULL, packed);
+  pbw_inflater inflater;
+  pbw_status status = pbw_inflater_init(&inflater, &input, max_expansion, error);
+  for (size_t size = 1; status == PBW_OK && size && !out->failure; out->at += size) {
+    char* room = pbw_out_reserve(out, PBW_OUT_RESERVE_MAX);
+    status = pbw_inflater_read(&inflater, room, (size_t)(out->end - room), &size, error);
+  }
+  pbw_inflater_free(&inflater);
+  return status;
+}
+
 // The first byte gives the window's size, from 0x08 to the usual 0x78, and the second a checksum.
 static bool has_zlib_header(pbw_input* input) {
   return pbw_input_fill(input, 1) && (input->at[0] & 0x8F) == Z_DEFLATED &&

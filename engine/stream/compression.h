@@ -5,6 +5,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "engine/base/out.h"
 #include "engine/stream/input.h"
 #include "pbwalk/stream.h"
 
@@ -26,6 +27,10 @@ void pbw_inflater_free(pbw_inflater* inflater);
 // A pbw_supply's function.
 pbw_status pbw_inflater_read(void* inflater, char* data, size_t capacity, size_t* size,
                              pbw_error** error);
+
+// Appends all that the bytes inflate to. A failure of `out` is left for pbw_out_finish.
+PBW_MUST_USE pbw_status pbw_inflate_whole(pbw_bytes packed, uint64_t max_expansion, pbw_out* out,
+                                          pbw_error** error);
 
 // Whether the input starts as a zlib stream does. Its two-byte header is also a valid field, so a
 // little of it is inflated on trial.

@@ -65,6 +65,8 @@ void pbw_view_apply_hint(const pbw_field* field, pbw_view* value) {
       value->flags = PBW_VIEW_HINTED;
     } else if (hint->is_text) {
       value->flags = PBW_VIEW_NOT_TEXT;
+    } else if (hint->is_hex) {
+      value->flags = PBW_VIEW_HEX;
     }
   }
 }

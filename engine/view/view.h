@@ -24,6 +24,8 @@ enum {
   PBW_VIEW_NOT_TEXT = 2,
   // A STRING that was not checked to be UTF-8, as proto2's are not.
   PBW_VIEW_UNCHECKED = 4,
+  // BYTES that are hinted to be written in hex.
+  PBW_VIEW_HEX = 8,
 };
 
 typedef struct pbw_view {
@@ -56,6 +58,7 @@ typedef struct pbw_origin {
   pbw_bytes bytes;
   uint64_t offset;  // Of `bytes` in the file.
   uint64_t record;  // Counted from 1; 0 outside a stream.
+  uint64_t line;    // In JSON lines, the record's. Else 0.
   bool is_derived;  // Made from text or JSON, so that offsets mean nothing to the user.
   const struct pbw_origin* next;  // For a reader of several inputs.
 } pbw_origin;

@@ -15,7 +15,8 @@ typedef struct pbw_results pbw_results;
 
 /* ---- Compiling ---- */
 
-/* The value of `$name`: a string, or with `is_json` the text of any JSON value. */
+/* The value of `$name`: a string, or with `is_json` the text of any JSON value. With a NULL name,
+ * it is the next of `$ARGS.positional`. */
 typedef struct pbw_argument {
   const char* name;
   const char* data;
@@ -23,7 +24,7 @@ typedef struct pbw_argument {
   bool is_json;
 } pbw_argument;
 
-/* Nothing here needs to outlive the call. */
+/* Nothing here needs to outlive the call, except the context of `log`. */
 typedef struct pbw_query_options {
   size_t struct_size;
   const char* name; /* Of the expression, for errors. Default "<query>". */
@@ -35,6 +36,15 @@ typedef struct pbw_query_options {
   /* For pbw_results_edit: an object added to a message, and `walk` or `map_values` over one, then
    * give a message, which keeps its unknown fields, instead of an object. */
   bool is_edit;
+  /* What `$ENV` and `env` hold: "NAME=VALUE" strings and then NULL, such as `environ`. Without it,
+   * a query that uses them does not compile. */
+  const char* const* environment;
+  /* Where `debug`, `stderr` and `halt_error` write, on the thread that runs the query. Without it
+   * the first two do not compile, and the third fails with PBW_ERROR_QUERY. */
+  pbw_sink log;
+  bool unset_as_default; /* A scalar or enum that is not set reads as its default, not as null. */
+  bool unwrap;           /* Each result goes through the builtin `unwrap`. */
+  bool slurp;            /* The input is an array of all `inputs`. Start it on null. */
 } pbw_query_options;
 
 /* Compiles an expression for messages of `type`, and keeps the type's schema alive. Names are
@@ -49,6 +59,9 @@ PBW_API pbw_query* pbw_query_retain(const pbw_query* query);
 PBW_API void pbw_query_release(pbw_query* query);
 /* Whether it calls `input` or `inputs`, so that one run must see a whole stream. */
 PBW_API bool pbw_query_reads_inputs(const pbw_query* query);
+
+/* Whether it logs or halts, so that its runs on several messages must be made in their order. */
+PBW_API bool pbw_query_has_effects(const pbw_query* query);
 
 /* The query that summarises messages of the type: the one that its hints give, else a generic one.
  * Run it on the first message, with the others as `inputs`; it gives one object. The text lives as
@@ -79,12 +92,20 @@ PBW_API void pbw_results_set_stream(pbw_results* results, pbw_stream* stream);
 PBW_API void pbw_results_set_poll(pbw_results* results, bool (*should_stop)(void* context),
                                   void* context);
 
+/* Told, once for each cursor, of a null that is compared in place of a declared default, and of a
+ * condition that is true although it is a message that holds false. NULL means no warnings. */
+PBW_API void pbw_results_set_warnings(pbw_results* results, const pbw_warnings* warnings);
+
 /* Ends any run and begins one on the message, or on null if that is NULL. The run keeps the message
  * alive until it ends. If the message is edited meanwhile, calls fail with PBW_ERROR_STALE. */
 PBW_API pbw_status pbw_results_start(pbw_results* results, const pbw_message* message,
                                      pbw_error** error);
 /* Moves to the next result. PBW_END after the last, or an error, ends the run. */
 PBW_API pbw_status pbw_results_next(pbw_results* results, pbw_error** error);
+
+/* Whether the latest run ended by `halt` or `halt_error`, which ask that no other be made. `status`
+ * receives the exit status that they ask for. */
+PBW_API bool pbw_results_has_halted(const pbw_results* results, int* status);
 
 /* ---- The current result ---- */
 

@@ -14,6 +14,7 @@ pytest(
         "cases.jq",
         "generator.py",
         "oracle.py",
+        "values.proto",
         "@pbwalk_tensorflow//:protos",
     ],
 )

@@ -179,3 +179,50 @@ reduce range(100) as $i ({}; .["k\($i % 37)"] += [$i]) | del(.k3, .k20) | .k36, 
 "nan", "NaN", "-nan", "Infinity", "-inf", "nanx", "infinit" | try (tonumber | [isnan, isinfinite, . < 0]) catch "failed"
 "[nan, -Infinity, null, -1, Infinity]" | fromjson | map(numbers |= [isnan, isinfinite, . < 0])
 {a: {b: 1}} | ((.a, .a.b) = {}), ((.a.b, .a) = {})
+1425599621.5, -2.5, 0, 86399 | gmtime, (gmtime | mktime), todate, todateiso8601, localtime, strflocaltime("%F %T")
+1425599621 | strftime("%A, %B %d %Y %j %Z %z %s %c|%x|%X|%e %U %-d %%s", "", "%80Y")
+"2015-03-05T23:51:47Z" | fromdate, fromdateiso8601, strptime("%Y-%m-%dT%H:%M:%SZ")
+"2015-03-05T23:51:47.5Z" | fromdate
+"10:20 " | strptime("%H:%M")
+"2015-03-05 10 +0200" | strptime("%F %H %z") | ., mktime
+[2024, 1], [2024, 14, 35, 1, 2, 3.9, 0, 0] | mktime, todate
+"a" | mktime
+["a", 1, 1] | mktime
+1e18 | gmtime
+"a" | todate
+now | . > 1.7e9 and . < 1e10
+$__loc__, {$__loc__}, ($ARGS | .positional, (.named | keys)), input_line_number
+$ENV.PATH == env.PATH, ($ENV | type), $ENV.PATH, $ENV["no such name"]
+"%E4%BD%A0+a%20", "" | @urid
+"%zz" | @urid
+"%ff" | @urid
+"%4" | @urid
+[1, "a,b"] | format("csv", "json", "text", "sh", "base64", "uri", "html")
+"a" | format("nothing")
+[1, 3, 5] | bsearch(3, 4, 0, 9, 1, 5), ([] | bsearch(1))
+8, 0.3 | frexp, modf, significand, lgamma_r, gamma, lgamma, tgamma, logb, exp10, expm1, log1p
+0.3 | sinh, cosh, tanh, asinh, atanh, (. + 1 | acosh), erf, erfc, j0, j1, y0, y1
+2.5, -3.5, 7 | rint, nearbyint, isfinite
+infinite, "a", null | isfinite
+ldexp(2; 3), scalb(2; 3), scalbln(2; 3), jn(2; 3), yn(2; 3), drem(5; 3), remainder(7; 2), fma(2; 3; 4)
+nexttoward(1; 2), nextafter(1; 0), copysign(2; -1), fdim(5; 3), fmax(1; 2), fmin(1; 2), fmod(7; 4), hypot(3; 4)
+{"a": "x", "b": [1, null, infinite]} | [.. | finites], [.. | normals]
+[nan] | implode
+[[1, 2], {"a": 3}] | .[] as [$a, $b] ?// {$a} | [$a, $b]
+[[3]] | .[] as [$a] ?// [$b] | if $a != null then error("x") else [$a, $b] end
+[[1, 2], {"a": [3]}, 4] | .[] as [$a, $b] ?// {a: [$c]} ?// $d | [$a, $b, $c, $d]
+1 as [$a] ?// {$a} | $a
+reduce ([1], {"a": 2}) as [$a] ?// {$a} (0; . + $a), [foreach ([1], {"a": 2}) as [$a] ?// {$a} (0; . + $a)]
+([1] as [$a] ?// $a | $a) | if type == "number" then error else . end
+$doc, 1, [], [1, [2, []], {}] | [tostream], fromstream(tostream)
+[1 | truncate_stream([[0], 1], [[1, 0], 2], [[1, 0]], [[1]])], fromstream(1 | truncate_stream($doc | tostream))
+$doc.items | INDEX(.id) as $by | [3, 1, 9] | JOIN($by; tostring), JOIN($by; .[]; tostring), JOIN($by; .[]; tostring; .[1].kind)
+"x" | debug, stderr, debug("a", 1)
+1, halt, 2
+1, ("a" | halt_error), 2
+try halt catch 1
+["gmtime/0", "range/3", "JOIN/4", "select/1"] - builtins
+"a-b.c d" | [match("[\\w-.]+", "[\\d-x]", "[[:alpha:]-.]+", "[^\\s-b]+"; "g").string]
+"a1 é." | [match("\\p{Alnum}+", "\\p{Digit}", "[\\p{Punct}a]", "\\p{^Letter}", "\\P{Word}", "\\O\\O"; "g").string]
+"bi" | test("(?<n>a)|(?<n>b)"), test("\\i")
+"ab" * 500 | [match("(a)b"; "g")] | length, .[-1]

@@ -25,7 +25,7 @@ def parse(output):
 
 def ours(expression, *arguments):
     result = run("query", " " + expression, *arguments)
-    assert result.returncode in (0, 2), (expression, result.stderr)
+    assert result.returncode in (0, 2, 5), (expression, result.stderr)
     return parse(result.stdout), result.returncode != 0
 
 

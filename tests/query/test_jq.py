@@ -34,14 +34,14 @@ def test_table():
     assert not wrong, "\n".join(wrong)
 
 
-def test_every_builtin_of_jq_is_there_or_refused_by_name():
+def test_every_builtin_of_jq_is_there_but_those_of_modules():
     for builtin in theirs("builtins[]", "-n")[0]:
         name, arity = builtin.split("/")
         call = f"{name}({';'.join('.' * int(arity))})".removesuffix("()")
         report = run(
             "query", "-n", f"def unused: {call}; 1", SAMPLES / "trees.tfrecord"
         ).stderr.decode()
-        assert not report or f'jq\'s "{name}" is not supported' in report, report
+        assert not report or f'"{name}" is not supported: there are no modules' in report, report
 
 
 def compare_all(expressions, our_arguments, their_arguments, stdin=b""):

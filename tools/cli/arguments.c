@@ -81,7 +81,7 @@ static bool add_setting(parser* p, const cli_option* option, const char* attache
   size_t wanted = !option->operands ? 0 : strchr(option->operands, ' ') ? 2 : 1;
   if (attached && !wanted) return !cli_misuse(p->self, "--%s takes no value", option->name);
   cli_setting* setting = &p->self->settings[p->self->setting_count++];
-  *setting = (cli_setting){option, {attached}};
+  *setting = (cli_setting){option, {attached}, p->self->operands.count};
   for (size_t i = attached != NULL; i < wanted; i++) {
     if (p->next == p->arguments.count) {
       return !cli_misuse(p->self, "--%s needs %s", option->name, option->operands);

@@ -43,6 +43,7 @@ typedef struct cli_command {
 typedef struct cli_setting {
   const cli_option* option;
   const char* values[2];
+  size_t operands_before;
 } cli_setting;
 
 typedef struct cli_list {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool read_file(const char* path, pbw_buffer* content) {
   FILE* file = fopen(path, "rbe");
@@ -18,17 +19,46 @@ static bool read_file(const char* path, pbw_buffer* content) {
   return !failure;
 }
 
+static int write_log(void* self, const char* data, size_t size) {
+  cli_flush(self);
+  return fwrite(data, 1, size, stderr) == size ? 0 : EIO;
+}
+
+// Takes the operands after --args or --jsonargs out of the list of files.
+static void take_positional(cli* self, pbw_argument* arguments, size_t* count) {
+  size_t file_count = 1;
+  for (size_t i = 1; i < self->operands.count; i++) {
+    const char* operand = self->operands.items[i];
+    const char* kind = NULL;
+    for (const cli_setting* each = self->settings; each < self->settings + self->setting_count;
+         each++) {
+      const char* name = each->option->name;
+      if (each->operands_before <= i &&
+          (strcmp(name, "args") == 0 || strcmp(name, "jsonargs") == 0))
+        kind = name;
+    }
+    if (kind) arguments[(*count)++] = (pbw_argument){NULL, operand, strlen(operand), *kind == 'j'};
+    if (!kind) self->operands.items[file_count++] = operand;
+  }
+  self->operands.count = file_count;
+}
+
 bool cli_expression_read(cli* self, cli_expression* expression) {
   *expression = (cli_expression){0};
   if (self->operands.count == 0) {
     cli_misuse(self, "an expression is needed");
     return false;
   }
-  pbw_argument* arguments = calloc(self->setting_count + 1, sizeof *arguments);
+  pbw_argument* arguments = calloc(self->setting_count + self->operands.count, sizeof *arguments);
   if (!arguments) exit(cli_fail("out of memory"));
   pbw_query_options* options = &expression->options;
-  *options = (pbw_query_options){sizeof *options, .arguments = arguments, .limits = &self->limits,
-                                 .no_hints = self->no_hints};
+  *options = (pbw_query_options){sizeof *options,
+                                 .arguments = arguments,
+                                 .limits = &self->limits,
+                                 .no_hints = self->no_hints,
+                                 .environment = (const char* const*)environ,
+                                 .log = {write_log, self},
+                                 .unset_as_default = cli_flag(self, "unset-as-default")};
   for (size_t i = 0; i < self->setting_count; i++) {
     const cli_setting* setting = &self->settings[i];
     bool is_json = strcmp(setting->option->name, "argjson") == 0;
@@ -36,6 +66,7 @@ bool cli_expression_read(cli* self, cli_expression* expression) {
     arguments[options->argument_count++] =
         (pbw_argument){setting->values[0], setting->values[1], strlen(setting->values[1]), is_json};
   }
+  take_positional(self, arguments, &options->argument_count);
   const char* operand = self->operands.items[0];
   expression->text = (pbw_bytes){operand, strlen(operand)};
   if (!cli_flag(self, "from-file")) return true;

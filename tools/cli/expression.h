@@ -5,9 +5,12 @@
 #include "tools/cli/cli.h"
 
 // For a command's own options.
-#define CLI_EXPRESSION_OPTIONS                                  \
-  {"arg", 0, "NAME VALUE", "Set $NAME to a string"},            \
-      {"argjson", 0, "NAME JSON", "Set $NAME to a JSON value"}, \
+#define CLI_EXPRESSION_OPTIONS                                                                \
+  {"arg", 0, "NAME VALUE", "Set $NAME to a string"},                                          \
+      {"argjson", 0, "NAME JSON", "Set $NAME to a JSON value"},                               \
+      {"args", 0, NULL, "The operands that follow are strings for $ARGS.positional"},         \
+      {"jsonargs", 0, NULL, "The same, as JSON values"},                                      \
+      {"unset-as-default", 0, NULL, "Read an unset scalar or enum as its default, not null"}, \
       {"from-file", 'f', NULL, "Read the expression from the file EXPR"}
 
 typedef struct cli_expression {

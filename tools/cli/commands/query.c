@@ -10,6 +10,8 @@ typedef struct query_job {
   pbw_print_options print;
   pbw_framing framing;  // Of binary messages, if it was given.
   bool sets_status;
+  bool has_effects;
+  int halt_status;
   // These change only when one thread does all the work.
   bool is_last_true;
   bool has_written_message;  // Without a framing.
@@ -50,7 +52,7 @@ static pbw_status print_apart(query_job* job, pbw_results* results, pbw_framing 
 
 // Whether the results need more than to be printed one after another.
 static bool needs_order(const query_job* job) {
-  return job->sets_status || job->print.format > PBW_FORMAT_AUTO;
+  return job->sets_status || job->has_effects || job->print.format > PBW_FORMAT_AUTO;
 }
 
 static pbw_status run_query(query_job* job, pbw_results* results, const pbw_message* message,
@@ -62,7 +64,8 @@ static pbw_status run_query(query_job* job, pbw_results* results, const pbw_mess
     job->is_last_true = pbw_results_is_true(results);
     status = print_apart(job, results, input, sink, error);
   }
-  return status == PBW_END ? PBW_OK : status;
+  if (status != PBW_END) return status;
+  return pbw_results_has_halted(results, &job->halt_status) ? PBW_END : PBW_OK;
 }
 
 // ---- Each message on its own, perhaps in parallel ----
@@ -74,6 +77,7 @@ static pbw_status start(void* context, const pbw_type* type, void** worker, pbw_
   pbw_status status = cli_expression_compile(&job->expression, type, &query, error);
   if (status == PBW_OK) status = pbw_results_new(query, &results, error);
   pbw_query_release(query);
+  if (results) pbw_results_set_warnings(results, &job->command->warnings);
   *worker = results;
   return status;
 }
@@ -155,7 +159,7 @@ static cli_exit run_in_sequence(query_job* job, bool reads_files, const pbw_sink
   if (status == PBW_OK) status = run_on_sequence(job, &inputs, results, sink, &error);
   pbw_results_free(results);
   pbw_stream_close(inputs.stream);
-  return status != PBW_OK ? cli_report(error) : inputs.has_failed ? CLI_FAILURE : CLI_SUCCESS;
+  return status > PBW_END ? cli_report(error) : inputs.has_failed ? CLI_FAILURE : CLI_SUCCESS;
 }
 
 // ---- The command ----
@@ -182,7 +186,9 @@ static bool read_options(cli* self, query_job* job) {
   if (print->format == PBW_FORMAT_JSON) print->format = PBW_FORMAT_AUTO;
   print->indent = cli_flag(self, "compact-output") ? 0 : (uint32_t)indent;
   job->sets_status = cli_flag(self, "exit-status");
-  job->expression.options.null_input = cli_flag(self, "null-input");
+  job->expression.options.slurp = cli_flag(self, "slurp");
+  job->expression.options.unwrap = cli_flag(self, "unwrap");
+  job->expression.options.null_input = cli_flag(self, "null-input") || cli_flag(self, "slurp");
   return true;
 }
 
@@ -198,6 +204,7 @@ static cli_exit run_job(cli* self, query_job* job) {
                    : CLI_FAILURE;
   }
   bool reads_inputs = pbw_query_reads_inputs(query);
+  job->has_effects = pbw_query_has_effects(query);
   pbw_query_release(query);
   if (job->print.format == PBW_FORMAT_BINARY && !cli_binary_output(self)) return CLI_FAILURE;
   const pbw_sink* sink = cli_output(self);
@@ -210,6 +217,7 @@ static cli_exit run_job(cli* self, query_job* job) {
     return cli_fail(
         "there are several messages, which would read as one; choose one, or give --to-framing");
   }
+  if (job->halt_status) return (cli_exit)job->halt_status;
   return status == CLI_SUCCESS && job->sets_status && !job->is_last_true ? CLI_NEGATIVE : status;
 }
 
@@ -231,6 +239,8 @@ static const cli_option kOptions[] = {
     {"to", 0, "FORMAT", "Print results as json, text or binary"},
     {"to-framing", 0, "FRAMING", "Frame binary results: delimited, tfrecord or grpc"},
     {"null-input", 'n', NULL, "Run once, on null; read messages with inputs"},
+    {"slurp", 0, NULL, "Run once, on an array of all messages"},
+    {"unwrap", 0, NULL, "Print well-known types, such as Timestamp, as their JSON values"},
     {"exit-status", 'e', NULL, "Exit with 1 if the last result is false, null or missing"},
     CLI_EXPRESSION_OPTIONS,
     {0},
