@@ -31,6 +31,7 @@ FILES = {
     "lib/lot.proto": 'syntax = "proto3"; message Lot { int32 size = 1; }',
     "v1/order.proto": 'syntax = "proto3"; import "lib/lot.proto";',
     "v2/order.proto": 'syntax = "proto3"; import "lib/lot.proto"; message Added {}',
+    "old.proto": 'syntax = "proto2"; message Old { optional int32 size = 2 [default = 5]; }',
     "oak.bin": OAK,
     "odd.bin": b"\xf8\7\1",
     "cut.bin": OAK + b"\x1a\5",
@@ -73,6 +74,7 @@ RAISES = "; {} raises the limit"
 CASES = [
     Case("edit ITEM '.name = \"elm\"' comment.txtpb -o-", "; {} allows that", '"elm"'),
     Case("query ITEM .name --framing single lines.json", "; for one a line, use {}", '"elm"'),
+    Case("query -s old.proto -t Old .size==5 odd.bin", "; {} reads the default", "true"),
     Case("query ITEM .name field.json", "; {} skips it", '"oak"'),
     Case("query ITEM .name field.txtpb", "; {} skips it", '"oak"'),
     Case("query ITEM .name enum.json", "; {} skips it", '"oak"'),
@@ -137,7 +139,8 @@ CASES = [
     Case("check ITEM zeros.gz --max-expansion 1", RAISES, "ok", "9"),
 ]
 # These tell what an option did.
-NO_ADVICE = {" {} skipped"}
+# The command always gives a query its environment and a log.
+NO_ADVICE = {" {} skipped", "; {} gives them one", "; {} gives it a place"}
 
 
 @pytest.fixture(scope="module")

@@ -179,7 +179,7 @@ reduce range(100) as $i ({}; .["k\($i % 37)"] += [$i]) | del(.k3, .k20) | .k36, 
 "nan", "NaN", "-nan", "Infinity", "-inf", "nanx", "infinit" | try (tonumber | [isnan, isinfinite, . < 0]) catch "failed"
 "[nan, -Infinity, null, -1, Infinity]" | fromjson | map(numbers |= [isnan, isinfinite, . < 0])
 {a: {b: 1}} | ((.a, .a.b) = {}), ((.a.b, .a) = {})
-1425599621.5, -2.5, 0, 86399 | gmtime, (gmtime | mktime), todate, todateiso8601, localtime, strflocaltime("%F %T")
+1425599621.5, -3.5, 0, 86399 | gmtime, (gmtime | mktime), todate, todateiso8601, localtime, strflocaltime("%F %T")
 1425599621 | strftime("%A, %B %d %Y %j %Z %z %s %c|%x|%X|%e %U %-d %%s", "", "%80Y")
 "2015-03-05T23:51:47Z" | fromdate, fromdateiso8601, strptime("%Y-%m-%dT%H:%M:%SZ")
 "2015-03-05T23:51:47.5Z" | fromdate
