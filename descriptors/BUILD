@@ -30,7 +30,7 @@ c_library(
     srcs = [":builtin_data"],
     hdrs = ["builtin.h"],
     visibility = [
-        "//engine/api:__pkg__",
+        "//engine/load:__pkg__",
         "//tests:__subpackages__",
     ],
     deps = ["//include"],
@@ -42,7 +42,7 @@ c_binary(
     deps = [
         "//engine/base",
         "//engine/compiler",
-        "//engine/format",
+        "//engine/format/text",
         "//engine/schema",
     ],
 )

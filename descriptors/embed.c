@@ -8,7 +8,7 @@
 #include "engine/base/arena.h"
 #include "engine/base/file.h"
 #include "engine/compiler/compiler.h"
-#include "engine/format/readers.h"
+#include "engine/format/common/readers.h"
 
 typedef struct inputs {
   size_t count;

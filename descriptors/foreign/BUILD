@@ -3,5 +3,5 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 cc_library(
     name = "foreign",
     textual_hdrs = ["signatures.inc"],
-    visibility = ["//engine/api:__pkg__"],
+    visibility = ["//engine/records:__pkg__"],
 )

@@ -1,32 +1,21 @@
-load("//tools/build:defs.bzl", "c_library")
+load("//engine:layers.bzl", "engine_library")
 
-c_library(
+engine_library(
     name = "api",
-    srcs = glob(["*.c"]),
-    hdrs = glob(["*.h"]),
-    visibility = [
-        "//:__pkg__",
-        "//engine:above_api",
-    ],
+    visibility = ["//:__pkg__"],
     deps = [
-        "//descriptors",
-        "//descriptors/foreign",
-        "//engine/base",
-        "//engine/compiler",
-        "//engine/edit",
-        "//engine/format",
-        "//engine/hints",
-        "//engine/inspect:compat",
-        "//engine/inspect:diff",
-        "//engine/inspect:outline",
-        "//engine/inspect:show",
-        "//engine/inspect:size",
-        "//engine/lex",
-        "//engine/query",
-        "//engine/schema",
-        "//engine/stream",
+        "//engine/compat",  # Has public calls of its own.
+        "//engine/edit",  # Has public calls of its own.
+        "//engine/load",  # Has public calls of its own.
+        "//engine/message",
+        "//engine/query/results",  # Has public calls of its own.
+        "//engine/records",  # Has public calls of its own.
+        "//engine/report/check",  # Has public calls of its own.
+        "//engine/report/diff",  # Has public calls of its own.
+        "//engine/report/show",
+        "//engine/report/size",  # Has public calls of its own.
+        "//engine/report/summary",  # Has public calls of its own.
+        "//engine/source",
         "//engine/tensor",
-        "//engine/tree",
-        "//engine/view",
     ],
 )

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "engine/api/value.h"
-#include "engine/inspect/outline.h"
+#include "engine/message/value.h"
+#include "engine/source/outline.h"
 #include "pbwalk/load.h"
 
 void pbw_schema_descriptor_set(const pbw_schema* schema, pbw_bytes* set) {

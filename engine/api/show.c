@@ -1,7 +1,7 @@
 // pbwalk/inspect.h: showing.
-#include "engine/inspect/show.h"
+#include "engine/report/show/show.h"
 
-#include "engine/api/document.h"
+#include "engine/message/document.h"
 
 pbw_status pbw_message_show(const pbw_message* message, const pbw_show_options* options,
                             const pbw_sink* sink, uint64_t* damage_count, pbw_error** error) {

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "engine/api/document.h"
+#include "engine/message/document.h"
 #include "pbwalk/message.h"
 
 #define BATCH_SIZE 256

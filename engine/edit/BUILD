@@ -1,15 +1,17 @@
-load("//tools/build:defs.bzl", "c_library")
+load("//engine:layers.bzl", "engine_library")
 
-c_library(
+engine_library(
     name = "edit",
-    srcs = glob(["*.c"]),
-    hdrs = glob(["*.h"]),
-    visibility = ["//engine:above_edit"],
     deps = [
         "//engine/base",
-        "//engine/format",
+        "//engine/format/common",
+        "//engine/format/json",
+        "//engine/format/text",
         "//engine/lex",
-        "//engine/query",
+        "//engine/query/machine",
+        "//engine/query/results",
+        "//engine/records",
         "//engine/tensor",
+        "//engine/value",
     ],
 )

@@ -1,8 +1,8 @@
 #include "engine/edit/edit.h"
 
-#include "engine/query/access.h"
-#include "engine/query/coerce.h"
 #include "engine/tensor/tensor.h"
+#include "engine/value/access.h"
+#include "engine/value/coerce.h"
 
 // The largest result that is put together in memory only to be looked at.
 enum { kLargestInspected = 16 << 20 };
@@ -19,18 +19,18 @@ static bool spells(const pbw_rope* rope, pbw_bytes bytes) {
 }
 
 static pbw_status fail_result(pbw_machine* machine, const pbw_edit* edit) {
-  return pbw_fail_at(machine->error, PBW_ERROR_TYPE, &machine->program->text, 0,
+  return pbw_fail_at(machine->runtime.error, PBW_ERROR_TYPE, &machine->program->settings.text, 0,
                      "an edit must give the whole %s, but this gives %s; change a part with "
                      "PATH = VALUE, PATH |= FILTER or del(PATH)",
                      edit->input.view.type->full_name.data,
-                     pbw_describe_item(machine, &edit->result));
+                     pbw_describe_item(&machine->runtime, &edit->result));
 }
 
 // An input that is that large already is not the edit's fault.
 static pbw_status check_size(const pbw_edit* edit) {
   bool was_large = pbw_item_has_payload(&edit->input) && edit->input.view.size > PBW_MAX_WIRE_SIZE;
   if (edit->rope.size <= PBW_MAX_WIRE_SIZE || was_large) return PBW_OK;
-  return pbw_fail(edit->machine->error, PBW_ERROR_LIMIT,
+  return pbw_fail(edit->machine->runtime.error, PBW_ERROR_LIMIT,
                   "the result would have %llu bytes, and other protobuf readers cannot open a "
                   "message of 2 GiB or more",
                   (unsigned long long)edit->rope.size);
@@ -41,7 +41,8 @@ static pbw_status take_only_result(pbw_machine* machine, pbw_edit* edit) {
   edit->result = pbw_item_take(&machine->value);
   const pbw_type* type = edit->input.view.type;
   if (edit->result.view.kind == PBW_ITEM_OBJECT) {
-    PBW_TRY(pbw_machine_report(machine, pbw_coerce_message(machine, type, &edit->result, 0), 0));
+    PBW_TRY(pbw_runtime_report(&machine->runtime,
+                               pbw_coerce_message(&machine->runtime, type, &edit->result, 0), 0));
   }
   if (!pbw_item_is_message(&edit->result) ||
       !pbw_bytes_equal(edit->result.view.type->full_name, type->full_name)) {
@@ -49,7 +50,7 @@ static pbw_status take_only_result(pbw_machine* machine, pbw_edit* edit) {
   }
   pbw_status status = pbw_machine_next(machine);
   if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
-  return pbw_fail_at(machine->error, PBW_ERROR_TYPE, &machine->program->text, 0,
+  return pbw_fail_at(machine->runtime.error, PBW_ERROR_TYPE, &machine->program->settings.text, 0,
                      "an edit must give one message, but this gives several; join changes with "
                      "\"|\", not \",\"");
 }
@@ -60,18 +61,18 @@ pbw_status pbw_edit_run(pbw_machine* machine, pbw_edit* edit, pbw_edit_report* r
   pbw_status status = take_only_result(machine, edit);
   if (status > PBW_END) return status;
   if (status == PBW_OK) {
-    PBW_TRY(pbw_splice(machine, &edit->result, &edit->rope));
+    PBW_TRY(pbw_splice(&machine->runtime, &edit->result, &edit->rope));
     PBW_TRY(check_size(edit));
     bool is_same = false;
     if (pbw_item_has_payload(&edit->input)) {
       is_same = spells(&edit->rope, pbw_item_bytes(&edit->input));
     } else {
-      PBW_TRY(pbw_item_same(machine, &edit->input, &edit->result, &is_same));
+      PBW_TRY(pbw_item_same(&machine->runtime, &edit->input, &edit->result, &is_same));
     }
     edit->has_changed = !is_same;
   }
   if (report) {
-    report->matched += machine->matched;
+    report->matched += machine->runtime.matched;
     report->changed += status == PBW_OK && edit->has_changed;
     report->dropped += status == PBW_END;
     report->kept += status == PBW_OK;
@@ -92,7 +93,7 @@ pbw_status pbw_edit_check_external(const pbw_edit* edit, const char* from, const
   // A model that keeps its data outside is small. For a large one, the original must do.
   PBW_HELD message =
       pbw_item_copy(edit->rope.size <= kLargestInspected ? &edit->result : &edit->input);
-  PBW_TRY(pbw_item_flatten(edit->machine, &message));
-  return pbw_tensor_check_external(pbw_reader_of(edit->machine, &message), &message.view, from, to,
-                                   warnings);
+  PBW_TRY(pbw_item_flatten(&edit->machine->runtime, &message));
+  return pbw_tensor_check_external(pbw_reader_of(&edit->machine->runtime, &message), &message.view,
+                                   from, to, warnings);
 }

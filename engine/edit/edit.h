@@ -2,7 +2,8 @@
 #ifndef ENGINE_EDIT_EDIT_H
 #define ENGINE_EDIT_EDIT_H
 
-#include "engine/query/splice.h"
+#include "engine/query/machine/machine.h"
+#include "engine/value/splice.h"
 
 // Free it before the machine starts again.
 typedef struct pbw_edit {

@@ -1,12 +1,12 @@
 // Writing an edit back as JSON or text, with as much of the file's manner as can be kept.
 #include "engine/base/utf8.h"
 #include "engine/edit/edit.h"
-#include "engine/format/json_lexer.h"
-#include "engine/format/json_writer.h"
-#include "engine/format/readers.h"
-#include "engine/format/text_writer.h"
+#include "engine/format/common/readers.h"
+#include "engine/format/json/lexer.h"
+#include "engine/format/json/writer.h"
+#include "engine/format/text/writer.h"
 #include "engine/lex/chars.h"
-#include "engine/query/access.h"
+#include "engine/value/access.h"
 
 static bool copy_if_unchanged(const pbw_edit* edit, pbw_bytes source, pbw_out* out) {
   if (edit->has_changed || !source.data) return false;
@@ -42,22 +42,22 @@ static pbw_status write_result(const pbw_edit* edit, const pbw_json_options* jso
                                pbw_out* out) {
   pbw_machine* machine = edit->machine;
   PBW_HELD message = pbw_item_copy(&edit->result);
-  PBW_TRY(pbw_item_flatten(machine, &message));
+  PBW_TRY(pbw_item_flatten(&machine->runtime, &message));
   pbw_out translated;
   pbw_out_init_sink(&translated, &(pbw_sink){write_with_crlf, out});
   pbw_out* target = with_crlf ? &translated : out;
-  pbw_reader* reader = pbw_reader_of(machine, &message);
+  pbw_reader* reader = pbw_reader_of(&machine->runtime, &message);
   reader->use_hints = false;
   pbw_json_tally tally = {0};
   pbw_status status =
       json ? pbw_write_json(reader, target, &message.view, json, &tally)
            : pbw_write_text(reader, target, &message.view, &(pbw_text_options){0}, &tally.dropped);
-  reader->use_hints = machine->program->use_hints;
+  reader->use_hints = machine->program->settings.use_hints;
   if (status == PBW_OK && json && tally.dropped) {
-    status = pbw_fail(machine->error, PBW_ERROR_DATA,
+    status = pbw_fail(machine->runtime.error, PBW_ERROR_DATA,
                       "the result has unknown fields, which JSON cannot hold");
   }
-  return pbw_out_close(&translated, status, machine->error);
+  return pbw_out_close(&translated, status, machine->runtime.error);
 }
 
 // ---- JSON ----
@@ -117,11 +117,11 @@ static pbw_status search_spelling(spelling_search* self, const pbw_type* type, b
 static pbw_status spells_as_schema(const pbw_edit* edit, pbw_bytes source, bool* answer) {
   if (!source.size) return PBW_OK;
   pbw_machine* machine = edit->machine;
-  pbw_arena* scratch = pbw_machine_scratch(machine);
+  pbw_arena* scratch = pbw_runtime_scratch(&machine->runtime);
   pbw_mark mark = pbw_arena_mark(scratch);
   pbw_text text = {.data = source.data, .size = source.size};
   spelling_search search = {0};
-  pbw_status status = pbw_json_lexer_init(&search.lexer, &text, scratch, machine->error);
+  pbw_status status = pbw_json_lexer_init(&search.lexer, &text, scratch, machine->runtime.error);
   if (status == PBW_OK) status = search_spelling(&search, edit->input.view.type, false);
   pbw_arena_release(scratch, mark);
   *answer = search.is_schema_name;
@@ -161,9 +161,10 @@ pbw_status pbw_edit_write_text(const pbw_edit* edit, pbw_bytes source, bool drop
   if (!drops_comments && head < source.size &&
       pbw_text_has_comments((pbw_bytes){source.data + head, source.size - head})) {
     pbw_status status =
-        pbw_reader_fail(pbw_reader_of(edit->machine, &edit->input), PBW_ERROR_DATA, NULL,
+        pbw_reader_fail(pbw_reader_of(&edit->machine->runtime, &edit->input), PBW_ERROR_DATA, NULL,
                         "rewriting this text would drop the comments below its head");
-    return pbw_advise(edit->machine->error, status, "; {} allows that", "drop_comments", "true");
+    return pbw_advise(edit->machine->runtime.error, status, "; {} allows that", "drop_comments",
+                      "true");
   }
   pbw_out_write(out, source.data, head);
   if (head > mark_size(source) && source.data[head - 1] != '\n') {

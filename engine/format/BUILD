@@ -1,15 +1,9 @@
-load("//tools/build:defs.bzl", "c_library")
+load("//engine:layers.bzl", "engine_library")
 
-c_library(
+engine_library(
     name = "format",
-    srcs = glob(["*.c"]),
-    hdrs = glob(["*.h"]),
-    visibility = ["//engine:above_format"],
     deps = [
-        "//engine/base",
-        "//engine/lex",
-        "//engine/schema",
+        "//engine/format/text",
         "//engine/view",
-        "//engine/wire",
     ],
 )

@@ -1,12 +1,8 @@
-load("//tools/build:defs.bzl", "c_library")
+load("//engine:layers.bzl", "engine_library")
 
-c_library(
+engine_library(
     name = "hints",
-    srcs = glob(["*.c"]),
-    hdrs = glob(["*.h"]),
-    visibility = ["//engine:above_hints"],
     deps = [
-        "//engine/base",
         "//engine/schema",
         "//engine/tensor",
         "//engine/wire",

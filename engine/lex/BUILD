@@ -1,9 +1,8 @@
-load("//tools/build:defs.bzl", "c_library")
+load("//engine:layers.bzl", "engine_library")
 
-c_library(
+engine_library(
     name = "lex",
-    srcs = glob(["*.c"]),
-    hdrs = glob(["*.h"]),
-    visibility = ["//engine:above_lex"],
-    deps = ["//engine/base"],
+    deps = [
+        "//engine/base",
+    ],
 )

@@ -1,10 +1,7 @@
-load("//tools/build:defs.bzl", "c_library")
+load("//engine:layers.bzl", "engine_library")
 
-c_library(
+engine_library(
     name = "schema",
-    srcs = glob(["*.c"]),
-    hdrs = glob(["*.h"]),
-    visibility = ["//engine:above_schema"],
     deps = [
         "//engine/base",
         "//engine/wire",

@@ -1,14 +1,9 @@
-load("//tools/build:defs.bzl", "c_library")
+load("//engine:layers.bzl", "engine_library")
 
-c_library(
+engine_library(
     name = "tensor",
-    srcs = glob(["*.c"]),
-    hdrs = glob(["*.h"]),
-    visibility = ["//engine:above_tensor"],
     deps = [
         "//engine/base",
-        "//engine/schema",
         "//engine/view",
-        "//engine/wire",
     ],
 )

@@ -238,3 +238,18 @@ pbw_status pbw_view_unknown(pbw_reader* reader, pbw_arena* arena, const pbw_view
   }
   return PBW_OK;
 }
+
+pbw_status pbw_count_unknown(pbw_reader* reader, const pbw_view* message, uint64_t* count) {
+  pbw_mark mark = pbw_arena_mark(&reader->scratch);
+  pbw_spans unknown = {0};
+  pbw_status status = pbw_view_unknown(reader, &reader->scratch, message, &unknown);
+  for (size_t i = 0; status == PBW_OK && i < unknown.count; i++) {
+    const char* end = unknown.items[i].data + unknown.items[i].size;
+    for (const char* at = unknown.items[i].data; at && at < end; ++*count) {
+      pbw_record record;
+      at = pbw_read_record(at, end, &record);
+    }
+  }
+  pbw_arena_release(&reader->scratch, mark);
+  return status;
+}

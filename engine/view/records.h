@@ -52,7 +52,8 @@ PBW_INLINE pbw_status pbw_scan_read(pbw_reader* reader, pbw_scan* scan, pbw_reco
     next = pbw_read_any_record(scan->at, scan->end, &any);
     *record = any;
     if (PBW_UNLIKELY(!next)) return pbw_reader_fail_record(reader, scan->at, scan->end);
-    if (PBW_UNLIKELY(reader->shedder != NULL)) pbw_shed_behind(reader->shedder, scan->at);
+    if (PBW_UNLIKELY(reader->page_releaser != NULL))
+      pbw_release_pages_behind(reader->page_releaser, scan->at);
   }
   scan->at = next;
   return PBW_OK;

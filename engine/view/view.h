@@ -7,7 +7,7 @@
 #define ENGINE_VIEW_VIEW_H
 
 #include "engine/base/limits.h"
-#include "engine/base/shed.h"
+#include "engine/base/pages.h"
 #include "engine/schema/schema.h"
 #include "engine/wire/wire.h"
 
@@ -68,7 +68,7 @@ typedef struct pbw_reader {
   pbw_error** error;
   const pbw_origin* origin;  // Or NULL.
   bool use_hints;
-  pbw_shedder* shedder;  // Or NULL.
+  pbw_page_releaser* page_releaser;  // Or NULL.
   pbw_limits limits;
   pbw_arena scratch;  // For callers to mark, pass to the calls below, and release.
   // Span lists, and what was learnt of large messages in an origin, so that loops are not
@@ -151,6 +151,10 @@ typedef PBW_VECTOR(pbw_bytes) pbw_spans;
 // The unknown fields in arrival order, as runs of whole records. Some may be in `arena`.
 PBW_MUST_USE pbw_status pbw_view_unknown(pbw_reader* reader, pbw_arena* arena,
                                          const pbw_view* message, pbw_spans* unknown);
+
+// Adds the number of the message's own unknown fields to `*count`.
+PBW_MUST_USE pbw_status pbw_count_unknown(pbw_reader* reader, const pbw_view* message,
+                                          uint64_t* count);
 
 // The message inside a google.protobuf.Any, or NULL if its type is not known. `type_url` may be
 // NULL.

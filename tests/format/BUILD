@@ -4,7 +4,8 @@ gtest(
     name = "format_test",
     srcs = glob(["*_test.cc"]),
     deps = [
-        "//engine/format",
+        "//engine/format/json",
+        "//engine/format/text",
         "//engine/tree",
         "//tests/support",
     ],

@@ -7,10 +7,10 @@
 
 extern "C" {
 #include "engine/base/quote.h"
-#include "engine/format/base64.h"
-#include "engine/format/json_lexer.h"
-#include "engine/format/json_writer.h"
-#include "engine/format/readers.h"
+#include "engine/format/common/base64.h"
+#include "engine/format/common/readers.h"
+#include "engine/format/json/lexer.h"
+#include "engine/format/json/writer.h"
 }
 
 namespace pbwtest {

@@ -82,6 +82,6 @@ pytest(
     ],
     data = YARD + [
         "capped.py",
-        "//tests/stream:records.py",
+        "//tests/records:records.py",
     ],
 )

@@ -10,8 +10,8 @@ import sys
 import onnx
 import pytest
 
+from tests.records.records import masked_crc
 from tests.safety.capped import CRATE, PLAIN_CRATE, SANITIZED, capped, head, meets, succeeds, varint
-from tests.stream.records import masked_crc
 
 BINARY = ["--from", "binary"]
 slow = pytest.mark.skipif(SANITIZED, reason="the cap on memory cannot be set under the sanitizer")

@@ -1,0 +1,9 @@
+load("//engine:layers.bzl", "engine_library")
+
+engine_library(
+    name = "compat",
+    deps = [
+        "//engine/base",
+        "//engine/schema",
+    ],
+)

@@ -1,0 +1,296 @@
+// Matches the types of two schemas, and keeps and writes the list of changes.
+#include "engine/compat/compat.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "engine/base/limits.h"
+#include "engine/base/quote.h"
+
+void pbw_compat_report(pbw_compat* self, pbw_compat_subject subject, const char* change,
+                       unsigned breaks, const char* format, ...) {
+  char text[512];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
+  pbw_out detail;
+  pbw_out_init_memory(&detail, NULL);
+  pbw_out_printable(&detail, text, strlen(text));
+
+  pbw_arena* arena = &self->changes->arena;
+  pbw_schema_change made = {
+      .change = change,
+      .kind = subject.kind,
+      .name = pbw_arena_format(arena, "%s%s%s", subject.scope, subject.member ? "." : "",
+                               subject.member ? subject.member : ""),
+      .detail = pbw_arena_copy(arena, detail.begin, pbw_out_bytes(&detail).size),
+      .breaks_wire = breaks & PBW_BREAKS_WIRE,
+      .breaks_json = breaks & PBW_BREAKS_JSON,
+      .breaks_text = breaks & PBW_BREAKS_TEXT,
+  };
+  pbw_schema_change* slot = PBW_PUSH(arena, &self->changes->list);
+  if (slot) *slot = made;
+  self->failed |= !slot || !made.name || !made.detail || detail.failure;
+  pbw_out_free(&detail);
+}
+
+// Whether the key is new.
+static bool remember(pbw_compat* self, pbw_compat_pair key) {
+  if (pbw_table_find(&self->paired, (pbw_bytes){(const char*)&key, sizeof key})) return false;
+  char* copy = pbw_arena_copy(&self->scratch, (const char*)&key, sizeof key);
+  pbw_table_entry* entry =
+      copy ? pbw_table_insert(&self->paired, &self->scratch, (pbw_bytes){copy, sizeof key}) : NULL;
+  if (entry) entry->value = copy;
+  self->failed |= !entry;
+  return entry != NULL;
+}
+
+void pbw_compat_pair_up(pbw_compat* self, const void* old_one, const void* new_one,
+                        bool are_enums) {
+  pbw_compat_pair pair = {old_one, new_one, are_enums};
+  if (!remember(self, pair)) return;
+  pbw_compat_pair* slot = PBW_PUSH(&self->scratch, &self->pairs);
+  if (slot) *slot = pair;
+  self->failed |= !slot;
+}
+
+// A message type or an enum.
+typedef struct item {
+  const void* self;
+  bool is_enum;
+  pbw_bytes name;
+  const upb_FileDef* file;
+  size_t member_count;
+} item;
+
+static item item_of(const void* self, bool is_enum) {
+  const pbw_enum* enumeration = self;
+  const pbw_type* type = self;
+  return is_enum ? (item){self, true, enumeration->full_name, upb_EnumDef_File(enumeration->def),
+                          enumeration->value_count}
+                 : (item){self, false, type->full_name, upb_MessageDef_File(type->def),
+                          type->field_count};
+}
+
+// Message types, then enums. False past the last.
+static bool item_at(const pbw_schema* schema, size_t index, item* result) {
+  if (index >= schema->type_count + schema->enum_count) return false;
+  *result = index < schema->type_count ? item_of(&schema->types[index], false)
+                                       : item_of(&schema->enums[index - schema->type_count], true);
+  return true;
+}
+
+static const void* namesake(const pbw_schema* schema, item wanted) {
+  return wanted.is_enum ? (const void*)pbw_schema_enum_named(schema, wanted.name)
+                        : (const void*)pbw_schema_type_named(schema, wanted.name);
+}
+
+static bool is_map_entry(item each) {
+  return !each.is_enum && ((const pbw_type*)each.self)->is_map_entry;
+}
+
+// Whether its coming or going is news: a map's entry and protobuf's own types only follow fields.
+static bool is_unmatched(item each, const pbw_schema* other) {
+  static const char kStandard[] = "google/protobuf/";
+  return !namesake(other, each) && !is_map_entry(each) &&
+         strncmp(upb_FileDef_Name(each.file), kStandard, strlen(kStandard)) != 0;
+}
+
+static pbw_compat_subject subject_of(item each) {
+  return (pbw_compat_subject){each.is_enum ? "enum" : "message", each.name.data, NULL};
+}
+
+static bool is_taken(const pbw_compat* self, item each) {
+  pbw_compat_pair key = {each.self, NULL, false};
+  return pbw_table_find(&self->paired, (pbw_bytes){(const char*)&key, sizeof key});
+}
+
+// Whether only one revision has its name, and nothing has been found to stand for it in the other.
+static bool is_alone(const pbw_compat* self, item each, const pbw_schema* other) {
+  return is_unmatched(each, other) && !is_taken(self, each);
+}
+
+// One that went and one that came in its place are the same, renamed.
+static void note_rename(pbw_compat* self, item before, item after) {
+  if (!is_alone(self, before, self->new_schema) || !is_alone(self, after, self->old_schema)) return;
+  remember(self, (pbw_compat_pair){before.self, NULL, false});
+  remember(self, (pbw_compat_pair){after.self, NULL, false});
+  pbw_compat_report(self, subject_of(before), "renamed", 0, "now %s%s", after.name.data,
+                    before.is_enum ? "" : "; an Any that holds it will not be recognised");
+}
+
+static void compare_pairs(pbw_compat* self, size_t from) {
+  for (size_t i = from; i < self->pairs.count && !self->failed; i++) {
+    pbw_compat_pair pair = self->pairs.items[i];
+    note_rename(self, item_of(pair.old_one, pair.are_enums), item_of(pair.new_one, pair.are_enums));
+    if (pair.are_enums) {
+      pbw_compat_enums(self, pair.old_one, pair.new_one);
+    } else {
+      pbw_compat_messages(self, pair.old_one, pair.new_one);
+    }
+  }
+}
+
+// What a renamed type is known by, as a hash. 0 if there is nothing to go by.
+typedef uint64_t likeness(item each);
+
+static uint64_t name_in_package(item each) {
+  size_t size = strlen(upb_FileDef_Package(each.file));
+  size += size > 0;
+  return pbw_hash(each.name.data + size, each.name.size - size, 0);
+}
+
+static uint64_t members(item each) {
+  uint64_t hash = 0;
+  for (size_t i = 0; i < each.member_count; i++) {
+    if (each.is_enum) {
+      const pbw_enum_value* value = &((const pbw_enum*)each.self)->values[i];
+      hash = pbw_hash(value->name, value->name_size, hash + (uint32_t)value->number);
+    } else {
+      const pbw_field* field = &((const pbw_type*)each.self)->fields[i];
+      const uint32_t facts[] = {field->number, field->type, field->kind};
+      hash = pbw_hash(field->name.data, field->name.size, pbw_hash(facts, sizeof facts, hash));
+    }
+  }
+  return hash;
+}
+
+typedef struct candidates {
+  uint64_t key[2];
+  const void* one[2];  // Of the old schema, and of the new.
+  size_t count[2];
+} candidates;
+
+// Pairs those that went with those that came, where one of each, and no more, are alike.
+static void pair_by(pbw_compat* self, likeness* likeness_of) {
+  const pbw_schema* schemas[] = {self->old_schema, self->new_schema};
+  pbw_table by_key = {0};
+  PBW_VECTOR(const void*) in_order = {0};
+  item each;
+  for (int side = 0; side < 2; side++) {
+    for (size_t i = 0; !self->failed && item_at(schemas[side], i, &each); i++) {
+      candidates made = {.key = {likeness_of(each), each.is_enum}};
+      if (!made.key[0] || !is_alone(self, each, schemas[!side])) continue;
+      candidates* alike = pbw_table_find(&by_key, (pbw_bytes){(char*)made.key, sizeof made.key});
+      if (!alike) {
+        alike = PBW_NEW(&self->scratch, candidates, 1);
+        const void** slot = alike ? PBW_PUSH(&self->scratch, &in_order) : NULL;
+        if (slot) *alike = made;
+        pbw_table_entry* entry =
+            slot ? pbw_table_insert(&by_key, &self->scratch,
+                                    (pbw_bytes){(char*)alike->key, sizeof made.key})
+                 : NULL;
+        self->failed |= !entry;
+        if (!entry) return;
+        *slot = entry->value = alike;
+      }
+      alike->one[side] = each.self;
+      alike->count[side]++;
+    }
+  }
+  for (size_t i = 0; i < in_order.count; i++) {
+    const candidates* alike = in_order.items[i];
+    bool are_enums = alike->key[1];
+    if (alike->count[0] != 1 || alike->count[1] != 1 ||
+        is_taken(self, item_of(alike->one[0], are_enums)) ||
+        is_taken(self, item_of(alike->one[1], are_enums))) {
+      continue;
+    }
+    size_t from = self->pairs.count;
+    pbw_compat_pair_up(self, alike->one[0], alike->one[1], are_enums);
+    compare_pairs(self, from);
+  }
+}
+
+static void compare(pbw_compat* self) {
+  const pbw_schema* schemas[] = {self->old_schema, self->new_schema};
+  item each;
+  for (size_t i = 0; item_at(self->old_schema, i, &each); i++) {
+    const void* other = namesake(self->new_schema, each);
+    if (other && !is_map_entry(each)) pbw_compat_pair_up(self, each.self, other, each.is_enum);
+  }
+  pbw_compat_services(self);
+  compare_pairs(self, 0);
+  // No field leads to a type at the top: it may have moved to another package, or kept its members.
+  pair_by(self, name_in_package);
+  pair_by(self, members);
+  // Data has no names of types. What breaks with a type is a field of it, reported by itself.
+  for (int is_new = 0; is_new < 2; is_new++) {
+    for (size_t i = 0; item_at(schemas[is_new], i, &each); i++) {
+      if (!is_alone(self, each, schemas[!is_new])) continue;
+      pbw_compat_report(self, subject_of(each), is_new ? "added" : "removed", 0, "%s", "");
+    }
+  }
+}
+
+pbw_status pbw_schema_compare(const pbw_schema* old_schema, const pbw_schema* new_schema,
+                              const pbw_limits* limits, pbw_schema_changes** result,
+                              pbw_error** error) {
+  *result = NULL;
+  pbw_limits resolved;
+  PBW_TRY(pbw_limits_resolve(limits, &resolved, error));
+  pbw_schema_changes* changes = *result = calloc(1, sizeof *changes);
+  if (!changes) return pbw_fail_memory(error);
+  pbw_budget_init(&changes->budget, resolved.max_memory);
+  pbw_arena_init(&changes->arena, &changes->budget);
+  pbw_compat self = {.old_schema = old_schema, .new_schema = new_schema, .changes = changes};
+  pbw_arena_init(&self.scratch, &changes->budget);
+  compare(&self);
+  pbw_arena_free(&self.scratch);
+  if (!self.failed) return PBW_OK;
+  pbw_status status = pbw_fail_budget(error, &changes->budget);
+  pbw_schema_changes_free(changes);
+  *result = NULL;
+  return status;
+}
+
+void pbw_schema_changes_free(pbw_schema_changes* changes) {
+  if (changes) pbw_arena_free(&changes->arena);
+  free(changes);
+}
+
+const pbw_schema_change* pbw_schema_changes_at(const pbw_schema_changes* changes, size_t index) {
+  return index < changes->list.count ? &changes->list.items[index] : NULL;
+}
+
+static void write_breaks(pbw_out* out, const pbw_schema_change* change, const char* quote,
+                         const char* separator) {
+  static const char* const kFormats[] = {"wire", "json", "text"};
+  const bool breaks[] = {change->breaks_wire, change->breaks_json, change->breaks_text};
+  for (size_t i = 0, count = 0; i < PBW_COUNT(breaks); i++) {
+    if (breaks[i])
+      pbw_out_format(out, "%s%s%s%s", count++ ? separator : "", quote, kFormats[i], quote);
+  }
+}
+
+static void write_line(pbw_out* out, const pbw_schema_change* change) {
+  pbw_out_format(out, "%s %s %s%s%s", change->change, change->kind, change->name,
+                 *change->detail ? ": " : "", change->detail);
+  bool is_break = change->breaks_wire || change->breaks_json || change->breaks_text;
+  pbw_out_string(out, is_break ? " [breaks " : " [safe");
+  write_breaks(out, change, "", ", ");
+  pbw_out_string(out, "]\n");
+}
+
+static void write_object(pbw_out* out, const pbw_schema_change* change) {
+  pbw_out_format(out,
+                 "{\"change\":\"%s\",\"kind\":\"%s\",\"name\":\"%s\",\"detail\":", change->change,
+                 change->kind, change->name);
+  pbw_out_json_string(out, change->detail, strlen(change->detail));
+  pbw_out_string(out, ",\"breaks\":[");
+  write_breaks(out, change, "\"", ",");
+  pbw_out_string(out, "]}");
+}
+
+pbw_status pbw_schema_changes_write(const pbw_schema_changes* changes, bool as_json,
+                                    const pbw_sink* sink, pbw_error** error) {
+  pbw_out out;
+  pbw_out_init_sink(&out, sink);
+  for (size_t i = 0; i < changes->list.count; i++) {
+    if (as_json) pbw_out_string(&out, i ? ",\n" : "[\n");
+    (as_json ? write_object : write_line)(&out, &changes->list.items[i]);
+  }
+  if (as_json) pbw_out_string(&out, changes->list.count ? "\n]\n" : "[]\n");
+  return pbw_out_close(&out, PBW_OK, error);
+}

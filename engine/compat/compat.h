@@ -1,0 +1,80 @@
+// What the parts of a comparison of two schemas share.
+#ifndef ENGINE_COMPAT_COMPAT_H
+#define ENGINE_COMPAT_COMPAT_H
+
+#include "engine/schema/schema.h"
+#include "pbwalk/compat.h"
+
+enum {
+  PBW_BREAKS_WIRE = 1,
+  PBW_BREAKS_JSON = 2,
+  PBW_BREAKS_TEXT = 4,
+  PBW_BREAKS_NAMES = PBW_BREAKS_JSON | PBW_BREAKS_TEXT,
+  PBW_BREAKS_ALL = PBW_BREAKS_WIRE | PBW_BREAKS_NAMES,
+};
+
+struct pbw_schema_changes {
+  pbw_budget budget;
+  pbw_arena arena;
+  PBW_VECTOR(pbw_schema_change) list;
+};
+
+// Two message types or two enums, of which the new stands where the old stood.
+typedef struct pbw_compat_pair {
+  const void* old_one;
+  const void* new_one;
+  uintptr_t are_enums;
+} pbw_compat_pair;
+
+// Running out of memory only sets `failed`.
+typedef struct pbw_compat {
+  const pbw_schema* old_schema;
+  const pbw_schema* new_schema;
+  pbw_schema_changes* changes;
+  pbw_arena scratch;
+  PBW_VECTOR(pbw_compat_pair) pairs;
+  pbw_table paired;
+  bool failed;
+} pbw_compat;
+
+// Has the pair compared, once.
+void pbw_compat_pair_up(pbw_compat* self, const void* old_one, const void* new_one, bool are_enums);
+
+// The subject is named `scope`, then `member` unless that is NULL.
+typedef struct pbw_compat_subject {
+  const char* kind;
+  const char* scope;
+  const char* member;
+} pbw_compat_subject;
+
+void pbw_compat_report(pbw_compat* self, pbw_compat_subject subject, const char* change,
+                       unsigned breaks, const char* format, ...) PBW_PRINTF(5);
+
+void pbw_compat_messages(pbw_compat* self, const pbw_type* old_type, const pbw_type* new_type);
+void pbw_compat_enums(pbw_compat* self, const pbw_enum* old_enum, const pbw_enum* new_enum);
+void pbw_compat_services(pbw_compat* self);
+
+// ---- compat_reserved.c ----
+
+typedef struct pbw_compat_range {
+  int64_t first;
+  int64_t last;
+} pbw_compat_range;
+
+typedef struct pbw_compat_reserved {
+  PBW_VECTOR(pbw_compat_range) ranges;  // In order, with neighbours joined.
+  PBW_VECTOR(pbw_bytes) names;
+  pbw_table by_name;
+} pbw_compat_reserved;
+
+pbw_compat_reserved pbw_compat_reserved_in_message(pbw_compat* self, const upb_MessageDef* def);
+pbw_compat_reserved pbw_compat_reserved_in_enum(pbw_compat* self, const upb_EnumDef* def);
+
+// Reports what is no longer reserved.
+void pbw_compat_reservations(pbw_compat* self, pbw_compat_subject subject,
+                             const pbw_compat_reserved* before, const pbw_compat_reserved* after);
+// Reports a removal, which is safe as far as the number and the name are reserved.
+void pbw_compat_removed(pbw_compat* self, pbw_compat_subject subject, int64_t number,
+                        const pbw_compat_reserved* after);
+
+#endif

@@ -1,0 +1,10 @@
+load("//engine:layers.bzl", "engine_library")
+
+engine_library(
+    name = "envelope",
+    deps = [
+        "//engine/base",
+        "//engine/wire",
+        "@pbwalk_static//:zlib",
+    ],
+)

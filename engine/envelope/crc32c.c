@@ -1,0 +1,74 @@
+#include "engine/envelope/crc32c.h"
+
+// A CRC is linear, so a byte's entry is the sum of the entries of its bits.
+#define BIT(byte, bit, entry) (((byte) >> (bit) & 1) * (entry))
+#define ENTRY(b)                                                              \
+  (BIT(b, 0, 0xF26B8303U) ^ BIT(b, 1, 0xE13B70F7U) ^ BIT(b, 2, 0xC79A971FU) ^ \
+   BIT(b, 3, 0x8AD958CFU) ^ BIT(b, 4, 0x105EC76FU) ^ BIT(b, 5, 0x20BD8EDEU) ^ \
+   BIT(b, 6, 0x417B1DBCU) ^ BIT(b, 7, 0x82F63B78U))
+#define ENTRIES_4(b) ENTRY(b), ENTRY((b) + 1), ENTRY((b) + 2), ENTRY((b) + 3)
+#define ENTRIES_16(b) ENTRIES_4(b), ENTRIES_4((b) + 4), ENTRIES_4((b) + 8), ENTRIES_4((b) + 12)
+#define ENTRIES_64(b) \
+  ENTRIES_16(b), ENTRIES_16((b) + 16), ENTRIES_16((b) + 32), ENTRIES_16((b) + 48)
+
+static const uint32_t kTable[256] = {ENTRIES_64(0), ENTRIES_64(64), ENTRIES_64(128),
+                                     ENTRIES_64(192)};
+
+uint32_t pbw_crc32c_portable(const char* data, size_t size) {
+  uint32_t crc = UINT32_MAX;
+  for (size_t i = 0; i < size; i++) crc = crc >> 8 ^ kTable[(uint8_t)(crc ^ (uint8_t)data[i])];
+  return ~crc;
+}
+
+#ifdef __x86_64__
+#include <nmmintrin.h>
+#include <wmmintrin.h>
+
+#define WITH_CRC_INSTRUCTIONS __attribute__((target("sse4.2,pclmul")))
+
+// The instruction takes three cycles but starts every cycle, so three lanes run side by side.
+// Multiplying by x^(8n - 33) then moves a lane's checksum past the n bytes that follow it.
+static const size_t kLane = 64;
+static const uint32_t kPastOneLane = 0x9E4ADDF8;
+static const uint32_t kPastTwoLanes = 0x0D3B6092;
+
+WITH_CRC_INSTRUCTIONS static inline uint64_t multiply(uint64_t crc, uint32_t factor) {
+  return (uint64_t)_mm_cvtsi128_si64(
+      _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)crc), _mm_cvtsi64_si128(factor), 0));
+}
+
+// Of at least eight bytes.
+WITH_CRC_INSTRUCTIONS static uint32_t crc32c_by_instruction(const char* at, size_t size) {
+  // The odd bytes go first, without a branch, as a word padded with zeros: a checksum that starts
+  // from 0 passes over those. The real start, all ones, is added to the first four bytes instead.
+  size_t odd = size % 8;
+  uint64_t crc = _mm_crc32_u64(0, (pbw_load64(at) ^ UINT32_MAX) << (63 - 8 * odd) << 1) ^
+                 (uint64_t)UINT32_MAX >> 8 * odd;
+  for (at += odd, size -= odd; size >= 3 * kLane; at += 3 * kLane, size -= 3 * kLane) {
+    uint64_t second = 0;
+    uint64_t third = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kLane; i += 8) {
+      crc = _mm_crc32_u64(crc, pbw_load64(at + i));
+      second = _mm_crc32_u64(second, pbw_load64(at + kLane + i));
+      third = _mm_crc32_u64(third, pbw_load64(at + 2 * kLane + i));
+    }
+    crc = _mm_crc32_u64(0, multiply(crc, kPastTwoLanes) ^ multiply(second, kPastOneLane)) ^ third;
+  }
+  for (const char* end = at + size; at != end; at += 8) crc = _mm_crc32_u64(crc, pbw_load64(at));
+  return ~(uint32_t)crc;
+}
+
+WITH_CRC_INSTRUCTIONS static uint32_t crc32c_of_word(const char* at) {
+  return ~(uint32_t)_mm_crc32_u64(UINT32_MAX, pbw_load64(at));
+}
+#endif
+
+uint32_t pbw_crc32c(const char* data, size_t size) {
+#ifdef __x86_64__
+  if (size >= 8 && __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("pclmul")) {
+    return size == 8 ? crc32c_of_word(data) : crc32c_by_instruction(data, size);
+  }
+#endif
+  return pbw_crc32c_portable(data, size);
+}

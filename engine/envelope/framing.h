@@ -1,0 +1,52 @@
+// Cutting an input into records, and framing records for output.
+#ifndef ENGINE_ENVELOPE_FRAMING_H
+#define ENGINE_ENVELOPE_FRAMING_H
+
+#include "engine/envelope/input.h"
+
+enum { PBW_TFRECORD_HEADER_SIZE = 12, PBW_FRAME_HEADER_MAX = 12, PBW_FRAME_TRAILER_MAX = 4 };
+
+typedef struct pbw_frames {
+  pbw_input input;
+  pbw_framing framing;
+  uint64_t max_record_size;
+  uint64_t record;  // The latest one's number.
+  uint64_t lines;   // Those consumed.
+  // Where the lengths of damaged records lead to, and how many of those overlap.
+  uint64_t doubted_end;
+  uint32_t doubt_count;
+  bool is_done;
+  bool ends_lines_with_cr;
+} pbw_frames;
+
+typedef struct pbw_frame {
+  pbw_bytes bytes;  // In the input's window.
+  uint64_t offset;  // Of `bytes`.
+  uint64_t lines_before;
+  bool is_compressed;  // On its own, as a gRPC message may be.
+  bool is_cut;         // Set with a failure: `bytes` is what there is of the record.
+  bool is_no_record;   // Set with a failure that came between records.
+} pbw_frame;
+
+// The next record, with its checksums verified, or PBW_END. Errors have an offset or a line and the
+// record's number, but no file. After one, the next call goes on where that is possible.
+PBW_MUST_USE pbw_status pbw_frames_next(pbw_frames* frames, pbw_frame* frame, pbw_error** error);
+
+// Consumes at least one record, and those after it that are already in the window, up to about
+// `size` bytes. `part` gets a copy that reads just those, and borrows the input's chunk.
+PBW_MUST_USE pbw_status pbw_frames_split(pbw_frames* frames, size_t size, pbw_frames* part,
+                                         pbw_frame* frame, pbw_error** error);
+
+// Waits for the first record, and returns a copy that reads what is in the window, borrowing it.
+pbw_frames pbw_frames_preview(pbw_frames* frames);
+
+// A reader of just these bytes, which it borrows.
+pbw_frames pbw_frames_of(pbw_bytes bytes, pbw_framing framing);
+
+bool pbw_is_tfrecord_header(const char header[PBW_TFRECORD_HEADER_SIZE]);
+
+// What goes before and after a record. Each returns the size it wrote.
+size_t pbw_frame_header(pbw_framing framing, pbw_bytes record, char* header);
+size_t pbw_frame_trailer(pbw_framing framing, pbw_bytes record, char* trailer);
+
+#endif

@@ -1,0 +1,39 @@
+// JSON and the text format to wire bytes, with no tree between.
+//
+// The records come in the order of the text. They are valid for the type, but required fields are
+// not checked. A byte-order mark is skipped, and UTF-16 is refused by name.
+#ifndef ENGINE_FORMAT_COMMON_READERS_H
+#define ENGINE_FORMAT_COMMON_READERS_H
+
+#include "engine/base/limits.h"
+#include "engine/base/out.h"
+#include "engine/schema/schema.h"
+
+typedef struct pbw_read_options {
+  uint64_t max_depth;   // Not 0.
+  bool ignore_unknown;  // Skip fields and enum names that the schema lacks.
+} pbw_read_options;
+
+// Each reads the whole text as one message and appends it to `wire`, which collects in memory and
+// whose budget also pays for scratch space. After a failure `wire` is fit only to be freed or
+// emptied.
+PBW_MUST_USE pbw_status pbw_read_json(const pbw_text* text, const pbw_type* type,
+                                      const pbw_read_options* options, pbw_out* wire,
+                                      pbw_error** error);
+PBW_MUST_USE pbw_status pbw_read_text(const pbw_text* text, const pbw_type* type,
+                                      const pbw_read_options* options, pbw_out* wire,
+                                      pbw_error** error);
+
+// What the comments before the first field of a text file say. Each is empty if absent, and points
+// into the text.
+typedef struct pbw_text_header {
+  pbw_bytes proto_file;     // "# proto-file: PATH"
+  pbw_bytes proto_message;  // "# proto-message: NAME"
+} pbw_text_header;
+
+void pbw_read_text_header(pbw_bytes text, pbw_text_header* header);
+
+// Whether text in the text format has a comment, which rewriting it would lose.
+bool pbw_text_has_comments(pbw_bytes text);
+
+#endif

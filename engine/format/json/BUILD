@@ -1,0 +1,11 @@
+load("//engine:layers.bzl", "engine_library")
+
+engine_library(
+    name = "json",
+    deps = [
+        "//engine/base",
+        "//engine/format/common",
+        "//engine/lex",
+        "//engine/view",
+    ],
+)

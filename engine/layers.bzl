@@ -1,0 +1,66 @@
+"""The engine's layers. Each is visible only to those after it, so a backward dependency fails."""
+
+load("//tools/build:defs.bzl", "c_library")
+
+# Lowest first. docs/architecture.md gives the job of each.
+LAYERS = [
+    "os",
+    "base",
+    "lex",
+    "wire",
+    "schema",
+    "view",
+    "tree",
+    "format/common",
+    "format/json",
+    "format/text",
+    "format",
+    "compiler",
+    "source",
+    "compat",
+    "tensor",
+    "hints",
+    "load",
+    "message",
+    "envelope",
+    "records",
+    "value",
+    "query/builtins",
+    "query/syntax",
+    "query/compile",
+    "query/machine",
+    "query/results",
+    "edit",
+    "report/common",
+    "report/check",
+    "report/show",
+    "report/diff",
+    "report/size",
+    "report/summary",
+    "run",
+    "api",
+]
+
+def _users_of(layer):
+    return "above_" + layer.replace("/", "_")
+
+# buildifier: disable=unnamed-macro
+def declare_layers():
+    for index, layer in enumerate(LAYERS):
+        native.package_group(
+            name = _users_of(layer),
+            packages = ["//engine/" + higher for higher in LAYERS[index + 1:]] + [
+                "//descriptors/...",
+                "//tests/...",
+            ],
+        )
+
+def engine_library(name, visibility = [], **attrs):
+    """The C files of a layer's folder."""
+    c_library(
+        name = name,
+        srcs = native.glob(["*.c"]),
+        hdrs = native.glob(["*.h"], allow_empty = True),
+        visibility = visibility + ["//engine:" + _users_of(native.package_name().removeprefix("engine/"))],
+        **attrs
+    )

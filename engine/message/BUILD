@@ -1,0 +1,15 @@
+load("//engine:layers.bzl", "engine_library")
+
+engine_library(
+    name = "message",
+    deps = [
+        "//engine/base",
+        "//engine/format",
+        "//engine/format/common",
+        "//engine/format/json",
+        "//engine/format/text",
+        "//engine/schema",
+        "//engine/tree",
+        "//engine/view",
+    ],
+)

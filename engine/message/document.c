@@ -1,0 +1,311 @@
+// The lives of documents and of the handles into them.
+#include <stdlib.h>
+
+#include "engine/message/handle.h"
+#include "engine/tree/encode.h"
+#include "engine/tree/tree.h"
+#include "upb/reflection/message.h"
+
+// ---- Documents ----
+
+pbw_status pbw_document_new(const pbw_backing* backing, const pbw_limits* limits,
+                            size_t storage_size, pbw_document** document, pbw_error** error) {
+  pbw_budget budget;
+  pbw_budget_init(&budget, limits->max_memory);
+  pbw_document* made = pbw_budget_resize(&budget, NULL, 0, sizeof *made + storage_size);
+  *document = made;
+  if (!made) {
+    if (backing->release) backing->release(backing->context);
+    return pbw_fail_budget(error, &budget);
+  }
+  // Member by member: this runs for each record, and compilers clear a large struct slowly.
+  pbw_message* root = &made->root;
+  root->references = 1;
+  root->document = made;
+  root->view = pbw_view_of_wire(backing->origin.type, backing->origin.bytes);
+  root->parent = NULL;
+  root->field = NULL;
+  root->key = (pbw_view){0};
+  root->depth = 0;
+  root->use_hints = root->is_read_only = root->is_listed = false;
+  root->previous = root->next = root;
+  made->backing = *backing;
+  made->budget = budget;
+  pbw_reader_init(&made->reader, limits, &made->budget);
+  made->reader.origin = &made->backing.origin;
+  made->arena = NULL;
+  made->generation = 0;
+  made->ring_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  if (!backing->holds_schema) pbw_schema_retain(backing->origin.type->schema);
+  return PBW_OK;
+}
+
+static void free_document(pbw_document* document) {
+  if (document->arena) {
+    upb_Arena_Free(document->arena);
+    pbw_arena_free(&document->key_heaps.arena);
+  }
+  pbw_reader_free(&document->reader);
+  if (!document->backing.holds_schema)
+    pbw_schema_release((pbw_schema*)document->root.view.type->schema);
+  if (document->backing.release) document->backing.release(document->backing.context);
+  free(document);
+}
+
+pbw_status pbw_message_adopt(const pbw_backing* backing, const pbw_limits* limits,
+                             pbw_message** message, pbw_error** error) {
+  pbw_document* document;
+  pbw_status status = pbw_document_new(backing, limits, 0, &document, error);
+  *message = document ? &document->root : NULL;
+  return status;
+}
+
+const pbw_backing* pbw_message_backing(const pbw_message* message) {
+  return &message->document->backing;
+}
+
+uint64_t pbw_message_generation(const pbw_message* message) {
+  return message->document->generation;
+}
+
+// ---- Handles ----
+
+pbw_message* pbw_message_retain(const pbw_message* message) {
+  pbw_message* retained = (pbw_message*)message;
+  if (retained) __atomic_fetch_add(&retained->references, 1, __ATOMIC_RELAXED);
+  return retained;
+}
+
+// Nobody can race the last owner, who may therefore spare the locked instruction.
+static bool drop_reference(pbw_message* message) {
+  return __atomic_load_n(&message->references, __ATOMIC_ACQUIRE) == 1 ||
+         __atomic_sub_fetch(&message->references, 1, __ATOMIC_ACQ_REL) == 0;
+}
+
+void pbw_message_release(pbw_message* message) {
+  while (message && drop_reference(message)) {
+    pbw_message* parent = message->parent;
+    if (!parent) {
+      free_document(message->document);
+      return;
+    }
+    if (message->is_listed) {
+      pthread_mutex_lock(&message->document->ring_lock);
+      message->previous->next = message->next;
+      message->next->previous = message->previous;
+      pthread_mutex_unlock(&message->document->ring_lock);
+    }
+    free(message);
+    message = parent;
+  }
+}
+
+const pbw_type* pbw_message_type(const pbw_message* message) {
+  return message->view.type->original;
+}
+
+pbw_status pbw_handle_new(const pbw_message* parent, const pbw_field* field, const pbw_view* key,
+                          const pbw_view* view, pbw_message** child) {
+  pbw_document* document = parent->document;
+  *child = NULL;
+  if (field && parent->depth == document->reader.limits.max_depth) {
+    return pbw_reader_fail_depth(&document->reader, view);
+  }
+  bool is_read_only = parent->is_read_only || (view->flags & PBW_VIEW_HINTED);
+  bool is_listed = !document->arena && !is_read_only;
+  size_t key_size = is_listed && key && key->kind == PBW_KIND_STRING ? key->size : 0;
+  pbw_message* made = malloc(sizeof *made + key_size);
+  if (!made) return pbw_fail_memory(document->reader.error);
+  made->references = 1;
+  made->document = document;
+  made->view = *view;
+  // In a tree, a message that is not set must look like one, whichever way its default is written.
+  if (document->arena && !is_read_only && view->backend != PBW_BACKEND_TREE) {
+    made->view = pbw_view_of_tree(view->type, NULL);
+  }
+  // A copy that has a handle can no longer be replaced unnoticed.
+  if (document->arena && view->tree == document->pending_move.copy) {
+    document->pending_move.copy = NULL;
+  }
+  made->parent = pbw_message_retain(parent);
+  made->field = field;
+  made->key = key ? *key : pbw_index_view(0);
+  if (key_size) made->key.data = memcpy(made + 1, key->data, key_size);
+  made->depth = parent->depth + (field != NULL);
+  made->use_hints = parent->use_hints;
+  made->is_read_only = is_read_only;
+  made->is_listed = is_listed;
+  if (is_listed) {
+    pthread_mutex_lock(&document->ring_lock);
+    made->previous = document->root.previous;
+    made->next = &document->root;
+    made->previous->next = made;
+    document->root.previous = made;
+    pthread_mutex_unlock(&document->ring_lock);
+  }
+  *child = made;
+  return PBW_OK;
+}
+
+// Follows the handle's step from its parent, which is tied to the tree already.
+static void tie(pbw_message* message) {
+  const upb_Message* tree = message->parent->view.tree;
+  const pbw_field* field = message->field;
+  if (tree && field) {
+    upb_MessageValue value = upb_Message_GetFieldByDef(tree, field->def);
+    if (field->kind == PBW_KIND_LIST) {
+      tree = upb_Array_Get(value.array_val, (size_t)message->key.integer).msg_val;
+    } else if (field->kind == PBW_KIND_MAP) {
+      upb_Map_Get(value.map_val, pbw_view_to_upb(pbw_map_key(field), &message->key), &value);
+      tree = value.msg_val;
+    } else {
+      tree = upb_Message_HasFieldByDef(tree, field->def) ? value.msg_val : NULL;
+    }
+  }
+  message->view = pbw_view_of_tree(message->view.type, tree);
+}
+
+pbw_status pbw_document_make_tree(pbw_document* document) {
+  if (document->arena) return PBW_OK;
+  pbw_message* root = &document->root;
+  upb_Arena* arena = pbw_budget_new_upb_arena(&document->budget);
+  if (!arena) return pbw_reader_fail_memory(&document->reader);
+  upb_Message* tree;
+  pbw_status status = pbw_tree_decode(&document->reader, root->view.type,
+                                      document->backing.origin.bytes, 0, arena, &tree);
+  if (status != PBW_OK) {
+    upb_Arena_Free(arena);
+    return status;
+  }
+  document->arena = arena;
+  document->generation++;
+  document->pending_move = (pbw_printerding_move){0};
+  document->key_heaps = (pbw_key_heaps){0};
+  pbw_arena_init(&document->key_heaps.arena, &document->budget);
+  root->view = pbw_view_of_tree(root->view.type, tree);
+  // The ring is in order of age, so a parent comes before its children.
+  pthread_mutex_lock(&document->ring_lock);
+  for (pbw_message* message = root->next; message != root; message = message->next) tie(message);
+  pthread_mutex_unlock(&document->ring_lock);
+  return PBW_OK;
+}
+
+static bool stands_for_unset_field(const pbw_message* message) {
+  return message->document->arena && !message->is_read_only && !message->view.tree;
+}
+
+// Another handle may have set the field meanwhile.
+static void look_again(pbw_message* message) {
+  if (stands_for_unset_field(message->parent)) look_again(message->parent);
+  tie(message);
+}
+
+pbw_status pbw_message_enter(const pbw_message* message, pbw_view* view, pbw_reader** reader,
+                             pbw_error** error) {
+  if (PBW_UNLIKELY(stands_for_unset_field(message))) look_again((pbw_message*)message);
+  *view = message->view;
+  *reader = &message->document->reader;
+  (*reader)->error = error;
+  (*reader)->use_hints = false;
+  return PBW_OK;
+}
+
+pbw_status pbw_handle_mutable(pbw_message* message, upb_Message** tree) {
+  pbw_document* document = message->document;
+  document->generation++;
+  if (!message->view.tree) {
+    upb_MutableMessageValue made;
+    PBW_TRY(pbw_handle_mutable(message->parent, &made.msg));
+    if (message->field && !pbw_tree_mutable(made.msg, message->field, document->arena, &made)) {
+      return pbw_reader_fail_memory(&document->reader);
+    }
+    message->view = pbw_view_of_tree(message->view.type, made.msg);
+  }
+  *tree = (upb_Message*)message->view.tree;
+  return PBW_OK;
+}
+
+pbw_status pbw_message_with_hints(const pbw_message* message, bool use_hints, pbw_message** handle,
+                                  pbw_error** error) {
+  // No chain of such handles may grow, since no limit counts it.
+  if (message->parent && !message->field) message = message->parent;
+  pbw_view view;
+  pbw_reader* reader;
+  PBW_TRY(pbw_message_enter(message, &view, &reader, error));
+  PBW_TRY(pbw_handle_new(message, NULL, NULL, &view, handle));
+  (*handle)->use_hints = use_hints;
+  return PBW_OK;
+}
+
+// ---- New roots from what another holds ----
+
+static void release_root(void* root) { pbw_message_release(root); }
+
+static bool holds(pbw_bytes bytes, const pbw_view* view) {
+  uintptr_t offset = (uintptr_t)view->data - (uintptr_t)bytes.data;
+  return view->backend == PBW_BACKEND_WIRE && view->size <= bytes.size &&
+         offset <= bytes.size - view->size;
+}
+
+static pbw_status share(pbw_document* source, pbw_reader* reader, const pbw_view* view,
+                        pbw_message** message) {
+  pbw_backing backing = source->backing;
+  backing.origin.type = view->type;
+  backing.origin.offset += (uintptr_t)view->data - (uintptr_t)backing.origin.bytes.data;
+  backing.origin.bytes = pbw_view_bytes(view);
+  backing.origin.next = NULL;
+  backing.holds_schema = false;  // The type may be another schema's.
+  // Hold the owner of the bytes, and not a chain of those who shared them.
+  bool is_shared = backing.release == release_root;
+  backing.context = pbw_message_retain(is_shared ? backing.context : &source->root);
+  backing.release = release_root;
+  return pbw_message_adopt(&backing, &reader->limits, message, reader->error);
+}
+
+// The copy of a string, at an offset of `memory` that it returns, or -1 for NULL.
+static ptrdiff_t append_string(pbw_out* memory, const char* string) {
+  if (!string) return -1;
+  ptrdiff_t offset = memory->at - memory->begin;
+  pbw_out_write(memory, string, strlen(string) + 1);
+  return offset;
+}
+
+static pbw_status copy(const pbw_backing* source, pbw_reader* reader, const pbw_view* view,
+                       pbw_message** message) {
+  pbw_budget budget;
+  pbw_budget_init(&budget, reader->limits.max_memory);
+  pbw_out memory;
+  pbw_out_init_memory(&memory, &budget);
+  pbw_status status = PBW_OK;
+  if (view->backend == PBW_BACKEND_WIRE) {
+    pbw_out_write(&memory, view->data, view->size);
+  } else {
+    status = pbw_encode(reader, view, &memory);
+  }
+  size_t size = pbw_out_bytes(&memory).size;
+  ptrdiff_t name = append_string(&memory, source ? source->origin.name : NULL);
+  ptrdiff_t path = append_string(&memory, source ? source->path : NULL);
+  if (status != PBW_OK) return pbw_out_close(&memory, status, reader->error);
+  char* bytes = pbw_out_take_string(&memory);
+  if (!bytes) return pbw_fail_budget(reader->error, &budget);
+  pbw_backing backing = {
+      .origin = {.name = name < 0 ? NULL : bytes + name,
+                 .type = view->type,
+                 .bytes = {bytes, size},
+                 .is_derived = true},
+      .path = path < 0 ? NULL : bytes + path,
+      .release = free,
+      .context = bytes,
+  };
+  return pbw_message_adopt(&backing, &reader->limits, message, reader->error);
+}
+
+pbw_status pbw_message_from_view(const pbw_message* source, pbw_reader* reader,
+                                 const pbw_view* view, pbw_message** message) {
+  *message = NULL;
+  const pbw_backing* backing = source ? pbw_message_backing(source) : NULL;
+  if (backing && holds(backing->origin.bytes, view)) {
+    return share(source->document, reader, view, message);
+  }
+  return copy(backing, reader, view, message);
+}

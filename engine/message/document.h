@@ -1,0 +1,40 @@
+// What the other files of this layer need of a pbw_message.
+#ifndef ENGINE_MESSAGE_DOCUMENT_H
+#define ENGINE_MESSAGE_DOCUMENT_H
+
+#include "engine/view/view.h"
+#include "pbwalk/message.h"
+
+// Wire bytes for a new lazy message, and what keeps them alive.
+typedef struct pbw_backing {
+  pbw_origin origin;  // Its name must live until `release` is called.
+  const char* path;   // The file on disk, for finding external data; or NULL. Lives as long.
+  void (*release)(void* context);  // Called once, on any thread, also if the message is not made.
+  void* context;
+  bool holds_schema;  // Until `release`; so threads need not contend for its count at each record.
+} pbw_backing;
+
+// A root message over the bytes, of which it reads none. `limits` is resolved.
+PBW_MUST_USE pbw_status pbw_message_adopt(const pbw_backing* backing, const pbw_limits* limits,
+                                          pbw_message** message, pbw_error** error);
+
+// Starts a call on a message: its current view, and the reader that all handles into its document
+// share, set to report to `error`, with hints off.
+PBW_MUST_USE pbw_status pbw_message_enter(const pbw_message* message, pbw_view* view,
+                                          pbw_reader** reader, pbw_error** error);
+
+// What the message's document was made from. The bytes are empty for one built from nothing.
+const pbw_backing* pbw_message_backing(const pbw_message* message);
+
+// Changes whenever an edit may have invalidated views into the message's document.
+uint64_t pbw_message_generation(const pbw_message* message);
+
+// A new root with the content of a MESSAGE view, such as a query's result, that `reader` can read.
+// Bytes in the backing of `source`, which may be NULL, are shared; anything else is copied.
+PBW_MUST_USE pbw_status pbw_message_from_view(const pbw_message* source, pbw_reader* reader,
+                                              const pbw_view* view, pbw_message** message);
+
+// The public form of a view. Of a MESSAGE, it only sets the kind.
+void pbw_value_from_view(const pbw_view* view, pbw_value* value);
+
+#endif

@@ -1,0 +1,484 @@
+#include "engine/query/builtins/builtin.h"
+#include "engine/query/compile/compiler.h"
+#include "engine/value/assign.h"
+
+// A level of the user's expression can be several of the tree, once builtins are expanded.
+enum { kNodesPerLevel = 4 };
+
+typedef pbw_query_compiler compiler;
+
+static uint32_t new_slot(compiler* self) { return self->slot_count++; }
+
+static uint32_t emit_to_slot(compiler* self, pbw_opcode op) {
+  uint32_t slot = new_slot(self);
+  pbw_emit(self, op, slot);
+  return slot;
+}
+
+static const pbw_item* keep_literal(compiler* self, const pbw_node* node) {
+  pbw_item* constant = pbw_compiler_new(self, &self->program->arena, 1, sizeof *constant);
+  if (constant) *constant = node->literal;
+  return constant;
+}
+
+static bool is_text(const pbw_node* node) {
+  return node->kind == PBW_NODE_LITERAL && node->literal.view.kind == PBW_KIND_STRING;
+}
+
+static void check_enum_name(compiler* self, pbw_shape shape, const pbw_node* name) {
+  if (!is_text(name) || name->offset == PBW_NO_OFFSET) return;
+  uint32_t offset = self->offset;
+  self->offset = name->offset;
+  pbw_error* fault = NULL;
+  pbw_status status = pbw_shape_check_name(shape, pbw_item_bytes(&name->literal), &fault);
+  pbw_compiler_check(self, status, fault, false);
+  self->offset = offset;
+}
+
+// ---- Paths and operators ----
+
+static PBW_NOINLINE pbw_shape emit_field(compiler* self, const pbw_node* node, pbw_shape shape) {
+  const pbw_field* field = NULL;
+  pbw_error* fault = NULL;
+  pbw_status status =
+      pbw_shape_follow(self->program, &shape, pbw_item_bytes(&node->b->literal), &field, &fault);
+  pbw_compiler_check(self, status, fault, node->is_optional || node->offset == PBW_NO_OFFSET);
+  const pbw_item* name = keep_literal(self, node->b);
+  pbw_instruction* instruction = pbw_emit(self, PBW_OP_FIELD, 0);
+  instruction->constant = name;
+  instruction->field = field;
+  instruction->is_optional = node->is_optional;
+  return shape;
+}
+
+// A literal from 0 up, else INT64_MAX.
+static int64_t bound_of(const pbw_node* node) {
+  bool is_count = node->kind == PBW_NODE_LITERAL && node->literal.view.kind == PBW_KIND_INT;
+  return is_count && node->literal.view.integer >= 0 ? node->literal.view.integer : INT64_MAX;
+}
+
+// Tells the builtin that was just emitted if the key only reaches the start of its result, so that
+// `elements[:5]` need not decode a whole tensor.
+static void ask_for_prefix(compiler* self, const pbw_node* key) {
+  if (self->status != PBW_OK) return;
+  pbw_instruction* last = &self->program->code.items[self->program->code.count - 1];
+  int64_t bound = bound_of(key);
+  if (key->is_slice) {
+    const pbw_node* start = key->a->next;
+    bool is_open = start->kind == PBW_NODE_LITERAL && !start->literal.view.kind;
+    if (is_open || bound_of(start) < INT64_MAX) bound = bound_of(start->next->next);
+  }
+  if (last->op == PBW_OP_NATIVE && bound < INT32_MAX) last->slot = (uint32_t)bound + 1;
+}
+
+static pbw_shape compile_index(compiler* self, const pbw_node* node, pbw_shape input) {
+  if (node->a->kind == PBW_NODE_IDENTITY) ask_for_prefix(self, node->b);
+  const pbw_operand* key = pbw_compile_operands(self, node->b, 1, false, input);
+  pbw_shape container = pbw_compile_node(self, node->a, input);
+  ask_for_prefix(self, node->b);
+  bool is_map = container.kind == PBW_SHAPE_MAP && !container.arrays;
+  if (is_text(node->b) && !is_map) return emit_field(self, node, container);
+  pbw_emit_with(self, PBW_OP_INDEX, key, 1)->is_optional = node->is_optional;
+  if (node->b->is_slice && container.arrays) return container;
+  // A key that is computed might be a slice.
+  bool is_element = is_map || node->b->kind == PBW_NODE_LITERAL ||
+                    (node->b->kind == PBW_NODE_OPERATOR && !node->b->b);
+  return is_element ? pbw_shape_element(self->program, container) : PBW_UNKNOWN_SHAPE;
+}
+
+static pbw_shape compile_operator(compiler* self, const pbw_node* node, pbw_shape input) {
+  uint32_t arity = node->b != NULL;
+  const pbw_operand* right = pbw_compile_operands(self, node->b, arity, false, input);
+  pbw_shape left = pbw_compile_node(self, node->a, input);
+  const pbw_builtin* builtin = pbw_compile_builtin(self, node->name, arity);
+  pbw_emit_with(self, PBW_OP_NATIVE, right, arity)->builtin = builtin;
+  if (right && arity && (*node->name.data == '=' || *node->name.data == '!')) {
+    check_enum_name(self, left, node->b);
+    check_enum_name(self, right->shape, node->a);
+  }
+  return PBW_UNKNOWN_SHAPE;
+}
+
+// ---- Collecting ----
+
+// Leaves an array of the node's results, or of their paths, in a new slot.
+static pbw_shape collect(compiler* self, const pbw_node* node, pbw_shape input, bool wants_paths,
+                         uint32_t* array) {
+  *array = emit_to_slot(self, PBW_OP_NEW_ARRAY);
+  if (!node) return PBW_NO_SHAPE;
+  uint32_t after = pbw_emit_jump(self, PBW_OP_AFTER, 0);
+  uint32_t root = wants_paths ? emit_to_slot(self, PBW_OP_LOCATE) : 0;
+  pbw_shape shape = pbw_compile_node(self, node, input);
+  if (wants_paths) pbw_emit(self, PBW_OP_PATH, root);
+  pbw_emit(self, PBW_OP_APPEND, *array);
+  pbw_emit_target(self, after);
+  if (wants_paths) pbw_emit(self, PBW_OP_ORDER, *array);
+  return shape;
+}
+
+static pbw_shape compile_array(compiler* self, const pbw_node* node, pbw_shape input) {
+  uint32_t array;
+  pbw_shape element = collect(self, node->a, input, false, &array);
+  pbw_emit(self, PBW_OP_DRAIN, array);
+  return pbw_shape_array(element);
+}
+
+static pbw_shape compile_object(compiler* self, const pbw_node* node, pbw_shape input) {
+  uint32_t count = pbw_list_length(node->a);
+  pbw_emit_with(self, PBW_OP_OBJECT, pbw_compile_operands(self, node->a, count, false, input),
+                count);
+  return PBW_UNKNOWN_SHAPE;
+}
+
+// ---- Assigning ----
+
+// Only a message keeps its shape whatever is put into it.
+static pbw_shape shape_after_edit(pbw_shape input, pbw_shape target) {
+  bool is_kept = input.kind == PBW_SHAPE_MESSAGE && !input.arrays && target.of != input.of;
+  return is_kept ? input : PBW_UNKNOWN_SHAPE;
+}
+
+static void emit_native(compiler* self, const char* name, const pbw_operand* operands,
+                        uint32_t count) {
+  const pbw_builtin* builtin = pbw_compile_builtin(self, pbw_bytes_of(name), count);
+  pbw_emit_with(self, PBW_OP_NATIVE, operands, count)->builtin = builtin;
+}
+
+static pbw_shape compile_assign(compiler* self, const pbw_node* node, pbw_shape input) {
+  pbw_operand* operands = pbw_compile_operands(self, node->b, 1, false, input);
+  if (!operands) return input;
+  uint32_t root = emit_to_slot(self, PBW_OP_SAVE), paths;
+  pbw_shape target = collect(self, node->a, input, true, &paths);
+  check_enum_name(self, target, node->b);
+  pbw_emit(self, PBW_OP_DRAIN, paths);
+  operands[1].slot = emit_to_slot(self, PBW_OP_MOVE);
+  pbw_emit(self, PBW_OP_TAKE, root);
+  emit_native(self, "=", operands, 2);
+  return shape_after_edit(input, target);
+}
+
+static bool adds_to_input(const pbw_node* node) {
+  return node->kind == PBW_NODE_OPERATOR && pbw_bytes_equal(node->name, pbw_bytes_of("+")) &&
+         node->a->kind == PBW_NODE_IDENTITY;
+}
+
+// Each path gets the first result of the update. Those that get none are deleted later.
+static pbw_shape compile_update(compiler* self, const pbw_node* node, pbw_shape input) {
+  uint32_t root = emit_to_slot(self, PBW_OP_SAVE), paths;
+  uint32_t path = root + PBW_UPDATE_PATH, to_delete = root + PBW_UPDATE_TO_DELETE;
+  self->slot_count = root + PBW_UPDATE_SLOTS;
+  pbw_shape target = collect(self, node->a, input, true, &paths);
+  pbw_emit(self, PBW_OP_NEW_ARRAY, to_delete);
+  uint32_t after = pbw_emit_jump(self, PBW_OP_AFTER, 0);
+  pbw_emit(self, PBW_OP_DRAIN, paths);
+  pbw_emit(self, PBW_OP_ITERATE, 0);
+  pbw_emit(self, PBW_OP_MOVE, path);
+  uint32_t mark = emit_to_slot(self, PBW_OP_MARK);
+  uint32_t when_empty = pbw_emit_jump(self, PBW_OP_AFTER, 0);
+  pbw_emit(self, PBW_OP_FETCH, root);
+  pbw_compile_node(self, node->b, target);
+  pbw_emit(self, PBW_OP_CUT, mark);
+  pbw_emit(self, adds_to_input(node->b) ? PBW_OP_EXTEND : PBW_OP_PUT, root);
+  pbw_emit(self, PBW_OP_BACKTRACK, 0);
+  pbw_emit_target(self, when_empty);
+  pbw_emit(self, PBW_OP_DRAIN, path);
+  pbw_emit(self, PBW_OP_APPEND, to_delete);
+  pbw_emit_target(self, after);
+  pbw_emit(self, PBW_OP_DRAIN, to_delete);
+  pbw_emit(self, PBW_OP_MOVE, to_delete);
+  pbw_emit(self, PBW_OP_DRAIN, root);
+  emit_native(self, "delpaths", &(pbw_operand){.slot = to_delete}, 1);
+  return shape_after_edit(input, target);
+}
+
+// ---- Control ----
+
+// Jumps to one place are chained through their targets until that is known.
+static void emit_exit(compiler* self, uint32_t* exits) {
+  pbw_emit(self, PBW_OP_JUMP, 0)->target = *exits;
+  *exits = (uint32_t)self->program->code.count - 1;
+}
+
+static void land_exits(compiler* self, uint32_t exits) {
+  while (exits && self->status == PBW_OK) {
+    uint32_t earlier = self->program->code.items[exits].target;
+    pbw_emit_target(self, exits);
+    exits = earlier;
+  }
+}
+
+// A chain of "," or of "elif".
+static pbw_shape compile_branches(compiler* self, const pbw_node* node, pbw_shape input) {
+  pbw_shape shape = PBW_NO_SHAPE;
+  uint32_t exits = 0;
+  while (node->kind == PBW_NODE_COMMA || node->kind == PBW_NODE_IF) {
+    bool is_comma = node->kind == PBW_NODE_COMMA;
+    uint32_t saved = is_comma ? 0 : emit_to_slot(self, PBW_OP_SAVE);
+    if (!is_comma) pbw_compile_node(self, node->a, input);
+    uint32_t otherwise = pbw_emit_jump(self, is_comma ? PBW_OP_FORK : PBW_OP_BRANCH, saved);
+    shape = pbw_shape_either(shape, pbw_compile_node(self, is_comma ? node->a : node->b, input));
+    emit_exit(self, &exits);
+    pbw_emit_target(self, otherwise);
+    node = is_comma ? node->b : node->c;
+  }
+  shape = pbw_shape_either(shape, pbw_compile_node(self, node, input));
+  land_exits(self, exits);
+  return shape;
+}
+
+// `a // b` and `try a catch b`: b runs from a choice that a's success closes.
+static pbw_shape compile_fallback(compiler* self, const pbw_node* node, pbw_shape input) {
+  bool is_try = node->kind == PBW_NODE_TRY;
+  uint32_t mark = emit_to_slot(self, PBW_OP_MARK);
+  uint32_t fallback = pbw_emit_jump(self, is_try ? PBW_OP_TRY : PBW_OP_FORK, 0);
+  self->try_depth += is_try;
+  pbw_shape shape = pbw_compile_node(self, node->a, input);
+  self->try_depth -= is_try;
+  pbw_emit(self, is_try ? PBW_OP_TRY_END : PBW_OP_ALTERNATIVE, mark);
+  uint32_t done = pbw_emit_jump(self, PBW_OP_JUMP, 0);
+  pbw_emit_target(self, fallback);
+  if (node->b) {
+    shape = pbw_shape_either(shape,
+                             pbw_compile_node(self, node->b, is_try ? PBW_UNKNOWN_SHAPE : input));
+  } else {
+    pbw_emit(self, PBW_OP_BACKTRACK, 0);
+  }
+  pbw_emit_target(self, done);
+  return shape;
+}
+
+static void declare_variables(compiler* self, const pbw_node* pattern) {
+  if (pattern->kind == PBW_NODE_VARIABLE) {
+    pbw_compiler_bind(self, PBW_BINDING_VARIABLE, pattern->name, new_slot(self));
+  }
+  for (const pbw_node* part = pattern->a; part; part = part->next) {
+    declare_variables(self, pattern->kind == PBW_NODE_EITHER ? part : part->pattern);
+  }
+}
+
+static void bind_either(compiler* self, const pbw_node* either, pbw_shape shape);
+
+// Moves the register into the pattern's variables, and adds them to the scope unless they are
+// `declared` there already.
+static void bind_pattern(compiler* self, const pbw_node* pattern, pbw_shape shape, bool declared) {
+  if (pattern->kind == PBW_NODE_EITHER) {
+    bind_either(self, pattern, shape);
+    return;
+  }
+  if (pattern->kind == PBW_NODE_VARIABLE && declared) {
+    const pbw_binding* variable =
+        pbw_compiler_look_up(self, PBW_BINDING_VARIABLE, pattern->name, 0);
+    if (variable) pbw_emit(self, PBW_OP_MOVE, variable->slot);
+    return;
+  }
+  uint32_t slot = emit_to_slot(self, PBW_OP_MOVE);
+  if (pattern->kind == PBW_NODE_VARIABLE) {
+    pbw_compiler_bind(self, PBW_BINDING_VARIABLE, pattern->name, slot)->shape = shape;
+    return;
+  }
+  for (const pbw_node* part = pattern->a; part; part = part->next) {
+    pbw_emit(self, PBW_OP_LOAD, slot);
+    bind_pattern(self, part->pattern, pbw_compile_node(self, part, shape), declared);
+  }
+}
+
+// The patterns share their variables. As in jq, the choice that catches errors is never closed: an
+// error anywhere after the binding tries the next pattern.
+static void bind_either(compiler* self, const pbw_node* either, pbw_shape shape) {
+  static const pbw_item kNull = {0};
+  uint32_t value = emit_to_slot(self, PBW_OP_MOVE), exits = 0;
+  declare_variables(self, either);
+  uint32_t end = self->slot_count;
+  for (const pbw_node* pattern = either->a; pattern; pattern = pattern->next) {
+    uint32_t fallback = pattern->next ? pbw_emit_jump(self, PBW_OP_TRY, 0) : 0;
+    for (uint32_t slot = value + 1; slot < end && self->status == PBW_OK; slot++) {
+      pbw_emit(self, PBW_OP_CONSTANT, 0)->constant = &kNull;
+      pbw_emit(self, PBW_OP_MOVE, slot);
+    }
+    pbw_emit(self, PBW_OP_LOAD, value);
+    self->try_depth++;
+    bind_pattern(self, pattern, shape, true);
+    self->try_depth--;
+    if (!pattern->next) break;
+    emit_exit(self, &exits);
+    pbw_emit_target(self, fallback);
+  }
+  land_exits(self, exits);
+}
+
+static pbw_shape compile_loop(compiler* self, const pbw_node* node, pbw_shape input) {
+  bool is_reduce = node->kind == PBW_NODE_REDUCE;
+  uint32_t saved = emit_to_slot(self, PBW_OP_SAVE);
+  pbw_compile_node(self, node->b, input);
+  uint32_t state = emit_to_slot(self, PBW_OP_MOVE);
+  pbw_emit(self, PBW_OP_TAKE, saved);
+  uint32_t after = is_reduce ? pbw_emit_jump(self, PBW_OP_AFTER, 0) : 0;
+  bind_pattern(self, node->pattern, pbw_compile_node(self, node->a, input), false);
+  pbw_emit(self, PBW_OP_DRAIN, state);
+  pbw_shape shape = pbw_compile_node(self, node->c, PBW_UNKNOWN_SHAPE);
+  pbw_emit(self, is_reduce ? PBW_OP_MOVE : PBW_OP_SAVE, state);
+  if (!is_reduce) return node->d ? pbw_compile_node(self, node->d, shape) : shape;
+  pbw_emit(self, PBW_OP_BACKTRACK, 0);
+  pbw_emit_target(self, after);
+  pbw_emit(self, PBW_OP_DRAIN, state);
+  return PBW_UNKNOWN_SHAPE;
+}
+
+// Emits the part of a node that comes before `node->b`, which gets `*input`. False for other kinds.
+static bool compile_prefix(compiler* self, const pbw_node* node, pbw_shape* input) {
+  switch (node->kind) {
+    case PBW_NODE_PIPE:
+      *input = pbw_compile_node(self, node->a, *input);
+      return true;
+    case PBW_NODE_BIND: {
+      uint32_t saved = emit_to_slot(self, PBW_OP_SAVE);
+      bind_pattern(self, node->pattern, pbw_compile_node(self, node->a, *input), false);
+      pbw_emit(self, PBW_OP_TAKE, saved);
+      return true;
+    }
+    case PBW_NODE_LABEL:
+      pbw_compiler_bind(self, PBW_BINDING_LABEL, node->name, emit_to_slot(self, PBW_OP_MARK));
+      return true;
+    case PBW_NODE_DEFINE:
+      pbw_compile_definition(self, node);
+      return true;
+    default:
+      return false;
+  }
+}
+
+static pbw_shape compile_simple(compiler* self, const pbw_node* node, pbw_shape input) {
+  switch (node->kind) {
+    case PBW_NODE_LITERAL: {
+      const pbw_item* constant = keep_literal(self, node);
+      pbw_emit(self, PBW_OP_CONSTANT, 0)->constant = constant;
+      return PBW_UNKNOWN_SHAPE;
+    }
+    case PBW_NODE_VARIABLE:
+      return pbw_compile_variable(self, node);
+    case PBW_NODE_ITERATE:
+      input = pbw_compile_node(self, node->a, input);
+      pbw_emit(self, PBW_OP_ITERATE, 0)->is_optional = node->is_optional;
+      return pbw_shape_element(self->program, input);
+    case PBW_NODE_BREAK:
+      pbw_compile_break(self, node);
+      return PBW_NO_SHAPE;
+    default:
+      return input;
+  }
+}
+
+pbw_shape pbw_compile_node(compiler* self, const pbw_node* node, pbw_shape input) {
+  // A table, so that each level of the recursion has only the frame that it needs.
+  static pbw_shape (*const kForms[PBW_NODE_UNPACK])(compiler*, const pbw_node*, pbw_shape) = {
+      [PBW_NODE_INDEX] = compile_index,    [PBW_NODE_OPERATOR] = compile_operator,
+      [PBW_NODE_COMMA] = compile_branches, [PBW_NODE_IF] = compile_branches,
+      [PBW_NODE_TRY] = compile_fallback,   [PBW_NODE_ALTERNATIVE] = compile_fallback,
+      [PBW_NODE_ASSIGN] = compile_assign,  [PBW_NODE_UPDATE] = compile_update,
+      [PBW_NODE_ARRAY] = compile_array,    [PBW_NODE_OBJECT] = compile_object,
+      [PBW_NODE_REDUCE] = compile_loop,    [PBW_NODE_FOREACH] = compile_loop,
+      [PBW_NODE_CALL] = pbw_compile_call,
+  };
+  uint64_t max_depth = self->program->settings.limits.max_depth;
+  if (self->status == PBW_OK && self->depth / kNodesPerLevel > max_depth + 16) {
+    self->status = pbw_fail_depth(self->error, &self->program->settings.text, self->offset,
+                                  "the expression is", max_depth);
+  }
+  if (self->status != PBW_OK) return input;
+  const pbw_binding* scope = self->scope;
+  uint32_t offset = self->offset;
+  self->depth++;
+  while (compile_prefix(self, node, &input)) node = node->b;
+  if (node->offset != PBW_NO_OFFSET) self->offset = node->offset;
+  pbw_shape shape = (kForms[node->kind] ? kForms[node->kind] : compile_simple)(self, node, input);
+  self->depth--;
+  self->offset = offset;
+  self->scope = scope;
+  return shape;
+}
+
+// ---- Programs ----
+
+// A call that only a return follows can hand its caller on, so that recursion can be a loop.
+static void mark_tail_calls(pbw_program* program) {
+  pbw_instruction* code = program->code.items;
+  for (size_t i = program->code.count; i--;) {
+    pbw_instruction* at = &code[i];
+    // Jumps go forward, so those after this one are already direct.
+    if (at->op == PBW_OP_JUMP && code[at->target].op == PBW_OP_JUMP) {
+      at->target = code[at->target].target;
+    }
+    if (at->op != PBW_OP_CALL && at->op != PBW_OP_CALL_CLOSURE) continue;
+    const pbw_instruction* next = at + 1 + at->count;
+    at->is_tail = (next->op == PBW_OP_JUMP ? &code[next->target] : next)->op == PBW_OP_RETURN;
+  }
+}
+
+static bool keep_text(pbw_program* program, pbw_text* text, const char* name, pbw_bytes content) {
+  *text = (pbw_text){.name = name,
+                     .data = pbw_arena_copy(&program->arena, content.data, content.size),
+                     .size = content.size};
+  return text->name && text->data;
+}
+
+static bool keep_sources(pbw_program* program, pbw_bytes text, const pbw_query_options* options) {
+  pbw_arena* arena = &program->arena;
+  const char* name = pbw_arena_format(arena, "%s", options->name ? options->name : "<query>");
+  program->arguments = PBW_NEW(arena, pbw_program_argument, options->argument_count + 1);
+  if (!keep_text(program, &program->settings.text, name, text) || !program->arguments) return false;
+  for (; program->argument_count < options->argument_count; program->argument_count++) {
+    const pbw_argument* given = &options->arguments[program->argument_count];
+    pbw_program_argument* kept = &program->arguments[program->argument_count];
+    kept->is_json = given->is_json;
+    if (!keep_text(program, &kept->text,
+                   pbw_arena_format(arena, "$%s", given->name ? given->name : ""),
+                   (pbw_bytes){given->data, given->size})) {
+      return false;
+    }
+  }
+  return true;
+}
+
+pbw_status pbw_program_compile(pbw_program* program, const pbw_type* type, pbw_bytes text,
+                               const pbw_query_options* options, pbw_error** error) {
+  *program = (pbw_program){.settings = {.type = type,
+                                        .log = options->log,
+                                        .use_hints = !options->no_hints,
+                                        .is_edit = options->is_edit,
+                                        .unset_as_default = options->unset_as_default}};
+  PBW_TRY(pbw_limits_resolve(options->limits, &program->settings.limits, error));
+  pbw_budget_init(&program->budget, program->settings.limits.max_memory);
+  pbw_arena_init(&program->arena, &program->budget);
+  if (text.size >= INT32_MAX) {
+    return pbw_fail(error, PBW_ERROR_LIMIT, "the expression is longer than 2 GiB");
+  }
+  if (!keep_sources(program, text, options)) return pbw_fail_budget(error, &program->budget);
+  compiler self = {.program = program,
+                   .error = error,
+                   .slot_count = PBW_SLOT_FIRST,
+                   .environment = options->environment};
+  pbw_arena_init(&self.arena, &program->budget);
+  pbw_node* tree = NULL;
+  self.status = pbw_parse_query(&program->settings, &program->arena, &self.arena, &tree, error);
+  pbw_emit(&self, PBW_OP_ENTER, 0);
+  pbw_shape input = pbw_shape_of_type(options->null_input ? NULL : type);
+  if (options->slurp) {
+    pbw_node inputs = {
+        .kind = PBW_NODE_CALL, .offset = PBW_NO_OFFSET, .name = pbw_bytes_of("inputs")};
+    input = compile_array(&self, &(pbw_node){.a = &inputs}, input);
+  }
+  pbw_compile_node(&self, tree, input);
+  if (options->unwrap) emit_native(&self, "unwrap", NULL, 0);
+  pbw_emit(&self, PBW_OP_YIELD, 0);
+  pbw_arena_free(&self.arena);
+  PBW_TRY(self.status);
+  program->code.items[0].slot = self.slot_count;
+  mark_tail_calls(program);
+  return PBW_OK;
+}
+
+void pbw_program_free(pbw_program* program) {
+  pbw_budget_free(&program->budget, program->code.items,
+                  program->code.capacity * sizeof(pbw_instruction));
+  pbw_arena_free(&program->arena);
+}

@@ -1,0 +1,113 @@
+// A compiled query: code for a backtracking machine with one register.
+//
+// The register holds the value that flows through the pipe. Each variable and each temporary has a
+// slot of its own in its function's frame. A generator leaves a choice on a stack, and asking for
+// the next result goes back to the latest choice. No slot is written twice between a choice and
+// going back to it, so there is nothing to undo.
+#ifndef ENGINE_QUERY_COMPILE_PROGRAM_H
+#define ENGINE_QUERY_COMPILE_PROGRAM_H
+
+#include "engine/value/runtime.h"
+#include "pbwalk/query.h"
+
+typedef enum pbw_opcode {
+  // Each of these sets the register, or follows another instruction as one of its `count` operands.
+  PBW_OP_CONSTANT,
+  PBW_OP_ARGUMENT,  // The query's argument number `slot`.
+  PBW_OP_LOAD,
+  PBW_OP_TAKE,  // Moves the value out of its slot, unless a choice may come back for it.
+
+  PBW_OP_DRAIN,  // Always moves it out.
+  PBW_OP_SAVE,   // Copies the register to a slot.
+  PBW_OP_MOVE,   // Moves it there.
+
+  PBW_OP_FIELD,    // By the name in `constant`, which was resolved to `field` if possible.
+  PBW_OP_INDEX,    // Operand: the key.
+  PBW_OP_ITERATE,  // .[]
+  PBW_OP_DESCEND,  // `..`; or with a type's name as its operand, `find`.
+  PBW_OP_RANGE,    // Operands: from, up to, by.
+  PBW_OP_INPUTS,
+  PBW_OP_NATIVE,  // Operands: the arguments of `builtin`. `slot` is the call's `wanted`.
+  PBW_OP_OBJECT,  // Operands: keys and values in turn.
+  PBW_OP_NEW_ARRAY,
+  PBW_OP_APPEND,
+
+  PBW_OP_JUMP,
+  PBW_OP_BRANCH,  // Takes the slot into the register, and jumps if what was there is false.
+  PBW_OP_FORK,    // Leaves a choice to go on at `target` with the same value.
+  PBW_OP_AFTER,   // The same without the value: for what follows a loop.
+  PBW_OP_BACKTRACK,
+  PBW_OP_MARK,         // Notes in a slot how many choices there are.
+  PBW_OP_CUT,          // Drops those made since.
+  PBW_OP_ALTERNATIVE,  // Passes a true value, and cancels the marked choice.
+  PBW_OP_TRY,          // Leaves a choice that catches errors at `target`.
+  PBW_OP_TRY_END,      // From here on, errors pass the marked choice.
+
+  PBW_OP_LOCATE,  // Starts to track where values come from.
+  PBW_OP_PATH,    // Gives the path since the LOCATE of that slot; if optional, not of unset fields.
+  PBW_OP_ORDER,   // Puts the paths in the slot in the order in which they are changed.
+  PBW_OP_FETCH,   // Reads at the path of the update whose slots start at `slot`.
+  PBW_OP_PUT,     // Writes there.
+  PBW_OP_EXTEND,  // The same, for a value that starts with the elements that were read.
+
+  PBW_OP_ENTER,         // Heads a function with `slot` slots. Never run.
+  PBW_OP_CALL,          // Operands: each a CLOSURE, or the LOAD of one.
+  PBW_OP_CALL_CLOSURE,  // The one in the slot.
+  PBW_OP_CLOSURE,
+  PBW_OP_RETURN,
+  PBW_OP_YIELD,
+} pbw_opcode;
+
+// Every frame starts with these slots.
+enum {
+  PBW_SLOT_OUTER,   // The frame of the enclosing function.
+  PBW_SLOT_CALLER,  // Its `view.size` is the depth of calls.
+  PBW_SLOT_FIRST,
+};
+
+typedef struct pbw_instruction {
+  uint8_t op;
+  bool is_optional;  // Followed by "?".
+  bool is_tail;      // A call that its function ends with.
+  uint32_t hops;     // How many functions further out the slot or the callee is.
+  uint32_t slot;
+  uint32_t count;
+  uint32_t target;
+  uint32_t offset;  // In the expression.
+  union {
+    const pbw_item* constant;
+    const struct pbw_builtin* builtin;
+  };
+  const pbw_field* field;
+} pbw_instruction;
+
+typedef struct pbw_program_argument {
+  pbw_text text;  // Named "$NAME", or "$" if it is positional.
+  bool is_json;
+} pbw_program_argument;
+
+// Immutable once compiled.
+typedef struct pbw_program {
+  pbw_budget budget;
+  pbw_arena arena;
+  pbw_query_settings settings;
+  PBW_VECTOR(pbw_instruction) code;  // Starts with the ENTER of the whole query.
+  pbw_program_argument* arguments;
+  size_t argument_count;
+  // For $ARGS and $ENV, which are made only if they are used. They are numbered after the
+  // arguments.
+  bool uses_arguments;
+  const char** environment;  // Ends in NULL. NULL if it is not used.
+  bool reads_inputs;
+  bool has_effects;  // It logs or halts, so its runs must be made in order.
+} pbw_program;
+
+enum { PBW_ARGUMENT_ARGS, PBW_ARGUMENT_ENV };
+
+// `program` must not move afterwards. Free it after a failure too.
+PBW_MUST_USE pbw_status pbw_program_compile(pbw_program* program, const pbw_type* type,
+                                            pbw_bytes text, const pbw_query_options* options,
+                                            pbw_error** error);
+void pbw_program_free(pbw_program* program);
+
+#endif

@@ -1,0 +1,40 @@
+// What is known of a value before any data is read. It only serves to resolve names early and to
+// refuse wrong ones: the machine never relies on it.
+#ifndef ENGINE_QUERY_COMPILE_SHAPE_H
+#define ENGINE_QUERY_COMPILE_SHAPE_H
+
+#include "engine/query/compile/program.h"
+
+typedef enum pbw_shape_kind {
+  PBW_SHAPE_UNKNOWN,
+  PBW_SHAPE_NOTHING,  // No value ever comes.
+  PBW_SHAPE_SCALAR,   // `of` is the field that it is a value of.
+  PBW_SHAPE_ENUM,
+  PBW_SHAPE_MESSAGE,
+  PBW_SHAPE_MAP,  // `of` is the field.
+} pbw_shape_kind;
+
+// Any of these may also be null.
+typedef struct pbw_shape {
+  uint32_t kind;
+  uint32_t arrays;  // How many levels of arrays are around it.
+  const void* of;
+} pbw_shape;
+
+#define PBW_UNKNOWN_SHAPE ((pbw_shape){PBW_SHAPE_UNKNOWN, 0, NULL})
+#define PBW_NO_SHAPE ((pbw_shape){PBW_SHAPE_NOTHING, 0, NULL})
+
+pbw_shape pbw_shape_of_type(const pbw_type* type);
+pbw_shape pbw_shape_either(pbw_shape a, pbw_shape b);
+pbw_shape pbw_shape_array(pbw_shape element);
+// Of an array's elements or a map's values.
+pbw_shape pbw_shape_element(const pbw_program* program, pbw_shape container);
+
+// Follows `.name`, and gives its field if that is known. A failure has no position.
+PBW_MUST_USE pbw_status pbw_shape_follow(const pbw_program* program, pbw_shape* shape,
+                                         pbw_bytes name, const pbw_field** field,
+                                         pbw_error** error);
+// Fails, without a position, if the shape is an enum that lacks the name.
+PBW_MUST_USE pbw_status pbw_shape_check_name(pbw_shape shape, pbw_bytes name, pbw_error** error);
+
+#endif

@@ -1,0 +1,16 @@
+load("//engine:layers.bzl", "engine_library")
+
+engine_library(
+    name = "records",
+    deps = [
+        "//descriptors/foreign",
+        "//engine/base",
+        "//engine/envelope",
+        "//engine/format/common",
+        "//engine/message",
+        "//engine/schema",
+        "//engine/tree",
+        "//engine/view",
+        "//engine/wire",
+    ],
+)

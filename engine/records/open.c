@@ -1,0 +1,301 @@
+// Opening a stream: where its bytes come from, and how they are compressed, framed and written.
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "engine/base/folder.h"
+#include "engine/base/utf8.h"
+#include "engine/records/stream.h"
+
+#define TEXT(start, description) {0, {start, sizeof(start) - 1}, true, description},
+#define BINARY(offset, bytes, description) {offset, {bytes, sizeof(bytes) - 1}, false, description},
+static const pbw_signature kForeignFiles[] = {
+#include "descriptors/foreign/signatures.inc"
+};
+
+// One call of pbw_stream_open or its kin. It must not be moved.
+typedef struct opening {
+  pbw_stream_options options;
+  pbw_catalog own_catalog;
+  pbw_stream* stream;
+  pbw_error** error;
+} opening;
+
+static pbw_status begin(opening* self, const pbw_stream_options* options, pbw_error** error) {
+  pbw_catalog_init(&self->own_catalog);
+  self->error = error;
+  self->stream = NULL;
+  PBW_TRY(PBW_COPY_OPTIONS(&self->options, options, error));
+  options = &self->options;
+  if (!options->catalog) self->options.catalog = &self->own_catalog;
+  pbw_limits limits;
+  PBW_TRY(pbw_limits_resolve(options->limits, &limits, error));
+  pbw_stream* stream = self->stream = pbw_stream_new();
+  if (!stream) return pbw_fail_memory(error);
+  if ((unsigned)options->format > PBW_FORMAT_TEXT ||
+      (unsigned)options->framing > PBW_FRAMING_LINES ||
+      (unsigned)options->compression > PBW_COMPRESSION_ZLIB) {
+    return pbw_fail(error, PBW_ERROR_ARGUMENT, "no such format, framing or compression");
+  }
+  stream->warnings = options->warnings;
+  stream->traits = (pbw_stream_traits){
+      .format = options->no_type ? PBW_FORMAT_BINARY : options->format,
+      .compression = options->compression,
+      .limits = limits,
+      .skip_corrupt = options->skip_corrupt,
+      .salvage = options->salvage,
+      .checked = options->checked,
+      .ignore_unknown = options->ignore_unknown,
+  };
+  stream->frames.framing = options->framing;
+  stream->frames.max_record_size = stream->traits.limits.max_record_size;
+  return PBW_OK;
+}
+
+static pbw_status keep_names(opening* self, const char* path) {
+  const char* name = self->options.name;
+  size_t name_size = name ? strlen(name) + 1 : 0;
+  size_t path_size = path ? strlen(path) + 1 : 0;
+  pbw_stream_traits* traits = &self->stream->traits;
+  if (!(traits->names = pbw_chunk_new(NULL, name_size + path_size)))
+    return pbw_fail_memory(self->error);
+  char* room = pbw_chunk_data(traits->names);
+  if (path) traits->path = memcpy(room + name_size, path, path_size);
+  traits->name = name ? memcpy(room, name, name_size) : traits->path;
+  return PBW_OK;
+}
+
+// ---- Where the bytes come from ----
+
+static pbw_status read_source(void* context, char* data, size_t capacity, size_t* size,
+                              pbw_error** error) {
+  const pbw_source* source = context;
+  int failure = source->read(source->context, data, capacity, size);
+  if (!failure) return PBW_OK;
+  *size = 0;
+  return source->read == pbw_file_read ? pbw_fail_read(error, failure, NULL)
+                                       : pbw_fail_errno(error, failure, "read", NULL);
+}
+
+static void use_source(pbw_stream* stream, const pbw_source* source) {
+  stream->source = *source;
+  pbw_input_init_supplied(&stream->frames.input, &(pbw_supply){read_source, &stream->source},
+                          stream->traits.names, stream->traits.limits.max_memory);
+}
+
+static pbw_status use_fd(opening* self) {
+  pbw_stream* stream = self->stream;
+  struct stat info;
+  if (fstat(stream->fd, &info) != 0) return pbw_fail_errno(self->error, errno, "read", NULL);
+  off_t position = S_ISREG(info.st_mode) ? lseek(stream->fd, 0, SEEK_CUR) : -1;
+  if (position >= 0 && position < info.st_size) stream->size = (uint64_t)(info.st_size - position);
+  stream->file = (pbw_file){
+      .fd = stream->fd, .poll = self->options.poll, .has_offset = stream->owns_fd && position == 0};
+  if (position != 0 || stream->size == 0 || self->options.no_mapping) {
+    use_source(stream, &(pbw_source){pbw_file_read, &stream->file});
+    return PBW_OK;
+  }
+  pbw_chunk* chunk = pbw_chunk_new(stream->traits.names, 0);
+  if (!chunk) return pbw_fail_memory(self->error);
+  pbw_status status =
+      pbw_content_load_fd(&chunk->content, stream->fd, NULL, true, NULL, self->error);
+  pbw_input_init_whole(&stream->frames.input, chunk, chunk->content.bytes);
+  return status;
+}
+
+// Small records are all looked at, and then reading them into one warm buffer beats taking a page
+// fault and a cache miss for each.
+static void prefer_reading(pbw_stream* stream) {
+  enum { kSmallRecord = 32 << 10 };
+  pbw_input* input = &stream->frames.input;
+  if (!input->resident || stream->frames.framing == PBW_FRAMING_SINGLE) return;
+  pbw_bytes start = {input->at, PBW_MIN(pbw_input_window(input).size, (size_t)kSmallRecord)};
+  pbw_frames frames = pbw_frames_of(start, stream->frames.framing);
+  pbw_frame frame;
+  if (pbw_frames_next(&frames, &frame, NULL) != PBW_OK || frame.bytes.size == start.size) return;
+  pbw_input_free(input);
+  use_source(stream, &(pbw_source){pbw_file_read, &stream->file});
+}
+
+static bool find_in_folder(const pbw_schema* schema, const char* folder, char path[PATH_MAX]) {
+  const char* slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
+  for (size_t i = 0; i < schema->hints.root_count; i++) {
+    const pbw_root* root = &schema->hints.roots[i];
+    for (size_t j = 0; j < root->folder_file_count; j++) {
+      int size = snprintf(path, PATH_MAX, "%s%s%s", folder, slash, root->folder_files[j]);
+      if (size < PATH_MAX && access(path, F_OK) == 0) return true;
+    }
+  }
+  return false;
+}
+
+static pbw_status resolve_folder(opening* self, const char* folder, char path[PATH_MAX]) {
+  pbw_stream_options options = self->options;
+  const pbw_schema* schema = options.type ? options.type->schema : options.schema;
+  if (schema && find_in_folder(schema, folder, path)) return PBW_OK;
+  options.no_hints = false;
+  pbw_status status;
+  for (size_t i = 0; (status = pbw_catalog_bundle(&options, i, &schema, self->error)) == PBW_OK;
+       i++) {
+    if (find_in_folder(schema, folder, path)) return PBW_OK;
+  }
+  if (status != PBW_END) return status;
+  status =
+      pbw_fail(self->error, PBW_ERROR_IO,
+               "this is a folder, and holds no file that stands for it; name the files inside");
+  pbw_error_set_file(self->error, folder);
+  return status;
+}
+
+static pbw_status use_path(opening* self, const char* path) {
+  char inner[PATH_MAX];
+  size_t folder_size = pbw_is_folder(path) ? strlen(path) : 0;
+  if (folder_size) {
+    PBW_TRY(resolve_folder(self, path, inner));
+    path = inner;
+  }
+  PBW_TRY(keep_names(self, path));
+  self->stream->traits.folder = (pbw_bytes){self->stream->traits.path, folder_size};
+  self->stream->fd = pbw_open_to_read(path, &self->options.poll);
+  if (self->stream->fd < 0) return pbw_fail_errno(self->error, errno, "open", path);
+  self->stream->owns_fd = true;
+  return use_fd(self);
+}
+
+// ---- What they are ----
+
+static pbw_status unwrap(pbw_stream* stream, pbw_error** error) {
+  pbw_stream_traits* traits = &stream->traits;
+  pbw_input* input = &stream->frames.input;
+  if (!traits->compression) PBW_TRY(pbw_sniff_compression(input, &traits->compression, error));
+  if (traits->compression == PBW_COMPRESSION_NONE) return PBW_OK;
+  stream->packed = *input;
+  pbw_input_init_supplied(input, &(pbw_supply){pbw_inflater_read, &stream->inflater}, traits->names,
+                          traits->limits.max_memory);
+  return pbw_inflater_init(&stream->inflater, &stream->packed, traits->limits.max_expansion, error);
+}
+
+// Damage to the data can wait until reading reaches it. Any other failure may have misled us.
+static pbw_status check_input(pbw_input* input, pbw_error** error) {
+  bool can_wait = input->failure && pbw_error_status(input->failure) == PBW_ERROR_DATA &&
+                  input->at < input->end;
+  return can_wait ? PBW_OK : pbw_input_take_failure(input, error);
+}
+
+static pbw_status examine(opening* self) {
+  pbw_stream* stream = self->stream;
+  pbw_stream_traits* traits = &stream->traits;
+  pbw_input* input = &stream->frames.input;
+  pbw_error** error = self->error;
+  PBW_TRY(unwrap(stream, error));
+
+  pbw_file_name name;
+  pbw_read_file_name(pbw_stream_name(stream), &name);
+  pbw_input_fill(input, 1);
+  pbw_sniff_layout(input, &name, &traits->format, &stream->frames.framing);
+  PBW_TRY(check_input(input, error));
+  pbw_framing framing = stream->frames.framing;
+  if (framing == PBW_FRAMING_LINES && traits->format != PBW_FORMAT_JSON) {
+    return pbw_fail(error, PBW_ERROR_ARGUMENT, "only JSON can be read as lines");
+  }
+  stream->frames.ends_lines_with_cr = framing == PBW_FRAMING_LINES && pbw_sniff_cr_lines(input);
+  const char* foreign = pbw_sniff_foreign(input, framing, kForeignFiles, PBW_COUNT(kForeignFiles));
+  if (foreign) return pbw_fail(error, PBW_ERROR_DATA, "this is %s", foreign);
+  if (traits->format != PBW_FORMAT_BINARY &&
+      (framing == PBW_FRAMING_SINGLE || framing == PBW_FRAMING_LINES)) {
+    size_t start;
+    PBW_TRY(pbw_text_start(&(pbw_text){traits->name, input->at, pbw_input_window(input).size, 0},
+                           &start, error));
+  }
+  prefer_reading(stream);
+  if (self->options.no_type) return PBW_OK;
+
+  pbw_error* failure = NULL;
+  pbw_status status = pbw_stream_find_type(stream, &self->options, &name, &failure);
+  if (status == PBW_OK) return check_input(input, error);
+  if ((status == PBW_ERROR_NOT_FOUND || status == PBW_ERROR_DATA) && input->failure) {
+    pbw_error_free(failure);
+    return pbw_input_take_failure(input, error);
+  }
+  pbw_error_append(error, failure);
+  return status;
+}
+
+static pbw_status finish(opening* self, pbw_status status, pbw_stream** stream) {
+  if (status == PBW_OK) status = examine(self);
+  if (status == PBW_OK && self->stream->owns_fd && !self->stream->source.read) {
+    close(self->stream->fd);
+    self->stream->owns_fd = false;
+  } else if (status != PBW_OK) {
+    if (self->stream) pbw_error_set_file(self->error, self->stream->traits.name);
+    pbw_stream_close(self->stream);
+  }
+  *stream = status == PBW_OK ? self->stream : NULL;
+  pbw_catalog_clear(&self->own_catalog);
+  return status;
+}
+
+// ---- The public calls ----
+
+pbw_status pbw_stream_open(const char* path, const pbw_stream_options* options, pbw_stream** stream,
+                           pbw_error** error) {
+  opening self;
+  pbw_status status = begin(&self, options, error);
+  if (status == PBW_OK) status = use_path(&self, path);
+  return finish(&self, status, stream);
+}
+
+pbw_status pbw_stream_open_fd(int fd, const pbw_stream_options* options, pbw_stream** stream,
+                              pbw_error** error) {
+  opening self;
+  pbw_status status = begin(&self, options, error);
+  if (status == PBW_OK) status = keep_names(&self, NULL);
+  if (status == PBW_OK) {
+    self.stream->fd = fd;
+    status = use_fd(&self);
+  }
+  return finish(&self, status, stream);
+}
+
+pbw_status pbw_stream_open_source(const pbw_source* source, const pbw_stream_options* options,
+                                  pbw_stream** stream, pbw_error** error) {
+  opening self;
+  pbw_status status = begin(&self, options, error);
+  if (status == PBW_OK) status = keep_names(&self, NULL);
+  if (status == PBW_OK) use_source(self.stream, source);
+  return finish(&self, status, stream);
+}
+
+pbw_status pbw_stream_open_memory(const char* data, size_t size, void (*release)(void* context),
+                                  void* context, const pbw_stream_options* options,
+                                  pbw_stream** stream, pbw_error** error) {
+  opening self;
+  pbw_status status = begin(&self, options, error);
+  if (status == PBW_OK) status = keep_names(&self, NULL);
+  pbw_chunk* chunk =
+      status == PBW_OK ? pbw_chunk_new(self.stream->traits.names, release ? 0 : size) : NULL;
+  if (chunk) {
+    chunk->release = release;
+    chunk->context = context;
+    if (!release && size) data = memcpy(pbw_chunk_data(chunk), data, size);
+    pbw_input_init_whole(&self.stream->frames.input, chunk, (pbw_bytes){data, size});
+    self.stream->size = size;
+  } else {
+    if (release) release(context);
+    if (status == PBW_OK) status = pbw_fail_memory(error);
+  }
+  return finish(&self, status, stream);
+}
+
+pbw_status pbw_message_open(const char* path, const pbw_stream_options* options,
+                            pbw_message** message, pbw_error** error) {
+  *message = NULL;
+  pbw_stream* stream;
+  PBW_TRY(pbw_stream_open(path, options, &stream, error));
+  pbw_status status = pbw_stream_only(stream, message, error);
+  pbw_stream_close(stream);
+  return status;
+}

@@ -1,0 +1,301 @@
+#include "engine/records/sniff.h"
+
+#include "engine/base/utf8.h"
+#include "engine/envelope/compression.h"
+#include "engine/envelope/framing.h"
+#include "engine/wire/wire.h"
+
+// ---- Names ----
+
+static const struct ending {
+  const char* text;
+  pbw_format format;
+  pbw_framing framing;
+  bool is_loose;  // People save other formats under it too, so the content decides.
+} kEndings[] = {
+    {".json", PBW_FORMAT_JSON, PBW_FRAMING_AUTO, false},
+    {".jsonl", PBW_FORMAT_JSON, PBW_FRAMING_LINES, false},
+    {".ndjson", PBW_FORMAT_JSON, PBW_FRAMING_LINES, false},
+    {".txtpb", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
+    {".textproto", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
+    {".textpb", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
+    {".pbtxt", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
+    {".pbtext", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
+    {".prototxt", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
+    {".asciipb", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
+    {".txt", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, true},
+    {".tfrecord", PBW_FORMAT_BINARY, PBW_FRAMING_TFRECORD, true},
+    {".tfrecords", PBW_FORMAT_BINARY, PBW_FRAMING_TFRECORD, true},
+    {".tfrec", PBW_FORMAT_BINARY, PBW_FRAMING_TFRECORD, true},
+    {".pb", PBW_FORMAT_BINARY, PBW_FRAMING_AUTO, true},
+    {".binpb", PBW_FORMAT_BINARY, PBW_FRAMING_AUTO, true},
+    {".bin", PBW_FORMAT_BINARY, PBW_FRAMING_AUTO, true},
+};
+
+static char lower(char c) { return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c); }
+
+// The entry for the last ending of a name, which a shard's "-00001-of-00004" may follow.
+static const struct ending* find_ending(const char* name) {
+  const char* dot = strrchr(name, '.');
+  if (!dot) return NULL;
+  pbw_bytes text = {dot, strcspn(dot, "-*")};
+  for (size_t i = 0; i < PBW_COUNT(kEndings); i++) {
+    if (pbw_bytes_equal(text, pbw_bytes_of(kEndings[i].text))) return &kEndings[i];
+  }
+  return NULL;
+}
+
+void pbw_read_file_name(const char* path, pbw_file_name* name) {
+  *name = (pbw_file_name){0};
+  const char* slash = strrchr(path, '/');
+  const char* base = slash ? slash + 1 : path;
+  for (size_t i = 0; base[i] && i + 1 < sizeof name->base; i++) name->base[i] = lower(base[i]);
+
+  static const char* const kCompressed[] = {".gz", ".gzip", ".zlib", ".zz", ".z"};
+  char* dot = strrchr(name->base, '.');
+  for (size_t i = 0; dot && i < PBW_COUNT(kCompressed); i++) {
+    if (strcmp(dot, kCompressed[i]) != 0) continue;
+    name->compression = dot[1] == 'g' ? PBW_COMPRESSION_GZIP : PBW_COMPRESSION_ZLIB;
+    *dot = '\0';
+  }
+  const struct ending* ending = find_ending(name->base);
+  if (ending) {
+    name->usual_format = ending->format;
+    name->format = ending->is_loose ? PBW_FORMAT_AUTO : ending->format;
+    name->framing = ending->framing;
+  }
+}
+
+bool pbw_is_generic_pattern(const char* pattern) {
+  return pattern[0] == '*' && strrchr(pattern, '.') == pattern + 1 && find_ending(pattern);
+}
+
+// ---- Content ----
+
+static bool starts_with(pbw_bytes bytes, const char* prefix) {
+  size_t size = strlen(prefix);
+  return bytes.size >= size && memcmp(bytes.data, prefix, size) == 0;
+}
+
+static bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
+
+static pbw_bytes after_space(pbw_bytes text) {
+  size_t start = starts_with(text, PBW_UTF8_BOM) ? 3 : 0;
+  while (start < text.size && is_space(text.data[start])) start++;
+  return (pbw_bytes){text.data + start, text.size - start};
+}
+
+bool pbw_is_white_space(pbw_bytes text) { return after_space(text).size == 0; }
+
+// Text, and files of other kinds, hardly ever do.
+static bool starts_as_wire(pbw_bytes bytes) { return !pbw_find_early_fault(bytes); }
+
+static bool divides_at_lengths(pbw_bytes bytes, size_t width, bool is_big_endian) {
+  enum { kEnoughRecords = 16 };
+  size_t count = 0;
+  for (size_t tries = 0; bytes.size && count < kEnoughRecords && tries < 1024; tries++) {
+    if (bytes.size < width) return false;
+    uint64_t size = 0;
+    for (size_t i = 0; i < width; i++)
+      size = size << 8 | (uint8_t)bytes.data[is_big_endian ? i : width - 1 - i];
+    if (size > bytes.size - width || !starts_as_wire((pbw_bytes){bytes.data + width, size}))
+      return false;
+    bytes = (pbw_bytes){bytes.data + width + size, bytes.size - width - size};
+    count += size != 0;
+  }
+  return count;
+}
+
+const char* pbw_sniff_fixed_lengths(pbw_bytes bytes) {
+  // The widest first, since the zeros of a wide length also read as empty records of a narrow one.
+  static const char* const kDescriptions[][2] = {{"8 bytes, little-endian", "8 bytes, big-endian"},
+                                                 {"4 bytes, little-endian", "4 bytes, big-endian"}};
+  if (starts_as_wire(bytes)) return NULL;
+  for (size_t i = 0; i < PBW_COUNT(kDescriptions); i++) {
+    for (int is_big_endian = 0; is_big_endian < 2; is_big_endian++) {
+      if (divides_at_lengths(bytes, (size_t)8 >> i, is_big_endian))
+        return kDescriptions[i][is_big_endian];
+    }
+  }
+  return NULL;
+}
+
+static bool has_control_bytes(pbw_bytes bytes) {
+  for (size_t i = 0; i < PBW_MIN(bytes.size, (size_t)1024); i++) {
+    if ((uint8_t)bytes.data[i] < ' ' && !is_space(bytes.data[i])) return true;
+  }
+  return false;
+}
+
+static bool starts_as_tfrecord(pbw_input* input) {
+  return pbw_input_fill(input, PBW_TFRECORD_HEADER_SIZE) && pbw_is_tfrecord_header(input->at);
+}
+
+// No message starts with a length in eight bytes, since a zero is not a tag. With a sound record
+// after it, it is a header whose checksum was damaged.
+static bool starts_as_damaged_tfrecord(pbw_bytes bytes) {
+  bytes.size = PBW_MIN(bytes.size, (size_t)128 << 10);
+  if (bytes.size < PBW_TFRECORD_HEADER_SIZE || starts_as_wire(bytes)) return false;
+  size_t zeros = 0;
+  for (size_t i = 3; i < 8; i++) zeros += bytes.data[i] == 0;
+  if (zeros < 4) return false;
+  pbw_frames frames = pbw_frames_of(bytes, PBW_FRAMING_TFRECORD);
+  pbw_frame frame;
+  pbw_status status = pbw_frames_next(&frames, &frame, NULL);
+  if (status != PBW_OK) status = pbw_frames_next(&frames, &frame, NULL);
+  return status == PBW_OK;
+}
+
+pbw_status pbw_sniff_compression(pbw_input* input, pbw_compression* compression,
+                                 pbw_error** error) {
+  *compression = PBW_COMPRESSION_NONE;
+  if (pbw_input_fill(input, 1) && input->at[0] == 0x1F && pbw_input_fill(input, 3) &&
+      starts_with(pbw_input_window(input), "\x1F\x8B\x08")) {
+    if (!starts_as_tfrecord(input)) *compression = PBW_COMPRESSION_GZIP;
+    return PBW_OK;
+  }
+  bool is_zlib;
+  PBW_TRY(pbw_starts_as_zlib(input, &is_zlib, error));
+  if (is_zlib && !starts_as_tfrecord(input)) *compression = PBW_COMPRESSION_ZLIB;
+  return PBW_OK;
+}
+
+// A comment, or a name before its value.
+static bool starts_as_text_format(pbw_bytes text) {
+  if (text.size == 0 || text.data[0] == '#' || text.data[0] == '[') return true;
+  size_t size = 0;
+  for (; size < text.size; size++) {
+    char c = lower(text.data[size]);
+    if (!((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_')) break;
+  }
+  pbw_bytes rest = after_space((pbw_bytes){text.data + size, text.size - size});
+  return size && rest.size && strchr(":{<[#", rest.data[0]);
+}
+
+static bool starts_as_json(pbw_bytes text) {
+  // An array is not a message, but the JSON reader is the one to say so.
+  if (starts_with(text, "[")) text = after_space((pbw_bytes){text.data + 1, text.size - 1});
+  if (!starts_with(text, "{")) return false;
+  text = after_space((pbw_bytes){text.data + 1, text.size - 1});
+  return text.size == 0 || strchr("\"'}", text.data[0]) || starts_as_text_format(text);
+}
+
+// For a text reader to refuse by name. Neither mark is the start of a valid tag.
+static bool starts_as_utf16(pbw_bytes bytes) {
+  if (starts_with(bytes, "\xFF\xFE") || starts_with(bytes, "\xFE\xFF")) return true;
+  if (bytes.size < 16 || starts_as_wire(bytes)) return false;
+  size_t low = bytes.data[0] == 0;
+  for (size_t i = 0; i < 16; i += 2) {
+    char c = bytes.data[i + low];
+    if (bytes.data[i + !low] || (c < ' ' && !is_space(c))) return false;
+  }
+  return true;
+}
+
+// A string in field 1 starts with a newline, and all the rest of it may be printable.
+static bool is_all_field_one(pbw_bytes bytes) {
+  const char* at = bytes.data;
+  const char* end = at + bytes.size;
+  for (pbw_record record; at && at < end && *at == '\n';) at = pbw_read_record(at, end, &record);
+  return at == end;
+}
+
+static pbw_format sniff_format(pbw_input* input) {
+  pbw_bytes bytes = pbw_input_window(input);
+  if (starts_with(bytes, "{\"") && !has_control_bytes(bytes)) return PBW_FORMAT_JSON;
+
+  pbw_input_fill(input, 4096);
+  bytes = pbw_input_window(input);
+  if (starts_as_utf16(bytes)) return PBW_FORMAT_TEXT;
+  if (bytes.size == 0 || has_control_bytes(bytes)) return PBW_FORMAT_BINARY;
+  if (is_all_field_one(bytes) && bytes.data[bytes.size - 1] != '\n') return PBW_FORMAT_BINARY;
+  pbw_bytes text = after_space(bytes);
+  if (starts_as_json(text)) return PBW_FORMAT_JSON;
+  bool is_line_or_ascii = bytes.data[bytes.size - 1] == '\n' || !starts_as_wire(bytes) ||
+                          (bytes.data[0] != '\n' && text.size > 4);
+  return starts_as_text_format(text) && is_line_or_ascii ? PBW_FORMAT_TEXT : PBW_FORMAT_BINARY;
+}
+
+// Inside one JSON value, a line that ends in "}" is never followed by one that starts with "{".
+static bool starts_as_lines(pbw_input* input, size_t longest_line) {
+  bool has_ended_line = false;
+  char last = '\0';
+  size_t index = pbw_input_window(input).size - after_space(pbw_input_window(input)).size;
+  while (index < longest_line && pbw_input_fill(input, index + 1)) {
+    pbw_bytes rest = {input->at + index,
+                      PBW_MIN(pbw_input_window(input).size, longest_line) - index};
+    if (has_ended_line) {
+      pbw_bytes next = after_space(rest);
+      if (next.size) return next.data[0] == '{';
+    } else {
+      const char* newline = memchr(rest.data, '\n', rest.size);
+      if (newline) rest.size = (size_t)(newline - rest.data);
+      size_t size = rest.size;
+      while (size && is_space(rest.data[size - 1])) size--;
+      if (size) last = rest.data[size - 1];
+      if (newline && last != '}') return false;
+      has_ended_line = newline != NULL;
+    }
+    index += rest.size;
+  }
+  return false;
+}
+
+bool pbw_sniff_cr_lines(pbw_input* input) {
+  enum { kLongestLine = 256 << 10 };
+  for (size_t i = 0; i < kLongestLine && pbw_input_fill(input, i + 1) && input->at[i] != '\n';
+       i++) {
+    if (i >= 2 && memcmp(input->at + i - 2, "}\r{", 3) == 0) return true;
+  }
+  return false;
+}
+
+void pbw_sniff_layout(pbw_input* input, const pbw_file_name* name, pbw_format* format,
+                      pbw_framing* framing) {
+  if (!*framing && starts_as_tfrecord(input)) *framing = PBW_FRAMING_TFRECORD;
+  if (!*format && *framing == PBW_FRAMING_LINES) *format = PBW_FORMAT_JSON;
+  if (!*format && *framing > PBW_FRAMING_SINGLE) *format = PBW_FORMAT_BINARY;
+  if (!*format) *format = name->format ? name->format : sniff_format(input);
+  if (*framing) return;
+
+  *framing = PBW_FRAMING_SINGLE;
+  if (*format == PBW_FORMAT_JSON) {
+    // Where the name says plain JSON, a huge line is not worth a pass of its own.
+    size_t longest_line = name->format == PBW_FORMAT_JSON ? 4 << 20 : SIZE_MAX;
+    if (name->framing == PBW_FRAMING_LINES || starts_as_lines(input, longest_line) ||
+        pbw_sniff_cr_lines(input))
+      *framing = PBW_FRAMING_LINES;
+  } else if (*format == PBW_FORMAT_BINARY) {
+    pbw_input_fill(input, 128 << 10);
+    pbw_bytes bytes = pbw_input_window(input);
+    bool is_named = name->framing == PBW_FRAMING_TFRECORD;
+    if (is_named ? bytes.size == 0 || !starts_as_wire(bytes) : starts_as_damaged_tfrecord(bytes)) {
+      *framing = PBW_FRAMING_TFRECORD;
+    }
+  }
+}
+
+static bool has_signature(pbw_bytes bytes, const pbw_signature* signature) {
+  if (signature->is_text) bytes = after_space(bytes);
+  if (bytes.size < signature->offset + signature->mark.size) return false;
+  for (size_t i = 0; i < signature->mark.size; i++) {
+    char c = bytes.data[signature->offset + i];
+    if ((signature->is_text ? lower(c) : c) != signature->mark.data[i]) return false;
+  }
+  return true;
+}
+
+const char* pbw_sniff_foreign(const pbw_input* input, pbw_framing framing,
+                              const pbw_signature* signatures, size_t count) {
+  pbw_bytes bytes = pbw_input_window(input);
+  if (bytes.size >= PBW_TFRECORD_HEADER_SIZE && pbw_is_tfrecord_header(bytes.data)) return NULL;
+  for (size_t i = 0; i < count; i++) {
+    if (!has_signature(bytes, &signatures[i])) continue;
+    // A mark further in could be part of a string, in a record or in text.
+    bool may_be_string =
+        signatures[i].offset && (framing == PBW_FRAMING_DELIMITED || framing == PBW_FRAMING_GRPC ||
+                                 !has_control_bytes(bytes));
+    if (!may_be_string && !starts_as_wire(bytes)) return signatures[i].description;
+  }
+  return NULL;
+}

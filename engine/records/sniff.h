@@ -1,0 +1,48 @@
+// What a file's name and first bytes say of its compression, framing and format.
+#ifndef ENGINE_RECORDS_SNIFF_H
+#define ENGINE_RECORDS_SNIFF_H
+
+#include "engine/envelope/input.h"
+#include "pbwalk/stream.h"
+
+typedef struct pbw_file_name {
+  char base[256];           // In lower case, without folders or a compressor's ending.
+  pbw_format format;        // AUTO unless the ending promises JSON or text.
+  pbw_format usual_format;  // What to write under this name, or AUTO.
+  pbw_framing framing;
+  pbw_compression compression;
+} pbw_file_name;
+
+void pbw_read_file_name(const char* path, pbw_file_name* name);
+// Whether a pattern such as "*.pb" names only a format or a framing, and so tells no type.
+bool pbw_is_generic_pattern(const char* pattern);
+
+// Each widens the window only as far as it must, so as not to wait on a live pipe.
+PBW_MUST_USE pbw_status pbw_sniff_compression(pbw_input* input, pbw_compression* compression,
+                                              pbw_error** error);
+// Settles whichever of the two is AUTO.
+void pbw_sniff_layout(pbw_input* input, const pbw_file_name* name, pbw_format* format,
+                      pbw_framing* framing);
+
+// Whether the input starts with JSON objects that only carriage returns part.
+bool pbw_sniff_cr_lines(pbw_input* input);
+
+bool pbw_is_white_space(pbw_bytes text);
+
+// If the bytes divide into messages that each follow a length of fixed width, how that is written,
+// as in "4 bytes, big-endian". Else NULL.
+const char* pbw_sniff_fixed_lengths(pbw_bytes bytes);
+
+// The mark of a file that is not protobuf.
+typedef struct pbw_signature {
+  size_t offset;
+  pbw_bytes mark;
+  bool is_text;  // It may follow white space, and its case does not matter.
+  const char* description;
+} pbw_signature;
+
+// The description of the first signature that the input has, or NULL.
+const char* pbw_sniff_foreign(const pbw_input* input, pbw_framing framing,
+                              const pbw_signature* signatures, size_t count);
+
+#endif

@@ -1,0 +1,335 @@
+// Reading an open stream.
+#include "engine/records/stream.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "engine/format/common/readers.h"
+#include "engine/tree/required.h"
+#include "engine/view/path.h"
+#include "pbwalk/message.h"
+
+// Large enough to make handing it over cheap, small enough to stay in a core's cache.
+enum { kPartSize = 256 << 10 };
+
+pbw_stream* pbw_stream_new(void) {
+  pbw_stream* stream = pbw_budget_resize(NULL, NULL, 0, sizeof *stream);
+  if (stream) *stream = (pbw_stream){0};
+  return stream;
+}
+
+void pbw_stream_close(pbw_stream* stream) {
+  if (!stream) return;
+  pbw_inflater_free(&stream->record_inflater);
+  pbw_inflater_free(&stream->inflater);
+  pbw_input_free(&stream->packed);
+  pbw_input_free(&stream->frames.input);
+  pbw_chunk_release(stream->lent);
+  pbw_chunk_release(stream->traits.names);
+  if (stream->owns_fd) close(stream->fd);
+  pbw_budget_free(NULL, stream, sizeof *stream);
+}
+
+const pbw_type* pbw_stream_type(const pbw_stream* stream) { return stream->traits.type; }
+pbw_format pbw_stream_format(const pbw_stream* stream) { return stream->traits.format; }
+pbw_framing pbw_stream_framing(const pbw_stream* stream) { return stream->frames.framing; }
+const char* pbw_stream_path(const pbw_stream* stream) { return stream->traits.path; }
+uint64_t pbw_stream_record(const pbw_stream* stream) { return stream->frames.record; }
+uint64_t pbw_stream_size(const pbw_stream* stream) { return stream->size; }
+
+pbw_compression pbw_stream_compression(const pbw_stream* stream) {
+  return stream->traits.compression;
+}
+
+const char* pbw_stream_name(const pbw_stream* stream) {
+  return stream->traits.name ? stream->traits.name : "";
+}
+
+uint64_t pbw_stream_position(const pbw_stream* stream) {
+  return pbw_input_offset(stream->inflater.packed ? &stream->packed : &stream->frames.input);
+}
+
+pbw_status pbw_stream_warn_to(const pbw_stream* stream, const pbw_warnings* warnings,
+                              pbw_error* warning, pbw_error** error) {
+  pbw_error_set_file(&warning, stream->traits.name);
+  return pbw_warn(warnings, warning, error);
+}
+
+pbw_status pbw_stream_warn(const pbw_stream* stream, pbw_error* warning, pbw_error** error) {
+  return pbw_stream_warn_to(stream, &stream->warnings, warning, error);
+}
+
+// ---- From a frame to wire bytes ----
+
+PBW_INLINE pbw_origin origin_of(const pbw_stream* stream, const pbw_frame* frame) {
+  return (pbw_origin){
+      .name = stream->traits.name,
+      .type = stream->traits.type,
+      .bytes = frame->bytes,
+      .offset = frame->offset,
+      .record = stream->frames.framing == PBW_FRAMING_SINGLE ? 0 : stream->frames.record,
+      .line = stream->frames.framing == PBW_FRAMING_LINES ? frame->lines_before + 1 : 0,
+      .is_derived = frame->is_compressed || stream->traits.format != PBW_FORMAT_BINARY,
+  };
+}
+
+// A lone message may be whole although its compression is damaged, and then no field is to blame.
+static bool is_cut_in_field(const pbw_stream* stream, const pbw_frame* frame) {
+  if (!frame->is_cut || !frame->bytes.size) return false;
+  if (stream->frames.framing != PBW_FRAMING_SINGLE) return true;
+  const char* at = frame->bytes.data;
+  const char* end = at + frame->bytes.size;
+  for (pbw_record record; at && at < end;) at = pbw_read_record(at, end, &record);
+  return !at;
+}
+
+// Completes the position of a failure in the latest record.
+PBW_COLD static pbw_status locate(const pbw_stream* stream, const pbw_frame* frame,
+                                  pbw_status status, pbw_error** error) {
+  if (status == PBW_END) return status;
+  pbw_origin origin = origin_of(stream, frame);
+  pbw_error_set_file(error, origin.name);
+  if (!frame->is_no_record) pbw_error_set_record(error, origin.record);
+  if (origin.type && !origin.is_derived && is_cut_in_field(stream, frame)) {
+    pbw_out path;
+    pbw_out_init_memory(&path, NULL);
+    pbw_path_to_address(&path, &origin, origin.bytes.data + origin.bytes.size - 1,
+                        stream->traits.limits.max_depth);
+    if (!path.failure) pbw_error_set_path(error, pbw_out_bytes(&path));
+    pbw_out_free(&path);
+  }
+  return status;
+}
+
+pbw_status pbw_stream_inflate_frame(pbw_stream* stream, pbw_frame* frame, pbw_chunk** chunk,
+                                    pbw_error** error) {
+  const pbw_limits* limits = &stream->traits.limits;
+  pbw_input packed;
+  pbw_input_init_whole(&packed, NULL, frame->bytes);
+  pbw_inflater* inflater = &stream->record_inflater;
+  if (inflater->zlib.state) {
+    pbw_inflater_restart(inflater, &packed);
+  } else {
+    PBW_TRY(pbw_inflater_init(inflater, &packed, limits->max_expansion, error));
+  }
+  pbw_input plain;
+  pbw_input_init_supplied(&plain, &(pbw_supply){pbw_inflater_read, inflater}, stream->traits.names,
+                          limits->max_memory);
+  plain.least_capacity = 1024;
+  pbw_status status;
+  if (pbw_input_fill(&plain, PBW_MIN(limits->max_record_size, UINT64_MAX - 1) + 1)) {
+    status =
+        pbw_fail(error, PBW_ERROR_LIMIT, "a record inflates past the limit of %" PRIu64 " bytes",
+                 limits->max_record_size);
+    status = pbw_advise_limit(error, status, "max_record_size");
+  } else {
+    status = pbw_input_take_failure(&plain, error);
+  }
+  if (status == PBW_OK) {
+    frame->bytes = pbw_input_window(&plain);
+    *chunk = pbw_chunk_retain(plain.chunk);
+  }
+  inflater->packed = NULL;
+  pbw_input_free(&plain);
+  return status;
+}
+
+// Moves what was written into a new chunk, without a copy if it is on the heap.
+static pbw_status take_wire(pbw_out* wire, pbw_chunk* parent, pbw_chunk** chunk, pbw_bytes* bytes,
+                            pbw_error** error) {
+  *bytes = pbw_out_bytes(wire);
+  bool is_on_heap = wire->begin != wire->storage;
+  if (!(*chunk = pbw_chunk_new(parent, is_on_heap ? 0 : bytes->size + 1)))
+    return pbw_fail_memory(error);
+  if (is_on_heap) {
+    (*chunk)->content = (pbw_content){*bytes, (size_t)(wire->end - wire->begin), NULL};
+    pbw_out_init_memory(wire, NULL);
+  } else {
+    bytes->data = memcpy(pbw_chunk_data(*chunk), bytes->data, bytes->size);
+  }
+  return PBW_OK;
+}
+
+// Points a frame of JSON or text at its wire bytes, which a new chunk holds.
+static pbw_status parse_frame(const pbw_stream* stream, pbw_frame* frame, pbw_chunk** chunk,
+                              pbw_error** error) {
+  const pbw_stream_traits* traits = &stream->traits;
+  pbw_text text = {traits->name, frame->bytes.data, frame->bytes.size, frame->lines_before};
+  pbw_read_options options = {traits->limits.max_depth, traits->ignore_unknown};
+  pbw_budget budget;
+  pbw_budget_init(&budget, traits->limits.max_memory);
+  pbw_out wire;
+  pbw_out_init_memory(&wire, &budget);
+  pbw_status status = traits->format == PBW_FORMAT_JSON
+                          ? pbw_read_json(&text, traits->type, &options, &wire, error)
+                          : pbw_read_text(&text, traits->type, &options, &wire, error);
+  if (status == PBW_OK) status = pbw_out_finish(&wire, error);
+  if (status == PBW_OK) status = take_wire(&wire, traits->names, chunk, &frame->bytes, error);
+  pbw_out_free(&wire);
+  return status;
+}
+
+PBW_NOINLINE static pbw_status derive(pbw_stream* stream, pbw_frame* frame, pbw_chunk** chunk,
+                                      pbw_error** error) {
+  stream->text = frame->is_compressed ? (pbw_bytes){0} : frame->bytes;
+  if (frame->is_compressed) PBW_TRY(pbw_stream_inflate_frame(stream, frame, chunk, error));
+  if (stream->traits.format == PBW_FORMAT_BINARY) return PBW_OK;
+  pbw_chunk* inflated = *chunk;
+  *chunk = NULL;
+  pbw_status status = parse_frame(stream, frame, chunk, error);
+  pbw_chunk_release(inflated);
+  return status;
+}
+
+// After a failure of framing: PBW_OK if the frame is worth giving all the same.
+PBW_COLD static pbw_status salvage(pbw_stream* stream, const pbw_frame* frame, pbw_status status,
+                                   pbw_error* failure, pbw_error** error) {
+  locate(stream, frame, status, &failure);
+  if (stream->traits.salvage && status == PBW_ERROR_DATA && frame->bytes.size) {
+    return pbw_stream_warn(stream, failure, error);
+  }
+  if (failure) pbw_error_append(error, failure);
+  return status;
+}
+
+pbw_status pbw_stream_read(pbw_stream* stream, pbw_origin* origin, pbw_chunk** chunk,
+                           pbw_error** error) {
+  *chunk = NULL;
+  pbw_frame frame;
+  pbw_error* failure = NULL;
+  pbw_status status = pbw_frames_next(&stream->frames, &frame, &failure);
+  if (PBW_UNLIKELY(status != PBW_OK)) PBW_TRY(salvage(stream, &frame, status, failure, error));
+  *origin = origin_of(stream, &frame);
+  if (PBW_LIKELY(!origin->is_derived)) {
+    *chunk = pbw_chunk_retain(stream->frames.input.chunk);
+    return PBW_OK;
+  }
+  status = derive(stream, &frame, chunk, error);
+  origin->bytes = frame.bytes;
+  return status == PBW_OK ? PBW_OK : locate(stream, &frame, status, error);
+}
+
+// ---- Passing over bad records ----
+
+static pbw_status validate(const pbw_stream* stream, const pbw_origin* origin, pbw_error** error) {
+  if (!origin->type) return PBW_OK;
+  if (stream->traits.format != PBW_FORMAT_BINARY && !stream->traits.checked) return PBW_OK;
+  pbw_budget budget;
+  pbw_budget_init(&budget, stream->traits.limits.max_memory);
+  pbw_reader reader;
+  pbw_reader_init(&reader, &stream->traits.limits, &budget);
+  reader.error = error;
+  reader.origin = origin;
+  pbw_view view = pbw_view_of_wire(origin->type, origin->bytes);
+  pbw_status status = pbw_check_wire(&reader, &view, !stream->traits.checked);
+  pbw_reader_free(&reader);
+  return status;
+}
+
+// PBW_OK, having reported it, if the failure is one that `skip_corrupt` passes over. To pass over a
+// lone message would be to give nothing, as if that were a success.
+static pbw_status forgive(const pbw_stream* stream, pbw_status status, pbw_error* failure,
+                          pbw_error** error) {
+  if (stream->traits.skip_corrupt && pbw_is_fault_of_record(status) &&
+      stream->frames.framing != PBW_FRAMING_SINGLE) {
+    return pbw_stream_warn(stream, failure, error);
+  }
+  if (failure) pbw_error_append(error, failure);
+  return status;
+}
+
+static pbw_status read_sound(pbw_stream* stream, pbw_origin* origin, pbw_chunk** chunk,
+                             pbw_error** error) {
+  if (PBW_LIKELY(!stream->traits.skip_corrupt && !stream->traits.checked))
+    return pbw_stream_read(stream, origin, chunk, error);
+  for (;;) {
+    pbw_error* failure = NULL;
+    pbw_status status = pbw_stream_read(stream, origin, chunk, &failure);
+    if (status == PBW_OK) status = validate(stream, origin, &failure);
+    if (status == PBW_OK) return PBW_OK;
+    pbw_chunk_release(*chunk);
+    *chunk = NULL;
+    PBW_TRY(forgive(stream, status, failure, error));
+  }
+}
+
+// ---- The public calls ----
+
+pbw_status pbw_stream_next(pbw_stream* stream, pbw_message** message, pbw_error** error) {
+  *message = NULL;
+  if (PBW_UNLIKELY(!stream->traits.type)) {
+    return pbw_fail(error, PBW_ERROR_ARGUMENT, "a stream opened with no type gives only bytes");
+  }
+  pbw_backing backing = {
+      .path = stream->traits.path, .release = pbw_chunk_release, .holds_schema = true};
+  pbw_chunk* chunk;
+  PBW_TRY(read_sound(stream, &backing.origin, &chunk, error));
+  backing.context = chunk;
+  return pbw_message_adopt(&backing, &stream->traits.limits, message, error);
+}
+
+pbw_status pbw_stream_next_bytes(pbw_stream* stream, pbw_bytes* bytes, uint64_t* offset,
+                                 pbw_error** error) {
+  *bytes = (pbw_bytes){0};
+  pbw_chunk_release(stream->lent);
+  pbw_origin origin;
+  PBW_TRY(read_sound(stream, &origin, &stream->lent, error));
+  *bytes = origin.bytes;
+  if (offset) *offset = origin.offset;
+  return PBW_OK;
+}
+
+pbw_status pbw_stream_only(pbw_stream* stream, pbw_message** message, pbw_error** error) {
+  pbw_status status = pbw_stream_next(stream, message, error);
+  if (status == PBW_END) {
+    status = pbw_fail(error, PBW_ERROR_DATA, "expected one message, but there is none");
+  } else if (status == PBW_OK) {
+    pbw_bytes second;
+    status = pbw_stream_next_bytes(stream, &second, NULL, error);
+    if (status == PBW_END) return PBW_OK;
+    if (status == PBW_OK) {
+      status = pbw_fail(error, PBW_ERROR_DATA,
+                        "expected one message, but this is a stream of several records");
+    }
+    pbw_message_release(*message);
+    *message = NULL;
+  }
+  pbw_error_set_file(error, stream->traits.name);
+  return status;
+}
+
+static pbw_status split_frames(pbw_stream* stream, pbw_frames* frames, pbw_error** error) {
+  for (;;) {
+    pbw_error* failure = NULL;
+    pbw_frame frame;
+    pbw_status status = pbw_frames_split(&stream->frames, kPartSize, frames, &frame, &failure);
+    if (status == PBW_OK) return PBW_OK;
+    locate(stream, &frame, status, &failure);
+    PBW_TRY(forgive(stream, status, failure, error));
+  }
+}
+
+pbw_status pbw_stream_split(pbw_stream* stream, const pbw_warnings* warnings, pbw_stream** part,
+                            pbw_error** error) {
+  *part = NULL;
+  // Both come first, so that running out of memory loses no record. The part has a chunk of its own
+  // so that threads do not contend for one count of references.
+  pbw_stream* made = pbw_stream_new();
+  pbw_chunk* chunk = pbw_chunk_new(NULL, 0);
+  pbw_frames frames;
+  pbw_status status = made && chunk ? split_frames(stream, &frames, error) : pbw_fail_memory(error);
+  if (status != PBW_OK) {
+    pbw_chunk_release(chunk);
+    pbw_stream_close(made);
+    return status;
+  }
+  chunk->parent = pbw_chunk_retain(frames.input.chunk);
+  made->frames = frames;
+  made->frames.input.chunk = chunk;
+  made->traits = stream->traits;
+  pbw_chunk_retain(made->traits.names);
+  if (warnings) made->warnings = *warnings;
+  made->size = stream->size;
+  *part = made;
+  return PBW_OK;
+}

@@ -1,0 +1,12 @@
+load("//engine:layers.bzl", "engine_library")
+
+engine_library(
+    name = "check",
+    deps = [
+        "//engine/base",
+        "//engine/records",
+        "//engine/tensor",
+        "//engine/tree",
+        "//engine/view",
+    ],
+)

@@ -1,0 +1,396 @@
+// Walks two messages side by side.
+#include <stdlib.h>
+
+#include "engine/report/common/well_known.h"
+#include "engine/report/diff/walk.h"
+
+// The elements of one list or map whose differences are written.
+#define SHOWN_ELEMENTS 100
+
+pbw_status pbw_differ_new(pbw_arena* arena, const pbw_type* type, const pbw_diff_options* options,
+                          pbw_out* out, pbw_differ** differ, pbw_error** error) {
+  if (!(options->tolerance >= 0 && options->relative_tolerance >= 0)) {
+    return pbw_fail(error, PBW_ERROR_ARGUMENT, "a tolerance must be 0 or more");
+  }
+  pbw_differ* self = *differ = PBW_NEW(arena, pbw_differ, 1);
+  if (!self) return pbw_fail_budget(error, arena->budget);
+  *self = (pbw_differ){
+      .options = options,
+      .arena = arena,
+      .error = error,
+      .printer = {.out = out, .colour = options->colour && !options->json, .full = options->full}};
+  PBW_TRY(pbw_diff_read_options(self, type));
+  if (out && options->json) pbw_out_char(out, '[');
+  return PBW_OK;
+}
+
+bool pbw_diff_ignores_function(const pbw_differ* self, const pbw_place* place, const char* name) {
+  pbw_field field = {.name = pbw_bytes_of(name), .json_name = pbw_bytes_of(name)};
+  return !pbw_diff_descend(self, place, &(pbw_place){.field = &field});
+}
+
+// ---- Unknown fields ----
+
+static uint32_t number_of(pbw_bytes record) {
+  uint64_t tag;
+  pbw_read_varint(record.data, record.data + record.size, &tag);
+  return PBW_TAG_NUMBER((uint32_t)tag);
+}
+
+static int compare_records(const void* left, const void* right) {
+  const pbw_bytes* a = left;
+  const pbw_bytes* b = right;
+  if (number_of(*a) != number_of(*b)) return number_of(*a) < number_of(*b) ? -1 : 1;
+  return (a->data > b->data) - (a->data < b->data);
+}
+
+// By number, and in their order within one. They are copied together so that addresses tell that.
+static pbw_status sort_unknown(pbw_reader* reader, const pbw_view* message, pbw_spans* records) {
+  pbw_arena* arena = &reader->scratch;
+  pbw_spans runs = {0};
+  PBW_TRY(pbw_view_unknown(reader, arena, message, &runs));
+  size_t size = 0;
+  for (size_t i = 0; i < runs.count; i++) size += runs.items[i].size;
+  char* copy = pbw_arena_alloc(arena, size);
+  if (!copy) return pbw_reader_fail_memory(reader);
+  char* end = copy;
+  for (size_t i = 0; i < runs.count; i++)
+    end = mempcpy(end, runs.items[i].data, runs.items[i].size);
+  pbw_record record;
+  for (const char *at = copy, *next; at < end && (next = pbw_read_record(at, end, &record));
+       at = next) {
+    pbw_bytes* slot = PBW_PUSH(arena, records);
+    if (!slot) return pbw_reader_fail_memory(reader);
+    *slot = (pbw_bytes){at, (size_t)(next - at)};
+  }
+  if (records->count)
+    qsort(records->items, records->count, sizeof *records->items, compare_records);
+  return PBW_OK;
+}
+
+static bool runs_equal(const pbw_unknown_run runs[2]) {
+  if (runs[0].count != runs[1].count) return false;
+  for (size_t i = 0; i < runs[0].count; i++) {
+    pbw_record records[2] = {0};
+    for (int side = 0; side < 2; side++) {
+      pbw_bytes bytes = runs[side].records[i];
+      pbw_read_record(bytes.data, bytes.data + bytes.size, &records[side]);
+    }
+    if (records[0].tag != records[1].tag || records[0].value != records[1].value) return false;
+    pbw_wire_type type = PBW_TAG_WIRE_TYPE(records[0].tag);
+    bool has_payload = type == PBW_WIRE_LENGTH || type == PBW_WIRE_GROUP;
+    if (has_payload && memcmp(records[0].payload, records[1].payload, records[0].value) != 0)
+      return false;
+  }
+  return true;
+}
+
+static PBW_NOINLINE pbw_status compare_unknown(pbw_differ* self, const pbw_place* place,
+                                               const pbw_view* const messages[2]) {
+  if (pbw_diff_ignores_function(self, place, "unknown_fields")) return PBW_OK;
+  pbw_spans sorted[2] = {0};
+  for (int side = 0; side < 2; side++)
+    PBW_TRY(sort_unknown(self->readers[side], messages[side], &sorted[side]));
+  for (size_t at[2] = {0, 0}; at[0] < sorted[0].count || at[1] < sorted[1].count;) {
+    uint32_t number = UINT32_MAX;
+    for (int side = 0; side < 2; side++) {
+      if (at[side] < sorted[side].count)
+        number = PBW_MIN(number, number_of(sorted[side].items[at[side]]));
+    }
+    pbw_unknown_run runs[2] = {0};
+    for (int side = 0; side < 2; side++) {
+      for (; at[side] < sorted[side].count && number_of(sorted[side].items[at[side]]) == number;
+           at[side]++) {
+        if (!runs[side].count++) runs[side].records = &sorted[side].items[at[side]];
+      }
+    }
+    if (!runs_equal(runs)) PBW_TRY(pbw_report_unknown(self, place, number, runs));
+  }
+  return PBW_OK;
+}
+
+// ---- Tensors ----
+
+static void drop_storage(const pbw_tensor_head* head, pbw_members* members) {
+  size_t kept = 0;
+  for (size_t i = 0; i < members->count; i++) {
+    pbw_tensor_role role = pbw_tensor_role_of(head, members->items[i].field);
+    if (role != PBW_TENSOR_VALUES && role != PBW_TENSOR_PLACE)
+      members->items[kept++] = members->items[i];
+  }
+  members->count = kept;
+}
+
+static bool ignores_values(const pbw_differ* self, const pbw_place* place,
+                           const pbw_elements tensors[2]) {
+  for (int side = 0; side < 2; side++) {
+    const pbw_field* storage = tensors[side].state ? tensors[side].head.storage : NULL;
+    if (storage && !pbw_diff_descend(self, place, &(pbw_place){.field = storage})) return true;
+  }
+  return pbw_diff_ignores_function(self, place, "elements");
+}
+
+static pbw_status warn_unread(pbw_differ* self, const pbw_error* reason) {
+  const pbw_warnings* warnings = &self->options->warnings;
+  if (self->has_warned || !warnings->report) return PBW_OK;
+  self->has_warned = true;
+  pbw_error* warning = NULL;
+  pbw_status status = pbw_fail(&warning, PBW_ERROR_IO, "some external values are not compared: %s",
+                               pbw_error_message(reason));
+  if (status == PBW_ERROR_IO) warnings->report(warnings->context, warning);
+  pbw_error_free(warning);
+  return status == PBW_ERROR_IO ? PBW_OK : pbw_fail_memory(self->error);
+}
+
+static pbw_status compare_members(pbw_differ* self, const pbw_place* place,
+                                  const pbw_members members[2]);
+
+// Compares two tensors' values in place of the fields that store them. Where they cannot be
+// decoded, those fields are compared as they are.
+static PBW_NOINLINE pbw_status compare_tensors(pbw_differ* self, const pbw_place* place,
+                                               const pbw_view* const messages[2],
+                                               pbw_members members[2]) {
+  // Not on the stack, since tensors may nest to any depth.
+  pbw_elements* tensors = PBW_NEW(&self->readers[0]->scratch, pbw_elements, 2);
+  if (!tensors) return pbw_reader_fail_memory(self->readers[0]);
+  pbw_error* reasons[2] = {0};
+  pbw_status status = PBW_OK;
+  for (int side = 0; side < 2 && status == PBW_OK; side++) {
+    pbw_reader* reader = self->readers[side];
+    status = pbw_try_elements(reader, &reader->scratch, messages[side], self->paths[side],
+                              PBW_READS_STORED, &tensors[side], &reasons[side]);
+  }
+  bool is_unread[2];
+  bool are_open = tensors[0].state && tensors[1].state;
+  for (int side = 0; side < 2; side++) {
+    is_unread[side] = reasons[side] && tensors[side].head.location.data;
+    if (are_open) drop_storage(&tensors[side].head, &members[side]);
+  }
+  if (status == PBW_OK) status = compare_members(self, place, members);
+  if (status == PBW_OK && !ignores_values(self, place, tensors)) {
+    if (are_open) {
+      status = pbw_diff_tensors(self, place, tensors);
+    } else if (is_unread[0] && is_unread[1]) {
+      status = warn_unread(self, reasons[0]);
+    } else if (is_unread[0] || is_unread[1]) {
+      status = pbw_report_tensors(self, place, tensors, reasons);
+    }
+  }
+  for (int side = 0; side < 2; side++) {
+    pbw_elements_close(&tensors[side]);
+    pbw_error_free(reasons[side]);
+  }
+  return status;
+}
+
+// ---- Messages and maps ----
+
+static pbw_status compare_members(pbw_differ* self, const pbw_place* place,
+                                  const pbw_members members[2]) {
+  for (size_t at[2] = {0, 0}; at[0] < members[0].count || at[1] < members[1].count;) {
+    const pbw_member* a = at[0] < members[0].count ? &members[0].items[at[0]] : NULL;
+    const pbw_member* b = at[1] < members[1].count ? &members[1].items[at[1]] : NULL;
+    if (a && b && a->field->number < b->field->number) b = NULL;
+    if (a && b && b->field->number < a->field->number) a = NULL;
+    at[0] += a != NULL;
+    at[1] += b != NULL;
+    pbw_place inner = {.field = a ? a->field : b->field};
+    if (!pbw_diff_descend(self, place, &inner)) continue;
+    pbw_view zero;
+    const pbw_view* unset = NULL;
+    if (!(a && b) && !inner.field->has_presence) {
+      pbw_view_default(self->readers[0], inner.field, &zero);
+      unset = &zero;
+    }
+    PBW_TRY(pbw_diff_values(self, &inner, a ? &a->value : unset, b ? &b->value : unset));
+  }
+  return PBW_OK;
+}
+
+// `is_done` unless they hold different types, or what cannot be read.
+static PBW_NOINLINE pbw_status compare_any(pbw_differ* self, const pbw_place* place,
+                                           const pbw_view* const anys[2], bool* is_done) {
+  pbw_view contents[2];
+  pbw_bytes urls[2];
+  for (int side = 0; side < 2; side++) {
+    PBW_TRY(pbw_any_content(self->readers[side], anys[side], &contents[side], &urls[side]));
+  }
+  *is_done = contents[0].kind && contents[1].kind && pbw_bytes_equal(urls[0], urls[1]);
+  if (!*is_done) {
+    // A query reads an Any as what it holds, so its own fields would make no valid path.
+    *is_done = contents[0].kind || contents[1].kind;
+    return *is_done ? pbw_report_values(self, place, anys[0], anys[1]) : PBW_OK;
+  }
+  pbw_place inside = *place;
+  inside.depth++;
+  inside.element[0] = inside.element[1] = NULL;
+  return pbw_diff_values(self, &inside, &contents[0], &contents[1]);
+}
+
+// In text, a well-known type that differs is one line with the two values. `is_done` unless either
+// must be told by its fields, or the difference lies among the values inside both.
+static PBW_NOINLINE pbw_status compare_well_known(pbw_differ* self, const pbw_place* place,
+                                                  const pbw_view* a, const pbw_view* b,
+                                                  bool* is_done) {
+  pbw_view values[2] = {*a, *b};
+  for (int side = 0; side < 2; side++)
+    PBW_TRY(pbw_unwrap_well_known(self->readers[side], &values[side]));
+  uint8_t kind = values[0].kind;
+  *is_done = kind != PBW_KIND_MESSAGE && values[1].kind != PBW_KIND_MESSAGE &&
+             (kind < PBW_KIND_MESSAGE || kind != values[1].kind);
+  if (!*is_done) return PBW_OK;
+  bool differ;
+  PBW_TRY(pbw_diff_probe(self, place, a, b, &differ));
+  if (!differ) return PBW_OK;
+  bool are_strings = (kind == PBW_KIND_STRING || kind == PBW_KIND_BYTES) && kind == values[1].kind;
+  return are_strings && !pbw_bytes_equal(pbw_view_bytes(&values[0]), pbw_view_bytes(&values[1]))
+             ? pbw_diff_scalars(self, place, &values[0], &values[1])
+             : pbw_report_values(self, place, a, b);
+}
+
+static pbw_status compare_messages(pbw_differ* self, const pbw_place* place, const pbw_view* a,
+                                   const pbw_view* b) {
+  if (place->depth > self->readers[0]->limits.max_depth)
+    return pbw_reader_fail_depth(self->readers[0], a);
+  const pbw_view* const messages[2] = {a, b};
+  if (a->type->well_known == kUpb_WellKnown_Any) {
+    bool is_done;
+    PBW_TRY(compare_any(self, place, messages, &is_done));
+    if (is_done) return PBW_OK;
+  } else if (a->type->well_known && !self->is_quiet && !self->options->json) {
+    bool is_done;
+    PBW_TRY(compare_well_known(self, place, a, b, &is_done));
+    if (is_done) return PBW_OK;
+  }
+  pbw_members members[2];
+  for (int side = 0; side < 2; side++) {
+    pbw_reader* reader = self->readers[side];
+    PBW_TRY(pbw_view_members(reader, &reader->scratch, messages[side], &members[side]));
+  }
+  PBW_TRY(pbw_tensor_layout_of(a->type) ? compare_tensors(self, place, messages, members)
+                                        : compare_members(self, place, members));
+  return members[0].has_unknown || members[1].has_unknown ? compare_unknown(self, place, messages)
+                                                          : PBW_OK;
+}
+
+static PBW_NOINLINE pbw_status compare_maps(pbw_differ* self, const pbw_place* place,
+                                            const pbw_view* a_map, const pbw_view* b_map) {
+  pbw_entries entries[2];
+  PBW_TRY(pbw_view_entries(self->readers[0], &self->readers[0]->scratch, a_map, &entries[0]));
+  PBW_TRY(pbw_view_entries(self->readers[1], &self->readers[1]->scratch, b_map, &entries[1]));
+  pbw_overflow overflow = {0};
+  for (size_t at[2] = {0, 0}; at[0] < entries[0].count || at[1] < entries[1].count;) {
+    const pbw_entry* a = at[0] < entries[0].count ? &entries[0].items[at[0]] : NULL;
+    const pbw_entry* b = at[1] < entries[1].count ? &entries[1].items[at[1]] : NULL;
+    int order = a && b ? pbw_view_compare_keys(&a->key, &b->key) : 0;
+    if (order < 0) b = NULL;
+    if (order > 0) a = NULL;
+    at[0] += a != NULL;
+    at[1] += b != NULL;
+    pbw_place inner = {.key = a ? &a->key : &b->key};
+    if (!pbw_diff_descend(self, place, &inner)) continue;
+    PBW_TRY(pbw_diff_elements(self, &inner, a ? &a->value : NULL, b ? &b->value : NULL, &overflow));
+  }
+  return pbw_report_overflow(self, place, &overflow);
+}
+
+// ---- Any value ----
+
+// Hinted bytes are messages only if both sides are.
+static PBW_NOINLINE pbw_status compare_hinted(pbw_differ* self, const pbw_place* place,
+                                              const pbw_view* a, const pbw_view* b) {
+  pbw_view settled[2] = {*a, *b};
+  for (int side = 0; side < 2; side++)
+    PBW_TRY(pbw_settle_hint(self->readers[side], &settled[side]));
+  if (settled[0].kind == PBW_KIND_MESSAGE && settled[1].kind == PBW_KIND_MESSAGE) {
+    return compare_messages(self, place, a, b);
+  }
+  for (int side = 0; side < 2; side++) settled[side] = pbw_view_as_bytes(&settled[side]);
+  return pbw_diff_scalars(self, place, &settled[0], &settled[1]);
+}
+
+pbw_status pbw_diff_values(pbw_differ* self, const pbw_place* place, const pbw_view* a,
+                           const pbw_view* b) {
+  if (!a || !b) return pbw_report_values(self, place, a, b);
+  uint8_t kind = PBW_MAX(a->kind, b->kind);
+  if (kind < PBW_KIND_MESSAGE) return pbw_diff_scalars(self, place, a, b);
+  if (self->trusts_bytes && a->backend == PBW_BACKEND_WIRE && b->backend == PBW_BACKEND_WIRE &&
+      kind == PBW_KIND_MESSAGE && pbw_bytes_equal(pbw_view_bytes(a), pbw_view_bytes(b))) {
+    return PBW_OK;
+  }
+  pbw_marks marks = pbw_diff_mark(self);
+  pbw_status status;
+  if (kind == PBW_KIND_MAP) {
+    status = compare_maps(self, place, a, b);
+  } else if (kind == PBW_KIND_LIST) {
+    status = pbw_holds_messages(a->field, self->readers[0])
+                 ? pbw_diff_message_lists(self, place, a, b)
+                 : pbw_diff_scalar_lists(self, place, a, b);
+  } else {
+    status = (a->flags | b->flags) & PBW_VIEW_HINTED ? compare_hinted(self, place, a, b)
+                                                     : compare_messages(self, place, a, b);
+  }
+  pbw_diff_release(self, &marks);
+  return status;
+}
+
+pbw_status pbw_diff_probe(pbw_differ* self, const pbw_place* place, const pbw_view* a,
+                          const pbw_view* b, bool* differ) {
+  bool was_quiet = self->is_quiet;
+  self->is_quiet = true;
+  pbw_status status = pbw_diff_values(self, place, a, b);
+  self->is_quiet = was_quiet;
+  *differ = status == PBW_END;
+  return *differ ? PBW_OK : status;
+}
+
+pbw_status pbw_diff_elements(pbw_differ* self, const pbw_place* place, const pbw_view* a,
+                             const pbw_view* b, pbw_overflow* overflow) {
+  if (overflow->shown < SHOWN_ELEMENTS || self->options->full) {
+    uint64_t count = self->count;
+    PBW_TRY(pbw_diff_values(self, place, a, b));
+    overflow->shown += self->count > count;
+    return PBW_OK;
+  }
+  bool differ;
+  PBW_TRY(pbw_diff_probe(self, place, a, b, &differ));
+  *(!a ? &overflow->added : !b ? &overflow->removed : &overflow->changed) += differ;
+  return PBW_OK;
+}
+
+static pbw_bytes folder_of(const char* path) {
+  const char* slash = strrchr(path, '/');
+  return (pbw_bytes){path, slash ? (size_t)(slash - path) + 1 : 0};
+}
+
+pbw_status pbw_diff_enter(pbw_differ* self, const pbw_subject* a, const pbw_subject* b) {
+  const pbw_subject* const subjects[2] = {a, b};
+  for (int side = 0; side < 2; side++) {
+    self->readers[side] = subjects[side]->reader;
+    self->readers[side]->use_hints = !self->options->no_hints;
+    self->paths[side] = subjects[side]->path;
+  }
+  bool shares_folder =
+      a->path && b->path && pbw_bytes_equal(folder_of(a->path), folder_of(b->path));
+  bool has_external = false;
+  if (!shares_folder && !self->options->no_hints && a != b) {
+    PBW_TRY(pbw_tensor_has_external(a->reader, &a->view, &has_external));
+  }
+  self->trusts_bytes = !has_external;
+  return PBW_OK;
+}
+
+pbw_status pbw_differ_compare(pbw_differ* self, const pbw_subject* a, const pbw_subject* b) {
+  PBW_TRY(pbw_diff_enter(self, a, b));
+  return pbw_diff_values(self, &(pbw_place){.ignores = self->root_ignores}, &a->view, &b->view);
+}
+
+uint64_t pbw_differ_finish(pbw_differ* self) {
+  pbw_out* out = self->printer.out;
+  // Nothing is read for this line, and a failure to write it stays in `out`.
+  pbw_place records = {.is_record = true, .index = {PBW_NO_PARTNER, PBW_NO_PARTNER}};
+  if (pbw_report_overflow(self, &records, &self->records) == PBW_OK && out && self->options->json) {
+    pbw_out_string(out, self->count ? "\n]\n" : "]\n");
+  }
+  return self->count;
+}

@@ -1,0 +1,10 @@
+load("//engine:layers.bzl", "engine_library")
+
+engine_library(
+    name = "show",
+    deps = [
+        "//engine/base",
+        "//engine/report/common",
+        "//engine/view",
+    ],
+)

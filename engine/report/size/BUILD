@@ -1,0 +1,12 @@
+load("//engine:layers.bzl", "engine_library")
+
+engine_library(
+    name = "size",
+    deps = [
+        "//engine/base",
+        "//engine/message",
+        "//engine/report/common",
+        "//engine/tree",
+        "//engine/view",
+    ],
+)

@@ -1,0 +1,114 @@
+// pbwalk/inspect.h: measuring.
+#include "engine/report/size/size.h"
+
+#include "engine/message/document.h"
+#include "engine/tree/encode.h"
+
+// Bytes that were never edited are measured as they are, and anything else as it would be written.
+static pbw_status add_message(pbw_sizes* sizes, const pbw_message* message, bool use_hints,
+                              pbw_error** error) {
+  pbw_view view;
+  pbw_reader* reader;
+  PBW_TRY(pbw_message_enter(message, &view, &reader, error));
+  if (view.backend == PBW_BACKEND_WIRE) {
+    reader->use_hints = use_hints;
+    return pbw_sizes_add(sizes, reader, pbw_view_bytes(&view));
+  }
+  pbw_out encoded;
+  pbw_out_init_memory(&encoded, &sizes->budget);
+  pbw_status status = pbw_encode(reader, &view, &encoded);
+  if (status == PBW_OK) status = pbw_out_finish(&encoded, error);
+  reader->use_hints = use_hints;
+  if (status == PBW_OK) status = pbw_sizes_add(sizes, reader, pbw_out_bytes(&encoded));
+  pbw_out_free(&encoded);
+  return status;
+}
+
+static pbw_status conclude(pbw_sizes** sizes, pbw_status status, uint64_t total,
+                           pbw_error** error) {
+  if (status == PBW_OK) status = pbw_sizes_finish(*sizes, total, error);
+  if (status == PBW_OK) return PBW_OK;
+  pbw_sizes_free(*sizes);
+  *sizes = NULL;
+  return status;
+}
+
+pbw_status pbw_message_measure(const pbw_message* message, const pbw_measure_options* options,
+                               pbw_sizes** sizes, pbw_error** error) {
+  *sizes = NULL;
+  pbw_measure_options own;
+  PBW_TRY(PBW_COPY_OPTIONS(&own, options, error));
+  pbw_view view;
+  pbw_reader* reader;
+  PBW_TRY(pbw_message_enter(message, &view, &reader, error));
+  const char* name = pbw_message_backing(message)->origin.name;
+  PBW_TRY(pbw_sizes_new(view.type, name ? name : "", &own, sizes, error));
+  return conclude(sizes, add_message(*sizes, message, !own.no_hints, error), 0, error);
+}
+
+static const char* storage_of(const pbw_stream* stream) {
+  if (pbw_stream_compression(stream) != PBW_COMPRESSION_NONE) return "compressed";
+  if (pbw_stream_format(stream) == PBW_FORMAT_BINARY) return NULL;
+  return pbw_stream_format(stream) == PBW_FORMAT_JSON ? "as JSON" : "as text";
+}
+
+// `total` becomes the size of the plain binary input, as far as it was read.
+static pbw_status add_stream(pbw_sizes* sizes, pbw_stream* stream,
+                             const pbw_measure_options* options, uint64_t* total,
+                             pbw_error** error) {
+  uint64_t trailer = pbw_stream_framing(stream) == PBW_FRAMING_TFRECORD ? sizeof(uint32_t) : 0;
+  bool has_derived = false;
+  for (;;) {
+    pbw_message* message;
+    pbw_status status = pbw_stream_next(stream, &message, error);
+    if (status == PBW_END) break;
+    PBW_TRY(status);
+    const pbw_origin* origin = &pbw_message_backing(message)->origin;
+    has_derived |= origin->is_derived;
+    *total = has_derived ? 0 : origin->offset + origin->bytes.size + trailer;
+    status = add_message(sizes, message, !options->no_hints, error);
+    pbw_message_release(message);
+    PBW_TRY(status);
+    sizes->is_partial = sizes->is_stream && sizes->root.count == options->max_records;
+    if (sizes->is_partial) break;
+  }
+  sizes->stored = storage_of(stream);
+  if (has_derived && !sizes->stored) sizes->stored = "compressed";
+  if (sizes->is_partial) return PBW_OK;
+  *(sizes->stored ? &sizes->stored_bytes : total) =
+      PBW_MAX(pbw_stream_position(stream), pbw_stream_size(stream));
+  return PBW_OK;
+}
+
+pbw_status pbw_stream_measure(pbw_stream* stream, const pbw_measure_options* options,
+                              pbw_sizes** sizes, pbw_error** error) {
+  *sizes = NULL;
+  pbw_measure_options own;
+  PBW_TRY(PBW_COPY_OPTIONS(&own, options, error));
+  if (!pbw_stream_type(stream))
+    return pbw_fail(error, PBW_ERROR_ARGUMENT, "a stream opened with no type cannot be measured");
+  PBW_TRY(pbw_sizes_new(pbw_stream_type(stream), pbw_stream_name(stream), &own, sizes, error));
+  (*sizes)->is_stream = pbw_stream_framing(stream) != PBW_FRAMING_SINGLE;
+  uint64_t total = 0;
+  pbw_status status = add_stream(*sizes, stream, &own, &total, error);
+  return conclude(sizes, status, total, error);
+}
+
+pbw_status pbw_sizes_write(const pbw_sizes* sizes, const pbw_sizes_write_options* options,
+                           const pbw_sink* sink, pbw_error** error) {
+  pbw_sizes_write_options own;
+  PBW_TRY(PBW_COPY_OPTIONS(&own, options, error));
+  if ((unsigned)own.form > PBW_SIZES_SVG)
+    return pbw_fail(error, PBW_ERROR_ARGUMENT, "sizes have no form %d", (int)own.form);
+  pbw_out out;
+  pbw_display_filter filter;
+  if (own.form == PBW_SIZES_JSON) {
+    pbw_out_init_sink(&out, sink);
+  } else {
+    pbw_out_init_display(&out, &filter, sink);
+  }
+  if (own.form == PBW_SIZES_TABLE) pbw_sizes_write_table(sizes, own.depth, own.colour, &out);
+  if (own.form == PBW_SIZES_JSON) pbw_sizes_write_json(sizes, own.depth, &out);
+  if (own.form == PBW_SIZES_SVG) pbw_sizes_write_svg(sizes, own.depth, &out);
+  return pbw_out_close(&out, PBW_OK, error);
+}

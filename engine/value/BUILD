@@ -1,0 +1,17 @@
+load("//engine:layers.bzl", "engine_library")
+
+engine_library(
+    name = "value",
+    linkopts = ["-lm"],
+    deps = [
+        "//engine/base",
+        "//engine/format/common",
+        "//engine/format/json",
+        "//engine/format/text",
+        "//engine/lex",
+        "//engine/schema",
+        "//engine/tree",
+        "//engine/view",
+        "//engine/wire",
+    ],
+)
