@@ -41,6 +41,9 @@ LAYERS = [
     "api",
 ]
 
+# Above "os", the system's extensions are not declared, so a call of one fails to build.
+ISO_C_ONLY = ["-U_GNU_SOURCE"]
+
 def _users_of(layer):
     return "above_" + layer.replace("/", "_")
 
@@ -61,6 +64,7 @@ def engine_library(name, visibility = [], **attrs):
         name = name,
         srcs = native.glob(["*.c"]),
         hdrs = native.glob(["*.h"], allow_empty = True),
+        copts = [] if name == "os" else ISO_C_ONLY,
         visibility = visibility + ["//engine:" + _users_of(native.package_name().removeprefix("engine/"))],
         **attrs
     )

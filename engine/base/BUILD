@@ -13,6 +13,7 @@ c_library(
     visibility = ["//engine:above_base"],
     deps = [
         ":charconv",
+        "//engine/os",
         "//include",
         "@pbwalk_static//:xxhash",
         "@pbwalk_upb//:upb",
@@ -32,5 +33,5 @@ cc_library(
         "-fvisibility=hidden",
     ],
     linkopts = ["-l:libstdc++.a"],
-    deps = ["//include"],
+    deps = ["//engine/os"],
 )

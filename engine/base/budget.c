@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "engine/base/limits.h"
+#include "engine/os/memory.h"
 
 // upb does not pass the size of every block it frees, so each starts with its own.
 typedef union upb_block {
@@ -14,18 +14,12 @@ typedef union upb_block {
 
 // Page faults are half the cost of building a large tree, so its arena grows by a quarter at a
 // time, in huge pages. Near the limit it does not, so that the limit stays exact.
-enum { kHugePage = 2 << 20, kLargeTree = 8 * kHugePage, kLargestBlock = 32 * kHugePage };
+enum { kLargeTree = 8 * PBW_HUGE_PAGE, kLargestBlock = 32 * PBW_HUGE_PAGE };
 
 static size_t generous_size(const pbw_budget* budget, size_t size) {
-  size_t generous = PBW_MIN(budget->used / 4 + 2 * kHugePage, (uint64_t)kLargestBlock);
+  size_t generous = PBW_MIN(budget->used / 4 + 2 * PBW_HUGE_PAGE, (uint64_t)kLargestBlock);
   bool suits = budget->used >= kLargeTree && generous <= (budget->limit - budget->used) / 4;
   return suits ? PBW_MAX(size, generous) : size;
-}
-
-static void ask_for_huge_pages(char* block, size_t size) {
-  size_t before = -(uintptr_t)block % kHugePage;
-  if (size < before + kHugePage) return;
-  madvise(block + before, (size - before) / kHugePage * kHugePage, MADV_HUGEPAGE);
 }
 
 static void* allocate_for_upb(upb_alloc* alloc, void* pointer, size_t old_size, size_t size,
@@ -41,7 +35,7 @@ static void* allocate_for_upb(upb_alloc* alloc, void* pointer, size_t old_size, 
   size = PBW_MIN(size, SIZE_MAX - sizeof *block) + sizeof *block;
   if (actual_size) size = generous_size(budget, size);
   if (!(block = pbw_budget_resize(budget, block, held, size))) return NULL;
-  ask_for_huge_pages((char*)block, size);
+  pbw_pages_prefer_huge((char*)block, size);
   block->size = size;
   if (actual_size) *actual_size = size - sizeof *block;
   return block + 1;

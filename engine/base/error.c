@@ -179,7 +179,7 @@ pbw_status pbw_fail_errno(pbw_error** error, int number, const char* verb, const
   char room[128];
   // The only memory of ours that the kernel can fail to read is a mapping.
   const char* reason = number == EFAULT ? "an input was cut short while it was being read"
-                                        : strerror_r(number, room, sizeof room);
+                                        : pbw_errno_text(number, room, sizeof room);
   pbw_status status = pbw_fail(error, PBW_ERROR_IO, "cannot %s: %s", verb, reason);
   pbw_error* last = status == PBW_ERROR_IO ? last_error(error) : NULL;
   if (last) last->system_number = number;

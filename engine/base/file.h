@@ -1,8 +1,9 @@
-// Reading and writing descriptors, and whole inputs in memory: mapped where that pays, else read.
+// A whole input in memory: mapped where that pays, else read.
 #ifndef ENGINE_BASE_FILE_H
 #define ENGINE_BASE_FILE_H
 
 #include "engine/base/budget.h"
+#include "engine/os/files.h"
 
 // A zeroed one is empty.
 typedef struct pbw_content {
@@ -19,26 +20,6 @@ PBW_MUST_USE pbw_status pbw_content_load(pbw_content* content, const char* path,
 PBW_MUST_USE pbw_status pbw_content_load_fd(pbw_content* content, int fd, const char* name,
                                             bool may_map, pbw_budget* budget, pbw_error** error);
 void pbw_content_free(pbw_content* content);
-
-// A source's and a sink's function for a file descriptor; the context points to it.
-int pbw_fd_read(void* fd, char* data, size_t capacity, size_t* size);
-int pbw_fd_write(void* fd, const char* data, size_t size);
-
-// A descriptor whose waits the poll can end.
-typedef struct pbw_file {
-  int fd;
-  pbw_poll poll;
-  // Reads at `offset`, and not at the descriptor's position, which a forked process would share.
-  bool has_offset;
-  uint64_t offset;
-} pbw_file;
-
-// As open(2) for reading. With a poll, a named pipe waits for its writer in pbw_file_read instead.
-int pbw_open_to_read(const char* path, const pbw_poll* poll);
-
-// A source's and a sink's function for a pbw_file. ECANCELED if its poll stopped them.
-int pbw_file_read(void* file, char* data, size_t capacity, size_t* size);
-int pbw_file_write(void* file, const char* data, size_t size);
 
 // The error for a failure of pbw_file_read.
 PBW_COLD pbw_status pbw_fail_read(pbw_error** error, int failure, const char* name);

@@ -1,14 +1,8 @@
 #include "engine/base/pages.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
+#include "engine/os/memory.h"
 
 enum { kStride = 32 << 20, kScans = 16 };
-
-void pbw_madvise(pbw_bytes mapped, int advice) {
-  size_t before = (uintptr_t)mapped.data % (size_t)sysconf(_SC_PAGESIZE);
-  madvise((char*)mapped.data - before, mapped.size + before, advice);
-}
 
 pbw_page_releaser pbw_page_releaser_of(pbw_bytes mapping) {
   return (pbw_page_releaser){.mapping = mapping, .times_left = kScans * (mapping.size / kStride)};
@@ -19,7 +13,7 @@ void pbw_release_pages_behind(pbw_page_releaser* page_releaser, const char* at) 
   if (offset >= page_releaser->mapping.size || !page_releaser->times_left) return;
   if (PBW_MAX(offset, page_releaser->offset) - PBW_MIN(offset, page_releaser->offset) < kStride)
     return;
-  pbw_madvise(page_releaser->mapping, MADV_DONTNEED);
+  pbw_pages_drop(page_releaser->mapping);
   page_releaser->offset = offset;
   page_releaser->times_left--;
 }

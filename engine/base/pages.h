@@ -16,7 +16,4 @@ pbw_page_releaser pbw_page_releaser_of(pbw_bytes mapping);
 // Tells it where reading has come to. An address outside the mapping is ignored.
 void pbw_release_pages_behind(pbw_page_releaser* page_releaser, const char* at);
 
-// madvise for bytes that need not start a page. A failure does no harm.
-void pbw_madvise(pbw_bytes mapped, int advice);
-
 #endif

@@ -3,11 +3,8 @@
 #ifndef ENGINE_BASE_PLAIN_H
 #define ENGINE_BASE_PLAIN_H
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include "engine/base/port.h"
+#include "engine/os/cpu.h"
 
 typedef uint8_t pbw_lanes __attribute__((vector_size(16)));
 typedef int8_t pbw_signed_lanes __attribute__((vector_size(16)));
@@ -33,8 +30,9 @@ PBW_INLINE pbw_halves pbw_not_plain(pbw_halves halves, char also) {
 
 // The place of the first byte that is set, or 16.
 PBW_INLINE size_t pbw_first_set(pbw_halves found) {
-#ifdef __SSE2__
-  return (size_t)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)found) | 1U << 16);
+#ifdef PBW_X86_64
+  typedef char chars __attribute__((vector_size(16)));
+  return (size_t)__builtin_ctz((unsigned)__builtin_ia32_pmovmskb128((chars)found) | 1U << 16);
 #else
   if (found[0]) return (size_t)__builtin_ctzll(found[0]) / 8;
   return found[1] ? 8 + (size_t)__builtin_ctzll(found[1]) / 8 : 16;

@@ -3,8 +3,8 @@
 #define ENGINE_BASE_PORT_H
 
 #include <assert.h>
-#include <string.h>
 
+#include "engine/os/libc.h"
 #include "pbwalk/base.h"
 
 #define PBW_LIKELY(condition) __builtin_expect(!!(condition), 1)

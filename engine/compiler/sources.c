@@ -1,9 +1,6 @@
 // Finds files: in descriptor sets, in memory, by the importer, on disk, or built in.
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "engine/base/nearest.h"
 #include "engine/compiler/records.h"
@@ -162,7 +159,7 @@ static void add_roots(pbw_compiler* c) {
   const pbw_compilation* job = c->job;
   for (size_t i = 0; i < c->options.include_count; i++) {
     const char* root = c->options.include[i];
-    const char* equals = access(root, F_OK) == 0 ? NULL : strchr(root, '=');
+    const char* equals = pbw_path_exists(root) ? NULL : strchr(root, '=');
     add_root(c, (pbw_bytes){root, equals ? (size_t)(equals - root) : 0},
              pbw_bytes_of(equals ? equals + 1 : root));
   }
@@ -178,15 +175,17 @@ static void add_roots(pbw_compiler* c) {
   add_root(c, kNothing, kNothing);
 }
 
-static bool is_file(const char* path, struct stat* info) {
-  return stat(path, info) == 0 && !S_ISDIR(info->st_mode);
+// 0 if the path names a file, else the errno value that says why not.
+static int check_file(const char* path, pbw_file_info* info) {
+  int failure = pbw_path_info(path, info);
+  return info->is_folder ? EISDIR : failure;
 }
 
 // The first root's file of that name, or NULL.
-static const char* locate(pbw_compiler* c, pbw_bytes name, struct stat* info) {
+static const char* locate(pbw_compiler* c, pbw_bytes name, pbw_file_info* info) {
   for (size_t i = 0; i < c->roots.count; i++) {
     pbw_bytes path = move_path(c, name, c->roots.items[i].prefix, c->roots.items[i].folder);
-    if (path.data && is_file(path.data, info)) return path.data;
+    if (path.data && check_file(path.data, info) == 0) return path.data;
   }
   return NULL;
 }
@@ -197,13 +196,13 @@ static bool roots_overlap(const pbw_compiler* c) {
 
 // Where roots overlap, a file can be reached by two names. It keeps the first.
 static pbw_ir_file* add_disk_file(pbw_compiler* c, pbw_bytes name, const char* path,
-                                  const struct stat* info, pbw_bytes text) {
-  pbw_ir_file* file = pbw_ir_find_pair(&c->files_by_inode, info->st_dev, info->st_ino);
+                                  const pbw_file_info* info, pbw_bytes text) {
+  pbw_ir_file* file = pbw_ir_find_pair(&c->files_by_inode, info->device, info->inode);
   if (file) return file;
   if (!text.data && !read_file(c, path, &text)) return add_failed_file(c, name);
   file = add_file(c, name, path, text);
   if (roots_overlap(c)) {
-    pbw_ir_insert_pair(c, &c->files_by_inode, &c->arena, info->st_dev, info->st_ino)->value = file;
+    pbw_ir_insert_pair(c, &c->files_by_inode, &c->arena, info->device, info->inode)->value = file;
   }
   return file;
 }
@@ -254,7 +253,7 @@ static pbw_ir_file* find_by_name(pbw_compiler* c, pbw_bytes name) {
   if (given) return add_file(c, name, NULL, given->content);
   if (!is_plain_name(name)) return NULL;
   if ((file = ask_importer(c, name))) return file;
-  struct stat info;
+  pbw_file_info info;
   const char* path = locate(c, name, &info);
   if (path && c->job->on_import.call)
     c->job->on_import.call(c->job->on_import.context, terminated(c, name).data, path);
@@ -304,19 +303,19 @@ static pbw_bytes name_for_path(pbw_compiler* c, pbw_bytes path) {
     if (name.data) return name;
   }
   // One of the two may be relative, or lead through a link.
-  char* real = pbw_ir_alloc(c, 2 * (size_t)PATH_MAX);
-  char* real_root = real + PATH_MAX;
-  if (!realpath(path.data, real)) return (pbw_bytes){0};
+  char* real = pbw_ir_alloc(c, 2 * (size_t)PBW_MAX_PATH);
+  char* real_root = real + PBW_MAX_PATH;
+  if (pbw_real_path(path.data, real)) return (pbw_bytes){0};
   for (size_t i = 0; i < c->roots.count; i++) {
     const pbw_import_root* root = &c->roots.items[i];
-    if (!realpath(root->folder.size ? root->folder.data : ".", real_root)) continue;
+    if (pbw_real_path(root->folder.size ? root->folder.data : ".", real_root)) continue;
     pbw_bytes name = move_path(c, pbw_bytes_of(real), pbw_bytes_of(real_root), root->prefix);
     if (name.data) return name;
   }
   return (pbw_bytes){0};
 }
 
-static void request_disk_file(pbw_compiler* c, const char* given, const struct stat* info) {
+static void request_disk_file(pbw_compiler* c, const char* given, const pbw_file_info* info) {
   pbw_bytes text = {0};
   if (c->job->is_load && !has_proto_extension(given)) {
     if (!read_file(c, given, &text)) return;
@@ -327,9 +326,9 @@ static void request_disk_file(pbw_compiler* c, const char* given, const struct s
   }
   pbw_bytes path = clean_path(c, pbw_bytes_of(given));
   pbw_bytes name = name_for_path(c, path);
-  struct stat other;
+  pbw_file_info other;
   const char* found = locate(c, name.data ? name : path, &other);
-  bool is_shadowed = found && (other.st_dev != info->st_dev || other.st_ino != info->st_ino);
+  bool is_shadowed = found && !pbw_is_same_file(&other, info);
   bool is_lenient = c->job->is_load || !c->options.include_count;
   if (!name.data && found) {
     request(c, find_by_name(c, path));
@@ -347,14 +346,13 @@ static void request_disk_file(pbw_compiler* c, const char* given, const struct s
 static void request_path(pbw_compiler* c, const char* path) {
   pbw_bytes name = pbw_bytes_of(path);
   const pbw_ir_file* known = pbw_table_find(&c->world->files, name);
-  struct stat info;
-  errno = EISDIR;
-  if (!(known && known->descriptor.data) && !pbw_table_find(&c->memory_files, name) &&
-      is_file(path, &info)) {
+  pbw_file_info info;
+  bool is_given = (known && known->descriptor.data) || pbw_table_find(&c->memory_files, name);
+  int reason = is_given ? ENOENT : check_file(path, &info);
+  if (!reason) {
     request_disk_file(c, path, &info);
     return;
   }
-  int reason = errno;
   pbw_ir_file* file = find_by_name(c, name);
   if (file) {
     request(c, file);

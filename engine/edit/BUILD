@@ -8,6 +8,7 @@ engine_library(
         "//engine/format/json",
         "//engine/format/text",
         "//engine/lex",
+        "//engine/os",
         "//engine/query/machine",
         "//engine/query/results",
         "//engine/records",

@@ -1,9 +1,8 @@
 // Edits of messages and of whole streams.
 #include "engine/edit/edit.h"
 
-#include <sys/mman.h>
-
 #include "engine/format/common/readers.h"
+#include "engine/os/memory.h"
 #include "engine/query/results/results.h"
 #include "engine/records/stream.h"
 #include "engine/value/access.h"
@@ -35,13 +34,11 @@ static pbw_status write_rope(const pbw_rope* rope, pbw_bytes mapped, const pbw_s
     bool is_mapped = (uintptr_t)piece.data - (uintptr_t)mapped.data < mapped.size;
     while (is_mapped && piece.size >= kWriteSize && !out.failure) {
       pbw_bytes part = {piece.data, PBW_MIN(piece.size, (size_t)kCopyStep)};
-#ifdef MADV_POPULATE_READ
-      pbw_madvise(part, MADV_POPULATE_READ);
-#endif
+      pbw_pages_load(part);
       for (size_t at = 0; at < part.size; at += kWriteSize) {
         pbw_out_write(&out, part.data + at, PBW_MIN(part.size - at, (size_t)kWriteSize));
       }
-      pbw_madvise(part, MADV_DONTNEED);
+      pbw_pages_drop(part);
       piece = (pbw_bytes){piece.data + part.size, piece.size - part.size};
     }
     pbw_out_write(&out, piece.data, piece.size);

@@ -4,6 +4,7 @@ engine_library(
     name = "envelope",
     deps = [
         "//engine/base",
+        "//engine/os",
         "//engine/wire",
         "@pbwalk_static//:zlib",
     ],

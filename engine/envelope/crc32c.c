@@ -1,5 +1,7 @@
 #include "engine/envelope/crc32c.h"
 
+#include "engine/os/intrinsics.h"
+
 // A CRC is linear, so a byte's entry is the sum of the entries of its bits.
 #define BIT(byte, bit, entry) (((byte) >> (bit) & 1) * (entry))
 #define ENTRY(b)                                                              \
@@ -20,11 +22,7 @@ uint32_t pbw_crc32c_portable(const char* data, size_t size) {
   return ~crc;
 }
 
-#ifdef __x86_64__
-#include <nmmintrin.h>
-#include <wmmintrin.h>
-
-#define WITH_CRC_INSTRUCTIONS __attribute__((target("sse4.2,pclmul")))
+#ifdef PBW_X86_64
 
 // The instruction takes three cycles but starts every cycle, so three lanes run side by side.
 // Multiplying by x^(8n - 33) then moves a lane's checksum past the n bytes that follow it.
@@ -32,13 +30,13 @@ static const size_t kLane = 64;
 static const uint32_t kPastOneLane = 0x9E4ADDF8;
 static const uint32_t kPastTwoLanes = 0x0D3B6092;
 
-WITH_CRC_INSTRUCTIONS static inline uint64_t multiply(uint64_t crc, uint32_t factor) {
+PBW_WITH_CRC static inline uint64_t multiply(uint64_t crc, uint32_t factor) {
   return (uint64_t)_mm_cvtsi128_si64(
       _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)crc), _mm_cvtsi64_si128(factor), 0));
 }
 
 // Of at least eight bytes.
-WITH_CRC_INSTRUCTIONS static uint32_t crc32c_by_instruction(const char* at, size_t size) {
+PBW_WITH_CRC static uint32_t crc32c_by_instruction(const char* at, size_t size) {
   // The odd bytes go first, without a branch, as a word padded with zeros: a checksum that starts
   // from 0 passes over those. The real start, all ones, is added to the first four bytes instead.
   size_t odd = size % 8;
@@ -59,14 +57,14 @@ WITH_CRC_INSTRUCTIONS static uint32_t crc32c_by_instruction(const char* at, size
   return ~(uint32_t)crc;
 }
 
-WITH_CRC_INSTRUCTIONS static uint32_t crc32c_of_word(const char* at) {
+PBW_WITH_CRC static uint32_t crc32c_of_word(const char* at) {
   return ~(uint32_t)_mm_crc32_u64(UINT32_MAX, pbw_load64(at));
 }
 #endif
 
 uint32_t pbw_crc32c(const char* data, size_t size) {
-#ifdef __x86_64__
-  if (size >= 8 && __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("pclmul")) {
+#ifdef PBW_X86_64
+  if (size >= 8 && PBW_CPU_HAS_CRC) {
     return size == 8 ? crc32c_of_word(data) : crc32c_by_instruction(data, size);
   }
 #endif

@@ -1,6 +1,6 @@
 #include "engine/envelope/input.h"
 
-#include <sys/mman.h>
+#include "engine/os/memory.h"
 
 enum { kWindowSize = 256 << 10 };
 
@@ -88,6 +88,6 @@ void pbw_input_drop_pages(pbw_input* input) {
   // The latest half stays, since other threads may still be at work on it.
   const size_t step = PBW_INPUT_RESIDENT_MAX / 2;
   size_t size = ((size_t)(input->at - input->resident) / step - 1) * step;
-  madvise((char*)input->resident, size, MADV_DONTNEED);
+  pbw_pages_drop((pbw_bytes){input->resident, size});
   input->resident += size;
 }

@@ -1,7 +1,5 @@
 // pbw_schema_load_revisions: two revisions of a schema, each with the imports of its own tree.
-#include <limits.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "descriptors/builtin.h"
 #include "engine/base/folder.h"
@@ -55,8 +53,8 @@ static const char* joined(revision* self, const char* folder, const char* name) 
 
 // NULL if there is no such folder.
 static const char* real_path_of(revision* self, const char* folder) {
-  char real[PATH_MAX];
-  return folder && realpath(folder, real) ? copy_of(self, real, strlen(real)) : NULL;
+  char real[PBW_MAX_PATH];
+  return folder && !pbw_real_path(folder, real) ? copy_of(self, real, strlen(real)) : NULL;
 }
 
 // Of real paths. A folder contains itself.
@@ -156,10 +154,9 @@ static void note_import(void* context, const char* name, const char* path) {
 // ---- Files that both read ----
 
 static bool is_same_file(const char* a, const char* b) {
-  struct stat first;
-  struct stat second;
-  return a && stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-         first.st_ino == second.st_ino;
+  pbw_file_info first, second;
+  return a && !pbw_path_info(a, &first) && !pbw_path_info(b, &second) &&
+         pbw_is_same_file(&first, &second);
 }
 
 static bool is_shared_on_purpose(revision* self, const source* file,

@@ -8,6 +8,7 @@ engine_library(
         "//engine/envelope",
         "//engine/format/common",
         "//engine/message",
+        "//engine/os",
         "//engine/schema",
         "//engine/tree",
         "//engine/view",

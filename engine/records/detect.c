@@ -1,7 +1,6 @@
 #include "engine/records/detect.h"
 
-#include <fnmatch.h>
-
+#include "engine/os/files.h"
 #include "engine/wire/wire.h"
 
 enum {
@@ -108,7 +107,7 @@ static void offer_root(pbw_ranking* ranking, const pbw_root* root, bool has_riva
     offer(ranking, &candidate);
   }
   for (size_t i = 0; i < root->file_name_count; i++) {
-    if (fnmatch(root->file_names[i], sample->name->base, 0) != 0) continue;
+    if (!pbw_glob_matches(root->file_names[i], sample->name->base)) continue;
     if (!pbw_is_generic_pattern(root->file_names[i])) {
       if (!ranking->named.type || candidate.score > ranking->named.score)
         ranking->named = candidate;

@@ -1,10 +1,5 @@
 // Opening a stream: where its bytes come from, and how they are compressed, framed and written.
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "engine/base/folder.h"
 #include "engine/base/utf8.h"
@@ -88,10 +83,12 @@ static void use_source(pbw_stream* stream, const pbw_source* source) {
 
 static pbw_status use_fd(opening* self) {
   pbw_stream* stream = self->stream;
-  struct stat info;
-  if (fstat(stream->fd, &info) != 0) return pbw_fail_errno(self->error, errno, "read", NULL);
-  off_t position = S_ISREG(info.st_mode) ? lseek(stream->fd, 0, SEEK_CUR) : -1;
-  if (position >= 0 && position < info.st_size) stream->size = (uint64_t)(info.st_size - position);
+  pbw_file_info info;
+  int failure = pbw_fd_info(stream->fd, &info);
+  if (failure) return pbw_fail_errno(self->error, failure, "read", NULL);
+  int64_t position = info.is_regular ? pbw_fd_position(stream->fd) : -1;
+  if (position >= 0 && (uint64_t)position < info.size)
+    stream->size = info.size - (uint64_t)position;
   stream->file = (pbw_file){
       .fd = stream->fd, .poll = self->options.poll, .has_offset = stream->owns_fd && position == 0};
   if (position != 0 || stream->size == 0 || self->options.no_mapping) {
@@ -120,19 +117,19 @@ static void prefer_reading(pbw_stream* stream) {
   use_source(stream, &(pbw_source){pbw_file_read, &stream->file});
 }
 
-static bool find_in_folder(const pbw_schema* schema, const char* folder, char path[PATH_MAX]) {
+static bool find_in_folder(const pbw_schema* schema, const char* folder, char path[PBW_MAX_PATH]) {
   const char* slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
   for (size_t i = 0; i < schema->hints.root_count; i++) {
     const pbw_root* root = &schema->hints.roots[i];
     for (size_t j = 0; j < root->folder_file_count; j++) {
-      int size = snprintf(path, PATH_MAX, "%s%s%s", folder, slash, root->folder_files[j]);
-      if (size < PATH_MAX && access(path, F_OK) == 0) return true;
+      int size = snprintf(path, PBW_MAX_PATH, "%s%s%s", folder, slash, root->folder_files[j]);
+      if (size < PBW_MAX_PATH && pbw_path_exists(path)) return true;
     }
   }
   return false;
 }
 
-static pbw_status resolve_folder(opening* self, const char* folder, char path[PATH_MAX]) {
+static pbw_status resolve_folder(opening* self, const char* folder, char path[PBW_MAX_PATH]) {
   pbw_stream_options options = self->options;
   const pbw_schema* schema = options.type ? options.type->schema : options.schema;
   if (schema && find_in_folder(schema, folder, path)) return PBW_OK;
@@ -151,7 +148,7 @@ static pbw_status resolve_folder(opening* self, const char* folder, char path[PA
 }
 
 static pbw_status use_path(opening* self, const char* path) {
-  char inner[PATH_MAX];
+  char inner[PBW_MAX_PATH];
   size_t folder_size = pbw_is_folder(path) ? strlen(path) : 0;
   if (folder_size) {
     PBW_TRY(resolve_folder(self, path, inner));
@@ -159,8 +156,8 @@ static pbw_status use_path(opening* self, const char* path) {
   }
   PBW_TRY(keep_names(self, path));
   self->stream->traits.folder = (pbw_bytes){self->stream->traits.path, folder_size};
-  self->stream->fd = pbw_open_to_read(path, &self->options.poll);
-  if (self->stream->fd < 0) return pbw_fail_errno(self->error, errno, "open", path);
+  int failure = pbw_open_to_read(path, &self->options.poll, &self->stream->fd);
+  if (failure) return pbw_fail_errno(self->error, failure, "open", path);
   self->stream->owns_fd = true;
   return use_fd(self);
 }
@@ -227,7 +224,7 @@ static pbw_status examine(opening* self) {
 static pbw_status finish(opening* self, pbw_status status, pbw_stream** stream) {
   if (status == PBW_OK) status = examine(self);
   if (status == PBW_OK && self->stream->owns_fd && !self->stream->source.read) {
-    close(self->stream->fd);
+    pbw_fd_close(self->stream->fd);
     self->stream->owns_fd = false;
   } else if (status != PBW_OK) {
     if (self->stream) pbw_error_set_file(self->error, self->stream->traits.name);

@@ -1,8 +1,6 @@
 // The type of a stream's messages: given, named in a text file's header, or detected.
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "engine/base/utf8.h"
 #include "engine/format/common/readers.h"
@@ -191,14 +189,15 @@ static pbw_status review(search* self, const pbw_type* type) {
 
 // ---- A text file's header ----
 
-static bool exists_in(pbw_bytes folder, pbw_bytes name, char path[PATH_MAX]) {
-  if (folder.size + name.size + 2 > PATH_MAX) return false;
-  snprintf(path, PATH_MAX, "%.*s%s%.*s", (int)folder.size, folder.data, folder.size ? "/" : "",
+static bool exists_in(pbw_bytes folder, pbw_bytes name, char path[PBW_MAX_PATH]) {
+  if (folder.size + name.size + 2 > PBW_MAX_PATH) return false;
+  snprintf(path, PBW_MAX_PATH, "%.*s%s%.*s", (int)folder.size, folder.data, folder.size ? "/" : "",
            (int)name.size, name.data);
-  return access(path, F_OK) == 0;
+  return pbw_path_exists(path);
 }
 
-static bool exists_above(const char* file, pbw_bytes name, pbw_bytes* root, char path[PATH_MAX]) {
+static bool exists_above(const char* file, pbw_bytes name, pbw_bytes* root,
+                         char path[PBW_MAX_PATH]) {
   *root = pbw_bytes_of(file);
   for (const char* slash; (slash = memrchr(root->data, '/', root->size)) != NULL;) {
     root->size = (size_t)(slash - root->data);
@@ -211,7 +210,7 @@ static bool exists_above(const char* file, pbw_bytes name, pbw_bytes* root, char
 // tried, and the given roots, and the working folder. `root` receives the one that holds it, and
 // may point into `resolved`.
 static bool find_header_file(const search* self, pbw_bytes name, pbw_bytes* root,
-                             char resolved[PATH_MAX], char path[PATH_MAX]) {
+                             char resolved[PBW_MAX_PATH], char path[PBW_MAX_PATH]) {
   const char* file = self->stream->traits.path;
   if (file && exists_above(file, name, root, path)) return true;
   for (size_t i = 0; i < self->options->include_count; i++) {
@@ -220,7 +219,7 @@ static bool find_header_file(const search* self, pbw_bytes name, pbw_bytes* root
   }
   *root = pbw_bytes_of(".");
   return exists_in(pbw_bytes_of(""), name, path) ||
-         (file && realpath(file, resolved) && exists_above(resolved, name, root, path));
+         (file && !pbw_real_path(file, resolved) && exists_above(resolved, name, root, path));
 }
 
 static pbw_status load_header_file(search* self, pbw_bytes name, bool* is_found) {
@@ -228,8 +227,8 @@ static pbw_status load_header_file(search* self, pbw_bytes name, bool* is_found)
   // The name comes from the input, which must not get other files quoted in an error.
   *is_found = name.size > kEnding.size && !memchr(name.data, '\0', name.size) &&
               memcmp(name.data + name.size - kEnding.size, kEnding.data, kEnding.size) == 0;
-  char path[PATH_MAX];
-  char resolved[PATH_MAX];
+  char path[PBW_MAX_PATH];
+  char resolved[PBW_MAX_PATH];
   pbw_bytes root;
   *is_found = *is_found && find_header_file(self, name, &root, resolved, path);
   if (!*is_found) return PBW_OK;

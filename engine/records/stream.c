@@ -2,7 +2,6 @@
 #include "engine/records/stream.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "engine/format/common/readers.h"
 #include "engine/tree/required.h"
@@ -26,7 +25,7 @@ void pbw_stream_close(pbw_stream* stream) {
   pbw_input_free(&stream->frames.input);
   pbw_chunk_release(stream->lent);
   pbw_chunk_release(stream->traits.names);
-  if (stream->owns_fd) close(stream->fd);
+  if (stream->owns_fd) pbw_fd_close(stream->fd);
   pbw_budget_free(NULL, stream, sizeof *stream);
 }
 

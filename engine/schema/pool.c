@@ -3,7 +3,6 @@
 #include "engine/schema/pool.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -255,17 +254,14 @@ static pbw_status load(pbw_schema* schema, pbw_bytes descriptor_set, upb_Arena* 
 
 pbw_status pbw_schema_load_pool(pbw_schema* schema, pbw_bytes descriptor_set,
                                 const pbw_warnings* warnings, pbw_error** error) {
-  // upb reads defaults with strtod. This changes the locale of this thread alone.
-  locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-  if (!plain) return pbw_fail_memory(error);
-  locale_t callers = uselocale(plain);
+  void* locale = pbw_locale_use_c();  // upb reads defaults with strtod.
+  if (!locale) return pbw_fail_memory(error);
   upb_Arena* arena = upb_Arena_New();
   pbw_error* warning = NULL;
   pbw_status status =
       arena ? load(schema, descriptor_set, arena, &warning, error) : pbw_fail_memory(error);
   if (arena) upb_Arena_Free(arena);
-  uselocale(callers);
-  freelocale(plain);
+  pbw_locale_restore(locale);
   if (status == PBW_OK) return pbw_warn(warnings, warning, error);
   pbw_error_free(warning);
   return status;

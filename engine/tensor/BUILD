@@ -4,6 +4,7 @@ engine_library(
     name = "tensor",
     deps = [
         "//engine/base",
+        "//engine/os",
         "//engine/view",
     ],
 )

@@ -1,6 +1,5 @@
 // What `check` asks of a tensor, beyond that its values can be read.
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "engine/tensor/external.h"
 #include "engine/tensor/layout.h"
@@ -65,7 +64,7 @@ static pbw_status check_external(pbw_reader* reader, const pbw_view* tensor, con
   if (head->count) return PBW_OK;
   int fd;
   PBW_TRY(pbw_external_open(reader, tensor, model_path, &external, &fd));
-  close(fd);
+  pbw_fd_close(fd);
   return PBW_OK;
 }
 

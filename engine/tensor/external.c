@@ -1,11 +1,7 @@
 #include "engine/tensor/external.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 // ---- What the tensor says ----
 
@@ -110,59 +106,41 @@ bool pbw_location_climbs_out(pbw_bytes location) {
   return false;
 }
 
-// Opens a path that has no links, and fails if one has appeared since it was resolved.
-static int open_without_links(const char* folder, char* relative, int* fd) {
-  int parent = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-  if (parent < 0) return errno;
-  for (char* name = relative;;) {
-    char* slash = strchr(name, '/');
-    if (slash) *slash = '\0';
-    // O_NONBLOCK, or opening a named pipe would wait for a writer.
-    int flags = slash ? O_PATH | O_DIRECTORY : O_RDONLY | O_NONBLOCK | O_NOCTTY;
-    *fd = openat(parent, name, flags | O_NOFOLLOW | O_CLOEXEC);
-    int failure = *fd < 0 ? errno : 0;
-    close(parent);
-    if (failure || !slash) return failure;
-    parent = *fd;
-    name = slash + 1;
-  }
-}
-
 PBW_NOINLINE int pbw_open_beside(const char* model_path, pbw_bytes location, int* fd,
-                                 struct stat* facts) {
+                                 pbw_file_info* info) {
   if (memchr(location.data, '\0', location.size)) return EINVAL;
   if (pbw_location_climbs_out(location)) return LEAVES_BY_PATH;
   const char* slash = strrchr(model_path, '/');
   size_t prefix = slash ? (size_t)(slash - model_path) + 1 : 0;
-  char path[PATH_MAX];
-  char folder[PATH_MAX];
-  char file[PATH_MAX];
+  char path[PBW_MAX_PATH];
+  char folder[PBW_MAX_PATH];
+  char file[PBW_MAX_PATH];
   if (prefix + location.size >= sizeof path) return ENAMETOOLONG;
   memcpy(path, model_path, prefix);
   memcpy(path + prefix, ".", 2);
-  if (!realpath(path, folder)) return errno;
+  int failure = pbw_real_path(path, folder);
+  if (failure) return failure;
   memcpy(path + prefix, location.data, location.size);
   path[prefix + location.size] = '\0';
-  if (!realpath(path, file)) return errno;
+  if ((failure = pbw_real_path(path, file))) return failure;
 
   if (strcmp(file, folder) == 0) return NOT_A_FILE;
   size_t shared = folder[1] ? strlen(folder) : 0;
   if (strncmp(file, folder, shared) != 0 || file[shared] != '/') return LEAVES_BY_LINK;
-  int failure = open_without_links(folder, file + shared + 1, fd);
-  if (failure) return failure;
-  if (fstat(*fd, facts) != 0 || !S_ISREG(facts->st_mode)) {
-    close(*fd);
-    return NOT_A_FILE;
-  }
-  return 0;
+  // A link may have appeared since the path was resolved.
+  if ((failure = pbw_open_without_links(folder, file + shared + 1, fd))) return failure;
+  if (pbw_fd_info(*fd, info) == 0 && info->is_regular) return 0;
+  pbw_fd_close(*fd);
+  return NOT_A_FILE;
 }
 
 static bool is_lfs_pointer(int fd, uint64_t size) {
   enum { kLargestPointer = 1024 };
   static const char kMark[] = "version https://git-lfs";
   char start[sizeof kMark - 1];
-  return size <= kLargestPointer && pread(fd, start, sizeof start, 0) == sizeof start &&
-         memcmp(start, kMark, sizeof start) == 0;
+  size_t got;
+  return size <= kLargestPointer && pbw_fd_read_at(fd, 0, start, sizeof start, &got) == 0 &&
+         got == sizeof start && memcmp(start, kMark, sizeof start) == 0;
 }
 
 static PBW_COLD pbw_status fail_file(pbw_reader* reader, const pbw_view* tensor, pbw_bytes location,
@@ -176,7 +154,7 @@ static PBW_COLD pbw_status fail_file(pbw_reader* reader, const pbw_view* tensor,
       : failure == LFS_POINTER
           ? "it is a Git LFS pointer, not the file itself; fetch that with \"git lfs pull\""
       : failure == ENOENT ? "the model's folder has no such file"
-                          : strerror_r(failure, text, sizeof text);
+                          : pbw_errno_text(failure, text, sizeof text);
   return pbw_reader_fail_in(reader, failure < 0 ? PBW_ERROR_DATA : PBW_ERROR_IO, tensor,
                             "cannot read external data \"%.*s\": %s", PBW_QUOTE(location), reason);
 }
@@ -189,17 +167,17 @@ pbw_status pbw_external_open(pbw_reader* reader, const pbw_view* tensor, const c
                               "file, so it has no folder",
                               PBW_QUOTE(external->location));
   }
-  struct stat facts = {0};
+  pbw_file_info info = {0};
   int opened = -1;
-  int failure = pbw_open_beside(model_path, external->location, &opened, &facts);
-  uint64_t size = (uint64_t)facts.st_size;
+  int failure = pbw_open_beside(model_path, external->location, &opened, &info);
+  uint64_t size = info.size;
   if (!failure && is_lfs_pointer(opened, size)) {
-    close(opened);
+    pbw_fd_close(opened);
     failure = LFS_POINTER;
   }
   if (failure) return fail_file(reader, tensor, external->location, failure);
   if (external->offset + external->length > size) {
-    close(opened);
+    pbw_fd_close(opened);
     return pbw_reader_fail_in(reader, PBW_ERROR_DATA, tensor,
                               "external data \"%.*s\" has %" PRIu64
                               " byte%s, but the tensor needs it to have %" PRIu64,
@@ -213,15 +191,11 @@ pbw_status pbw_external_open(pbw_reader* reader, const pbw_view* tensor, const c
 
 pbw_status pbw_external_read(pbw_reader* reader, const pbw_view* tensor, pbw_bytes location, int fd,
                              uint64_t offset, char* data, size_t size) {
-  for (size_t done = 0; done < size;) {
-    ssize_t got = pread(fd, data + done, size - done, (off_t)(offset + done));
-    if (got < 0 && errno != EINTR) return fail_file(reader, tensor, location, errno);
-    if (got == 0) {
-      return pbw_reader_fail_in(reader, PBW_ERROR_IO, tensor,
-                                "external data \"%.*s\" was cut short while it was being read",
-                                PBW_QUOTE(location));
-    }
-    if (got > 0) done += (size_t)got;
-  }
-  return PBW_OK;
+  size_t got;
+  int failure = pbw_fd_read_at(fd, offset, data, size, &got);
+  if (failure) return fail_file(reader, tensor, location, failure);
+  if (got == size) return PBW_OK;
+  return pbw_reader_fail_in(reader, PBW_ERROR_IO, tensor,
+                            "external data \"%.*s\" was cut short while it was being read",
+                            PBW_QUOTE(location));
 }

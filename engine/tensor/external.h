@@ -2,8 +2,7 @@
 #ifndef ENGINE_TENSOR_EXTERNAL_H
 #define ENGINE_TENSOR_EXTERNAL_H
 
-#include <sys/stat.h>
-
+#include "engine/os/files.h"
 #include "engine/tensor/layout.h"
 
 typedef struct pbw_external {
@@ -21,7 +20,7 @@ PBW_MUST_USE pbw_status pbw_external_describe(pbw_reader* reader, const pbw_view
 bool pbw_location_climbs_out(pbw_bytes location);
 
 // Opens a regular file inside the folder of `model_path`. Returns 0 if it did.
-int pbw_open_beside(const char* model_path, pbw_bytes location, int* fd, struct stat* facts);
+int pbw_open_beside(const char* model_path, pbw_bytes location, int* fd, pbw_file_info* info);
 
 // Opens the file inside the folder of `model_path`, checks that the range is in it, and makes the
 // length explicit. The caller closes `fd`.

@@ -1,5 +1,4 @@
 // Whether a message has external data, and whether that would survive saving it elsewhere.
-#include <unistd.h>
 
 #include "engine/tensor/external.h"
 #include "engine/tensor/walk.h"
@@ -44,8 +43,8 @@ typedef struct move {
 } move;
 
 typedef struct data_file {
-  int fd;  // -1 if it is not there.
-  struct stat facts;
+  int fd;              // -1 if it is not there.
+  pbw_file_info info;  // Zeroed if it is not there.
 } data_file;
 
 // On the file that the saved message will find.
@@ -56,27 +55,23 @@ typedef struct verdict {
 } verdict;
 
 static data_file open_data(const char* model_path, pbw_bytes location) {
-  data_file file = {0};
-  if (!model_path || pbw_open_beside(model_path, location, &file.fd, &file.facts)) file.fd = -1;
-  return file;
-}
-
-static bool is_file(const data_file* file, const struct stat* other) {
-  return file->fd >= 0 && file->facts.st_dev == other->st_dev &&
-         file->facts.st_ino == other->st_ino;
+  data_file file;
+  bool is_open = model_path && pbw_open_beside(model_path, location, &file.fd, &file.info) == 0;
+  return is_open ? file : (data_file){.fd = -1};
 }
 
 // Reading gigabytes twice would cost far more than the edit, so large files are only sampled.
 static PBW_NOINLINE bool seem_equal(const data_file* a, const data_file* b) {
   enum { kBlock = 4096, kSamples = 256 };
-  if (is_file(a, &b->facts)) return true;
-  off_t size = a->facts.st_size;
-  if (size != b->facts.st_size) return false;
-  for (off_t at = 0; at < size; at += PBW_MAX(size / kSamples, (off_t)kBlock)) {
+  if (pbw_is_same_file(&a->info, &b->info)) return true;
+  uint64_t size = a->info.size;
+  if (size != b->info.size) return false;
+  for (uint64_t at = 0; at < size; at += PBW_MAX(size / kSamples, (uint64_t)kBlock)) {
     char blocks[2][kBlock];
-    ssize_t got = pread(a->fd, blocks[0], kBlock, at);
-    if (got < 0 || pread(b->fd, blocks[1], kBlock, at) != got ||
-        memcmp(blocks[0], blocks[1], (size_t)got) != 0) {
+    size_t got[2];
+    if (pbw_fd_read_at(a->fd, at, blocks[0], kBlock, &got[0]) ||
+        pbw_fd_read_at(b->fd, at, blocks[1], kBlock, &got[1]) || got[0] != got[1] ||
+        memcmp(blocks[0], blocks[1], got[0]) != 0) {
       return false;
     }
   }
@@ -86,18 +81,18 @@ static PBW_NOINLINE bool seem_equal(const data_file* a, const data_file* b) {
 static pbw_status judge(const move* self, pbw_bytes location, verdict* result) {
   data_file original = open_data(self->from, location);
   data_file found = open_data(self->to, location);
-  result->size = (uint64_t)found.facts.st_size;
+  result->size = found.info.size;
   if (found.fd < 0) {
     result->problem = "which is not in its folder; copy that file there";
   } else if (original.fd >= 0 && !seem_equal(&original, &found)) {
     result->problem = "but the file of that name in its folder is not the original's";
   }
-  struct stat output;
-  bool is_output =
-      stat(self->to, &output) == 0 && (is_file(&original, &output) || is_file(&found, &output));
-  if (original.fd >= 0) close(original.fd);
-  if (found.fd >= 0) close(found.fd);
-  if (!is_output) return PBW_OK;
+  pbw_fd_close(original.fd);
+  pbw_fd_close(found.fd);
+  pbw_file_info output;
+  pbw_path_info(self->to, &output);
+  if (!pbw_is_same_file(&original.info, &output) && !pbw_is_same_file(&found.info, &output))
+    return PBW_OK;
   pbw_status status =
       pbw_fail(self->reader->error, PBW_ERROR_ARGUMENT,
                "this file holds the tensors' external data, which saving would destroy");

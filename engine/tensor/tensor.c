@@ -2,7 +2,6 @@
 #include "engine/tensor/tensor.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "engine/tensor/element.h"
 #include "engine/tensor/external.h"
@@ -318,7 +317,7 @@ pbw_status pbw_elements_peek(pbw_reader* reader, pbw_arena* arena, const pbw_vie
 }
 
 void pbw_elements_close(pbw_elements* elements) {
-  if (elements->state && elements->state->fd >= 0) close(elements->state->fd);
+  if (elements->state) pbw_fd_close(elements->state->fd);
   elements->state = NULL;
 }
 

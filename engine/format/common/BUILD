@@ -5,6 +5,7 @@ engine_library(
     deps = [
         "//engine/base",
         "//engine/lex",
+        "//engine/os",
         "//engine/schema",
         "//engine/view",
         "//engine/wire",

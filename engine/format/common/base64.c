@@ -1,10 +1,7 @@
 #include "engine/format/common/base64.h"
 
 #include "engine/format/common/byte_table.h"
-
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
+#include "engine/os/intrinsics.h"
 
 static const char kAlphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
@@ -56,13 +53,12 @@ char* pbw_base64_decode_portable(char* to, const char* data, size_t size, const 
   return to;
 }
 
-#ifdef __x86_64__
+#ifdef PBW_X86_64
 
-#define AVX2 __attribute__((target("avx2")))
 #define IN_BOTH_HALVES(...) _mm256_setr_epi8(__VA_ARGS__, __VA_ARGS__)
 
 // Takes 24 bytes a step while 28 can be read, and returns how many it took.
-AVX2 static size_t encode_vectors(char* to, const char* data, size_t size) {
+PBW_WITH_AVX2 static size_t encode_vectors(char* to, const char* data, size_t size) {
   const __m256i spread = IN_BOTH_HALVES(1, 0, 2, 1, 4, 3, 5, 4, 7, 6, 8, 7, 10, 9, 11, 10);
   // What to add to a sextet, by its class: a-z, ten digits, +, / and A-Z.
   const __m256i offsets = IN_BOTH_HALVES('a' - 26, -4, -4, -4, -4, -4, -4, -4, -4, -4, -4, '+' - 62,
@@ -87,8 +83,8 @@ AVX2 static size_t encode_vectors(char* to, const char* data, size_t size) {
 }
 
 // Where a character is from `low` to `high`, gives it the sextet that counts up from `first`.
-AVX2 static inline __m256i map_range(__m256i sextets, __m256i text, char low, char high,
-                                     int first) {
+PBW_WITH_AVX2 static inline __m256i map_range(__m256i sextets, __m256i text, char low, char high,
+                                              int first) {
   __m256i place = _mm256_sub_epi8(text, _mm256_set1_epi8(low));
   __m256i is_inside =
       _mm256_cmpeq_epi8(place, _mm256_min_epu8(place, _mm256_set1_epi8((char)(high - low))));
@@ -97,7 +93,7 @@ AVX2 static inline __m256i map_range(__m256i sextets, __m256i text, char low, ch
 }
 
 // Takes 32 characters a step, until some are not of the standard alphabet. Returns how many.
-AVX2 static size_t decode_vectors(char* to, const char* data, size_t size) {
+PBW_WITH_AVX2 static size_t decode_vectors(char* to, const char* data, size_t size) {
   const __m256i gather = IN_BOTH_HALVES(2, 1, 0, 6, 5, 4, 10, 9, 8, 14, 13, 12, -1, -1, -1, -1);
   size_t done = 0;
   for (; size - done >= 32; done += 32, to += 24) {
@@ -125,8 +121,8 @@ void pbw_out_base64(pbw_out* out, const char* data, size_t size) {
     size_t part = PBW_MIN(size, (size_t)kPart);
     char* to = pbw_out_reserve(out, (part + 2) / 3 * 4);
     size_t done = 0;
-#ifdef __x86_64__
-    if (size >= 28 && __builtin_cpu_supports("avx2")) {
+#ifdef PBW_X86_64
+    if (size >= 28 && PBW_CPU_HAS_AVX2) {
       // A step reads four bytes more than it takes.
       done = encode_vectors(to, data, PBW_MIN(size, part + 4));
     }
@@ -139,8 +135,8 @@ void pbw_out_base64(pbw_out* out, const char* data, size_t size) {
 
 char* pbw_base64_decode(char* to, const char* data, size_t size, const char** fault) {
   size_t done = 0;
-#ifdef __x86_64__
-  if (size >= 32 && __builtin_cpu_supports("avx2")) done = decode_vectors(to, data, size);
+#ifdef PBW_X86_64
+  if (size >= 32 && PBW_CPU_HAS_AVX2) done = decode_vectors(to, data, size);
 #endif
   return pbw_base64_decode_portable(to + done / 4 * 3, data + done, size - done, fault);
 }

@@ -1,6 +1,5 @@
 // jq's dates, by the C library in its "C" locale. A date is a number of seconds since 1970, a
 // Timestamp, or broken down: [year, month from 0, day, hour, minute, second, weekday, day of year].
-#include <locale.h>
 #include <math.h>
 #include <time.h>
 
@@ -124,14 +123,13 @@ static void settle_zone(pbw_out* out, pbw_bytes format, struct tm parts, bool is
   pbw_out_write(out, " ", 2);
 }
 
-static pbw_status print_date(pbw_call* call, const char* format, const struct tm* parts,
-                             locale_t locale) {
+static pbw_status print_date(pbw_call* call, const char* format, const struct tm* parts) {
   // A width, as in "%400Y", can ask for any amount.
   for (size_t room = strlen(format) + 64;; room *= 8) {
     char* text = NULL;
     pbw_item_release(&call->result);
     PBW_TRY(pbw_string_new(call->runtime, room, &text, &call->result));
-    size_t size = strftime_l(text, room, format, parts, locale);
+    size_t size = strftime(text, room, format, parts);
     call->result.view.size = size - 1;
     if (size) return PBW_OK;
   }
@@ -140,13 +138,13 @@ static pbw_status print_date(pbw_call* call, const char* format, const struct tm
 static pbw_status format_date(pbw_call* call) {
   date read = {0};
   PBW_TRY(read_date(call, call->builtin->variant, &read));
-  locale_t locale = newlocale(LC_ALL_MASK, "C", NULL);
+  void* locale = pbw_locale_use_c();
   if (!locale) return pbw_fail_memory(call->runtime->error);
   pbw_out format;
   pbw_out_init_memory(&format, &call->runtime->budget);
   settle_zone(&format, pbw_item_bytes(call->arguments), read.parts, call->builtin->variant);
-  pbw_status status = format.failure ? PBW_OK : print_date(call, format.begin, &read.parts, locale);
-  freelocale(locale);
+  pbw_status status = format.failure ? PBW_OK : print_date(call, format.begin, &read.parts);
+  pbw_locale_restore(locale);
   return pbw_out_close(&format, status, call->runtime->error);
 }
 
@@ -160,11 +158,11 @@ static pbw_status parse_date(pbw_call* call) {
   given.data = call->input->view.data;
   pattern.data = call->arguments->view.data;
 
-  locale_t locale = newlocale(LC_ALL_MASK, "C", NULL);
+  void* locale = pbw_locale_use_c();
   if (!locale) return pbw_fail_memory(runtime->error);
   date read = {.parts = {.tm_wday = kNoWeekday, .tm_yday = kNoDayOfYear}};
-  const char* rest = strptime_l(given.data, pattern.data, &read.parts, locale);
-  freelocale(locale);
+  const char* rest = strptime(given.data, pattern.data, &read.parts);
+  pbw_locale_restore(locale);
   size_t used = rest ? (size_t)(rest - given.data) : 0;
   if (!rest || (used < given.size && !pbw_is_space(*rest))) {
     return pbw_raise(runtime, PBW_ERROR_TYPE,

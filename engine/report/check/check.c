@@ -1,6 +1,5 @@
 #include "pbwalk/check.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
 
 #include "engine/base/folder.h"
@@ -168,7 +167,7 @@ static pbw_status check_expected(pbw_reader* reader, const pbw_view* message, pb
 
 static bool has_match(const pbw_paths* names, const char* pattern) {
   for (size_t i = 0; i < names->count; i++) {
-    if (fnmatch(pattern, names->items[i], 0) == 0) return true;
+    if (pbw_glob_matches(pattern, names->items[i])) return true;
   }
   return false;
 }

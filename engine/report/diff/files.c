@@ -1,9 +1,5 @@
 // Compares, byte for byte, the files that accompany two messages in their folders.
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "engine/base/file.h"
 #include "engine/base/folder.h"
@@ -18,32 +14,25 @@ typedef struct open_file {
 } open_file;
 
 static pbw_status open_regular(pbw_differ* self, open_file* file, uint64_t* size) {
-  // O_NONBLOCK, or a link to a named pipe would wait for a writer.
-  file->fd = open(file->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-  struct stat info;
-  if (file->fd < 0 || fstat(file->fd, &info) != 0)
-    return pbw_fail_errno(self->error, errno, "open", file->path);
-  *size = (uint64_t)info.st_size;
-  if (S_ISREG(info.st_mode)) return PBW_OK;
+  pbw_file_info info;
+  int failure = pbw_open_at_once(file->path, &file->fd);
+  if (!failure) failure = pbw_fd_info(file->fd, &info);
+  if (failure) return pbw_fail_errno(self->error, failure, "open", file->path);
+  *size = info.size;
+  if (info.is_regular) return PBW_OK;
   pbw_status status = pbw_fail(self->error, PBW_ERROR_IO, "it is not a regular file");
   pbw_error_set_file(self->error, file->path);
   return status;
 }
 
-// Fills the block, unless the file ends.
-static pbw_status read_block(pbw_differ* self, open_file* file, size_t* size) {
-  *size = 0;
-  for (size_t count = 1; count && *size < kBlockSize; *size += count) {
-    int failure = pbw_fd_read(&file->fd, file->block + *size, kBlockSize - *size, &count);
-    if (failure) return pbw_fail_errno(self->error, failure, "read", file->path);
-  }
-  return PBW_OK;
-}
-
 static pbw_status find_difference(pbw_differ* self, open_file files[2], uint64_t* offset,
                                   bool* differ) {
   for (size_t sizes[2] = {1, 1}; sizes[0]; *offset += sizes[0]) {
-    for (int side = 0; side < 2; side++) PBW_TRY(read_block(self, &files[side], &sizes[side]));
+    for (int side = 0; side < 2; side++) {
+      const open_file* file = &files[side];
+      int failure = pbw_fd_read_at(file->fd, *offset, file->block, kBlockSize, &sizes[side]);
+      if (failure) return pbw_fail_errno(self->error, failure, "read", file->path);
+    }
     if (sizes[0] == sizes[1] && memcmp(files[0].block, files[1].block, sizes[0]) == 0) continue;
     size_t equal = 0;
     while (equal < PBW_MIN(sizes[0], sizes[1]) && files[0].block[equal] == files[1].block[equal])
@@ -69,9 +58,7 @@ static pbw_status compare_files(pbw_differ* self, const pbw_bytes folders[2],
   }
   bool differ = !change->exists[0] || !change->exists[1];
   if (status == PBW_OK && !differ) status = find_difference(self, files, &change->offset, &differ);
-  for (int side = 0; side < 2; side++) {
-    if (files[side].fd >= 0) close(files[side].fd);
-  }
+  for (int side = 0; side < 2; side++) pbw_fd_close(files[side].fd);
   return status == PBW_OK && differ ? pbw_report_file(self, change) : status;
 }
 

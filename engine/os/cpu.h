@@ -1,0 +1,16 @@
+// What the processor offers. Code under PBW_X86_64 always has a portable twin that gives the same
+// results, and a build with PBW_PORTABLE runs only those.
+#ifndef ENGINE_OS_CPU_H
+#define ENGINE_OS_CPU_H
+
+#if defined(__x86_64__) && !defined(PBW_PORTABLE)
+#define PBW_X86_64 1
+
+// A function with one of these attributes may be called only if the matching test is true.
+#define PBW_WITH_AVX2 __attribute__((target("avx2")))
+#define PBW_CPU_HAS_AVX2 __builtin_cpu_supports("avx2")
+#define PBW_WITH_CRC __attribute__((target("sse4.2,pclmul")))
+#define PBW_CPU_HAS_CRC (__builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("pclmul"))
+#endif
+
+#endif
