@@ -5,6 +5,7 @@ engine_library(
     deps = [
         "//engine/base",
         "//engine/lex",
+        "//engine/view",
         "//engine/wire",
     ],
 )

@@ -6,8 +6,6 @@
 #include "engine/compiler/scalars.h"
 #include "engine/compiler/symbols.h"
 
-enum { kItem = 1, kItemNumber = 2, kItemMessage = 3 };  // The fields of a MessageSet.
-
 typedef struct rewriter {
   pbw_compiler* compiler;
   const pbw_ir_node* user;
@@ -66,12 +64,11 @@ static bool add_packed(rewriter* w, entries* list, const pbw_ir_field* field, pb
   return true;
 }
 
-static bool add_item(rewriter* w, entries* list, const pbw_ir_message* type, pbw_bytes item) {
-  const pbw_ir_field* field = find(w, type, (uint32_t)pbw_ir_number_in(item, kItemNumber, 0));
+static bool add_set_item(rewriter* w, entries* list, const pbw_ir_message* type,
+                         const pbw_record* item) {
   pbw_record message;
-  if (!field || !field->message || !pbw_ir_last(item, PBW_IR_LENGTH_TAG(kItemMessage), &message)) {
-    return false;
-  }
+  const pbw_ir_field* field = find(w, type, pbw_read_set_item(item, &message));
+  if (!field || !field->message) return false;
   add(w, list, field, message);
   return true;
 }
@@ -79,15 +76,12 @@ static bool add_item(rewriter* w, entries* list, const pbw_ir_message* type, pbw
 // Leaves in `rest` what is malformed.
 static PBW_NOINLINE void collect(rewriter* w, const pbw_ir_message* type, pbw_bytes* rest,
                                  entries* list) {
-  for (pbw_record record; pbw_ir_next(rest, &record);) {
-    if (type->is_message_set && record.tag == PBW_TAG(kItem, PBW_WIRE_GROUP) &&
-        add_item(w, list, type, pbw_ir_payload(&record))) {
-      continue;
-    }
+  for (pbw_record record; pbw_next_record(rest, &record);) {
+    if (type->is_message_set && add_set_item(w, list, type, &record)) continue;
     const pbw_ir_field* field = find(w, type, PBW_TAG_NUMBER(record.tag));
     if (field && record.tag != pbw_ir_tag(field)) {
       if (pbw_ir_is_packable(field) && PBW_TAG_WIRE_TYPE(record.tag) == PBW_WIRE_LENGTH &&
-          add_packed(w, list, field, pbw_ir_payload(&record))) {
+          add_packed(w, list, field, pbw_record_payload(&record))) {
         continue;
       }
       field = NULL;
@@ -134,7 +128,7 @@ static int compare_entries(const void* a, const void* b) {
 static void rewrite(rewriter* w, const pbw_ir_message* type, pbw_bytes message, uint64_t depth);
 
 static PBW_NOINLINE pbw_bytes merged(rewriter* w, const entry* first, const entry* end) {
-  if (end - first == 1) return pbw_ir_payload(&first->record);
+  if (end - first == 1) return pbw_record_payload(&first->record);
   size_t size = 0;
   for (const entry* each = first; each < end; each++) size += each->record.value;
   char* at = PBW_IR_ARRAY(w->compiler, &w->compiler->scratch, char, size);
@@ -147,30 +141,25 @@ static PBW_NOINLINE pbw_bytes merged(rewriter* w, const entry* first, const entr
 static void put_message(rewriter* w, const pbw_ir_field* field, pbw_bytes message, uint64_t depth) {
   pbw_compiler* c = w->compiler;
   const bool is_item = field->is_extension && field->container->is_message_set;
-  const uint32_t tag = is_item ? PBW_IR_LENGTH_TAG(kItemMessage) : pbw_ir_tag(field);
-  if (is_item) {
-    pbw_ir_open(c, w->out, PBW_TAG(kItem, PBW_WIRE_GROUP));
-    pbw_ir_put_number(c, w->out, kItemNumber, field->number);
-  }
-  size_t start = pbw_ir_open(c, w->out, tag);
+  const pbw_delimiter delimiter = {pbw_ir_tag(field), is_item ? field->number : 0};
+  size_t start = pbw_ir_open_any(c, w->out, delimiter);
   // protoc does not strip inside a group.
   const pbw_rewrite mode = w->mode;
   if (mode == PBW_REWRITE_AND_STRIP && pbw_ir_is_delimited(field)) w->mode = PBW_REWRITE_ALL;
   rewrite(w, field->message, message, depth + 1);
   w->mode = mode;
-  pbw_ir_close(c, w->out, tag, start);
-  if (is_item) pbw_ir_close(c, w->out, PBW_TAG(kItem, PBW_WIRE_GROUP), 0);
+  pbw_ir_close_any(c, w->out, delimiter, start);
 }
 
 static PBW_NOINLINE void put_scalars(rewriter* w, const entry* first, const entry* end) {
   pbw_compiler* c = w->compiler;
   const pbw_ir_field* field = first->field;
   if (field && field->is_packed) {
-    size_t start = pbw_ir_open(c, w->out, PBW_IR_LENGTH_TAG(field->number));
+    size_t start = pbw_ir_open(c, w->out, PBW_LENGTH_TAG(field->number));
     for (; first < end; first++) {
       pbw_ir_put_bits(c, w->out, PBW_TAG_WIRE_TYPE(first->record.tag), first->record.value);
     }
-    pbw_ir_close(c, w->out, PBW_IR_LENGTH_TAG(field->number), start);
+    pbw_ir_close(c, w->out, PBW_LENGTH_TAG(field->number), start);
     return;
   }
   if (field && !pbw_ir_is_repeated(field)) {

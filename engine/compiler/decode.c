@@ -4,7 +4,7 @@
 #include "engine/compiler/records.h"
 #include "engine/compiler/stages.h"
 
-#define STRING(number) PBW_IR_LENGTH_TAG(number)
+#define STRING(number) PBW_LENGTH_TAG(number)
 #define NUMBER(number) PBW_TAG(number, PBW_WIRE_VARINT)
 
 typedef struct decoder {
@@ -17,12 +17,12 @@ static uint32_t offset_of(const decoder* d, const char* at) {
 }
 
 static pbw_ir_reference reference(const decoder* d, const pbw_record* record) {
-  return (pbw_ir_reference){pbw_ir_payload(record), offset_of(d, record->payload)};
+  return (pbw_ir_reference){pbw_record_payload(record), offset_of(d, record->payload)};
 }
 
 // As pbw_ir_next, and reports a malformed record.
 static bool next(const decoder* d, pbw_bytes* rest, pbw_record* record) {
-  if (pbw_ir_next(rest, record)) return true;
+  if (pbw_next_record(rest, record)) return true;
   if (!rest->size) return false;
   pbw_wire_fault fault;
   pbw_diagnose_record(rest->data, rest->data + rest->size, &fault);
@@ -41,7 +41,7 @@ static void* add(const decoder* d, pbw_ir_kind kind, size_t size, pbw_ir_node* p
 static void add_named(const decoder* d, pbw_ir_node* parent, pbw_ir_list* list,
                       const pbw_record* record) {
   pbw_ir_node* node = add(d, PBW_IR_RESERVED, sizeof *node, parent, list, record);
-  node->name = pbw_ir_payload(record);
+  node->name = pbw_record_payload(record);
 }
 
 // The two fields that every definition has.
@@ -49,10 +49,10 @@ static void decode_common(const decoder* d, pbw_ir_node* node, const pbw_record*
                           uint32_t options_number) {
   if (record->tag == STRING(PBW_D_NAME) && node->kind != PBW_IR_EXTENSION_RANGE &&
       node->kind != PBW_IR_FILE) {
-    node->name = pbw_ir_payload(record);
+    node->name = pbw_record_payload(record);
   }
   if (record->tag != STRING(options_number)) return;
-  pbw_bytes rest = pbw_ir_payload(record);
+  pbw_bytes rest = pbw_record_payload(record);
   pbw_ir_put(d->compiler, &pbw_ir_options_of(d->compiler, node)->wire, rest);
   for (pbw_record option; next(d, &rest, &option);) {
     if (option.tag != STRING(PBW_OPTION_UNINTERPRETED)) continue;
@@ -73,7 +73,7 @@ static void decode_visibility(const decoder* d, pbw_ir_node* node, const pbw_rec
 static void decode_range(const decoder* d, pbw_ir_kind kind, pbw_ir_node* parent, pbw_ir_list* list,
                          const pbw_record* whole) {
   pbw_ir_range* range = add(d, kind, sizeof *range, parent, list, whole);
-  pbw_bytes rest = pbw_ir_payload(whole);
+  pbw_bytes rest = pbw_record_payload(whole);
   for (pbw_record record; next(d, &rest, &record);) {
     if (record.tag == NUMBER(PBW_D_RANGE_START)) range->first = (int32_t)record.value;
     if (record.tag == NUMBER(PBW_D_RANGE_END)) range->last = (int32_t)record.value;
@@ -90,7 +90,7 @@ static void decode_field(const decoder* d, pbw_ir_node* parent, pbw_ir_list* lis
   field->is_extension = !oneofs;
   field->label = PBW_LABEL_OPTIONAL;
   field->number_at = field->default_at = field->json_name_at = field->type_name.at = node->at;
-  pbw_bytes rest = pbw_ir_payload(whole);
+  pbw_bytes rest = pbw_record_payload(whole);
   for (pbw_record record; next(d, &rest, &record);) {
     switch (record.tag) {
       case STRING(PBW_D_FIELD_EXTENDEE):
@@ -109,7 +109,7 @@ static void decode_field(const decoder* d, pbw_ir_node* parent, pbw_ir_list* lis
         field->type_name = reference(d, &record);
         break;
       case STRING(PBW_D_FIELD_DEFAULT):
-        field->default_value = pbw_ir_payload(&record);
+        field->default_value = pbw_record_payload(&record);
         break;
       case NUMBER(PBW_D_FIELD_ONEOF_INDEX):
         if (oneofs && record.value < ((pbw_ir_message*)parent)->oneofs.count) {
@@ -120,7 +120,7 @@ static void decode_field(const decoder* d, pbw_ir_node* parent, pbw_ir_list* lis
         }
         break;
       case STRING(PBW_D_FIELD_JSON_NAME):
-        field->json_name = pbw_ir_payload(&record);
+        field->json_name = pbw_record_payload(&record);
         break;
       case NUMBER(PBW_D_FIELD_PROTO3_OPTIONAL):
         field->is_proto3_optional = record.value;
@@ -140,7 +140,7 @@ static void decode_enum_value(const decoder* d, pbw_ir_enum* parent, const pbw_r
   pbw_ir_enum_value* value =
       add(d, PBW_IR_ENUM_VALUE, sizeof *value, &parent->scope.node, &parent->values, whole);
   value->number_at = value->node.at;
-  pbw_bytes rest = pbw_ir_payload(whole);
+  pbw_bytes rest = pbw_record_payload(whole);
   for (pbw_record record; next(d, &rest, &record);) {
     if (record.tag == NUMBER(PBW_D_VALUE_NUMBER)) value->number = (int32_t)record.value;
     decode_common(d, &value->node, &record, PBW_D_VALUE_OPTIONS);
@@ -152,7 +152,7 @@ static void decode_enum(const decoder* d, pbw_ir_node* parent, pbw_ir_list* list
   pbw_ir_enum* enumeration = add(d, PBW_IR_ENUM, sizeof *enumeration, parent, list, whole);
   pbw_ir_node* node = &enumeration->scope.node;
   enumeration->end_at = node->at;
-  pbw_bytes rest = pbw_ir_payload(whole);
+  pbw_bytes rest = pbw_record_payload(whole);
   for (pbw_record record; next(d, &rest, &record);) {
     switch (record.tag) {
       case STRING(PBW_D_ENUM_VALUE):
@@ -175,12 +175,12 @@ static void decode_enum(const decoder* d, pbw_ir_node* parent, pbw_ir_list* list
 
 // They come after the fields that refer to them.
 static pbw_ir_oneof** decode_oneofs(const decoder* d, pbw_ir_message* message, pbw_bytes body) {
-  for (pbw_record whole; pbw_ir_next(&body, &whole);) {
+  for (pbw_record whole; pbw_next_record(&body, &whole);) {
     if (whole.tag != STRING(PBW_D_MESSAGE_ONEOF)) continue;
     pbw_ir_oneof* oneof =
         add(d, PBW_IR_ONEOF, sizeof *oneof, &message->scope.node, &message->oneofs, &whole);
     oneof->index = message->oneofs.count - 1;
-    pbw_bytes rest = pbw_ir_payload(&whole);
+    pbw_bytes rest = pbw_record_payload(&whole);
     for (pbw_record record; next(d, &rest, &record);) {
       decode_common(d, &oneof->node, &record, PBW_D_ONEOF_OPTIONS);
     }
@@ -200,7 +200,7 @@ static void decode_message(const decoder* d, pbw_ir_node* parent, pbw_ir_list* l
                 PBW_MAX_MESSAGE_NESTING);
     return;
   }
-  pbw_bytes rest = pbw_ir_payload(whole);
+  pbw_bytes rest = pbw_record_payload(whole);
   pbw_ir_oneof** oneofs = decode_oneofs(d, message, rest);
   for (pbw_record record; next(d, &rest, &record);) {
     switch (record.tag) {
@@ -238,7 +238,7 @@ static void decode_method(const decoder* d, pbw_ir_service* service, const pbw_r
   pbw_ir_method* method =
       add(d, PBW_IR_METHOD, sizeof *method, &service->scope.node, &service->methods, whole);
   method->type_names[0] = method->type_names[1] = (pbw_ir_reference){{"", 0}, method->node.at};
-  pbw_bytes rest = pbw_ir_payload(whole);
+  pbw_bytes rest = pbw_record_payload(whole);
   for (pbw_record record; next(d, &rest, &record);) {
     decode_common(d, &method->node, &record, PBW_D_METHOD_OPTIONS);
     for (int side = 0; side < 2; side++) {
@@ -253,7 +253,7 @@ static void decode_method(const decoder* d, pbw_ir_service* service, const pbw_r
 static void decode_service(const decoder* d, const pbw_record* whole) {
   pbw_ir_service* service =
       add(d, PBW_IR_SERVICE, sizeof *service, &d->file->node, &d->file->services, whole);
-  pbw_bytes rest = pbw_ir_payload(whole);
+  pbw_bytes rest = pbw_record_payload(whole);
   for (pbw_record record; next(d, &rest, &record);) {
     if (record.tag == STRING(PBW_D_SERVICE_METHOD)) decode_method(d, service, &record);
     decode_common(d, &service->scope.node, &record, PBW_D_SERVICE_OPTIONS);
@@ -262,11 +262,11 @@ static void decode_service(const decoder* d, const pbw_record* whole) {
 
 static void decode_imports(const decoder* d, uint32_t number) {
   pbw_bytes rest = d->file->descriptor;
-  for (pbw_record record; pbw_ir_next(&rest, &record);) {
+  for (pbw_record record; pbw_next_record(&rest, &record);) {
     if (record.tag != STRING(number)) continue;
     pbw_ir_import* import =
         add(d, PBW_IR_IMPORT, sizeof *import, &d->file->node, &d->file->imports, &record);
-    import->node.name = pbw_ir_payload(&record);
+    import->node.name = pbw_record_payload(&record);
     import->is_option = number == PBW_D_FILE_OPTION_DEPENDENCY;
   }
 }
@@ -288,7 +288,7 @@ static void mark_imports(const decoder* d) {
   size_t count = 0;
   PBW_IR_EACH(pbw_ir_import, import, d->file->imports) imports[count++] = import;
   pbw_bytes rest = d->file->descriptor;
-  for (pbw_record record; pbw_ir_next(&rest, &record);) {
+  for (pbw_record record; pbw_next_record(&rest, &record);) {
     uint32_t number = PBW_TAG_NUMBER(record.tag);
     if (number != PBW_D_FILE_PUBLIC_DEPENDENCY && number != PBW_D_FILE_WEAK_DEPENDENCY) continue;
     if (record.tag == NUMBER(number)) mark_import(d, imports, number, record.value);
@@ -304,8 +304,8 @@ static void mark_imports(const decoder* d) {
 
 static void decode_edition(const decoder* d) {
   pbw_ir_file* file = d->file;
-  pbw_bytes syntax = pbw_ir_string_in(file->descriptor, PBW_D_FILE_SYNTAX);
-  int64_t edition = pbw_ir_number_in(file->descriptor, PBW_D_FILE_EDITION, 0);
+  pbw_bytes syntax = pbw_string_in(file->descriptor, PBW_D_FILE_SYNTAX);
+  int64_t edition = pbw_number_in(file->descriptor, PBW_D_FILE_EDITION, 0);
   // As in protoc, an edition counts whatever the syntax says.
   if (!edition && !pbw_ir_is(syntax, "editions")) {
     edition = pbw_ir_is(syntax, "proto3") ? PBW_EDITION_PROTO3 : PBW_EDITION_PROTO2;
@@ -347,7 +347,7 @@ void pbw_decode_file(pbw_compiler* c, pbw_ir_file* file) {
         decode_field(d, &file->node, &file->extensions, &record, NULL);
         break;
       case STRING(PBW_D_FILE_SOURCE_INFO):
-        file->source_info = pbw_ir_payload(&record);
+        file->source_info = pbw_record_payload(&record);
         break;
       default:
         decode_common(d, &file->node, &record, PBW_D_FILE_OPTIONS);

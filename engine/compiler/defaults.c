@@ -114,8 +114,8 @@ static bool respell(pbw_compiler* c, pbw_ir_field* field) {
     return true;
   }
   char* start = pbw_ir_alloc(c, PBW_NUMBER_MAX + 1);
-  char* end = pbw_ir_types[field->type].max ? respell_integer(start, text, field->type)
-                                            : respell_float(start, text, field->type);
+  char* end = pbw_ir_is_integer(field->type) ? respell_integer(start, text, field->type)
+                                             : respell_float(start, text, field->type);
   if (end) field->default_value = (pbw_bytes){start, (size_t)(end - start)};
   return end != NULL;
 }

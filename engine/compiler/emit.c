@@ -19,7 +19,7 @@ static void put_string(const emitter* e, uint32_t number, pbw_bytes value) {
 }
 
 static size_t open_record(const emitter* e, uint32_t number) {
-  return pbw_ir_open(e->compiler, e->out, PBW_IR_LENGTH_TAG(number));
+  return pbw_ir_open(e->compiler, e->out, PBW_LENGTH_TAG(number));
 }
 
 static void close_record(const emitter* e, size_t start) {

@@ -68,7 +68,7 @@ static void apply_stated(pbw_compiler* c, pbw_ir_node* node) {
     return;
   }
   for (uint32_t feature = 1; feature < PBW_FEATURE_LIMIT; feature++) {
-    int64_t value = pbw_ir_number_in(stated, feature, node->features[feature]);
+    int64_t value = pbw_number_in(stated, feature, node->features[feature]);
     if (value >= kFeatures[feature].lowest && value <= kFeatures[feature].highest) {
       node->features[feature] = (uint8_t)value;
     } else {

@@ -117,7 +117,7 @@ static bool parse_number_default(pbw_parser* p, pbw_ir_field* field) {
   const pbw_ir_type* type = &pbw_ir_types[field->type];
   char* text = pbw_ir_alloc(p->compiler, PBW_NUMBER_MAX + 1);
   char* end = text;
-  if (type->max) {
+  if (pbw_ir_is_integer(field->type)) {
     uint64_t bits;
     PBW_STEP(pbw_lex_integer(&p->lexer, field->type, &bits, "an integer as the default"));
     end = type->is_signed ? pbw_format_int(text, (int64_t)bits) : pbw_format_uint(text, bits);

@@ -1,38 +1,16 @@
 #include "engine/compiler/records.h"
 
-bool pbw_ir_last(pbw_bytes message, uint32_t tag, pbw_record* record) {
-  bool found = false;
-  for (pbw_record each; pbw_ir_next(&message, &each);) {
-    if (each.tag != tag) continue;
-    *record = each;
-    found = true;
-  }
-  return found;
-}
-
-int64_t pbw_ir_number_in(pbw_bytes message, uint32_t number, int64_t absent) {
-  pbw_record record;
-  return pbw_ir_last(message, PBW_TAG(number, PBW_WIRE_VARINT), &record) ? (int64_t)record.value
-                                                                         : absent;
-}
-
-pbw_bytes pbw_ir_string_in(pbw_bytes message, uint32_t number) {
-  pbw_record record;
-  return pbw_ir_last(message, PBW_IR_LENGTH_TAG(number), &record) ? pbw_ir_payload(&record)
-                                                                  : (pbw_bytes){0};
-}
-
 pbw_bytes pbw_ir_message_in(pbw_compiler* c, pbw_bytes message, uint32_t number) {
   pbw_bytes first = {0};
   pbw_ir_buffer merged = {0};
-  for (pbw_record record; pbw_ir_next(&message, &record);) {
-    if (record.tag != PBW_IR_LENGTH_TAG(number)) continue;
+  for (pbw_record record; pbw_next_record(&message, &record);) {
+    if (record.tag != PBW_LENGTH_TAG(number)) continue;
     if (!first.size) {
-      first = pbw_ir_payload(&record);
+      first = pbw_record_payload(&record);
       continue;
     }
     if (!merged.count) pbw_ir_put(c, &merged, first);
-    pbw_ir_put(c, &merged, pbw_ir_payload(&record));
+    pbw_ir_put(c, &merged, pbw_record_payload(&record));
   }
   return merged.count ? pbw_ir_bytes(&merged) : first;
 }
@@ -44,22 +22,18 @@ void pbw_ir_put(pbw_compiler* c, pbw_ir_buffer* out, pbw_bytes bytes) {
 }
 
 void pbw_ir_put_bits(pbw_compiler* c, pbw_ir_buffer* out, pbw_wire_type wire_type, uint64_t bits) {
-  if (wire_type == PBW_WIRE_VARINT) {
-    pbw_ir_put_varint(c, out, bits);
-  } else {
-    pbw_ir_put(c, out, (pbw_bytes){(const char*)&bits, wire_type == PBW_WIRE_FIXED32 ? 4 : 8});
-  }
+  char* end = pbw_write_bits(pbw_ir_room(c, out, PBW_VARINT_MAX), wire_type, bits);
+  out->count = (size_t)(end - out->items);
 }
 
 void pbw_ir_put_record(pbw_compiler* c, pbw_ir_buffer* out, const pbw_record* record) {
-  pbw_wire_type wire_type = PBW_TAG_WIRE_TYPE(record->tag);
-  if (wire_type == PBW_WIRE_LENGTH || wire_type == PBW_WIRE_GROUP) {
+  if (pbw_tag_has_payload(record->tag)) {
     size_t start = pbw_ir_open(c, out, record->tag);
-    pbw_ir_put(c, out, pbw_ir_payload(record));
+    pbw_ir_put(c, out, pbw_record_payload(record));
     pbw_ir_close(c, out, record->tag, start);
   } else {
     pbw_ir_put_varint(c, out, record->tag);
-    pbw_ir_put_bits(c, out, wire_type, record->value);
+    pbw_ir_put_bits(c, out, PBW_TAG_WIRE_TYPE(record->tag), record->value);
   }
 }
 
@@ -69,29 +43,19 @@ void pbw_ir_put_number(pbw_compiler* c, pbw_ir_buffer* out, uint32_t number, int
 }
 
 void pbw_ir_put_string(pbw_compiler* c, pbw_ir_buffer* out, uint32_t number, pbw_bytes value) {
-  pbw_ir_put_varint(c, out, PBW_IR_LENGTH_TAG(number));
+  pbw_ir_put_varint(c, out, PBW_LENGTH_TAG(number));
   pbw_ir_put_varint(c, out, value.size);
   pbw_ir_put(c, out, value);
 }
 
-size_t pbw_ir_open(pbw_compiler* c, pbw_ir_buffer* out, uint32_t tag) {
-  pbw_ir_put_varint(c, out, tag);
-  // One byte suits most lengths. A longer one moves its payload.
-  if (PBW_TAG_WIRE_TYPE(tag) == PBW_WIRE_LENGTH) pbw_ir_put_varint(c, out, 0);
-  return out->count;
+size_t pbw_ir_open_any(pbw_compiler* c, pbw_ir_buffer* out, pbw_delimiter delimiter) {
+  char* end = pbw_write_opening(pbw_ir_room(c, out, PBW_OPENING_MAX + 1), delimiter);
+  return out->count = (size_t)(end - out->items) + pbw_has_length(delimiter);
 }
 
-void pbw_ir_close(pbw_compiler* c, pbw_ir_buffer* out, uint32_t tag, size_t start) {
-  if (PBW_TAG_WIRE_TYPE(tag) == PBW_WIRE_GROUP) {
-    pbw_ir_put_varint(c, out, PBW_TAG(PBW_TAG_NUMBER(tag), PBW_WIRE_GROUP_END));
-    return;
-  }
-  size_t size = out->count - start;
-  size_t extra = pbw_varint_size(size) - 1;
-  if (extra) {
-    pbw_ir_room(c, out, extra);
-    memmove(out->items + start + extra, out->items + start, size);
-    out->count += extra;
-  }
-  pbw_write_varint(out->items + start - 1, size);
+void pbw_ir_close_any(pbw_compiler* c, pbw_ir_buffer* out, pbw_delimiter delimiter, size_t start) {
+  char* end = pbw_ir_room(c, out, (size_t)2 * PBW_VARINT_MAX);
+  if (pbw_has_length(delimiter)) end = pbw_write_length_before(out->items + start, end);
+  if (pbw_closing_tag(delimiter)) end = pbw_write_varint(end, pbw_closing_tag(delimiter));
+  out->count = (size_t)(end - out->items);
 }

@@ -60,10 +60,10 @@ static void add_set(pbw_compiler* c, const char* label, pbw_bytes set, bool is_r
   }
   size_t count = 0;
   pbw_bytes rest = set;
-  for (pbw_record record; pbw_ir_next(&rest, &record);) {
-    if (record.tag != PBW_IR_LENGTH_TAG(PBW_D_SET_FILE)) continue;
-    pbw_bytes descriptor = pbw_ir_payload(&record);
-    pbw_bytes name = pbw_ir_string_in(descriptor, PBW_D_NAME);
+  for (pbw_record record; pbw_next_record(&rest, &record);) {
+    if (record.tag != PBW_LENGTH_TAG(PBW_D_SET_FILE)) continue;
+    pbw_bytes descriptor = pbw_record_payload(&record);
+    pbw_bytes name = pbw_string_in(descriptor, PBW_D_NAME);
     if (!name.size || memchr(name.data, '\0', name.size)) {
       fail_set(c, label, (size_t)(descriptor.data - set.data), "a file in it has no valid name");
       return;

@@ -19,9 +19,9 @@ static bool is_scalar_name(pbw_bytes name) {
 static void check_declaration(pbw_compiler* c, const pbw_ir_range* range, pbw_bytes declaration,
                               pbw_table* names) {
   const pbw_ir_node* node = &range->node;
-  int32_t number = (int32_t)pbw_ir_number_in(declaration, PBW_DECLARATION_NUMBER, 0);
-  pbw_bytes name = pbw_ir_string_in(declaration, PBW_DECLARATION_FULL_NAME);
-  pbw_bytes type = pbw_ir_string_in(declaration, PBW_DECLARATION_TYPE);
+  int32_t number = (int32_t)pbw_number_in(declaration, PBW_DECLARATION_NUMBER, 0);
+  pbw_bytes name = pbw_string_in(declaration, PBW_DECLARATION_FULL_NAME);
+  pbw_bytes type = pbw_string_in(declaration, PBW_DECLARATION_TYPE);
   if (number < range->first || number > range->last) {
     pbw_ir_fail(c, node, "the declared number %d is not in the range", number);
   }
@@ -31,7 +31,7 @@ static void check_declaration(pbw_compiler* c, const pbw_ir_range* range, pbw_by
   *(pbw_bytes*)(entry->value = PBW_IR_NEW(c, pbw_bytes)) = declaration;
 
   if (!name.data || !type.data) {
-    if (name.data || type.data || !pbw_ir_number_in(declaration, PBW_DECLARATION_RESERVED, false)) {
+    if (name.data || type.data || !pbw_number_in(declaration, PBW_DECLARATION_RESERVED, false)) {
       pbw_ir_fail(c, node, "the declaration of %d needs both full_name and type", number);
     }
     return;
@@ -46,7 +46,7 @@ static void check_declaration(pbw_compiler* c, const pbw_ir_range* range, pbw_by
 }
 
 static bool has_declarations(const pbw_ir_range* range) {
-  return pbw_ir_string_in(pbw_ir_option_bytes(&range->node), PBW_RANGE_OPTION_DECLARATION).data;
+  return pbw_string_in(pbw_ir_option_bytes(&range->node), PBW_RANGE_OPTION_DECLARATION).data;
 }
 
 void pbw_validate_declarations(pbw_compiler* c, const pbw_ir_message* message) {
@@ -59,9 +59,9 @@ void pbw_validate_declarations(pbw_compiler* c, const pbw_ir_message* message) {
       pbw_ir_fail(c, &range->node, "a range that has declarations cannot be UNVERIFIED");
     }
     pbw_bytes rest = pbw_ir_option_bytes(&range->node);
-    for (pbw_record record; pbw_ir_next(&rest, &record);) {
-      if (record.tag != PBW_IR_LENGTH_TAG(PBW_RANGE_OPTION_DECLARATION)) continue;
-      check_declaration(c, range, pbw_ir_payload(&record), &names);
+    for (pbw_record record; pbw_next_record(&rest, &record);) {
+      if (record.tag != PBW_LENGTH_TAG(PBW_RANGE_OPTION_DECLARATION)) continue;
+      check_declaration(c, range, pbw_record_payload(&record), &names);
     }
   }
   pbw_arena_release(&c->scratch, mark);
@@ -82,13 +82,13 @@ void pbw_validate_declared(pbw_compiler* c, const pbw_ir_field* extension) {
   if (!range->is_declared || pbw_ir_is(home, "google/protobuf/descriptor.proto")) return;
   const pbw_bytes* declaration =
       pbw_ir_find_pair(&c->declarations, (uintptr_t)range, (uint32_t)extension->number);
-  if (!declaration || pbw_ir_number_in(*declaration, PBW_DECLARATION_RESERVED, false)) {
+  if (!declaration || pbw_number_in(*declaration, PBW_DECLARATION_RESERVED, false)) {
     fail_declared(c, extension, range, declaration ? "reserved" : "not declared", (pbw_bytes){0});
     return;
   }
-  pbw_bytes name = pbw_ir_string_in(*declaration, PBW_DECLARATION_FULL_NAME);
-  pbw_bytes type = pbw_ir_string_in(*declaration, PBW_DECLARATION_TYPE);
-  bool is_repeated = pbw_ir_number_in(*declaration, PBW_DECLARATION_REPEATED, false);
+  pbw_bytes name = pbw_string_in(*declaration, PBW_DECLARATION_FULL_NAME);
+  pbw_bytes type = pbw_string_in(*declaration, PBW_DECLARATION_TYPE);
+  bool is_repeated = pbw_number_in(*declaration, PBW_DECLARATION_REPEATED, false);
   pbw_bytes actual_name =
       pbw_ir_join(c, pbw_scope_around(&extension->node)->dotted_name, ".", extension->node.name);
   pbw_bytes actual_type = extension->message       ? extension->message->scope.dotted_name

@@ -70,8 +70,8 @@ static bool has_text(const pbw_ir_field* field) {
 
 // Why a feature that the field itself states does not suit it, or NULL.
 static const char* misplaced_feature(const pbw_ir_field* field, pbw_bytes stated) {
-  int64_t presence = pbw_ir_number_in(stated, PBW_FEATURE_PRESENCE, 0);
-  int64_t encoding = pbw_ir_number_in(stated, PBW_FEATURE_REPEATED_ENCODING, 0);
+  int64_t presence = pbw_number_in(stated, PBW_FEATURE_PRESENCE, 0);
+  int64_t encoding = pbw_number_in(stated, PBW_FEATURE_REPEATED_ENCODING, 0);
   if (presence && (field->oneof || pbw_ir_is_repeated(field) || field->is_extension)) {
     return "field_presence cannot be set for a repeated field, an extension or a oneof's field";
   }
@@ -84,10 +84,10 @@ static const char* misplaced_feature(const pbw_ir_field* field, pbw_bytes stated
   if (encoding == PBW_ENCODING_PACKED && !pbw_ir_is_packable(field)) {
     return "only numbers, bools and enums can be packed";
   }
-  if (pbw_ir_number_in(stated, PBW_FEATURE_UTF8, 0) && !has_text(field)) {
+  if (pbw_number_in(stated, PBW_FEATURE_UTF8, 0) && !has_text(field)) {
     return "utf8_validation is only for strings";
   }
-  if (pbw_ir_number_in(stated, PBW_FEATURE_MESSAGE_ENCODING, 0) &&
+  if (pbw_number_in(stated, PBW_FEATURE_MESSAGE_ENCODING, 0) &&
       (!field->message || pbw_ir_is_map(field))) {
     return "message_encoding is only for message fields";
   }
@@ -135,7 +135,7 @@ static void check_options(pbw_compiler* c, const pbw_ir_field* field) {
     fail_type(c, field, "only repeated numbers, bools and enums can be packed");
   }
   if (pbw_ir_option_number(node, PBW_FIELD_OPTION_JSTYPE, 0) &&
-      pbw_ir_types[field->type].max <= UINT32_MAX) {
+      pbw_largest_integer(field->type) <= UINT32_MAX) {
     fail_type(c, field, "jstype is only for 64-bit integers");
   }
 }
@@ -170,7 +170,7 @@ static void check_map(pbw_compiler* c, const pbw_ir_field* field) {
   if (entry->fields.count != 2) return;
   const pbw_ir_field* key = (const pbw_ir_field*)entry->fields.first;
   const pbw_ir_enum* values = ((const pbw_ir_field*)entry->fields.last)->enumeration;
-  if (!pbw_ir_types[key->type].max && key->type != PBW_IR_TYPE_BOOL &&
+  if (!pbw_ir_is_integer(key->type) && key->type != PBW_IR_TYPE_BOOL &&
       key->type != PBW_IR_TYPE_STRING) {
     fail_type(c, key, "the key of a map must be an integer, a bool or a string");
   }

@@ -24,11 +24,11 @@ static lifetime lifetime_of(pbw_compiler* c, const pbw_ir_node* node) {
       node->kind == PBW_IR_FIELD ? PBW_FIELD_OPTION_SUPPORT : PBW_VALUE_OPTION_SUPPORT;
   pbw_bytes support = pbw_ir_message_in(c, pbw_ir_option_bytes(node), number);
   if (!support.size) return (lifetime){0};
-  return (lifetime){pbw_ir_number_in(support, PBW_SUPPORT_INTRODUCED, 0),
-                    pbw_ir_number_in(support, PBW_SUPPORT_DEPRECATED, 0),
-                    pbw_ir_number_in(support, PBW_SUPPORT_REMOVED, 0),
-                    pbw_ir_string_in(support, PBW_SUPPORT_WARNING),
-                    pbw_ir_string_in(support, PBW_SUPPORT_REMOVAL_ERROR)};
+  return (lifetime){pbw_number_in(support, PBW_SUPPORT_INTRODUCED, 0),
+                    pbw_number_in(support, PBW_SUPPORT_DEPRECATED, 0),
+                    pbw_number_in(support, PBW_SUPPORT_REMOVED, 0),
+                    pbw_string_in(support, PBW_SUPPORT_WARNING),
+                    pbw_string_in(support, PBW_SUPPORT_REMOVAL_ERROR)};
 }
 
 static const char* lifetime_fault(lifetime life) {
@@ -98,7 +98,7 @@ static PBW_NOINLINE void check_targets(const option_check* check, const pbw_ir_f
   if (!node->file->is_requested) return;
   bool has_targets = false;
   pbw_bytes rest = pbw_ir_option_bytes(&field->node);
-  for (pbw_record record; pbw_ir_next(&rest, &record);) {
+  for (pbw_record record; pbw_next_record(&rest, &record);) {
     if (record.tag != PBW_TAG(PBW_FIELD_OPTION_TARGETS, PBW_WIRE_VARINT)) continue;
     if (record.value == node->kind) return;
     has_targets = true;
@@ -113,7 +113,7 @@ static void check_message(option_check* check, const pbw_ir_message* type, pbw_b
                           uint64_t depth) {
   pbw_compiler* c = check->compiler;
   if (depth > c->max_depth) pbw_ir_too_deep(c, check->node->file, check->node->at, "an option is");
-  for (pbw_record record; pbw_ir_next(&rest, &record);) {
+  for (pbw_record record; pbw_next_record(&rest, &record);) {
     if (!depth) check->number = PBW_TAG_NUMBER(record.tag);
     const pbw_ir_field* field = pbw_find_field_number(c, type, PBW_TAG_NUMBER(record.tag));
     if (!field) continue;
@@ -122,7 +122,8 @@ static void check_message(option_check* check, const pbw_ir_message* type, pbw_b
       check_lifetime(check, &field->node);
     }
     if (record.tag != pbw_ir_tag(field)) continue;
-    if (field->message) check_message(check, field->message, pbw_ir_payload(&record), depth + 1);
+    if (field->message)
+      check_message(check, field->message, pbw_record_payload(&record), depth + 1);
     if (!field->enumeration) continue;
     const pbw_ir_enum_value* value =
         pbw_find_enum_number(field->enumeration, (int32_t)record.value);

@@ -102,7 +102,7 @@ void pbw_validate_use(pbw_compiler* c, const pbw_ir_node* user, uint32_t at,
   if (home == user->file || is_exported(&type->node)) return;
   // A descriptor set may have been stripped of the feature that exports it.
   if (home->descriptor.data && !type->node.visibility &&
-      !pbw_ir_number_in(pbw_stated_features(c, &home->node), PBW_FEATURE_VISIBILITY, 0)) {
+      !pbw_number_in(pbw_stated_features(c, &home->node), PBW_FEATURE_VISIBILITY, 0)) {
     return;
   }
   pbw_ir_fail_at(c, user, at, "\"%s\" is local to its file; \"export\" before it would share it",

@@ -28,7 +28,8 @@ static pbw_status fail_result(pbw_machine* machine, const pbw_edit* edit) {
 
 // An input that is that large already is not the edit's fault.
 static pbw_status check_size(const pbw_edit* edit) {
-  bool was_large = pbw_item_has_payload(&edit->input) && edit->input.view.size > PBW_MAX_WIRE_SIZE;
+  bool was_large =
+      pbw_view_has_payload(&edit->input.view) && edit->input.view.size > PBW_MAX_WIRE_SIZE;
   if (edit->rope.size <= PBW_MAX_WIRE_SIZE || was_large) return PBW_OK;
   return pbw_fail(edit->machine->runtime.error, PBW_ERROR_LIMIT,
                   "the result would have %llu bytes, and other protobuf readers cannot open a "
@@ -64,7 +65,7 @@ pbw_status pbw_edit_run(pbw_machine* machine, pbw_edit* edit, pbw_edit_report* r
     PBW_TRY(pbw_splice(&machine->runtime, &edit->result, &edit->rope));
     PBW_TRY(check_size(edit));
     bool is_same = false;
-    if (pbw_item_has_payload(&edit->input)) {
+    if (pbw_view_has_payload(&edit->input.view)) {
       is_same = spells(&edit->rope, pbw_item_bytes(&edit->input));
     } else {
       PBW_TRY(pbw_item_same(&machine->runtime, &edit->input, &edit->result, &is_same));

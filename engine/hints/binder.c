@@ -5,11 +5,7 @@
 enum { kFormatVersion = 1, kTypeHints = 2, kFieldHints = 3 };
 
 bool pbw_hints_next(pbw_bytes* rest, uint32_t number, pbw_record* record) {
-  while (rest->size) {
-    const char* end = rest->data + rest->size;
-    const char* next = pbw_read_record(rest->data, end, record);
-    if (!next) break;
-    *rest = (pbw_bytes){next, (size_t)(end - next)};
+  while (pbw_next_record(rest, record)) {
     if (PBW_TAG_NUMBER(record->tag) == number) return true;
   }
   return false;

@@ -23,10 +23,8 @@ pbw_status pbw_schema_serialize(const pbw_schema* schema, const pbw_sink* sink, 
   pbw_out out;
   pbw_out_init_sink(&out, sink);
   // The compiler wrote the set, so it is well formed and holds nothing but files.
-  const char* end = schema->descriptor_set.data + schema->descriptor_set.size;
-  for (const char* at = schema->descriptor_set.data; at < end;) {
-    pbw_record file;
-    at = pbw_read_record(at, end, &file);
+  pbw_bytes rest = schema->descriptor_set;
+  for (pbw_record file; pbw_next_record(&rest, &file);) {
     pbw_out_varint(&out, file.tag);
     pbw_out_varint(&out, strip_file(&file, NULL));
     strip_file(&file, &out);

@@ -120,7 +120,7 @@ pbw_status pbw_handle_new(const pbw_message* parent, const pbw_field* field, con
   made->document = document;
   made->view = *view;
   // In a tree, a message that is not set must look like one, whichever way its default is written.
-  if (document->arena && !is_read_only && view->backend != PBW_BACKEND_TREE) {
+  if (document->arena && !is_read_only && pbw_view_has_payload(view)) {
     made->view = pbw_view_of_tree(view->type, NULL);
   }
   // A copy that has a handle can no longer be replaced unnoticed.
@@ -243,7 +243,7 @@ static void release_root(void* root) { pbw_message_release(root); }
 
 static bool holds(pbw_bytes bytes, const pbw_view* view) {
   uintptr_t offset = (uintptr_t)view->data - (uintptr_t)bytes.data;
-  return view->backend == PBW_BACKEND_WIRE && view->size <= bytes.size &&
+  return pbw_view_has_payload(view) && view->size <= bytes.size &&
          offset <= bytes.size - view->size;
 }
 
@@ -277,7 +277,7 @@ static pbw_status copy(const pbw_backing* source, pbw_reader* reader, const pbw_
   pbw_out memory;
   pbw_out_init_memory(&memory, &budget);
   pbw_status status = PBW_OK;
-  if (view->backend == PBW_BACKEND_WIRE) {
+  if (pbw_view_has_payload(view)) {
     pbw_out_write(&memory, view->data, view->size);
   } else {
     status = pbw_encode(reader, view, &memory);

@@ -110,8 +110,7 @@ pbw_status pbw_message_is_initialized(const pbw_message* message, const pbw_sink
 
 // Bytes of 2 GiB or more may hold a field that is too large, which the encoder will find.
 static bool keeps_its_bytes(const pbw_view* view, const pbw_serialize_options* options) {
-  return view->backend == PBW_BACKEND_WIRE && view->size <= PBW_MAX_WIRE_SIZE &&
-         !options->deterministic;
+  return pbw_view_has_payload(view) && view->size <= PBW_MAX_WIRE_SIZE && !options->deterministic;
 }
 
 static pbw_status serialize(pbw_reader* reader, const pbw_view* view,

@@ -212,20 +212,7 @@ pbw_status pbw_message_borrow_numbers(const pbw_message* message, const char* na
   pbw_view list;
   *bytes = (pbw_bytes){0};
   PBW_TRY(read_field(message, name, PBW_CARDINALITY_LIST, &access, &list, error));
-  const pbw_field* field = access.field;
-  pbw_wire_type wire_type = PBW_TAG_WIRE_TYPE(field->tag);
-  bool is_fixed = wire_type == PBW_WIRE_FIXED32 || wire_type == PBW_WIRE_FIXED64;
-  if (!is_fixed || list.backend != PBW_BACKEND_WIRE || !list.size) return PBW_OK;
-  // Anything odd is left for pbw_message_get_numbers to read or to report.
-  pbw_bytes run = {0};
-  for (const char *at = list.data, *end = at + list.size; at < end;) {
-    pbw_record record;
-    if (!(at = pbw_read_record(at, end, &record)) || record.tag == field->tag) return PBW_OK;
-    if (record.tag != field->packed_tag) continue;
-    if (run.data || record.value % pbw_field_number_size(field)) return PBW_OK;
-    run = (pbw_bytes){record.payload, record.value};
-  }
-  *bytes = run;
+  *bytes = pbw_view_packed_array(&list);
   return PBW_OK;
 }
 

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "engine/base/utf8.h"
+#include "engine/view/accepts.h"
 
 // A cast would make a signalling NaN quiet, and a value that is read and set must keep its bits.
 enum { kExtraMantissaBits = 29, kFloatMantissa = (1 << 23) - 1 };
@@ -139,16 +139,14 @@ static pbw_status to_integer(const conversion* c, pbw_view* view) {
   uint64_t bits = 0;
   bool is_negative = false;
   PBW_TRY(read_integer(c, &bits, &is_negative));
-  bool is_signed = view->kind != PBW_KIND_UINT;
-  uint64_t largest = UINT64_MAX >> (64 - 8 * pbw_field_number_size(c->field) + is_signed);
-  if (is_negative ? !is_signed || ~bits > largest : bits > largest) {
+  if (!pbw_accepts_integer(c->field, is_negative, is_negative ? 0 - bits : bits)) {
     char text[PBW_NUMBER_MAX];
     return fail_range(
         c, text, is_negative ? pbw_format_int(text, (int64_t)bits) : pbw_format_uint(text, bits));
   }
   view->unsigned_integer = bits;
   view->enumeration = c->field->enumeration;
-  if (c->field->is_closed_enum && !pbw_enum_numbered(view->enumeration, (int32_t)view->integer)) {
+  if (!pbw_accepts_enum_number(c->field, bits)) {
     return pbw_fail(c->error, PBW_ERROR_RANGE,
                     "%" PRId64 " is not a value of the closed enum \"%s\", which %s\"%s\" takes",
                     view->integer, declared_name(c->field), PLACE(c));
@@ -171,7 +169,7 @@ static pbw_status to_real(const conversion* c, pbw_view* view) {
     return PBW_OK;
   }
   view->single = narrow(real);
-  if (!isinf(view->single) || isinf(real)) return PBW_OK;
+  if (pbw_accepts_real(c->field, real)) return PBW_OK;
   char text[PBW_NUMBER_MAX];
   return fail_range(c, text, pbw_format_double(text, real));
 }
@@ -191,7 +189,8 @@ static pbw_status to_string(const conversion* c, pbw_view* view) {
   bool is_text = value->kind == PBW_KIND_STRING;
   bool takes_text = view->kind == PBW_KIND_STRING || (hint && hint->is_text);
   if (is_text ? !takes_text : value->kind != PBW_KIND_BYTES) return fail_type(c);
-  if ((is_text || c->field->checks_utf8) && !pbw_utf8_is_valid(value->data, value->size)) {
+  if (is_text ? !pbw_utf8_is_valid(value->data, value->size)
+              : !pbw_accepts_string(c->field, value->data, value->size)) {
     return pbw_fail(c->error, PBW_ERROR_TYPE, "%s\"%s\" takes UTF-8, which byte %zu is not",
                     PLACE(c), pbw_utf8_valid_prefix(value->data, value->size));
   }

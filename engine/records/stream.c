@@ -75,11 +75,7 @@ PBW_INLINE pbw_origin origin_of(const pbw_stream* stream, const pbw_frame* frame
 // A lone message may be whole although its compression is damaged, and then no field is to blame.
 static bool is_cut_in_field(const pbw_stream* stream, const pbw_frame* frame) {
   if (!frame->is_cut || !frame->bytes.size) return false;
-  if (stream->frames.framing != PBW_FRAMING_SINGLE) return true;
-  const char* at = frame->bytes.data;
-  const char* end = at + frame->bytes.size;
-  for (pbw_record record; at && at < end;) at = pbw_read_record(at, end, &record);
-  return !at;
+  return stream->frames.framing != PBW_FRAMING_SINGLE || !pbw_is_whole_records(frame->bytes);
 }
 
 // Completes the position of a failure in the latest record.

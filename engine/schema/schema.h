@@ -6,6 +6,7 @@
 #include "engine/base/arena.h"
 #include "engine/base/table.h"
 #include "engine/schema/hints.h"
+#include "engine/wire/emit.h"
 #include "pbwalk/schema.h"
 #include "upb/reflection/def.h"
 
@@ -138,6 +139,17 @@ PBW_INLINE const pbw_enum_value* pbw_enum_numbered(const pbw_enum* enumeration, 
   if (PBW_LIKELY((uint32_t)number < enumeration->dense_limit))
     return enumeration->by_number[number];
   return pbw_enum_for_number(enumeration, number);
+}
+
+// Of a record of a string, bytes or message field.
+PBW_INLINE pbw_delimiter pbw_field_delimiter(const pbw_field* field) {
+  bool is_set_item = PBW_UNLIKELY(field->is_extension) && field->parent->is_message_set;
+  return (pbw_delimiter){field->tag, is_set_item ? field->number : 0};
+}
+
+// From the bits of a number's view to those that the wire holds for it.
+PBW_INLINE uint64_t pbw_wire_bits(const pbw_field* field, uint64_t bits) {
+  return field->type >= PBW_TYPE_SINT32 ? pbw_zigzag((int64_t)bits) : bits;
 }
 
 static inline bool pbw_field_is_hex(const pbw_field* field) {

@@ -7,6 +7,7 @@ engine_library(
         "//engine/compiler",
         "//engine/lex",
         "//engine/schema",
+        "//engine/view",
         "//engine/wire",
     ],
 )

@@ -114,7 +114,7 @@ static const char* label_of(const pbw_symbol* symbol) {
   if (field->kind == PBW_KIND_MAP || field->oneof || is_edition(symbol)) return "";
   if (field->is_required) return "required ";
   return strcmp(symbol->file->syntax, "proto2") == 0 ||
-                 pbw_ir_number_in(symbol->descriptor, PBW_D_FIELD_PROTO3_OPTIONAL, false)
+                 pbw_number_in(symbol->descriptor, PBW_D_FIELD_PROTO3_OPTIONAL, false)
              ? "optional "
              : "";
 }
@@ -132,7 +132,7 @@ static bool has_usual_json_name(const char* name, pbw_bytes json_name) {
 
 static void write_field_options(pbw_out* out, const pbw_symbol* symbol) {
   bool is_open = false;
-  pbw_bytes value = pbw_ir_string_in(symbol->descriptor, PBW_D_FIELD_DEFAULT);
+  pbw_bytes value = pbw_string_in(symbol->descriptor, PBW_D_FIELD_DEFAULT);
   if (value.data) {
     separate(out, &is_open);
     pbw_out_string(out, "default = ");
@@ -144,7 +144,7 @@ static void write_field_options(pbw_out* out, const pbw_symbol* symbol) {
       pbw_out_format(out, "%s%.*s%s", quote, (int)value.size, value.data, quote);
     }
   }
-  pbw_bytes json_name = pbw_ir_string_in(symbol->descriptor, PBW_D_FIELD_JSON_NAME);
+  pbw_bytes json_name = pbw_string_in(symbol->descriptor, PBW_D_FIELD_JSON_NAME);
   if (!has_usual_json_name(symbol->name, json_name)) {
     separate(out, &is_open);
     pbw_out_string(out, "json_name = ");
@@ -260,10 +260,10 @@ static void write_body(pbw_out* out, const pbw_symbol* symbol, size_t depth) {
 }
 
 static void write_block(pbw_out* out, const pbw_symbol* symbol, size_t depth) {
-  int64_t visibility =
-      symbol->type          ? pbw_ir_number_in(symbol->descriptor, PBW_D_MESSAGE_VISIBILITY, 0)
-      : symbol->enumeration ? pbw_ir_number_in(symbol->descriptor, PBW_D_ENUM_VISIBILITY, 0)
-                            : 0;
+  int64_t visibility = symbol->type ? pbw_number_in(symbol->descriptor, PBW_D_MESSAGE_VISIBILITY, 0)
+                       : symbol->enumeration
+                           ? pbw_number_in(symbol->descriptor, PBW_D_ENUM_VISIBILITY, 0)
+                           : 0;
   if (visibility) pbw_out_string(out, visibility == PBW_VISIBILITY_LOCAL ? "local " : "export ");
   pbw_out_format(out, "%s %s", pbw_symbol_kind_name(symbol->kind), symbol->name);
   write_body(out, symbol, depth);

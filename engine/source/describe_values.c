@@ -3,6 +3,7 @@
 #include "engine/compiler/records.h"
 #include "engine/compiler/scalars.h"
 #include "engine/source/describe.h"
+#include "engine/view/records.h"
 
 // Deeper than the compiler accepts by default, and shallow enough for a small stack.
 enum { kDeepestValue = 300 };
@@ -103,17 +104,10 @@ static bool next_in_run(pbw_option_cursor* cursor) {
 bool pbw_describe_next_option(pbw_option_cursor* cursor) {
   pbw_record* record = &cursor->record;
   while (!next_in_run(cursor)) {
-    if (!pbw_ir_next(&cursor->rest, record)) return false;
-    if (cursor->type->is_message_set && record->tag == PBW_TAG(1, PBW_WIRE_GROUP)) {
-      pbw_bytes item = pbw_ir_payload(record);
-      pbw_bytes message = pbw_ir_string_in(item, 3);
-      *record =
-          (pbw_record){PBW_IR_LENGTH_TAG(pbw_ir_number_in(item, 2, 0)), message.size, message.data};
-    }
-    const pbw_field* field = pbw_field_numbered(cursor->type, PBW_TAG_NUMBER(record->tag));
-    if (!(cursor->field = field)) continue;
-    if (record->tag == field->tag) break;
-    if (record->tag == field->packed_tag) cursor->run = pbw_ir_payload(record);
+    if (!pbw_next_record(&cursor->rest, record)) return false;
+    if (!(cursor->field = pbw_field_of_record(cursor->type, record))) continue;
+    if (record->tag == cursor->field->tag) break;
+    cursor->run = pbw_record_payload(record);
   }
   return true;
 }
@@ -127,7 +121,7 @@ static PBW_NOINLINE void write_scalar(pbw_out* out, const pbw_field* field,
   switch (field->type) {
     case PBW_TYPE_STRING:
     case PBW_TYPE_BYTES:
-      pbw_describe_string(out, pbw_ir_payload(record));
+      pbw_describe_string(out, pbw_record_payload(record));
       return;
     case PBW_TYPE_BOOL:
       pbw_out_string(out, bits ? "true" : "false");
@@ -172,7 +166,7 @@ static void write_value(pbw_out* out, const pbw_option_cursor* at, unsigned dept
     write_scalar(out, at->field, &at->record);
     return;
   }
-  pbw_option_cursor inner = {at->symbol, at->field->message, pbw_ir_payload(&at->record),
+  pbw_option_cursor inner = {at->symbol, at->field->message, pbw_record_payload(&at->record),
                              .run = {0}};
   pbw_out_string(out, depth < kDeepestValue ? "{" : "{ ...");
   while (depth < kDeepestValue && pbw_describe_next_option(&inner)) {
@@ -201,7 +195,7 @@ void pbw_describe_option(pbw_out* out, const pbw_option_cursor* cursor) {
   // A message whose fields were set one by one is stored as several records, and so is written.
   pbw_option_cursor at = *cursor;
   for (unsigned depth = 0; at.field->kind == PBW_KIND_MESSAGE && depth < kDeepestValue; depth++) {
-    pbw_option_cursor inner = {at.symbol, at.field->message, pbw_ir_payload(&at.record),
+    pbw_option_cursor inner = {at.symbol, at.field->message, pbw_record_payload(&at.record),
                                .run = {0}};
     if (!pbw_describe_next_option(&inner) || inner.rest.size || inner.run.size) break;
     // Only braces can hold a number that its enum lacks.

@@ -70,7 +70,7 @@ const pbw_type* pbw_symbol_option_bytes(const pbw_symbol* symbol, pbw_bytes* opt
   const char* name = kKinds[symbol->kind].options_type;
   *options = (pbw_bytes){0};
   if (!name) return NULL;
-  *options = pbw_ir_string_in(symbol->descriptor, kKinds[symbol->kind].options_number);
+  *options = pbw_string_in(symbol->descriptor, kKinds[symbol->kind].options_number);
   const pbw_type* own = pbw_schema_type_named(outline->schema, pbw_bytes_of(name));
   return own ? own : pbw_schema_type_named(outline->standard, pbw_bytes_of(name));
 }
@@ -109,12 +109,12 @@ static pbw_outline_node* take_step(const builder* b, step key) {
 
 static const pbw_type* type_named_in(const pbw_outline* outline, pbw_bytes descriptor,
                                      uint32_t number) {
-  pbw_bytes dotted = pbw_ir_string_in(descriptor, number);
+  pbw_bytes dotted = pbw_string_in(descriptor, number);
   return pbw_schema_type_named(outline->schema, (pbw_bytes){dotted.data + 1, dotted.size - 1});
 }
 
 static bool fill_file(pbw_outline* outline, pbw_symbol* file) {
-  pbw_bytes package = pbw_ir_string_in(file->descriptor, PBW_D_FILE_PACKAGE);
+  pbw_bytes package = pbw_string_in(file->descriptor, PBW_D_FILE_PACKAGE);
   if (!(file->package = pbw_arena_copy(&outline->arena, package.data, package.size))) return false;
   for (size_t end = 1; end <= package.size; end++) {
     if ((end == package.size || package.data[end] == '.') &&
@@ -122,8 +122,8 @@ static bool fill_file(pbw_outline* outline, pbw_symbol* file) {
       return false;
     }
   }
-  int64_t edition = pbw_ir_number_in(file->descriptor, PBW_D_FILE_EDITION, 0);
-  bool has_syntax = pbw_ir_string_in(file->descriptor, PBW_D_FILE_SYNTAX).size;
+  int64_t edition = pbw_number_in(file->descriptor, PBW_D_FILE_EDITION, 0);
+  bool has_syntax = pbw_string_in(file->descriptor, PBW_D_FILE_SYNTAX).size;
   file->syntax = edition == PBW_EDITION_2023       ? "2023"
                  : edition == PBW_EDITION_2024     ? "2024"
                  : edition == PBW_EDITION_UNSTABLE ? "UNSTABLE"
@@ -140,7 +140,7 @@ static void fill(const pbw_outline* outline, pbw_symbol* symbol, step last) {
       break;
     case PBW_SYMBOL_FIELD:
     case PBW_SYMBOL_EXTENSION:
-      symbol->number = (int32_t)pbw_ir_number_in(descriptor, PBW_D_FIELD_NUMBER, 0);
+      symbol->number = (int32_t)pbw_number_in(descriptor, PBW_D_FIELD_NUMBER, 0);
       symbol->field =
           pbw_field_numbered(symbol->kind == PBW_SYMBOL_FIELD
                                  ? symbol->parent->type
@@ -166,13 +166,13 @@ static void fill(const pbw_outline* outline, pbw_symbol* symbol, step last) {
     case PBW_SYMBOL_METHOD:
       symbol->request = type_named_in(outline, descriptor, PBW_D_METHOD_TYPES);
       symbol->response = type_named_in(outline, descriptor, PBW_D_METHOD_TYPES + 1);
-      symbol->request_streams = pbw_ir_number_in(descriptor, PBW_D_METHOD_STREAMS, false);
-      symbol->response_streams = pbw_ir_number_in(descriptor, PBW_D_METHOD_STREAMS + 1, false);
+      symbol->request_streams = pbw_number_in(descriptor, PBW_D_METHOD_STREAMS, false);
+      symbol->response_streams = pbw_number_in(descriptor, PBW_D_METHOD_STREAMS + 1, false);
       break;
     case PBW_SYMBOL_EXTENSION_RANGE:
     case PBW_SYMBOL_RESERVED_RANGE:
-      symbol->number = (int32_t)pbw_ir_number_in(descriptor, PBW_D_RANGE_START, 0);
-      symbol->last_number = (int32_t)(pbw_ir_number_in(descriptor, PBW_D_RANGE_END, 0) -
+      symbol->number = (int32_t)pbw_number_in(descriptor, PBW_D_RANGE_START, 0);
+      symbol->last_number = (int32_t)(pbw_number_in(descriptor, PBW_D_RANGE_END, 0) -
                                       (symbol->parent->kind == PBW_SYMBOL_MESSAGE));
       break;
     case PBW_SYMBOL_IMPORT:
@@ -187,7 +187,7 @@ static bool name_symbol(pbw_outline* outline, pbw_symbol* symbol, pbw_bytes payl
   bool is_only_a_name =
       symbol->kind == PBW_SYMBOL_IMPORT || symbol->kind == PBW_SYMBOL_RESERVED_NAME;
   if (!is_only_a_name) symbol->descriptor = payload;
-  pbw_bytes name = is_only_a_name ? payload : pbw_ir_string_in(payload, PBW_D_NAME);
+  pbw_bytes name = is_only_a_name ? payload : pbw_string_in(payload, PBW_D_NAME);
   if (!(symbol->name = pbw_arena_copy(&outline->arena, name.data, name.size))) return false;
   if (symbol->kind >= PBW_SYMBOL_IMPORT) return true;
   const pbw_symbol* parent = symbol->parent;
@@ -202,7 +202,7 @@ static bool name_symbol(pbw_outline* outline, pbw_symbol* symbol, pbw_bytes payl
 static bool is_left_out(const pbw_outline* outline, const pbw_symbol* scope, pbw_bytes extension) {
   const pbw_field* holder =
       pbw_field_numbered(type_named_in(outline, extension, PBW_D_FIELD_EXTENDEE),
-                         (uint32_t)pbw_ir_number_in(extension, PBW_D_FIELD_NUMBER, 0));
+                         (uint32_t)pbw_number_in(extension, PBW_D_FIELD_NUMBER, 0));
   return strcmp(upb_FileDef_Name(upb_FieldDef_File(holder->def)), scope->file->name) != 0;
 }
 
@@ -230,7 +230,7 @@ static pbw_outline_node* add(builder* b, pbw_symbol_kind kind, pbw_outline_node*
 
   uint32_t counts[PBW_COUNT(kKinds->children)] = {0};
   pbw_bytes rest = symbol->descriptor;
-  for (pbw_record record; pbw_ir_next(&rest, &record);) {
+  for (pbw_record record; pbw_next_record(&rest, &record);) {
     uint32_t number = PBW_TAG_NUMBER(record.tag);
     if (!parent &&
         (number == PBW_D_FILE_PUBLIC_DEPENDENCY || number == PBW_D_FILE_WEAK_DEPENDENCY)) {
@@ -242,9 +242,9 @@ static pbw_outline_node* add(builder* b, pbw_symbol_kind kind, pbw_outline_node*
     if (!child || (child == PBW_SYMBOL_ONEOF && counts[number] == symbol->type->oneof_count))
       continue;
     step next = {node, number, counts[number]++};
-    if (child == PBW_SYMBOL_EXTENSION && is_left_out(outline, symbol, pbw_ir_payload(&record)))
+    if (child == PBW_SYMBOL_EXTENSION && is_left_out(outline, symbol, pbw_record_payload(&record)))
       continue;
-    if (!add(b, child, node, next, pbw_ir_payload(&record))) return NULL;
+    if (!add(b, child, node, next, pbw_record_payload(&record))) return NULL;
   }
   return node;
 }
@@ -267,7 +267,7 @@ static pbw_outline_node* follow(const builder* b, pbw_outline_node* node, pbw_by
 
 static bool locate(builder* b, pbw_outline_node* node, pbw_bytes location) {
   pbw_symbol* symbol = &node->symbol;
-  pbw_bytes span = pbw_ir_string_in(location, PBW_D_LOCATION_SPAN);
+  pbw_bytes span = pbw_string_in(location, PBW_D_LOCATION_SPAN);
   uint64_t line = 0;
   uint64_t column = 0;
   const char* at = span.size ? pbw_read_varint(span.data, span.data + span.size, &line) : NULL;
@@ -275,14 +275,14 @@ static bool locate(builder* b, pbw_outline_node* node, pbw_bytes location) {
     symbol->line = (uint32_t)line + 1;
     node->position = (uint64_t)symbol->line << 32 | (uint32_t)column;
   }
-  symbol->leading_comment = pbw_ir_string_in(location, PBW_D_LOCATION_LEADING);
-  symbol->trailing_comment = pbw_ir_string_in(location, PBW_D_LOCATION_TRAILING);
+  symbol->leading_comment = pbw_string_in(location, PBW_D_LOCATION_LEADING);
+  symbol->trailing_comment = pbw_string_in(location, PBW_D_LOCATION_TRAILING);
   PBW_VECTOR(pbw_bytes) detached = {0};
-  for (pbw_record record; pbw_ir_next(&location, &record);) {
-    if (record.tag != PBW_IR_LENGTH_TAG(PBW_D_LOCATION_DETACHED)) continue;
+  for (pbw_record record; pbw_next_record(&location, &record);) {
+    if (record.tag != PBW_LENGTH_TAG(PBW_D_LOCATION_DETACHED)) continue;
     pbw_bytes* slot = PBW_PUSH(&b->outline->arena, &detached);
     if (!slot) return false;
-    *slot = pbw_ir_payload(&record);
+    *slot = pbw_record_payload(&record);
   }
   symbol->detached_comments = detached.items;
   symbol->detached_comment_count = detached.count;
@@ -316,11 +316,11 @@ static bool sort_children(builder* b, pbw_outline_node* node) {
 }
 
 static bool add_source_info(builder* b, pbw_outline_node* file) {
-  pbw_bytes rest = pbw_ir_string_in(file->symbol.descriptor, PBW_D_FILE_SOURCE_INFO);
-  for (pbw_record record; pbw_ir_next(&rest, &record);) {
-    if (record.tag != PBW_IR_LENGTH_TAG(PBW_D_SOURCE_INFO_LOCATION)) continue;
-    pbw_bytes location = pbw_ir_payload(&record);
-    pbw_bytes path = pbw_ir_string_in(location, PBW_D_LOCATION_PATH);
+  pbw_bytes rest = pbw_string_in(file->symbol.descriptor, PBW_D_FILE_SOURCE_INFO);
+  for (pbw_record record; pbw_next_record(&rest, &record);) {
+    if (record.tag != PBW_LENGTH_TAG(PBW_D_SOURCE_INFO_LOCATION)) continue;
+    pbw_bytes location = pbw_record_payload(&record);
+    pbw_bytes path = pbw_string_in(location, PBW_D_LOCATION_PATH);
     // A file's comments are those of its syntax statement.
     bool is_syntax = path.size == 1 && path.data[0] == PBW_D_FILE_SYNTAX;
     pbw_outline_node* node = is_syntax ? file : follow(b, file, path);
@@ -334,8 +334,8 @@ bool pbw_outline_build(pbw_outline* outline) {
   const pbw_symbol** link = &outline->first_file;
   pbw_bytes rest = outline->schema->descriptor_set;
   bool ok = true;
-  for (pbw_record record; ok && pbw_ir_next(&rest, &record);) {
-    pbw_outline_node* file = add(&b, PBW_SYMBOL_FILE, NULL, (step){0}, pbw_ir_payload(&record));
+  for (pbw_record record; ok && pbw_next_record(&rest, &record);) {
+    pbw_outline_node* file = add(&b, PBW_SYMBOL_FILE, NULL, (step){0}, pbw_record_payload(&record));
     if ((ok = file && add_source_info(&b, file))) {
       *link = &file->symbol;
       link = &file->symbol.next;

@@ -40,15 +40,9 @@ typedef struct settings {
   pbw_record records[SETTING_COUNT];
 } settings;
 
-static const char* next_record(const char* at, pbw_bytes message, pbw_record* record) {
-  if (message.size == 0 || at == message.data + message.size) return NULL;
-  return pbw_read_record(at, message.data + message.size, record);
-}
-
 static void read_settings(pbw_bytes message, settings* out) {
   memset(out, 0, sizeof *out);
-  pbw_record record;
-  for (const char* at = message.data; (at = next_record(at, message, &record));) {
+  for (pbw_record record; pbw_next_record(&message, &record);) {
     if (PBW_TAG_NUMBER(record.tag) < SETTING_COUNT)
       out->records[PBW_TAG_NUMBER(record.tag)] = record;
   }
@@ -265,8 +259,7 @@ static bool bind_layout(binder* self, pbw_bytes message, pbw_tensor_layout* layo
     layout->external = bind_external(self, setting_bytes(&given, LAYOUT_EXTERNAL));
   }
 
-  pbw_record record;
-  for (const char* at = message.data; (at = next_record(at, message, &record));) {
+  for (pbw_record record; pbw_next_record(&message, &record);) {
     if (record.tag != PBW_TAG(LAYOUT_ELEMENT, PBW_WIRE_LENGTH)) continue;
     bind_element(self, (pbw_bytes){record.payload, record.value}, layout);
   }

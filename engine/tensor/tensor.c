@@ -239,22 +239,13 @@ static pbw_status check_raw_strings(state* self, const pbw_tensor_head* head) {
 }
 
 // Where the values already are an array: bytes, or one packed run of fixed-width numbers.
-static pbw_status find_array(state* self, pbw_bytes* array) {
-  if (self->traits->bits < 8 || self->stored != self->total || !self->total) return PBW_OK;
-  if (self->storage.kind == PBW_KIND_BYTES) *array = pbw_view_bytes(&self->storage);
-  if (self->storage.kind != PBW_KIND_LIST || self->storage.backend == PBW_BACKEND_TREE)
-    return PBW_OK;
-  pbw_wire_type fixed = self->unit_size == 4 ? PBW_WIRE_FIXED32 : PBW_WIRE_FIXED64;
-  if (self->unit_size < 4 || PBW_TAG_WIRE_TYPE(self->storage.field->tag) != fixed) return PBW_OK;
-  pbw_cursor cursor = self->cursor;
-  pbw_view first;
-  PBW_TRY(pbw_cursor_next(self->reader, &cursor, &first));
-  size_t size = self->total * self->unit_size;
-  if (cursor.run != cursor.run_end &&
-      (size_t)(cursor.run_end - cursor.run) == size - self->unit_size) {
-    *array = (pbw_bytes){cursor.run_end - size, size};
-  }
-  return PBW_OK;
+static pbw_bytes find_array(const state* self) {
+  pbw_bytes none = {0};
+  if (self->traits->bits < 8 || self->stored != self->total || !self->total) return none;
+  if (self->storage.kind == PBW_KIND_BYTES) return pbw_view_bytes(&self->storage);
+  if (self->storage.kind != PBW_KIND_LIST) return none;
+  pbw_bytes array = pbw_view_packed_array(&self->storage);
+  return array.size == self->total * self->unit_size ? array : none;
 }
 
 static pbw_status open_values(state* self, pbw_arena* arena, const char* model_path,
@@ -287,7 +278,8 @@ static pbw_status open_values(state* self, pbw_arena* arena, const char* model_p
   // Room for the padding of the last unit too.
   self->batch = pbw_arena_alloc(arena, (PBW_MIN(self->total, BATCH_SIZE) + 4) * sizeof(uint64_t));
   if (!self->batch) return pbw_reader_fail_memory(reader);
-  return find_array(self, &elements->array);
+  elements->array = find_array(self);
+  return PBW_OK;
 }
 
 static pbw_status open_elements(pbw_reader* reader, pbw_arena* arena, const pbw_view* message,

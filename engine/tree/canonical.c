@@ -3,7 +3,7 @@
 #include "engine/view/records.h"
 
 PBW_INLINE bool is_canonical_varint(const pbw_field* field, uint64_t bits) {
-  if (field->is_closed_enum && !pbw_is_declared(field, bits)) return false;
+  if (!pbw_accepts_enum_number(field, bits)) return false;
   if (bits <= 1 || field->type == PBW_TYPE_SINT64) return true;
   return field->type == PBW_TYPE_SINT32 ? bits <= UINT32_MAX : pbw_widen(field, bits) == bits;
 }
@@ -85,7 +85,7 @@ PBW_INLINE bool is_canonical_value(const pbw_field* field, const pbw_record* rec
   }
   if (field->is_packed)
     return record->value && is_canonical_run(field, record->payload, record->value);
-  return !field->checks_utf8 || pbw_utf8_is_valid(record->payload, record->value);
+  return pbw_accepts_string(field, record->payload, record->value);
 }
 
 static bool is_canonical(const pbw_type* type, const char* at, const char* end,

@@ -1,6 +1,6 @@
 #include "engine/tree/compare.h"
 
-#include <stdlib.h>
+#include "engine/view/unknown.h"
 
 // One of the things being walked.
 typedef struct side {
@@ -20,56 +20,6 @@ static void leave(const side* entered) {
   entered->reader->use_hints = entered->used_hints;
 }
 
-static uint64_t number_bits(const pbw_view* number) {
-  return number->kind == PBW_KIND_FLOAT ? pbw_load32(&number->single) : number->unsigned_integer;
-}
-
-// ---- Unknown fields ----
-
-typedef struct unknown_record {
-  pbw_record record;
-  size_t position;
-} unknown_record;
-
-typedef PBW_VECTOR(unknown_record) unknown_records;
-
-static int compare_records(const void* left, const void* right) {
-  const unknown_record* a = left;
-  const unknown_record* b = right;
-  if (a->record.tag != b->record.tag) return a->record.tag < b->record.tag ? -1 : 1;
-  return (a->position > b->position) - (a->position < b->position);
-}
-
-static pbw_bytes record_content(const pbw_record* record) {
-  pbw_wire_type type = PBW_TAG_WIRE_TYPE(record->tag);
-  if (type == PBW_WIRE_LENGTH || type == PBW_WIRE_GROUP) {
-    return (pbw_bytes){record->payload, record->value};
-  }
-  return (pbw_bytes){(const char*)&record->value, sizeof record->value};
-}
-
-// By tag, and within a tag in the order they came.
-static pbw_status sorted_unknown(pbw_reader* reader, const pbw_view* message,
-                                 unknown_records* records) {
-  pbw_spans spans = {0};
-  PBW_TRY(pbw_view_unknown(reader, &reader->scratch, message, &spans));
-  for (size_t i = 0; i < spans.count; i++) {
-    const char* end = spans.items[i].data + spans.items[i].size;
-    for (const char* at = spans.items[i].data; at < end;) {
-      unknown_record* unknown = PBW_PUSH(&reader->scratch, records);
-      if (!unknown) return pbw_reader_fail_memory(reader);
-      unknown->position = records->count;
-      const char* next = pbw_read_record(at, end, &unknown->record);
-      if (!next) return pbw_reader_fail(reader, PBW_ERROR_DATA, at, "malformed unknown field");
-      at = next;
-    }
-  }
-  if (records->count) {
-    qsort(records->items, records->count, sizeof *records->items, compare_records);
-  }
-  return PBW_OK;
-}
-
 // ---- Equality ----
 
 typedef struct comparison {
@@ -85,19 +35,10 @@ static pbw_status compare(comparison* c, const pbw_view* a, const pbw_view* b);
 
 PBW_NOINLINE static pbw_status compare_unknown(comparison* c, const pbw_view* a,
                                                const pbw_view* b) {
-  unknown_records left = {0};
-  unknown_records right = {0};
-  PBW_TRY(sorted_unknown(c->a, a, &left));
-  PBW_TRY(sorted_unknown(c->b, b, &right));
-  if (left.count != right.count) return DIFFERENT;
-  for (size_t i = 0; i < left.count; i++) {
-    const pbw_record* x = &left.items[i].record;
-    const pbw_record* y = &right.items[i].record;
-    if (x->tag != y->tag || !pbw_bytes_equal(record_content(x), record_content(y))) {
-      return DIFFERENT;
-    }
-  }
-  return PBW_OK;
+  pbw_unknowns left, right;
+  PBW_TRY(pbw_list_unknown(c->a, &c->a->scratch, a, PBW_BY_TAG, &left));
+  PBW_TRY(pbw_list_unknown(c->b, &c->b->scratch, b, PBW_BY_TAG, &right));
+  return pbw_unknowns_equal(&left, &right) ? PBW_OK : DIFFERENT;
 }
 
 PBW_NOINLINE static pbw_status compare_messages(comparison* c, const pbw_view* a,
@@ -170,7 +111,7 @@ static pbw_status compare(comparison* c, const pbw_view* a, const pbw_view* b) {
     case PBW_KIND_BYTES:
       return pbw_bytes_equal(pbw_view_bytes(a), pbw_view_bytes(b)) ? PBW_OK : DIFFERENT;
     default:
-      return number_bits(a) == number_bits(b) ? PBW_OK : DIFFERENT;
+      return pbw_view_bits(a) == pbw_view_bits(b) ? PBW_OK : DIFFERENT;
   }
 }
 
@@ -213,11 +154,12 @@ PBW_NOINLINE static pbw_status mix_message(hasher* h, const pbw_view* message) {
     mix_number(h, members.items[i].field->number);
     PBW_TRY(mix_view(h, &members.items[i].value));
   }
-  unknown_records unknown = {0};
-  if (members.has_unknown) PBW_TRY(sorted_unknown(h->reader, message, &unknown));
+  pbw_unknowns unknown = {0};
+  if (members.has_unknown)
+    PBW_TRY(pbw_list_unknown(h->reader, &h->reader->scratch, message, PBW_BY_TAG, &unknown));
   for (size_t i = 0; i < unknown.count; i++) {
     mix_number(h, unknown.items[i].record.tag);
-    mix_bytes(h, record_content(&unknown.items[i].record));
+    mix_bytes(h, pbw_record_content(&unknown.items[i].record));
   }
   pbw_arena_release(&h->reader->scratch, mark);
   h->depth--;
@@ -260,7 +202,7 @@ static pbw_status mix_view(hasher* h, const pbw_view* view) {
       mix_bytes(h, pbw_view_bytes(view));
       return PBW_OK;
     default:
-      mix_number(h, number_bits(view));
+      mix_number(h, pbw_view_bits(view));
       return PBW_OK;
   }
 }

@@ -67,7 +67,7 @@ PBW_INLINE void put_number(encoder* e, const pbw_field* field, uint64_t bits) {
       put_bytes(e, &bits, 8);
       break;
     default:
-      put_varint(e, field->type >= PBW_TYPE_SINT32 ? pbw_zigzag((int64_t)bits) : bits);
+      put_varint(e, pbw_wire_bits(field, bits));
   }
 }
 
@@ -121,31 +121,23 @@ static pbw_status end_region(encoder* e, const pbw_field* field, const region* r
   }
   if (!r->is_patched) return PBW_OK;
   pbw_out* out = &e->pending;
-  size_t size = pbw_out_bytes(out).size - r->start;
-  if (size >= 0x80) pbw_out_reserve(out, PBW_VARINT_MAX);
+  pbw_out_reserve(out, PBW_VARINT_MAX);
   if (out->failure) return pbw_reader_fail_memory(e->reader);
-  char* content = out->begin + r->start;
-  if (size >= 0x80) {
-    size_t shift = pbw_varint_size(size) - 1;
-    memmove(content + shift, content, size);
-    out->at += shift;
-  }
-  pbw_write_varint(content - 1, size);
+  out->at = pbw_write_length_before(out->begin + r->start, out->at);
   return r->is_outermost ? flush_pending(e) : PBW_OK;
 }
 
 static pbw_status put_submessage(encoder* e, const pbw_field* field, const pbw_view* message) {
   if (e->depth++ == e->reader->limits.max_depth) return pbw_reader_fail_depth(e->reader, message);
-  bool is_item = field->is_extension && field->parent->is_message_set;
-  if (is_item) {
-    put_varint(e, PBW_TAG(1, PBW_WIRE_GROUP));
-    put_varint(e, PBW_TAG(2, PBW_WIRE_VARINT));
-    put_varint(e, field->number);
+  pbw_delimiter delimiter = pbw_field_delimiter(field);
+  if (e->out) {
+    e->out->at = pbw_write_opening(pbw_out_reserve(e->out, PBW_OPENING_MAX), delimiter);
+  } else {
+    char opening[PBW_OPENING_MAX];
+    e->measured += (size_t)(pbw_write_opening(opening, delimiter) - opening);
   }
-  put_varint(e, is_item ? PBW_TAG(3, PBW_WIRE_LENGTH) : field->tag);
-  if (field->type == PBW_TYPE_GROUP && !is_item) {
+  if (!pbw_has_length(delimiter)) {
     PBW_TRY(put_message(e, message));
-    put_varint(e, PBW_TAG(field->number, PBW_WIRE_GROUP_END));
   } else {
     region r;
     size_t slot = e->large.count;
@@ -153,7 +145,7 @@ static pbw_status put_submessage(encoder* e, const pbw_field* field, const pbw_v
     PBW_TRY(put_message(e, message));
     PBW_TRY(end_region(e, field, &r, slot));
   }
-  if (is_item) put_varint(e, PBW_TAG(1, PBW_WIRE_GROUP_END));
+  if (pbw_closing_tag(delimiter)) put_varint(e, pbw_closing_tag(delimiter));
   e->depth--;
   return PBW_OK;
 }

@@ -2,13 +2,13 @@
 
 #include <math.h>
 
-#include "engine/base/utf8.h"
 #include "engine/schema/any.h"
 #include "engine/tree/compare.h"
 #include "engine/value/access.h"
 #include "engine/value/number.h"
 #include "engine/value/splice.h"
 #include "engine/value/well_known.h"
+#include "engine/view/accepts.h"
 
 static const pbw_hint* hint_of(const pbw_runtime* runtime, const pbw_field* field) {
   return runtime->settings->use_hints ? field->hint : NULL;
@@ -38,20 +38,8 @@ static bool is_word(const pbw_item* item, const char* word) {
 // ---- Scalars ----
 
 static bool is_in_range(const pbw_field* field, pbw_wide number) {
-  switch (field->type) {
-    case PBW_TYPE_INT64:
-    case PBW_TYPE_SINT64:
-    case PBW_TYPE_SFIXED64:
-      return number == (int64_t)number;
-    case PBW_TYPE_UINT64:
-    case PBW_TYPE_FIXED64:
-      return number == (uint64_t)number;
-    case PBW_TYPE_UINT32:
-    case PBW_TYPE_FIXED32:
-      return number == (uint32_t)number;
-    default:
-      return number == (int32_t)number;
-  }
+  pbw_wide magnitude = number < 0 ? -number : number;
+  return magnitude <= UINT64_MAX && pbw_accepts_integer(field, number < 0, (uint64_t)magnitude);
 }
 
 static pbw_status number_of_name(pbw_runtime* runtime, const pbw_enum* enumeration,
@@ -87,7 +75,7 @@ static pbw_status coerce_integer(pbw_runtime* runtime, const pbw_field* field, p
   if (!is_in_range(field, number)) {
     return refuse(runtime, PBW_ERROR_RANGE, field, value, ": it is out of range");
   }
-  if (field->is_closed_enum && !pbw_enum_numbered(field->enumeration, (int32_t)number)) {
+  if (!pbw_accepts_enum_number(field, (uint64_t)number)) {
     return refuse(runtime, PBW_ERROR_RANGE, field, value, ": its closed enum has no such value");
   }
   pbw_item_set(value, (pbw_item){.view = {.kind = field->element_kind,
@@ -109,12 +97,10 @@ static pbw_status coerce_real(pbw_runtime* runtime, const pbw_field* field, pbw_
   } else {
     return refuse_type(runtime, field, value);
   }
+  if (!pbw_accepts_real(field, real))
+    return refuse(runtime, PBW_ERROR_RANGE, field, value, ": it is out of range");
   pbw_item coerced = pbw_item_real(real);
   if (field->element_kind == PBW_KIND_FLOAT) {
-    // From here up, a double rounds to an infinite float.
-    if (isfinite(real) && fabs(real) >= 0x1.ffffffp127) {
-      return refuse(runtime, PBW_ERROR_RANGE, field, value, ": it is out of range");
-    }
     coerced.view = (pbw_view){.kind = PBW_KIND_FLOAT};
     coerced.view.single = (float)real;
   }
@@ -128,7 +114,7 @@ static pbw_status coerce_string(pbw_runtime* runtime, const pbw_field* field, pb
   }
   PBW_TRY(pbw_item_simplify(runtime, value));
   if (value->view.kind != PBW_KIND_STRING) return refuse_type(runtime, field, value);
-  if (field->checks_utf8 && !pbw_utf8_is_valid(value->view.data, value->view.size)) {
+  if (!pbw_accepts_string(field, value->view.data, value->view.size)) {
     return refuse(runtime, PBW_ERROR_TYPE, field, value, ": it is not valid UTF-8");
   }
   value->view.flags &= PBW_VIEW_UNCHECKED;
@@ -155,7 +141,7 @@ static pbw_status coerce_bytes(pbw_runtime* runtime, const pbw_field* field, pbw
     PBW_TRY(pbw_string_from_base64(runtime, base64, &bytes));
   } else if (hint && hint->message && pbw_item_class(value) == PBW_CLASS_OBJECT) {
     return pbw_coerce_message(runtime, hint->message, value, depth);
-  } else if (pbw_item_has_payload(value)) {
+  } else if (pbw_view_has_payload(&value->view)) {
     bytes = pbw_item_take(value);
   } else if (pbw_item_is_message(value)) {
     PBW_TRY(pbw_splice_to_string(runtime, value, &bytes));
@@ -337,7 +323,7 @@ pbw_status pbw_coerce_key(pbw_runtime* runtime, const pbw_field* map, pbw_item* 
   pbw_item typed = {0};
   if (!pbw_map_key_of(map, key, &typed.view) ||
       (pbw_item_is_integer(&typed) && !is_in_range(keys, pbw_item_integer(&typed))) ||
-      (keys->checks_utf8 && !pbw_utf8_is_valid(typed.view.data, typed.view.size))) {
+      !pbw_accepts_string(keys, typed.view.data, typed.view.size)) {
     return pbw_raise(runtime, PBW_ERROR_TYPE, "%s cannot be a %s key of the map \"%s\"",
                      pbw_describe_item(runtime, key), pbw_field_type_name(keys->type),
                      pbw_field_full_name(map));
@@ -382,11 +368,6 @@ static pbw_status coerce_list(pbw_runtime* runtime, const pbw_field* field, pbw_
   return PBW_OK;
 }
 
-static uint64_t bits_of(const pbw_item* number) {
-  const pbw_view* view = &number->view;
-  return view->kind == PBW_KIND_FLOAT ? pbw_load32(&view->single) : view->unsigned_integer;
-}
-
 pbw_status pbw_coerce(pbw_runtime* runtime, pbw_target target, pbw_item* value, uint64_t depth) {
   const pbw_field* field = target.field;
   if (!field) return PBW_OK;
@@ -404,9 +385,9 @@ pbw_status pbw_coerce(pbw_runtime* runtime, pbw_target target, pbw_item* value, 
   }
   if (!value->view.kind) return PBW_OK;
   PBW_TRY(coerce_single(runtime, field, value, depth));
-  bool is_zero = pbw_item_has_payload(value)
+  bool is_zero = pbw_view_has_payload(&value->view)
                      ? value->view.size == 0
-                     : value->view.kind <= PBW_KIND_ENUM && bits_of(value) == 0;
+                     : value->view.kind <= PBW_KIND_ENUM && pbw_view_bits(&value->view) == 0;
   if (is_zero && !field->has_presence) pbw_item_release(value);
   return PBW_OK;
 }
@@ -452,8 +433,8 @@ pbw_status pbw_item_same(pbw_runtime* runtime, const pbw_item* a, const pbw_item
   if (!left->kind || !right->kind) {
     *same = left->kind == right->kind;
   } else if (left->kind <= PBW_KIND_ENUM) {
-    *same = bits_of(a) == bits_of(b);
-  } else if (pbw_item_has_payload(a) && pbw_item_has_payload(b)) {
+    *same = pbw_view_bits(left) == pbw_view_bits(right);
+  } else if (pbw_view_has_payload(&a->view) && pbw_view_has_payload(&b->view)) {
     *same = left->size == right->size &&
             (left->data == right->data || pbw_bytes_equal(pbw_item_bytes(a), pbw_item_bytes(b)));
   } else if (right->kind == PBW_ITEM_ARRAY || right->kind == PBW_ITEM_OBJECT) {
@@ -461,7 +442,7 @@ pbw_status pbw_item_same(pbw_runtime* runtime, const pbw_item* a, const pbw_item
   } else if (left->kind == PBW_KIND_MESSAGE && right->kind == PBW_KIND_MESSAGE) {
     return pbw_views_equal(pbw_reader_of(runtime, a), left, pbw_reader_of(runtime, b), right, same);
   } else if (left->kind == PBW_KIND_MESSAGE && right->kind == PBW_ITEM_PATCH &&
-             pbw_item_has_payload(b->cell->items) && b->cell->items->view.size == 0) {
+             pbw_view_has_payload(&b->cell->items->view) && b->cell->items->view.size == 0) {
     return same_as_literal(runtime, a, b, same);
   } else {
     *same = left->kind == PBW_ITEM_PATCH && a->cell == b->cell;

@@ -33,10 +33,4 @@ PBW_MUST_USE pbw_status pbw_patch_put(pbw_runtime* runtime, pbw_item* message,
 PBW_MUST_USE pbw_status pbw_item_same(pbw_runtime* runtime, const pbw_item* a, const pbw_item* b,
                                       bool* same);
 
-// Whether `view.data` and `view.size` are its payload on the wire.
-static inline bool pbw_item_has_payload(const pbw_item* item) {
-  return item->view.kind == PBW_KIND_STRING || item->view.kind == PBW_KIND_BYTES ||
-         (item->view.kind == PBW_KIND_MESSAGE && item->view.backend == PBW_BACKEND_WIRE);
-}
-
 #endif

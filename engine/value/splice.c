@@ -75,8 +75,10 @@ typedef struct length_prefix {
   uint64_t start;
 } length_prefix;
 
-static pbw_status open_record(splicer* self, uint32_t tag, length_prefix* prefix) {
-  PBW_TRY(write_varint(self, tag));
+PBW_INLINE pbw_status open_record(splicer* self, pbw_delimiter delimiter, length_prefix* prefix) {
+  char opening[PBW_OPENING_MAX];
+  PBW_TRY(write_bytes(self, opening, (size_t)(pbw_write_opening(opening, delimiter) - opening)));
+  if (!pbw_has_length(delimiter)) return PBW_OK;
   char* room = take_room(self, PBW_VARINT_MAX);
   if (!room) return pbw_runtime_fail_memory(self->runtime);
   *prefix = (length_prefix){self->rope->pieces.count, self->rope->size};
@@ -100,38 +102,20 @@ static pbw_status close_record(splicer* self, const pbw_field* field, length_pre
 // ---- Values ----
 
 static pbw_status write_number(splicer* self, const pbw_field* field, const pbw_view* number) {
-  uint64_t bits = pbw_view_to_wire(field, number);
-  pbw_wire_type wire_type = PBW_TAG_WIRE_TYPE(field->tag);
-  if (wire_type == PBW_WIRE_VARINT) return write_varint(self, bits);
-  return write_bytes(self, &bits, wire_type == PBW_WIRE_FIXED32 ? 4 : 8);
+  char bytes[PBW_VARINT_MAX];
+  char* end = pbw_write_bits(bytes, field->tag, pbw_wire_bits(field, pbw_view_bits(number)));
+  return write_bytes(self, bytes, (size_t)(end - bytes));
 }
-
-static pbw_status write_delimited(splicer* self, const pbw_field* field, uint32_t tag,
-                                  const pbw_item* value) {
-  length_prefix prefix = {0};
-  PBW_TRY(open_record(self, tag, &prefix));
-  PBW_TRY(pbw_item_is_message(value) ? write_message(self, value)
-                                     : refer_to(self, value->view.data, value->view.size));
-  return close_record(self, field, prefix);
-}
-
-// An extension of a MessageSet is a group of its number and its message.
-enum { kItemNumber = 1, kTypeIdNumber = 2, kPayloadNumber = 3 };
 
 static pbw_status write_record(splicer* self, const pbw_field* field, const pbw_item* value) {
-  if (field->parent->is_message_set) {
-    PBW_TRY(write_varint(self, PBW_TAG(kItemNumber, PBW_WIRE_GROUP)));
-    PBW_TRY(write_varint(self, PBW_TAG(kTypeIdNumber, PBW_WIRE_VARINT)));
-    PBW_TRY(write_varint(self, field->number));
-    PBW_TRY(write_delimited(self, field, PBW_TAG(kPayloadNumber, PBW_WIRE_LENGTH), value));
-    return write_varint(self, PBW_TAG(kItemNumber, PBW_WIRE_GROUP_END));
-  }
-  pbw_wire_type wire_type = PBW_TAG_WIRE_TYPE(field->tag);
-  if (wire_type == PBW_WIRE_LENGTH) return write_delimited(self, field, field->tag, value);
-  PBW_TRY(write_varint(self, field->tag));
-  if (wire_type != PBW_WIRE_GROUP) return write_number(self, field, &value->view);
-  PBW_TRY(write_message(self, value));
-  return write_varint(self, PBW_TAG(field->number, PBW_WIRE_GROUP_END));
+  pbw_delimiter delimiter = pbw_field_delimiter(field);
+  length_prefix prefix = {0};
+  PBW_TRY(open_record(self, delimiter, &prefix));
+  if (!pbw_tag_has_payload(field->tag)) return write_number(self, field, &value->view);
+  PBW_TRY(pbw_item_is_message(value) ? write_message(self, value)
+                                     : refer_to(self, value->view.data, value->view.size));
+  if (pbw_has_length(delimiter)) PBW_TRY(close_record(self, field, prefix));
+  return pbw_closing_tag(delimiter) ? write_varint(self, pbw_closing_tag(delimiter)) : PBW_OK;
 }
 
 static pbw_status write_entry(splicer* self, change* map, size_t number) {
@@ -140,7 +124,7 @@ static pbw_status write_entry(splicer* self, change* map, size_t number) {
   pbw_item key = {0};
   pbw_map_key_of(map->field, entry, &key.view);
   length_prefix prefix = {0};
-  PBW_TRY(open_record(self, map->field->tag, &prefix));
+  PBW_TRY(open_record(self, pbw_field_delimiter(map->field), &prefix));
   PBW_TRY(write_record(self, pbw_map_key(map->field), &key));
   PBW_TRY(write_record(self, pbw_map_value(map->field), entry + 1));
   return close_record(self, map->field, prefix);
@@ -161,7 +145,7 @@ static pbw_status write_rest(splicer* self, change* target, bool packs) {
   }
   if (target->next == cell->count) return PBW_OK;
   length_prefix prefix = {0};
-  if (packs) PBW_TRY(open_record(self, field->packed_tag, &prefix));
+  if (packs) PBW_TRY(open_record(self, (pbw_delimiter){.tag = field->packed_tag}, &prefix));
   while (target->next < cell->count) {
     const pbw_item* element = &cell->items[target->next++];
     PBW_TRY(packs ? write_number(self, field, &element->view) : write_record(self, field, element));
@@ -183,7 +167,7 @@ static pbw_status replace_element(splicer* self, change* list, const old_record*
   const pbw_item* element = &list->value->cell->items[list->next];
   const pbw_item* source = element->view.kind == PBW_ITEM_PATCH ? element->cell->items : element;
   bool is_copy;
-  if (pbw_item_has_payload(source)) {
+  if (pbw_view_has_payload(&source->view)) {
     uintptr_t at = (uintptr_t)source->view.data;
     if (at > (uintptr_t)(old->whole.data + old->whole.size) &&
         at <= (uintptr_t)list->last + PBW_VARINT_MAX + PBW_VARINT_MAX) {
@@ -193,7 +177,7 @@ static pbw_status replace_element(splicer* self, change* list, const old_record*
               element->view.size == old->parts.value;
   } else {
     is_copy = element->view.kind <= PBW_KIND_ENUM &&
-              pbw_view_to_wire(list->field, &element->view) == old->parts.value;
+              pbw_view_bits(&element->view) == pbw_widen(list->field, old->parts.value);
   }
   list->next++;
   return is_copy ? refer_to(self, old->whole.data, old->whole.size)
@@ -271,15 +255,15 @@ static PBW_NOINLINE pbw_status sift_record(splicer* self, const old_record* old)
   PBW_TRY(keep_unknown(self, old, &(bool){false}));
   const pbw_field* field = pbw_field_tagged(old->owner->view.type, old->parts.tag);
   if (!field || old->parts.tag == field->tag ||
-      !(pbw_sort_enum_record(field, &old->parts) & PBW_HOLDS_KNOWN)) {
+      !(pbw_classify_enum_record(field, &old->parts) & PBW_HOLDS_KNOWN)) {
     return PBW_OK;
   }
   length_prefix prefix = {0};
-  PBW_TRY(open_record(self, old->parts.tag, &prefix));
+  PBW_TRY(open_record(self, (pbw_delimiter){.tag = field->packed_tag}, &prefix));
   uint64_t bits;
   for (const char *at = old->parts.payload, *end = at + old->parts.value;
        (at = pbw_read_varint(at, end, &bits)) != NULL;) {
-    if (pbw_is_declared(field, bits)) PBW_TRY(write_varint(self, bits));
+    if (pbw_accepts_enum_number(field, bits)) PBW_TRY(write_varint(self, bits));
   }
   return close_record(self, field, prefix);
 }
@@ -301,41 +285,27 @@ static pbw_status replace_record(splicer* self, change* target, const old_record
 
 typedef struct rewrite {
   const pbw_item* base;
-  const pbw_bytes* spans;
-  size_t span_count;
+  pbw_view stored;  // The base, encoded if it was built.
   change* changes;  // By number.
   size_t change_count;
   size_t placed_count;  // Those before this have no new field left to place.
 } rewrite;
 
-static uint32_t type_id_of(const pbw_record* item) {
-  const char *at = item->payload, *end = at + item->value;
-  pbw_record record;
-  while (at < end && (at = pbw_read_record(at, end, &record))) {
-    if (record.tag == PBW_TAG(kTypeIdNumber, PBW_WIRE_VARINT)) return (uint32_t)record.value;
-  }
-  return 0;
-}
-
-static change* change_of(const rewrite* job, const pbw_record* record) {
-  uint32_t tag = record->tag;
-  if (job->base->view.type->is_message_set && tag == PBW_TAG(kItemNumber, PBW_WIRE_GROUP)) {
-    tag = PBW_TAG(type_id_of(record), PBW_WIRE_LENGTH);
-  }
-  for (change* each = job->changes; each < job->changes + job->change_count; each++) {
-    if (tag == each->field->tag || tag == each->field->packed_tag) return each;
+PBW_INLINE change* change_of(const rewrite* job, pbw_record record) {
+  const pbw_field* field = pbw_field_of_record(job->stored.type, &record);
+  for (change* each = job->changes; field && each < job->changes + job->change_count; each++) {
+    if (each->field->number == field->number) return each;
   }
   return NULL;
 }
 
 static PBW_NOINLINE pbw_status find_last_records(splicer* self, rewrite* job) {
   pbw_reader* reader = pbw_reader_of(self->runtime, job->base);
-  for (pbw_scan scan = {.more = job->spans, .more_count = job->span_count};
-       pbw_scan_has_more(&scan);) {
+  for (pbw_scan scan = pbw_scan_of(&job->stored); pbw_scan_has_more(&scan);) {
     const char* start = scan.at;
     pbw_record record;
     PBW_TRY(pbw_scan_read(reader, &scan, &record));
-    change* target = change_of(job, &record);
+    change* target = change_of(job, record);
     if (target) target->last = start;
   }
   return PBW_OK;
@@ -351,15 +321,15 @@ static pbw_status place_new_fields(splicer* self, rewrite* job, uint32_t below) 
   return PBW_OK;
 }
 
-static PBW_NOINLINE pbw_status encode_tree(splicer* self, const pbw_item* message,
-                                           pbw_bytes* bytes) {
+static PBW_NOINLINE pbw_status encode_built(splicer* self, const pbw_item* message,
+                                            pbw_view* stored) {
   pbw_runtime* runtime = self->runtime;
   pbw_out out;
   pbw_out_init_memory(&out, &runtime->budget);
   pbw_status status = pbw_encode(pbw_reader_of(runtime, message), &message->view, &out);
-  *bytes = pbw_out_bytes(&out);
-  bytes->data = pbw_arena_copy(&self->rope->arena, bytes->data, bytes->size);
-  if (status == PBW_OK && !bytes->data) status = pbw_runtime_fail_memory(runtime);
+  *stored = pbw_view_of_wire(message->view.type, pbw_out_bytes(&out));
+  stored->data = pbw_arena_copy(&self->rope->arena, stored->data, stored->size);
+  if (status == PBW_OK && !stored->data) status = pbw_runtime_fail_memory(runtime);
   return pbw_out_close(&out, status, runtime->error);
 }
 
@@ -367,7 +337,7 @@ static PBW_NOINLINE pbw_status encode_tree(splicer* self, const pbw_item* messag
 static PBW_NOINLINE pbw_status check_required(splicer* self, const pbw_item* patch) {
   const pbw_type* type = patch->view.type;
   const pbw_item* base = patch->cell->items;
-  bool is_new = pbw_item_has_payload(base) && base->view.size == 0;
+  bool is_new = pbw_view_has_payload(&base->view) && base->view.size == 0;
   for (const pbw_field* field = type->fields; field < type->fields + type->field_count; field++) {
     const pbw_item* value = field->is_required ? pbw_patch_find(patch, field) : NULL;
     if (value ? !value->view.kind : field->is_required && is_new) {
@@ -402,13 +372,12 @@ static PBW_NOINLINE pbw_status plan_changes(splicer* self, const pbw_item* patch
 static pbw_status write_patched(splicer* self, const pbw_item* patch, rewrite* job) {
   PBW_TRY(plan_changes(self, patch, job));
   pbw_reader* reader = pbw_reader_of(self->runtime, job->base);
-  for (pbw_scan scan = {.more = job->spans, .more_count = job->span_count};
-       pbw_scan_has_more(&scan);) {
+  for (pbw_scan scan = pbw_scan_of(&job->stored); pbw_scan_has_more(&scan);) {
     old_record old = {.owner = job->base, .whole = {scan.at, 0}};
     PBW_TRY(pbw_scan_read(reader, &scan, &old.parts));
     old.whole.size = (size_t)(scan.at - old.whole.data);
     PBW_TRY(place_new_fields(self, job, PBW_TAG_NUMBER(old.parts.tag)));
-    change* target = change_of(job, &old.parts);
+    change* target = change_of(job, old.parts);
     PBW_TRY(target                ? replace_record(self, target, &old)
             : self->keeps_unknown ? sift_record(self, &old)
                                   : refer_to(self, old.whole.data, old.whole.size));
@@ -419,16 +388,12 @@ static pbw_status write_patched(splicer* self, const pbw_item* patch, rewrite* j
 static pbw_status write_message(splicer* self, const pbw_item* message) {
   bool is_patch = message->view.kind == PBW_ITEM_PATCH;
   const pbw_item* base = is_patch ? message->cell->items : message;
-  pbw_bytes whole = pbw_item_bytes(base);
-  rewrite job = {.base = base, .spans = &whole, .span_count = 1};
-  if (base->view.backend == PBW_BACKEND_TREE) PBW_TRY(encode_tree(self, base, &whole));
-  if (base->view.backend == PBW_BACKEND_SPANS) {
-    job.spans = base->view.spans;
-    job.span_count = base->view.size;
-  }
+  rewrite job = {.base = base, .stored = base->view};
+  if (!pbw_view_span_count(&job.stored)) PBW_TRY(encode_built(self, base, &job.stored));
   if (!is_patch) {
-    for (size_t i = 0; i < job.span_count; i++) {
-      PBW_TRY(refer_to(self, job.spans[i].data, job.spans[i].size));
+    for (size_t i = 0; i < pbw_view_span_count(&job.stored); i++) {
+      pbw_bytes span = pbw_view_span(&job.stored, i);
+      PBW_TRY(refer_to(self, span.data, span.size));
     }
     return PBW_OK;
   }

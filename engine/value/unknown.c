@@ -2,7 +2,7 @@
 
 #include "engine/value/compare.h"
 #include "engine/value/number.h"
-#include "engine/wire/wire.h"
+#include "engine/view/unknown.h"
 
 #define KEY "@unknown_fields"
 
@@ -13,8 +13,8 @@ static pbw_status add_record(pbw_runtime* runtime, const pbw_record* record, pbw
   static const char* const kWireTypes[] = {"varint", "fixed64", "length", "group", "", "fixed32"};
   pbw_wire_type wire_type = PBW_TAG_WIRE_TYPE(record->tag);
   PBW_HELD value = pbw_item_wide(record->value);
-  if (wire_type == PBW_WIRE_LENGTH || wire_type == PBW_WIRE_GROUP) {
-    PBW_TRY(pbw_string_copy(runtime, (pbw_bytes){record->payload, record->value}, &value));
+  if (pbw_tag_has_payload(record->tag)) {
+    PBW_TRY(pbw_string_copy(runtime, pbw_record_payload(record), &value));
     value.view.kind = PBW_KIND_BYTES;
   }
   PBW_HELD object = {0};
@@ -29,18 +29,11 @@ static pbw_status add_record(pbw_runtime* runtime, const pbw_record* record, pbw
 
 static pbw_status add_records(pbw_runtime* runtime, const pbw_item* message, pbw_item* array) {
   pbw_reader* reader = pbw_reader_of(runtime, message);
-  pbw_spans spans = {0};
-  PBW_TRY(pbw_view_unknown(reader, pbw_runtime_scratch(runtime), &message->view, &spans));
-  for (size_t i = 0; i < spans.count; i++) {
-    const char *at = spans.items[i].data, *end = at + spans.items[i].size;
-    while (at < end) {
-      pbw_record record;
-      const char* next = pbw_read_record(at, end, &record);
-      if (!next) return pbw_reader_fail(reader, PBW_ERROR_DATA, at, "an unknown field is corrupt");
-      PBW_TRY(add_record(runtime, &record, array));
-      at = next;
-    }
-  }
+  pbw_unknowns list;
+  PBW_TRY(pbw_list_unknown(reader, pbw_runtime_scratch(runtime), &message->view, PBW_BY_ARRIVAL,
+                           &list));
+  for (size_t i = 0; i < list.count; i++)
+    PBW_TRY(add_record(runtime, &list.items[i].record, array));
   return PBW_OK;
 }
 

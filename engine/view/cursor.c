@@ -54,7 +54,8 @@ PBW_INLINE pbw_status step(pbw_reader* reader, pbw_cursor* cursor, pbw_record* r
         continue;
       }
     }
-    if (PBW_LIKELY(!field->checks_enum) || pbw_sort_enum_record(field, record) == PBW_HOLDS_KNOWN) {
+    if (PBW_LIKELY(!field->checks_enum) ||
+        pbw_classify_enum_record(field, record) == PBW_HOLDS_KNOWN) {
       cursor->index++;
       return PBW_OK;
     }

@@ -9,7 +9,7 @@ PBW_INLINE const pbw_field* member_set_by(const pbw_type* type, const pbw_oneof*
                                           const pbw_record* record) {
   const pbw_field* field = pbw_field_tagged(type, record->tag);
   if (!field || field->oneof != oneof) return NULL;
-  return !field->is_closed_enum || pbw_is_declared(field, record->value) ? field : NULL;
+  return pbw_accepts_enum_number(field, record->value) ? field : NULL;
 }
 
 typedef struct occurrences {
@@ -28,9 +28,9 @@ PBW_INLINE pbw_status find_occurrences(pbw_reader* reader, const pbw_view* messa
   for (pbw_scan scan = pbw_scan_of(message); pbw_scan_has_more(&scan); found->scanned++) {
     pbw_record record;
     PBW_TRY(pbw_scan_read(reader, &scan, &record));
-    if (!is_plain && message->type->is_message_set) record = pbw_unwrap_item(message->type, record);
-    if (record.tag == tag) {
-      if (!is_plain && field->is_closed_enum && !pbw_is_declared(field, record.value)) continue;
+    bool is_in_set = !is_plain && message->type->is_message_set;
+    if (is_in_set ? pbw_field_of_record(message->type, &record) == field : record.tag == tag) {
+      if (!is_plain && !pbw_accepts_enum_number(field, record.value)) continue;
       if (found->count < capacity) spans[found->count] = (pbw_bytes){record.payload, record.value};
       found->last = record;
       found->count++;

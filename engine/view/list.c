@@ -153,3 +153,36 @@ pbw_status pbw_view_element(pbw_reader* reader, const pbw_view* list, size_t ind
   *element = (pbw_view){0};
   return PBW_OK;
 }
+
+pbw_status pbw_view_has_any(pbw_reader* reader, const pbw_view* list, bool* has_any) {
+  size_t count = 0;
+  pbw_cursor cursor;
+  pbw_status status;
+  if (list->backend == PBW_BACKEND_TREE) {
+    status = pbw_view_count(reader, list, &count);
+  } else {
+    pbw_cursor_init(&cursor, list);
+    status = pbw_cursor_step(reader, &cursor, &(pbw_record){0});
+    count = cursor.index;
+  }
+  *has_any = count > 0;
+  return status == PBW_END ? PBW_OK : status;
+}
+
+pbw_bytes pbw_view_packed_array(const pbw_view* list) {
+  const pbw_field* field = list->field;
+  pbw_wire_type wire_type = PBW_TAG_WIRE_TYPE(field->tag);
+  size_t width = wire_type == PBW_WIRE_FIXED32 ? 4 : wire_type == PBW_WIRE_FIXED64 ? 8 : 0;
+  pbw_bytes none = {0}, array = {0};
+  for (size_t i = 0; width && i < pbw_view_span_count(list); i++) {
+    pbw_bytes rest = pbw_view_span(list, i);
+    for (pbw_record record; pbw_next_record(&rest, &record);) {
+      if (record.tag == field->tag) return none;
+      if (record.tag != field->packed_tag) continue;
+      if (array.size || record.value % width) return none;
+      array = pbw_record_payload(&record);
+    }
+    if (rest.size) return none;
+  }
+  return array;
+}

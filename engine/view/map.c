@@ -301,7 +301,7 @@ static pbw_status scan_for(pbw_reader* reader, const pbw_view* map, const pbw_vi
             ? pbw_bytes_equal((pbw_bytes){parts.key.payload, parts.key.value}, pbw_view_bytes(key))
             : pbw_widen(pbw_map_key(field), parts.key.value) == key->unsigned_integer;
     if (is_equal &&
-        (!field->checks_enum || pbw_sort_enum_record(field, &record) == PBW_HOLDS_KNOWN)) {
+        (!field->checks_enum || pbw_classify_enum_record(field, &record) == PBW_HOLDS_KNOWN)) {
       match = record;
     }
   }

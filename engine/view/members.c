@@ -67,10 +67,9 @@ static void drop_rivals(pbw_members* members, const pbw_field* field) {
 // Applies one record by the full rules of merging. `bytes` is the whole record.
 static pbw_status merge_record(pbw_reader* reader, const pbw_view* message, pbw_record record,
                                pbw_bytes bytes, pbw_members* members) {
-  if (message->type->is_message_set) record = pbw_unwrap_item(message->type, record);
-  const pbw_field* field = pbw_field_tagged(message->type, record.tag);
+  const pbw_field* field = pbw_field_of_record(message->type, &record);
   unsigned holds = !field               ? PBW_HOLDS_UNKNOWN
-                   : field->checks_enum ? pbw_sort_enum_record(field, &record)
+                   : field->checks_enum ? pbw_classify_enum_record(field, &record)
                                         : PBW_HOLDS_KNOWN;
   members->has_unknown |= (holds & PBW_HOLDS_UNKNOWN) != 0;
   if (!(holds & PBW_HOLDS_KNOWN) || (record.tag != field->tag && !record.value)) return PBW_OK;
@@ -135,7 +134,7 @@ PBW_INLINE pbw_status wire_members(pbw_reader* reader, const pbw_view* message,
     }
     const pbw_field* field = pbw_field_tagged(type, record.tag);
     if (PBW_UNLIKELY(!field || field->number <= last_number)) break;
-    if (field->checks_enum && pbw_sort_enum_record(field, &record) != PBW_HOLDS_KNOWN) break;
+    if (field->checks_enum && pbw_classify_enum_record(field, &record) != PBW_HOLDS_KNOWN) break;
     if (field->kind >= PBW_KIND_LIST) {
       if (PBW_UNLIKELY(record.tag != field->tag && !record.value)) break;
       next->value = (pbw_view){
@@ -197,7 +196,7 @@ static bool add_undeclared(pbw_arena* arena, pbw_spans* spans, const pbw_field* 
   const char* end = run->payload + run->value;
   uint64_t bits;
   for (const char* at = run->payload; (at = pbw_read_varint(at, end, &bits)) != NULL;) {
-    if (pbw_is_declared(field, bits)) continue;
+    if (pbw_accepts_enum_number(field, bits)) continue;
     char record[2 * PBW_VARINT_MAX];
     size_t size = (size_t)(pbw_write_varint(pbw_write_varint(record, field->tag), bits) - record);
     const char* copy = pbw_arena_copy(arena, record, size);
@@ -225,10 +224,9 @@ pbw_status pbw_view_unknown(pbw_reader* reader, pbw_arena* arena, const pbw_view
     const char* start = scan.at;
     pbw_record record;
     PBW_TRY(pbw_scan_read(reader, &scan, &record));
-    if (message->type->is_message_set) record = pbw_unwrap_item(message->type, record);
-    const pbw_field* field = pbw_field_tagged(message->type, record.tag);
+    const pbw_field* field = pbw_field_of_record(message->type, &record);
     if (field &&
-        !(field->checks_enum && (pbw_sort_enum_record(field, &record) & PBW_HOLDS_UNKNOWN))) {
+        !(field->checks_enum && (pbw_classify_enum_record(field, &record) & PBW_HOLDS_UNKNOWN))) {
       continue;
     }
     bool added = field && record.tag != field->tag
@@ -244,11 +242,7 @@ pbw_status pbw_count_unknown(pbw_reader* reader, const pbw_view* message, uint64
   pbw_spans unknown = {0};
   pbw_status status = pbw_view_unknown(reader, &reader->scratch, message, &unknown);
   for (size_t i = 0; status == PBW_OK && i < unknown.count; i++) {
-    const char* end = unknown.items[i].data + unknown.items[i].size;
-    for (const char* at = unknown.items[i].data; at && at < end; ++*count) {
-      pbw_record record;
-      at = pbw_read_record(at, end, &record);
-    }
+    for (pbw_record record; pbw_next_record(&unknown.items[i], &record);) ++*count;
   }
   pbw_arena_release(&reader->scratch, mark);
   return status;

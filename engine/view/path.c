@@ -53,9 +53,8 @@ static bool find_holder(const pbw_type* type, pbw_bytes bytes, const char* targe
     }
     // A field that is cut inside a whole record is placed at the very end of the input.
     if (target < at || (target == end && at == end)) {
-      if (type->is_message_set) found->record = pbw_unwrap_item(type, found->record);
-      pbw_wire_type wire_type = PBW_TAG_WIRE_TYPE(found->record.tag);
-      found->has_payload = wire_type == PBW_WIRE_LENGTH || wire_type == PBW_WIRE_GROUP;
+      if (type->is_message_set) pbw_unwrap_set_item(type, &found->record);
+      found->has_payload = pbw_tag_has_payload(found->record.tag);
       return true;
     }
   }

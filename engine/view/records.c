@@ -1,47 +1,36 @@
 #include "engine/view/records.h"
 
-enum {
-  kItemTag = PBW_TAG(1, PBW_WIRE_GROUP),
-  kItemTypeTag = PBW_TAG(2, PBW_WIRE_VARINT),
-  kItemMessageTag = PBW_TAG(3, PBW_WIRE_LENGTH),
-};
-
-pbw_record pbw_unwrap_item(const pbw_type* message_set, pbw_record record) {
-  if (record.tag != kItemTag) return record;
-  // Of repeated parts the first counts, unlike anywhere else in protobuf.
-  pbw_record type_id = {0};
-  pbw_record message = {0};
-  const char* end = record.payload + record.value;
-  for (const char* at = record.payload; at < end;) {
-    pbw_record part;
-    if (!(at = pbw_read_record(at, end, &part))) return record;
-    if (part.tag == kItemTypeTag && !type_id.tag) type_id = part;
-    if (part.tag == kItemMessageTag && !message.tag) message = part;
-  }
-  const pbw_field* field = pbw_field_numbered(message_set, (uint32_t)type_id.value);
-  if (!field || !message.tag) return record;
-  message.tag = field->tag;
-  return message;
+const pbw_field* pbw_unwrap_set_item(const pbw_type* message_set, pbw_record* record) {
+  pbw_record message;
+  const pbw_field* field = pbw_field_numbered(message_set, pbw_read_set_item(record, &message));
+  if (field) *record = (pbw_record){field->tag, message.value, message.payload};
+  return field;
 }
 
-static unsigned sort_map_entry(const pbw_field* value, const char* at, const char* end) {
+pbw_view pbw_view_of_spans(const pbw_type* type, const pbw_bytes* spans, size_t count) {
+  if (count < 2) return pbw_view_of_wire(type, count ? spans[0] : pbw_bytes_of(""));
+  return (pbw_view){PBW_KIND_MESSAGE, PBW_BACKEND_SPANS, .type = type, .spans = spans,
+                    .size = count};
+}
+
+static unsigned classify_map_entry(const pbw_field* value, const char* at, const char* end) {
   bool is_declared = true;
   while (at < end) {
     pbw_record record;
     if (!(at = pbw_read_record(at, end, &record))) return PBW_HOLDS_KNOWN;
-    if (record.tag == value->tag) is_declared = pbw_is_declared(value, record.value);
+    if (record.tag == value->tag) is_declared = pbw_accepts_enum_number(value, record.value);
   }
   return is_declared ? PBW_HOLDS_KNOWN : PBW_HOLDS_UNKNOWN;
 }
 
-unsigned pbw_sort_enum_payload(const pbw_field* field, const char* payload, size_t size) {
+unsigned pbw_classify_enum_payload(const pbw_field* field, const char* payload, size_t size) {
   const char* end = payload + size;
-  if (field->kind == PBW_KIND_MAP) return sort_map_entry(pbw_map_value(field), payload, end);
+  if (field->kind == PBW_KIND_MAP) return classify_map_entry(pbw_map_value(field), payload, end);
   unsigned holds = 0;
   while (payload < end) {
     uint64_t bits;
     if (!(payload = pbw_read_varint(payload, end, &bits))) return holds | PBW_HOLDS_KNOWN;
-    holds |= pbw_is_declared(field, bits) ? PBW_HOLDS_KNOWN : PBW_HOLDS_UNKNOWN;
+    holds |= pbw_accepts_enum_number(field, bits) ? PBW_HOLDS_KNOWN : PBW_HOLDS_UNKNOWN;
   }
   return holds;
 }

@@ -2,7 +2,7 @@
 #ifndef ENGINE_VIEW_RECORDS_H
 #define ENGINE_VIEW_RECORDS_H
 
-#include "engine/base/utf8.h"
+#include "engine/view/accepts.h"
 #include "engine/view/view.h"
 
 // The records of a wire view, across its spans.
@@ -65,9 +65,20 @@ PBW_INLINE const pbw_field* pbw_field_tagged(const pbw_type* type, uint32_t tag)
   return PBW_LIKELY(field && (tag == field->tag || tag == field->packed_tag)) ? field : NULL;
 }
 
-// A MessageSet item of a known extension, as the plain record that it stands for. Any other record
-// comes back as it is.
-pbw_record pbw_unwrap_item(const pbw_type* message_set, pbw_record record);
+// Makes a MessageSet item of a known extension the plain record that it stands for, and returns
+// that extension. NULL for any other record.
+const pbw_field* pbw_unwrap_set_item(const pbw_type* message_set, pbw_record* record);
+
+// As pbw_field_tagged, after unwrapping such an item.
+PBW_INLINE const pbw_field* pbw_field_of_record(const pbw_type* type, pbw_record* record) {
+  if (PBW_UNLIKELY(type->is_message_set)) {
+    pbw_record plain = *record;  // A copy, so that the caller's record can stay in registers.
+    const pbw_field* extension = pbw_unwrap_set_item(type, &plain);
+    *record = plain;
+    if (extension) return extension;
+  }
+  return pbw_field_tagged(type, record->tag);
+}
 
 // The next value of a packed run and its end, or NULL if it is malformed.
 PBW_INLINE const char* pbw_read_packed(const pbw_field* field, const char* at, const char* end,
@@ -84,21 +95,17 @@ PBW_INLINE const char* pbw_read_packed(const pbw_field* field, const char* at, c
   }
 }
 
-PBW_INLINE bool pbw_is_declared(const pbw_field* field, uint64_t bits) {
-  return pbw_enum_numbered(field->enumeration, (int32_t)bits) != NULL;
-}
-
 enum { PBW_HOLDS_KNOWN = 1, PBW_HOLDS_UNKNOWN = 2 };
 
-unsigned pbw_sort_enum_payload(const pbw_field* field, const char* payload, size_t size);
+unsigned pbw_classify_enum_payload(const pbw_field* field, const char* payload, size_t size);
 
 // For a field with checks_enum: which of the two a record holds. A packed run may hold both, or
 // neither. What is malformed counts as known, so that reading it reports the fault.
-PBW_INLINE unsigned pbw_sort_enum_record(const pbw_field* field, const pbw_record* record) {
+PBW_INLINE unsigned pbw_classify_enum_record(const pbw_field* field, const pbw_record* record) {
   if (PBW_TAG_WIRE_TYPE(record->tag) != PBW_WIRE_VARINT) {
-    return pbw_sort_enum_payload(field, record->payload, record->value);
+    return pbw_classify_enum_payload(field, record->payload, record->value);
   }
-  return pbw_is_declared(field, record->value) ? PBW_HOLDS_KNOWN : PBW_HOLDS_UNKNOWN;
+  return pbw_accepts_enum_number(field, record->value) ? PBW_HOLDS_KNOWN : PBW_HOLDS_UNKNOWN;
 }
 
 // From the bits on the wire to those of a view.

@@ -55,8 +55,8 @@ static PBW_NOINLINE pbw_status check_unknown(validator* self, const pbw_type* ty
                                              uint64_t levels_left) {
   if (type->is_message_set) {
     self->findings.has_upb_quirk = true;
-    pbw_record item = pbw_unwrap_item(type, record);
-    const pbw_field* field = pbw_field_tagged(type, item.tag);
+    pbw_record item = record;
+    const pbw_field* field = pbw_unwrap_set_item(type, &item);
     if (field) {
       self->findings.known_count++;
       PBW_TRY(check_unknown_group(self, &record, levels_left));
@@ -142,7 +142,7 @@ static pbw_status check_message(validator* self, const pbw_type* type, const cha
     } else {
       if (record.tag != field->tag)
         PBW_TRY(check_packed(self, field, record.payload, record.value));
-      if (field->is_closed_enum && (pbw_sort_enum_record(field, &record) & PBW_HOLDS_UNKNOWN)) {
+      if (field->is_closed_enum && (pbw_classify_enum_record(field, &record) & PBW_HOLDS_UNKNOWN)) {
         self->findings.known_count--;
         self->findings.has_upb_quirk |= record.tag != field->tag;
         count_unknown(self, type, start, (size_t)(at - start));

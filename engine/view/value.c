@@ -18,14 +18,6 @@ upb_MessageValue pbw_view_to_upb(const pbw_field* field, const pbw_view* view) {
   return value;
 }
 
-uint64_t pbw_view_to_wire(const pbw_field* field, const pbw_view* view) {
-  if (field->type == PBW_TYPE_SINT32 || field->type == PBW_TYPE_SINT64) {
-    return pbw_zigzag(view->integer);
-  }
-  bool is_fixed32 = PBW_TAG_WIRE_TYPE(field->tag) == PBW_WIRE_FIXED32;
-  return is_fixed32 ? (uint32_t)view->unsigned_integer : view->unsigned_integer;
-}
-
 void pbw_view_default(const pbw_reader* reader, const pbw_field* field, pbw_view* value) {
   if (field->kind >= PBW_KIND_LIST) {
     *value = (pbw_view){.kind = field->kind, .field = field, .data = ""};
@@ -35,15 +27,6 @@ void pbw_view_default(const pbw_reader* reader, const pbw_field* field, pbw_view
     pbw_view_from_upb(field, upb_FieldDef_Default(field->def), value);
     pbw_hint_if_wanted(reader, field, value);
   }
-}
-
-static bool is_run_of_records(pbw_bytes bytes) {
-  const char* end = bytes.data + bytes.size;
-  pbw_record record;
-  for (const char* at = bytes.data; at < end;) {
-    if (!(at = pbw_read_record(at, end, &record))) return false;
-  }
-  return true;
 }
 
 void pbw_view_apply_hint(const pbw_field* field, pbw_view* value) {
@@ -57,7 +40,7 @@ void pbw_view_apply_hint(const pbw_field* field, pbw_view* value) {
     value->flags = PBW_VIEW_HINTED;
     value->enumeration = hint->enumeration;
   } else if (value->kind == PBW_KIND_BYTES) {
-    if (hint->message && is_run_of_records(pbw_view_bytes(value))) {
+    if (hint->message && pbw_is_whole_records(pbw_view_bytes(value))) {
       *value = pbw_view_of_wire(hint->message, pbw_view_bytes(value));
       value->flags = PBW_VIEW_HINTED;
     } else if (hint->is_text && pbw_utf8_is_valid(value->data, value->size)) {

@@ -11,6 +11,7 @@
 #include "engine/schema/schema.h"
 #include "engine/wire/wire.h"
 
+// Only this layer and engine/tree look at a view's backend.
 typedef enum pbw_backend {
   PBW_BACKEND_WIRE,   // `data` and `size` are bytes.
   PBW_BACKEND_SPANS,  // Merged records: `spans` has `size` entries, each a run of whole records.
@@ -110,6 +111,37 @@ static inline pbw_bytes pbw_view_bytes(const pbw_view* string) {
   return bytes;
 }
 
+// The bits of a number, bool or enum: those of a FLOAT in the low half.
+static inline uint64_t pbw_view_bits(const pbw_view* number) {
+  return number->kind == PBW_KIND_FLOAT ? pbw_load32(&number->single) : number->unsigned_integer;
+}
+
+// ---- Stored bytes, for work whose subject they are: copying, measuring or validating them ----
+
+// Whether pbw_view_bytes is the value as it was stored. A message that was merged from several
+// records, or built, has no such bytes.
+static inline bool pbw_view_has_payload(const pbw_view* view) {
+  return view->kind == PBW_KIND_STRING || view->kind == PBW_KIND_BYTES ||
+         (view->kind == PBW_KIND_MESSAGE && view->backend == PBW_BACKEND_WIRE);
+}
+
+// How many runs of records a message was read from, 0 if it was built, and one of them.
+static inline size_t pbw_view_span_count(const pbw_view* message) {
+  if (message->backend == PBW_BACKEND_SPANS) return message->size;
+  return message->backend == PBW_BACKEND_WIRE;
+}
+
+static inline pbw_bytes pbw_view_span(const pbw_view* message, size_t index) {
+  assert(index < pbw_view_span_count(message));
+  return message->backend == PBW_BACKEND_SPANS ? message->spans[index] : pbw_view_bytes(message);
+}
+
+// The message that those runs of records add up to. The array must outlive the view.
+pbw_view pbw_view_of_spans(const pbw_type* type, const pbw_bytes* spans, size_t count);
+
+// The list as an array, if it is stored as one packed run of fixed-width numbers. Else no data.
+pbw_bytes pbw_view_packed_array(const pbw_view* list);
+
 // ---- Messages. In every call, the result may overwrite the view it is read from. ----
 
 // The field's value. An unset singular field gives NULL, and so does a zero without presence. A
@@ -187,6 +219,8 @@ PBW_MUST_USE pbw_status pbw_cursor_read(pbw_reader* reader, pbw_cursor* cursor, 
 
 // Of a list, or of a map.
 PBW_MUST_USE pbw_status pbw_view_count(pbw_reader* reader, const pbw_view* list, size_t* count);
+// Whether that count is above 0, which takes no scan past the first element.
+PBW_MUST_USE pbw_status pbw_view_has_any(pbw_reader* reader, const pbw_view* list, bool* has_any);
 // NULL past the end. Constant time in a loop, after the first call on a long list.
 PBW_MUST_USE pbw_status pbw_view_element(pbw_reader* reader, const pbw_view* list, size_t index,
                                          pbw_view* element);
@@ -217,8 +251,6 @@ int pbw_view_compare_keys(const pbw_view* a, const pbw_view* b);
 // One value of the field, from upb's form and to it. A MESSAGE going to upb must be a tree.
 void pbw_view_from_upb(const pbw_field* field, upb_MessageValue value, pbw_view* view);
 upb_MessageValue pbw_view_to_upb(const pbw_field* field, const pbw_view* view);
-// What the wire holds for a number, bool or enum of this field: a varint's value, or fixed bits.
-uint64_t pbw_view_to_wire(const pbw_field* field, const pbw_view* view);
 
 // Gives one value of the field the kind that its hint says. The calls above do so if use_hints is
 // set.

@@ -78,6 +78,31 @@ const char* pbw_read_any_record(const char* at, const char* end, pbw_record* rec
   return record->value <= (uint64_t)(end - at - 3) ? at + 3 + record->value : NULL;
 }
 
+bool pbw_is_whole_records(pbw_bytes bytes) {
+  for (pbw_record record; pbw_next_record(&bytes, &record);) continue;
+  return !bytes.size;
+}
+
+bool pbw_last_record(pbw_bytes message, uint32_t tag, pbw_record* record) {
+  *record = (pbw_record){0};
+  for (pbw_record each; pbw_next_record(&message, &each);) {
+    if (each.tag == tag) *record = each;
+  }
+  return record->tag != 0;
+}
+
+int64_t pbw_number_in(pbw_bytes message, uint32_t number, int64_t absent) {
+  pbw_record record;
+  bool is_set = pbw_last_record(message, PBW_TAG(number, PBW_WIRE_VARINT), &record);
+  return is_set ? (int64_t)record.value : absent;
+}
+
+pbw_bytes pbw_string_in(pbw_bytes message, uint32_t number) {
+  pbw_record record;
+  pbw_last_record(message, PBW_LENGTH_TAG(number), &record);
+  return pbw_record_payload(&record);
+}
+
 #define EXPLAIN(fault, ...) snprintf((fault)->reason, sizeof(fault)->reason, __VA_ARGS__)
 
 static void diagnose_tag(const char* at, const char* end, pbw_wire_fault* fault) {
@@ -169,13 +194,9 @@ void pbw_diagnose_record(const char* at, const char* end, pbw_wire_fault* fault)
 }
 
 const char* pbw_find_early_fault(pbw_bytes bytes) {
-  const char* at = bytes.data;
-  const char* end = at + bytes.size;
-  for (int count = 0; at < end && count < 64; count++) {
-    pbw_record record;
-    const char* next = pbw_read_record(at, end, &record);
-    if (!next) return at;
-    at = next;
+  pbw_record record;
+  for (int count = 0; count < 64; count++) {
+    if (!pbw_next_record(&bytes, &record)) return bytes.size ? bytes.data : NULL;
   }
   return NULL;
 }

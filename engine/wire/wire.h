@@ -15,6 +15,7 @@ typedef enum pbw_wire_type {
 
 #define PBW_VARINT_MAX 10
 #define PBW_TAG(number, wire_type) ((uint32_t)(number) << 3 | (uint32_t)(wire_type))
+#define PBW_LENGTH_TAG(number) PBW_TAG(number, PBW_WIRE_LENGTH)
 #define PBW_TAG_NUMBER(tag) ((tag) >> 3)
 #define PBW_TAG_WIRE_TYPE(tag) ((pbw_wire_type)((tag) & 7))
 
@@ -24,6 +25,14 @@ typedef struct pbw_record {
   uint64_t value;       // The bits of a number, or the size of the payload.
   const char* payload;  // Of a length-prefixed record or a group.
 } pbw_record;
+
+static inline bool pbw_tag_has_payload(uint32_t tag) {
+  return PBW_TAG_WIRE_TYPE(tag) == PBW_WIRE_LENGTH || PBW_TAG_WIRE_TYPE(tag) == PBW_WIRE_GROUP;
+}
+
+static inline pbw_bytes pbw_record_payload(const pbw_record* record) {
+  return (pbw_bytes){record->payload, (size_t)record->value};
+}
 
 // Returns the end of the varint, or NULL if it is cut or longer than ten bytes.
 PBW_INLINE const char* pbw_read_varint(const char* at, const char* end, uint64_t* value) {
@@ -71,6 +80,23 @@ PBW_INLINE const char* pbw_read_record(const char* at, const char* end, pbw_reco
   *record = any;
   return next;
 }
+
+// Takes the next record off `rest`. False at its end, or at a malformed record, which stays.
+static inline bool pbw_next_record(pbw_bytes* rest, pbw_record* record) {
+  if (!rest->size) return false;
+  const char* end = rest->data + rest->size;
+  const char* next = pbw_read_record(rest->data, end, record);
+  if (next) *rest = (pbw_bytes){next, (size_t)(end - next)};
+  return next != NULL;
+}
+
+bool pbw_is_whole_records(pbw_bytes bytes);
+
+// Singular fields of a message whose schema is not loaded, such as a descriptor: the last record
+// with the tag, a varint or else `absent`, and a string or else no data.
+bool pbw_last_record(pbw_bytes message, uint32_t tag, pbw_record* record);
+int64_t pbw_number_in(pbw_bytes message, uint32_t number, int64_t absent);
+pbw_bytes pbw_string_in(pbw_bytes message, uint32_t number);
 
 // For a loop over many records. Each length leads to the next, so every cache miss would stall it,
 // and the processor's own prefetching stops at each page.

@@ -164,3 +164,17 @@ def test_unknown_names_can_be_ignored(convert):
 @pytest.mark.parametrize("opening", ["child {", "52 {", "gone {", "any { [a/t.M] {"])
 def test_nesting_is_limited(convert, opening):
     assert "--max-depth" in convert.failure(opening * 100_000, "text", "binary", "--ignore-unknown")
+
+
+def test_a_message_set_holds_numbers_too_large_for_a_tag(tmp_path):
+    (tmp_path / "set.proto").write_text("""
+        syntax = "proto2";
+        message Set { option message_set_wire_format = true; extensions 4 to max; }
+        message Far { optional int32 n = 1; extend Set { optional Far far = 2000000000; } }""")
+    (tmp_path / "in.txtpb").write_text("[Far] {\n  n: 1\n}\n")
+    item = bytes.fromhex("0b 1080a8d6b907 1a020801 0c")
+    convert = ["convert", "-s", tmp_path / "set.proto", "-t", "Set"]
+    pbwalk(*convert, tmp_path / "in.txtpb", "-o", tmp_path / "out.bin")
+    assert (tmp_path / "out.bin").read_bytes() == item
+    pbwalk(*convert, tmp_path / "out.bin", "-o", tmp_path / "out.txtpb")
+    assert (tmp_path / "out.txtpb").read_text() == (tmp_path / "in.txtpb").read_text()

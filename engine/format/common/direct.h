@@ -25,7 +25,7 @@ enum { PBW_DIRECT_INDENT = 64, PBW_DIRECT_SLACK = 512 };
 // Whether the message is worth an attempt.
 PBW_INLINE bool pbw_direct_begin(pbw_direct* direct, const pbw_reader* reader, const pbw_out* out,
                                  const pbw_view* message) {
-  if (message->backend != PBW_BACKEND_WIRE || !message->size ||
+  if (!pbw_view_has_payload(message) || !message->size ||
       message->size + PBW_DIRECT_SLACK > (size_t)(out->end - out->at) ||
       (uintptr_t)direct->obstacle - (uintptr_t)message->data < message->size) {
     return false;

@@ -153,22 +153,3 @@ pbw_status pbw_given_fail(pbw_parse_state* state, const char* at, const pbw_give
   return pbw_parse_state_fail(state, PBW_ERROR_SYNTAX, at, "the field \"%s\" is given twice",
                               field->name.data);
 }
-
-pbw_opening pbw_parse_state_open_rare(pbw_parse_state* state, const pbw_field* field) {
-  pbw_builder* builder = &state->builder;
-  if (field->parent->is_message_set) return pbw_builder_open_item(builder, field->number);
-  if (field->type != PBW_TYPE_GROUP) return pbw_builder_open(builder, field->tag);
-  pbw_out_varint(builder->out, field->tag);
-  return (pbw_opening){0};
-}
-
-void pbw_parse_state_close_rare(pbw_parse_state* state, const pbw_field* field,
-                                pbw_opening opening) {
-  pbw_builder* builder = &state->builder;
-  if (!opening.payload) {
-    pbw_builder_end_group(builder, field->number);
-    return;
-  }
-  pbw_builder_close(builder, opening);
-  if (field->parent->is_message_set) pbw_builder_end_group(builder, PBW_ITEM_NUMBER);
-}

@@ -4,8 +4,9 @@
 #define ENGINE_FORMAT_COMMON_PARSE_STATE_H
 
 #include "engine/base/plain.h"
-#include "engine/format/common/builder.h"
 #include "engine/format/common/readers.h"
+#include "engine/view/accepts.h"
+#include "engine/wire/builder.h"
 
 // A name that was looked up before.
 typedef struct pbw_known_name {
@@ -128,18 +129,8 @@ PBW_INLINE pbw_status pbw_given_claim(pbw_parse_state* state, const char* at, pb
 // What the wire holds for this integer in the field. False if it is out of the field's range.
 PBW_INLINE bool pbw_integer_bits(const pbw_field* field, bool is_negative, uint64_t magnitude,
                                  uint64_t* bits) {
-  static const uint64_t kLargest[] = {
-      [PBW_TYPE_INT32] = INT32_MAX,    [PBW_TYPE_SINT32] = INT32_MAX,
-      [PBW_TYPE_SFIXED32] = INT32_MAX, [PBW_TYPE_ENUM] = INT32_MAX,
-      [PBW_TYPE_INT64] = INT64_MAX,    [PBW_TYPE_SINT64] = INT64_MAX,
-      [PBW_TYPE_SFIXED64] = INT64_MAX, [PBW_TYPE_UINT32] = UINT32_MAX,
-      [PBW_TYPE_FIXED32] = UINT32_MAX, [PBW_TYPE_UINT64] = UINT64_MAX,
-      [PBW_TYPE_FIXED64] = UINT64_MAX};
-  uint64_t largest = kLargest[field->type];
-  if (is_negative) largest = field->element_kind == PBW_KIND_UINT ? 0 : largest + 1;
-  *bits = is_negative ? 0 - magnitude : magnitude;
-  if (field->type >= PBW_TYPE_SINT32) *bits = pbw_zigzag((int64_t)*bits);
-  return magnitude <= largest;
+  *bits = pbw_wire_bits(field, is_negative ? 0 - magnitude : magnitude);
+  return pbw_accepts_integer(field, is_negative, magnitude);
 }
 
 // Reads the digits at `at` if there are 1 to 19 without a leading zero, and returns their end; else
@@ -164,21 +155,6 @@ PBW_INLINE const char* pbw_read_short_decimal(const char* at, const char* end, u
   }
   *value = total;
   return at == start || at - start > 19 || (*start == '0' && at - start > 1) ? NULL : at;
-}
-
-// A number with no tag, as in a packed run.
-PBW_INLINE char* pbw_write_bits(char* at, uint32_t tag, uint64_t bits) {
-  if (PBW_TAG_WIRE_TYPE(tag) == PBW_WIRE_VARINT) {
-    if (bits >> 28) return pbw_write_varint(at, bits);
-    // Up to four bytes, without a branch for each.
-    size_t size = pbw_varint_size(bits);
-    bits = (bits & 0x3FFF) | (bits & 0xFFFC000) << 2;
-    bits = (bits & 0x007F007F) | (bits & 0x3F803F80) << 1 | UINT64_C(0x808080) >> (32 - 8 * size);
-    memcpy(at, &bits, 4);
-    return at + size;
-  }
-  memcpy(at, &bits, sizeof bits);
-  return at + (PBW_TAG_WIRE_TYPE(tag) == PBW_WIRE_FIXED32 ? 4 : 8);
 }
 
 // Whether encoders leave out the field's zero.
@@ -216,24 +192,21 @@ static inline void pbw_parse_state_close_bytes(pbw_parse_state* state, const pbw
 }
 
 // A group, or an extension, which may be an item of a MessageSet.
-pbw_opening pbw_parse_state_open_rare(pbw_parse_state* state, const pbw_field* field);
-void pbw_parse_state_close_rare(pbw_parse_state* state, const pbw_field* field,
-                                pbw_opening opening);
-
 PBW_INLINE bool pbw_is_rare_message(const pbw_field* field) {
   return PBW_UNLIKELY(field->type == PBW_TYPE_GROUP || field->is_extension);
 }
 
 // Around the fields of one message value.
 PBW_INLINE pbw_opening pbw_parse_state_open(pbw_parse_state* state, const pbw_field* field) {
-  if (pbw_is_rare_message(field)) return pbw_parse_state_open_rare(state, field);
+  if (pbw_is_rare_message(field))
+    return pbw_builder_open_any(&state->builder, pbw_field_delimiter(field));
   return pbw_builder_open(&state->builder, field->tag);
 }
 
 PBW_INLINE void pbw_parse_state_close(pbw_parse_state* state, const pbw_field* field,
                                       pbw_opening opening) {
   if (pbw_is_rare_message(field)) {
-    pbw_parse_state_close_rare(state, field, opening);
+    pbw_builder_close_any(&state->builder, pbw_field_delimiter(field), opening);
   } else {
     pbw_builder_close(&state->builder, opening);
   }

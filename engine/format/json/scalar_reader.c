@@ -181,7 +181,7 @@ static pbw_status read_enum(parser* self, const pbw_field* field, uint64_t* bits
   PBW_TRY(read_numeral(self, field, "an enum value", &text, &is_number));
   if (is_number) {
     PBW_TRY(convert_integer(self, field, at, text, bits));
-    if (!field->is_closed_enum || pbw_enum_numbered(enumeration, (int32_t)*bits)) return PBW_OK;
+    if (pbw_accepts_enum_number(field, *bits)) return PBW_OK;
   } else {
     const pbw_enum_value* value = pbw_enum_from_name(enumeration, text.data, text.size);
     *bits = value ? (uint64_t)(int64_t)value->number : 0;

@@ -16,18 +16,6 @@ typedef struct attempt {
 
 // Each function that is given `to` returns the end of what it wrote, or NULL to give up.
 
-// One byte before `payload` was kept for its length.
-PBW_INLINE char* close_payload(char* payload, char* to) {
-  size_t size = (size_t)(to - payload);
-  size_t extra = 0;
-  if (PBW_UNLIKELY(size >= 0x80)) {
-    extra = pbw_varint_size(size) - 1;
-    memmove(payload + extra, payload, size);
-  }
-  pbw_write_varint(payload - 1, size);
-  return to + extra;
-}
-
 // Returns the end of the value, or NULL.
 PBW_NOINLINE static const char* read_other(const char* at, const char* end, const pbw_field* field,
                                            uint64_t* bits) {
@@ -101,7 +89,7 @@ static char* take_block(attempt* self, const char* at, char* to, const pbw_type*
          (at = pbw_skip_layout(at, self->last_at + kSlack)) < self->last_at) {
     if (*at == '}') {
       self->at = at + 1;
-      return run_field ? close_payload(run, to) : to;
+      return run_field ? pbw_write_length_before(run, to) : to;
     }
     pbw_bytes name = {at, (size_t)(pbw_text_word_end(at, self->state->end) - at)};
     const pbw_field* field = pbw_parse_state_find(self->state, type, name, pbw_text_find_field);
@@ -109,7 +97,7 @@ static char* take_block(attempt* self, const char* at, char* to, const pbw_type*
     if (PBW_UNLIKELY(!field || at > self->last_at || (given & claims_of(type, field)))) break;
     given |= claims_of(type, field);
     if (PBW_UNLIKELY((run_field || field->is_packed) && field != run_field)) {
-      if (run_field) to = close_payload(run, to);
+      if (run_field) to = pbw_write_length_before(run, to);
       run_field = field->is_packed ? field : NULL;
       if (run_field) to = run = pbw_write_varint(to, field->packed_tag) + 1;
     }
@@ -118,7 +106,7 @@ static char* take_block(attempt* self, const char* at, char* to, const pbw_type*
       char* payload = pbw_write_varint(to, field->tag) + 1;
       to = take_block(self, at + 2, payload, field->message, levels_left - 1);
       if (!to) return NULL;
-      to = close_payload(payload, to);
+      to = pbw_write_length_before(payload, to);
       at = self->at;
     } else {
       if (memcmp(at, ": ", 2) != 0) break;

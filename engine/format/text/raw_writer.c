@@ -169,16 +169,16 @@ static pbw_status write_items(writer* self, pbw_bytes records) {
     pbw_record item;
     const char* next = pbw_read_record(at, end, &item);
     if (!next) return pbw_reader_fail_record(self->reader, at, end);
+    // Only an item that holds just its two parts, in order, would read back the same.
     token id = {0};
     token message = {0};
     const char* stop = NULL;
-    if (item.tag == PBW_TAG(1, PBW_WIRE_GROUP) &&
-        (stop = read_token(item.payload, next, false, &id))) {
+    if (item.tag == PBW_SET_ITEM_TAG && (stop = read_token(item.payload, next, false, &id))) {
       stop = read_token(stop, next, false, &message);
     }
-    if (stop && stop == item.payload + item.value && id.tag == PBW_TAG(2, PBW_WIRE_VARINT) &&
-        message.tag == PBW_TAG(3, PBW_WIRE_LENGTH) && id.value && !(id.value >> 29)) {
-      message.tag = PBW_TAG(id.value, PBW_WIRE_LENGTH);
+    if (stop && stop == item.payload + item.value && id.tag == PBW_SET_ITEM_NUMBER_TAG &&
+        message.tag == PBW_SET_ITEM_MESSAGE_TAG && id.value && !(id.value >> 29)) {
+      message.tag = PBW_LENGTH_TAG(id.value);
       PBW_TRY(write_field(self, &message, &stop, next, false, 0));
       end_field(self);
     } else {

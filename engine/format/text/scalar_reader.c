@@ -96,8 +96,7 @@ static pbw_status read_enum(parser* self, const pbw_field* field, uint64_t* bits
     if (value) return PBW_OK;
   } else {
     PBW_TRY(read_integer(self, field, bits));
-    if (!field->is_closed_enum || pbw_enum_numbered(field->enumeration, (int32_t)*bits))
-      return PBW_OK;
+    if (pbw_accepts_enum_number(field, *bits)) return PBW_OK;
   }
   if (self->state.options.ignore_unknown) return PBW_END;
   return pbw_parse_state_fail_enum(&self->state, start, field->enumeration,
@@ -110,7 +109,7 @@ PBW_NOINLINE static pbw_status parse_any_string(parser* self, const pbw_field* f
   pbw_opening opening = pbw_builder_open(&state->builder, field->tag);
   PBW_TRY(pbw_text_append_strings(self));
   size_t size = pbw_builder_position(&state->builder) - opening.payload;
-  if (field->checks_utf8 && !pbw_utf8_is_valid(state->builder.out->at - size, size)) {
+  if (!pbw_accepts_string(field, state->builder.out->at - size, size)) {
     return pbw_parse_state_fail(state, PBW_ERROR_DATA, start,
                                 "\"%s\" holds text, and this is not UTF-8", field->name.data);
   }

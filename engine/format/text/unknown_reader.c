@@ -92,8 +92,7 @@ static pbw_status read_bits(parser* self, pbw_wire_type* wire_type, uint64_t* bi
 static bool belongs_to(const pbw_field* field, uint32_t tag, uint64_t bits) {
   if (!field || (tag != field->tag && tag != field->packed_tag)) return false;
   if (field->kind == PBW_KIND_MAP) return !field->checks_enum;
-  return tag != field->tag || !field->is_closed_enum ||
-         pbw_enum_numbered(field->enumeration, (int32_t)bits);
+  return tag != field->tag || pbw_accepts_enum_number(field, bits);
 }
 
 pbw_status pbw_text_parse_numbered(parser* self, const pbw_type* type) {
@@ -125,12 +124,9 @@ pbw_status pbw_text_parse_numbered(parser* self, const pbw_type* type) {
     out->at = pbw_write_bits(pbw_out_reserve(out, PBW_VARINT_MAX), tag, bits);
     return PBW_OK;
   }
-  bool is_item = type && type->is_message_set;
-  pbw_builder* builder = &state->builder;
-  pbw_opening opening =
-      is_item ? pbw_builder_open_item(builder, (uint32_t)number) : pbw_builder_open(builder, tag);
+  pbw_delimiter delimiter = {tag, type && type->is_message_set ? (uint32_t)number : 0};
+  pbw_opening opening = pbw_builder_open_any(&state->builder, delimiter);
   PBW_TRY(opens_block(next) ? read_block(self, parse_inner_field) : pbw_text_append_strings(self));
-  pbw_builder_close(builder, opening);
-  if (is_item) pbw_builder_end_group(builder, PBW_ITEM_NUMBER);
+  pbw_builder_close_any(&state->builder, delimiter, opening);
   return PBW_OK;
 }

@@ -42,7 +42,7 @@ static pbw_status decode(pbw_call* call) {
   uint8_t kind = input->view.kind;
   if (kind == PBW_KIND_NULL) return PBW_OK;
   // A hint may already have made a message or text of the bytes.
-  if (pbw_item_is_message(input) && (kind == PBW_ITEM_PATCH || input->view.backend)) {
+  if (pbw_item_is_message(input) && !pbw_view_has_payload(&input->view)) {
     PBW_HELD message = pbw_item_take(input);
     PBW_TRY(pbw_splice_to_string(call->runtime, &message, input));
   } else if (kind != PBW_KIND_BYTES && kind != PBW_KIND_STRING && kind != PBW_KIND_MESSAGE) {
@@ -56,8 +56,7 @@ static pbw_status byte_size(pbw_call* call) {
   const pbw_item* input = call->input;
   uint8_t kind = input->view.kind;
   if (kind == PBW_KIND_NULL) return pbw_call_give(call, pbw_item_int(0));
-  if (kind == PBW_KIND_STRING || kind == PBW_KIND_BYTES ||
-      (kind == PBW_KIND_MESSAGE && input->view.backend == PBW_BACKEND_WIRE)) {
+  if (pbw_view_has_payload(&input->view)) {
     return pbw_call_give(call, pbw_item_int((int64_t)input->view.size));
   }
   PBW_TRY(pbw_call_prepare(call, 'm', call->input));

@@ -73,7 +73,7 @@ static pbw_status next_feed(void* context, pbw_feed* feed, pbw_error** error) {
   pbw_message* message = NULL;
   PBW_TRY(results->inputs.next(results->inputs.context, &message, error));
   pbw_status status = feed_of(message, feed, error);
-  if (status == PBW_OK && feed->view.backend != PBW_BACKEND_WIRE) {
+  if (status == PBW_OK && !pbw_view_has_payload(&feed->view)) {
     // Wire bytes never change, but whoever gave a tree might edit it while the query holds on.
     pbw_message* original = message;
     status = pbw_message_clone(original, &message, error);

@@ -10,7 +10,6 @@
 #include "engine/tensor/walk.h"
 #include "engine/tree/required.h"
 #include "engine/view/path.h"
-#include "engine/view/records.h"
 #include "engine/view/validate.h"
 
 // The check of one message.
@@ -103,12 +102,10 @@ static pbw_status check_bytes(checker* self, const pbw_type* type, pbw_bytes byt
 
 static pbw_status check_view(pbw_reader* reader, const pbw_view* message, const char* path,
                              pbw_check_report* report) {
-  bool is_one_record = message->backend == PBW_BACKEND_WIRE;
+  bool is_one_record = pbw_view_has_payload(message);
   checker self = {reader, path, report, !is_one_record, !is_one_record};
-  if (is_one_record) PBW_TRY(check_bytes(&self, message->type, pbw_view_bytes(message)));
-  for (size_t i = 0; message->backend == PBW_BACKEND_SPANS && i < message->size; i++) {
-    PBW_TRY(check_bytes(&self, message->type, message->spans[i]));
-  }
+  for (size_t i = 0; i < pbw_view_span_count(message); i++)
+    PBW_TRY(check_bytes(&self, message->type, pbw_view_span(message, i)));
   if (self.may_lack_required) PBW_TRY(pbw_check_required(reader, message));
   if (!self.may_have_bad_tensor) return PBW_OK;
   return pbw_walk_tensors(reader, message, pbw_type_is_tensor,
@@ -131,20 +128,6 @@ pbw_status pbw_message_check(const pbw_message* message, pbw_check_report* repor
 
 // ---- Files ----
 
-static pbw_status is_set(pbw_reader* reader, const pbw_view* message, const pbw_field* field,
-                         bool* answer) {
-  pbw_view value;
-  PBW_TRY(pbw_view_get(reader, message, field, &value));
-  *answer = value.kind != PBW_KIND_NULL;
-  if (value.kind != PBW_KIND_LIST && value.kind != PBW_KIND_MAP) return PBW_OK;
-  pbw_cursor cursor;
-  pbw_cursor_init(&cursor, &value);
-  pbw_record first;
-  pbw_status status = pbw_cursor_step(reader, &cursor, &first);
-  *answer = status == PBW_OK;
-  return status == PBW_END ? PBW_OK : status;
-}
-
 // For a file of one message. In a stream, an empty record is nothing strange.
 static pbw_status check_expected(pbw_reader* reader, const pbw_view* message, pbw_remark* lacking) {
   const pbw_root* root = pbw_root_of(message->type);
@@ -155,8 +138,10 @@ static pbw_status check_expected(pbw_reader* reader, const pbw_view* message, pb
   }
   for (size_t i = 0; i < root->expected_count; i++) {
     const pbw_field* field = root->expected[i];
-    bool is_there;
-    PBW_TRY(is_set(reader, message, field, &is_there));
+    pbw_view value;
+    PBW_TRY(pbw_view_get(reader, message, field, &value));
+    bool is_there = value.kind != PBW_KIND_NULL;
+    if (field->kind >= PBW_KIND_LIST) PBW_TRY(pbw_view_has_any(reader, &value, &is_there));
     if (is_there || lacking->count++) continue;
     lacking->offset = -1;
     lacking->number = field->number;

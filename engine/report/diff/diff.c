@@ -31,80 +31,27 @@ bool pbw_diff_ignores_function(const pbw_differ* self, const pbw_place* place, c
 
 // ---- Unknown fields ----
 
-static uint32_t number_of(pbw_bytes record) {
-  uint64_t tag;
-  pbw_read_varint(record.data, record.data + record.size, &tag);
-  return PBW_TAG_NUMBER((uint32_t)tag);
-}
-
-static int compare_records(const void* left, const void* right) {
-  const pbw_bytes* a = left;
-  const pbw_bytes* b = right;
-  if (number_of(*a) != number_of(*b)) return number_of(*a) < number_of(*b) ? -1 : 1;
-  return (a->data > b->data) - (a->data < b->data);
-}
-
-// By number, and in their order within one. They are copied together so that addresses tell that.
-static pbw_status sort_unknown(pbw_reader* reader, const pbw_view* message, pbw_spans* records) {
-  pbw_arena* arena = &reader->scratch;
-  pbw_spans runs = {0};
-  PBW_TRY(pbw_view_unknown(reader, arena, message, &runs));
-  size_t size = 0;
-  for (size_t i = 0; i < runs.count; i++) size += runs.items[i].size;
-  char* copy = pbw_arena_alloc(arena, size);
-  if (!copy) return pbw_reader_fail_memory(reader);
-  char* end = copy;
-  for (size_t i = 0; i < runs.count; i++)
-    end = mempcpy(end, runs.items[i].data, runs.items[i].size);
-  pbw_record record;
-  for (const char *at = copy, *next; at < end && (next = pbw_read_record(at, end, &record));
-       at = next) {
-    pbw_bytes* slot = PBW_PUSH(arena, records);
-    if (!slot) return pbw_reader_fail_memory(reader);
-    *slot = (pbw_bytes){at, (size_t)(next - at)};
-  }
-  if (records->count)
-    qsort(records->items, records->count, sizeof *records->items, compare_records);
-  return PBW_OK;
-}
-
-static bool runs_equal(const pbw_unknown_run runs[2]) {
-  if (runs[0].count != runs[1].count) return false;
-  for (size_t i = 0; i < runs[0].count; i++) {
-    pbw_record records[2] = {0};
-    for (int side = 0; side < 2; side++) {
-      pbw_bytes bytes = runs[side].records[i];
-      pbw_read_record(bytes.data, bytes.data + bytes.size, &records[side]);
-    }
-    if (records[0].tag != records[1].tag || records[0].value != records[1].value) return false;
-    pbw_wire_type type = PBW_TAG_WIRE_TYPE(records[0].tag);
-    bool has_payload = type == PBW_WIRE_LENGTH || type == PBW_WIRE_GROUP;
-    if (has_payload && memcmp(records[0].payload, records[1].payload, records[0].value) != 0)
-      return false;
-  }
-  return true;
+static uint32_t first_number(const pbw_unknowns* rest) {
+  return rest->count ? PBW_TAG_NUMBER(rest->items->record.tag) : UINT32_MAX;
 }
 
 static PBW_NOINLINE pbw_status compare_unknown(pbw_differ* self, const pbw_place* place,
                                                const pbw_view* const messages[2]) {
   if (pbw_diff_ignores_function(self, place, "unknown_fields")) return PBW_OK;
-  pbw_spans sorted[2] = {0};
-  for (int side = 0; side < 2; side++)
-    PBW_TRY(sort_unknown(self->readers[side], messages[side], &sorted[side]));
-  for (size_t at[2] = {0, 0}; at[0] < sorted[0].count || at[1] < sorted[1].count;) {
-    uint32_t number = UINT32_MAX;
+  pbw_unknowns rest[2];
+  for (int side = 0; side < 2; side++) {
+    pbw_reader* reader = self->readers[side];
+    PBW_TRY(pbw_list_unknown(reader, &reader->scratch, messages[side], PBW_BY_NUMBER, &rest[side]));
+  }
+  while (rest[0].count || rest[1].count) {
+    uint32_t number = PBW_MIN(first_number(&rest[0]), first_number(&rest[1]));
+    pbw_unknowns runs[2] = {{.items = rest[0].items}, {.items = rest[1].items}};
     for (int side = 0; side < 2; side++) {
-      if (at[side] < sorted[side].count)
-        number = PBW_MIN(number, number_of(sorted[side].items[at[side]]));
+      for (; first_number(&rest[side]) == number; rest[side].items++, rest[side].count--)
+        runs[side].count++;
     }
-    pbw_unknown_run runs[2] = {0};
-    for (int side = 0; side < 2; side++) {
-      for (; at[side] < sorted[side].count && number_of(sorted[side].items[at[side]]) == number;
-           at[side]++) {
-        if (!runs[side].count++) runs[side].records = &sorted[side].items[at[side]];
-      }
-    }
-    if (!runs_equal(runs)) PBW_TRY(pbw_report_unknown(self, place, number, runs));
+    if (!pbw_unknowns_equal(&runs[0], &runs[1]))
+      PBW_TRY(pbw_report_unknown(self, place, number, runs));
   }
   return PBW_OK;
 }
@@ -314,8 +261,8 @@ pbw_status pbw_diff_values(pbw_differ* self, const pbw_place* place, const pbw_v
   if (!a || !b) return pbw_report_values(self, place, a, b);
   uint8_t kind = PBW_MAX(a->kind, b->kind);
   if (kind < PBW_KIND_MESSAGE) return pbw_diff_scalars(self, place, a, b);
-  if (self->trusts_bytes && a->backend == PBW_BACKEND_WIRE && b->backend == PBW_BACKEND_WIRE &&
-      kind == PBW_KIND_MESSAGE && pbw_bytes_equal(pbw_view_bytes(a), pbw_view_bytes(b))) {
+  if (self->trusts_bytes && pbw_view_has_payload(a) && pbw_view_has_payload(b) &&
+      pbw_bytes_equal(pbw_view_bytes(a), pbw_view_bytes(b))) {
     return PBW_OK;
   }
   pbw_marks marks = pbw_diff_mark(self);

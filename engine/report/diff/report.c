@@ -516,21 +516,19 @@ pbw_status pbw_report_overflow(pbw_differ* self, const pbw_place* place,
 
 // ---- Unknown fields ----
 
-static void write_unknown_run(pbw_printer* printer, const pbw_unknown_run* run) {
+static void write_unknown_run(pbw_printer* printer, const pbw_unknowns* run) {
   size_t shown = printer->full ? run->count : PBW_MIN(run->count, 8);
   if (run->count > 1) pbw_out_char(printer->out, '[');
   for (size_t i = 0; i < shown; i++) {
-    pbw_record record = {0};
-    pbw_read_record(run->records[i].data, run->records[i].data + run->records[i].size, &record);
     if (i) pbw_out_string(printer->out, ", ");
-    pbw_printer_record(printer, &record);
+    pbw_printer_record(printer, &run->items[i].record);
   }
   if (shown < run->count) pbw_out_format(printer->out, ", ... %zu more", run->count - shown);
   if (run->count > 1) pbw_out_char(printer->out, ']');
 }
 
 pbw_status pbw_report_unknown(pbw_differ* self, const pbw_place* place, uint32_t number,
-                              const pbw_unknown_run runs[2]) {
+                              const pbw_unknowns runs[2]) {
   PBW_TRY(begin(self, place, 0, "unknown_fields", kind_of(runs[0].count, runs[1].count)));
   if (self->options->json) {
     write_count(self, "number", number);

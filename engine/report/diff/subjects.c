@@ -95,7 +95,7 @@ static pbw_status prepare(const comparison* self, held* record, pbw_subject* sub
     PBW_TRY(pbw_message_enter(record->copy, &subject->view, &subject->reader, self->error));
   }
   subject->view.flags = 0;
-  if (subject->view.backend != PBW_BACKEND_WIRE) return PBW_OK;
+  if (!pbw_view_has_payload(&subject->view)) return PBW_OK;
   pbw_findings findings;
   return pbw_validate(subject->reader, subject->view.type, pbw_view_bytes(&subject->view),
                       &findings);

@@ -9,6 +9,7 @@
 #include "engine/report/diff/align.h"
 #include "engine/report/diff/diff.h"
 #include "engine/report/diff/ignore.h"
+#include "engine/view/unknown.h"
 
 // A step on the way to the values being compared. It lives on the stack.
 typedef struct pbw_place {
@@ -171,12 +172,6 @@ typedef struct pbw_bytes_change {
   size_t changed;  // Bytes that differ, or if the sizes do, the longer stretch between equal ends.
 } pbw_bytes_change;
 
-// The records of one number among a message's unknown fields.
-typedef struct pbw_unknown_run {
-  const pbw_bytes* records;
-  size_t count;
-} pbw_unknown_run;
-
 // A file that only one folder has, or whose bytes differ.
 typedef struct pbw_file_change {
   const char* name;  // From the folder.
@@ -206,6 +201,6 @@ PBW_MUST_USE pbw_status pbw_report_overflow(pbw_differ* self, const pbw_place* p
                                             const pbw_overflow* overflow);
 PBW_MUST_USE pbw_status pbw_report_file(pbw_differ* self, const pbw_file_change* change);
 PBW_MUST_USE pbw_status pbw_report_unknown(pbw_differ* self, const pbw_place* place,
-                                           uint32_t number, const pbw_unknown_run runs[2]);
+                                           uint32_t number, const pbw_unknowns runs[2]);
 
 #endif

@@ -3,7 +3,6 @@ load("//engine:layers.bzl", "engine_library")
 engine_library(
     name = "show",
     deps = [
-        "//engine/base",
         "//engine/report/common",
         "//engine/view",
     ],

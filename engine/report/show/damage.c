@@ -1,34 +1,22 @@
 #include "engine/report/show/damage.h"
 
-#include "engine/base/utf8.h"
+#include "engine/view/records.h"
 
 // How much of a packed run is whole values.
 static size_t whole_values(const pbw_field* field, pbw_bytes run) {
-  if (PBW_TAG_WIRE_TYPE(field->tag) == PBW_WIRE_FIXED32) return run.size / 4 * 4;
-  if (PBW_TAG_WIRE_TYPE(field->tag) == PBW_WIRE_FIXED64) return run.size / 8 * 8;
   const char* at = run.data;
   uint64_t value;
-  for (const char* next; (next = pbw_read_varint(at, run.data + run.size, &value));) at = next;
+  for (const char* next; (next = pbw_read_packed(field, at, run.data + run.size, &value));)
+    at = next;
   return (size_t)(at - run.data);
 }
 
 static bool is_sound_entry(const pbw_type* type, pbw_bytes entry) {
-  for (const char *at = entry.data, *end = at + entry.size; at < end;) {
-    pbw_record record;
-    at = pbw_read_record(at, end, &record);
-    if (!at) return false;
-    const pbw_field* field = pbw_field_numbered(type, PBW_TAG_NUMBER(record.tag));
-    if (field && field->tag == record.tag && field->checks_utf8 &&
-        !pbw_utf8_is_valid(record.payload, record.value)) {
-      return false;
-    }
+  for (pbw_record record; pbw_next_record(&entry, &record);) {
+    const pbw_field* field = pbw_field_tagged(type, record.tag);
+    if (field && !pbw_accepts_string(field, record.payload, record.value)) return false;
   }
-  return true;
-}
-
-static const pbw_field* field_of(const pbw_type* type, uint32_t tag) {
-  const pbw_field* field = pbw_field_numbered(type, PBW_TAG_NUMBER(tag));
-  return field && (tag == field->tag || tag == field->packed_tag) ? field : NULL;
+  return !entry.size;
 }
 
 // What is wrong inside a record whose extent is known, or NULL.
@@ -41,9 +29,8 @@ static const char* find_fault(const pbw_field* field, const pbw_record* record) 
   }
   if (field->kind == PBW_KIND_MAP)
     return is_sound_entry(field->message, payload) ? NULL : "the map entry is malformed";
-  return field->checks_utf8 && !pbw_utf8_is_valid(payload.data, payload.size)
-             ? "the string is not valid UTF-8"
-             : NULL;
+  return pbw_accepts_string(field, payload.data, payload.size) ? NULL
+                                                               : "the string is not valid UTF-8";
 }
 
 static void find_remains(const pbw_reader* reader, uint32_t tag, pbw_bytes payload,
@@ -87,22 +74,22 @@ static bool describe_break(pbw_reader* reader, const pbw_type* type, const char*
   uint64_t tag;
   const char* after_tag = pbw_read_varint(at, end, &tag);
   if (!after_tag || tag > UINT32_MAX) return damage->reason;
-  damage->field = field_of(type, (uint32_t)tag);
+  damage->field = pbw_field_tagged(type, (uint32_t)tag);
   const char* payload = PBW_TAG_WIRE_TYPE(tag) == PBW_WIRE_GROUP ? after_tag : fault.payload;
   pbw_bytes remains = {payload, payload ? (size_t)(end - payload) : 0};
   find_remains(reader, (uint32_t)tag, remains, damage);
   return damage->reason;
 }
 
-static bool sort_span(pbw_reader* reader, const pbw_type* type, pbw_bytes span, pbw_spans* sound,
-                      pbw_damages* damages) {
+static bool classify_span(pbw_reader* reader, const pbw_type* type, pbw_bytes span,
+                          pbw_spans* sound, pbw_damages* damages) {
   if (!span.size) return true;
   const char* start = span.data;
   const char* end = span.data + span.size;
   for (const char *at = start, *next; at < end; at = next) {
     pbw_record record;
     next = pbw_read_record(at, end, &record);
-    const pbw_field* field = next ? field_of(type, record.tag) : NULL;
+    const pbw_field* field = next ? pbw_field_tagged(type, record.tag) : NULL;
     const char* reason = find_fault(field, &record);
     if (next && !reason) continue;
     pbw_damage* damage = PBW_PUSH(&reader->scratch, damages);
@@ -117,23 +104,14 @@ static bool sort_span(pbw_reader* reader, const pbw_type* type, pbw_bytes span, 
 }
 
 pbw_status pbw_set_damage_aside(pbw_reader* reader, pbw_view* message, pbw_damages* damages) {
-  if (message->backend == PBW_BACKEND_TREE) return PBW_OK;
-  pbw_bytes whole = pbw_view_bytes(message);
-  bool is_merged = message->backend == PBW_BACKEND_SPANS;
-  const pbw_bytes* spans = is_merged ? message->spans : &whole;
-  size_t count = is_merged ? message->size : 1;
+  size_t count = pbw_view_span_count(message);
   pbw_spans sound = {0};
-  bool fits = !is_merged || pbw_arena_reserve(&reader->kept, &sound.items, &sound.capacity,
-                                              count + 1, sizeof *spans);
+  bool fits = count < 2 || pbw_arena_reserve(&reader->kept, &sound.items, &sound.capacity,
+                                             count + 1, sizeof *sound.items);
   for (size_t i = 0; fits && i < count; i++)
-    fits = sort_span(reader, message->type, spans[i], &sound, damages);
+    fits = classify_span(reader, message->type, pbw_view_span(message, i), &sound, damages);
   if (!fits) return pbw_reader_fail_memory(reader);
-  if (!damages->count) return PBW_OK;
-  *message = pbw_view_of_wire(message->type, sound.count ? sound.items[0] : (pbw_bytes){"", 0});
-  if (sound.count > 1) {
-    message->backend = PBW_BACKEND_SPANS;
-    message->spans = sound.items;
-    message->size = sound.count;
-  }
+  if (count && damages->count)
+    *message = pbw_view_of_spans(message->type, sound.items, sound.count);
   return PBW_OK;
 }

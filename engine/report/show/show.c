@@ -61,8 +61,7 @@ static PBW_NOINLINE pbw_status try_line(shower* self, const char* separator, con
   uint64_t used = pbw_printer_position(&self->printer) - self->line_start + strlen(separator);
   uint64_t width = width_at(self, depth);
   if (used >= width) return PBW_END;
-  if (value->kind == PBW_KIND_MESSAGE && value->backend == PBW_BACKEND_WIRE &&
-      value->size > width - used)
+  if (value->kind == PBW_KIND_MESSAGE && pbw_view_has_payload(value) && value->size > width - used)
     return PBW_END;
 
   self->trial.at = self->trial.begin;
@@ -127,8 +126,8 @@ static pbw_status show_value(shower* self, pbw_view* value, uint64_t depth);
 
 // Damage is marked among a message's fields, so then those are shown.
 static pbw_status unwrap(shower* self, pbw_view* value) {
-  bool is_sound = !self->salvage || value->backend == PBW_BACKEND_TREE;
-  if (!is_sound && value->backend == PBW_BACKEND_WIRE)
+  bool is_sound = !self->salvage || !pbw_view_span_count(value);
+  if (!is_sound && pbw_view_has_payload(value))
     PBW_TRY(pbw_parses_as(self->reader, value->type, pbw_view_bytes(value), &is_sound));
   return is_sound ? pbw_unwrap_well_known(self->reader, value) : PBW_OK;
 }
@@ -294,26 +293,15 @@ static PBW_NOINLINE pbw_status show_tensor(shower* self, const pbw_view* message
 
 // ---- Unknown fields ----
 
-static bool is_records(pbw_bytes bytes) {
-  pbw_record record;
-  const char* at = bytes.data;
-  while (at && at < bytes.data + bytes.size)
-    at = pbw_read_record(at, bytes.data + bytes.size, &record);
-  return at;
-}
-
 static void show_records(shower* self, pbw_bytes records, const pbw_type* type, uint64_t depth) {
   pbw_printer* printer = &self->printer;
-  pbw_record record;
-  const char* end = records.data + records.size;
-  for (const char* at = records.data;
-       at < end && !printer->out->failure && (at = pbw_read_record(at, end, &record));) {
+  for (pbw_record record; !printer->out->failure && pbw_next_record(&records, &record);) {
     pbw_wire_type wire_type = PBW_TAG_WIRE_TYPE(record.tag);
     pbw_bytes payload = {record.payload, record.value};
     // Without a schema this is a guess, and one that may stop at the limit of depth.
     bool is_block = (wire_type == PBW_WIRE_GROUP ||
                      (wire_type == PBW_WIRE_LENGTH && !pbw_is_plain_text(payload))) &&
-                    depth < self->reader->limits.max_depth && is_records(payload);
+                    depth < self->reader->limits.max_depth && pbw_is_whole_records(payload);
     begin_line(self, depth);
     pbw_printer_begin(printer, PBW_STYLE_WARNING);
     pbw_out_uint(printer->out, PBW_TAG_NUMBER(record.tag));

@@ -10,7 +10,7 @@ static pbw_status add_message(pbw_sizes* sizes, const pbw_message* message, bool
   pbw_view view;
   pbw_reader* reader;
   PBW_TRY(pbw_message_enter(message, &view, &reader, error));
-  if (view.backend == PBW_BACKEND_WIRE) {
+  if (pbw_view_has_payload(&view)) {
     reader->use_hints = use_hints;
     return pbw_sizes_add(sizes, reader, pbw_view_bytes(&view));
   }

@@ -359,8 +359,7 @@ static pbw_status measure_message(measurer* self, pbw_size_node* node, step* her
   for (const char *at = here->message.data, *next; at < end; at = next) {
     pbw_record record;
     if (!(next = pbw_read_record(at, end, &record))) return pbw_reader_fail_record(reader, at, end);
-    if (PBW_UNLIKELY(type->is_message_set)) record = pbw_unwrap_item(type, record);
-    const pbw_field* field = pbw_field_tagged(type, record.tag);
+    const pbw_field* field = pbw_field_of_record(type, &record);
     pbw_size_node* child = field_node(self->sizes, node, type, field);
     if (!child) return fail_memory(self);
     child->bytes += (uint64_t)(next - at);

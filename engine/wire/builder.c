@@ -1,4 +1,4 @@
-#include "engine/format/common/builder.h"
+#include "engine/wire/builder.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -9,26 +9,26 @@ void pbw_builder_close_long(pbw_builder* builder, pbw_opening opening) {
   pbw_out* out = builder->out;
   if (!pbw_builder_reserve(builder, PBW_VARINT_MAX)) return;
   size_t size = pbw_builder_position(builder) - opening.payload + (builder->owed - opening.owed);
-  size_t extra = pbw_varint_size(size) - 1;
   if (size <= kLongestMoved) {
-    char* payload = out->begin + opening.payload;
-    memmove(payload + extra, payload, size);
-    pbw_write_varint(payload - 1, size);
-    out->at += extra;
+    out->at = pbw_write_length_before(out->begin + opening.payload, out->at);
   } else if (pbw_budget_reserve(out->budget, &builder->late, &builder->late_capacity,
                                 builder->late_count + 1, sizeof *builder->late)) {
     builder->late[builder->late_count++] = (pbw_late_length){opening.payload, size};
-    builder->owed += extra;
+    builder->owed += pbw_varint_size(size) - 1;
   } else {
     out->failure = ENOMEM;
   }
 }
 
-pbw_opening pbw_builder_open_item(pbw_builder* builder, uint32_t extension_number) {
-  pbw_out_varint(builder->out, PBW_TAG(PBW_ITEM_NUMBER, PBW_WIRE_GROUP));
-  pbw_out_varint(builder->out, PBW_TAG(2, PBW_WIRE_VARINT));
-  pbw_out_varint(builder->out, extension_number);
-  return pbw_builder_open(builder, PBW_TAG(3, PBW_WIRE_LENGTH));
+pbw_opening pbw_builder_open_any(pbw_builder* builder, pbw_delimiter delimiter) {
+  char* at = pbw_out_reserve(builder->out, PBW_OPENING_MAX + 1);
+  builder->out->at = pbw_write_opening(at, delimiter) + pbw_has_length(delimiter);
+  return (pbw_opening){pbw_builder_position(builder), builder->owed};
+}
+
+void pbw_builder_close_any(pbw_builder* builder, pbw_delimiter delimiter, pbw_opening opening) {
+  if (pbw_has_length(delimiter)) pbw_builder_close(builder, opening);
+  if (pbw_closing_tag(delimiter)) pbw_out_varint(builder->out, pbw_closing_tag(delimiter));
 }
 
 static int last_first(const void* a, const void* b) {

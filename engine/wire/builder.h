@@ -2,10 +2,10 @@
 //
 // A length gets one byte. If it needs more, a short payload is moved up at once. A long one is only
 // noted, and one pass at the end makes all the room, so deep nesting does not multiply the copying.
-#ifndef ENGINE_FORMAT_COMMON_BUILDER_H
-#define ENGINE_FORMAT_COMMON_BUILDER_H
+#ifndef ENGINE_WIRE_BUILDER_H
+#define ENGINE_WIRE_BUILDER_H
 
-#include "engine/wire/wire.h"
+#include "engine/wire/emit.h"
 
 typedef struct pbw_late_length {
   size_t payload;  // Where it starts, just after the byte kept for the length.
@@ -62,15 +62,9 @@ PBW_INLINE void pbw_builder_close(pbw_builder* builder, pbw_opening opening) {
   }
 }
 
-static inline void pbw_builder_end_group(pbw_builder* builder, uint32_t number) {
-  pbw_out_varint(builder->out, PBW_TAG(number, PBW_WIRE_GROUP_END));
-}
-
-// An item of a MessageSet is a group of this number, which holds an extension's number and message.
-enum { PBW_ITEM_NUMBER = 1 };
-
-// Starts the group and opens the message.
-pbw_opening pbw_builder_open_item(pbw_builder* builder, uint32_t extension_number);
+// The same two for a record that may be a group or a MessageSet item.
+pbw_opening pbw_builder_open_any(pbw_builder* builder, pbw_delimiter delimiter);
+void pbw_builder_close_any(pbw_builder* builder, pbw_delimiter delimiter, pbw_opening opening);
 
 // Puts the late lengths in place if `status` is PBW_OK, and frees. Returns the first failure.
 PBW_MUST_USE pbw_status pbw_builder_finish(pbw_builder* builder, pbw_status status,
