@@ -64,8 +64,8 @@ int push_option(lua_State* L, int index, const char* name);
 bool flag_option(lua_State* L, int index, const char* name);
 // Not negative; 0 if it is absent.
 uint64_t count_option(lua_State* L, int index, const char* name);
-// The position of its value in `choices`, which end in NULL; 0 if it is absent.
-int choice_option(lua_State* L, int index, const char* name, const char* const* choices);
+// The number that `name_of`, such as pbw_format_name, has for its value; 0 if it is absent.
+int choice_option(lua_State* L, int index, const char* name, const char* (*name_of)(int));
 pbw_limits limits_option(lua_State* L, int index);
 
 // Pushes the schema of the files at `index`, with the options `include`, `hints` and `limits`.

@@ -5,12 +5,6 @@
 
 #define CATALOG "pbwalk.catalog"  // Its key in the registry.
 
-// Each in the order of its C enum.
-static const char* const kFormats[] = {"auto", "binary", "json", "text", NULL};
-static const char* const kFramings[] = {"auto", "single", "delimited", "tfrecord",
-                                        "grpc", "lines",  NULL};
-static const char* const kCompressions[] = {"auto", "none", "gzip", "zlib", NULL};
-
 // ---- Reading. The arguments are a path or content, and a table of options. ----
 
 static void close_stream(void* stream) { pbw_stream_close(stream); }
@@ -48,9 +42,9 @@ static pbw_stream* push_stream(lua_State* L, bool is_content) {
   pbw_limits limits = limits_option(L, 2);
   pbw_stream_options options = {.struct_size = sizeof options, .limits = &limits};
   options.warnings = warnings_of(L);
-  options.format = (pbw_format)choice_option(L, 2, "format", kFormats);
-  options.framing = (pbw_framing)choice_option(L, 2, "framing", kFramings);
-  options.compression = (pbw_compression)choice_option(L, 2, "compression", kCompressions);
+  options.format = (pbw_format)choice_option(L, 2, "format", pbw_format_name);
+  options.framing = (pbw_framing)choice_option(L, 2, "framing", pbw_framing_name);
+  options.compression = (pbw_compression)choice_option(L, 2, "compression", pbw_compression_name);
   options.skip_corrupt = flag_option(L, 2, "skip_corrupt");
   options.ignore_unknown = flag_option(L, 2, "ignore_unknown");
   options.no_mapping = push_option(L, 2, "mmap") != LUA_TNIL && !lua_toboolean(L, -1);
@@ -105,9 +99,9 @@ static void* unbox(box* holder) {
 static pbw_writer_options writer_options(lua_State* L, const char* path, bool is_one) {
   check_options(L, 3, "format framing compression");
   pbw_writer_options options = {.struct_size = sizeof options};
-  options.format = (pbw_format)choice_option(L, 3, "format", kFormats);
-  options.framing = (pbw_framing)choice_option(L, 3, "framing", kFramings);
-  options.compression = (pbw_compression)choice_option(L, 3, "compression", kCompressions);
+  options.format = (pbw_format)choice_option(L, 3, "format", pbw_format_name);
+  options.framing = (pbw_framing)choice_option(L, 3, "framing", pbw_framing_name);
+  options.compression = (pbw_compression)choice_option(L, 3, "compression", pbw_compression_name);
   pbw_writer_options_follow_name(&options, path);
   if (!options.framing && !is_one && options.format != PBW_FORMAT_TEXT) {
     options.framing = options.format == PBW_FORMAT_JSON ? PBW_FRAMING_LINES : PBW_FRAMING_TFRECORD;

@@ -65,16 +65,16 @@ uint64_t count_option(lua_State* L, int index, const char* name) {
   return (uint64_t)count;
 }
 
-int choice_option(lua_State* L, int index, const char* name, const char* const* choices) {
-  const char* given = push_option(L, index, name) ? check_name(L, -1) : choices[0];
+int choice_option(lua_State* L, int index, const char* name, const char* (*name_of)(int)) {
+  const char* given = push_option(L, index, name) ? check_name(L, -1) : name_of(0);
   int position = 0;
-  while (choices[position] && strcmp(choices[position], given) != 0) position++;
-  if (!choices[position]) {
+  while (name_of(position) && strcmp(name_of(position), given) != 0) position++;
+  if (!name_of(position)) {
     luaL_Buffer list;
     luaL_buffinit(L, &list);
-    for (int i = 0; choices[i]; i++) {
+    for (int i = 0; name_of(i); i++) {
       luaL_addstring(&list, i ? ", " : "");
-      luaL_addstring(&list, choices[i]);
+      luaL_addstring(&list, name_of(i));
     }
     luaL_pushresult(&list);
     luaL_error(L, "%s must be one of %s, not \"%s\"", name, lua_tostring(L, -1), given);

@@ -1,4 +1,4 @@
-// Cutting an input into records, and framing records for output.
+// Cutting an input into records, in any framing of framer.h.
 #ifndef ENGINE_ENVELOPE_FRAMING_H
 #define ENGINE_ENVELOPE_FRAMING_H
 
@@ -9,9 +9,9 @@ enum { PBW_TFRECORD_HEADER_SIZE = 12, PBW_FRAME_HEADER_MAX = 12, PBW_FRAME_TRAIL
 typedef struct pbw_frames {
   pbw_input input;
   pbw_framing framing;
-  uint64_t max_record_size;
-  uint64_t record;  // The latest one's number.
-  uint64_t lines;   // Those consumed.
+  uint64_t max_record_size;  // At most INT64_MAX, so that no sum of sizes overflows.
+  uint64_t record;           // The latest one's number.
+  uint64_t lines;            // Those consumed.
   // Where the lengths of damaged records lead to, and how many of those overlap.
   uint64_t doubted_end;
   uint32_t doubt_count;
@@ -32,6 +32,10 @@ typedef struct pbw_frame {
 // record's number, but no file. After one, the next call goes on where that is possible.
 PBW_MUST_USE pbw_status pbw_frames_next(pbw_frames* frames, pbw_frame* frame, pbw_error** error);
 
+// The quick way: up to `count` records that are whole in the window, sound and not compressed. It
+// never reads or fails. After 0, pbw_frames_next deals with whatever comes next.
+size_t pbw_frames_take(pbw_frames* frames, pbw_bytes* records, size_t count);
+
 // Consumes at least one record, and those after it that are already in the window, up to about
 // `size` bytes. `part` gets a copy that reads just those, and borrows the input's chunk.
 PBW_MUST_USE pbw_status pbw_frames_split(pbw_frames* frames, size_t size, pbw_frames* part,
@@ -44,9 +48,5 @@ pbw_frames pbw_frames_preview(pbw_frames* frames);
 pbw_frames pbw_frames_of(pbw_bytes bytes, pbw_framing framing);
 
 bool pbw_is_tfrecord_header(const char header[PBW_TFRECORD_HEADER_SIZE]);
-
-// What goes before and after a record. Each returns the size it wrote.
-size_t pbw_frame_header(pbw_framing framing, pbw_bytes record, char* header);
-size_t pbw_frame_trailer(pbw_framing framing, pbw_bytes record, char* trailer);
 
 #endif

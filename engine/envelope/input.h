@@ -48,6 +48,13 @@ PBW_INLINE bool pbw_input_fill(pbw_input* input, uint64_t size) {
   return PBW_LIKELY((uint64_t)(input->end - input->at) >= size) || pbw_input_read_more(input, size);
 }
 
+// Widens the window only while it matches, so as not to wait on a live pipe.
+static inline bool pbw_input_starts_with(pbw_input* input, const char* mark, size_t size) {
+  size_t i = 0;
+  while (i < size && pbw_input_fill(input, i + 1) && input->at[i] == mark[i]) i++;
+  return i == size;
+}
+
 // After pbw_input_fill returned false: the failure behind that, once; or PBW_OK for a plain end.
 PBW_MUST_USE pbw_status pbw_input_take_failure(pbw_input* input, pbw_error** error);
 

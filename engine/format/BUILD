@@ -3,6 +3,9 @@ load("//engine:layers.bzl", "engine_library")
 engine_library(
     name = "format",
     deps = [
+        "//engine/base",
+        "//engine/format/common",
+        "//engine/format/json",
         "//engine/format/text",
         "//engine/view",
     ],

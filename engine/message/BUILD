@@ -5,8 +5,6 @@ engine_library(
     deps = [
         "//engine/base",
         "//engine/format",
-        "//engine/format/common",
-        "//engine/format/json",
         "//engine/format/text",
         "//engine/schema",
         "//engine/tree",

@@ -3,6 +3,7 @@
 #define ENGINE_MESSAGE_DOCUMENT_H
 
 #include "engine/view/view.h"
+#include "pbwalk/format.h"
 #include "pbwalk/message.h"
 
 // Wire bytes for a new lazy message, and what keeps them alive.
@@ -33,6 +34,11 @@ uint64_t pbw_message_generation(const pbw_message* message);
 // Bytes in the backing of `source`, which may be NULL, are shared; anything else is copied.
 PBW_MUST_USE pbw_status pbw_message_from_view(const pbw_message* source, pbw_reader* reader,
                                               const pbw_view* view, pbw_message** message);
+
+// In a format other than binary. `options` and `losses` are as in pbw_format_row.
+PBW_MUST_USE pbw_status pbw_message_write_as(const pbw_message* message, pbw_format format,
+                                             const void* options, pbw_losses* losses,
+                                             const pbw_sink* sink, pbw_error** error);
 
 // The public form of a view. Of a MESSAGE, it only sets the kind.
 void pbw_value_from_view(const pbw_view* view, pbw_value* value);

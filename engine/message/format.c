@@ -1,12 +1,9 @@
 // Messages to and from JSON and text.
 #include "pbwalk/format.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/format/common/readers.h"
-#include "engine/format/json/writer.h"
-#include "engine/format/losses.h"
+#include "engine/format/formats.h"
 #include "engine/format/text/writer.h"
 #include "engine/message/document.h"
 #include "engine/tree/required.h"
@@ -14,62 +11,25 @@
 
 // ---- Writing ----
 
-enum { kWidestIndent = 16 };
-
-static pbw_status locate_first_loss(pbw_reader* reader, const pbw_view* view, pbw_loss loss,
-                                    pbw_losses* losses) {
-  pbw_out path;
-  pbw_out_init_memory(&path, reader->scratch.budget);
-  pbw_status status = pbw_find_unknown(reader, view, loss, &path);
-  snprintf(losses->first_path, sizeof losses->first_path, "%.*s", PBW_QUOTE(pbw_out_bytes(&path)));
-  losses->first_record = reader->origin->record;
-  return pbw_out_close(&path, status, reader->error);
-}
-
-static pbw_status add_losses(pbw_reader* reader, const pbw_view* view, uint64_t count,
-                             pbw_loss loss, pbw_losses* losses) {
-  if (!losses || !count) return PBW_OK;
-  if (!losses->count) PBW_TRY(locate_first_loss(reader, view, loss, losses));
-  losses->count += count;
-  return PBW_OK;
+pbw_status pbw_message_write_as(const pbw_message* message, pbw_format format, const void* options,
+                                pbw_losses* losses, const pbw_sink* sink, pbw_error** error) {
+  pbw_view view;
+  pbw_reader* reader;
+  PBW_TRY(pbw_message_enter(message, &view, &reader, error));
+  pbw_out out;
+  pbw_out_init_sink(&out, sink);
+  return pbw_out_close(&out, pbw_formats[format].write(reader, &out, &view, options, losses),
+                       error);
 }
 
 pbw_status pbw_message_write_json(const pbw_message* message, const pbw_json_write_options* options,
                                   const pbw_sink* sink, pbw_error** error) {
-  pbw_json_write_options chosen;
-  PBW_TRY(PBW_COPY_OPTIONS(&chosen, options, error));
-  if (chosen.indent > kWidestIndent) {
-    return pbw_fail(error, PBW_ERROR_ARGUMENT, "the indent is at most %d", kWidestIndent);
-  }
-  pbw_view view;
-  pbw_reader* reader;
-  PBW_TRY(pbw_message_enter(message, &view, &reader, error));
-  pbw_json_options json = {.style = {.indent = chosen.indent, .colour = chosen.colour},
-                           .schema_names = chosen.schema_names,
-                           .defaults = chosen.defaults,
-                           .enums_as_numbers = chosen.enums_as_numbers};
-  pbw_json_tally tally;
-  pbw_out out;
-  pbw_out_init_sink(&out, sink);
-  PBW_TRY(pbw_out_close(&out, pbw_write_json(reader, &out, &view, &json, &tally), error));
-  if (chosen.losses) chosen.losses->unresolved_count += tally.unresolved;
-  return add_losses(reader, &view, tally.dropped, PBW_LOSS_JSON, chosen.losses);
+  return pbw_message_write_as(message, PBW_FORMAT_JSON, options, NULL, sink, error);
 }
 
 pbw_status pbw_message_write_text(const pbw_message* message, const pbw_text_write_options* options,
                                   const pbw_sink* sink, pbw_error** error) {
-  pbw_text_write_options chosen;
-  PBW_TRY(PBW_COPY_OPTIONS(&chosen, options, error));
-  pbw_view view;
-  pbw_reader* reader;
-  PBW_TRY(pbw_message_enter(message, &view, &reader, error));
-  pbw_text_options text = {.omit_unknown = chosen.omit_unknown};
-  uint64_t dropped = 0;
-  pbw_out out;
-  pbw_out_init_sink(&out, sink);
-  PBW_TRY(pbw_out_close(&out, pbw_write_text(reader, &out, &view, &text, &dropped), error));
-  return add_losses(reader, &view, dropped,
-                    chosen.omit_unknown ? PBW_LOSS_TEXT : PBW_LOSS_INEXACT_TEXT, chosen.losses);
+  return pbw_message_write_as(message, PBW_FORMAT_TEXT, options, NULL, sink, error);
 }
 
 pbw_status pbw_bytes_write_raw(const char* data, size_t size, const pbw_raw_options* options,
@@ -94,9 +54,6 @@ pbw_status pbw_bytes_write_raw(const char* data, size_t size, const pbw_raw_opti
 
 // ---- Reading ----
 
-typedef pbw_status text_reader(const pbw_text* text, const pbw_type* type,
-                               const pbw_read_options* options, pbw_out* wire, pbw_error** error);
-
 // What a parsed message reads from.
 typedef struct parsed {
   pbw_budget budget;
@@ -116,7 +73,7 @@ static pbw_status check_required(const pbw_message* message, pbw_error** error) 
   return pbw_check_required(reader, &view);
 }
 
-static pbw_status parse(text_reader* read, const pbw_type* type, pbw_bytes bytes,
+static pbw_status parse(pbw_format format, const pbw_type* type, pbw_bytes bytes,
                         const pbw_text_parse_options* options, pbw_message** message,
                         pbw_error** error) {
   *message = NULL;
@@ -133,7 +90,7 @@ static pbw_status parse(text_reader* read, const pbw_type* type, pbw_bytes bytes
 
   pbw_text text = {name, bytes.size ? bytes.data : "", bytes.size, 0};
   pbw_read_options reading = {limits.max_depth, chosen.ignore_unknown};
-  pbw_status status = read(&text, type, &reading, &result->wire, error);
+  pbw_status status = pbw_formats[format].read(&text, type, &reading, &result->wire, error);
   if (status != PBW_OK) {
     free_parsed(result);
     return status;
@@ -154,11 +111,11 @@ static pbw_status parse(text_reader* read, const pbw_type* type, pbw_bytes bytes
 pbw_status pbw_message_parse_json(const pbw_type* type, const char* data, size_t size,
                                   const pbw_text_parse_options* options, pbw_message** message,
                                   pbw_error** error) {
-  return parse(pbw_read_json, type, (pbw_bytes){data, size}, options, message, error);
+  return parse(PBW_FORMAT_JSON, type, (pbw_bytes){data, size}, options, message, error);
 }
 
 pbw_status pbw_message_parse_text(const pbw_type* type, const char* data, size_t size,
                                   const pbw_text_parse_options* options, pbw_message** message,
                                   pbw_error** error) {
-  return parse(pbw_read_text, type, (pbw_bytes){data, size}, options, message, error);
+  return parse(PBW_FORMAT_TEXT, type, (pbw_bytes){data, size}, options, message, error);
 }

@@ -6,6 +6,7 @@ engine_library(
         "//descriptors/foreign",
         "//engine/base",
         "//engine/envelope",
+        "//engine/format",
         "//engine/format/common",
         "//engine/message",
         "//engine/os",

@@ -30,11 +30,7 @@ static pbw_status begin(opening* self, const pbw_stream_options* options, pbw_er
   PBW_TRY(pbw_limits_resolve(options->limits, &limits, error));
   pbw_stream* stream = self->stream = pbw_stream_new();
   if (!stream) return pbw_fail_memory(error);
-  if ((unsigned)options->format > PBW_FORMAT_TEXT ||
-      (unsigned)options->framing > PBW_FRAMING_LINES ||
-      (unsigned)options->compression > PBW_COMPRESSION_ZLIB) {
-    return pbw_fail(error, PBW_ERROR_ARGUMENT, "no such format, framing or compression");
-  }
+  PBW_TRY(pbw_check_layout(options->format, options->framing, options->compression, error));
   stream->warnings = options->warnings;
   stream->traits = (pbw_stream_traits){
       .format = options->no_type ? PBW_FORMAT_BINARY : options->format,
@@ -46,7 +42,7 @@ static pbw_status begin(opening* self, const pbw_stream_options* options, pbw_er
       .ignore_unknown = options->ignore_unknown,
   };
   stream->frames.framing = options->framing;
-  stream->frames.max_record_size = stream->traits.limits.max_record_size;
+  stream->frames.max_record_size = PBW_MIN(limits.max_record_size, (uint64_t)INT64_MAX);
   return PBW_OK;
 }
 
@@ -55,9 +51,11 @@ static pbw_status keep_names(opening* self, const char* path) {
   size_t name_size = name ? strlen(name) + 1 : 0;
   size_t path_size = path ? strlen(path) + 1 : 0;
   pbw_stream_traits* traits = &self->stream->traits;
-  if (!(traits->names = pbw_chunk_new(NULL, name_size + path_size)))
+  if (!(traits->names = pbw_chunk_new(NULL, sizeof(pbw_expansion) + name_size + path_size)))
     return pbw_fail_memory(self->error);
-  char* room = pbw_chunk_data(traits->names);
+  traits->expansion = (pbw_expansion*)pbw_chunk_data(traits->names);
+  *traits->expansion = (pbw_expansion){.limit = traits->limits.max_expansion};
+  char* room = (char*)(traits->expansion + 1);
   if (path) traits->path = memcpy(room + name_size, path, path_size);
   traits->name = name ? memcpy(room, name, name_size) : traits->path;
   return PBW_OK;
@@ -169,10 +167,10 @@ static pbw_status unwrap(pbw_stream* stream, pbw_error** error) {
   pbw_input* input = &stream->frames.input;
   if (!traits->compression) PBW_TRY(pbw_sniff_compression(input, &traits->compression, error));
   if (traits->compression == PBW_COMPRESSION_NONE) return PBW_OK;
-  stream->packed = *input;
-  pbw_input_init_supplied(input, &(pbw_supply){pbw_inflater_read, &stream->inflater}, traits->names,
-                          traits->limits.max_memory);
-  return pbw_inflater_init(&stream->inflater, &stream->packed, traits->limits.max_expansion, error);
+  stream->decoder =
+      (pbw_decoder){.codec = pbw_codecs[traits->compression], .expansion = traits->expansion};
+  pbw_decoder_start(&stream->decoder, input, traits->names, traits->limits.max_memory);
+  return PBW_OK;
 }
 
 // Damage to the data can wait until reading reaches it. Any other failure may have misled us.
@@ -201,8 +199,7 @@ static pbw_status examine(opening* self) {
   stream->frames.ends_lines_with_cr = framing == PBW_FRAMING_LINES && pbw_sniff_cr_lines(input);
   const char* foreign = pbw_sniff_foreign(input, framing, kForeignFiles, PBW_COUNT(kForeignFiles));
   if (foreign) return pbw_fail(error, PBW_ERROR_DATA, "this is %s", foreign);
-  if (traits->format != PBW_FORMAT_BINARY &&
-      (framing == PBW_FRAMING_SINGLE || framing == PBW_FRAMING_LINES)) {
+  if (traits->format != PBW_FORMAT_BINARY && !pbw_framers[framing]->read_header) {
     size_t start;
     PBW_TRY(pbw_text_start(&(pbw_text){traits->name, input->at, pbw_input_window(input).size, 0},
                            &start, error));

@@ -102,14 +102,11 @@ static pbw_status check_fixed_lengths(const search* self, pbw_error** error) {
 // The name of a framing that has no mark of its own, if what was taken for one message divides
 // exactly into its records and they suit `type`, or some type if that is NULL. Else NULL.
 static pbw_status find_framing(search* self, const pbw_type* type, const char** name) {
-  static const struct {
-    pbw_framing framing;
-    const char* name;
-  } kUnmarked[] = {{PBW_FRAMING_GRPC, "grpc"}, {PBW_FRAMING_DELIMITED, "delimited"}};
+  static const pbw_framing kUnmarked[] = {PBW_FRAMING_GRPC, PBW_FRAMING_DELIMITED};
   *name = NULL;
   if (!may_be_framed(self)) return PBW_OK;
   for (size_t i = 0; i < PBW_COUNT(kUnmarked) && !*name; i++) {
-    pbw_sample sample = {self->sample.name, PBW_FORMAT_BINARY, kUnmarked[i].framing, {{0}}, 0};
+    pbw_sample sample = {self->sample.name, PBW_FORMAT_BINARY, kUnmarked[i], {{0}}, 0};
     pbw_frames frames = pbw_frames_of(self->sample.records[0], sample.framing);
     pbw_frame frame;
     pbw_status status = PBW_OK;
@@ -127,7 +124,7 @@ static pbw_status find_framing(search* self, const pbw_type* type, const char** 
       PBW_TRY(rank(self, &sample, &ranking));
     }
     if (pbw_is_flawless(ranking.best) && ranking.best->fit.known && !ranking.best->fit.is_cut)
-      *name = kUnmarked[i].name;
+      *name = pbw_framing_name(sample.framing);
   }
   return PBW_OK;
 }

@@ -1,48 +1,28 @@
 #include "engine/records/sniff.h"
 
 #include "engine/base/utf8.h"
-#include "engine/envelope/compression.h"
-#include "engine/envelope/framing.h"
+#include "engine/envelope/codec.h"
+#include "engine/envelope/framer.h"
+#include "engine/format/formats.h"
 #include "engine/wire/wire.h"
 
 // ---- Names ----
 
-static const struct ending {
-  const char* text;
-  pbw_format format;
-  pbw_framing framing;
-  bool is_loose;  // People save other formats under it too, so the content decides.
-} kEndings[] = {
-    {".json", PBW_FORMAT_JSON, PBW_FRAMING_AUTO, false},
-    {".jsonl", PBW_FORMAT_JSON, PBW_FRAMING_LINES, false},
-    {".ndjson", PBW_FORMAT_JSON, PBW_FRAMING_LINES, false},
-    {".txtpb", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
-    {".textproto", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
-    {".textpb", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
-    {".pbtxt", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
-    {".pbtext", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
-    {".prototxt", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
-    {".asciipb", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, false},
-    {".txt", PBW_FORMAT_TEXT, PBW_FRAMING_AUTO, true},
-    {".tfrecord", PBW_FORMAT_BINARY, PBW_FRAMING_TFRECORD, true},
-    {".tfrecords", PBW_FORMAT_BINARY, PBW_FRAMING_TFRECORD, true},
-    {".tfrec", PBW_FORMAT_BINARY, PBW_FRAMING_TFRECORD, true},
-    {".pb", PBW_FORMAT_BINARY, PBW_FRAMING_AUTO, true},
-    {".binpb", PBW_FORMAT_BINARY, PBW_FRAMING_AUTO, true},
-    {".bin", PBW_FORMAT_BINARY, PBW_FRAMING_AUTO, true},
-};
+pbw_status pbw_check_layout(pbw_format format, pbw_framing framing, pbw_compression compression,
+                            pbw_error** error) {
+  if (pbw_format_name(format) && pbw_framing_name(framing) && pbw_compression_name(compression))
+    return PBW_OK;
+  return pbw_fail(error, PBW_ERROR_ARGUMENT, "no such format, framing or compression");
+}
 
 static char lower(char c) { return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c); }
 
-// The entry for the last ending of a name, which a shard's "-00001-of-00004" may follow.
-static const struct ending* find_ending(const char* name) {
-  const char* dot = strrchr(name, '.');
-  if (!dot) return NULL;
-  pbw_bytes text = {dot, strcspn(dot, "-*")};
-  for (size_t i = 0; i < PBW_COUNT(kEndings); i++) {
-    if (pbw_bytes_equal(text, pbw_bytes_of(kEndings[i].text))) return &kEndings[i];
+// `endings` is a row's, and may be NULL.
+static bool is_among(pbw_bytes ending, const char* endings) {
+  for (; endings; endings = strchr(endings + 1, '.')) {
+    if (pbw_bytes_equal(ending, (pbw_bytes){endings, strcspn(endings, " ")})) return true;
   }
-  return NULL;
+  return false;
 }
 
 void pbw_read_file_name(const char* path, pbw_file_name* name) {
@@ -51,23 +31,27 @@ void pbw_read_file_name(const char* path, pbw_file_name* name) {
   const char* base = slash ? slash + 1 : path;
   for (size_t i = 0; base[i] && i + 1 < sizeof name->base; i++) name->base[i] = lower(base[i]);
 
-  static const char* const kCompressed[] = {".gz", ".gzip", ".zlib", ".zz", ".z"};
   char* dot = strrchr(name->base, '.');
-  for (size_t i = 0; dot && i < PBW_COUNT(kCompressed); i++) {
-    if (strcmp(dot, kCompressed[i]) != 0) continue;
-    name->compression = dot[1] == 'g' ? PBW_COMPRESSION_GZIP : PBW_COMPRESSION_ZLIB;
+  for (int i = 0; dot && pbw_compression_name(i); i++) {
+    if (!is_among(pbw_bytes_of(dot), pbw_codecs[i]->endings)) continue;
+    name->compression = (pbw_compression)i;
     *dot = '\0';
   }
-  const struct ending* ending = find_ending(name->base);
-  if (ending) {
-    name->usual_format = ending->format;
-    name->format = ending->is_loose ? PBW_FORMAT_AUTO : ending->format;
-    name->framing = ending->framing;
+  if (!(dot = strrchr(name->base, '.'))) return;
+  pbw_bytes ending = {dot, strcspn(dot, "-*")};  // A shard's "-00001-of-00004" may follow.
+  for (int i = 0; pbw_format_name(i); i++) {
+    if (is_among(ending, pbw_formats[i].endings)) name->usual_format = name->format = (pbw_format)i;
+    if (is_among(ending, pbw_formats[i].loose_endings)) name->usual_format = (pbw_format)i;
+  }
+  for (int i = 0; pbw_framing_name(i); i++) {
+    if (is_among(ending, pbw_framers[i]->endings)) name->framing = (pbw_framing)i;
   }
 }
 
 bool pbw_is_generic_pattern(const char* pattern) {
-  return pattern[0] == '*' && strrchr(pattern, '.') == pattern + 1 && find_ending(pattern);
+  pbw_file_name name;
+  pbw_read_file_name(pattern, &name);
+  return pattern[0] == '*' && strrchr(pattern, '.') == pattern + 1 && name.usual_format;
 }
 
 // ---- Content ----
@@ -149,14 +133,11 @@ static bool starts_as_damaged_tfrecord(pbw_bytes bytes) {
 pbw_status pbw_sniff_compression(pbw_input* input, pbw_compression* compression,
                                  pbw_error** error) {
   *compression = PBW_COMPRESSION_NONE;
-  if (pbw_input_fill(input, 1) && input->at[0] == 0x1F && pbw_input_fill(input, 3) &&
-      starts_with(pbw_input_window(input), "\x1F\x8B\x08")) {
-    if (!starts_as_tfrecord(input)) *compression = PBW_COMPRESSION_GZIP;
-    return PBW_OK;
+  for (int i = PBW_COMPRESSION_NONE + 1; pbw_compression_name(i); i++) {
+    bool is_it;
+    PBW_TRY(pbw_codecs[i]->sniff(input, &is_it, error));
+    if (is_it && !starts_as_tfrecord(input)) *compression = (pbw_compression)i;
   }
-  bool is_zlib;
-  PBW_TRY(pbw_starts_as_zlib(input, &is_zlib, error));
-  if (is_zlib && !starts_as_tfrecord(input)) *compression = PBW_COMPRESSION_ZLIB;
   return PBW_OK;
 }
 
@@ -253,8 +234,7 @@ bool pbw_sniff_cr_lines(pbw_input* input) {
 void pbw_sniff_layout(pbw_input* input, const pbw_file_name* name, pbw_format* format,
                       pbw_framing* framing) {
   if (!*framing && starts_as_tfrecord(input)) *framing = PBW_FRAMING_TFRECORD;
-  if (!*format && *framing == PBW_FRAMING_LINES) *format = PBW_FORMAT_JSON;
-  if (!*format && *framing > PBW_FRAMING_SINGLE) *format = PBW_FORMAT_BINARY;
+  if (!*format) *format = pbw_framers[*framing]->format;
   if (!*format) *format = name->format ? name->format : sniff_format(input);
   if (*framing) return;
 
@@ -292,9 +272,9 @@ const char* pbw_sniff_foreign(const pbw_input* input, pbw_framing framing,
   for (size_t i = 0; i < count; i++) {
     if (!has_signature(bytes, &signatures[i])) continue;
     // A mark further in could be part of a string, in a record or in text.
-    bool may_be_string =
-        signatures[i].offset && (framing == PBW_FRAMING_DELIMITED || framing == PBW_FRAMING_GRPC ||
-                                 !has_control_bytes(bytes));
+    bool may_be_string = signatures[i].offset &&
+                         ((pbw_framers[framing]->read_header && framing != PBW_FRAMING_TFRECORD) ||
+                          !has_control_bytes(bytes));
     if (!may_be_string && !starts_as_wire(bytes)) return signatures[i].description;
   }
   return NULL;

@@ -14,6 +14,10 @@ typedef struct pbw_file_name {
 } pbw_file_name;
 
 void pbw_read_file_name(const char* path, pbw_file_name* name);
+// Fails unless each is a row of its table.
+PBW_MUST_USE pbw_status pbw_check_layout(pbw_format format, pbw_framing framing,
+                                         pbw_compression compression, pbw_error** error);
+
 // Whether a pattern such as "*.pb" names only a format or a framing, and so tells no type.
 bool pbw_is_generic_pattern(const char* pattern);
 

@@ -19,9 +19,8 @@ pbw_stream* pbw_stream_new(void) {
 
 void pbw_stream_close(pbw_stream* stream) {
   if (!stream) return;
-  pbw_inflater_free(&stream->record_inflater);
-  pbw_inflater_free(&stream->inflater);
-  pbw_input_free(&stream->packed);
+  pbw_decoder_free(&stream->record_decoder);
+  pbw_decoder_free(&stream->decoder);
   pbw_input_free(&stream->frames.input);
   pbw_chunk_release(stream->lent);
   pbw_chunk_release(stream->traits.names);
@@ -45,7 +44,7 @@ const char* pbw_stream_name(const pbw_stream* stream) {
 }
 
 uint64_t pbw_stream_position(const pbw_stream* stream) {
-  return pbw_input_offset(stream->inflater.packed ? &stream->packed : &stream->frames.input);
+  return pbw_input_offset(stream->decoder.codec ? &stream->decoder.packed : &stream->frames.input);
 }
 
 pbw_status pbw_stream_warn_to(const pbw_stream* stream, const pbw_warnings* warnings,
@@ -99,17 +98,13 @@ PBW_COLD static pbw_status locate(const pbw_stream* stream, const pbw_frame* fra
 pbw_status pbw_stream_inflate_frame(pbw_stream* stream, pbw_frame* frame, pbw_chunk** chunk,
                                     pbw_error** error) {
   const pbw_limits* limits = &stream->traits.limits;
-  pbw_input packed;
-  pbw_input_init_whole(&packed, NULL, frame->bytes);
-  pbw_inflater* inflater = &stream->record_inflater;
-  if (inflater->zlib.state) {
-    pbw_inflater_restart(inflater, &packed);
-  } else {
-    PBW_TRY(pbw_inflater_init(inflater, &packed, limits->max_expansion, error));
-  }
+  pbw_decoder* decoder = &stream->record_decoder;
+  decoder->codec = &pbw_gzip_codec;
+  decoder->expansion = stream->traits.expansion;
+  decoder->is_nested = stream->traits.compression != PBW_COMPRESSION_NONE;
   pbw_input plain;
-  pbw_input_init_supplied(&plain, &(pbw_supply){pbw_inflater_read, inflater}, stream->traits.names,
-                          limits->max_memory);
+  pbw_input_init_whole(&plain, NULL, frame->bytes);
+  pbw_decoder_start(decoder, &plain, stream->traits.names, limits->max_memory);
   plain.least_capacity = 1024;
   pbw_status status;
   if (pbw_input_fill(&plain, PBW_MIN(limits->max_record_size, UINT64_MAX - 1) + 1)) {
@@ -124,7 +119,6 @@ pbw_status pbw_stream_inflate_frame(pbw_stream* stream, pbw_frame* frame, pbw_ch
     frame->bytes = pbw_input_window(&plain);
     *chunk = pbw_chunk_retain(plain.chunk);
   }
-  inflater->packed = NULL;
   pbw_input_free(&plain);
   return status;
 }
@@ -155,9 +149,7 @@ static pbw_status parse_frame(const pbw_stream* stream, pbw_frame* frame, pbw_ch
   pbw_budget_init(&budget, traits->limits.max_memory);
   pbw_out wire;
   pbw_out_init_memory(&wire, &budget);
-  pbw_status status = traits->format == PBW_FORMAT_JSON
-                          ? pbw_read_json(&text, traits->type, &options, &wire, error)
-                          : pbw_read_text(&text, traits->type, &options, &wire, error);
+  pbw_status status = pbw_formats[traits->format].read(&text, traits->type, &options, &wire, error);
   if (status == PBW_OK) status = pbw_out_finish(&wire, error);
   if (status == PBW_OK) status = take_wire(&wire, traits->names, chunk, &frame->bytes, error);
   pbw_out_free(&wire);

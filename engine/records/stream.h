@@ -3,15 +3,17 @@
 #define ENGINE_RECORDS_STREAM_H
 
 #include "engine/base/file.h"
-#include "engine/envelope/compression.h"
-#include "engine/envelope/framing.h"
+#include "engine/envelope/codec.h"
+#include "engine/envelope/framer.h"
+#include "engine/format/formats.h"
 #include "engine/message/document.h"
 #include "engine/records/sniff.h"
 #include "pbwalk/load.h"
 
 // What a part shares with the stream that it was split from.
 typedef struct pbw_stream_traits {
-  pbw_chunk* names;      // Holds the strings and the schema. An ancestor of all its chunks.
+  pbw_chunk* names;  // Holds what the pointers below point to. An ancestor of all its chunks.
+  pbw_expansion* expansion;
   const char* name;      // Or NULL.
   const char* path;      // Or NULL.
   pbw_bytes folder;      // The start of `path`, if it was a folder that was opened. Else empty.
@@ -36,10 +38,9 @@ struct pbw_stream {
   pbw_source source;
   int fd;
   bool owns_fd;
-  pbw_file file;     // The source's context, if it reads `fd`.
-  pbw_input packed;  // What `inflater` reads, if the input is compressed.
-  pbw_inflater inflater;
-  pbw_inflater record_inflater;  // For records that are compressed one by one.
+  pbw_file file;               // The source's context, if it reads `fd`.
+  pbw_decoder decoder;         // Supplies `frames`, if the input is compressed.
+  pbw_decoder record_decoder;  // For records that are compressed one by one.
 };
 
 // Empty, or NULL if memory ran out.
@@ -59,6 +60,14 @@ PBW_MUST_USE pbw_status pbw_stream_inflate_frame(pbw_stream* stream, pbw_frame* 
 // The next record as wire bytes, whatever `skip_corrupt` says. `chunk` receives a reference.
 PBW_MUST_USE pbw_status pbw_stream_read(pbw_stream* stream, pbw_origin* origin, pbw_chunk** chunk,
                                         pbw_error** error);
+
+// Many records at once, as wire bytes that are valid until the next call on the stream. The last is
+// number pbw_stream_record. After 0, read one with pbw_stream_read or a public call, and try again.
+static inline size_t pbw_stream_take(pbw_stream* stream, pbw_bytes* records, size_t count) {
+  const pbw_stream_traits* traits = &stream->traits;
+  if (traits->format != PBW_FORMAT_BINARY || traits->skip_corrupt || traits->checked) return 0;
+  return pbw_frames_take(&stream->frames, records, count);
+}
 
 // Whether a failure is one record's, so that reading may go on after it.
 static inline bool pbw_is_fault_of_record(pbw_status status) {

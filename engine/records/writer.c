@@ -2,18 +2,14 @@
 #include <errno.h>
 
 #include "engine/base/limits.h"
-#include "engine/base/out.h"
-#include "engine/envelope/compression.h"
-#include "engine/envelope/framing.h"
-#include "pbwalk/format.h"
-#include "pbwalk/message.h"
+#include "engine/records/stream.h"
 
 struct pbw_writer {
   pbw_writer_options options;
   pbw_out out;
-  pbw_sink sink;  // Writes to `out`.
-  pbw_deflater deflater;
-  pbw_buffer encoded;  // The latest message.
+  pbw_sink sink;        // Writes to `out`.
+  pbw_encoder encoder;  // With no codec if the output is not compressed.
+  pbw_buffer encoded;   // The latest message.
   bool has_written;
 };
 
@@ -28,26 +24,17 @@ static int send(const pbw_sink* sink, const char* data, size_t size) {
 
 pbw_status pbw_write_record(pbw_framing framing, const char* data, size_t size,
                             const pbw_sink* sink, pbw_error** error) {
-  if ((unsigned)framing > PBW_FRAMING_LINES)
-    return pbw_fail(error, PBW_ERROR_ARGUMENT, "no such framing");
-  if (framing == PBW_FRAMING_GRPC && size > UINT32_MAX) {
-    return pbw_fail(error, PBW_ERROR_LIMIT, "a gRPC frame cannot hold 4 GiB or more");
-  }
-  if (framing == PBW_FRAMING_LINES && (size == 0 || memchr(data, '\n', size))) {
-    return pbw_fail(error, PBW_ERROR_ARGUMENT,
-                    "a record of the framing \"lines\" must be one line");
-  }
+  if (!pbw_framing_name(framing)) return pbw_fail(error, PBW_ERROR_ARGUMENT, "no such framing");
+  const pbw_framer* framer = pbw_framers[framing];
   pbw_bytes record = {data, size};
+  if (framer->check) PBW_TRY(framer->check(record, error));
   char header[PBW_FRAME_HEADER_MAX];
   char trailer[PBW_FRAME_TRAILER_MAX];
-  int failure = send(sink, header, pbw_frame_header(framing, record, header));
+  int failure = send(sink, header, framer->write_header ? framer->write_header(record, header) : 0);
   if (!failure) failure = send(sink, data, size);
-  if (!failure) failure = send(sink, trailer, pbw_frame_trailer(framing, record, trailer));
+  if (!failure && framer->write_trailer)
+    failure = send(sink, trailer, framer->write_trailer(record, trailer));
   return check_write(failure, error);
-}
-
-static bool is_compressed(const pbw_writer* writer) {
-  return writer->options.compression > PBW_COMPRESSION_NONE;
 }
 
 pbw_status pbw_writer_open(const pbw_sink* sink, const pbw_writer_options* options,
@@ -55,30 +42,22 @@ pbw_status pbw_writer_open(const pbw_sink* sink, const pbw_writer_options* optio
   *writer = NULL;
   pbw_writer_options own;
   PBW_TRY(PBW_COPY_OPTIONS(&own, options, error));
-  if ((unsigned)own.format > PBW_FORMAT_TEXT || (unsigned)own.framing > PBW_FRAMING_LINES ||
-      (unsigned)own.compression > PBW_COMPRESSION_ZLIB) {
-    return pbw_fail(error, PBW_ERROR_ARGUMENT, "no such format, framing or compression");
-  }
+  PBW_TRY(pbw_check_layout(own.format, own.framing, own.compression, error));
   if (!own.framing) own.framing = PBW_FRAMING_SINGLE;
-  if (!own.format)
-    own.format = own.framing == PBW_FRAMING_LINES ? PBW_FORMAT_JSON : PBW_FORMAT_BINARY;
+  if (!own.format) own.format = pbw_framers[own.framing]->format;
+  if (!own.format) own.format = PBW_FORMAT_BINARY;
   if (own.framing == PBW_FRAMING_LINES && own.format != PBW_FORMAT_JSON) {
     return pbw_fail(error, PBW_ERROR_ARGUMENT, "only JSON can be written as lines");
   }
   pbw_writer* made = pbw_budget_resize(NULL, NULL, 0, sizeof *made);
   if (!made) return pbw_fail_memory(error);
   *made = (pbw_writer){.options = own, .sink = {pbw_out_sink_write, &made->out}};
-  pbw_sink deflating = {pbw_deflater_write, &made->deflater};
-  pbw_out_init_sink(&made->out, is_compressed(made) ? &deflating : sink);
-  pbw_status status = is_compressed(made)
-                          ? pbw_deflater_init(&made->deflater, own.compression, sink, error)
-                          : PBW_OK;
-  if (status == PBW_OK) {
-    *writer = made;
-  } else {
-    pbw_writer_discard(made);
-  }
-  return status;
+  if (own.compression > PBW_COMPRESSION_NONE)
+    made->encoder = (pbw_encoder){pbw_codecs[own.compression], *sink, NULL};
+  pbw_sink encoding = {pbw_encoder_write, &made->encoder};
+  pbw_out_init_sink(&made->out, made->encoder.codec ? &encoding : sink);
+  *writer = made;
+  return PBW_OK;
 }
 
 static pbw_status check_room(const pbw_writer* writer, pbw_error** error) {
@@ -101,10 +80,7 @@ static pbw_status encode(const pbw_writer_options* options, const pbw_message* m
   }
   pbw_losses untold = {0};
   pbw_losses* losses = options->losses ? options->losses : &untold;
-  pbw_json_write_options json = {.struct_size = sizeof json, .losses = losses};
-  pbw_text_write_options text = {.struct_size = sizeof text, .losses = losses};
-  PBW_TRY(options->format == PBW_FORMAT_JSON ? pbw_message_write_json(message, &json, sink, error)
-                                             : pbw_message_write_text(message, &text, sink, error));
+  PBW_TRY(pbw_message_write_as(message, options->format, NULL, losses, sink, error));
   if (!untold.count) return PBW_OK;
   return pbw_fail(
       error, PBW_ERROR_DATA,
@@ -126,22 +102,26 @@ pbw_status pbw_writer_write(pbw_writer* writer, const pbw_message* message, pbw_
 
 const pbw_sink* pbw_writer_sink(pbw_writer* writer) { return &writer->sink; }
 
-pbw_status pbw_writer_flush(pbw_writer* writer, pbw_error** error) {
+static pbw_status drain(pbw_writer* writer, pbw_flush flush, pbw_error** error) {
   PBW_TRY(pbw_out_finish(&writer->out, error));
-  return is_compressed(writer) ? check_write(pbw_deflater_flush(&writer->deflater), error) : PBW_OK;
+  const pbw_codec* codec = writer->encoder.codec;
+  return codec ? check_write(codec->encode(&writer->encoder, (pbw_bytes){0}, flush), error)
+               : PBW_OK;
+}
+
+pbw_status pbw_writer_flush(pbw_writer* writer, pbw_error** error) {
+  return drain(writer, PBW_FLUSH_SYNC, error);
 }
 
 pbw_status pbw_writer_finish(pbw_writer* writer, pbw_error** error) {
-  pbw_status status = pbw_out_finish(&writer->out, error);
-  if (status == PBW_OK && is_compressed(writer))
-    status = check_write(pbw_deflater_finish(&writer->deflater), error);
+  pbw_status status = drain(writer, PBW_FLUSH_FINISH, error);
   pbw_writer_discard(writer);
   return status;
 }
 
 void pbw_writer_discard(pbw_writer* writer) {
   if (!writer) return;
-  pbw_deflater_free(&writer->deflater);
+  if (writer->encoder.state) writer->encoder.codec->free_encoder(writer->encoder.state);
   pbw_out_free(&writer->out);
   pbw_buffer_free(&writer->encoded);
   pbw_budget_free(NULL, writer, sizeof *writer);

@@ -20,6 +20,12 @@ typedef enum pbw_compression {
   PBW_COMPRESSION_ZLIB = 3,
 } pbw_compression;
 
+/* The word for each pbw_format, pbw_framing and pbw_compression, such as "json". AUTO is "auto",
+ * and NULL comes after the last, so counting from 0 lists what this library has. */
+PBW_API const char* pbw_format_name(int format);
+PBW_API const char* pbw_framing_name(int framing);
+PBW_API const char* pbw_compression_name(int compression);
+
 /* ---- Opening ---- */
 
 /* Keeps the built-in schemas that opening has loaded, so that each is loaded once for many files,

@@ -8,6 +8,7 @@ import pickle
 import re
 import shutil
 import sys
+import typing
 
 import numpy
 import onnx
@@ -252,3 +253,9 @@ def test_the_manual_prints_what_it_says(tmp_path, monkeypatch):
     page = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, "python.md", None, 0)
     failed, attempted = doctest.DocTestRunner().run(page)
     assert attempted and not failed
+
+
+@pytest.mark.parametrize("alias", ["Format", "Framing", "Compression"])
+def test_annotations_list_the_librarys_names(alias):
+    names = pbwalk._core.names[alias.lower()]
+    assert ["auto", *typing.get_args(getattr(pbwalk._files, alias))] == names

@@ -9,6 +9,15 @@ gtest(
     deps = ["//:libpbwalk"],
 )
 
+gtest(
+    name = "take_test",
+    srcs = ["take_test.cc"],
+    deps = [
+        "//:libpbwalk",
+        "//engine/envelope",
+    ],
+)
+
 pytest(
     name = "cli_test",
     srcs = glob(["test_*.py"]),

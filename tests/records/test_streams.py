@@ -264,3 +264,12 @@ def test_a_live_pipe_is_answered_record_by_record_with_progress_on_a_terminal():
 def test_a_full_disk_is_reported_once():
     error = failure("query", ".", *[SAMPLES / "convnet.meta"] * 20, "-o", "/dev/full")
     assert error.count("\n") == 1 and "No space" in error
+
+
+@pytest.mark.parametrize("jobs", [1, 4])
+def test_nested_compression_shares_one_limit(jobs):
+    # Each layer alone inflates to less than the 2 MiB that any input may.
+    record = grpc(gzip.compress(field(1, b"a" * 1_500_000), 0), is_compressed=True)
+    options = ["-t", "Item", "--framing", "grpc", "--max-expansion", 1, "-j", jobs]
+    assert count(*options, stdin=record).returncode == 0
+    assert b"inflates more than 1 times" in count(*options, stdin=gzip.compress(record)).stderr

@@ -180,9 +180,9 @@ static bool read_shared_options(cli* self) {
   if (cli_flag(self, "no-hints") && cli_flag(self, "hints")) {
     return !cli_misuse(self, "--hints and --no-hints contradict each other");
   }
-  return collect_lists(self) && cli_format(self, "from", &self->from) &&
-         cli_framing(self, "framing", &self->framing) && cli_count(self, "limit", &self->limit) &&
-         read_positive(self, "jobs", &self->jobs) &&
+  return collect_lists(self) && cli_named(self, "from", pbw_format_name, &self->from) &&
+         cli_named(self, "framing", pbw_framing_name, &self->framing) &&
+         cli_count(self, "limit", &self->limit) && read_positive(self, "jobs", &self->jobs) &&
          read_positive(self, "max-depth", &limits->max_depth) &&
          read_positive(self, "max-memory", &limits->max_memory) &&
          read_positive(self, "max-record-size", &limits->max_record_size) &&

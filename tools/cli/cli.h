@@ -93,8 +93,13 @@ const char* cli_value(const cli* self, const char* name);
 bool cli_count(const cli* self, const char* name, uint64_t* value);
 // `choices` ends in NULL; `value` becomes the index.
 bool cli_choice(const cli* self, const char* name, const char* const* choices, int* value);
-bool cli_format(const cli* self, const char* name, pbw_format* value);
-bool cli_framing(const cli* self, const char* name, pbw_framing* value);
+// The same for an enum of the library's, with a function such as pbw_format_name.
+typedef const char* cli_namer(int value);
+bool cli_named(const cli* self, const char* name, cli_namer* name_of, unsigned* value);
+
+// Its help, with the library's names for a FORMAT, FRAMING or METHOD in place of "{}".
+enum { CLI_HELP_SIZE = 256 };
+const char* cli_option_help(const cli_option* option, char text[CLI_HELP_SIZE]);
 
 // The stack that a thread needs to reach --max-depth.
 #define CLI_USUAL_STACK_SIZE ((size_t)4 << 20)

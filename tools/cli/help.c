@@ -38,7 +38,7 @@ void cli_print_help(const cli_command* command) {
     snprintf(spelling, sizeof spelling, "%s%c%s--%s %s", option->letter ? "-" : " ",
              option->letter ? option->letter : ' ', option->letter ? ", " : "  ", option->name,
              option->operands ? option->operands : "");
-    printf("  %-27s %s\n", spelling, option->help);
+    printf("  %-27s %s\n", spelling, cli_option_help(option, (char[CLI_HELP_SIZE]){0}));
   }
 }
 

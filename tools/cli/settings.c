@@ -47,37 +47,51 @@ bool cli_count(const cli* self, const char* name, uint64_t* value) {
   return true;
 }
 
+static const char* listed(const char* const* choices, char text[CLI_HELP_SIZE]) {
+  for (int i = 0, used = 0; choices[i] && used < CLI_HELP_SIZE; i++) {
+    const char* joint = !i ? "" : choices[i + 1] ? ", " : " or ";
+    used += snprintf(text + used, (size_t)(CLI_HELP_SIZE - used), "%s%s", joint, choices[i]);
+  }
+  return text;
+}
+
 bool cli_choice(const cli* self, const char* name, const char* const* choices, int* value) {
   const char* text = cli_value(self, name);
   if (!text) return true;
-  char listed[256] = "";
   for (int i = 0; choices[i]; i++) {
     if (strcasecmp(text, choices[i]) == 0) {
       *value = i;
       return true;
     }
-    size_t used = strlen(listed);
-    snprintf(listed + used, sizeof listed - used, "%s%s",
-             !i               ? ""
-             : choices[i + 1] ? ", "
-                              : " or ",
-             choices[i]);
   }
-  return !cli_misuse(self, "--%s takes %s, not \"%s\"", name, listed, text);
+  char list[CLI_HELP_SIZE];
+  return !cli_misuse(self, "--%s takes %s, not \"%s\"", name, listed(choices, list), text);
 }
 
-bool cli_format(const cli* self, const char* name, pbw_format* value) {
-  static const char* const kFormats[] = {"binary", "json", "text", NULL};
-  int index = (int)*value - PBW_FORMAT_BINARY;
-  if (!cli_choice(self, name, kFormats, &index)) return false;
-  *value = (pbw_format)(PBW_FORMAT_BINARY + index);
-  return true;
+enum { kMostNames = 32 };
+
+// Without "auto".
+static const char* const* names_of(cli_namer* name_of, const char* names[kMostNames + 1]) {
+  for (int i = 0; i <= kMostNames; i++) names[i] = i < kMostNames ? name_of(i + 1) : NULL;
+  return names;
 }
 
-bool cli_framing(const cli* self, const char* name, pbw_framing* value) {
-  static const char* const kFramings[] = {"single", "delimited", "tfrecord", "grpc", "lines", NULL};
-  int index = (int)*value - PBW_FRAMING_SINGLE;
-  if (!cli_choice(self, name, kFramings, &index)) return false;
-  *value = (pbw_framing)(PBW_FRAMING_SINGLE + index);
-  return true;
+bool cli_named(const cli* self, const char* name, cli_namer* name_of, unsigned* value) {
+  int index = (int)*value - 1;
+  bool is_good =
+      cli_choice(self, name, names_of(name_of, (const char * [kMostNames + 1]){0}), &index);
+  *value = (unsigned)(index + 1);
+  return is_good;
+}
+
+const char* cli_option_help(const cli_option* option, char text[CLI_HELP_SIZE]) {
+  const char* gap = strstr(option->help, "{}");
+  if (!gap) return option->help;
+  cli_namer* name_of = strcmp(option->operands, "FORMAT") == 0    ? pbw_format_name
+                       : strcmp(option->operands, "FRAMING") == 0 ? pbw_framing_name
+                                                                  : pbw_compression_name;
+  char list[CLI_HELP_SIZE];
+  snprintf(text, CLI_HELP_SIZE, "%.*s%s%s", (int)(gap - option->help), option->help,
+           listed(names_of(name_of, (const char * [kMostNames + 1]){0}), list), gap + 2);
+  return text;
 }

@@ -61,7 +61,7 @@ static void put_roff_option(const cli_option* option) {
            option->operands ? " " : "", option->operands ? option->operands : "");
   puts(".TP\n.B");
   put_roff(spelling);
-  put_roff(option->help);
+  put_roff(cli_option_help(option, (char[CLI_HELP_SIZE]){0}));
 }
 
 static void write_man(void) {
@@ -132,7 +132,7 @@ static void put_zsh_option(const cli_option* option) {
   } else {
     printf("    '*--%s[", option->name);
   }
-  put_zsh(option->help);
+  put_zsh(cli_option_help(option, (char[CLI_HELP_SIZE]){0}));
   putchar(']');
   if (choices_of(option)) {
     printf(":%s:(%s)", option->operands, choices_of(option));
@@ -180,7 +180,7 @@ static void write_fish(void) {
       if (option->letter) printf(" -s %c", option->letter);
       if (option->operands) fputs(" -r", stdout);
       if (choices_of(option)) printf(" -f -a '%s'", choices_of(option));
-      put_fish_description(option->help);
+      put_fish_description(cli_option_help(option, (char[CLI_HELP_SIZE]){0}));
     }
   }
 }

@@ -147,7 +147,24 @@ static bool add_type(PyObject* module, PyType_Spec* spec, PyTypeObject** type) {
   return *type && PyModule_AddType(module, *type) == 0;
 }
 
+static PyObject* list_names(const char* (*name_of)(int)) {
+  int count = 0;
+  while (name_of(count)) count++;
+  PyObject* names = PyList_New(count);
+  for (int i = 0; names && i < count; i++) {
+    PyObject* name = PyUnicode_FromString(name_of(i));
+    if (!name || PyList_SetItem(names, i, name) < 0) Py_CLEAR(names);
+  }
+  return names;
+}
+
 static bool fill(PyObject* module) {
+  PyObject* names =
+      Py_BuildValue("{sNsNsN}", "format", list_names(pbw_format_name), "framing",
+                    list_names(pbw_framing_name), "compression", list_names(pbw_compression_name));
+  int failure = PyModule_AddObjectRef(module, "names", names);
+  Py_XDECREF(names);
+  if (failure) return false;
   PyMethodDef* groups[] = {core_schema_functions, core_read_functions,  core_edit_functions,
                            core_stream_functions, core_query_functions, core_buffer_functions};
   for (size_t i = 0; i < Py_ARRAY_LENGTH(groups); i++) {

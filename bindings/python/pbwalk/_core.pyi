@@ -11,6 +11,7 @@ _Sources: TypeAlias = tuple[tuple[bytes, str | bytes], ...]
 _Loading: TypeAlias = tuple[_Paths, _Sources, _Paths, Limits | None]
 
 version: str
+names: dict[str, list[str]]
 
 @final
 class Handle: ...

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypedDict, Unpack, get_args
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypedDict, Unpack, cast
 
 from . import _core
 from ._errors import fail
@@ -25,7 +25,7 @@ from ._schema import (
 if TYPE_CHECKING:
     from ._message import Message
 
-# Each in the order of its C enum, which starts at 1.
+# For type checkers only. A name is looked up in the library.
 Format: TypeAlias = Literal["binary", "json", "text"]
 Framing: TypeAlias = Literal["single", "delimited", "tfrecord", "grpc", "lines"]
 Compression: TypeAlias = Literal["none", "gzip", "zlib"]
@@ -50,20 +50,20 @@ class OpenOptions(TypedDict, total=False):
     limits: Limits | None
 
 
-def _number_of(what: str, choices: object, choice: str | None) -> int:
-    names = (None, *get_args(choices))
-    if choice not in names:
-        raise fail("argument", f"{what} must be one of {', '.join(names[1:])}, not {choice!r}")
-    return names.index(choice)
+def _number_of(what: str, choice: str | None) -> int:
+    names = _core.names[what][1:]
+    if choice is not None and choice not in names:
+        raise fail("argument", f"{what} must be one of {', '.join(names)}, not {choice!r}")
+    return 0 if choice is None else names.index(choice) + 1
 
 
 def _layout(
     format: str | None, framing: str | None, compression: str | None
 ) -> tuple[int, int, int]:
     return (
-        _number_of("format", Format, format),
-        _number_of("framing", Framing, framing),
-        _number_of("compression", Compression, compression),
+        _number_of("format", format),
+        _number_of("framing", framing),
+        _number_of("compression", compression),
     )
 
 
@@ -120,7 +120,7 @@ class Records:
         self._stream = stream
         handle, framing = _core.describe_stream(stream)
         self.type: MessageType = type_of(handle)
-        self.framing: Framing = get_args(Framing)[framing - 1]
+        self.framing: Framing = cast(Framing, _core.names["framing"][framing])
 
     def __iter__(self) -> Self:
         return self

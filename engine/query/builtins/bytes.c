@@ -1,6 +1,6 @@
 // Between bytes and text.
 #include "engine/base/utf8.h"
-#include "engine/envelope/compression.h"
+#include "engine/envelope/codec.h"
 #include "engine/format/common/hex.h"
 #include "engine/lex/chars.h"
 #include "engine/query/builtins/builtin.h"
@@ -119,8 +119,8 @@ static pbw_status inflate_bytes(pbw_call* call) {
   pbw_out out;
   pbw_out_init_memory(&out, &runtime->budget);
   pbw_error* error = NULL;
-  pbw_status status = pbw_inflate_whole(pbw_item_bytes(call->input),
-                                        runtime->settings->limits.max_expansion, &out, &error);
+  pbw_status status = pbw_decode_whole(&pbw_gzip_codec, pbw_item_bytes(call->input),
+                                       runtime->settings->limits.max_expansion, &out, &error);
   if (status != PBW_OK) status = pbw_raise_error(runtime, status, error);
   PBW_HELD bytes = {0};
   PBW_TRY(pbw_string_from_out(runtime, status, &out, &bytes));

@@ -194,15 +194,13 @@ static void follow_output_name(const char* path, conversion* job) {
 }
 
 static bool read_options(cli* self, conversion* job) {
-  static const char* const kCompressions[] = {"none", "gzip", "zlib", NULL};
-  int compression = -1;
   uint64_t indent = self->to_terminal ? 2 : 0;
-  if (!cli_format(self, "to", &job->format) || !cli_framing(self, "to-framing", &job->framing) ||
-      !cli_choice(self, "compression", kCompressions, &compression) ||
+  if (!cli_named(self, "to", pbw_format_name, &job->format) ||
+      !cli_named(self, "to-framing", pbw_framing_name, &job->framing) ||
+      !cli_named(self, "compression", pbw_compression_name, &job->compression) ||
       !cli_count(self, "indent", &indent)) {
     return false;
   }
-  job->compression = (pbw_compression)(compression + 1);
   if (self->output_path) follow_output_name(self->output_path, job);
   if (!job->format && job->framing > PBW_FRAMING_SINGLE) {
     job->format = job->framing == PBW_FRAMING_LINES ? PBW_FORMAT_JSON : PBW_FORMAT_BINARY;
@@ -286,9 +284,9 @@ static cli_exit run(cli* self) {
 }
 
 static const cli_option kOptions[] = {
-    {"to", 0, "FORMAT", "binary, json or text; with none, from the name after -o"},
-    {"to-framing", 0, "FRAMING", "single, delimited, tfrecord, grpc or lines"},
-    {"compression", 0, "METHOD", "none, gzip or zlib; gzip if the name after -o ends in .gz"},
+    {"to", 0, "FORMAT", "{}; with none, from the name after -o"},
+    {"to-framing", 0, "FRAMING", "{}"},
+    {"compression", 0, "METHOD", "{}; gzip if the name after -o ends in .gz"},
     {"indent", 0, "N", "JSON: spaces a level; 0 writes one line"},
     {"schema-names", 0, NULL, "JSON: spell fields as the schema does, not in camel case"},
     {"defaults", 0, NULL, "JSON: also write the unset fields that have no presence"},

@@ -175,8 +175,9 @@ static bool read_options(cli* self, query_job* job) {
                                .printable = self->to_terminal,
                                .no_newline = joins};
   uint64_t indent = uses_tabs ? 1 : self->to_terminal ? 2 : 0;
-  if (!cli_count(self, "indent", &indent) || !cli_format(self, "to", &print->format) ||
-      !cli_framing(self, "to-framing", &job->framing)) {
+  if (!cli_count(self, "indent", &indent) ||
+      !cli_named(self, "to", pbw_format_name, &print->format) ||
+      !cli_named(self, "to-framing", pbw_framing_name, &job->framing)) {
     return false;
   }
   if (indent > 16) return !cli_misuse(self, "--indent takes at most 16");
