@@ -30,6 +30,7 @@
 #include "pbwalk/message.h"
 #include "pbwalk/query.h"
 #include "pbwalk/reflect.h"
+#include "pbwalk/run.h"
 #include "pbwalk/schema.h"
 #include "pbwalk/stream.h"
 #include "pbwalk/tensor.h"

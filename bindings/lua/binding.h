@@ -52,7 +52,7 @@ void warn_of_losses(lua_State* L, const pbw_losses* losses);
 
 // A string with no NUL in it.
 const char* check_name(lua_State* L, int index);
-// One such string, a list of them, or nil. The array is left on the stack.
+// One such string, a list of them, or nil. The array ends in NULL, and is left on the stack.
 const char** check_strings(lua_State* L, int index, size_t* count);
 
 // `index` is of a table of options, or of nil, or beyond the top.

@@ -1,5 +1,5 @@
 // Reading and writing files and record streams.
-#include <string.h>
+#include <stdlib.h>
 
 #include "bindings/lua/binding.h"
 
@@ -7,7 +7,17 @@
 
 // ---- Reading. The arguments are a path or content, and a table of options. ----
 
-static void close_stream(void* stream) { pbw_stream_close(stream); }
+typedef struct reading {
+  pbw_stream* stream;
+  pbw_batches* ahead;  // What reads it on several threads, or NULL.
+} reading;
+
+static void close_reading(void* pointer) {
+  reading* self = pointer;
+  pbw_batches_free(self->ahead);
+  pbw_stream_close(self->stream);
+  free(self);
+}
 
 static void free_catalog(void* catalog) { pbw_catalog_free(catalog); }
 
@@ -24,23 +34,24 @@ static void choose_type(lua_State* L, pbw_stream_options* options) {
   options->hints = check_strings(L, -1, &options->hint_count);
   given = push_option(L, 2, "schema");
   if (luaL_testudata(L, -1, SCHEMA)) options->schema = check_box(L, -1, SCHEMA)->part;
-  if (options->hint_count && (options->schema || options->type)) {
-    luaL_error(L, "a loaded schema or type takes no more hints; load it with them");
-  }
+  if (options->hint_count && (options->schema || options->type)) return;  // Opening refuses it.
   if (given != LUA_TNIL && !options->schema) options->schema = load_schema(L, lua_gettop(L), 2);
+  if (options->schema) options->hint_count = 0;
   if (options->hint_count) return;  // A catalog serves one set of hints.
   lua_getfield(L, LUA_REGISTRYINDEX, CATALOG);
   options->catalog = check_box(L, -1, CURSOR)->pointer;
 }
 
-static pbw_stream* push_stream(lua_State* L, bool is_content) {
+#define OPEN_OPTIONS \
+  "type schema format framing compression hints limits skip_corrupt ignore_unknown mmap"
+
+static reading* push_stream(lua_State* L, bool is_content, const char* known_options) {
   lua_settop(L, 2);
   luaL_checktype(L, 1, LUA_TSTRING);
-  check_options(L, 2,
-                "type schema format framing compression hints limits skip_corrupt "
-                "ignore_unknown mmap");
+  check_options(L, 2, known_options);
   pbw_limits limits = limits_option(L, 2);
-  pbw_stream_options options = {.struct_size = sizeof options, .limits = &limits};
+  pbw_stream_options options = {
+      .struct_size = sizeof options, .limits = &limits, .strict_hints = true};
   options.warnings = warnings_of(L);
   options.format = (pbw_format)choice_option(L, 2, "format", pbw_format_name);
   options.framing = (pbw_framing)choice_option(L, 2, "framing", pbw_framing_name);
@@ -49,15 +60,17 @@ static pbw_stream* push_stream(lua_State* L, bool is_content) {
   options.ignore_unknown = flag_option(L, 2, "ignore_unknown");
   options.no_mapping = push_option(L, 2, "mmap") != LUA_TNIL && !lua_toboolean(L, -1);
   choose_type(L, &options);
-  pbw_stream* stream;
+  reading* self = calloc(1, sizeof *self);
+  if (!self) luaL_error(L, "not enough memory");
+  push_box(L, RECORDS, self, close_reading);
   CHECK(is_content ? pbw_stream_open_memory(lua_tostring(L, 1), lua_rawlen(L, 1), NULL, NULL,
-                                            &options, &stream, &error)
-                   : pbw_stream_open(check_name(L, 1), &options, &stream, &error));
-  return push_box(L, RECORDS, stream, close_stream)->pointer;
+                                            &options, &self->stream, &error)
+                   : pbw_stream_open(check_name(L, 1), &options, &self->stream, &error));
+  return self;
 }
 
 static int push_only_message(lua_State* L, bool is_content) {
-  pbw_stream* stream = push_stream(L, is_content);
+  pbw_stream* stream = push_stream(L, is_content, OPEN_OPTIONS)->stream;
   lua_toclose(L, -1);
   pbw_message* message;
   CHECK(pbw_stream_only(stream, &message, &error));
@@ -70,7 +83,12 @@ static int loads(lua_State* L) { return push_only_message(L, true); }
 
 // The object is its own iterator function, and a `for` loop closes it.
 static int records(lua_State* L) {
-  push_stream(L, false);
+  reading* self = push_stream(L, false, OPEN_OPTIONS " jobs");
+  uint64_t jobs = count_option(L, 2, "jobs");
+  pbw_run_options options = {.struct_size = sizeof options,
+                             .stream = self->stream,
+                             .threads = (uint32_t)(jobs < UINT16_MAX ? jobs : UINT16_MAX)};
+  if (jobs > 1) CHECK(pbw_batches_open(&options, NULL, NULL, &self->ahead, &error));
   lua_pushnil(L);
   lua_pushnil(L);
   lua_pushvalue(L, -3);
@@ -78,36 +96,22 @@ static int records(lua_State* L) {
 }
 
 static int next_record(lua_State* L) {
+  reading* self = check_box(L, 1, RECORDS)->pointer;
   pbw_message* message = NULL;
-  CHECK(pbw_stream_next(check_box(L, 1, RECORDS)->pointer, &message, &error));
+  if (self->ahead) {
+    const pbw_value* next = pbw_batches_read(self->ahead);
+    size_t count;
+    if (!next) CHECK(pbw_batches_next(self->ahead, &count, &error));
+    if (next || (next = pbw_batches_read(self->ahead)) != NULL) message = next->message;
+  } else {
+    CHECK(pbw_stream_next(self->stream, &message, &error));
+  }
   return message ? push_message(L, message) : 0;
 }
 
 // ---- Writing. The arguments are a path, the messages and a table of options. ----
 
-static void discard_output(void* output) { pbw_output_discard(output); }
-
-static void discard_writer(void* writer) { pbw_writer_discard(writer); }
-
-// Takes the pointer back from its box.
-static void* unbox(box* holder) {
-  void* pointer = holder->pointer;
-  holder->pointer = NULL;
-  return pointer;
-}
-
-static pbw_writer_options writer_options(lua_State* L, const char* path, bool is_one) {
-  check_options(L, 3, "format framing compression");
-  pbw_writer_options options = {.struct_size = sizeof options};
-  options.format = (pbw_format)choice_option(L, 3, "format", pbw_format_name);
-  options.framing = (pbw_framing)choice_option(L, 3, "framing", pbw_framing_name);
-  options.compression = (pbw_compression)choice_option(L, 3, "compression", pbw_compression_name);
-  pbw_writer_options_follow_name(&options, path);
-  if (!options.framing && !is_one && options.format != PBW_FORMAT_TEXT) {
-    options.framing = options.format == PBW_FORMAT_JSON ? PBW_FRAMING_LINES : PBW_FRAMING_TFRECORD;
-  }
-  return options;
-}
+static void discard_writer(void* writer) { pbw_file_writer_discard(writer); }
 
 // Pushes the message of that number, from a list or an iterator; false after the last.
 static bool push_next_message(lua_State* L, lua_Integer number) {
@@ -117,39 +121,27 @@ static bool push_next_message(lua_State* L, lua_Integer number) {
   return !lua_isnil(L, -1);
 }
 
-static void write_each(lua_State* L, pbw_writer* writer) {
-  const char* first = NULL;
+static int write_file(lua_State* L, pbw_framing usual_framing) {
+  const char* path = check_name(L, 1);
+  check_options(L, 3, "format framing compression");
+  pbw_losses losses = {0};
+  pbw_writer_options layout = {.struct_size = sizeof layout, .losses = &losses};
+  layout.format = (pbw_format)choice_option(L, 3, "format", pbw_format_name);
+  layout.framing = (pbw_framing)choice_option(L, 3, "framing", pbw_framing_name);
+  layout.compression = (pbw_compression)choice_option(L, 3, "compression", pbw_compression_name);
+  pbw_file_writer_options options = {sizeof options, &layout, usual_framing,
+                                     .warnings = warnings_of(L)};
+  pbw_file_writer* writer;
+  CHECK(pbw_file_writer_open(path, &options, &writer, &error));
+  box* holder = push_box(L, CURSOR, writer, discard_writer);
+  lua_toclose(L, -1);
   for (lua_Integer number = 1; push_next_message(L, number); number++, lua_pop(L, 1)) {
     if (!luaL_testudata(L, -1, MESSAGE)) luaL_error(L, "record %I is not a message", number);
-    const pbw_message* message = check_message(L, -1);
-    const char* name = pbw_type_full_name(pbw_message_type(message));
-    if (!first) {
-      first = lua_pushstring(L, name);
-      lua_insert(L, -2);
-    } else if (strcmp(name, first) != 0) {
-      luaL_error(L, "record %I is of type \"%s\", but the first is of \"%s\"", number, name, first);
-    }
-    CHECK(pbw_writer_write(writer, message, &error));
+    CHECK(pbw_file_writer_write(writer, check_message(L, -1), &error));
   }
-}
-
-static int write_file(lua_State* L, bool is_one) {
-  const char* path = check_name(L, 1);
-  pbw_losses losses = {0};
-  pbw_writer_options options = writer_options(L, path, is_one);
-  options.losses = &losses;
-  pbw_output* output;
-  CHECK(pbw_output_open(path, &output, &error));
-  box* output_box = push_box(L, CURSOR, output, discard_output);
-  lua_toclose(L, -1);
-  pbw_writer* writer;
-  CHECK(pbw_writer_open(pbw_output_sink(output), &options, &writer, &error));
-  box* writer_box = push_box(L, CURSOR, writer, discard_writer);
-  lua_toclose(L, -1);
-  write_each(L, writer);
   warn_of_losses(L, &losses);
-  CHECK(pbw_writer_finish(unbox(writer_box), &error));
-  CHECK(pbw_output_commit(unbox(output_box), &error));
+  holder->pointer = NULL;
+  CHECK(pbw_file_writer_commit(writer, &error));
   return 0;
 }
 
@@ -157,24 +149,19 @@ static int write_records(lua_State* L) {
   lua_settop(L, 3);
   bool is_iterator = lua_isfunction(L, 2) || luaL_testudata(L, 2, RECORDS);
   luaL_argexpected(L, is_iterator || lua_istable(L, 2), 2, "a table of messages or an iterator");
-  return write_file(L, false);
+  return write_file(L, PBW_FRAMING_TFRECORD);
 }
 
 int message_save(lua_State* L) {
   lua_settop(L, 3);
-  pbw_warnings warnings = warnings_of(L);
-  pbw_error* error = NULL;
-  pbw_status status =
-      pbw_message_check_external_data(check_message(L, 1), check_name(L, 2), &warnings, &error);
-  if (status == PBW_ERROR_ARGUMENT) raise_if(L, error);
-  pbw_error_free(error);  // A tensor that cannot be read is no reason to refuse the message.
+  check_message(L, 1);
   lua_pushvalue(L, 2);
   lua_createtable(L, 1, 0);
   lua_pushvalue(L, 1);
   lua_rawseti(L, -2, 1);
   lua_replace(L, 2);
   lua_replace(L, 1);
-  return write_file(L, true);
+  return write_file(L, PBW_FRAMING_SINGLE);
 }
 
 void open_files(lua_State* L) {

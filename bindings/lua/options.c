@@ -15,7 +15,8 @@ const char** check_strings(lua_State* L, int index, size_t* count) {
   index = lua_absindex(L, index);
   bool is_list = lua_istable(L, index);
   *count = is_list ? lua_rawlen(L, index) : !lua_isnil(L, index);
-  const char** strings = (const char**)lua_newuserdatauv(L, *count * sizeof *strings, 0);
+  const char** strings = (const char**)lua_newuserdatauv(L, (*count + 1) * sizeof *strings, 0);
+  strings[*count] = NULL;
   for (size_t i = 0; i < *count; i++) {
     if (is_list) lua_rawgeti(L, index, (lua_Integer)i + 1);
     strings[i] = check_name(L, is_list ? -1 : index);

@@ -1,16 +1,40 @@
 // Queries.
+#include <errno.h>
+
 #include "bindings/lua/binding.h"
 
 static void release_query(void* query) { pbw_query_release(query); }
 
 static void free_results(void* results) { pbw_results_free(results); }
 
+static int write_log(void* context, const char* data, size_t size) {
+  (void)context;
+  return fwrite(data, 1, size, stderr) == size ? 0 : EIO;
+}
+
+// A table from names to strings as the library takes it, left on the stack; NULL for nil.
+static const char** environment_option(lua_State* L, int index) {
+  if (push_option(L, index, "environment") == LUA_TNIL) return NULL;
+  int table = lua_gettop(L);
+  if (!lua_istable(L, table)) luaL_error(L, "option \"environment\" must be a table of strings");
+  lua_newtable(L);
+  lua_Integer count = 0;
+  for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1)) {
+    lua_pushfstring(L, "%s=%s", check_name(L, -2), check_name(L, -1));
+    lua_rawseti(L, table + 1, ++count);
+  }
+  size_t unused;
+  return check_strings(L, table + 1, &unused);
+}
+
 // The expression is the second argument, and tables of variables and of options may follow.
-static const pbw_query* push_query(lua_State* L, const pbw_type* type, bool is_edit) {
+static pbw_results* push_cursor(lua_State* L, const pbw_type* type, bool is_edit) {
   size_t size;
   const char* text = luaL_checklstring(L, 2, &size);
   lua_settop(L, 4);
-  check_options(L, 4, "limits");
+  check_options(L, 4,
+                is_edit ? "limits unset_as_default environment log"
+                        : "limits unset_as_default environment log unwrap");
   pbw_limits limits = limits_option(L, 4);
   if (lua_isnil(L, 3)) {
     lua_newtable(L);
@@ -43,10 +67,19 @@ static const pbw_query* push_query(lua_State* L, const pbw_type* type, bool is_e
                                .arguments = arguments,
                                .argument_count = filled,
                                .limits = &limits,
-                               .is_edit = is_edit};
+                               .is_edit = is_edit,
+                               .environment = environment_option(L, 4),
+                               .log = {flag_option(L, 4, "log") ? write_log : NULL, NULL},
+                               .unset_as_default = flag_option(L, 4, "unset_as_default"),
+                               .unwrap = flag_option(L, 4, "unwrap")};
   pbw_query* query;
   CHECK(pbw_query_compile(type, text, size, &options, &query, &error));
-  return push_box(L, CURSOR, query, release_query)->pointer;
+  push_box(L, CURSOR, query, release_query);
+  pbw_results* results;
+  CHECK(pbw_results_new(query, &results, &error));
+  pbw_warnings warnings = warnings_of(L);
+  pbw_results_set_warnings(results, &warnings);
+  return push_box(L, CURSOR, results, free_results)->pointer;
 }
 
 static void push_result(lua_State* L, pbw_results* results) {
@@ -85,10 +118,7 @@ static int next_result(lua_State* L) {
 
 int message_query(lua_State* L) {
   const pbw_message* message = check_message(L, 1);
-  const pbw_query* query = push_query(L, pbw_message_type(message), false);
-  pbw_results* results;
-  CHECK(pbw_results_new(query, &results, &error));
-  push_box(L, CURSOR, results, free_results);
+  pbw_results* results = push_cursor(L, pbw_message_type(message), false);
   CHECK(pbw_results_start(results, message, &error));
   lua_pushcclosure(L, next_result, 1);
   return 1;
@@ -96,8 +126,8 @@ int message_query(lua_State* L) {
 
 int message_edited(lua_State* L) {
   const pbw_message* message = check_message(L, 1);
-  const pbw_query* query = push_query(L, pbw_message_type(message), true);
+  pbw_results* results = push_cursor(L, pbw_message_type(message), true);
   pbw_message* edited;
-  CHECK(pbw_message_edit(message, query, &edited, NULL, &error));
+  CHECK(pbw_results_edit_message(results, message, &edited, NULL, &error));
   return edited ? push_message(L, edited) : 0;
 }

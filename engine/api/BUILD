@@ -9,12 +9,12 @@ engine_library(
         "//engine/load",  # Has public calls of its own.
         "//engine/message",
         "//engine/query/results",  # Has public calls of its own.
-        "//engine/records",  # Has public calls of its own.
         "//engine/report/check",  # Has public calls of its own.
         "//engine/report/diff",  # Has public calls of its own.
-        "//engine/report/show",
+        "//engine/report/show",  # Has public calls of its own.
         "//engine/report/size",  # Has public calls of its own.
         "//engine/report/summary",  # Has public calls of its own.
+        "//engine/run",  # Has public calls of its own.
         "//engine/source",
         "//engine/tensor",
     ],

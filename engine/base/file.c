@@ -1,5 +1,7 @@
 #include "engine/base/file.h"
 
+#include "engine/base/limits.h"
+
 #include "engine/os/memory.h"
 
 // Below this, one read costs less than a mapping and its page faults.
@@ -60,6 +62,19 @@ pbw_status pbw_content_load(pbw_content* content, const char* path, bool may_map
   pbw_status status = load(content, &file, path, may_map, budget, error);
   pbw_fd_close(file.fd);
   return status;
+}
+
+pbw_status pbw_buffer_read_file(pbw_buffer* buffer, const char* path, const pbw_limits* limits,
+                                pbw_error** error) {
+  pbw_limits own;
+  PBW_TRY(pbw_limits_resolve(limits, &own, error));
+  pbw_budget budget;
+  pbw_budget_init(&budget, own.max_memory);
+  pbw_content content;
+  PBW_TRY(pbw_content_load(&content, path, false, &(pbw_poll){0}, &budget, error));
+  int failure = pbw_buffer_write(buffer, content.bytes.data, content.bytes.size);
+  pbw_content_free(&content);
+  return failure ? pbw_fail_memory(error) : PBW_OK;
 }
 
 void pbw_content_free(pbw_content* content) {

@@ -36,3 +36,11 @@ pbw_status pbw_fail_depth(pbw_error** error, const pbw_text* text, size_t offset
                                   "%s nested deeper than %" PRIu64 " levels", what, max_depth);
   return pbw_advise_limit(error, status, "max_depth");
 }
+
+size_t pbw_stack_size(const pbw_limits* limits) {
+  enum { kLeast = 4 << 20, kBytesPerLevel = 8 << 10, kMostLevels = 32 << 10 };
+  pbw_limits own;
+  if (pbw_limits_resolve(limits, &own, NULL) != PBW_OK) return kLeast;
+  size_t needed = (size_t)PBW_MIN(own.max_depth, (uint64_t)kMostLevels) * kBytesPerLevel;
+  return PBW_MAX(needed, (size_t)kLeast);
+}

@@ -76,6 +76,24 @@ static inline void pbw_out_int(pbw_out* out, int64_t value) {
   out->at = pbw_format_int(pbw_out_reserve(out, PBW_NUMBER_MAX), value);
 }
 
+// Where something starts that should be written whole or not at all.
+typedef struct pbw_out_mark {
+  uint64_t flushed;
+  size_t size;
+} pbw_out_mark;
+
+// Leaves room for 32 KiB, so that what can be taken back does not depend on what came before.
+PBW_INLINE pbw_out_mark pbw_out_begin_whole(pbw_out* out) {
+  if (PBW_UNLIKELY(out->at - out->begin > 32 << 10) && out->sink.write) pbw_out_make_room(out, 0);
+  pbw_out_mark mark = {out->flushed, (size_t)(out->at - out->begin)};
+  return mark;
+}
+
+// Does nothing once a part has gone to the sink.
+static inline void pbw_out_take_back(pbw_out* out, pbw_out_mark mark) {
+  if (out->flushed == mark.flushed) out->at = out->begin + mark.size;
+}
+
 // A sink's function whose context is a pbw_out.
 int pbw_out_sink_write(void* out, const char* data, size_t size);
 

@@ -61,6 +61,9 @@ pbw_status pbw_edit_run(pbw_machine* machine, pbw_edit* edit, pbw_edit_report* r
   machine->keeps_input = true;
   pbw_status status = take_only_result(machine, edit);
   if (status > PBW_END) return status;
+  // It must not pass for a record that is dropped.
+  if (machine->runtime.has_halted)
+    return pbw_fail(machine->runtime.error, PBW_ERROR_QUERY, "the expression halted the edit");
   if (status == PBW_OK) {
     PBW_TRY(pbw_splice(&machine->runtime, &edit->result, &edit->rope));
     PBW_TRY(check_size(edit));

@@ -1,4 +1,6 @@
 // Edits of messages and of whole streams.
+#include "engine/edit/stream.h"
+
 #include "engine/edit/edit.h"
 
 #include "engine/format/common/readers.h"
@@ -55,11 +57,10 @@ pbw_status pbw_results_edit(pbw_results* results, const pbw_message* message, co
   return status;
 }
 
-pbw_status pbw_message_edit(const pbw_message* message, const pbw_query* query,
-                            pbw_message** edited, pbw_edit_report* report, pbw_error** error) {
+pbw_status pbw_results_edit_message(pbw_results* results, const pbw_message* message,
+                                    pbw_message** edited, pbw_edit_report* report,
+                                    pbw_error** error) {
   *edited = NULL;
-  pbw_results* results;
-  PBW_TRY(pbw_results_new(query, &results, error));
   pbw_machine* machine = &results->machine;
   pbw_edit edit;
   pbw_status status = run(results, message, &edit, report, error);
@@ -71,6 +72,15 @@ pbw_status pbw_message_edit(const pbw_message* message, const pbw_query* query,
     }
   }
   pbw_edit_free(&edit);
+  return status;
+}
+
+pbw_status pbw_message_edit(const pbw_message* message, const pbw_query* query,
+                            pbw_message** edited, pbw_edit_report* report, pbw_error** error) {
+  *edited = NULL;
+  pbw_results* results;
+  PBW_TRY(pbw_results_new(query, &results, error));
+  pbw_status status = pbw_results_edit_message(results, message, edited, report, error);
   pbw_results_free(results);
   return status;
 }
@@ -81,7 +91,7 @@ typedef struct rewriter {
   pbw_stream* stream;
   pbw_edit_options options;
   pbw_results* results;
-  pbw_writer* writer;
+  const pbw_sink* sink;
   pbw_out record;
   pbw_page_releaser page_releaser;  // Its mapping is empty unless the input is one mapped message.
   bool has_lost_names;
@@ -136,7 +146,8 @@ static pbw_status write_record(rewriter* self, const pbw_edit* edit) {
   PBW_TRY(encode(self, edit, &self->record));
   PBW_TRY(pbw_out_finish(&self->record, self->error));
   pbw_bytes bytes = pbw_out_bytes(&self->record);
-  return pbw_writer_write_bytes(self->writer, bytes.data, bytes.size, self->error);
+  return pbw_write_record(pbw_stream_framing(self->stream), bytes.data, bytes.size, self->sink,
+                          self->error);
 }
 
 static pbw_status write_whole(const rewriter* self, const pbw_edit* edit) {
@@ -149,7 +160,7 @@ static pbw_status write_whole(const rewriter* self, const pbw_edit* edit) {
     PBW_TRY(pbw_edit_check_external(edit, pbw_stream_path(stream), self->options.output_path,
                                     &self->options.warnings));
   }
-  const pbw_sink* sink = pbw_writer_sink(self->writer);
+  const pbw_sink* sink = self->sink;
   if (pbw_stream_format(stream) == PBW_FORMAT_BINARY) {
     return write_rope(&edit->rope, self->page_releaser.mapping, sink, self->error);
   }
@@ -176,31 +187,39 @@ static pbw_status rewrite_messages(rewriter* self, pbw_edit_report* report) {
   return PBW_OK;
 }
 
-pbw_status pbw_stream_edit(pbw_stream* stream, const pbw_query* query,
+pbw_status pbw_edit_stream(pbw_results* results, pbw_stream* stream,
                            const pbw_edit_options* options, const pbw_sink* sink,
                            pbw_edit_report* report, pbw_error** error) {
-  rewriter self = {.stream = stream, .error = error};
-  PBW_TRY(PBW_COPY_OPTIONS(&self.options, options, error));
-  PBW_TRY(pbw_results_new(query, &self.results, error));
-  pbw_results_set_warnings(self.results, &self.options.warnings);
-  pbw_out_init_memory(&self.record, &self.results->machine.runtime.budget);
+  rewriter self = {
+      .stream = stream, .options = *options, .results = results, .sink = sink, .error = error};
+  pbw_runtime* runtime = &results->machine.runtime;
+  pbw_results_set_warnings(results, &options->warnings);
+  pbw_out_init_memory(&self.record, &runtime->budget);
   const pbw_input* input = &stream->frames.input;
   if (input->resident && pbw_stream_framing(stream) == PBW_FRAMING_SINGLE) {
     self.page_releaser = pbw_page_releaser_of(pbw_input_window(input));
-    self.results->machine.runtime.root.reader.page_releaser = &self.page_releaser;
+    runtime->root.reader.page_releaser = &self.page_releaser;
   }
-  pbw_writer_options writing = {.struct_size = sizeof writing,
-                                .format = pbw_stream_format(stream),
-                                .framing = pbw_stream_framing(stream),
-                                .compression = pbw_stream_compression(stream)};
-  pbw_status status = pbw_writer_open(sink, &writing, &self.writer, error);
-  if (status == PBW_OK) status = rewrite_messages(&self, report);
-  if (status == PBW_OK) {
-    status = pbw_writer_finish(self.writer, error);
-  } else {
-    pbw_writer_discard(self.writer);
-  }
+  pbw_status status = rewrite_messages(&self, report);
+  runtime->root.reader.page_releaser = NULL;
   pbw_out_free(&self.record);
-  pbw_results_free(self.results);
+  return status;
+}
+
+pbw_status pbw_stream_edit(pbw_stream* stream, const pbw_query* query,
+                           const pbw_edit_options* options, const pbw_sink* sink,
+                           pbw_edit_report* report, pbw_error** error) {
+  pbw_edit_options own;
+  PBW_TRY(PBW_COPY_OPTIONS(&own, options, error));
+  pbw_writer_options writing = {sizeof writing, .compression = pbw_stream_compression(stream)};
+  pbw_writer* writer;
+  PBW_TRY(pbw_writer_open(sink, &writing, &writer, error));
+  pbw_results* results;
+  pbw_status status = pbw_results_new(query, &results, error);
+  if (status == PBW_OK)
+    status = pbw_edit_stream(results, stream, &own, pbw_writer_sink(writer), report, error);
+  pbw_results_free(results);
+  if (status == PBW_OK) return pbw_writer_finish(writer, error);
+  pbw_writer_discard(writer);
   return status;
 }

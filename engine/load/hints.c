@@ -20,6 +20,7 @@ static pbw_status find_text(loader* self, const char* name, pbw_text* text) {
     *text = (pbw_text){name, file->content.data, file->content.size, 0};
     return PBW_OK;
   }
+  PBW_TRY(pbw_output_protect(self->options.output, name, self->error));
   pbw_content content;
   PBW_TRY(pbw_content_load(&content, name, false, &self->options.poll, &self->budget, self->error));
   pbw_bytes bytes = content.bytes;

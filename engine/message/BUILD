@@ -7,6 +7,7 @@ engine_library(
         "//engine/format",
         "//engine/format/text",
         "//engine/schema",
+        "//engine/tensor",
         "//engine/tree",
         "//engine/view",
     ],

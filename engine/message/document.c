@@ -270,6 +270,31 @@ static ptrdiff_t append_string(pbw_out* memory, const char* string) {
   return offset;
 }
 
+typedef struct stamped_copy {
+  char* bytes;
+  pbw_stamp* stamp;
+} stamped_copy;
+
+static void release_stamped(void* context) {
+  stamped_copy* self = context;
+  pbw_stamp_release(self->stamp);
+  free(self->bytes);
+  free(self);
+}
+
+// For a backing whose context is its bytes, which a failure frees.
+static pbw_status keep_stamp(pbw_backing* backing, pbw_stamp* stamp, pbw_error** error) {
+  stamped_copy* holder = malloc(sizeof *holder);
+  if (!holder) {
+    free(backing->context);
+    return pbw_fail_memory(error);
+  }
+  *holder = (stamped_copy){backing->context, backing->stamp = pbw_stamp_retain(stamp)};
+  backing->release = release_stamped;
+  backing->context = holder;
+  return PBW_OK;
+}
+
 static pbw_status copy(const pbw_backing* source, pbw_reader* reader, const pbw_view* view,
                        pbw_message** message) {
   pbw_budget budget;
@@ -297,6 +322,7 @@ static pbw_status copy(const pbw_backing* source, pbw_reader* reader, const pbw_
       .release = free,
       .context = bytes,
   };
+  if (source && source->stamp) PBW_TRY(keep_stamp(&backing, source->stamp, reader->error));
   return pbw_message_adopt(&backing, &reader->limits, message, reader->error);
 }
 

@@ -2,6 +2,7 @@
 #ifndef ENGINE_MESSAGE_DOCUMENT_H
 #define ENGINE_MESSAGE_DOCUMENT_H
 
+#include "engine/base/stamp.h"
 #include "engine/view/view.h"
 #include "pbwalk/format.h"
 #include "pbwalk/message.h"
@@ -10,6 +11,7 @@
 typedef struct pbw_backing {
   pbw_origin origin;  // Its name must live until `release` is called.
   const char* path;   // The file on disk, for finding external data; or NULL. Lives as long.
+  pbw_stamp* stamp;   // Of that file, if it is a regular one. Likewise.
   void (*release)(void* context);  // Called once, on any thread, also if the message is not made.
   void* context;
   bool holds_schema;  // Until `release`; so threads need not contend for its count at each record.

@@ -17,8 +17,16 @@ _Static_assert(PBW_MAX_PATH >= PATH_MAX, "realpath needs this much room");
 static int describe(int result, const struct stat* found, pbw_file_info* info) {
   *info = (pbw_file_info){0};
   if (result != 0) return errno;
-  *info = (pbw_file_info){S_ISREG(found->st_mode), S_ISDIR(found->st_mode),
-                          (uint64_t)found->st_size, found->st_dev, found->st_ino};
+  *info = (pbw_file_info){
+      .is_regular = S_ISREG(found->st_mode),
+      .is_folder = S_ISDIR(found->st_mode),
+      .size = (uint64_t)found->st_size,
+      .device = found->st_dev,
+      .inode = found->st_ino,
+      .modified = (uint64_t)found->st_mtim.tv_sec * 1000000000 + (uint64_t)found->st_mtim.tv_nsec,
+      .permissions = found->st_mode & 0777,
+      .link_count = (uint32_t)found->st_nlink,
+  };
   return 0;
 }
 
@@ -38,6 +46,8 @@ bool pbw_is_folder(const char* path) {
   pbw_file_info info;
   return pbw_path_info(path, &info) == 0 && info.is_folder;
 }
+
+int pbw_working_folder(char path[PBW_MAX_PATH]) { return getcwd(path, PBW_MAX_PATH) ? 0 : errno; }
 
 int pbw_real_path(const char* path, char real[PBW_MAX_PATH]) {
   return realpath(path, real) ? 0 : errno;
@@ -102,6 +112,8 @@ int pbw_open_without_links(const char* folder, char* relative, int* fd) {
 void pbw_fd_close(int fd) {
   if (fd >= 0) close(fd);
 }
+
+bool pbw_fd_is_terminal(int fd) { return isatty(fd); }
 
 int64_t pbw_fd_position(int fd) { return lseek(fd, 0, SEEK_CUR); }
 

@@ -17,6 +17,9 @@ typedef struct pbw_file_info {
   uint64_t size;
   uint64_t device;  // With `inode`, it identifies the file under any name.
   uint64_t inode;
+  uint64_t modified;  // In nanoseconds.
+  uint32_t permissions;
+  uint32_t link_count;
 } pbw_file_info;
 
 // On failure `info` is zeroed.
@@ -29,6 +32,13 @@ static inline bool pbw_is_same_file(const pbw_file_info* a, const pbw_file_info*
   return a->inode && a->inode == b->inode && a->device == b->device;
 }
 
+// Changes when the file is written or replaced.
+static inline uint64_t pbw_file_version(const pbw_file_info* info) {
+  const uint64_t kOdd = 0x9E3779B97F4A7C15;
+  return ((info->device * kOdd + info->inode) * kOdd + info->size) * kOdd + info->modified;
+}
+
+int pbw_working_folder(char path[PBW_MAX_PATH]);
 // Absolute, and without links, "." or "..".
 int pbw_real_path(const char* path, char real[PBW_MAX_PATH]);
 // By the shell's rules, except that "*" and "?" also match a slash.
@@ -50,6 +60,7 @@ int pbw_open_at_once(const char* path, int* fd);
 int pbw_open_without_links(const char* folder, char* relative, int* fd);
 // Ignores -1.
 void pbw_fd_close(int fd);
+bool pbw_fd_is_terminal(int fd);
 // -1 if it has none, as for a pipe.
 int64_t pbw_fd_position(int fd);
 

@@ -30,7 +30,8 @@ pbw_load_options pbw_load_options_of(const pbw_stream_options* options) {
                             .hint_count = options->hint_count,
                             .no_hints = options->no_hints,
                             .warnings = options->warnings,
-                            .poll = options->poll};
+                            .poll = options->poll,
+                            .output = options->output};
 }
 
 // Threads that race each load the schema, and the first to finish wins. A lock would stay held in

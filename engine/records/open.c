@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "engine/base/folder.h"
+#include "engine/base/output.h"
 #include "engine/base/utf8.h"
 #include "engine/records/stream.h"
 
@@ -79,11 +80,25 @@ static void use_source(pbw_stream* stream, const pbw_source* source) {
                           stream->traits.names, stream->traits.limits.max_memory);
 }
 
+static pbw_status keep_stamp(opening* self, const pbw_file_info* info) {
+  pbw_stream_traits* traits = &self->stream->traits;
+  char descriptor[32];
+  snprintf(descriptor, sizeof descriptor, "/dev/fd/%d", self->stream->fd);
+  pbw_chunk* holder = traits->names->parent = pbw_chunk_new(NULL, 0);
+  if (!holder || !(traits->stamp = pbw_stamp_new(traits->path ? traits->path : descriptor, info)))
+    return pbw_fail_memory(self->error);
+  holder->release = pbw_stamp_release;
+  holder->context = traits->stamp;
+  pbw_output* output = self->options.output;
+  return output ? pbw_output_admit(output, traits->stamp, self->error) : PBW_OK;
+}
+
 static pbw_status use_fd(opening* self) {
   pbw_stream* stream = self->stream;
   pbw_file_info info;
   int failure = pbw_fd_info(stream->fd, &info);
   if (failure) return pbw_fail_errno(self->error, failure, "read", NULL);
+  if (info.is_regular) PBW_TRY(keep_stamp(self, &info));
   int64_t position = info.is_regular ? pbw_fd_position(stream->fd) : -1;
   if (position >= 0 && (uint64_t)position < info.size)
     stream->size = info.size - (uint64_t)position;
@@ -218,8 +233,20 @@ static pbw_status examine(opening* self) {
   return status;
 }
 
+static pbw_status check_hints(const opening* self) {
+  const pbw_stream_options* options = &self->options;
+  if (!options->hint_count || (!options->schema && !options->type)) return PBW_OK;
+  pbw_error* warning = NULL;
+  pbw_status status = pbw_fail(options->strict_hints ? self->error : &warning, PBW_ERROR_ARGUMENT,
+                               "a loaded schema or type takes no more hints; load it with them");
+  return options->strict_hints ? status : pbw_stream_warn(self->stream, warning, self->error);
+}
+
 static pbw_status finish(opening* self, pbw_status status, pbw_stream** stream) {
+  if (status == PBW_OK) status = check_hints(self);
   if (status == PBW_OK) status = examine(self);
+  if (status == PBW_OK)
+    status = pbw_stream_protect(self->stream, self->options.output, self->error);
   if (status == PBW_OK && self->stream->owns_fd && !self->stream->source.read) {
     pbw_fd_close(self->stream->fd);
     self->stream->owns_fd = false;

@@ -247,8 +247,10 @@ pbw_status pbw_stream_next(pbw_stream* stream, pbw_message** message, pbw_error*
   if (PBW_UNLIKELY(!stream->traits.type)) {
     return pbw_fail(error, PBW_ERROR_ARGUMENT, "a stream opened with no type gives only bytes");
   }
-  pbw_backing backing = {
-      .path = stream->traits.path, .release = pbw_chunk_release, .holds_schema = true};
+  pbw_backing backing = {.path = stream->traits.path,
+                         .stamp = stream->traits.path ? stream->traits.stamp : NULL,
+                         .release = pbw_chunk_release,
+                         .holds_schema = true};
   pbw_chunk* chunk;
   PBW_TRY(read_sound(stream, &backing.origin, &chunk, error));
   backing.context = chunk;

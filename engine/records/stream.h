@@ -3,6 +3,7 @@
 #define ENGINE_RECORDS_STREAM_H
 
 #include "engine/base/file.h"
+#include "engine/base/stamp.h"
 #include "engine/envelope/codec.h"
 #include "engine/envelope/framer.h"
 #include "engine/format/formats.h"
@@ -17,6 +18,7 @@ typedef struct pbw_stream_traits {
   const char* name;      // Or NULL.
   const char* path;      // Or NULL.
   pbw_bytes folder;      // The start of `path`, if it was a folder that was opened. Else empty.
+  pbw_stamp* stamp;      // Of a regular file, or NULL. `names` holds it.
   const pbw_type* type;  // Or NULL.
   pbw_format format;
   pbw_compression compression;
@@ -80,6 +82,10 @@ static inline bool pbw_is_fault_of_record(pbw_status status) {
 // Sets traits.type, as the options, a text file's header or the content says.
 PBW_MUST_USE pbw_status pbw_stream_find_type(pbw_stream* stream, const pbw_stream_options* options,
                                              const pbw_file_name* name, pbw_error** error);
+
+// Fails if the output would destroy a file that belongs to the stream's, such as external data.
+PBW_MUST_USE pbw_status pbw_stream_protect(pbw_stream* stream, pbw_output* output,
+                                           pbw_error** error);
 
 // For a schema that opening loads.
 pbw_load_options pbw_load_options_of(const pbw_stream_options* options);

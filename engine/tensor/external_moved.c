@@ -8,6 +8,13 @@ static bool has_external_layout(const pbw_type* type) {
   return layout && layout->external;
 }
 
+bool pbw_schema_has_external_data(const pbw_schema* schema) {
+  for (size_t i = 0; i < schema->type_count; i++) {
+    if (has_external_layout(pbw_schema_type(schema, i))) return true;
+  }
+  return false;
+}
+
 // A tensor that names no usable file has none that could be left behind.
 static pbw_status describe_quietly(pbw_reader* reader, const pbw_view* tensor,
                                    pbw_external* external) {

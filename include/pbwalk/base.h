@@ -86,6 +86,9 @@ typedef struct pbw_limits {
   uint64_t max_steps;       /* Steps of a query on one input. Default 10^10. */
 } pbw_limits;
 
+/* The stack that a thread needs to reach `max_depth`. `limits` may be NULL. */
+PBW_API size_t pbw_stack_size(const pbw_limits* limits);
+
 /* ---- Input and output ---- */
 
 /* Bytes that someone else owns. */
@@ -171,6 +174,10 @@ typedef struct pbw_buffer {
 
 /* A sink's write function that appends to the pbw_buffer given as its context. */
 PBW_API int pbw_buffer_write(void* buffer, const char* data, size_t size);
+/* Appends a file, which may be a pipe. PBW_ERROR_LIMIT past `max_memory`; `limits` may be NULL. */
+PBW_API pbw_status pbw_buffer_read_file(pbw_buffer* buffer, const char* path,
+                                        const pbw_limits* limits, pbw_error** error);
+
 /* Frees the memory and zeroes the buffer. */
 PBW_API void pbw_buffer_free(pbw_buffer* buffer);
 
@@ -200,15 +207,37 @@ PBW_API size_t pbw_nearest_name(const char* word, size_t size, const char* const
 /* A file that appears whole or not at all. One thread at a time. */
 typedef struct pbw_output pbw_output;
 
-/* Starts a file that will replace `path` (or what it links to) and keep its permissions. A device
- * or a pipe is written directly. */
+/* Starts a file that will replace `path` (or what it links to) and keep its owner, permissions, ACL
+ * and extended attributes. A device or a pipe is written directly, and so is the descriptor that a
+ * name such as /dev/stdout stands for. */
 PBW_API pbw_status pbw_output_open(const char* path, pbw_output** output, pbw_error** error);
-/* Call it before taking the sink. A write that the poll stops fails with the errno value ECANCELED.
- * The poll's context must live as long as the output. */
-PBW_API void pbw_output_set_poll(pbw_output* output, const pbw_poll* poll);
+
+/* Their contexts must live as long as the output. */
+typedef struct pbw_output_options {
+  size_t struct_size;
+  pbw_warnings warnings; /* Told of what the file could not keep, such as a second hard link. */
+  pbw_poll poll;         /* For a pipe. A write that it stops gives the errno value ECANCELED. */
+  /* Another output of the same work, which must outlive this one. The two may not be one file, and
+   * whatever is kept safe from that one is kept safe from this one too. */
+  pbw_output* beside;
+} pbw_output_options;
+
+/* As pbw_output_open. */
+PBW_API pbw_status pbw_output_open_with(const char* path, const pbw_output_options* options,
+                                        pbw_output** output, pbw_error** error);
+
+/* Whether it is written to one. */
+PBW_API bool pbw_output_is_terminal(const pbw_output* output);
+
+/* PBW_ERROR_ARGUMENT if writing the output, which may be NULL, would destroy the file at `path`.
+ * Calls that are given the output ask this of all that they read. Any thread. */
+PBW_API pbw_status pbw_output_protect(const pbw_output* output, const char* path,
+                                      pbw_error** error);
 /* The sink that writes to it, valid until it is committed or discarded. */
 PBW_API const pbw_sink* pbw_output_sink(pbw_output* output);
-/* Puts the file in place. Frees `output`, also on failure. */
+/* Puts the file in place. Frees `output`, also on failure. Of the calls that were given the output,
+ * PBW_ERROR_STALE means that the input that it would replace has changed since it was read, and
+ * PBW_ERROR_IO may mean that an input was cut short meanwhile. */
 PBW_API pbw_status pbw_output_commit(pbw_output* output, pbw_error** error);
 /* Frees `output` and leaves `path` as it was. */
 PBW_API void pbw_output_discard(pbw_output* output);

@@ -33,9 +33,10 @@ typedef struct pbw_load_options {
    * serve any schema that has their types. */
   const char* const* hints;
   size_t hint_count;
-  bool no_hints;         /* Leave out the built-in hints. */
-  pbw_warnings warnings; /* Told of hints and extensions that are left out. */
-  pbw_poll poll;         /* For a file that is a pipe. Stopping it gives PBW_ERROR_CANCELLED. */
+  bool no_hints;            /* Leave out the built-in hints. */
+  pbw_warnings warnings;    /* Told of hints and extensions that are left out. */
+  pbw_poll poll;            /* For a file that is a pipe. Stopping it gives PBW_ERROR_CANCELLED. */
+  const pbw_output* output; /* As with pbw_output_protect, for each file that is read. */
 } pbw_load_options;
 
 /* Loads one schema from .proto files and descriptor sets, with all that they import. Each path is

@@ -92,7 +92,7 @@ PBW_API void pbw_results_set_stream(pbw_results* results, pbw_stream* stream);
 PBW_API void pbw_results_set_poll(pbw_results* results, bool (*should_stop)(void* context),
                                   void* context);
 
-/* Told, once for each cursor, of a null that is compared in place of a declared default, and of a
+/* Told, once from now on, of a null that is compared in place of a declared default, and of a
  * condition that is true although it is a message that holds false. NULL means no warnings. */
 PBW_API void pbw_results_set_warnings(pbw_results* results, const pbw_warnings* warnings);
 
@@ -162,6 +162,11 @@ PBW_API pbw_status pbw_results_edit(pbw_results* results, const pbw_message* mes
                                     const pbw_sink* sink, pbw_edit_report* report,
                                     pbw_error** error);
 /* The same, into a new message that is yours to release; NULL if the message was dropped. */
+PBW_API pbw_status pbw_results_edit_message(pbw_results* results, const pbw_message* message,
+                                            pbw_message** edited, pbw_edit_report* report,
+                                            pbw_error** error);
+
+/* The same, with a cursor of its own, which has no warnings or poll. */
 PBW_API pbw_status pbw_message_edit(const pbw_message* message, const pbw_query* query,
                                     pbw_message** edited, pbw_edit_report* report,
                                     pbw_error** error);

@@ -66,6 +66,9 @@ typedef struct pbw_stream_options {
   /* For a path or a descriptor. A call that it stops fails with PBW_ERROR_CANCELLED; after a read,
    * the next one goes on with the same record. */
   pbw_poll poll;
+  /* As with pbw_output_protect, for the file and those that belong to it, such as external data. */
+  pbw_output* output;
+  bool strict_hints; /* `hints` beside a loaded `schema` or `type` is an error, not a warning. */
 } pbw_stream_options;
 
 /* Opens a file, or a folder that stands for one. Only the start of the content is looked at, so a

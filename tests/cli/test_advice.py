@@ -34,6 +34,8 @@ FILES = {
     "old.proto": 'syntax = "proto2"; message Old { optional int32 size = 2 [default = 5]; }',
     "oak.bin": OAK,
     "odd.bin": b"\xf8\7\1",
+    "any.bin": b'"\x0c\n\6x/Note\x12\2\x08\2',
+    "strict.proto": 'syntax = "proto2"; message Strict { required int32 size = 2; }',
     "cut.bin": OAK + b"\x1a\5",
     "deep.bin": b"\x1a\4\x1a\2\x1a\0",
     "delimited.bin": (b"\5" + OAK) * 2,
@@ -56,6 +58,8 @@ FILES = {
     "comment.txtpb": 'name: "oak"  # A tree.\n',
     "header.txtpb": "# proto-file: lot.proto\n# proto-message: Lot\nsize: 2\n",
     "zeros.txtpb": "dtype: DT_INT32 tensor_shape { dim { size: 3 } }",
+    "c.json": "{}",
+    "d.json": "{}",
     "a.jsonl": "".join(f'{{"name": "a{i}"}}\n' for i in range(150)),
     "b.jsonl": "".join(f'{{"name": "b{i}"}}\n' for i in range(150)),
 }
@@ -121,6 +125,17 @@ CASES = [
     ),
     Case("describe -s order.pb Lot", ", or add the import's root with {}", "size", "lib"),
     Case("compat v1/order.proto v2/order.proto", ", or share it on purpose with {}", "Added"),
+    Case("convert ITEM oak.bin", "; name it with {}", 'name: "oak"', "text"),
+    Case("convert ITEM oak.bin --to text --indent 1", " needs {}", ' "name": "oak"'),
+    Case("convert ITEM oak.bin --to json --omit-unknown", " needs {}", 'name: "oak"'),
+    Case("convert ITEM lines.json --to text --to-framing single", "; {} takes the first", "oak"),
+    Case("convert ITEM oak.bin oak.bin --to binary", "; use {}", "\5\n\3oak\5\n\3oak"),
+    Case(
+        "convert ITEM any.bin --to json", "; add the type's file with {}", '"page":2', "note.proto"
+    ),
+    Case("query ITEM . oak.bin oak.bin --to binary", ", or give {}", "\5\n\3oak\5\n\3oak"),
+    Case("query ITEM . oak.bin --to-framing grpc", "; ask for those with {}", "\0\5\n\3oak"),
+    Case("query ITEM .,1 oak.bin -o mixed.pb", "; {} prints them all", ""),
     Case("check ITEM deep.bin --max-depth 2", RAISES, "ok", "9"),
     Case("check ITEM deep.json --max-depth 2", RAISES, "ok", "9"),
     Case("check ITEM deep.txtpb --max-depth 2", RAISES, "ok", "9"),
@@ -140,7 +155,31 @@ CASES = [
 ]
 # These tell what an option did.
 # The command always gives a query its environment and a log.
-NO_ADVICE = {" {} skipped", "; {} gives them one", "; {} gives it a place"}
+NO_ADVICE = {" {} skipped", ", and {}", ", so {} has no effect", ", stopped at {}"}
+NO_ADVICE |= {"; {} gives them one", "; {} gives it a place"}
+# These lead to another command line: the first, the clause, the second, and what that prints.
+REPLACEMENTS = [
+    (
+        "convert -s strict.proto odd.bin -t Strict --to text",
+        "; {} names it",
+        "check -s strict.proto odd.bin -t Strict",
+        "size",
+    ),
+    ("edit ITEM . oak.bin -o x.json", "; {} changes it", "convert ITEM oak.bin -o x.json", ""),
+    ("query . TREES -o x.jsonl", "; {} writes that", "convert TREES -o x.jsonl", ""),
+    (
+        "edit ITEM .kind=7 a.jsonl --limit 1 -i",
+        "; write to another with {} instead",
+        "edit ITEM .kind=7 a.jsonl --limit 1 --output -",
+        '"kind":7',
+    ),
+    (
+        "edit ITEM .kind=7 c.json d.json -o x.json",
+        "; edit several with {} instead",
+        "edit ITEM .kind=7 c.json d.json --in-place",
+        "",
+    ),
+]
 
 
 @pytest.fixture(scope="module")
@@ -155,12 +194,13 @@ def folder(tmp_path_factory):
 
 
 def words_of(command):
+    command = command.replace("TREES", shlex.quote(str(SAMPLES / "trees.tfrecord")))
     return shlex.split(command.replace("ITEM", "-s item.proto -t Item"))
 
 
 def advised(clause, result):
     """The option, and its value if it has one, that the output gives in such a clause."""
-    option = r'(-I|--[a-z-]+)( "[^"]*"| (?:lines|grpc|delimited))?'
+    option = r'(-I|--[a-z-]+)( "[^"]*"| (?:lines|grpc|delimited|json|text|binary|1))?'
     found = re.search(
         re.escape(clause).replace(r"\{\}", option), (result.stdout + result.stderr).decode()
     )
@@ -181,10 +221,20 @@ def test_advice_works_when_it_is_followed(folder, case):
     assert case.result in second.stdout.decode() and not advised(case.clause, second)
 
 
+@pytest.mark.parametrize(("first", "clause", "second", "result"), REPLACEMENTS)
+def test_advice_to_do_otherwise_works(folder, first, clause, second, result):
+    said = run(*words_of(first), cwd=folder).stderr.decode()
+    found = re.search(re.escape(clause).replace(r"\{\}", r'(?:"pbwalk )?([a-z-]+)"?'), said)
+    assert found and found[1] in words_of(second), said
+    followed = run(*words_of(second), cwd=folder)
+    assert followed.stderr == b"" and result in followed.stdout.decode()
+
+
 def test_every_clause_in_the_command_has_a_case():
     program = Path(os.environ["PBWALK"]).read_bytes()
     clauses = re.findall(rb"(?<=\0)(?! \{\}\0)[;, ][a-z ',]*\{\}[a-zA-Z ?]*(?=\0)", program)
-    assert set(map(bytes.decode, clauses)) - NO_ADVICE == {case.clause for case in CASES}
+    tried = {case.clause for case in CASES} | {clause for _, clause, _, _ in REPLACEMENTS}
+    assert set(map(bytes.decode, clauses)) - NO_ADVICE == tried
 
 
 @pytest.mark.parametrize(

@@ -271,5 +271,28 @@ function cases.messages_follow_the_table_library_as_tables_do()
   same(rearrange(ours), rearrange(model))
 end
 
+function cases.records_are_read_on_threads_in_order()
+  local Version = pbwalk.loads("{}", { type = "VersionDef" })
+  local count = 0
+  pbwalk.write_records(scratch("many.jsonl"), function()
+    count = count + 1
+    Version.producer = count
+    return count <= 50000 and Version or nil
+  end)
+  count = 0
+  for each in pbwalk.records(scratch("many.jsonl"), { type = "VersionDef", jobs = 3 }) do
+    count = count + 1
+    same(each.producer, count)
+  end
+  same(count, 50000)
+end
+
+function cases.a_query_takes_the_options_of_the_command()
+  local m = All:new({})
+  same(m:query(".small", nil, { unset_as_default = true })(), 0)
+  same(m:query("$ENV.A", nil, { environment = { A = "b" } })(), "b")
+  fails("environment", function() m:query("$ENV") end)
+end
+
 cases[arg[1]]()
 print("passed")

@@ -259,3 +259,79 @@ def test_the_manual_prints_what_it_says(tmp_path, monkeypatch):
 def test_annotations_list_the_librarys_names(alias):
     names = pbwalk._core.names[alias.lower()]
     assert ["auto", *typing.get_args(getattr(pbwalk._files, alias))] == names
+
+
+@pytest.fixture
+def many_trees(tmp_path):
+    (tmp_path / "many.tfrecord").write_bytes(TREES.read_bytes() * 200)
+    return tmp_path / "many.tfrecord"
+
+
+def test_jobs_give_the_records_and_results_of_one_thread(many_trees):
+    assert list(pbwalk.records(many_trees, jobs=3)) == list(pbwalk.records(many_trees))
+    for expression in f"{{label: {LABEL}, all: [.]}}", "[., inputs] | length":
+        one, many = (pbwalk.records(many_trees, jobs=n).query(expression) for n in (1, 3))
+        assert list(many) == list(one)
+
+
+def test_with_jobs_a_loop_goes_on_past_a_bad_record(many_trees):
+    data = many_trees.read_bytes()
+    many_trees.write_bytes(data[:700_000] + b"!" + data[700_001:])
+
+    def outcomes(jobs):
+        records = pbwalk.records(many_trees, jobs=jobs)
+        while True:
+            try:
+                yield next(records)
+            except pbwalk.Error as error:
+                yield str(error)
+            except StopIteration:
+                return
+
+    expected = list(outcomes(1))
+    assert list(outcomes(3)) == expected and any(isinstance(each, str) for each in expected[:-1])
+
+
+def test_with_jobs_a_query_without_end_can_be_left(many_trees):
+    with pbwalk.records(many_trees, jobs=3) as records:
+        results = records.query("repeat(.)")
+        assert next(results) == next(pbwalk.records(TREES))
+        with pytest.raises(ValueError, match="one loop or one query"):
+            next(records)
+    with pytest.raises(ValueError, match="closed"):
+        list(results)
+    with pytest.raises(pbwalk.Error, match="at least 1"):
+        pbwalk.records(many_trees, jobs=0)
+
+
+def test_a_file_that_changed_since_it_was_loaded_is_not_replaced(tmp_path, monkeypatch):
+    path = shutil.copyfile(MODEL, tmp_path / "model.onnx")
+    monkeypatch.chdir(tmp_path)
+    mine, theirs = pbwalk.load("model.onnx"), pbwalk.load(path)
+    monkeypatch.chdir("/")
+    for name in "a", "b":
+        theirs.edited(".producer_name = $name", name=name).save(path)
+    with pytest.raises(pbwalk.Error, match="has changed since it was read"):
+        mine.copy().save(path)
+    assert onnx.load(path).producer_name == "b"
+    mine.save(tmp_path / "other.onnx")
+
+
+def test_a_query_takes_the_options_of_the_command(tmp_path, capfd):
+    (tmp_path / "old.proto").write_text(
+        'syntax = "proto2"; import "google/protobuf/duration.proto"; message Old {'
+        "optional int32 size = 1 [default = 5]; optional google.protobuf.Duration wait = 2; }"
+    )
+    old = pbwalk.loads(b'{"wait": "3s"}', schema=tmp_path / "old.proto", type="Old")
+    with pytest.warns(UserWarning, match=r"Query\(\.\.\., unset_as_default=True\)"):
+        assert list(old.query(".size == 5")) == [False]
+    with pytest.warns(UserWarning, match="unset_as_default"):
+        assert old.edited("select(.size == 5)") is None
+    assert list(pbwalk.Query(".size == 5", unset_as_default=True).run(old)) == [True]
+    assert list(pbwalk.Query(".", unwrap=True).run(old)) == [{"wait": "3s"}]
+    assert list(pbwalk.Query("$ENV | debug", environment={"A": "b"}, log=True).run(old)) == [
+        {"A": "b"}
+    ]
+    assert capfd.readouterr().err == '["DEBUG:",{"A":"b"}]\n'
+    with pytest.raises(pbwalk.Error, match="environment"):
+        pbwalk.Query("$ENV")

@@ -38,9 +38,7 @@ def test_every_builtin_of_jq_is_there_but_those_of_modules():
     for builtin in theirs("builtins[]", "-n")[0]:
         name, arity = builtin.split("/")
         call = f"{name}({';'.join('.' * int(arity))})".removesuffix("()")
-        report = run(
-            "query", "-n", f"def unused: {call}; 1", SAMPLES / "trees.tfrecord"
-        ).stderr.decode()
+        report = run("query", f"def unused: {call}; 1", SAMPLES / "trees.tfrecord").stderr.decode()
         assert not report or f'"{name}" is not supported: there are no modules' in report, report
 
 

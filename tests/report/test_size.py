@@ -147,7 +147,7 @@ def test_an_element_without_a_key_goes_by_that_of_its_head():
 
 def test_damage_and_overwriting_the_input_are_refused(tmp_path):
     model = shutil.copyfile(SAMPLES / "control_flow.onnx", tmp_path / "m.onnx")
-    assert "overwrite" in failure("size", model, "--svg", model)
+    assert "is an input" in failure("size", model, "--svg", model)
     model.write_bytes(model.read_bytes()[:500])
     assert "cut short" in failure("size", model, "--svg", tmp_path / "p.svg")
     assert not (tmp_path / "p.svg").exists()

@@ -416,9 +416,10 @@ void WriteFile(const Yard& yard, Run& run) {
   HeldMessage message;
   Parse(yard, run, PBW_PARSE_LAZY, &message);
   Held<pbw_output, pbw_output_discard> output;
-  CALL(pbw_output_open, path.c_str(), &output);
   const pbw_poll poll = {[](void*) { return true; }, nullptr};  // A file never waits.
-  pbw_output_set_poll(output, &poll);
+  auto opening = Options<pbw_output_options>();
+  opening.poll = poll;
+  CALL(pbw_output_open_with, path.c_str(), &opening, &output);
   CALL(pbw_message_write_text, message, nullptr, pbw_output_sink(output));
   CALL(pbw_output_commit, output.Take());
   auto options = Options<pbw_stream_options>();
@@ -426,6 +427,99 @@ void WriteFile(const Yard& yard, Run& run) {
   options.poll = poll;
   CALL(pbw_message_open, path.c_str(), &options, &message);
   CALL(pbw_message_serialize, message, nullptr, &run.sink);
+}
+
+void SaveFile(const Yard& yard, Run& run) {
+  const std::string path = testing::TempDir() + "/saved" + std::to_string(gettid()) + ".pb.gz";
+  HeldMessage message;
+  Parse(yard, run, PBW_PARSE_LAZY, &message);
+  auto options = Options<pbw_stream_options>();
+  options.type = yard.crate;
+  for (int round = 0; round < 2; round++) {
+    Held<pbw_file_writer, pbw_file_writer_discard> writer;
+    CALL(pbw_file_writer_open, path.c_str(), nullptr, &writer);
+    CALL(pbw_file_writer_write, writer, message);
+    CALL(pbw_file_writer_commit, writer.Take());
+    HeldMessage loaded;
+    CALL(pbw_message_open, path.c_str(), &options, &loaded);
+    CALL(pbw_message_clone, loaded, &message);
+  }
+  CALL(pbw_message_serialize, message, nullptr, &run.sink);
+}
+
+// ---- Jobs over files ----
+
+struct Inputs {
+  Inputs(const Yard& yard, const Run& run, size_t count) {
+    reading.catalog = yard.catalog;
+    options.paths = paths;
+    options.path_count = count;
+    options.reading = &reading;
+    options.sink = run.sink;
+    options.has_limit = true;
+    options.limit = 2;
+  }
+
+  const char* paths[2] = {SAMPLE("trees.tfrecord"), SAMPLE("trees.tfrecord")};
+  pbw_stream_options reading = Options<pbw_stream_options>();
+  pbw_run_options options = Options<pbw_run_options>();
+};
+
+pbw_bytes Bytes(const char* text) { return {text, std::strlen(text)}; }
+
+void RunQueries(const Yard& yard, Run& run) {
+  const Inputs inputs(yard, run, 2);
+  auto job = Options<pbw_query_job>();
+  for (const char* text :
+       {".features.feature | keys", "[., inputs] | length",
+        "(0 | todate), ([[1, [2]] | tostream] | fromstream(.[]))",
+        R"(("ab" | @hex | fromhex | @base64), (1 as [$a] ?// $a | $a), unwrap)"}) {
+    job.text = Bytes(text);
+    CALL(pbw_run_query, &inputs.options, &job, nullptr);
+  }
+}
+
+void RunWriters(const Yard& yard, Run& run) {
+  const Inputs inputs(yard, run, 1);
+  auto convert = Options<pbw_convert_job>();
+  convert.framing = PBW_FRAMING_GRPC;
+  convert.compression = PBW_COMPRESSION_GZIP;
+  CALL(pbw_run_convert, &inputs.options, &convert, nullptr);
+  auto edit = Options<pbw_edit_job>();
+  edit.text = Bytes("del(.features.feature.label)");
+  CALL(pbw_run_edit, &inputs.options, &edit, nullptr);
+}
+
+void RunReports(const Yard& yard, Run& run) {
+  const Inputs one(yard, run, 1), two(yard, run, 2);
+  CALL(pbw_run_check, &two.options, nullptr, nullptr);
+  CALL(pbw_run_diff, &two.options, nullptr, false, nullptr);
+  CALL(pbw_run_raw, &one.options, nullptr);
+  CALL(pbw_run_summary, &one.options, nullptr, nullptr);
+  auto show = Options<pbw_show_options>();
+  show.salvage = true;
+  CALL(pbw_run_show, &one.options, &show, nullptr);
+  Held<pbw_sizes, pbw_sizes_free> sizes;
+  CALL(pbw_run_size, &one.options, nullptr, &sizes);
+  CALL(pbw_sizes_write, sizes, nullptr, &run.sink);
+}
+
+void ReadBatches(const Yard& yard, Run& run) {
+  const Inputs inputs(yard, run, 2);
+  HeldQuery query;
+  Compile(run, nullptr, "{a: [.features, (.features.feature | keys)]}", &query);
+  for (const pbw_query* each : {static_cast<pbw_query*>(query), static_cast<pbw_query*>(nullptr)}) {
+    Held<pbw_batches, pbw_batches_free> batches;
+    CALL(pbw_batches_open, &inputs.options, each, nullptr, &batches);
+    std::string kinds;
+    for (size_t count; CALL(pbw_batches_next, batches, &count);) {
+      for (const pbw_value* value; (value = pbw_batches_read(batches)) != nullptr;) {
+        kinds += std::to_string(value->kind);
+        pbw_message_release(value->message);
+      }
+    }
+    run.Note(kinds.c_str());
+  }
 }
 
 // ---- Inspecting ----
@@ -591,6 +685,11 @@ const std::vector<Job>& Jobs() {
       {"ReadSources", ReadSources},
       {"EditStreams", EditStreams},
       {"WriteFile", WriteFile},
+      {"SaveFile", SaveFile},
+      {"RunQueries", RunQueries},
+      {"RunWriters", RunWriters},
+      {"RunReports", RunReports},
+      {"ReadBatches", ReadBatches},
       {"Summarise", Summarise},
       {"ReadTensors", ReadTensors},
       {"Diff", Diff},

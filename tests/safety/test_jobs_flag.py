@@ -1,6 +1,7 @@
 """Commands give with -j what they give on one thread. Under --config=tsan, races fail them."""
 
 import gzip
+import json
 
 import pytest
 
@@ -24,6 +25,7 @@ def files(tmp_path_factory):
         ["query", "--skip-corrupt", '[(keys | length), (type_name | sub("^.*[.]"; ""))]'],
         ["convert", "--to", "json", "--to-framing", "lines"],
         ["show", "--limit", 2000],
+        ["summary"],
     ],
     ids=lambda command: command[0],
 )
@@ -31,3 +33,55 @@ def test_threads_change_nothing(command, files):
     one, many = (run(*command, "-j", jobs, *files) for jobs in (1, 4))
     assert len(one.stdout) > 500
     assert (many.returncode, many.stderr, many.stdout) == (one.returncode, one.stderr, one.stdout)
+
+
+@pytest.mark.parametrize("name", ["plain.tfrecord", "packed.tfrecord.gz", "damaged.tfrecord"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["edit", "select(byte_size % 5 > 0) | del(.features.feature.label)", "-o-"],
+        ["edit", "--skip-corrupt", ".", "-o-"],
+        ["size", "--skip-corrupt", "--to", "json", "--top", 300],
+        ["query", ".", "--to", "binary", "--to-framing", "grpc"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_threads_change_nothing_in_one_file(command, name, files):
+    one, many = (run(*command, "-j", jobs, files[0].with_name(name)) for jobs in (1, 4))
+    assert len(one.stdout) > 500
+    assert (many.returncode, many.stderr, many.stdout) == (one.returncode, one.stderr, one.stdout)
+
+
+@pytest.mark.parametrize("keys", [10, 64, 70, 5000])
+def test_sizes_give_rows_to_the_first_keys_whatever_the_threads(keys, tmp_path):
+    path = tmp_path / "keys.jsonl"
+    with path.open("w") as file:
+        for i in range(30_000):
+            inner = {
+                "structValue": {"fields": {f"in{i * 7 % 67}": {"stringValue": "x" * (i % 90)}}}
+            }
+            print(json.dumps({"fields": {f"k{i * keys // 30_000}": inner}}), file=file)
+    (tmp_path / "s.proto").write_text(
+        'syntax = "proto3"; message S { map<string, V> fields = 1; }'
+        "message V { S struct_value = 1; string string_value = 2; }"
+    )
+    command = ["size", "-s", tmp_path / "s.proto", "-tS", "--to", "json", path]
+    one, many = (run(*command, "-j", jobs) for jobs in (1, 4))
+    assert b"k9" in one.stdout and many.stdout == one.stdout
+
+
+def test_a_warning_comes_once_whatever_the_threads(tmp_path):
+    schema = tmp_path / "old.proto"
+    schema.write_text('syntax = "proto2"; message Old { optional int32 size = 2 [default = 5]; }')
+    (tmp_path / "old.jsonl").write_text("{}\n" * 400_000)
+    result = run("query", "-s", schema, "-tOld", ".size == 5", *[tmp_path / "old.jsonl"] * 2, "-j4")
+    assert result.stderr.count(b"warning") == 1 and result.stdout == b"false\n" * 800_000
+
+
+def test_files_are_edited_in_place_on_threads_and_one_named_twice_twice(tmp_path):
+    paths = [tmp_path / f"{i}.json" for i in range(40)]
+    for number, path in enumerate(paths):
+        path.write_text(f'{{"producer": {number}}}')
+    for named in paths, paths[:1] * 3:
+        assert run("edit", "-tVersionDef", ".producer += 1", "-i", *named, "-j4").stderr == b""
+    assert [json.loads(path.read_text())["producer"] for path in paths] == [4, *range(2, 41)]

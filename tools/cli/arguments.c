@@ -7,7 +7,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/internal.h"
 
-enum { kMostOptions = 64 };
+enum { kMostOptions = 64, kLargestArgumentFile = 256 << 20 };
 
 static bool append(cli_list* list, const char* item) {
   // Grows at each power of two.
@@ -29,22 +29,16 @@ static bool keep(cli* self, char* string) {
 }
 
 static bool append_lines(cli* self, cli_list* list, const char* path) {
-  FILE* file = fopen(path, "re");
-  if (!file) return !cli_fail("%s: cannot open: %s", path, strerror(errno));
-  char* line = NULL;
-  size_t capacity = 0;
-  bool appended = true;
-  for (bool first = true; appended && getline(&line, &capacity, file) >= 0; first = false) {
-    const char* start = first && strncmp(line, "\xEF\xBB\xBF", 3) == 0 ? line + 3 : line;
-    size_t size = strcspn(start, "\r\n");
-    if (!size) continue;
-    char* argument = strndup(start, size);
-    appended = keep(self, argument) && append(list, argument);
+  pbw_buffer content = {0};
+  pbw_limits limits = {.struct_size = sizeof limits, .max_memory = kLargestArgumentFile};
+  pbw_error* error = NULL;
+  if (pbw_buffer_read_file(&content, path, &limits, &error) != PBW_OK) return !cli_report(error);
+  if (!keep(self, content.data)) return false;
+  char* rest = content.data + (strncmp(content.data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
+  for (char* line; (line = strsep(&rest, "\r\n")) != NULL;) {
+    if (*line && !append(list, line)) return false;
   }
-  if (appended && !feof(file)) appended = !cli_fail("%s: cannot read: %s", path, strerror(errno));
-  free(line);
-  fclose(file);
-  return appended;
+  return true;
 }
 
 static const cli_option* find_long(const cli* self, const char* name, size_t size) {
@@ -173,6 +167,7 @@ static bool read_shared_options(cli* self) {
   self->skip_corrupt = cli_flag(self, "skip-corrupt");
   self->ignore_unknown = cli_flag(self, "ignore-unknown");
   self->output_path = cli_value(self, "output");
+  if (!self->output_path) self->output_path = cli_value(self, "descriptor_set_out");
   if (self->output_path && strcmp(self->output_path, "-") == 0) self->output_path = NULL;
   self->limit = UINT64_MAX;
   pbw_limits* limits = &self->limits;

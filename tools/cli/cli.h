@@ -75,14 +75,16 @@ struct cli {
   bool to_terminal;       // Results go to one.
   bool colour;            // And it wants colour.
   pbw_warnings warnings;  // Prints to standard error.
+  pbw_output* output;     // Put in place when the command returns, unless it failed or halted.
+  bool has_halted;
 
   // Private.
   cli_list strings;
   cli_exit status;
   pbw_schema* schema;
-  pbw_catalog* catalog;
-  pbw_output* output;
-  struct cli_buffered* buffered;
+  pbw_writer* writer;
+  pbw_display_filter display;
+  pbw_sink display_sink;
 };
 
 // Whether the option was given, and its last value or NULL.
@@ -91,6 +93,7 @@ const char* cli_value(const cli* self, const char* name);
 // Each leaves `value` alone if the option was not given, and reports and returns false if it is
 // bad.
 bool cli_count(const cli* self, const char* name, uint64_t* value);
+bool cli_indent(const cli* self, uint32_t* value);
 // `choices` ends in NULL; `value` becomes the index.
 bool cli_choice(const cli* self, const char* name, const char* const* choices, int* value);
 // The same for an enum of the library's, with a function such as pbw_format_name.
@@ -100,15 +103,6 @@ bool cli_named(const cli* self, const char* name, cli_namer* name_of, unsigned* 
 // Its help, with the library's names for a FORMAT, FRAMING or METHOD in place of "{}".
 enum { CLI_HELP_SIZE = 256 };
 const char* cli_option_help(const cli_option* option, char text[CLI_HELP_SIZE]);
-
-// The stack that a thread needs to reach --max-depth.
-#define CLI_USUAL_STACK_SIZE ((size_t)4 << 20)
-static inline size_t cli_stack_size(const cli* self) {
-  enum { kBytesPerLevel = 8 << 10, kMostLevels = 32 << 10 };
-  uint64_t depth = self->limits.max_depth;
-  size_t needed = (size_t)(depth < kMostLevels ? depth : kMostLevels) * kBytesPerLevel;
-  return needed > CLI_USUAL_STACK_SIZE ? needed : CLI_USUAL_STACK_SIZE;
-}
 
 // ---- Reporting, on standard error. Control characters are escaped. ----
 
@@ -120,26 +114,34 @@ cli_exit cli_report(pbw_error* error);
 cli_exit cli_fail(const char* format, ...) __attribute__((format(printf, 1, 2)));
 // As cli_fail, and points to the command's --help.
 cli_exit cli_misuse(const cli* self, const char* format, ...) __attribute__((format(printf, 2, 3)));
-void cli_warn(const char* format, ...) __attribute__((format(printf, 1, 2)));
+// For an option that has no effect; `when` completes that statement.
+void cli_warn_if_given(const cli* self, const char* name, const char* when);
 
 // ---- Schemas. Borrowed from `self`; NULL after a failure was reported. ----
 
 // The schema of -s, with its hints; else all the built-in ones.
 const pbw_schema* cli_schema(cli* self);
 
-// Reports and returns false if a file that was opened has since been cut short. Reading the last
-// page of such a mapping gives zeros instead of failing, so ask before keeping any result.
-bool cli_inputs_are_whole(void);
+// ---- Jobs ----
 
-// ---- Results ----
+// It must not be moved.
+typedef struct cli_job {
+  pbw_run_options options;
+  pbw_stream_options reading;
+  pbw_run_report report;
+  pbw_error* error;
+} cli_job;
 
-// Standard output or the file of -o, buffered. It is flushed when the command returns, and a file
-// is put in place unless the command failed. NULL after a failure was reported.
+// For the operands from `first_file` on, or standard input if there are none. False after a failure
+// was reported.
+bool cli_job_begin(cli* self, size_t first_file, cli_job* job);
+// Reports and frees the error, if there is one.
+cli_exit cli_job_end(const cli* self, const cli_job* job);
+
+// ---- What a command prints itself ----
+
+// To `output`, buffered unless that is a terminal.
 const pbw_sink* cli_output(cli* self);
-// As cli_output, but refuses a terminal, and is not buffered.
-const pbw_sink* cli_binary_output(cli* self);
-// Shows what is buffered now, as before waiting for more input.
-void cli_flush(cli* self);
 // Formats onto a sink. A failure of cli_output's sink is reported when the command returns.
 void cli_print(const pbw_sink* sink, const char* format, ...) __attribute__((format(printf, 2, 3)));
 

@@ -6,21 +6,11 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool read_file(const char* path, pbw_buffer* content) {
-  FILE* file = fopen(path, "rbe");
-  int failure = file ? 0 : errno;
-  while (!failure && !feof(file)) {
-    char block[4096];
-    size_t size = fread(block, 1, sizeof block, file);
-    failure = ferror(file) ? errno : pbw_buffer_write(content, block, size);
-  }
-  if (file) fclose(file);
-  if (failure) cli_fail("%s: cannot read: %s", path, strerror(failure));
-  return !failure;
-}
+#include "tools/cli/internal.h"
 
-static int write_log(void* self, const char* data, size_t size) {
-  cli_flush(self);
+static int write_log(void* context, const char* data, size_t size) {
+  (void)context;
+  cli_progress_hide();
   return fwrite(data, 1, size, stderr) == size ? 0 : EIO;
 }
 
@@ -57,7 +47,7 @@ bool cli_expression_read(cli* self, cli_expression* expression) {
                                  .limits = &self->limits,
                                  .no_hints = self->no_hints,
                                  .environment = (const char* const*)environ,
-                                 .log = {write_log, self},
+                                 .log = {write_log, NULL},
                                  .unset_as_default = cli_flag(self, "unset-as-default")};
   for (size_t i = 0; i < self->setting_count; i++) {
     const cli_setting* setting = &self->settings[i];
@@ -70,7 +60,11 @@ bool cli_expression_read(cli* self, cli_expression* expression) {
   const char* operand = self->operands.items[0];
   expression->text = (pbw_bytes){operand, strlen(operand)};
   if (!cli_flag(self, "from-file")) return true;
-  if (!read_file(operand, &expression->file)) return false;
+  pbw_error* error = NULL;
+  if (pbw_output_protect(self->output, operand, &error) != PBW_OK ||
+      pbw_buffer_read_file(&expression->file, operand, &self->limits, &error) != PBW_OK) {
+    return !cli_report(error);
+  }
   expression->text = (pbw_bytes){expression->file.data, expression->file.size};
   options->name = operand;
   return true;

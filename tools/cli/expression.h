@@ -23,11 +23,4 @@ typedef struct cli_expression {
 bool cli_expression_read(cli* self, cli_expression* expression);
 void cli_expression_free(cli_expression* expression);
 
-static inline pbw_status cli_expression_compile(const cli_expression* expression,
-                                                const pbw_type* type, pbw_query** query,
-                                                pbw_error** error) {
-  return pbw_query_compile(type, expression->text.data, expression->text.size, &expression->options,
-                           query, error);
-}
-
 #endif

@@ -1,5 +1,6 @@
 // The pbwalk command.
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
@@ -52,9 +53,10 @@ static void* run_on_thread(void* context) {
 }
 
 static cli_exit run_command(cli* self) {
+  enum { kUsualStackSize = 4 << 20 };
+  size_t stack_size = pbw_stack_size(&self->limits);
+  if (stack_size <= kUsualStackSize) return self->command->run(self);
   pthread_attr_t attributes;
-  size_t stack_size = cli_stack_size(self);
-  if (stack_size <= CLI_USUAL_STACK_SIZE) return self->command->run(self);
   pthread_t thread;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, stack_size);
@@ -66,20 +68,18 @@ static cli_exit run_command(cli* self) {
 }
 
 static cli_exit run(const cli_command* command, char** arguments, size_t count) {
-  cli self = {.command = command, .warnings = {cli_report_warning, NULL}};
+  cli self = {.command = command, .warnings = {cli_report_warning, &self}};
   cli_report_for(command);
   cli_exit status = CLI_FAILURE;
   if (cli_parse(&self, arguments, count)) {
     if (cli_flag(&self, "help")) {
       cli_print_help(command);
       status = finish_printing();
-    } else {
-      cli_inspect_output(&self);
+    } else if (cli_open_output(&self)) {
       status = cli_finish_output(&self, run_command(&self));
     }
   }
   pbw_schema_release(self.schema);
-  pbw_catalog_free(self.catalog);
   cli_free_arguments(&self);
   return status;
 }
@@ -100,6 +100,8 @@ int main(int argc, char** argv) {
   signal(SIGBUS, on_bus_error);
   signal(SIGXFSZ, SIG_IGN);  // A size limit becomes a write error, like a full disk.
   signal(SIGPIPE, SIG_DFL);  // A closed pipe ends us quietly, whatever the parent set.
+  // Writing to a closed standard output must fail, and not reach the next file that is opened.
+  if (fcntl(STDOUT_FILENO, F_GETFD) < 0) dup2(open("/dev/null", O_RDONLY), STDOUT_FILENO);
   const char* folder = folder_of_bazel_run();
   if (folder && chdir(folder) != 0) return cli_fail("cannot enter %s: %s", folder, strerror(errno));
 

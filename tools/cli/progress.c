@@ -1,5 +1,4 @@
-#include "tools/cli/progress.h"
-
+// A line on standard error, if that is a terminal, that shows how far long work has come.
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +6,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tools/cli/internal.h"
+
 enum { kFirstDelay = 500, kInterval = 100 };
+
+static uint64_t due;  // In milliseconds.
+static bool is_shown;
 
 static uint64_t milliseconds(void) {
   struct timespec now;
@@ -15,30 +19,29 @@ static uint64_t milliseconds(void) {
   return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
-void cli_progress_start(cli_progress* progress) {
+bool cli_progress_start(void) {
   const char* terminal = getenv("TERM");
-  *progress = (cli_progress){
-      .is_wanted = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0),
-      .due = milliseconds() + kFirstDelay,
-  };
+  due = milliseconds() + kFirstDelay;
+  return isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-void cli_progress_update(cli_progress* progress, const cli_position* position) {
-  if (!progress->is_wanted || milliseconds() < progress->due) return;
-  progress->due = milliseconds() + kInterval;
-  progress->is_shown = true;
+void cli_progress_update(void* context, const pbw_progress* progress) {
+  (void)context;
+  if (milliseconds() < due) return;
+  due = milliseconds() + kInterval;
+  is_shown = true;
   char files[64] = "";
   char share[32] = "";
-  if (position->file_count > 1) {
-    snprintf(files, sizeof files, "file %zu of %zu: ", position->file + 1, position->file_count);
+  if (progress->file_count > 1) {
+    snprintf(files, sizeof files, "file %zu of %zu: ", progress->file + 1, progress->file_count);
   }
-  if (position->size)
-    snprintf(share, sizeof share, ", %" PRIu64 "%%", position->bytes * 100 / position->size);
-  fprintf(stderr, "%s%" PRIu64 " record%s, %" PRIu64 " MB%s\033[K\r", files, position->records,
-          position->records == 1 ? "" : "s", position->bytes / 1000000, share);
+  if (progress->size)
+    snprintf(share, sizeof share, ", %" PRIu64 "%%", progress->bytes * 100 / progress->size);
+  fprintf(stderr, "%s%" PRIu64 " record%s, %" PRIu64 " MB%s\033[K\r", files, progress->records,
+          progress->records == 1 ? "" : "s", progress->bytes / 1000000, share);
 }
 
-void cli_progress_hide(cli_progress* progress) {
-  if (progress->is_shown) fputs("\033[K", stderr);
-  progress->is_shown = false;
+void cli_progress_hide(void) {
+  if (is_shown) fputs("\033[K", stderr);
+  is_shown = false;
 }

@@ -11,7 +11,9 @@ const pbw_schema* cli_schema(cli* self) {
                               .hint_count = self->hint_paths.count,
                               // Even a command that applies no hints needs their root types.
                               .no_hints = cli_flag(self, "no-hints"),
-                              .warnings = self->warnings};
+                              .warnings = self->warnings,
+                              .output = self->output};
+  if (!self->schema_paths.count) cli_warn_if_given(self, "proto_path", "without --schema");
   pbw_error* error = NULL;
   pbw_status status = self->schema_paths.count
                           ? pbw_schema_load(self->schema_paths.items, self->schema_paths.count,

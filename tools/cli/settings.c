@@ -47,6 +47,13 @@ bool cli_count(const cli* self, const char* name, uint64_t* value) {
   return true;
 }
 
+bool cli_indent(const cli* self, uint32_t* value) {
+  uint64_t number = *value;
+  if (!cli_count(self, "indent", &number)) return false;
+  *value = (uint32_t)number;
+  return number <= 16 || !cli_misuse(self, "--indent takes at most 16");
+}
+
 static const char* listed(const char* const* choices, char text[CLI_HELP_SIZE]) {
   for (int i = 0, used = 0; choices[i] && used < CLI_HELP_SIZE; i++) {
     const char* joint = !i ? "" : choices[i + 1] ? ", " : " or ";

@@ -216,14 +216,19 @@ int core_as_value(PyObject* object, void* value);
 
 // The guarded object holds a core_stream.
 typedef struct core_stream {
-  pbw_stream* stream;    // NULL once closed.
-  pbw_buffer warnings;   // Until the GIL is held again.
-  core_signals signals;  // Of the thread that is reading.
+  pbw_stream* stream;     // NULL once closed.
+  pbw_buffer warnings;    // Until the GIL is held again.
+  core_signals signals;   // Of the thread that is reading.
+  pbw_batches* ahead;     // What reads it on several threads, to which it then belongs. Or NULL.
+  unsigned long forks;    // core.forks when they started.
+  unsigned long builder;  // The thread that is making objects of its batch, or 0.
 } core_stream;
 
 int core_as_stream(PyObject* object, void* guarded);
 // False with an exception if it is closed.
 bool core_is_open(const core_stream* stream);
+// As core_may_use, and also waits for the builder.
+bool core_may_use_stream(core_guarded* guarded);
 bool core_issue_stream_warnings(core_guarded* guarded);
 
 #endif

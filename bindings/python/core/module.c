@@ -9,11 +9,14 @@ static bool spell_keyword(void* context, const pbw_advice* advice, const pbw_sin
   (void)context;
   const char *option = advice->option, *value = advice->value;
   if (strcmp(option, "salvage") == 0 || strcmp(option, "drop_comments") == 0) return false;
-  bool is_limit = strncmp(option, "max_", 4) == 0, is_switch = value && strcmp(value, "true") == 0;
+  // The keywords of `query` and `edited` are variables, so only a Query takes this one.
+  const char* call = strncmp(option, "max_", 4) == 0           ? "Limits("
+                     : strcmp(option, "unset_as_default") == 0 ? "Query(..., "
+                                                               : "";
+  bool is_switch = value && strcmp(value, "true") == 0;
   const char* quote = value && !is_switch ? "\"" : "";
-  const char* parts[] = {
-      is_limit ? "Limits(" : "", option, "=", quote, is_switch ? "True" : value, quote,
-      is_limit ? ")" : ""};
+  const char* parts[] = {call,  option,          "=", quote, is_switch ? "True" : value,
+                         quote, *call ? ")" : ""};
   for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
     if (parts[i]) words->write(words->context, parts[i], strlen(parts[i]));
   }

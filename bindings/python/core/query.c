@@ -1,7 +1,8 @@
 // Queries. Results are gathered in batches without the GIL, and then become Python objects.
-#include "bindings/python/core/core.h"
+#include <errno.h>
+#include <stdio.h>
 
-enum { kBatchBytes = 128 << 10 };
+#include "bindings/python/core/core.h"
 
 // ---- Compiling ----
 
@@ -13,18 +14,23 @@ static int as_query(PyObject* object, void* query) {
   return guarded != NULL;
 }
 
-// `variables` holds pairs of a name and JSON text.
+static int write_log(void* context, const char* data, size_t size) {
+  (void)context;
+  return fwrite(data, 1, size, stderr) == size ? 0 : EIO;
+}
+
+// `variables` holds pairs of a name and JSON text, and `environment` is None or a tuple of bytes.
 CORE_FUNCTION(compile) {
   const pbw_type* type;
   const char* text;
   Py_ssize_t size;
   PyObject* variables;
-  int uses_hints;
-  int is_edit;
+  PyObject* environment;
+  int uses_hints, is_edit, unset_as_default, unwrap, logs;
   pbw_limits limits;
-  if (!PyArg_ParseTuple(args, "O&s#O!ppO&", core_as_type_or_none, &type, &text, &size,
-                        &PyTuple_Type, &variables, &uses_hints, &is_edit, core_as_limits,
-                        &limits)) {
+  if (!PyArg_ParseTuple(args, "O&s#O!O(ppppp)O&", core_as_type_or_none, &type, &text, &size,
+                        &PyTuple_Type, &variables, &environment, &uses_hints, &is_edit,
+                        &unset_as_default, &unwrap, &logs, core_as_limits, &limits)) {
     return NULL;
   }
   size_t count = (size_t)PyTuple_Size(variables);
@@ -40,16 +46,26 @@ CORE_FUNCTION(compile) {
     argument->size = strlen(argument->data);
     argument->is_json = true;
   }
+  core_strings settings = {0};
+  if (environment != Py_None && !core_as_strings(environment, &settings)) {
+    PyMem_Free(arguments);
+    return NULL;
+  }
   pbw_query_options options = {.struct_size = sizeof options,
                                .arguments = arguments,
                                .argument_count = count,
                                .limits = &limits,
                                .no_hints = !uses_hints,
-                               .is_edit = is_edit};
+                               .is_edit = is_edit,
+                               .environment = settings.items,
+                               .log = {logs ? write_log : NULL, NULL},
+                               .unset_as_default = unset_as_default,
+                               .unwrap = unwrap && !is_edit};
   pbw_query* query;
   pbw_error* error = NULL;
   pbw_query_compile(type, text, (size_t)size, &options, &query, &error);
   PyMem_Free(arguments);
+  PyMem_Free((void*)settings.items);
   return error ? core_raise(error) : core_guarded_new(query, release_query);
 }
 
@@ -63,141 +79,96 @@ CORE_FUNCTION(edit) {
   }
   pbw_message* edited = NULL;
   pbw_error* error = NULL;
-  pbw_message_edit(message->handle, query, &edited, NULL, &error);
+  core_signals signals;
+  core_watch_signals(&signals, section.thread);
+  pbw_buffer collected = {0};
+  pbw_warnings warnings = core_collect_warnings(&collected);
+  pbw_results* results;
+  if (pbw_results_new(query, &results, &error) == PBW_OK) {
+    pbw_results_set_warnings(results, &warnings);
+    pbw_results_set_poll(results, core_should_stop, &signals);
+    pbw_results_edit_message(results, message->handle, &edited, NULL, &error);
+  }
+  pbw_results_free(results);
   core_leave(&section);
-  return edited ? core_root_new(edited, kLongInput, NULL) : core_none(error);
+  PyObject* result = edited ? core_root_new(edited, kLongInput, NULL) : core_none(error);
+  if (result && !core_issue_warnings(&collected)) Py_CLEAR(result);
+  pbw_buffer_free(&collected);
+  return result;
 }
 
 // ---- Running ----
 
 typedef struct run {
-  pbw_results* results;
+  pbw_batches* batches;  // NULL if they are the stream's.
   core_guarded* input;   // A reference to the root message or the stream.
-  core_stream* records;  // NULL for one message.
-  bool is_started;
-  core_section section;
-  core_signals own_signals;
-  core_signals* signals;  // Those, or the stream's.
-  pbw_status status;      // What ended the last batch, to be reported after its results.
-  pbw_error* error;
-  // The batch: its values depth first, and their strings one after another.
-  pbw_buffer values;
-  pbw_buffer strings;
+  core_stream* records;  // For one message, `own`, which has no stream.
+  core_stream own;
 } run;
 
 static void free_run(void* pointer) {
   run* self = pointer;
   core_wait(self->input);
-  if (!self->input || !core_is_abandoned(self->input)) pbw_results_free(self->results);
-  pbw_error_free(self->error);
-  pbw_buffer_free(&self->values);
-  pbw_buffer_free(&self->strings);
-  Py_XDECREF((PyObject*)self->input);
+  if (!core_is_abandoned(self->input)) pbw_batches_free(self->batches);
+  pbw_buffer_free(&self->own.warnings);
+  Py_DECREF((PyObject*)self->input);
   PyMem_Free(self);
 }
 
-static pbw_status next_record(void* context, pbw_message** message, pbw_error** error) {
-  run* self = context;
-  core_stream* records = self->records;
-  return records->stream && !core_should_stop(self->signals)
-             ? pbw_stream_next(records->stream, message, error)
-             : PBW_END;
-}
-
+// Without a query, the results are the records.
 CORE_FUNCTION(start) {
-  const pbw_query* query;
+  PyObject* compiled;
   PyObject* input;
-  if (!PyArg_ParseTuple(args, "O&O", as_query, &query, &input)) return NULL;
+  unsigned threads;
+  const pbw_query* query = NULL;
+  if (!PyArg_ParseTuple(args, "OOI", &compiled, &input, &threads) ||
+      (compiled != Py_None && !as_query(compiled, (void*)&query))) {
+    return NULL;
+  }
   core_message* message = core_message_of(input);
   core_guarded* guarded = message ? core_guard(message) : NULL;
   if (message ? !core_may_use(guarded)
               : !core_as_stream(input, (void*)&guarded) || !core_is_open(guarded->pointer)) {
     return NULL;
   }
+  if (!message && ((core_stream*)guarded->pointer)->ahead) {
+    return PyErr_Format(PyExc_ValueError,
+                        "with jobs=, records serve one loop or one query; open them again");
+  }
   run* self = PyMem_Calloc(1, sizeof *self);
-  PyObject* made = self ? core_guarded_new(self, free_run) : PyErr_NoMemory();
-  if (!made) return NULL;
+  if (!self) return PyErr_NoMemory();
   self->input = (core_guarded*)Py_NewRef((PyObject*)guarded);
-  self->signals = message ? &self->own_signals : &((core_stream*)guarded->pointer)->signals;
-  self->status = pbw_results_new(query, &self->results, &self->error);
-  if (self->status == PBW_OK && message) {
-    self->status = pbw_results_start(self->results, core_use(message), &self->error);
-    self->is_started = true;
-  } else if (self->status == PBW_OK) {
-    self->records = guarded->pointer;
-    pbw_results_set_inputs(self->results, &(pbw_inputs){next_record, self});
-  }
-  if (self->results) pbw_results_set_poll(self->results, core_should_stop, self->signals);
-  return made;
+  core_stream* records = self->records = message ? &self->own : guarded->pointer;
+  pbw_run_options options = {.struct_size = sizeof options,
+                             .stream = records->stream,
+                             .threads = threads,
+                             .warnings = core_collect_warnings(&records->warnings),
+                             .poll = {core_should_stop, &records->signals}};
+  records->forks = core.forks;
+  pbw_error* error = NULL;
+  pbw_batches_open(&options, query, message ? core_use(message) : NULL,
+                   threads > 1 && !message ? &records->ahead : &self->batches, &error);
+  if (!error) return core_guarded_new(self, free_run);
+  free_run(self);
+  return core_raise(error);
 }
 
-// Moves to the next result, of this record or a later one.
-static pbw_status advance(run* self) {
-  for (;;) {
-    pbw_status status = self->is_started ? pbw_results_next(self->results, &self->error) : PBW_END;
-    if (status != PBW_END || !self->records) return status;
-    pbw_message* record;
-    if ((status = next_record(self, &record, &self->error)) != PBW_OK) return status;
-    status = pbw_results_start(self->results, record, &self->error);
-    pbw_message_release(record);
-    if (status != PBW_OK) return status;
-    self->is_started = true;
-  }
-}
+static PyObject* build(pbw_batches* batches);
 
-static bool has_data(const pbw_value* value) {
-  return value->kind == PBW_KIND_STRING || value->kind == PBW_KIND_BYTES;
-}
-
-static pbw_status gather_result(run* self) {
-  for (;;) {
-    pbw_value value;
-    pbw_message* message = NULL;
-    pbw_status status = pbw_results_read(self->results, &value, &message, &self->error);
-    if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
-    value.message = message;
-    if ((has_data(&value) && pbw_buffer_write(&self->strings, value.data, value.size)) ||
-        pbw_buffer_write(&self->values, (const char*)&value, sizeof value)) {
-      pbw_message_release(message);
-      return PBW_ERROR_MEMORY;
-    }
-  }
-}
-
-// Returns how many whole results it gathered.
-static Py_ssize_t gather(run* self) {
-  Py_ssize_t count = 0;
-  self->values.size = self->strings.size = 0;
-  while (self->values.size + self->strings.size < kBatchBytes &&
-         (self->status = advance(self)) == PBW_OK &&
-         (self->status = gather_result(self)) == PBW_OK) {
-    count++;
-  }
-  return count;
-}
-
-// The part of a batch that has not been made into objects.
-typedef struct batch {
-  pbw_value* next;
-  const char* strings;
-} batch;
-
-static PyObject* build(batch* b);
-
-static PyObject* build_list(batch* b, Py_ssize_t count) {
-  PyObject* list = PyList_New(count);
-  for (Py_ssize_t i = 0; list && i < count; i++) {
-    PyObject* item = build(b);
-    if (!item || PyList_SetItem(list, i, item) < 0) Py_CLEAR(list);
+static PyObject* build_list(pbw_batches* batches, size_t count) {
+  PyObject* list = PyList_New((Py_ssize_t)count);
+  for (size_t i = 0; list && i < count; i++) {
+    PyObject* item = build(batches);
+    if (!item || PyList_SetItem(list, (Py_ssize_t)i, item) < 0) Py_CLEAR(list);
   }
   return list;
 }
 
-static PyObject* build_dict(batch* b, size_t count) {
+static PyObject* build_dict(pbw_batches* batches, size_t count) {
   PyObject* dict = PyDict_New();
   for (size_t i = 0; dict && i < count; i++) {
-    PyObject* key = build(b);
-    PyObject* item = key ? build(b) : NULL;
+    PyObject* key = build(batches);
+    PyObject* item = key ? build(batches) : NULL;
     if (!item || PyDict_SetItem(dict, key, item) < 0) Py_CLEAR(dict);
     Py_XDECREF(key);
     Py_XDECREF(item);
@@ -205,14 +176,10 @@ static PyObject* build_dict(batch* b, size_t count) {
   return dict;
 }
 
-static PyObject* build(batch* b) {
-  pbw_value* value = b->next++;
-  if (value->kind == PBW_KIND_LIST) return build_list(b, (Py_ssize_t)value->size);
-  if (value->kind == PBW_KIND_MAP) return build_dict(b, value->size);
-  if (has_data(value)) {
-    value->data = b->strings;
-    b->strings += value->size;
-  }
+static PyObject* build(pbw_batches* batches) {
+  const pbw_value* value = pbw_batches_read(batches);
+  if (value->kind == PBW_KIND_LIST) return build_list(batches, value->size);
+  if (value->kind == PBW_KIND_MAP) return build_dict(batches, value->size);
   return core_from_value(value, NULL);
 }
 
@@ -221,25 +188,30 @@ CORE_FUNCTION(fetch) {
   PyObject* object;
   if (!PyArg_ParseTuple(args, "O", &object)) return NULL;
   core_guarded* guarded = core_guarded_of(object, free_run);
-  if (!guarded) return NULL;
-  run* self = guarded->pointer;
-  if (self->status != PBW_OK) {
-    pbw_error* error = self->error;
-    self->error = NULL;
-    return error || self->status == PBW_END ? core_none(error) : PyErr_NoMemory();
+  run* self = guarded ? guarded->pointer : NULL;
+  core_section section;
+  if (!self || (!self->batches && !core_may_use_stream(self->input)) ||
+      !core_enter(&section, self->input, NULL)) {
+    return NULL;
   }
-  if (!core_enter(&self->section, self->input, NULL)) return NULL;
-  core_watch_signals(self->signals, self->section.thread);
-  Py_ssize_t count = gather(self);
-  core_leave(&self->section);
-  bool is_valid = !PyErr_Occurred() && (!self->records || core_is_open(self->records));
-  pbw_value* values = (pbw_value*)self->values.data;
-  batch b = {values, self->strings.data ? self->strings.data : ""};
-  PyObject* list = is_valid ? build_list(&b, count) : NULL;
-  for (size_t i = (size_t)(b.next - values); i < self->values.size / sizeof *values; i++) {
-    pbw_message_release(values[i].message);
+  core_stream* records = self->records;
+  bool is_closed = records != &self->own && !records->stream;
+  pbw_batches* batches = self->batches ? self->batches : records->ahead;
+  core_watch_signals(&records->signals, section.thread);
+  size_t count = 0;
+  pbw_error* error = NULL;
+  if (!is_closed) pbw_batches_next(batches, &count, &error);
+  core_leave(&section);
+  if (!self->batches) records->builder = PyThread_get_thread_ident();
+  PyObject* list = NULL;
+  if (PyErr_Occurred() || (is_closed && !core_is_open(records))) {
+    pbw_error_free(error);
+  } else {
+    list = count ? build_list(batches, count) : core_none(error);
   }
-  if (list && self->records && !core_issue_stream_warnings(self->input)) Py_CLEAR(list);
+  records->builder = 0;
+  core_wait(self->input);
+  if (list && !core_issue_warnings(&records->warnings)) Py_CLEAR(list);
   return list;
 }
 

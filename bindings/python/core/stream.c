@@ -3,9 +3,16 @@
 
 #include "bindings/python/core/core.h"
 
+static void close_stream(core_stream* self) {
+  pbw_batches_free(self->ahead);
+  if (!self->ahead || self->forks == core.forks) pbw_stream_close(self->stream);
+  self->ahead = NULL;
+  self->stream = NULL;
+}
+
 static void free_stream(void* pointer) {
   core_stream* self = pointer;
-  pbw_stream_close(self->stream);
+  close_stream(self);
   pbw_buffer_free(&self->warnings);
   PyMem_Free(self);
 }
@@ -17,6 +24,19 @@ int core_as_stream(PyObject* object, void* guarded) {
 bool core_is_open(const core_stream* stream) {
   if (!stream->stream) PyErr_SetString(PyExc_ValueError, "I/O operation on closed records");
   return stream->stream != NULL;
+}
+
+bool core_may_use_stream(core_guarded* guarded) {
+  const core_stream* self = guarded->pointer;
+  while (core_may_use(guarded)) {
+    if (!self->builder || self->forks != core.forks) return true;
+    if (self->builder == PyThread_get_thread_ident()) {
+      PyErr_SetString(PyExc_RuntimeError, "these records are being read by an outer call");
+      break;
+    }
+    PyEval_RestoreThread(PyEval_SaveThread());
+  }
+  return false;
 }
 
 bool core_issue_stream_warnings(core_guarded* guarded) {
@@ -56,7 +76,7 @@ static PyObject* open_stream(PyObject* source, bool is_content, pbw_stream_optio
 }
 
 CORE_FUNCTION(open) {
-  pbw_stream_options options = {.struct_size = sizeof options};
+  pbw_stream_options options = {.struct_size = sizeof options, .strict_hints = true};
   PyObject* source;
   int is_content;
   int choices[3];
@@ -87,10 +107,8 @@ CORE_FUNCTION(open) {
 CORE_FUNCTION(close) {
   core_guarded* guarded;
   if (!PyArg_ParseTuple(args, "O&", core_as_stream, &guarded)) return NULL;
-  core_wait(guarded);
-  core_stream* self = guarded->pointer;
-  pbw_stream_close(self->stream);
-  self->stream = NULL;
+  if (!core_may_use_stream(guarded)) return NULL;
+  close_stream(guarded->pointer);
   Py_RETURN_NONE;
 }
 
@@ -131,42 +149,12 @@ CORE_FUNCTION(next_message) {
 // ---- Writing ----
 
 typedef struct writing {
-  const char* path;
-  pbw_writer_options options;
-  pbw_writer* writer;
+  pbw_file_writer* writer;
   pbw_losses losses;
   pbw_buffer warnings;
   core_signals signals;
   pbw_error* error;
 } writing;
-
-// Opening a named pipe waits for its reader, and a signal makes it fail.
-static bool open_output(writing* w, pbw_output** output) {
-  for (;;) {
-    core_watch_signals(&w->signals, PyEval_SaveThread());
-    if (pbw_output_open(w->path, output, &w->error) == PBW_OK) {
-      pbw_output_set_poll(*output, &(pbw_poll){core_should_stop, &w->signals});
-      pbw_writer_open(pbw_output_sink(*output), &w->options, &w->writer, &w->error);
-    }
-    PyEval_RestoreThread(w->signals.thread);
-    if (!w->error || pbw_error_errno(w->error) != EINTR) return !w->error;
-    pbw_error_free(w->error);
-    w->error = NULL;
-    if (PyErr_CheckSignals() < 0) return false;
-  }
-}
-
-static pbw_status write_message(writing* w, const pbw_message* message) {
-  // A tensor that cannot be read is no reason to refuse the message.
-  if (w->options.framing == PBW_FRAMING_SINGLE) {
-    pbw_warnings warnings = core_collect_warnings(&w->warnings);
-    pbw_status status = pbw_message_check_external_data(message, w->path, &warnings, &w->error);
-    if (status == PBW_ERROR_ARGUMENT) return status;
-    pbw_error_free(w->error);
-    w->error = NULL;
-  }
-  return pbw_writer_write(w->writer, message, &w->error);
-}
 
 // False with a Python exception, or with an error.
 static bool write_each(writing* w, PyObject* iterator) {
@@ -176,7 +164,7 @@ static bool write_each(writing* w, PyObject* iterator) {
     bool is_entered =
         core_as_message(item, (void*)&message) && core_enter(&section, core_guard(message), NULL);
     if (is_entered) {
-      write_message(w, message->handle);
+      pbw_file_writer_write(w->writer, message->handle, &w->error);
       core_leave(&section);
     }
     Py_DECREF(item);
@@ -189,36 +177,32 @@ static bool write_each(writing* w, PyObject* iterator) {
 
 CORE_FUNCTION(write) {
   writing w = {0};
+  const char* path;
   PyObject* messages;
   int choices[3];
   int is_one;
-  if (!PyArg_ParseTuple(args, "yO(iii)p", &w.path, &messages, &choices[0], &choices[1], &choices[2],
+  if (!PyArg_ParseTuple(args, "yO(iii)p", &path, &messages, &choices[0], &choices[1], &choices[2],
                         &is_one)) {
     return NULL;
   }
   PyObject* iterator = PyObject_GetIter(messages);
   if (!iterator) return NULL;
-  w.options.struct_size = sizeof w.options;
-  w.options.losses = &w.losses;
-  w.options.format = (pbw_format)choices[0];
-  w.options.framing = (pbw_framing)choices[1];
-  w.options.compression = (pbw_compression)choices[2];
-  pbw_writer_options_follow_name(&w.options, w.path);
-  if (!w.options.framing) {
-    w.options.framing = is_one || w.options.format == PBW_FORMAT_TEXT ? PBW_FRAMING_SINGLE
-                        : w.options.format == PBW_FORMAT_JSON         ? PBW_FRAMING_LINES
-                                                                      : PBW_FRAMING_TFRECORD;
-  }
-  pbw_output* output = NULL;
-  bool is_written = open_output(&w, &output) && write_each(&w, iterator);
+  pbw_writer_options layout = {sizeof layout, (pbw_format)choices[0], (pbw_framing)choices[1],
+                               (pbw_compression)choices[2], .losses = &w.losses};
+  pbw_file_writer_options options = {sizeof options,
+                                     &layout,
+                                     is_one ? PBW_FRAMING_SINGLE : PBW_FRAMING_TFRECORD,
+                                     core_collect_warnings(&w.warnings),
+                                     {core_should_stop, &w.signals}};
+  core_watch_signals(&w.signals, PyEval_SaveThread());
+  pbw_file_writer_open(path, &options, &w.writer, &w.error);
+  PyEval_RestoreThread(w.signals.thread);
+  bool is_written = w.writer && write_each(&w, iterator);
   PyThreadState* thread = PyEval_SaveThread();
-  if (!is_written) pbw_writer_discard(w.writer);
-  if (is_written && pbw_writer_finish(w.writer, &w.error) == PBW_OK) {
-    pbw_output_commit(output, &w.error);
-  } else {
-    pbw_output_discard(output);
-  }
+  if (is_written) pbw_file_writer_commit(w.writer, &w.error);
+  if (!is_written) pbw_file_writer_discard(w.writer);
   PyEval_RestoreThread(thread);
+  if (is_written && !w.error) is_written = core_issue_warnings(&w.warnings);
   pbw_buffer_free(&w.warnings);
   Py_DECREF(iterator);
   return is_written || w.error ? core_none(w.error) : NULL;

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import operator
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypedDict, Unpack, cast
 
@@ -73,10 +75,9 @@ def _open(source: bytes, is_content: bool, options: OpenOptions) -> _core.Guarde
     type = options.get("type")
     schema = options.get("schema")
     hints = encode_paths(options.get("hints"))
-    if hints and (isinstance(schema, Schema) or isinstance(type, MessageType)):
-        raise fail("argument", "a loaded schema or type takes no more hints; load it with them")
     if schema is not None and not isinstance(schema, Schema):
         schema = Schema.load(schema, hints=hints)
+        hints = hints if isinstance(type, MessageType) else ()
     stream = _core.open(
         source,
         is_content,
@@ -90,7 +91,7 @@ def _open(source: bytes, is_content: bool, options: OpenOptions) -> _core.Guarde
             not options.get("mmap", True),
         ),
         options.get("limits"),
-        () if schema else hints,
+        hints,
     )
     if not schema and not isinstance(type, MessageType):
         remember_hints(_core.describe_stream(stream)[0], read_hints(hints))
@@ -116,8 +117,11 @@ def loads(data: Data, **options: Unpack[OpenOptions]) -> Message:
 class Records:
     """The messages of a file, one after another. Each stays valid after the file is closed."""
 
-    def __init__(self, stream: _core.Guarded) -> None:
+    def __init__(self, stream: _core.Guarded, jobs: int = 1) -> None:
         self._stream = stream
+        self._jobs = jobs
+        self._run: _core.Guarded | None = None
+        self._ahead: deque[Message] = deque()
         handle, framing = _core.describe_stream(stream)
         self.type: MessageType = type_of(handle)
         self.framing: Framing = cast(Framing, _core.names["framing"][framing])
@@ -126,10 +130,16 @@ class Records:
         return self
 
     def __next__(self) -> Message:
-        message = _core.next_message(self._stream, False)
+        message = _core.next_message(self._stream, False) if self._jobs == 1 else self._take()
         if message is None:
             raise StopIteration
         return message
+
+    def _take(self) -> Message | None:
+        self._run = self._run or _core.start(None, self._stream, self._jobs)
+        if not self._ahead:
+            self._ahead.extend(_core.fetch(self._run) or ())
+        return self._ahead.popleft() if self._ahead else None
 
     def query(self, expression: str | Query, /, **variables: Any) -> Iterator[Any]:
         """The results for each remaining record. The loop runs in C, and reads ahead."""
@@ -137,6 +147,7 @@ class Records:
 
     def close(self) -> None:
         _core.close(self._stream)
+        self._ahead.clear()
 
     def __enter__(self) -> Self:
         return self
@@ -145,9 +156,14 @@ class Records:
         self.close()
 
 
-def records(path: Path, **options: Unpack[OpenOptions]) -> Records:
-    """Opens a file of TFRecord, length-delimited, gRPC or JSON-lines records, compressed or not."""
-    return Records(_open(os.fsencode(path), False, options))
+def records(path: Path, *, jobs: int = 1, **options: Unpack[OpenOptions]) -> Records:
+    """Opens a file of TFRecord, length-delimited, gRPC or JSON-lines records, compressed or not.
+
+    With `jobs`, that many threads read ahead for one loop or one query, in the file's order.
+    """
+    if operator.index(jobs) < 1:
+        raise fail("argument", f"jobs must be at least 1, not {jobs}")
+    return Records(_open(os.fsencode(path), False, options), min(jobs, 1 << 16))
 
 
 def write_records(
@@ -163,21 +179,10 @@ def write_records(
     What is left out follows the name. Beyond that, binary is framed as TFRecord and JSON as lines.
     """
     layout = _layout(format, framing, compression)
-    _core.write(os.fsencode(path), _of_one_type(messages), layout, False)
+    _core.write(os.fsencode(path), messages, layout, False)
 
 
 def save(
     path: Path, message: Message, format: Format | None, compression: Compression | None
 ) -> None:
     _core.write(os.fsencode(path), [message], _layout(format, None, compression), True)
-
-
-def _of_one_type(messages: Iterable[Message]) -> Iterator[Message]:
-    first = None
-    for number, message in enumerate(messages, 1):
-        name = _core.full_name(_core.type_of(message))
-        first = first or name
-        if name != first:
-            text = f'record {number} is of type "{name}", but the first is of "{first}"'
-            raise fail("type", text)
-        yield message

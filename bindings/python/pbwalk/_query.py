@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from itertools import chain
@@ -23,6 +24,10 @@ class Query:
 
     With a `type`, names are checked now; otherwise as it runs. `variables` holds the values of its
     `$names`: those of JSON, NumPy's numbers and arrays, and messages, which become objects.
+
+    `unset_as_default` reads an unset scalar or enum as its default, and `unwrap` turns well-known
+    types in the results into their JSON values. `$ENV` needs an `environment`, such as
+    `os.environ`, and `debug` and `stderr` need `log`, which lets them write to standard error.
     """
 
     def __init__(
@@ -33,6 +38,10 @@ class Query:
         variables: Mapping[str, Any] | None = None,
         hints: bool = True,
         limits: Limits | None = None,
+        unset_as_default: bool = False,
+        unwrap: bool = False,
+        environment: Mapping[str, str] | None = None,
+        log: bool = False,
     ) -> None:
         self.expression = expression
         self.type = type
@@ -40,6 +49,10 @@ class Query:
             "variables": dict(variables or {}),
             "hints": hints,
             "limits": limits,
+            "unset_as_default": unset_as_default,
+            "unwrap": unwrap,
+            "environment": None if environment is None else dict(environment),
+            "log": log,
         }
         self._for_reading = self._compile(is_edit=False)
 
@@ -51,7 +64,8 @@ class Query:
         guarded = source if isinstance(source, _core.Message) else getattr(source, "_stream", None)
         if guarded is None:
             raise TypeError(f"a query runs on a Message or Records, not {type(source).__name__}")
-        return chain.from_iterable(_batches(_core.start(self._for_reading, guarded)))
+        jobs = 1 if isinstance(source, _core.Message) else source._jobs
+        return chain.from_iterable(_batches(_core.start(self._for_reading, guarded, jobs)))
 
     def edit(self, message: Message) -> Message | None:
         """A copy with the assignments and deletions applied; None if the expression drops it."""
@@ -78,14 +92,24 @@ class Query:
         return self._compile(is_edit=True)
 
     def _compile(self, is_edit: bool) -> _core.Guarded:
-        variables = self._options["variables"].items()
+        options = self._options
+        variables = options["variables"].items()
+        environment = options["environment"]
+        if environment is not None:
+            environment = tuple(os.fsencode(f"{name}={text}") for name, text in environment.items())
         return _core.compile(
             self.type._handle if self.type else None,
             self.expression,
-            tuple((name, _to_json(value, self._options["hints"])) for name, value in variables),
-            self._options["hints"],
-            is_edit,
-            self._options["limits"],
+            tuple((name, _to_json(value, options["hints"])) for name, value in variables),
+            environment,
+            (
+                options["hints"],
+                is_edit,
+                options["unset_as_default"],
+                options["unwrap"],
+                options["log"],
+            ),
+            options["limits"],
         )
 
 

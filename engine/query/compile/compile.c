@@ -461,6 +461,7 @@ pbw_status pbw_program_compile(pbw_program* program, const pbw_type* type, pbw_b
   pbw_node* tree = NULL;
   self.status = pbw_parse_query(&program->settings, &program->arena, &self.arena, &tree, error);
   pbw_emit(&self, PBW_OP_ENTER, 0);
+  program->null_input = options->null_input || options->slurp;
   pbw_shape input = pbw_shape_of_type(options->null_input ? NULL : type);
   if (options->slurp) {
     pbw_node inputs = {

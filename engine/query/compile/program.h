@@ -100,6 +100,7 @@ typedef struct pbw_program {
   const char** environment;  // Ends in NULL. NULL if it is not used.
   bool reads_inputs;
   bool has_effects;  // It logs or halts, so its runs must be made in order.
+  bool null_input;   // It runs once, on null.
 } pbw_program;
 
 enum { PBW_ARGUMENT_ARGS, PBW_ARGUMENT_ENV };

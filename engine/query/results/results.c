@@ -106,6 +106,7 @@ void pbw_results_set_poll(pbw_results* results, bool (*should_stop)(void* contex
 
 void pbw_results_set_warnings(pbw_results* results, const pbw_warnings* warnings) {
   results->machine.runtime.warnings = warnings ? *warnings : (pbw_warnings){0};
+  results->machine.runtime.warned = 0;
 }
 
 bool pbw_results_has_halted(const pbw_results* results, int* status) {
@@ -274,10 +275,9 @@ pbw_status pbw_results_print_all(pbw_results* results, const pbw_print_options* 
   pbw_machine* machine = &results->machine;
   pbw_status status = PBW_OK;
   while (!out.failure && (status = pbw_machine_next(machine)) == PBW_OK) {
-    size_t before = (size_t)(out.at - out.begin);
-    uint64_t flushed = out.flushed;
+    pbw_out_mark mark = pbw_out_begin_whole(&out);
     if ((status = pbw_item_print(&machine->runtime, &out, &machine->value, &own)) != PBW_OK) {
-      if (out.flushed == flushed) out.at = out.begin + before;
+      pbw_out_take_back(&out, mark);
       break;
     }
     // The next result may have to wait for input.

@@ -24,9 +24,7 @@ static pbw_status add_message(pbw_sizes* sizes, const pbw_message* message, bool
   return status;
 }
 
-static pbw_status conclude(pbw_sizes** sizes, pbw_status status, uint64_t total,
-                           pbw_error** error) {
-  if (status == PBW_OK) status = pbw_sizes_finish(*sizes, total, error);
+static pbw_status conclude(pbw_sizes** sizes, pbw_status status) {
   if (status == PBW_OK) return PBW_OK;
   pbw_sizes_free(*sizes);
   *sizes = NULL;
@@ -43,7 +41,8 @@ pbw_status pbw_message_measure(const pbw_message* message, const pbw_measure_opt
   PBW_TRY(pbw_message_enter(message, &view, &reader, error));
   const char* name = pbw_message_backing(message)->origin.name;
   PBW_TRY(pbw_sizes_new(view.type, name ? name : "", &own, sizes, error));
-  return conclude(sizes, add_message(*sizes, message, !own.no_hints, error), 0, error);
+  pbw_status status = add_message(*sizes, message, !own.no_hints, error);
+  return conclude(sizes, status == PBW_OK ? pbw_sizes_finish(*sizes, 0, error) : status);
 }
 
 static const char* storage_of(const pbw_stream* stream) {
@@ -52,32 +51,42 @@ static const char* storage_of(const pbw_stream* stream) {
   return pbw_stream_format(stream) == PBW_FORMAT_JSON ? "as JSON" : "as text";
 }
 
-// `total` becomes the size of the plain binary input, as far as it was read.
-static pbw_status add_stream(pbw_sizes* sizes, pbw_stream* stream,
-                             const pbw_measure_options* options, uint64_t* total,
-                             pbw_error** error) {
+pbw_status pbw_sizes_new_for_stream(const pbw_stream* stream, const pbw_measure_options* options,
+                                    pbw_sizes** sizes, pbw_error** error) {
+  if (!pbw_stream_type(stream))
+    return pbw_fail(error, PBW_ERROR_ARGUMENT, "a stream opened with no type cannot be measured");
+  PBW_TRY(pbw_sizes_new(pbw_stream_type(stream), pbw_stream_name(stream), options, sizes, error));
+  (*sizes)->is_stream = pbw_stream_framing(stream) != PBW_FRAMING_SINGLE;
+  return PBW_OK;
+}
+
+pbw_status pbw_sizes_add_stream(pbw_sizes* sizes, pbw_stream* stream,
+                                const pbw_measure_options* options, pbw_error** error) {
   uint64_t trailer = pbw_stream_framing(stream) == PBW_FRAMING_TFRECORD ? sizeof(uint32_t) : 0;
-  bool has_derived = false;
-  for (;;) {
+  while (!sizes->is_partial) {
     pbw_message* message;
     pbw_status status = pbw_stream_next(stream, &message, error);
-    if (status == PBW_END) break;
-    PBW_TRY(status);
+    if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
     const pbw_origin* origin = &pbw_message_backing(message)->origin;
-    has_derived |= origin->is_derived;
-    *total = has_derived ? 0 : origin->offset + origin->bytes.size + trailer;
+    sizes->has_derived |= origin->is_derived;
+    sizes->end = origin->offset + origin->bytes.size + trailer;
     status = add_message(sizes, message, !options->no_hints, error);
     pbw_message_release(message);
     PBW_TRY(status);
     sizes->is_partial = sizes->is_stream && sizes->root.count == options->max_records;
-    if (sizes->is_partial) break;
   }
-  sizes->stored = storage_of(stream);
-  if (has_derived && !sizes->stored) sizes->stored = "compressed";
-  if (sizes->is_partial) return PBW_OK;
-  *(sizes->stored ? &sizes->stored_bytes : total) =
-      PBW_MAX(pbw_stream_position(stream), pbw_stream_size(stream));
   return PBW_OK;
+}
+
+pbw_status pbw_sizes_finish_stream(pbw_sizes* sizes, const pbw_stream* stream, pbw_error** error) {
+  uint64_t total = sizes->has_derived ? 0 : sizes->end;  // Of the plain binary that was read.
+  sizes->stored = storage_of(stream);
+  if (sizes->has_derived && !sizes->stored) sizes->stored = "compressed";
+  if (!sizes->is_partial) {
+    *(sizes->stored ? &sizes->stored_bytes : &total) =
+        PBW_MAX(pbw_stream_position(stream), pbw_stream_size(stream));
+  }
+  return pbw_sizes_finish(sizes, total, error);
 }
 
 pbw_status pbw_stream_measure(pbw_stream* stream, const pbw_measure_options* options,
@@ -85,13 +94,10 @@ pbw_status pbw_stream_measure(pbw_stream* stream, const pbw_measure_options* opt
   *sizes = NULL;
   pbw_measure_options own;
   PBW_TRY(PBW_COPY_OPTIONS(&own, options, error));
-  if (!pbw_stream_type(stream))
-    return pbw_fail(error, PBW_ERROR_ARGUMENT, "a stream opened with no type cannot be measured");
-  PBW_TRY(pbw_sizes_new(pbw_stream_type(stream), pbw_stream_name(stream), &own, sizes, error));
-  (*sizes)->is_stream = pbw_stream_framing(stream) != PBW_FRAMING_SINGLE;
-  uint64_t total = 0;
-  pbw_status status = add_stream(*sizes, stream, &own, &total, error);
-  return conclude(sizes, status, total, error);
+  PBW_TRY(pbw_sizes_new_for_stream(stream, &own, sizes, error));
+  pbw_status status = pbw_sizes_add_stream(*sizes, stream, &own, error);
+  return conclude(sizes,
+                  status == PBW_OK ? pbw_sizes_finish_stream(*sizes, stream, error) : status);
 }
 
 pbw_status pbw_sizes_write(const pbw_sizes* sizes, const pbw_sizes_write_options* options,

@@ -16,6 +16,8 @@
 #define PARTS_IN_WHOLE 160
 #define NO_INDEX SIZE_MAX
 
+static const pbw_bytes kOtherKeys = {"\xFF", 1};  // No text is this.
+
 // A record on the way to the one being measured. It lives on the stack.
 typedef struct step {
   struct step* parent;
@@ -85,9 +87,11 @@ static PBW_NOINLINE pbw_size_node* add_child(pbw_sizes* sizes, pbw_size_node* pa
 // `field` is NULL for unknown fields.
 static inline pbw_size_node* field_node(pbw_sizes* sizes, pbw_size_node* parent,
                                         const pbw_type* type, const pbw_field* field) {
-  if (!parent->by_field &&
-      !(parent->by_field = PBW_NEW(&sizes->arena, pbw_size_node*, type->field_count + 1)))
-    return NULL;
+  if (!parent->by_field) {
+    parent->type = type;
+    if (!(parent->by_field = PBW_NEW(&sizes->arena, pbw_size_node*, type->field_count + 1)))
+      return NULL;
+  }
   pbw_size_node** slot = &parent->by_field[field ? field->index : type->field_count];
   if (!*slot) *slot = add_child(sizes, parent, field ? PBW_SIZE_FIELD : PBW_SIZE_UNKNOWN, field);
   return *slot;
@@ -96,12 +100,15 @@ static inline pbw_size_node* field_node(pbw_sizes* sizes, pbw_size_node* parent,
 // A key that a hint gives a type of its own always has its node, since a node has one type.
 static pbw_size_node* key_node(pbw_sizes* sizes, pbw_size_node* map, const pbw_view* key,
                                bool is_hinted) {
-  static const pbw_bytes other = {"\xFF", 1};  // No text is this.
+  const pbw_bytes other = kOtherKeys;
   pbw_bytes name =
       key->kind == PBW_KIND_STRING && key->size <= MAX_KEY_SIZE ? pbw_view_bytes(key) : other;
   pbw_size_node* node = pbw_table_find(&map->by_key, name);
   if (node) return node;
-  if (map->by_key.count >= MAX_KEYS && !is_hinted) name = other;
+  if (map->by_key.count >= MAX_KEYS && !is_hinted) {
+    sizes->has_many_keys = true;
+    name = other;
+  }
   char* copy =
       pbw_bytes_equal(name, other) ? NULL : pbw_arena_copy(&sizes->arena, name.data, name.size);
   if (!copy && !pbw_bytes_equal(name, other)) return NULL;
@@ -118,12 +125,9 @@ static pbw_size_node* key_node(pbw_sizes* sizes, pbw_size_node* map, const pbw_v
 // ---- The largest elements ----
 
 static void write_step(pbw_out* out, const step* last) {
-  if (last->parent) write_step(out, last->parent);
-  if (last->field) {
-    pbw_path_field(out, last->field);
-  } else if (last->index != NO_INDEX) {
-    pbw_out_string(out, "[inputs]");
-  }
+  if (!last->parent) return;
+  write_step(out, last->parent);
+  pbw_path_field(out, last->field);
   if (last->key.kind) pbw_path_key(out, &last->key);
   if (last->index != NO_INDEX) pbw_path_index(out, last->index);
 }
@@ -178,9 +182,24 @@ static pbw_status describe(pbw_reader* reader, step* last, pbw_out* out) {
                                                                  : PBW_OK;
 }
 
+static bool is_too_small(const pbw_sizes* sizes, uint64_t bytes) {
+  return sizes->largest_count == sizes->largest_capacity &&
+         bytes <= sizes->largest[sizes->largest_count - 1].bytes;
+}
+
+// After those of the same size. It takes the element over.
+static void insert(pbw_sizes* sizes, pbw_size_element element) {
+  if (sizes->largest_count == sizes->largest_capacity)
+    free_element(&sizes->largest[--sizes->largest_count]);
+  size_t at = sizes->largest_count++;
+  for (; at && sizes->largest[at - 1].bytes < element.bytes; at--)
+    sizes->largest[at] = sizes->largest[at - 1];
+  sizes->largest[at] = element;
+}
+
 static PBW_NOINLINE pbw_status rank(measurer* self, step* last, uint64_t bytes) {
   pbw_sizes* sizes = self->sizes;
-  pbw_size_element element = {.bytes = bytes};
+  pbw_size_element element = {.bytes = bytes, .record = sizes->root.count - 1};
   pbw_out out;
   pbw_out_init_memory(&out, NULL);
   write_step(&out, last);
@@ -192,12 +211,7 @@ static PBW_NOINLINE pbw_status rank(measurer* self, step* last, uint64_t bytes) 
     free_element(&element);
     return status != PBW_OK ? status : pbw_fail_memory(self->reader->error);
   }
-  if (sizes->largest_count == sizes->largest_capacity)
-    free_element(&sizes->largest[--sizes->largest_count]);
-  size_t at = sizes->largest_count++;
-  for (; at && sizes->largest[at - 1].bytes < bytes; at--)
-    sizes->largest[at] = sizes->largest[at - 1];
-  sizes->largest[at] = element;
+  insert(sizes, element);
   return PBW_OK;
 }
 
@@ -209,9 +223,7 @@ static inline pbw_status offer(measurer* self, step* last, uint64_t bytes) {
     last->parent->largest_inside = PBW_MAX(last->parent->largest_inside, bytes);
     last->parent->all_inside += bytes;
   }
-  bool is_small = sizes->largest_count == sizes->largest_capacity &&
-                  bytes <= sizes->largest[sizes->largest_count - 1].bytes;
-  if (is_small || last->largest_inside * 2 > bytes) return PBW_OK;
+  if (is_too_small(sizes, bytes) || last->largest_inside * 2 > bytes) return PBW_OK;
   bool is_wrapper =
       !sizes->is_stream && last->all_inside * 2 > bytes && bytes > sizes->root.bytes / 10 * 9;
   return is_wrapper ? PBW_OK : rank(self, last, bytes);
@@ -384,7 +396,66 @@ pbw_status pbw_sizes_add(pbw_sizes* sizes, pbw_reader* reader, pbw_bytes message
   return sizes->is_stream ? offer(&self, &root, message.size) : PBW_OK;
 }
 
+// ---- Merging ----
+
+// `ours` may be NULL.
+static bool can_merge_node(const pbw_size_node* ours, const pbw_size_node* theirs) {
+  size_t key_count = ours ? ours->by_key.count : 0;
+  for (size_t i = 0; ours && i < theirs->children.count; i++) {
+    const pbw_size_node* child = theirs->children.items[i];
+    const pbw_size_node* twin = NULL;
+    if (child->kind == PBW_SIZE_FIELD && ours->by_field) twin = ours->by_field[child->field->index];
+    if (child->kind == PBW_SIZE_KEY || child->kind == PBW_SIZE_OTHER_KEYS) {
+      twin = pbw_table_find(&ours->by_key, child->kind == PBW_SIZE_KEY ? child->key : kOtherKeys);
+      key_count += !twin;
+    }
+    if (key_count > MAX_KEYS || !can_merge_node(twin, child)) return false;
+  }
+  return true;
+}
+
+bool pbw_sizes_can_merge(const pbw_sizes* sizes, const pbw_sizes* part) {
+  return !part->has_many_keys && can_merge_node(&sizes->root, &part->root);
+}
+
+static bool merge_node(pbw_sizes* sizes, pbw_size_node* ours, const pbw_size_node* theirs) {
+  ours->bytes += theirs->bytes;
+  ours->count += theirs->count;
+  for (size_t i = 0; i < theirs->children.count; i++) {
+    const pbw_size_node* child = theirs->children.items[i];
+    pbw_view key = {.kind = child->kind == PBW_SIZE_KEY ? PBW_KIND_STRING : PBW_KIND_NULL,
+                    .data = child->key.data,
+                    .size = child->key.size};
+    pbw_size_node* twin = theirs->by_field ? field_node(sizes, ours, theirs->type, child->field)
+                                           : key_node(sizes, ours, &key, true);
+    if (!twin || !merge_node(sizes, twin, child)) return false;
+  }
+  return true;
+}
+
+pbw_status pbw_sizes_merge(pbw_sizes* sizes, pbw_sizes* part, pbw_error** error) {
+  for (size_t i = 0; i < part->largest_count && !is_too_small(sizes, part->largest[i].bytes); i++) {
+    part->largest[i].record += sizes->root.count;
+    insert(sizes, part->largest[i]);
+    part->largest[i] = (pbw_size_element){0};
+  }
+  sizes->end = PBW_MAX(sizes->end, part->end);
+  sizes->has_derived |= part->has_derived;
+  return merge_node(sizes, &sizes->root, &part->root) ? PBW_OK
+                                                      : pbw_fail_budget(error, &sizes->budget);
+}
+
 // ---- Finishing ----
+
+static bool place_in_stream(pbw_size_element* element) {
+  pbw_out path;
+  pbw_out_init_memory(&path, NULL);
+  pbw_out_string(&path, "[inputs]");
+  pbw_path_index(&path, element->record);
+  pbw_out_string(&path, element->path);
+  free(element->path);
+  return (element->path = pbw_out_take_string(&path)) != NULL;
+}
 
 static int compare_nodes(const void* left, const void* right) {
   const pbw_size_node* a = *(pbw_size_node* const*)left;
@@ -413,6 +484,9 @@ static bool finish_node(pbw_sizes* sizes, pbw_size_node* node) {
 }
 
 pbw_status pbw_sizes_finish(pbw_sizes* sizes, uint64_t total, pbw_error** error) {
+  for (size_t i = 0; sizes->is_stream && i < sizes->largest_count; i++) {
+    if (!place_in_stream(&sizes->largest[i])) return pbw_fail_memory(error);
+  }
   pbw_size_node* root = &sizes->root;
   if (total > root->bytes) {
     pbw_size_node* framing = add_child(sizes, root, PBW_SIZE_FRAMING, NULL);

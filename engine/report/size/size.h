@@ -37,6 +37,7 @@ typedef struct pbw_size_node {
 
   // For measuring.
   struct pbw_size_node** by_field;  // By the field's index; unknown fields come last.
+  const pbw_type* type;             // Of those fields.
   pbw_table by_key;
   uint64_t owner;  // The element being read, in which `index` counts.
   size_t index;
@@ -45,6 +46,7 @@ typedef struct pbw_size_node {
 // One element of a list or a map, or one long value outside any.
 typedef struct pbw_size_element {
   uint64_t bytes;
+  uint64_t record;    // In a stream, counted from 0. Finishing puts it before the path.
   char* path;         // On the heap, and safe for a terminal.
   char* description;  // Likewise: its key, and its type if it is a tensor. May be empty.
 } pbw_size_element;
@@ -59,6 +61,9 @@ struct pbw_sizes {
   bool is_partial;        // The stream has more records.
   const char* stored;     // How the input differs from what is measured, as in "as JSON"; or NULL.
   uint64_t stored_bytes;  // 0 if that is not known.
+  uint64_t end;           // Of the latest record in the input, with its framing.
+  bool has_derived;       // A record was not stored as it is measured, so `end` means nothing.
+  bool has_many_keys;     // A key had no node of its own only because its map had so many.
   pbw_size_node root;
   pbw_size_element* largest;  // Largest first.
   size_t largest_count;
@@ -74,6 +79,19 @@ PBW_MUST_USE pbw_status pbw_sizes_new(const pbw_type* type, const char* name,
 PBW_MUST_USE pbw_status pbw_sizes_add(pbw_sizes* sizes, pbw_reader* reader, pbw_bytes message);
 // What `total` has beyond the messages is framing.
 PBW_MUST_USE pbw_status pbw_sizes_finish(pbw_sizes* sizes, uint64_t total, pbw_error** error);
+
+// Whether adding the part gives what measuring its messages would. Neither is finished.
+bool pbw_sizes_can_merge(const pbw_sizes* sizes, const pbw_sizes* part);
+PBW_MUST_USE pbw_status pbw_sizes_merge(pbw_sizes* sizes, pbw_sizes* part, pbw_error** error);
+
+// The three steps of pbw_stream_measure. The second may take the stream part by part.
+PBW_MUST_USE pbw_status pbw_sizes_new_for_stream(const pbw_stream* stream,
+                                                 const pbw_measure_options* options,
+                                                 pbw_sizes** sizes, pbw_error** error);
+PBW_MUST_USE pbw_status pbw_sizes_add_stream(pbw_sizes* sizes, pbw_stream* stream,
+                                             const pbw_measure_options* options, pbw_error** error);
+PBW_MUST_USE pbw_status pbw_sizes_finish_stream(pbw_sizes* sizes, const pbw_stream* stream,
+                                                pbw_error** error);
 
 // ---- Writing. A `depth` of 0 means the default. ----
 

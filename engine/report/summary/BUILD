@@ -3,6 +3,7 @@ load("//engine:layers.bzl", "engine_library")
 engine_library(
     name = "summary",
     deps = [
+        "//engine/base",
         "//engine/schema",
     ],
 )

@@ -2,58 +2,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "tools/cli/schedule.h"
+#include "tools/cli/cli.h"
 
-typedef struct checker {
-  uint64_t limit;
-  bool is_strict;
-  bool is_quiet;
-  pbw_check_report file;  // Of the parts collected so far.
-  bool has_found_fault;
-} checker;
-
-static void print_fault(void* sink, const pbw_error* fault) {
+static void print_fault(void* self, const pbw_error* fault) {
   pbw_error* spelt = pbw_error_spell(fault, &cli_speller);
-  cli_print(sink, "%s\n", pbw_error_text(spelt));
+  cli_print(cli_output(self), "%s\n", pbw_error_text(spelt));
   pbw_error_free(spelt);
-}
-
-static pbw_status check_part(cli_task* task, pbw_stream* part, pbw_error** error) {
-  const checker* self = task->context;
-  pbw_check_report* report = task->result;
-  // With a limit there is one thread, so all earlier parts have been collected.
-  uint64_t left = self->limit;
-  if (left != UINT64_MAX) left -= self->file.messages < left ? self->file.messages : left;
-  pbw_status status =
-      pbw_stream_check(part, left, &(pbw_warnings){print_fault, (void*)task->sink}, report, error);
-  return status == PBW_OK && report->messages == left ? PBW_END : status;
-}
-
-static bool accept_fault(cli_task* task, const pbw_error* error) {
-  if (pbw_error_status(error) != PBW_ERROR_DATA) return false;
-  pbw_check_report* report = task->result;
-  report->faults++;
-  report->messages += pbw_error_record(error) != 0;
-  print_fault((void*)task->sink, error);
-  return true;
-}
-
-static void add_remark(pbw_remark* sum, const pbw_remark* part) {
-  if (sum->count) {
-    sum->count += part->count;
-  } else {
-    *sum = *part;
-  }
-}
-
-static void collect(void* context, const void* result) {
-  pbw_check_report* file = &((checker*)context)->file;
-  const pbw_check_report* part = result;
-  file->messages += part->messages;
-  file->faults += part->faults;
-  add_remark(&file->unknown, &part->unknown);
-  add_remark(&file->not_text, &part->not_text);
-  add_remark(&file->lacking, &part->lacking);
 }
 
 static const char* plural(uint64_t count) { return count == 1 ? "" : "s"; }
@@ -93,49 +47,36 @@ static void print_remarks(const pbw_sink* sink, const char* name, const pbw_chec
   }
 }
 
-static void conclude(void* context, const char* name, const pbw_stream* stream, bool has_failed,
-                     const pbw_sink* sink) {
-  checker* self = context;
-  pbw_check_report report = self->file;
-  self->file = (pbw_check_report){0};
-  if (self->is_strict)
-    report.faults += report.unknown.count + report.not_text.count + report.lacking.count;
-  self->has_found_fault |= report.faults != 0;
-  if (self->is_quiet && !report.faults) return;
-  print_remarks(sink, name, &report);
-  if (!stream || has_failed || self->is_quiet) return;
-
-  print_name(sink, name);
-  if (report.faults) {
-    cli_print(sink, "%" PRIu64 " fault%s", report.faults, plural(report.faults));
+static void print_verdict(void* self, const pbw_verdict* verdict) {
+  const pbw_sink* sink = cli_output(self);
+  const pbw_check_report* report = &verdict->report;
+  bool is_quiet = cli_flag(self, "quiet");
+  if (!is_quiet || report->faults) print_remarks(sink, verdict->name, report);
+  if (is_quiet || !verdict->is_complete) return;
+  print_name(sink, verdict->name);
+  if (report->faults) {
+    cli_print(sink, "%" PRIu64 " fault%s", report->faults, plural(report->faults));
   } else {
     cli_print(sink, "ok");
   }
-  const pbw_type* type = pbw_stream_type(stream);
-  cli_print(sink, " (%s", type ? pbw_type_full_name(type) : "checksums only");
-  if (pbw_stream_framing(stream) != PBW_FRAMING_SINGLE) {
-    cli_print(sink, ", %" PRIu64 " record%s", report.messages, plural(report.messages));
-  }
+  cli_print(sink, " (%s", verdict->type ? pbw_type_full_name(verdict->type) : "checksums only");
+  if (verdict->framing != PBW_FRAMING_SINGLE)
+    cli_print(sink, ", %" PRIu64 " record%s", report->messages, plural(report->messages));
   cli_print(sink, ")\n");
 }
 
 static cli_exit run(cli* self) {
-  const pbw_sink* sink = cli_output(self);
-  if (!sink) return CLI_FAILURE;
-  self->skip_corrupt = false;  // It goes on past bad records anyway, and must count them.
-  checker context = {.limit = self->limit,
-                     .is_strict = cli_flag(self, "strict"),
-                     .is_quiet = cli_flag(self, "quiet")};
-  cli_job job = {.context = &context,
-                 .is_sequential = self->limit != UINT64_MAX,
-                 .may_lack_type = true,
-                 .result_size = sizeof(pbw_check_report),
-                 .run = check_part,
-                 .accept = accept_fault,
-                 .collect = collect,
-                 .conclude = conclude};
-  cli_exit status = cli_schedule(self, 0, &job, sink);
-  return status == CLI_SUCCESS && context.has_found_fault ? CLI_NEGATIVE : status;
+  cli_job job;
+  if (!cli_job_begin(self, 0, &job)) return CLI_FAILURE;
+  cli_warn_if_given(self, "skip-corrupt", "since check goes on past bad records anyway");
+  pbw_check_job check = {.struct_size = sizeof check,
+                         .strict = cli_flag(self, "strict"),
+                         .faults = {print_fault, self},
+                         .conclude = print_verdict,
+                         .context = self};
+  cli_output(self);  // So that even an empty one is compressed, if its name says so.
+  pbw_run_check(&job.options, &check, &job.report, &job.error);
+  return cli_job_end(self, &job);
 }
 
 static const cli_option kOptions[] = {

@@ -26,7 +26,8 @@ static cli_exit run(cli* self) {
                               .include = self->include.items,
                               .include_count = self->include.count,
                               .limits = &self->limits,
-                              .warnings = self->warnings};
+                              .warnings = self->warnings,
+                              .output = self->output};
   pbw_schema* before;
   pbw_schema* after;
   pbw_error* error = NULL;
@@ -34,14 +35,13 @@ static cli_exit run(cli* self) {
                                 &after, &error) != PBW_OK) {
     return cli_report(error);
   }
-  const pbw_sink* sink = cli_output(self);
   pbw_schema_changes* changes = NULL;
-  cli_exit status = CLI_FAILURE;
-  if (sink && pbw_schema_compare(before, after, &self->limits, &changes, &error) == PBW_OK &&
-      pbw_schema_changes_write(changes, as_json, sink, &error) == PBW_OK) {
+  cli_exit status;
+  if (pbw_schema_compare(before, after, &self->limits, &changes, &error) == PBW_OK &&
+      pbw_schema_changes_write(changes, as_json, cli_output(self), &error) == PBW_OK) {
     status = has_break(changes, format) ? CLI_NEGATIVE : CLI_SUCCESS;
-  } else if (sink) {
-    cli_report(error);
+  } else {
+    status = cli_report(error);
   }
   pbw_schema_changes_free(changes);
   pbw_schema_release(before);

@@ -27,13 +27,13 @@ static const char** split_sets(const cli* self, size_t* count) {
 
 static cli_exit run(cli* self) {
   if (!self->operands.count) return cli_misuse(self, "name the .proto files to compile");
-  if (!self->output_path) self->output_path = cli_value(self, "descriptor_set_out");
-  const pbw_sink* sink = cli_binary_output(self);
-  if (!sink) return CLI_FAILURE;
+  if (self->to_terminal)
+    return cli_fail("binary is not written to a terminal; use -o FILE, or a pipe");
   pbw_load_options load = {.struct_size = sizeof load,
                            .include = self->include.items,
                            .include_count = self->include.count,
-                           .limits = &self->limits};
+                           .limits = &self->limits,
+                           .output = self->output};
   pbw_compile_options options = {.struct_size = sizeof options,
                                  .load = &load,
                                  .include_imports = cli_flag(self, "include_imports"),
@@ -43,7 +43,7 @@ static cli_exit run(cli* self) {
   if (!(options.descriptor_set_in = sets)) return cli_fail("out of memory");
   pbw_error* error = NULL;
   pbw_status status =
-      pbw_compile(self->operands.items, self->operands.count, &options, sink, &error);
+      pbw_compile(self->operands.items, self->operands.count, &options, cli_output(self), &error);
   free(sets);
   return status == PBW_OK ? CLI_SUCCESS : cli_report(error);
 }

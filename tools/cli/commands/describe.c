@@ -66,12 +66,11 @@ static cli_exit run(cli* self) {
     return cli_misuse(self, "--comments goes with --search");
   }
   const pbw_schema* schema = cli_schema(self);
-  const pbw_sink* sink = schema ? cli_output(self) : NULL;
-  if (!sink) return CLI_FAILURE;
+  if (!schema) return CLI_FAILURE;
   pbw_outline* outline;
   pbw_error* error = NULL;
   if (pbw_outline_new(schema, &outline, &error) != PBW_OK) return cli_report(error);
-  cli_exit status = (self->operands.count ? describe : list)(self, outline, sink);
+  cli_exit status = (self->operands.count ? describe : list)(self, outline, cli_output(self));
   pbw_outline_release(outline);
   return status;
 }

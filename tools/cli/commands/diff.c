@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/cli/inputs.h"
+#include "tools/cli/cli.h"
 
 static bool read_tolerance(const cli* self, const char* name, double* value) {
   const char* text = cli_value(self, name);
@@ -25,35 +25,20 @@ static size_t collect(const cli* self, const char* name, const char** values) {
 }
 
 static cli_exit compare(cli* self, const pbw_diff_options* options) {
-  const pbw_sink* sink = cli_output(self);
-  pbw_stream* a = sink ? cli_open(self, self->operands.items[0]) : NULL;
-  pbw_stream* b = a ? cli_open(self, self->operands.items[1]) : NULL;
-  cli_exit result = CLI_FAILURE;
-  if (b) {
-    uint64_t count;
-    pbw_error* error = NULL;
-    pbw_status status =
-        pbw_stream_diff(a, b, options, cli_flag(self, "quiet") ? NULL : sink, &count, &error);
-    result = status != PBW_OK ? cli_report(error) : count ? CLI_NEGATIVE : CLI_SUCCESS;
-  }
-  pbw_stream_close(a);
-  pbw_stream_close(b);
-  return result;
+  bool is_quiet = cli_flag(self, "quiet");
+  if (is_quiet) cli_warn_if_given(self, "to", "beside --quiet");
+  if (is_quiet) cli_warn_if_given(self, "full", "beside --quiet");
+  cli_job job;
+  if (!cli_job_begin(self, 0, &job)) return CLI_FAILURE;
+  pbw_run_diff(&job.options, options, is_quiet, &job.report, &job.error);
+  return cli_job_end(self, &job);
 }
 
 static cli_exit run(cli* self) {
   static const char* const kForms[] = {"text", "json", NULL};
-  if (self->operands.count != 2) return cli_misuse(self, "diff takes two files");
-  if (strcmp(self->operands.items[0], "-") == 0 && strcmp(self->operands.items[1], "-") == 0) {
-    return cli_misuse(self, "only one of the files can be standard input");
-  }
-  if (self->limit == 0) return cli_misuse(self, "--limit must be at least 1");
   pbw_diff_options options = {.struct_size = sizeof options,
-                              .max_records = self->limit,
                               .limits = &self->limits,
-                              .warnings = self->warnings,
                               .full = cli_flag(self, "full"),
-                              .colour = self->colour,
                               .no_hints = self->no_hints,
                               .speller = cli_speller};
   int form = 0;

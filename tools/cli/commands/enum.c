@@ -46,7 +46,6 @@ static cli_exit run(cli* self) {
     return cli_report(error);
   }
   const pbw_sink* sink = cli_output(self);
-  if (!sink) return CLI_FAILURE;
 
   if (self->operands.count == 2) {
     const char* wanted = self->operands.items[1];

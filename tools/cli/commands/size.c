@@ -1,8 +1,7 @@
 // pbwalk size: where a file's bytes are.
 #include <string.h>
-#include <sys/stat.h>
 
-#include "tools/cli/inputs.h"
+#include "tools/cli/cli.h"
 
 static bool read_positive(const cli* self, const char* name, uint32_t* value) {
   uint64_t number = 1;
@@ -12,54 +11,32 @@ static bool read_positive(const cli* self, const char* name, uint32_t* value) {
   return number != 0;
 }
 
-static bool is_same_file(const char* a, const char* b) {
-  struct stat first;
-  struct stat second;
-  return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-         first.st_ino == second.st_ino;
-}
-
-static pbw_status write_picture(const pbw_sizes* sizes, const pbw_sizes_write_options* options,
-                                const char* path, pbw_error** error) {
-  pbw_output* output;
-  pbw_status status = pbw_output_open(path, &output, error);
-  if (status != PBW_OK) return status;
-  status = pbw_sizes_write(sizes, options, pbw_output_sink(output), error);
-  if (status == PBW_OK) return pbw_output_commit(output, error);
-  pbw_output_discard(output);
-  return status;
-}
-
-static cli_exit measure(cli* self, pbw_stream* stream, const pbw_measure_options* measuring,
-                        pbw_sizes_write_options* writing) {
-  const char* picture = cli_value(self, "svg");
-  if (is_same_file(picture, pbw_stream_path(stream)))
-    return cli_misuse(self, "--svg would overwrite the input");
-  const pbw_sink* sink = cli_output(self);
-  if (!sink) return CLI_FAILURE;
-  pbw_sizes* sizes;
-  pbw_error* error = NULL;
-  pbw_status status = pbw_stream_measure(stream, measuring, &sizes, &error);
-  pbw_sizes_write_options drawing = *writing;
-  drawing.form = PBW_SIZES_SVG;
-  if (picture && strcmp(picture, "-") == 0) {
-    *writing = drawing;
-  } else if (picture && status == PBW_OK) {
-    status = write_picture(sizes, &drawing, picture, &error);
+// Commits or discards the picture, which may be NULL.
+static cli_exit measure(cli* self, const pbw_measure_options* measuring,
+                        const pbw_sizes_write_options* writing, pbw_output* picture) {
+  cli_job job;
+  if (!cli_job_begin(self, 0, &job)) {
+    pbw_output_discard(picture);
+    return CLI_FAILURE;
   }
-  if (status == PBW_OK) status = pbw_sizes_write(sizes, writing, sink, &error);
+  job.options.output = self->output;
+  pbw_sizes* sizes;
+  pbw_sizes_write_options drawing = {sizeof drawing, PBW_SIZES_SVG, .depth = writing->depth};
+  if (pbw_run_size(&job.options, measuring, &sizes, &job.error) == PBW_OK && picture &&
+      pbw_sizes_write(sizes, &drawing, pbw_output_sink(picture), &job.error) == PBW_OK) {
+    pbw_output_commit(picture, &job.error);
+  } else {
+    pbw_output_discard(picture);
+  }
+  if (!job.error) pbw_sizes_write(sizes, writing, cli_output(self), &job.error);
   pbw_sizes_free(sizes);
-  return status == PBW_OK ? CLI_SUCCESS : cli_report(error);
+  return cli_job_end(self, &job);
 }
 
 static cli_exit run(cli* self) {
   static const char* const kForms[] = {"text", "json", NULL};
-  if (self->operands.count > 1) return cli_misuse(self, "size takes one file");
-  if (self->limit == 0) return cli_misuse(self, "--limit must be at least 1");
-  pbw_measure_options measuring = {.struct_size = sizeof measuring,
-                                   .max_records = self->limit,
-                                   .limits = &self->limits,
-                                   .no_hints = self->no_hints};
+  pbw_measure_options measuring = {
+      .struct_size = sizeof measuring, .limits = &self->limits, .no_hints = self->no_hints};
   pbw_sizes_write_options writing = {.struct_size = sizeof writing, .colour = self->colour};
   int form = 0;
   if (!cli_choice(self, "to", kForms, &form) || !read_positive(self, "depth", &writing.depth) ||
@@ -67,11 +44,18 @@ static cli_exit run(cli* self) {
     return CLI_FAILURE;
   }
   writing.form = form ? PBW_SIZES_JSON : PBW_SIZES_TABLE;
-  pbw_stream* stream = cli_open(self, self->operands.count ? self->operands.items[0] : "-");
-  if (!stream) return CLI_FAILURE;
-  cli_exit result = measure(self, stream, &measuring, &writing);
-  pbw_stream_close(stream);
-  return result;
+  const char* path = cli_value(self, "svg");
+  if (path && strcmp(path, "-") == 0) {
+    cli_warn_if_given(self, "to", "beside --svg -");
+    writing.form = PBW_SIZES_SVG;
+    path = NULL;
+  }
+  pbw_output_options beside = {sizeof beside, self->warnings, .beside = self->output};
+  pbw_output* picture = NULL;
+  pbw_error* error = NULL;
+  if (path && pbw_output_open_with(path, &beside, &picture, &error) != PBW_OK)
+    return cli_report(error);
+  return measure(self, &measuring, &writing, picture);
 }
 
 static const cli_option kOptions[] = {
@@ -95,7 +79,8 @@ const cli_command cli_command_size = {
         "  pbwalk size model.onnx\n"
         "  pbwalk size --depth 3 train.tfrecord\n"
         "  pbwalk size saved_model/ --svg sizes.svg\n",
-    .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS | CLI_OUTPUT_OPTION,
+    .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS |
+                      CLI_OUTPUT_OPTION | CLI_JOBS_OPTION,
     .options = kOptions,
     .run = run,
 };

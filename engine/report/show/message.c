@@ -1,4 +1,4 @@
-// pbwalk/inspect.h: showing.
+// Showing a caller's message.
 #include "engine/report/show/show.h"
 
 #include "engine/message/document.h"

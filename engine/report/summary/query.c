@@ -1,6 +1,6 @@
 // The query that summarises a type.
-#include "engine/schema/schema.h"
 #include "pbwalk/query.h"
+#include "engine/schema/schema.h"
 
 // For each field that is ever set: its first value in brief and, in a stream, how often it is set.
 // Then the two levels below the first message's fields, each from its first 1,000 messages.

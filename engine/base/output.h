@@ -1,0 +1,45 @@
+// An output, and the one place that decides whether writing it would destroy an input.
+//
+// An input may be replaced only by a job that rewrites all of it, and only if it has not changed
+// since it was read.
+#ifndef ENGINE_BASE_OUTPUT_H
+#define ENGINE_BASE_OUTPUT_H
+
+#include "engine/base/error.h"
+#include "engine/base/stamp.h"
+#include "engine/os/replace.h"
+
+struct pbw_output {
+  const char* name;  // As it was given; NULL for a descriptor, whose name promises nothing.
+  pbw_sink sink;
+  pbw_file polled;  // The sink's context, if it has a poll.
+  pbw_warnings warnings;
+  bool may_rewrite;             // What is written holds the whole of the inputs.
+  bool is_unneeded;             // The file is already as it should be, and a commit leaves it.
+  pbw_stamp* source;            // The input that it replaces, or NULL. Atomic.
+  struct pbw_admitted* inputs;  // Atomic.
+  pbw_output* previous;         // The list of those that were opened beside one another.
+  pbw_output* next;
+  pbw_replacement file;
+};
+
+// Whether a file that is there now would be replaced or added to, by it or one beside it.
+// `output` may be NULL.
+static inline bool pbw_output_has_target(const pbw_output* output) {
+  while (output && !output->file.old.is_regular) output = output->next;
+  return output != NULL;
+}
+
+// For a file of messages that is being read. It is refused, or becomes the `source`, if it is the
+// output. The commit fails if it was cut short meanwhile, which a mapping does not always show.
+// Any thread.
+PBW_MUST_USE pbw_status pbw_output_admit(pbw_output* output, pbw_stamp* input, pbw_error** error);
+
+// Makes `input` the `source`, if it was read from where the output will be. Any thread.
+void pbw_output_note_source(pbw_output* output, pbw_stamp* input);
+
+// Fails if the output has a `source`. `loss` completes "replacing the input would lose".
+PBW_MUST_USE pbw_status pbw_output_refuse_loss(const pbw_output* output, const char* loss,
+                                               pbw_error** error);
+
+#endif

@@ -1,0 +1,13 @@
+// Editing the messages of a stream.
+#ifndef ENGINE_EDIT_STREAM_H
+#define ENGINE_EDIT_STREAM_H
+
+#include "engine/base/port.h"
+#include "pbwalk/query.h"
+
+// As pbw_stream_edit, with a cursor of the caller's, and without compressing.
+PBW_MUST_USE pbw_status pbw_edit_stream(pbw_results* results, pbw_stream* stream,
+                                        const pbw_edit_options* options, const pbw_sink* sink,
+                                        pbw_edit_report* report, pbw_error** error);
+
+#endif

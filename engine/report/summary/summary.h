@@ -1,0 +1,39 @@
+// Running a type's summary query, and laying its result out as headings and tables, or as JSON.
+#ifndef ENGINE_REPORT_SUMMARY_SUMMARY_H
+#define ENGINE_REPORT_SUMMARY_SUMMARY_H
+
+#include "engine/base/out.h"
+#include "pbwalk/query.h"
+
+typedef struct pbw_summary_source {
+  const char* name;
+  const pbw_type* type;
+  const pbw_limits* limits;
+  pbw_inputs inputs;
+  pbw_poll poll;
+} pbw_summary_source;
+
+typedef struct pbw_summary_style {
+  bool json;
+  bool names_source;  // JSON starts with the file and the type.
+  bool indents;
+  bool full;
+  bool colour;
+  pbw_speller speller;
+} pbw_summary_style;
+
+// Takes as many messages as the query asks for.
+PBW_MUST_USE pbw_status pbw_summarise(const pbw_summary_source* source,
+                                      const pbw_summary_style* style, pbw_out* out,
+                                      pbw_error** error);
+
+// Without its newline. `size` is that of the file, or 0.
+void pbw_summary_write_title(pbw_out* out, const pbw_summary_source* source,
+                             const pbw_summary_style* style, uint64_t size);
+
+// Of a result that is an object of tables: lists of rows, which are lists of integers and strings.
+PBW_MUST_USE pbw_status pbw_summary_write_tables(pbw_results* results,
+                                                 const pbw_summary_style* style, pbw_out* out,
+                                                 pbw_error** error);
+
+#endif

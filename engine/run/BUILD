@@ -1,0 +1,16 @@
+load("//engine:layers.bzl", "engine_library")
+
+engine_library(
+    name = "run",
+    deps = [
+        "//engine/base",
+        "//engine/edit",
+        "//engine/message",
+        "//engine/os",
+        "//engine/query/results",
+        "//engine/records",
+        "//engine/report/size",
+        "//engine/report/summary",
+        "//engine/value",
+    ],
+)

@@ -1,0 +1,88 @@
+// The job that validates every byte of each file.
+#include "engine/run/job.h"
+
+typedef struct checker {
+  pbw_run* run;
+  pbw_check_job job;
+  pbw_check_report file;  // Of the parts collected so far.
+} checker;
+
+static void report_fault(void* context, const pbw_error* fault) {
+  pbw_task* task = context;
+  pbw_task_report(task, &((checker*)task->context)->job.faults, fault);
+}
+
+static pbw_status check_part(pbw_task* task, pbw_error** error) {
+  const checker* self = task->context;
+  pbw_check_report* report = task->result;
+  uint64_t left = self->run->options.limit;
+  if (self->run->options.has_limit) left -= PBW_MIN(self->file.messages, left);
+  PBW_TRY(pbw_stream_check(task->part, left, &(pbw_warnings){report_fault, task}, report, error));
+  return report->messages == left ? PBW_END : PBW_OK;
+}
+
+static bool accept_fault(pbw_task* task, pbw_error* failure) {
+  if (pbw_error_status(failure) != PBW_ERROR_DATA) return false;
+  pbw_check_report* report = task->result;
+  report->faults++;
+  report->messages += pbw_error_record(failure) != 0;
+  report_fault(task, failure);
+  pbw_error_free(failure);
+  return true;
+}
+
+static void add_remark(pbw_remark* sum, const pbw_remark* part) {
+  if (sum->count) {
+    sum->count += part->count;
+  } else {
+    *sum = *part;
+  }
+}
+
+static pbw_status collect(pbw_task* task, pbw_error** error) {
+  (void)error;
+  checker* self = task->context;
+  pbw_check_report* file = &self->file;
+  const pbw_check_report* part = task->result;
+  file->messages += part->messages;
+  file->faults += part->faults;
+  add_remark(&file->unknown, &part->unknown);
+  add_remark(&file->not_text, &part->not_text);
+  add_remark(&file->lacking, &part->lacking);
+  if (!task->is_last) return PBW_OK;
+
+  if (self->job.strict)
+    file->faults += file->unknown.count + file->not_text.count + file->lacking.count;
+  self->run->report.finding_count += file->faults;
+  const pbw_stream* stream = task->stream;
+  pbw_verdict verdict = {
+      .name = stream ? pbw_stream_name(stream) : pbw_run_input_name(self->run, task->input),
+      .is_complete = stream && !task->has_failed,
+      .type = stream ? pbw_stream_type(stream) : NULL,
+      .framing = stream ? pbw_stream_framing(stream) : PBW_FRAMING_AUTO,
+      .report = *file,
+  };
+  if (self->job.conclude) self->job.conclude(self->job.context, &verdict);
+  *file = (pbw_check_report){0};
+  return PBW_OK;
+}
+
+static pbw_status check_all(pbw_run* run, const pbw_check_job* given) {
+  checker self = {.run = run};
+  PBW_TRY(PBW_COPY_OPTIONS(&self.job, given, run->error));
+  run->reading.may_lack_type = true;
+  run->reading.skip_corrupt = false;  // It goes on past bad records anyway, and must count them.
+  PBW_TRY(pbw_run_protect_inputs(run));
+  return pbw_run_job(run, &(pbw_job){.context = &self,
+                                     .result_size = sizeof(pbw_check_report),
+                                     .work = check_part,
+                                     .accept = accept_fault,
+                                     .collect = collect});
+}
+
+pbw_status pbw_run_check(const pbw_run_options* options, const pbw_check_job* job,
+                         pbw_run_report* report, pbw_error** error) {
+  pbw_run run;
+  pbw_status status = pbw_run_begin(&run, options, error);
+  return pbw_run_end(&run, status == PBW_OK ? check_all(&run, job) : status, report);
+}

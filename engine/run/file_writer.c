@@ -1,0 +1,103 @@
+// Saving messages that a program holds.
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "engine/base/options.h"
+#include "engine/base/output.h"
+#include "engine/message/document.h"
+#include "engine/run/layout.h"
+
+struct pbw_file_writer {
+  pbw_output* output;
+  pbw_writer* writer;
+  pbw_writer_options options;
+  uint64_t losses_before;
+  uint64_t count;
+  const pbw_type* type;  // Of the first message. Its schema is retained.
+  pbw_stamp* stamp;      // Of the latest. Retained, so that no other can take its address.
+};
+
+pbw_status pbw_file_writer_open(const char* path, const pbw_file_writer_options* options,
+                                pbw_file_writer** writer, pbw_error** error) {
+  *writer = NULL;
+  pbw_file_writer_options own;
+  pbw_writer_options writing;
+  PBW_TRY(PBW_COPY_OPTIONS(&own, options, error));
+  PBW_TRY(PBW_COPY_OPTIONS(&writing, own.writing, error));
+  pbw_layout layout =
+      pbw_layout_for(path, (pbw_layout){writing.format, writing.framing, writing.compression});
+  writing.struct_size = sizeof writing;
+  writing.format = layout.format;
+  writing.framing = pbw_layout_framing(&layout, own.usual_framing);
+  writing.compression = layout.compression;
+
+  pbw_file_writer* self = calloc(1, sizeof *self);
+  if (!self) return pbw_fail_memory(error);
+  self->options = writing;
+  self->losses_before = writing.losses ? writing.losses->count : 0;
+  pbw_output_options opening = {sizeof opening, own.warnings, .poll = own.poll};
+  pbw_status status = pbw_output_open_with(path, &opening, &self->output, error);
+  if (status == PBW_OK)
+    status = pbw_writer_open(&self->output->sink, &writing, &self->writer, error);
+  if (status == PBW_OK) {
+    *writer = self;
+  } else {
+    pbw_file_writer_discard(self);
+  }
+  return status;
+}
+
+static pbw_status check_type(pbw_file_writer* self, const pbw_type* type, pbw_error** error) {
+  self->count++;
+  if (!self->type) pbw_schema_retain((self->type = type)->schema);
+  if (type == self->type || pbw_bytes_equal(type->full_name, self->type->full_name)) return PBW_OK;
+  return pbw_fail(error, PBW_ERROR_TYPE,
+                  "record %" PRIu64 " is of type \"%s\", but the first is of \"%s\"", self->count,
+                  type->full_name.data, self->type->full_name.data);
+}
+
+// A tensor that cannot be read is no reason to refuse the message.
+static pbw_status check_external_data(pbw_file_writer* self, const pbw_message* message,
+                                      pbw_error** error) {
+  pbw_error* failure = NULL;
+  pbw_status status = pbw_message_check_external_data(message, self->output->name,
+                                                      &self->output->warnings, &failure);
+  bool is_refused = status == PBW_ERROR_ARGUMENT || status == PBW_ERROR_MEMORY;
+  pbw_error_append(is_refused ? error : NULL, failure);
+  return is_refused ? status : PBW_OK;
+}
+
+pbw_status pbw_file_writer_write(pbw_file_writer* self, const pbw_message* message,
+                                 pbw_error** error) {
+  PBW_TRY(check_type(self, pbw_message_type(message), error));
+  pbw_stamp* stamp = pbw_message_backing(message)->stamp;
+  if (stamp && stamp != self->stamp) {
+    pbw_stamp_release(self->stamp);
+    pbw_output_note_source(self->output, self->stamp = pbw_stamp_retain(stamp));
+  }
+  if (self->options.framing == PBW_FRAMING_SINGLE)
+    PBW_TRY(check_external_data(self, message, error));
+  return pbw_writer_write(self->writer, message, error);
+}
+
+pbw_status pbw_file_writer_commit(pbw_file_writer* self, pbw_error** error) {
+  pbw_status status = pbw_writer_finish(self->writer, error);
+  self->writer = NULL;
+  if (status == PBW_OK && self->options.losses && self->options.losses->count > self->losses_before)
+    status = pbw_output_refuse_loss(self->output, "its unknown fields", error);
+  if (status == PBW_OK) {
+    status = pbw_output_commit(self->output, error);
+    self->output = NULL;
+  }
+  pbw_file_writer_discard(self);
+  return status;
+}
+
+void pbw_file_writer_discard(pbw_file_writer* self) {
+  if (!self) return;
+  pbw_writer_discard(self->writer);
+  pbw_output_discard(self->output);
+  if (self->type) pbw_schema_release((pbw_schema*)self->type->schema);
+  pbw_stamp_release(self->stamp);
+  free(self);
+}

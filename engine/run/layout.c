@@ -1,0 +1,55 @@
+#include "engine/run/layout.h"
+
+#include "engine/records/sniff.h"
+
+static pbw_layout follow_name(const char* name, pbw_layout given) {
+  pbw_writer_options options = {
+      .format = given.format, .framing = given.framing, .compression = given.compression};
+  if (name) pbw_writer_options_follow_name(&options, name);
+  return (pbw_layout){options.format, options.framing, options.compression};
+}
+
+pbw_layout pbw_layout_for(const char* name, pbw_layout given) {
+  pbw_layout layout = follow_name(name, given);
+  if (!layout.format && layout.framing > PBW_FRAMING_SINGLE)
+    layout.format = layout.framing == PBW_FRAMING_LINES ? PBW_FORMAT_JSON : PBW_FORMAT_BINARY;
+  return layout;
+}
+
+pbw_layout pbw_layout_for_results(const char* name, pbw_layout given) {
+  pbw_layout layout = follow_name(name, given);
+  pbw_file_name parts = {0};
+  if (name) pbw_read_file_name(name, &parts);
+  if (!given.format && layout.format == PBW_FORMAT_TEXT && !parts.format)
+    layout.format = PBW_FORMAT_AUTO;
+  return layout;
+}
+
+pbw_framing pbw_layout_framing(const pbw_layout* layout, pbw_framing usual) {
+  if (layout->framing) return layout->framing;
+  if (usual <= PBW_FRAMING_SINGLE || layout->format == PBW_FORMAT_TEXT) return PBW_FRAMING_SINGLE;
+  if (layout->format == PBW_FORMAT_JSON) return PBW_FRAMING_LINES;
+  return usual == PBW_FRAMING_LINES ? PBW_FRAMING_DELIMITED : usual;
+}
+
+bool pbw_layout_is_binary(const pbw_layout* layout) {
+  return layout->format == PBW_FORMAT_BINARY ||
+         (layout->framing > PBW_FRAMING_SINGLE && layout->framing != PBW_FRAMING_LINES);
+}
+
+static pbw_layout promise_of(const char* name) {
+  pbw_layout promise = follow_name(name, (pbw_layout){0});
+  if (promise.format && !promise.compression) promise.compression = PBW_COMPRESSION_NONE;
+  return promise;
+}
+
+static bool is_broken(unsigned promised, unsigned promised_before, unsigned actual) {
+  return promised && promised != promised_before && promised != actual;
+}
+
+const char* pbw_layout_broken_promise(const char* name, const char* former, pbw_layout actual) {
+  pbw_layout now = promise_of(name), before = promise_of(former);
+  if (is_broken(now.format, before.format, actual.format)) return "format";
+  if (is_broken(now.framing, before.framing, actual.framing)) return "framing";
+  return is_broken(now.compression, before.compression, actual.compression) ? "compression" : NULL;
+}

@@ -1,0 +1,313 @@
+// The job that prints a query's results.
+#include <stdlib.h>
+
+#include "engine/query/results/results.h"
+#include "engine/records/sniff.h"
+#include "engine/run/job.h"
+#include "engine/run/layout.h"
+#include "engine/run/sequence.h"
+#include "engine/value/print.h"
+
+// What was printed.
+typedef struct tally {
+  uint64_t result_count;
+  uint64_t unframed_count;  // Of messages in text or binary.
+  uint64_t unnamed_count;   // Of results for which the name could not pick the format.
+  bool is_last_true;
+  bool has_begun;
+  const pbw_type* json_type;  // The latest that was held against ProtoJSON.
+} tally;
+
+typedef struct printer {
+  pbw_run* run;
+  pbw_query_job job;
+  pbw_query_options compiling;
+  pbw_layout layout;
+  pbw_print_options print;    // In the layout's format.
+  pbw_print_options unnamed;  // In the one that was asked for.
+  bool follows_name;          // And those two differ.
+  bool promises_json;
+  tally total;
+} printer;
+
+// ---- JSON that reads back otherwise ----
+
+// A field in or below the type that queries print otherwise than ProtoJSON has it, or NULL.
+static const pbw_field* find_departure(const printer* self, const pbw_type* root,
+                                       const pbw_type** queue) {
+  bool* is_seen = (bool*)(queue + root->schema->type_count + 1);
+  size_t count = 0;
+  queue[count++] = root;
+  for (size_t i = 0; i < count; i++) {
+    for (const pbw_field* field = queue[i]->fields;
+         field < queue[i]->fields + queue[i]->field_count; field++) {
+      const pbw_hint* hint = self->compiling.no_hints ? NULL : field->hint;
+      const pbw_type* type = field->message;
+      if (hint && (hint->is_text || hint->message || hint->enumeration || hint->keyed_count))
+        return field;
+      if (type && type->well_known && type->well_known != kUpb_WellKnown_Any) return field;
+      if (!type || is_seen[type->index]) continue;
+      is_seen[type->index] = true;
+      queue[count++] = type;
+    }
+  }
+  return NULL;
+}
+
+static pbw_status warn_of_departure(const printer* self, pbw_task* task, const pbw_type* type,
+                                    pbw_error** error) {
+  const pbw_type** queue = calloc(type->schema->type_count + 1, sizeof *queue + sizeof(bool));
+  if (!queue) return pbw_fail_memory(error);
+  const pbw_field* field = find_departure(self, type, queue);
+  free((void*)queue);
+  if (!field) return PBW_OK;
+  pbw_error* warning = NULL;
+  pbw_fail(&warning, PBW_ERROR_DATA,
+           "this is not ProtoJSON, which has another form for %s, and may read back as other data",
+           pbw_field_full_name(field));
+  pbw_advise(&warning, PBW_ERROR_DATA, "; {} writes that", "job", "convert");
+  pbw_error_set_file(&warning, pbw_run_output_name(self->run));
+  return pbw_warn(&task->warnings_once, warning, error);
+}
+
+// ---- One result ----
+
+static pbw_status print_framed(pbw_runtime* runtime, const pbw_item* result,
+                               const pbw_print_options* options, pbw_framing framing,
+                               const pbw_sink* sink) {
+  pbw_out record;
+  pbw_out_init_memory(&record, NULL);
+  pbw_status status = pbw_item_print(runtime, &record, result, options);
+  if (status == PBW_OK) status = pbw_out_finish(&record, runtime->error);
+  if (status == PBW_OK) {
+    status =
+        pbw_write_record(framing, record.begin, pbw_out_bytes(&record).size, sink, runtime->error);
+  }
+  pbw_out_free(&record);
+  return status;
+}
+
+// Messages in binary keep the framing of their input, and in text a blank line parts them.
+PBW_NOINLINE static pbw_status print_apart(const printer* self, pbw_task* task,
+                                           pbw_machine* machine, pbw_framing input) {
+  tally* counts = task->result;
+  pbw_runtime* runtime = &machine->runtime;
+  const pbw_item* result = &machine->value;
+  bool is_message = pbw_item_is_message(result);
+  if (self->promises_json && is_message && result->view.type != counts->json_type) {
+    counts->json_type = result->view.type;
+    PBW_TRY(warn_of_departure(self, task, counts->json_type, runtime->error));
+  }
+  if (self->follows_name && pbw_item_class(result) != PBW_CLASS_OBJECT) {
+    counts->unnamed_count++;
+    return pbw_item_print(runtime, task->out, result, &self->unnamed);
+  }
+  pbw_format format = self->print.format;
+  pbw_framing framing = pbw_layout_framing(&self->layout, is_message ? input : PBW_FRAMING_SINGLE);
+  if (format == PBW_FORMAT_BINARY && framing != PBW_FRAMING_SINGLE)
+    return print_framed(runtime, result, &self->print, framing, &task->sink);
+  if (is_message && format != PBW_FORMAT_JSON &&
+      counts->unframed_count++ + self->total.unframed_count) {
+    if (format == PBW_FORMAT_BINARY) return PBW_OK;
+    pbw_out_char(task->out, '\n');
+  }
+  return pbw_item_print(runtime, task->out, result, &self->print);
+}
+
+// ---- One run of the query ----
+
+static pbw_status print_results(pbw_task* task, const pbw_message* message, pbw_framing input,
+                                pbw_error** error) {
+  const printer* self = task->context;
+  tally* counts = task->result;
+  pbw_results* results = task->worker;
+  pbw_machine* machine = &results->machine;
+  pbw_out* out = task->out;
+  bool is_plain = self->print.format == PBW_FORMAT_JSON && !self->promises_json;
+  if (!counts->has_begun) pbw_task_attend(task, results);
+  counts->has_begun = true;
+  PBW_TRY(pbw_results_start(results, message, error));
+  machine->runtime.error = error;
+  pbw_status status = PBW_OK;
+  while (!out->failure && (status = pbw_machine_next(machine)) == PBW_OK) {
+    pbw_out_mark mark = pbw_out_begin_whole(out);
+    counts->result_count++;
+    counts->is_last_true = pbw_item_is_true(&machine->value);
+    status = is_plain ? pbw_item_print(&machine->runtime, out, &machine->value, &self->print)
+                      : print_apart(self, task, machine, input);
+    if (status != PBW_OK) pbw_out_take_back(out, mark);
+    if (status == PBW_OK && self->print.printable) status = pbw_out_finish(out, error);
+    if (status != PBW_OK) break;
+  }
+  if (status != PBW_END) pbw_machine_stop(machine);
+  if (status > PBW_END) return status;
+  if (!machine->runtime.has_halted) return PBW_OK;
+  self->run->report.halt_status = machine->runtime.halt_status;
+  task->ends_run = true;
+  return PBW_END;
+}
+
+static pbw_status start(void* context, const pbw_type* type, void** worker, pbw_error** error) {
+  const printer* self = context;
+  pbw_query* query;
+  PBW_TRY(pbw_query_compile(type, self->job.text.data, self->job.text.size, &self->compiling,
+                            &query, error));
+  pbw_status status = pbw_results_new(query, (pbw_results**)worker, error);
+  pbw_query_release(query);
+  return status;
+}
+
+static void stop(void* results) { pbw_results_free(results); }
+
+static pbw_status print_each(pbw_task* task, const pbw_message* message, pbw_error** error) {
+  return print_results(task, message, pbw_stream_framing(task->part), error);
+}
+
+static pbw_status collect(pbw_task* task, pbw_error** error) {
+  (void)error;
+  tally* total = &((printer*)task->context)->total;
+  const tally* part = task->result;
+  total->result_count += part->result_count;
+  total->unframed_count += part->unframed_count;
+  total->unnamed_count += part->unnamed_count;
+  if (part->result_count) total->is_last_true = part->is_last_true;
+  return PBW_OK;
+}
+
+// ---- With `inputs`: all files as one sequence, which the query draws on too ----
+
+static pbw_status run_on_sequence(printer* self, pbw_sequence* inputs, pbw_task* task) {
+  pbw_error** error = self->run->error;
+  pbw_framing framing = inputs->stream ? pbw_stream_framing(inputs->stream) : PBW_FRAMING_SINGLE;
+  pbw_results_set_inputs(task->worker, &(pbw_inputs){pbw_sequence_next, inputs});
+  pbw_status status = PBW_OK;
+  if (self->compiling.null_input) status = print_results(task, NULL, framing, error);
+  while (!self->compiling.null_input && status == PBW_OK) {
+    pbw_message* message;
+    status = pbw_sequence_next(inputs, &message, error);
+    if (status == PBW_OK) status = print_results(task, message, framing, error);
+    pbw_message_release(message);
+  }
+  return status > PBW_END ? status : collect(task, error);
+}
+
+static pbw_status run_in_sequence(printer* self, bool reads_inputs) {
+  pbw_run* run = self->run;
+  pbw_sequence inputs = {.run = run};
+  // Any type tells the query which schema `decode` and `find` mean.
+  const pbw_type* type = run->reading.type;
+  if (!type && run->reading.schema) type = pbw_schema_type(run->reading.schema, 0);
+  if (reads_inputs) {
+    pbw_status status = pbw_sequence_open_next(&inputs, run->error);
+    if (status > PBW_END || (status == PBW_END && run->input_count))
+      return status == PBW_END ? PBW_OK : status;
+    if (inputs.stream) type = pbw_stream_type(inputs.stream);
+  } else if (run->options.path_count && !pbw_is_standard_input(run->options.paths[0])) {
+    PBW_TRY(
+        pbw_run_warn(run, NULL, "no file is read: the input is null, and `inputs` is not used"));
+  }
+  tally counts = {0};
+  pbw_task task = {.context = self,
+                   .result = &counts,
+                   .out = &run->out,
+                   .sink = {pbw_out_sink_write, &run->out},
+                   .warnings_once = run->warnings_once,
+                   .poll = run->options.poll,
+                   .has_turn = true};
+  pbw_status status = start(self, type, &task.worker, run->error);
+  if (status == PBW_OK) status = run_on_sequence(self, &inputs, &task);
+  pbw_results_free(task.worker);
+  pbw_sequence_close(&inputs);
+  return status;
+}
+
+// ---- The job ----
+
+static pbw_status choose_layout(printer* self) {
+  pbw_error** error = self->run->error;
+  pbw_print_options* print = &self->print;
+  print->struct_size = sizeof *print;
+  print->colour |= self->run->options.colour;
+  print->printable |= self->run->options.to_terminal;
+  pbw_layout asked = {.format = print->format, .framing = self->job.framing};
+  if (print->raw && !asked.format) asked.format = PBW_FORMAT_JSON;
+  self->layout = pbw_layout_for_results(pbw_run_output_name(self->run), asked);
+  PBW_TRY(pbw_check_layout(asked.format, asked.framing, PBW_COMPRESSION_AUTO, error));
+  self->promises_json = !asked.format && self->layout.format == PBW_FORMAT_JSON;
+  if (!self->layout.format) self->layout.format = PBW_FORMAT_JSON;
+  self->follows_name = !asked.format && self->layout.format != PBW_FORMAT_JSON;
+  self->unnamed = *print;
+  print->format = self->layout.format;
+  if (!asked.framing || print->format == PBW_FORMAT_BINARY) return PBW_OK;
+  pbw_status status = pbw_fail(error, PBW_ERROR_ARGUMENT, "only binary results have a framing");
+  return pbw_advise(error, status, "; ask for those with {}", "to", "binary");
+}
+
+static pbw_status warn_of_idle_options(printer* self) {
+  const pbw_print_options* print = &self->print;
+  if (print->format == PBW_FORMAT_JSON) return PBW_OK;
+  bool is_indented = print->indent && !self->run->options.to_terminal;
+  const char* idle = print->sort_keys  ? "sort_keys"
+                     : print->use_tabs ? "tab"
+                     : is_indented     ? "indent"
+                                       : NULL;
+  if (print->raw && print->format == PBW_FORMAT_BINARY) idle = "raw_output";
+  return idle ? pbw_run_warn_of_idle(self->run, "the results are not JSON", idle) : PBW_OK;
+}
+
+static pbw_status conclude(printer* self) {
+  pbw_run* run = self->run;
+  const tally* total = &self->total;
+  run->report.is_last_true = total->is_last_true;
+  if (self->print.format == PBW_FORMAT_BINARY && total->unframed_count > 1) {
+    pbw_status status = pbw_fail(run->error, PBW_ERROR_DATA,
+                                 "there are several messages, which would read as one; choose one");
+    return pbw_advise(run->error, status, ", or give {}", "to_framing", "delimited");
+  }
+  if (!total->unnamed_count) return warn_of_idle_options(self);
+  const char* name = pbw_run_output_name(run);
+  if (total->unnamed_count == total->result_count)
+    return pbw_run_warn(run, name,
+                        "the results are no messages, so it holds JSON despite its name");
+  pbw_status status = pbw_fail(run->error, PBW_ERROR_TYPE,
+                               "only some results are messages, as the name \"%s\" promises", name);
+  return pbw_advise(run->error, status, "; {} prints them all", "to", "json");
+}
+
+static pbw_status print_all(pbw_run* run, const pbw_query_job* given) {
+  printer self = {.run = run};
+  PBW_TRY(PBW_COPY_OPTIONS(&self.job, given, run->error));
+  PBW_TRY(PBW_COPY_OPTIONS(&self.compiling, self.job.options, run->error));
+  PBW_TRY(PBW_COPY_OPTIONS(&self.print, self.job.print, run->error));
+  self.compiling.struct_size = sizeof self.compiling;
+  self.compiling.null_input |= self.compiling.slurp;
+  pbw_run_order_log(run, &self.compiling.log);
+  // Without a type first, so that a fault in the expression is told before any file is opened.
+  pbw_query* query;
+  PBW_TRY(pbw_query_compile(NULL, self.job.text.data, self.job.text.size, &self.compiling, &query,
+                            run->error));
+  bool reads_inputs = pbw_query_reads_inputs(query), has_effects = pbw_query_has_effects(query);
+  pbw_query_release(query);
+
+  PBW_TRY(choose_layout(&self));
+  const pbw_layout* layout = &self.layout;
+  PBW_TRY(pbw_run_start_output(run, layout->compression, layout->format == PBW_FORMAT_BINARY));
+  bool is_framed = layout->format == PBW_FORMAT_JSON || layout->framing > PBW_FRAMING_SINGLE;
+  pbw_job job = {.context = &self,
+                 .result_size = sizeof(tally),
+                 .is_sequential = has_effects || !is_framed,
+                 .start = start,
+                 .stop = stop,
+                 .each = print_each,
+                 .collect = collect};
+  PBW_TRY(reads_inputs || self.compiling.null_input ? run_in_sequence(&self, reads_inputs)
+                                                    : pbw_run_job(run, &job));
+  return conclude(&self);
+}
+
+pbw_status pbw_run_query(const pbw_run_options* options, const pbw_query_job* job,
+                         pbw_run_report* report, pbw_error** error) {
+  pbw_run run;
+  pbw_status status = pbw_run_begin(&run, options, error);
+  return pbw_run_end(&run, status == PBW_OK ? print_all(&run, job) : status, report);
+}

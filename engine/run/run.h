@@ -1,0 +1,93 @@
+// One call of a job: its inputs, its output, and what it reports. It belongs to the calling thread,
+// except where a function says otherwise, and must not move.
+#ifndef ENGINE_RUN_RUN_H
+#define ENGINE_RUN_RUN_H
+
+#include <inttypes.h>
+
+#include "engine/base/options.h"
+#include "engine/base/out.h"
+#include "engine/base/output.h"
+#include "engine/records/stream.h"
+
+typedef struct pbw_run {
+  pbw_run_options options;  // With `threads` and `limit` resolved.
+  pbw_stream_options reading;
+  pbw_limits limits;
+  pbw_catalog catalog;
+  size_t input_count;
+  // These two first show what was written so far. `wait` is for a read that has to wait.
+  pbw_warnings warnings;
+  pbw_poll wait;
+  pbw_warnings warnings_once;  // Of those with one status, reports only the first.
+  uint32_t statuses_warned;
+  pbw_sink log;
+  pbw_stream* kept;  // Opened by pbw_run_keep_open.
+  pbw_out out;
+  pbw_display_filter filter;
+  pbw_writer* compressor;  // Or NULL.
+  unsigned formats_read;   // A bit for each. Atomic.
+  pbw_run_report report;
+  pbw_error** error;
+} pbw_run;
+
+// End it after a failure too.
+PBW_MUST_USE pbw_status pbw_run_begin(pbw_run* run, const pbw_run_options* options,
+                                      pbw_error** error);
+// Finishes the output, fills in `report`, which may be NULL, and returns the first failure.
+PBW_MUST_USE pbw_status pbw_run_end(pbw_run* run, pbw_status status, pbw_run_report* report);
+
+// ---- Inputs ----
+
+// Any thread. An input that is the caller's stream is given as it is.
+PBW_MUST_USE pbw_status pbw_run_open(pbw_run* run, size_t index, const pbw_warnings* warnings,
+                                     const pbw_poll* poll, pbw_stream** stream, pbw_error** error);
+// Opens the only input now. From then on it is as if the caller had given that stream.
+PBW_MUST_USE pbw_status pbw_run_keep_open(pbw_run* run);
+void pbw_run_close(const pbw_run* run, pbw_stream* stream);
+static inline bool pbw_is_standard_input(const char* path) { return strcmp(path, "-") == 0; }
+const char* pbw_run_input_name(const pbw_run* run, size_t index);
+
+// For a job to which a limit of 0 would mean nothing.
+PBW_MUST_USE pbw_status pbw_run_require_message(const pbw_run* run);
+
+// ---- Output ----
+
+// Opening asks too, but a job may end before it opens all its inputs.
+PBW_MUST_USE pbw_status pbw_run_protect_inputs(const pbw_run* run);
+
+// Makes `out` write to the caller's output or sink.
+PBW_MUST_USE pbw_status pbw_run_start_output(pbw_run* run, pbw_compression compression,
+                                             bool is_binary);
+
+// The same for a report, which is compressed if the output's name says so.
+PBW_MUST_USE pbw_status pbw_run_start_text(pbw_run* run);
+
+// Lets the output replace an input, if the job reads all of that.
+void pbw_run_allow_rewriting(pbw_run* run);
+
+static inline const char* pbw_run_output_name(const pbw_run* run) {
+  return run->options.output ? run->options.output->name : NULL;
+}
+
+// ---- Reporting ----
+
+// Tells `listener`, after what was written so far.
+void pbw_run_report_to(pbw_run* run, const pbw_warnings* listener, const pbw_error* error);
+// Makes a query's log follow what was written so far. Only the calling thread may then write it.
+void pbw_run_order_log(pbw_run* run, pbw_sink* log);
+// Takes over a failure that ended a file. PBW_OK if the job goes on with the next.
+PBW_MUST_USE pbw_status pbw_run_fail(pbw_run* run, pbw_error* failure);
+// `file` may be NULL.
+PBW_MUST_USE pbw_status pbw_run_warn(pbw_run* run, const char* file, const char* format, ...)
+    PBW_PRINTF(3);
+// Tells the progress, and fails if the caller wants the job to stop.
+PBW_MUST_USE pbw_status pbw_run_advance(pbw_run* run, const pbw_progress* progress,
+                                        pbw_error** error);
+
+// Of an option that has no effect, for that reason.
+PBW_MUST_USE pbw_status pbw_run_warn_of_idle(pbw_run* run, const char* reason, const char* option);
+
+static inline const char* pbw_plural(uint64_t count) { return count == 1 ? "" : "s"; }
+
+#endif

@@ -1,0 +1,12 @@
+load("//tools/build:tests.bzl", "gtest", "pytest")
+
+gtest(
+    name = "run_test",
+    srcs = ["run_test.cc"],
+    deps = ["//:libpbwalk"],
+)
+
+pytest(
+    name = "cli_test",
+    srcs = glob(["test_*.py"]),
+)

@@ -1,0 +1,60 @@
+// From the shared options to those of the library's jobs.
+#include "tools/cli/internal.h"
+
+static void report_failure(void* self, const pbw_error* failure) {
+  cli_flush(self);
+  cli_report(pbw_error_spell(failure, NULL));
+}
+
+bool cli_job_begin(cli* self, size_t first_file, cli_job* job) {
+  static const char* const kStandardInput[] = {"-"};
+  const pbw_schema* schema = self->schema_paths.count ? cli_schema(self) : NULL;
+  if (self->schema_paths.count && !schema) return false;
+  job->reading = (pbw_stream_options){
+      .struct_size = sizeof job->reading,
+      .type_name = self->type_name,
+      .schema = schema,
+      .hints = self->hint_paths.items,
+      .hint_count = schema ? 0 : self->hint_paths.count,
+      .include = self->include.items,
+      .include_count = self->include.count,
+      .limits = &self->limits,
+      .format = self->from,
+      .framing = self->framing,
+      .no_hints = cli_flag(self, "no-hints"),
+      .skip_corrupt = self->skip_corrupt,
+      .ignore_unknown = self->ignore_unknown,
+  };
+  bool has_files = self->operands.count > first_file;
+  job->options = (pbw_run_options){
+      .struct_size = sizeof job->options,
+      .paths = has_files ? self->operands.items + first_file : kStandardInput,
+      .path_count = has_files ? self->operands.count - first_file : 1,
+      .reading = &job->reading,
+      .output = self->to_terminal ? NULL : self->output,
+      .sink = self->display.target,
+      .to_terminal = self->to_terminal,
+      .colour = self->colour,
+      .threads = self->jobs && self->jobs < PBW_ALL_CORES ? (uint32_t)self->jobs : PBW_ALL_CORES,
+      .has_limit = self->limit != UINT64_MAX,
+      .limit = self->limit,
+      .warnings = self->warnings,
+      .failures = {report_failure, self},
+      .progress = cli_progress_start() ? cli_progress_update : NULL,
+  };
+  job->report = (pbw_run_report){.struct_size = sizeof job->report};
+  job->error = NULL;
+  return true;
+}
+
+cli_exit cli_job_end(const cli* self, const cli_job* job) {
+  if (!job->error) {
+    return job->report.failure_count   ? CLI_FAILURE
+           : job->report.finding_count ? CLI_NEGATIVE
+                                       : CLI_SUCCESS;
+  }
+  bool is_misuse =
+      pbw_error_status(job->error) == PBW_ERROR_ARGUMENT && !*pbw_error_file(job->error);
+  cli_report(job->error);
+  return is_misuse ? cli_print_usage(self) : CLI_FAILURE;
+}
