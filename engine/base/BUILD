@@ -2,8 +2,11 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//tools/build:defs.bzl", "WARNINGS", "c_library")
 
 exports_files(
-    ["arena.c"],
-    visibility = ["//tests/safety:__pkg__"],
+    [
+        "arena.c",
+        "options.h",
+    ],
+    visibility = ["//tests:__subpackages__"],
 )
 
 c_library(

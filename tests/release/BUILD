@@ -7,6 +7,9 @@ pytest(
     data = [
         "count_nodes.c",
         "neighbour.cc",
+        "old_program.c",
+        "v1.0/pbwalk.h",
+        "//engine/base:options.h",
         "//tools/release",
         "//tools/release:abi.py",
         "//tools/release:abi.txt",

@@ -5,6 +5,8 @@ import re
 import subprocess
 import sys
 import tarfile
+from collections import defaultdict
+from types import SimpleNamespace
 
 import onnx
 import pytest
@@ -49,6 +51,67 @@ def test_the_interface_is_the_listed_one(prefix):
     found = run(sys.executable, ROOT / "tools/release/abi.py", prefix / "include").splitlines()
     assert not set(ABI) - set(found), "this breaks programs that were built with the last release"
     assert not set(found) - set(ABI), "run tools/release/abi.py include > tools/release/abi.txt"
+
+
+def layouts(abi):
+    """From each struct's name to its size and its members by offset."""
+    structs = defaultdict(lambda: SimpleNamespace(size=0, members={}))
+    for name, size, offset, member in re.findall(
+        r"^struct (\w+) (?:size (\d+)|at +(\d+): (.*))", "\n".join(abi), re.MULTILINE
+    ):
+        if size:
+            structs[name].size = int(size)
+        else:
+            structs[name].members[int(offset)] = member
+    return structs
+
+
+@pytest.fixture(scope="module")
+def first_abi():
+    return run(sys.executable, ROOT / "tools/release/abi.py", HERE / "v1.0").splitlines()
+
+
+def test_the_first_release_keeps_its_calls_values_and_members(first_abi):
+    assert {line for line in first_abi if not re.search(r" size \d+$", line)} <= set(ABI)
+
+
+def test_a_struct_grows_only_past_its_first_size_and_only_if_it_states_one(first_abi):
+    made_by_the_library = {"pbw_schema_change", "pbw_symbol"}
+    today = layouts(ABI)
+    for name, first in layouts(first_abi).items():
+        added = today[name].members.keys() - first.members.keys()
+        assert all(offset >= first.size for offset in added), name
+        if first.members[0] != "size_t struct_size" and name not in made_by_the_library:
+            assert today[name] == first, name
+
+
+def test_a_size_of_zero_stands_for_that_of_the_first_release(first_abi):
+    table = re.findall(r"(pbw_\w+): (\d+)", (ROOT / "engine/base/options.h").read_text())
+    assert {name: int(size) for name, size in table} == {
+        name: first.size
+        for name, first in layouts(first_abi).items()
+        if first.members[0] == "size_t struct_size"
+    }
+
+
+@pytest.mark.parametrize("arguments", [[], ["without sizes"]])
+def test_a_program_of_the_first_release_runs(prefix, tmp_path, arguments):
+    program = tmp_path / "program"
+    sources = ["-I", HERE / "v1.0", HERE / "old_program.c"]
+    run("gcc", *STRICT, *sources, *pkg_config(prefix, "--libs"), "-o", program)
+    assert run(program, *arguments, LD_LIBRARY_PATH=prefix / "lib").splitlines() == [
+        '{"pet_name":"Rex","legs":4}pet_name: "Rex"',
+        "legs: 4",
+        '1: "Rex"',
+        "2: 4",
+        "3: 1",
+        "2 lost, 1 unknown, 4 legs",
+        "legs: 4",
+        "2 differences",
+        "a drawing",
+        "2 changed",
+        '{"pet_name":"Rex","legs":6}',
+    ]
 
 
 def test_the_libraries_export_the_listed_calls_and_nothing_else(prefix):
