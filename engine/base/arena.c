@@ -46,6 +46,7 @@ void* pbw_arena_alloc_in_new_block(pbw_arena* arena, size_t size) {
 void pbw_arena_release_blocks(pbw_arena* arena, pbw_mark mark) {
   while (arena->block != mark.block) {
     pbw_arena_block* block = arena->block;
+    assert(block);  // The mark is this arena's, and no earlier one was released meanwhile.
     arena->block = block->previous;
     if (block->size <= kLargestUsualBlockSize &&
         (!arena->spare || block->size > arena->spare->size)) {

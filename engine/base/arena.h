@@ -1,4 +1,5 @@
-// A bump allocator whose memory can be given back to a mark, like a stack.
+// A bump allocator whose memory can be given back to a mark, like a stack. Marks are released in
+// the reverse of their order, and an arena belongs to one thread at a time.
 #ifndef ENGINE_BASE_ARENA_H
 #define ENGINE_BASE_ARENA_H
 
@@ -103,6 +104,7 @@ PBW_INLINE void pbw_arena_release(pbw_arena* arena, pbw_mark mark) {
     pbw_arena_release_blocks(arena, mark);
     return;
   }
+  assert(mark.at <= arena->at);  // No earlier mark was released meanwhile.
   PBW_POISON(mark.at, (size_t)(arena->at - mark.at));
   arena->at = mark.at;
 }

@@ -59,6 +59,7 @@ void* pbw_budget_resize(pbw_budget* budget, void* block, size_t old_size, size_t
 }
 
 void pbw_budget_free(pbw_budget* budget, void* block, size_t size) {
+  assert(!budget || !block || size <= budget->used);  // It goes back to the budget that gave it.
   if (budget && block) budget->used -= size;
   free(block);
 }

@@ -58,6 +58,7 @@ static bool grow(pbw_out* out, size_t capacity) {
 }
 
 void pbw_out_make_room(pbw_out* out, size_t size) {
+  assert(out->begin <= out->at && out->at <= out->end);  // No writer passed its reservation.
   if (out->sink.write) {
     // Without a larger buffer the output is slower but still right.
     if (out->begin != out->storage || !grow(out, kSinkBufferSize)) flush(out);

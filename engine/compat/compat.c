@@ -81,7 +81,7 @@ static bool item_at(const pbw_schema* schema, size_t index, item* result) {
   return true;
 }
 
-static const void* namesake(const pbw_schema* schema, item wanted) {
+static const void* find_same_name(const pbw_schema* schema, item wanted) {
   return wanted.is_enum ? (const void*)pbw_schema_enum_named(schema, wanted.name)
                         : (const void*)pbw_schema_type_named(schema, wanted.name);
 }
@@ -90,10 +90,10 @@ static bool is_map_entry(item each) {
   return !each.is_enum && ((const pbw_type*)each.self)->is_map_entry;
 }
 
-// Whether its coming or going is news: a map's entry and protobuf's own types only follow fields.
+// Whether adding or removing it is reported. Map entries and protobuf's own types are not.
 static bool is_unmatched(item each, const pbw_schema* other) {
   static const char kStandard[] = "google/protobuf/";
-  return !namesake(other, each) && !is_map_entry(each) &&
+  return !find_same_name(other, each) && !is_map_entry(each) &&
          strncmp(upb_FileDef_Name(each.file), kStandard, strlen(kStandard)) != 0;
 }
 
@@ -111,7 +111,7 @@ static bool is_alone(const pbw_compat* self, item each, const pbw_schema* other)
   return is_unmatched(each, other) && !is_taken(self, each);
 }
 
-// One that went and one that came in its place are the same, renamed.
+// Records that a removed type and an added one are the same, renamed.
 static void note_rename(pbw_compat* self, item before, item after) {
   if (!is_alone(self, before, self->new_schema) || !is_alone(self, after, self->old_schema)) return;
   remember(self, (pbw_compat_pair){before.self, NULL, false});
@@ -162,7 +162,7 @@ typedef struct candidates {
   size_t count[2];
 } candidates;
 
-// Pairs those that went with those that came, where one of each, and no more, are alike.
+// Pairs a removed type with an added one if they, and no others, have the same hash.
 static void pair_by(pbw_compat* self, likeness* likeness_of) {
   const pbw_schema* schemas[] = {self->old_schema, self->new_schema};
   pbw_table by_key = {0};
@@ -207,7 +207,7 @@ static void compare(pbw_compat* self) {
   const pbw_schema* schemas[] = {self->old_schema, self->new_schema};
   item each;
   for (size_t i = 0; item_at(self->old_schema, i, &each); i++) {
-    const void* other = namesake(self->new_schema, each);
+    const void* other = find_same_name(self->new_schema, each);
     if (other && !is_map_entry(each)) pbw_compat_pair_up(self, each.self, other, each.is_enum);
   }
   pbw_compat_services(self);
@@ -215,7 +215,7 @@ static void compare(pbw_compat* self) {
   // No field leads to a type at the top: it may have moved to another package, or kept its members.
   pair_by(self, name_in_package);
   pair_by(self, members);
-  // Data has no names of types. What breaks with a type is a field of it, reported by itself.
+  // Data does not name its types, so this is safe. A field of the type is reported by itself.
   for (int is_new = 0; is_new < 2; is_new++) {
     for (size_t i = 0; item_at(schemas[is_new], i, &each); i++) {
       if (!is_alone(self, each, schemas[!is_new])) continue;

@@ -1,4 +1,5 @@
-// What the parts of a comparison of two schemas share.
+// Compares two revisions of a schema. Types are paired first, and each pair's members are then
+// compared once. The findings own their strings, so they outlive both schemas.
 #ifndef ENGINE_COMPAT_COMPAT_H
 #define ENGINE_COMPAT_COMPAT_H
 

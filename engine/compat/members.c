@@ -205,7 +205,8 @@ void pbw_compat_messages(pbw_compat* self, const pbw_type* old_type, const pbw_t
   pbw_compat_reservations(self, whole, &was_reserved, &reserved);
 }
 
-static const pbw_enum_value* namesake(const pbw_enum* enumeration, const pbw_enum_value* value) {
+static const pbw_enum_value* find_same_name(const pbw_enum* enumeration,
+                                            const pbw_enum_value* value) {
   return pbw_enum_from_name(enumeration, value->name, value->name_size);
 }
 
@@ -219,11 +220,11 @@ void pbw_compat_enums(pbw_compat* self, const pbw_enum* old_enum, const pbw_enum
   for (uint32_t i = 0; i < old_enum->value_count; i++) {
     const pbw_enum_value* before = &old_enum->values[i];
     pbw_compat_subject subject = {"enum value", whole.scope, before->name};
-    const pbw_enum_value* moved = namesake(new_enum, before);
+    const pbw_enum_value* moved = find_same_name(new_enum, before);
     const pbw_enum_value* after = pbw_enum_numbered(new_enum, before->number);
     if (moved && moved->number != before->number) {
       // If the old number lives on under a new name, it is the name that changed its meaning.
-      bool lives_on = after && !namesake(old_enum, after);
+      bool lives_on = after && !find_same_name(old_enum, after);
       pbw_compat_report(self, subject, "renumbered", lives_on ? PBW_BREAKS_NAMES : PBW_BREAKS_WIRE,
                         "%d to %d%s%s", before->number, moved->number,
                         lives_on ? "; the old is now " : "", lives_on ? after->name : "");
@@ -236,7 +237,7 @@ void pbw_compat_enums(pbw_compat* self, const pbw_enum* old_enum, const pbw_enum
   for (uint32_t i = 0; i < new_enum->value_count; i++) {
     const pbw_enum_value* after = &new_enum->values[i];
     const pbw_enum_value* before = pbw_enum_numbered(old_enum, after->number);
-    if (namesake(old_enum, after) || (before && !namesake(new_enum, before))) continue;
+    if (find_same_name(old_enum, after) || (before && !find_same_name(new_enum, before))) continue;
     pbw_compat_report(self,
                       (pbw_compat_subject){"enum value", new_enum->full_name.data, after->name},
                       "added", 0, "number %d", after->number);

@@ -6,24 +6,24 @@ static pbw_compat_subject subject_of(const upb_MethodDef* method) {
 }
 
 // One direction of a method.
-typedef struct flow {
+typedef struct direction {
   const pbw_type* type;
   bool streams;
-} flow;
+} direction;
 
-static flow flow_of(const pbw_schema* schema, const upb_MethodDef* method, bool is_response) {
-  return is_response ? (flow){pbw_schema_type_of(schema, upb_MethodDef_OutputType(method)),
-                              upb_MethodDef_ServerStreaming(method)}
-                     : (flow){pbw_schema_type_of(schema, upb_MethodDef_InputType(method)),
-                              upb_MethodDef_ClientStreaming(method)};
+static direction flow_of(const pbw_schema* schema, const upb_MethodDef* method, bool is_response) {
+  return is_response ? (direction){pbw_schema_type_of(schema, upb_MethodDef_OutputType(method)),
+                                   upb_MethodDef_ServerStreaming(method)}
+                     : (direction){pbw_schema_type_of(schema, upb_MethodDef_InputType(method)),
+                                   upb_MethodDef_ClientStreaming(method)};
 }
 
 static void compare_methods(pbw_compat* self, const upb_MethodDef* before,
                             const upb_MethodDef* after) {
   for (int is_response = 0; is_response < 2; is_response++) {
     const char* part = is_response ? "response" : "request";
-    flow was = flow_of(self->old_schema, before, is_response);
-    flow is = flow_of(self->new_schema, after, is_response);
+    direction was = flow_of(self->old_schema, before, is_response);
+    direction is = flow_of(self->new_schema, after, is_response);
     if (!pbw_bytes_equal(was.type->full_name, is.type->full_name)) {
       pbw_compat_pair_up(self, was.type, is.type, false);
       pbw_compat_report(self, subject_of(before), "retyped",

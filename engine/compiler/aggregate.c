@@ -100,7 +100,7 @@ static PBW_NOINLINE bool read_any(pbw_option_reader* r, const message_value* m,
   pbw_ir_reference name;
   PBW_STEP(pbw_lex_dotted(&r->lexer, false, &name, "the name of a message") &&
            pbw_lex_expect(&r->lexer, ']'));
-  const pbw_ir_node* type = pbw_resolve(c, r->node, &c->world->root, name, PBW_WANT_TYPE);
+  const pbw_ir_node* type = pbw_resolve(c, r->node, &c->pool->root, name, PBW_WANT_TYPE);
   PBW_STEP(type);
   if (type->kind != PBW_IR_MESSAGE) {
     return pbw_ir_fail_at(c, r->node, name.at, "\"%.*s\" is not a message", PBW_QUOTE(name.name));

@@ -1,7 +1,7 @@
 // Decides which declaration each comment belongs to, by the rules that SourceCodeInfo documents.
 // The lexer has already checked the gap between two tokens; this reads it again.
+#include "engine/compiler/buffer.h"
 #include "engine/compiler/lexer.h"
-#include "engine/compiler/records.h"
 
 typedef struct gap {
   pbw_compiler* compiler;

@@ -51,7 +51,7 @@ static void build(pbw_compiler* c, pbw_ir_file* file, uint64_t depth) {
   if (file->descriptor.data) {
     pbw_decode_file(c, file);
   } else {
-    bool is_emitted = c->world == &c->user_world && (file->is_requested || flags->include_imports);
+    bool is_emitted = c->pool == &c->user_pool && (file->is_requested || flags->include_imports);
     pbw_parse_file(c, file, flags->include_source_info && is_emitted);
   }
   bool ok = c->error_count == errors && build_imports(c, file, depth);
@@ -64,13 +64,13 @@ static void build(pbw_compiler* c, pbw_ir_file* file, uint64_t depth) {
   file->state = ok ? PBW_IR_BUILT : PBW_IR_FAILED;
 }
 
-void pbw_build_standard_world(pbw_compiler* c) {
-  if (c->standard_world.files.count) return;
+void pbw_build_standard_pool(pbw_compiler* c) {
+  if (c->standard_pool.files.count) return;
   uint32_t serial = c->serial;
-  c->world = &c->standard_world;
+  c->pool = &c->standard_pool;
   pbw_ir_file* file = pbw_find_builtin(c, pbw_bytes_of("google/protobuf/descriptor.proto"));
   if (file) build(c, file, 0);
-  c->world = &c->user_world;
+  c->pool = &c->user_pool;
   c->serial = serial;
   if (file && file->state == PBW_IR_BUILT) return;
   c->status = pbw_fail(c->error, PBW_ERROR_ARGUMENT, "there is no built-in descriptor.proto");
@@ -106,8 +106,8 @@ static PBW_NOINLINE void compile_or_escape(pbw_compiler* c, const pbw_sink* sink
 pbw_status pbw_compilation_run(const pbw_compilation* job, const pbw_sink* sink,
                                pbw_error** error) {
   pbw_compiler c = {.job = job, .error = error};
-  c.world = &c.user_world;
-  c.user_world.root.node.kind = c.standard_world.root.node.kind = PBW_IR_PACKAGE;
+  c.pool = &c.user_pool;
+  c.user_pool.root.node.kind = c.standard_pool.root.node.kind = PBW_IR_PACKAGE;
   PBW_TRY(PBW_COPY_OPTIONS(&c.options, job->flags.load, error));
   pbw_limits limits;
   PBW_TRY(pbw_limits_resolve(c.options.limits, &limits, error));

@@ -12,11 +12,11 @@
 #include "engine/compiler/compiler.h"
 #include "engine/compiler/ir.h"
 
-// A set of files that may import one another, and their symbols.
-typedef struct pbw_ir_world {
+// Files that may import one another, and their symbols. It is no upb pool.
+typedef struct pbw_ir_pool {
   pbw_table files;  // By name.
   pbw_ir_scope root;
-} pbw_ir_world;
+} pbw_ir_pool;
 
 typedef struct pbw_import_root {
   pbw_bytes prefix;  // Of the names it serves.
@@ -36,10 +36,10 @@ typedef struct pbw_compiler {
   unsigned error_count;
   uint32_t braces_at;  // The start of the option value in braces that is being read, or 0.
 
-  pbw_ir_world* world;
-  pbw_ir_world user_world;
+  pbw_ir_pool* pool;
+  pbw_ir_pool user_pool;
   // Holds the built-in descriptor.proto, for the options of files that do not import one.
-  pbw_ir_world standard_world;
+  pbw_ir_pool standard_pool;
   const pbw_ir_message* standard_options[PBW_IR_METHOD + 1];
   PBW_VECTOR(pbw_import_root) roots;
   PBW_VECTOR(pbw_ir_file*) requested;

@@ -130,7 +130,7 @@ static void declare_messages(pbw_compiler* c, pbw_ir_scope* outer, pbw_ir_list m
 // Files share packages. After an error, the file is in as much of its package as could be made.
 static void declare_package(pbw_compiler* c, pbw_ir_file* file) {
   pbw_bytes rest = file->package_name.name;
-  file->package = &c->world->root;
+  file->package = &c->pool->root;
   if (!rest.size) return;
   for (size_t count = 1; rest.data; count++) {
     if (file->package_name.name.size > kLongestPackage || count > kMostPackageParts) {

@@ -1,7 +1,7 @@
 // Fills a file from a FileDescriptorProto, which is untrusted. Only what the parser could never
 // produce is refused here: the later stages check the rest as they do for source.
+#include "engine/compiler/buffer.h"
 #include "engine/compiler/features.h"
-#include "engine/compiler/records.h"
 #include "engine/compiler/stages.h"
 
 #define STRING(number) PBW_LENGTH_TAG(number)

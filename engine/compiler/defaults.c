@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "engine/base/number.h"
-#include "engine/compiler/records.h"
+#include "engine/compiler/buffer.h"
 #include "engine/compiler/scalars.h"
 #include "engine/compiler/stages.h"
 #include "engine/compiler/symbols.h"

@@ -216,7 +216,7 @@ static void put_imports(const emitter* e, const pbw_ir_file* file, uint32_t numb
 
 void pbw_emit_file(pbw_compiler* c, const pbw_ir_file* file, pbw_ir_buffer* out) {
   pbw_bytes name = pbw_bytes_of("google.protobuf.FileDescriptorProto");
-  const emitter* e = &(emitter){c, out, pbw_find_symbol(&c->world->root, name) != NULL};
+  const emitter* e = &(emitter){c, out, pbw_find_symbol(&c->pool->root, name) != NULL};
   size_t start = open_record(e, PBW_D_SET_FILE);
   put_string(e, PBW_D_NAME, file->node.name);
   if (file->package_name.name.size) put_string(e, PBW_D_FILE_PACKAGE, file->package_name.name);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "engine/compiler/records.h"
+#include "engine/compiler/buffer.h"
 #include "engine/compiler/stages.h"
 
 // By edition, from proto2; then by feature.

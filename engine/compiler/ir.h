@@ -1,4 +1,4 @@
-// The compiler's picture of a schema. The parser and the descriptor decoder both build it, so every
+// A schema as the compiler holds it. The parser and the descriptor decoder both build it, so every
 // later stage treats source and descriptor sets alike. All of it lives in one arena.
 #ifndef ENGINE_COMPILER_IR_H
 #define ENGINE_COMPILER_IR_H

@@ -1,7 +1,7 @@
 #include "engine/compiler/lexer.h"
 
 #include "engine/base/utf8.h"
-#include "engine/compiler/records.h"
+#include "engine/compiler/buffer.h"
 #include "engine/compiler/scalars.h"
 
 enum { kTabWidth = 8 };

@@ -5,7 +5,7 @@
 #include "engine/compiler/stages.h"
 #include "engine/compiler/symbols.h"
 
-static const pbw_ir_message* find_options_type(const pbw_ir_world* world, pbw_ir_kind kind) {
+static const pbw_ir_message* find_options_type(const pbw_ir_pool* pool, pbw_ir_kind kind) {
   static const char* const kNames[] = {
       [PBW_IR_FILE] = "google.protobuf.FileOptions",
       [PBW_IR_EXTENSION_RANGE] = "google.protobuf.ExtensionRangeOptions",
@@ -17,21 +17,21 @@ static const pbw_ir_message* find_options_type(const pbw_ir_world* world, pbw_ir
       [PBW_IR_SERVICE] = "google.protobuf.ServiceOptions",
       [PBW_IR_METHOD] = "google.protobuf.MethodOptions",
   };
-  const pbw_ir_node* node = pbw_find_symbol(&world->root, pbw_bytes_of(kNames[kind]));
+  const pbw_ir_node* node = pbw_find_symbol(&pool->root, pbw_bytes_of(kNames[kind]));
   bool is_usable = node && node->kind == PBW_IR_MESSAGE && node->file->state != PBW_IR_FAILED;
   return is_usable ? (const pbw_ir_message*)node : NULL;
 }
 
 const pbw_ir_message* pbw_standard_options_type(pbw_compiler* c, pbw_ir_kind kind) {
   if (!c->standard_options[kind]) {
-    pbw_build_standard_world(c);
-    c->standard_options[kind] = find_options_type(&c->standard_world, kind);
+    pbw_build_standard_pool(c);
+    c->standard_options[kind] = find_options_type(&c->standard_pool, kind);
   }
   return c->standard_options[kind];
 }
 
 const pbw_ir_message* pbw_options_type(pbw_compiler* c, pbw_ir_kind kind) {
-  const pbw_ir_message* own = find_options_type(c->world, kind);
+  const pbw_ir_message* own = find_options_type(c->pool, kind);
   return own ? own : pbw_standard_options_type(c, kind);
 }
 

@@ -3,8 +3,8 @@
 #ifndef ENGINE_COMPILER_OPTIONS_H
 #define ENGINE_COMPILER_OPTIONS_H
 
+#include "engine/compiler/buffer.h"
 #include "engine/compiler/lexer.h"
-#include "engine/compiler/records.h"
 
 // FileOptions, MessageOptions and so on: the user's own if one is loaded, else the standard one.
 const pbw_ir_message* pbw_options_type(pbw_compiler* c, pbw_ir_kind kind);

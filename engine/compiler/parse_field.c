@@ -1,7 +1,7 @@
 // Fields, with the messages that maps and groups imply, and extend blocks.
+#include "engine/compiler/buffer.h"
 #include "engine/compiler/names.h"
 #include "engine/compiler/parser.h"
-#include "engine/compiler/records.h"
 #include "engine/compiler/scalars.h"
 
 static bool parse_label(pbw_parser* p, pbw_ir_field* field, const pbw_ir_location* location) {
@@ -58,7 +58,7 @@ static bool parse_entry_field(pbw_parser* p, pbw_ir_message* entry, const char* 
 }
 
 // <key, value>
-static bool parse_map_type(pbw_parser* p, const pbw_parse_holder* holder, pbw_ir_field* field,
+static bool parse_map_type(pbw_parser* p, const pbw_parse_parent* holder, pbw_ir_field* field,
                            pbw_ir_message** entry) {
   pbw_proto_lexer* lexer = &p->lexer;
   if (field->oneof) return pbw_lex_fail(lexer, "a map cannot be in a oneof");
@@ -95,7 +95,7 @@ static void finish_map_entry(pbw_compiler* c, pbw_ir_field* field, pbw_ir_messag
 }
 
 // Sets `entry` for a map.
-static bool parse_type_or_map(pbw_parser* p, const pbw_parse_holder* holder, pbw_ir_field* field,
+static bool parse_type_or_map(pbw_parser* p, const pbw_parse_parent* holder, pbw_ir_field* field,
                               const pbw_ir_location* location, pbw_ir_message** entry) {
   pbw_proto_lexer* lexer = &p->lexer;
   const pbw_lexeme first = lexer->token;
@@ -116,7 +116,7 @@ static bool parse_type_or_map(pbw_parser* p, const pbw_parse_holder* holder, pbw
   return true;
 }
 
-static bool parse_group(pbw_parser* p, const pbw_parse_holder* holder, pbw_ir_field* field,
+static bool parse_group(pbw_parser* p, const pbw_parse_parent* holder, pbw_ir_field* field,
                         pbw_ir_location* location, const pbw_lexeme* first,
                         const pbw_lexeme* name) {
   pbw_compiler* c = p->compiler;
@@ -183,7 +183,7 @@ static bool parse_extension(pbw_parser* p, void* context, pbw_ir_location* block
 }
 
 // extend Type { field... }
-bool pbw_parse_extend(pbw_parser* p, const pbw_parse_holder* holder, pbw_ir_list* extensions,
+bool pbw_parse_extend(pbw_parser* p, const pbw_parse_parent* holder, pbw_ir_list* extensions,
                       int32_t number) {
   pbw_proto_lexer* lexer = &p->lexer;
   pbw_ir_location* location = pbw_parse_begin(p, holder->location, number, PBW_NO_INDEX);

@@ -32,7 +32,7 @@ static bool parse_syntax(pbw_parser* p, const pbw_ir_location* root) {
 }
 
 typedef struct top_level {
-  pbw_parse_holder holder;
+  pbw_parse_parent holder;
   // Each kind of import has its own list in the descriptor.
   uint32_t plain_count;
   uint32_t public_count;

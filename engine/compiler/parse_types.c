@@ -98,7 +98,7 @@ static bool parse_extensions(pbw_parser* p, pbw_ir_message* message,
   return pbw_parse_finish(p, own);
 }
 
-static bool parse_member(pbw_parser* p, const pbw_parse_holder* holder, pbw_ir_oneof* oneof) {
+static bool parse_member(pbw_parser* p, const pbw_parse_parent* holder, pbw_ir_oneof* oneof) {
   pbw_ir_list* fields = &((pbw_ir_message*)holder->node)->fields;
   pbw_parse_field_place place = {.holder = holder, .list = fields, .oneof = oneof};
   return pbw_parse_field(p, &place,
@@ -113,7 +113,7 @@ static pbw_ir_oneof* add_oneof(pbw_compiler* c, pbw_ir_message* message) {
 }
 
 static bool parse_oneof_statement(pbw_parser* p, void* context, pbw_ir_location* location) {
-  const pbw_parse_holder* holder = context;
+  const pbw_parse_parent* holder = context;
   pbw_ir_node* oneof = ((pbw_ir_message*)holder->node)->oneofs.last;
   return pbw_lex_at_word(&p->lexer, "option")
              ? pbw_parse_option_statement(p, oneof, location, PBW_D_ONEOF_OPTIONS)
@@ -121,7 +121,7 @@ static bool parse_oneof_statement(pbw_parser* p, void* context, pbw_ir_location*
 }
 
 // oneof name { (option | field)... }
-static bool parse_oneof(pbw_parser* p, pbw_parse_holder* holder) {
+static bool parse_oneof(pbw_parser* p, pbw_parse_parent* holder) {
   pbw_ir_oneof* oneof = add_oneof(p->compiler, (pbw_ir_message*)holder->node);
   pbw_ir_location* location =
       pbw_parse_begin(p, holder->location, PBW_D_MESSAGE_ONEOF, oneof->index);
@@ -131,7 +131,7 @@ static bool parse_oneof(pbw_parser* p, pbw_parse_holder* holder) {
 }
 
 static bool parse_message_statement(pbw_parser* p, void* context, pbw_ir_location* location) {
-  pbw_parse_holder* holder = context;
+  pbw_parse_parent* holder = context;
   pbw_ir_message* message = (pbw_ir_message*)holder->node;
   const pbw_proto_lexer* lexer = &p->lexer;
   if (lexer->token.symbol == ';') return pbw_parse_take_end(p, ';', NULL);
@@ -188,7 +188,7 @@ bool pbw_parse_message_body(pbw_parser* p, pbw_ir_message* message, pbw_ir_locat
     return pbw_ir_fail(p->compiler, node, "messages cannot be nested deeper than %d levels",
                        PBW_MAX_MESSAGE_NESTING);
   }
-  pbw_parse_holder holder = {node, location, &message->messages, PBW_D_MESSAGE_NESTED};
+  pbw_parse_parent holder = {node, location, &message->messages, PBW_D_MESSAGE_NESTED};
   p->depth++;
   bool ok = pbw_parse_block(p, parse_message_statement, &holder, location);
   p->depth--;
@@ -254,7 +254,7 @@ bool pbw_parse_at_type(const pbw_parser* p) {
 }
 
 // [export | local] (message | enum) name { ... }
-bool pbw_parse_type(pbw_parser* p, const pbw_parse_holder* holder, pbw_ir_list* enums,
+bool pbw_parse_type(pbw_parser* p, const pbw_parse_parent* holder, pbw_ir_list* enums,
                     int32_t enums_number) {
   pbw_compiler* c = p->compiler;
   pbw_proto_lexer* lexer = &p->lexer;

@@ -15,12 +15,12 @@ typedef struct pbw_parser {
 } pbw_parser;
 
 // Where a message or a group is added: a file or a message.
-typedef struct pbw_parse_holder {
+typedef struct pbw_parse_parent {
   pbw_ir_node* node;
   pbw_ir_location* location;
   pbw_ir_list* messages;
   int32_t messages_number;
-} pbw_parse_holder;
+} pbw_parse_parent;
 
 enum { PBW_NO_INDEX = -1 };
 
@@ -81,21 +81,21 @@ bool pbw_parse_option_is_true(const pbw_parser* p, const pbw_ir_option* option);
 
 // Where a field is added.
 typedef struct pbw_parse_field_place {
-  const pbw_parse_holder* holder;
+  const pbw_parse_parent* holder;
   pbw_ir_list* list;
   pbw_ir_oneof* oneof;
   pbw_ir_reference extendee;  // No data unless it is an extension.
 } pbw_parse_field_place;
 
 bool pbw_parse_field(pbw_parser* p, const pbw_parse_field_place* place, pbw_ir_location* location);
-bool pbw_parse_extend(pbw_parser* p, const pbw_parse_holder* holder, pbw_ir_list* extensions,
+bool pbw_parse_extend(pbw_parser* p, const pbw_parse_parent* holder, pbw_ir_list* extensions,
                       int32_t number);
 
 // ---- parse_types.c ----
 
 // Whether a message or an enum starts here, perhaps with "export" or "local".
 bool pbw_parse_at_type(const pbw_parser* p);
-bool pbw_parse_type(pbw_parser* p, const pbw_parse_holder* holder, pbw_ir_list* enums,
+bool pbw_parse_type(pbw_parser* p, const pbw_parse_parent* holder, pbw_ir_list* enums,
                     int32_t enums_number);
 bool pbw_parse_message_body(pbw_parser* p, pbw_ir_message* message, pbw_ir_location* location);
 

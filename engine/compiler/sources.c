@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/base/nearest.h"
-#include "engine/compiler/records.h"
+#include "engine/compiler/buffer.h"
 #include "engine/compiler/stages.h"
 #include "engine/lex/chars.h"
 
@@ -20,7 +20,7 @@ static pbw_ir_file* add_file(pbw_compiler* c, pbw_bytes name, const char* label,
   file->text = (pbw_text){.name = label ? label : file->node.name.data,
                           .data = text.size ? text.data : "",
                           .size = text.size};
-  pbw_ir_insert(c, &c->world->files, &c->arena, file->node.name)->value = file;
+  pbw_ir_insert(c, &c->pool->files, &c->arena, file->node.name)->value = file;
   return file;
 }
 
@@ -69,7 +69,7 @@ static void add_set(pbw_compiler* c, const char* label, pbw_bytes set, bool is_r
       fail_set(c, label, (size_t)(descriptor.data - set.data), "a file in it has no valid name");
       return;
     }
-    pbw_ir_file* file = pbw_table_find(&c->world->files, name);
+    pbw_ir_file* file = pbw_table_find(&c->pool->files, name);
     if (!file) {
       file = add_file(c, name, label, set);
       file->descriptor = descriptor;
@@ -248,7 +248,7 @@ static pbw_ir_file* find_among_inputs(pbw_compiler* c, pbw_bytes name) {
 }
 
 static pbw_ir_file* find_by_name(pbw_compiler* c, pbw_bytes name) {
-  pbw_ir_file* file = pbw_table_find(&c->world->files, name);
+  pbw_ir_file* file = pbw_table_find(&c->pool->files, name);
   if (file) return file;
   const pbw_memory_file* given = pbw_table_find(&c->memory_files, name);
   if (given) return add_file(c, name, NULL, given->content);
@@ -339,14 +339,14 @@ static void request_disk_file(pbw_compiler* c, const char* given, const pbw_file
                is_shadowed ? found : "");
   } else {
     if (!name.data || is_shadowed) name = path;
-    pbw_ir_file* file = pbw_table_find(&c->world->files, name);
+    pbw_ir_file* file = pbw_table_find(&c->pool->files, name);
     request(c, file ? file : add_disk_file(c, name, given, info, text));
   }
 }
 
 static void request_path(pbw_compiler* c, const char* path) {
   pbw_bytes name = pbw_bytes_of(path);
-  const pbw_ir_file* known = pbw_table_find(&c->world->files, name);
+  const pbw_ir_file* known = pbw_table_find(&c->pool->files, name);
   pbw_file_info info;
   bool is_given = (known && known->descriptor.data) || pbw_table_find(&c->memory_files, name);
   int reason = is_given ? ENOENT : check_file(path, &info);

@@ -9,7 +9,7 @@
 void pbw_find_requested(pbw_compiler* c);
 // The file that an import names, or NULL after an error.
 pbw_ir_file* pbw_find_import(pbw_compiler* c, const pbw_ir_import* import);
-// A new file of the current world, or NULL if there is no such built-in one.
+// A new file of the current pool, or NULL if there is no such built-in one.
 pbw_ir_file* pbw_find_builtin(pbw_compiler* c, pbw_bytes name);
 
 // parse_*.c and decode.c: the two ways to fill a file.
@@ -35,7 +35,7 @@ void pbw_validate_file(pbw_compiler* c, pbw_ir_file* file);
 // emit.c: appends the file as one record of a FileDescriptorSet.
 void pbw_emit_file(pbw_compiler* c, const pbw_ir_file* file, pbw_ir_buffer* out);
 
-// compiler.c: builds the built-in descriptor.proto in its own world, unless that has begun.
-void pbw_build_standard_world(pbw_compiler* c);
+// compiler.c: builds the built-in descriptor.proto in its own pool, unless that has begun.
+void pbw_build_standard_pool(pbw_compiler* c);
 
 #endif

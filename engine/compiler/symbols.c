@@ -31,7 +31,7 @@ pbw_ir_node* pbw_find_symbol(const pbw_ir_scope* scope, pbw_bytes name) {
 
 typedef struct search {
   pbw_compiler* compiler;
-  pbw_wanted wanted;
+  pbw_lookup_kind wanted;
   const pbw_ir_node* not_imported;  // It would have matched.
   const pbw_ir_node* dead_end;      // It matched the first part of the name, but lacks the rest.
 } search;
@@ -58,7 +58,7 @@ static pbw_ir_node* find_visible(search* s, const pbw_ir_scope* scope, pbw_bytes
 // The innermost scope that has the first part of the name must have all of it.
 static pbw_ir_node* look_outwards(search* s, const pbw_ir_scope* scope, pbw_bytes name) {
   if (name.size && name.data[0] == '.') {
-    return find_visible(s, &s->compiler->world->root, (pbw_bytes){name.data + 1, name.size - 1});
+    return find_visible(s, &s->compiler->pool->root, (pbw_bytes){name.data + 1, name.size - 1});
   }
   pbw_bytes rest = name;
   pbw_bytes first = pbw_take_name_part(&rest);
@@ -93,7 +93,7 @@ static const char* suggest(search* s, const pbw_ir_scope* scope, pbw_bytes name)
   if (dot) {
     search outer = {c, s->wanted == PBW_WANT_OPTION ? s->wanted : PBW_WANT_ANYTHING, NULL, NULL};
     const pbw_ir_node* node =
-        prefix.size == 1 ? &c->world->root.node
+        prefix.size == 1 ? &c->pool->root.node
                          : look_outwards(&outer, scope, (pbw_bytes){name.data, prefix.size - 1});
     if (!node || !is_scope(node)) return "";
     scope = (const pbw_ir_scope*)node;
@@ -139,14 +139,14 @@ static PBW_COLD void fail_search(search* s, const pbw_ir_node* user, const pbw_i
                                  pbw_ir_reference reference) {
   pbw_compiler* c = s->compiler;
   pbw_bytes name = reference.name;
-  const char* home = s->not_imported ? s->not_imported->file->node.name.data
-                     : s->dead_end   ? NULL
-                                     : builtin_defining(c, name);
-  if (home) {
+  const char* defining_file = s->not_imported ? s->not_imported->file->node.name.data
+                              : s->dead_end   ? NULL
+                                              : builtin_defining(c, name);
+  if (defining_file) {
     pbw_ir_fail_at(c, user, reference.at, "\"%.*s\" is not imported; add: import \"%s\";",
-                   PBW_QUOTE(name), home);
+                   PBW_QUOTE(name), defining_file);
     if (s->not_imported) pbw_ir_note(c, s->not_imported, "it is defined here");
-  } else if (s->dead_end && pbw_find_symbol(&c->world->root, name)) {
+  } else if (s->dead_end && pbw_find_symbol(&c->pool->root, name)) {
     pbw_ir_fail_at(c, user, reference.at,
                    "\"%.*s\" is looked for in the nearer \"%s\", which lacks it; did you mean "
                    "\".%.*s\"?",
@@ -160,7 +160,7 @@ static PBW_COLD void fail_search(search* s, const pbw_ir_node* user, const pbw_i
 }
 
 pbw_ir_node* pbw_resolve(pbw_compiler* c, const pbw_ir_node* user, const pbw_ir_scope* scope,
-                         pbw_ir_reference reference, pbw_wanted wanted) {
+                         pbw_ir_reference reference, pbw_lookup_kind wanted) {
   search s = {.compiler = c, .wanted = wanted};
   pbw_ir_node* node = look_outwards(&s, scope, reference.name);
   if (!node) fail_search(&s, user, scope, reference);

@@ -7,16 +7,16 @@
 // Where the node's own name is entered, and where the search for a name that it uses starts.
 pbw_ir_scope* pbw_scope_around(const pbw_ir_node* node);
 
-typedef enum pbw_wanted {
+typedef enum pbw_lookup_kind {
   PBW_WANT_ANYTHING,
   PBW_WANT_TYPE,    // Passes over a field of the same name in an inner scope.
   PBW_WANT_OPTION,  // Also sees what "import option" brings.
-} pbw_wanted;
+} pbw_lookup_kind;
 
 // Resolves a name from `scope` outwards, among what the file of `user` can see. If there is none,
 // reports why and returns NULL.
 pbw_ir_node* pbw_resolve(pbw_compiler* c, const pbw_ir_node* user, const pbw_ir_scope* scope,
-                         pbw_ir_reference reference, pbw_wanted wanted);
+                         pbw_ir_reference reference, pbw_lookup_kind wanted);
 
 // By its name within `scope`, whether or not it is imported. NULL if there is none.
 pbw_ir_node* pbw_find_symbol(const pbw_ir_scope* scope, pbw_bytes name);

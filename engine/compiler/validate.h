@@ -2,7 +2,7 @@
 #ifndef ENGINE_COMPILER_VALIDATE_H
 #define ENGINE_COMPILER_VALIDATE_H
 
-#include "engine/compiler/records.h"
+#include "engine/compiler/buffer.h"
 #include "engine/compiler/symbols.h"
 
 void pbw_validate_message(pbw_compiler* c, const pbw_ir_message* message);

@@ -10,28 +10,28 @@ typedef struct option_check {
   uint32_t number;  // Of the outermost field, which locates an error.
 } option_check;
 
-typedef struct lifetime {
+typedef struct feature_support {
   // Each is 0 if it is not stated.
   int64_t introduced;
   int64_t deprecated;
   int64_t removed;
   pbw_bytes warning;
   pbw_bytes removal_error;
-} lifetime;
+} feature_support;
 
-static lifetime lifetime_of(pbw_compiler* c, const pbw_ir_node* node) {
+static feature_support lifetime_of(pbw_compiler* c, const pbw_ir_node* node) {
   uint32_t number =
       node->kind == PBW_IR_FIELD ? PBW_FIELD_OPTION_SUPPORT : PBW_VALUE_OPTION_SUPPORT;
   pbw_bytes support = pbw_ir_message_in(c, pbw_ir_option_bytes(node), number);
-  if (!support.size) return (lifetime){0};
-  return (lifetime){pbw_number_in(support, PBW_SUPPORT_INTRODUCED, 0),
-                    pbw_number_in(support, PBW_SUPPORT_DEPRECATED, 0),
-                    pbw_number_in(support, PBW_SUPPORT_REMOVED, 0),
-                    pbw_string_in(support, PBW_SUPPORT_WARNING),
-                    pbw_string_in(support, PBW_SUPPORT_REMOVAL_ERROR)};
+  if (!support.size) return (feature_support){0};
+  return (feature_support){pbw_number_in(support, PBW_SUPPORT_INTRODUCED, 0),
+                           pbw_number_in(support, PBW_SUPPORT_DEPRECATED, 0),
+                           pbw_number_in(support, PBW_SUPPORT_REMOVED, 0),
+                           pbw_string_in(support, PBW_SUPPORT_WARNING),
+                           pbw_string_in(support, PBW_SUPPORT_REMOVAL_ERROR)};
 }
 
-static const char* lifetime_fault(lifetime life) {
+static const char* lifetime_fault(feature_support life) {
   if (life.deprecated && life.deprecated < life.introduced) {
     return "is deprecated before it is introduced";
   }
@@ -47,13 +47,13 @@ static const char* lifetime_fault(lifetime life) {
   return NULL;
 }
 
-// A value lives within the lifetime of the field that holds it.
-static const char* value_lifetime_fault(lifetime value, lifetime field) {
-  lifetime merged = {value.introduced ? value.introduced : field.introduced,
-                     value.deprecated ? value.deprecated : field.deprecated,
-                     value.removed ? value.removed : field.removed,
-                     value.warning.data ? value.warning : field.warning,
-                     value.removal_error.data ? value.removal_error : field.removal_error};
+// A value lives within the feature_support of the field that holds it.
+static const char* value_lifetime_fault(feature_support value, feature_support field) {
+  feature_support merged = {value.introduced ? value.introduced : field.introduced,
+                            value.deprecated ? value.deprecated : field.deprecated,
+                            value.removed ? value.removed : field.removed,
+                            value.warning.data ? value.warning : field.warning,
+                            value.removal_error.data ? value.removal_error : field.removal_error};
   if (merged.introduced < field.introduced || (field.removed && merged.removed > field.removed) ||
       (field.deprecated && merged.deprecated > field.deprecated)) {
     return "outlives the field that holds it";
@@ -62,7 +62,7 @@ static const char* value_lifetime_fault(lifetime value, lifetime field) {
 }
 
 static void check_own_lifetime(pbw_compiler* c, const pbw_ir_node* subject) {
-  lifetime life = lifetime_of(c, subject);
+  feature_support life = lifetime_of(c, subject);
   const pbw_ir_enum* values =
       subject->kind == PBW_IR_FIELD ? ((const pbw_ir_field*)subject)->enumeration : NULL;
   const char* fault = lifetime_fault(life);
@@ -79,7 +79,7 @@ static void check_own_lifetime(pbw_compiler* c, const pbw_ir_node* subject) {
 static PBW_NOINLINE void check_lifetime(const option_check* check, const pbw_ir_node* used) {
   pbw_compiler* c = check->compiler;
   int32_t edition = check->node->file->edition;
-  lifetime life = lifetime_of(c, used);
+  feature_support life = lifetime_of(c, used);
   if (edition < life.introduced) {
     pbw_ir_fail_at(c, check->node, pbw_option_at(check->node, check->number),
                    "\"%.*s\" needs %s, and this file is %s", PBW_QUOTE(used->name),

@@ -34,7 +34,7 @@ static size_t offset_of(const pbw_text* text, pbw_bytes name) {
   return 0;
 }
 
-pbw_status pbw_binder_misfit(pbw_binder* self, pbw_bytes name, const char* format, ...) {
+pbw_status pbw_binder_mismatch(pbw_binder* self, pbw_bytes name, const char* format, ...) {
   const pbw_text* source = self->file->source;
   if (!source) return PBW_OK;
   va_list arguments;
@@ -173,6 +173,7 @@ static pbw_status bind_file(pbw_binder* self, bool keyed_round) {
 
 pbw_status pbw_hints_bind(pbw_schema* schema, const pbw_hints_file* files, size_t count,
                           const pbw_warnings* warnings, pbw_error** error) {
+  assert(schema->references == 1);  // Only its loader has it: a shared schema is immutable.
   pbw_binder self = {.schema = schema, .warnings = warnings, .error = error};
   for (size_t i = 0; i < 2 * count; i++) {
     self.file = &files[i % count];

@@ -1,4 +1,5 @@
-// What the binding of type hints and of field hints share.
+// Resolves the names in hints files against a schema. What it makes goes in the schema's arena. A
+// hint that does not suit the schema is left out, with a warning if the user wrote it.
 #ifndef ENGINE_HINTS_BINDER_H
 #define ENGINE_HINTS_BINDER_H
 
@@ -32,7 +33,7 @@ const pbw_field* pbw_binder_field(pbw_binder* self, const pbw_type* type, pbw_by
 const pbw_field* pbw_binder_full_field(pbw_binder* self, pbw_bytes full_name);
 
 // Fails where `name` stands in a user's file. For built-in hints it gives PBW_OK.
-pbw_status pbw_binder_misfit(pbw_binder* self, pbw_bytes name, const char* format, ...)
+pbw_status pbw_binder_mismatch(pbw_binder* self, pbw_bytes name, const char* format, ...)
     PBW_PRINTF(3);
 
 PBW_MUST_USE pbw_status pbw_bind_type_hint(pbw_binder* self, pbw_bytes hint);

@@ -15,8 +15,8 @@ static pbw_hint* renew_hint(pbw_binder* self, const pbw_field* field) {
 
 static pbw_status fail_type(pbw_binder* self, pbw_bytes name, const pbw_field* field,
                             const char* needed) {
-  return pbw_binder_misfit(self, name, "this hint needs %s, but %s has type %s", needed,
-                           pbw_field_full_name(field), pbw_field_type_name(field->type));
+  return pbw_binder_mismatch(self, name, "this hint needs %s, but %s has type %s", needed,
+                             pbw_field_full_name(field), pbw_field_type_name(field->type));
 }
 
 // `name` is how the hint spells the field.
@@ -36,7 +36,7 @@ static pbw_status bind_meaning(pbw_binder* self, pbw_bytes name, const pbw_field
     }
     if (!(meaning.enumeration = pbw_binder_enum(self, pbw_hints_bytes(enumeration)))) return PBW_OK;
   } else if (!message.tag && !text.tag && !hex.tag) {
-    return pbw_binder_misfit(self, name, "a field hint needs one of enum, message, text and hex");
+    return pbw_binder_mismatch(self, name, "a field hint needs one of enum, message, text and hex");
   } else if (field->element_kind != PBW_KIND_BYTES) {
     bool is_declared_so =
         !hex.tag && field->element_kind == (message.tag ? PBW_KIND_MESSAGE : PBW_KIND_STRING);
@@ -127,15 +127,15 @@ pbw_status pbw_bind_field_hint(pbw_binder* self, pbw_bytes hint, bool keyed_roun
   bool is_keyed = pbw_hints_last(hint, kKey).tag != 0;
   if (keyed_round && !is_keyed) return PBW_OK;
   pbw_bytes path = pbw_hints_bytes(pbw_hints_last(hint, kPath));
-  if (path.size && !is_keyed) return pbw_binder_misfit(self, path, "a path needs a key");
+  if (path.size && !is_keyed) return pbw_binder_mismatch(self, path, "a path needs a key");
   if (is_keyed && pbw_hints_last(hint, kHex).tag) {
     // A JSON reader meets a map's value without knowing its variant.
-    return pbw_binder_misfit(self, pbw_hints_bytes(pbw_hints_last(hint, kKey)),
-                             "hex cannot depend on a key");
+    return pbw_binder_mismatch(self, pbw_hints_bytes(pbw_hints_last(hint, kKey)),
+                               "hex cannot depend on a key");
   }
   if (!pbw_hints_last(hint, kName).tag) {
     pbw_record held = pbw_hints_last(hint, pbw_hints_last(hint, kEnum).tag ? kEnum : kMessage);
-    return pbw_binder_misfit(self, pbw_hints_bytes(held), "a field hint needs a name");
+    return pbw_binder_mismatch(self, pbw_hints_bytes(held), "a field hint needs a name");
   }
 
   pbw_record record;

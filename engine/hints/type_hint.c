@@ -83,8 +83,8 @@ static pbw_status bind_key(pbw_binder* self, const pbw_type* type, pbw_bytes nam
                            pbw_type_hints* hints) {
   const pbw_field* field = pbw_binder_field(self, type, name);
   if (field && field->kind >= PBW_KIND_MESSAGE) {
-    return pbw_binder_misfit(self, name, "%s cannot be a key, since it is not a single scalar",
-                             pbw_field_full_name(field));
+    return pbw_binder_mismatch(self, name, "%s cannot be a key, since it is not a single scalar",
+                               pbw_field_full_name(field));
   }
   if (field) hints->key = field;
   return PBW_OK;
@@ -98,7 +98,7 @@ static pbw_status bind_tensor(pbw_binder* self, const pbw_type* type, pbw_bytes 
   if (status == PBW_ERROR_MEMORY) {
     status = pbw_fail_memory(self->error);
   } else if (status != PBW_OK) {
-    status = pbw_binder_misfit(self, type->full_name, "%s", pbw_error_message(problem));
+    status = pbw_binder_mismatch(self, type->full_name, "%s", pbw_error_message(problem));
   }
   pbw_error_free(problem);
   return status;
@@ -142,8 +142,8 @@ static pbw_status bind_type(pbw_binder* self, pbw_type* type, pbw_bytes hint) {
 
 pbw_status pbw_bind_type_hint(pbw_binder* self, pbw_bytes hint) {
   if (!pbw_hints_last(hint, kName).tag) {
-    pbw_record said = pbw_hints_last(hint, pbw_hints_last(hint, kKey).tag ? kKey : kSummary);
-    return pbw_binder_misfit(self, pbw_hints_bytes(said), "a type hint needs a name");
+    pbw_record part = pbw_hints_last(hint, pbw_hints_last(hint, kKey).tag ? kKey : kSummary);
+    return pbw_binder_mismatch(self, pbw_hints_bytes(part), "a type hint needs a name");
   }
   pbw_record name;
   for (pbw_bytes rest = hint; pbw_hints_next(&rest, kName, &name);) {

@@ -234,10 +234,10 @@ static pbw_status splice_made(const edit* e, size_t start, size_t removed,
 }
 
 // An edit of a list of messages that removes at most one and adds at most one, and so may be either
-// half of a pbw_printerding_move. `value` may be NULL.
+// half of a pbw_pending_move. `value` may be NULL.
 static pbw_status splice_one_message(edit* e, size_t index, bool removes, const pbw_value* value) {
   pbw_document* document = e->message->document;
-  pbw_printerding_move* pending = &document->pending_move;
+  pbw_pending_move* pending = &document->pending_move;
   const upb_Array* list = list_of(e);
   const upb_Message* removed = removes ? upb_Array_Get(list, index).msg_val : NULL;
   const upb_Message* given = value ? own_tree(e, value) : NULL;
@@ -249,12 +249,12 @@ static pbw_status splice_one_message(edit* e, size_t index, bool removes, const 
   if (completes) pbw_move_complete(pending);
   PBW_TRY(splice_made(e, index, removes, &made, value != NULL));
   if (given && !is_moved) {
-    *pending = (pbw_printerding_move){.copy = made.msg_val,
-                                      .original = given,
-                                      .replaced = completes ? pending->replaced : removed,
-                                      .list = list_of(e),
-                                      .index = index,
-                                      .generation = document->generation};
+    *pending = (pbw_pending_move){.copy = made.msg_val,
+                                  .original = given,
+                                  .replaced = completes ? pending->replaced : removed,
+                                  .list = list_of(e),
+                                  .index = index,
+                                  .generation = document->generation};
   }
   return PBW_OK;
 }

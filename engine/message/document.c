@@ -46,6 +46,7 @@ static void free_document(pbw_document* document) {
     pbw_arena_free(&document->key_heaps.arena);
   }
   pbw_reader_free(&document->reader);
+  assert(document->root.next == &document->root);  // Every handle holds its root.
   if (!document->backing.holds_schema)
     pbw_schema_release((pbw_schema*)document->root.view.type->schema);
   if (document->backing.release) document->backing.release(document->backing.context);
@@ -179,7 +180,7 @@ pbw_status pbw_document_make_tree(pbw_document* document) {
   }
   document->arena = arena;
   document->generation++;
-  document->pending_move = (pbw_printerding_move){0};
+  document->pending_move = (pbw_pending_move){0};
   document->key_heaps = (pbw_key_heaps){0};
   pbw_arena_init(&document->key_heaps.arena, &document->budget);
   root->view = pbw_view_of_tree(root->view.type, tree);
@@ -212,6 +213,7 @@ pbw_status pbw_message_enter(const pbw_message* message, pbw_view* view, pbw_rea
 
 pbw_status pbw_handle_mutable(pbw_message* message, upb_Message** tree) {
   pbw_document* document = message->document;
+  assert(document->arena && !message->is_read_only);  // Stored bytes are shared, and never edited.
   document->generation++;
   if (!message->view.tree) {
     upb_MutableMessageValue made;

@@ -1,4 +1,5 @@
-// What the other files of this layer need of a pbw_message.
+// Making and entering a pbw_message, for this layer and those above. A message is a handle into a
+// document, which owns the bytes or the tree. A view of it holds until the generation changes.
 #ifndef ENGINE_MESSAGE_DOCUMENT_H
 #define ENGINE_MESSAGE_DOCUMENT_H
 

@@ -39,7 +39,7 @@ struct pbw_document {
   upb_Arena* arena;  // NULL until it is a tree.
   uint64_t generation;
   // Both are undefined until it is a tree.
-  pbw_printerding_move pending_move;
+  pbw_pending_move pending_move;
   pbw_key_heaps key_heaps;
   pthread_mutex_t ring_lock;  // Any thread may release a handle.
   char storage[];

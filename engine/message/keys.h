@@ -1,7 +1,7 @@
 // The least key of a upb_Map, in logarithmic time however the map changes between the questions.
 //
 // A map that was asked once has a binary heap of its keys. Deleted keys stay there until they come
-// to the top. Only a merge adds keys without a word, and it deletes none, so a heap that knows the
+// to the top. Only a merge adds keys unrecorded, and it deletes none, so a heap that knows the
 // size of its map lacks no key; any other is built again.
 #ifndef ENGINE_MESSAGE_KEYS_H
 #define ENGINE_MESSAGE_KEYS_H

@@ -28,13 +28,13 @@ bool pbw_removals_claim(pbw_removals* removals, const upb_Message* tree) {
   return true;
 }
 
-bool pbw_move_is_completed_by(const pbw_printerding_move* move, uint64_t generation,
+bool pbw_move_is_completed_by(const pbw_pending_move* move, uint64_t generation,
                               const upb_Array* list, size_t index) {
   return move->copy && move->generation == generation && move->list == list &&
          upb_Array_Get(list, index).msg_val == move->original;
 }
 
-void pbw_move_complete(pbw_printerding_move* move) {
+void pbw_move_complete(pbw_pending_move* move) {
   assert(upb_Array_Get(move->list, move->index).msg_val == move->copy);
   upb_Array_Set(move->list, move->index, (upb_MessageValue){.msg_val = move->original});
   move->copy = NULL;

@@ -23,7 +23,7 @@ bool pbw_removals_claim(pbw_removals* removals, const upb_Message* tree);
 // Swapping or shifting elements takes two edits: one copies a message to its new place, and the
 // next overwrites the old. This is the first. If the second follows, the original replaces its
 // copy, which nobody can tell so long as neither was edited and the copy has no handle.
-typedef struct pbw_printerding_move {
+typedef struct pbw_pending_move {
   const upb_Message* copy;  // NULL if there is none, and then the rest is undefined.
   const upb_Message* original;
   // What this edit, or the first of an unbroken run of moves, took out of the list; or NULL. A swap
@@ -32,11 +32,11 @@ typedef struct pbw_printerding_move {
   upb_Array* list;
   size_t index;         // Of the copy.
   uint64_t generation;  // The document's, just after the edit.
-} pbw_printerding_move;
+} pbw_pending_move;
 
 // Whether to remove the element at `index` now would be the second edit.
-bool pbw_move_is_completed_by(const pbw_printerding_move* move, uint64_t generation,
+bool pbw_move_is_completed_by(const pbw_pending_move* move, uint64_t generation,
                               const upb_Array* list, size_t index);
-void pbw_move_complete(pbw_printerding_move* move);
+void pbw_move_complete(pbw_pending_move* move);
 
 #endif

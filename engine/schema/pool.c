@@ -140,8 +140,7 @@ static pbw_status add_file(pbw_schema* schema, file_proto* proto, pbw_error** er
 
 // ---- Extensions of two files that have one number ----
 
-// As in protoc, the first keeps the number. The pool, which holds the earlier files, never hears of
-// the second.
+// As in protoc, the first keeps the number. The second is removed before its file enters the pool.
 typedef struct clash_search {
   const upb_DefPool* pool;
   const file_proto* file;

@@ -40,6 +40,7 @@ static void free_schema(pbw_schema* schema) {
 void pbw_schema_release(pbw_schema* schema) {
   if (!schema) return;
   pbw_schema* owner = schema->owner;
+  assert(__atomic_load_n(&owner->references, __ATOMIC_RELAXED) > 0);
   if (__atomic_sub_fetch(&owner->references, 1, __ATOMIC_ACQ_REL) != 0) return;
   for (pbw_schema *each = owner->supplements, *next; each; each = next) {
     next = each->next_supplement;

@@ -1,4 +1,5 @@
 // A frozen upb_DefPool, and flat tables derived from it once so that readers never ask upb.
+// Only its loader writes to a schema; once shared, all but the members marked atomic is immutable.
 // The lookups are the public ones of pbwalk/schema.h.
 #ifndef ENGINE_SCHEMA_SCHEMA_H
 #define ENGINE_SCHEMA_SCHEMA_H

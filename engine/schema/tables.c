@@ -10,11 +10,11 @@
 #include "google/protobuf/descriptor.upb.h"
 
 // The definitions of all files, in order.
-typedef struct inventory {
+typedef struct definitions {
   pbw_arena arena;
   PBW_VECTOR(const void*) messages, enums, extensions;
   bool failed;
-} inventory;
+} definitions;
 
 #define ADD(all, vector, def)                                    \
   do {                                                           \
@@ -23,7 +23,7 @@ typedef struct inventory {
     (all)->failed |= !slot;                                      \
   } while (0)
 
-static void list_message(inventory* all, const upb_MessageDef* def) {
+static void list_message(definitions* all, const upb_MessageDef* def) {
   ADD(all, messages, def);
   for (int i = 0; i < upb_MessageDef_NestedEnumCount(def); i++) {
     ADD(all, enums, upb_MessageDef_NestedEnum(def, i));
@@ -36,7 +36,7 @@ static void list_message(inventory* all, const upb_MessageDef* def) {
   }
 }
 
-static void list_file(inventory* all, const upb_FileDef* file) {
+static void list_file(definitions* all, const upb_FileDef* file) {
   for (int i = 0; i < upb_FileDef_TopLevelEnumCount(file); i++) {
     ADD(all, enums, upb_FileDef_TopLevelEnum(file, i));
   }
@@ -179,8 +179,8 @@ static bool loses_json_name(const upb_FieldDef* def) {
     return false;
   }
   const char* json_name = upb_FieldDef_JsonName(def);
-  const upb_FieldDef* namesake = upb_MessageDef_FindFieldByName(parent, json_name);
-  return (namesake && strcmp(upb_FieldDef_JsonName(namesake), json_name) == 0) ||
+  const upb_FieldDef* find_same_name = upb_MessageDef_FindFieldByName(parent, json_name);
+  return (find_same_name && strcmp(upb_FieldDef_JsonName(find_same_name), json_name) == 0) ||
          upb_MessageDef_FindByJsonName(parent, json_name) != def;
 }
 
@@ -301,7 +301,7 @@ static bool define_type(pbw_type* type, def_vector* defs, pbw_arena* scratch, pb
   return pbw_type_index_fields(type, arena);
 }
 
-static bool build(pbw_schema* schema, inventory* all, pbw_out* out) {
+static bool build(pbw_schema* schema, definitions* all, pbw_out* out) {
   for (size_t i = 0; i < schema->files.count; i++) list_file(all, schema->files.items[i]);
   schema->type_count = all->messages.count;
   schema->enum_count = all->enums.count;
@@ -336,7 +336,7 @@ static bool build(pbw_schema* schema, inventory* all, pbw_out* out) {
 }
 
 bool pbw_schema_build_tables(pbw_schema* schema) {
-  inventory all = {0};
+  definitions all = {0};
   pbw_out out;
   pbw_out_init_memory(&out, NULL);
   bool built = build(schema, &all, &out);

@@ -1,7 +1,7 @@
 // Declarations, with their comments.
 #include "engine/source/describe.h"
 
-#include "engine/compiler/records.h"
+#include "engine/compiler/buffer.h"
 #include "engine/compiler/scalars.h"
 #include "engine/lex/chars.h"
 

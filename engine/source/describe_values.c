@@ -1,9 +1,9 @@
 // The names and values inside a declaration.
 #include "engine/base/utf8.h"
-#include "engine/compiler/records.h"
+#include "engine/compiler/buffer.h"
 #include "engine/compiler/scalars.h"
 #include "engine/source/describe.h"
-#include "engine/view/records.h"
+#include "engine/view/wire_backend.h"
 
 // Deeper than the compiler accepts by default, and shallow enough for a small stack.
 enum { kDeepestValue = 300 };

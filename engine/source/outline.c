@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "engine/compiler/records.h"
+#include "engine/compiler/buffer.h"
 
 // What each kind of descriptor holds.
 static const struct {

@@ -1,4 +1,5 @@
-// The tree of a schema's symbols, read from its descriptor set.
+// The tree of a schema's symbols, read from its descriptor set. It is immutable once made, holds a
+// reference to the schema, and points into the schema's own bytes.
 #ifndef ENGINE_SOURCE_OUTLINE_H
 #define ENGINE_SOURCE_OUTLINE_H
 

@@ -1,4 +1,5 @@
-// The values of messages that hints describe as tensors.
+// The values of messages that hints describe as tensors. Opening one checks its shape against what
+// is stored, and decodes nothing; the elements then come a batch at a time, in row-major order.
 #ifndef ENGINE_TENSOR_TENSOR_H
 #define ENGINE_TENSOR_TENSOR_H
 

@@ -1,6 +1,6 @@
 #include "engine/tree/canonical.h"
 
-#include "engine/view/records.h"
+#include "engine/view/wire_backend.h"
 
 PBW_INLINE bool is_canonical_varint(const pbw_field* field, uint64_t bits) {
   if (!pbw_accepts_enum_number(field, bits)) return false;

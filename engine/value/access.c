@@ -32,7 +32,7 @@ pbw_status pbw_require_field(pbw_runtime* runtime, const pbw_type* type, pbw_byt
 
 pbw_status pbw_require_type(pbw_runtime* runtime, const pbw_item* near, const pbw_item* name,
                             const pbw_type** type) {
-  const pbw_view* input = &pbw_reading_of(runtime, near)->feed.view;
+  const pbw_view* input = &pbw_feed_state_of(runtime, near)->feed.view;
   if (!input->kind) input = &pbw_runtime_current_input(runtime)->feed.view;
   const pbw_type* known = pbw_item_is_message(near) ? near->view.type
                           : input->kind             ? input->type
@@ -140,7 +140,7 @@ static pbw_status push_member(pbw_runtime* runtime, pbw_item* object, pbw_item k
                               pbw_item value) {
   PBW_HELD held = value;
   if (held.view.kind == PBW_KIND_ENUM || pbw_item_is_time(&held))
-    held.view.flags |= PBW_ITEM_UNSOUGHT;
+    held.view.flags |= PBW_ITEM_UNNAMED;
   PBW_TRY(pbw_container_push(runtime, object, key));
   return pbw_container_push(runtime, object, pbw_item_take(&held));
 }

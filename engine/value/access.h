@@ -1,4 +1,5 @@
-// Reading values as JSON would have them, whatever they are made of.
+// Indexing, slicing and iterating values. A message, a patch and a map read as JSON objects, and a
+// list as an array, without being converted. A result holds a reference to what it points into.
 #ifndef ENGINE_VALUE_ACCESS_H
 #define ENGINE_VALUE_ACCESS_H
 

@@ -10,7 +10,7 @@
 #include "engine/value/unknown.h"
 #include "engine/value/well_known.h"
 
-// An index far past the end is a mistake rather than a wish for so many nulls.
+// An index far past the end is taken for a mistake, and not padded with nulls.
 enum { kLargestNewIndex = 1 << 29 };
 
 typedef struct setter {
@@ -160,7 +160,7 @@ static pbw_status set_in_message(setter* self, pbw_item* message, size_t depth) 
     return pbw_raise_index(self->runtime, message, &name);
   }
   if (!content.view.kind) return set_member(self, message, field, depth + 1);
-  // The Any lets go of content that it has patched already, which can then change in place.
+  // The Any drops its reference to content that is a patch, so that this can change in place.
   const pbw_field* packed = &message->view.type->fields[1];
   pbw_item* own = is_unshared(message, PBW_ITEM_PATCH) ? pbw_patch_find(message, packed) : NULL;
   bool is_lent = own && own->view.kind == PBW_ITEM_PATCH;
@@ -409,7 +409,7 @@ void pbw_paths_order(pbw_item* paths) {
 
 // ---- Updates ----
 
-// The child that no one else can see, or NULL.
+// The child, if nothing else refers to it; else NULL.
 static pbw_item* unshared_child(pbw_item* parent, const pbw_item* key) {
   if (key->view.kind == PBW_KIND_INT) {
     bool is_there =
@@ -425,7 +425,7 @@ static pbw_item* unshared_child(pbw_item* parent, const pbw_item* key) {
   return child && child->view.kind ? child : NULL;
 }
 
-// The stand-in that stays behind must still fit the field, since the update may give nothing.
+// The placeholder that stays behind must still fit the field, since the update may give nothing.
 static pbw_status take_from_message(pbw_runtime* runtime, pbw_item* place, pbw_item* value,
                                     pbw_item* taken) {
   *value = pbw_item_copy(place);

@@ -1,4 +1,5 @@
-// Making values fit fields.
+// Converts a query's values for the fields that they are put in. Whatever a patch holds has passed
+// through here, so splicing checks no value again. view/accepts.h has the ranges.
 #ifndef ENGINE_VALUE_COERCE_H
 #define ENGINE_VALUE_COERCE_H
 

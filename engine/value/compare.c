@@ -109,7 +109,7 @@ static pbw_status equal_enum(pbw_runtime* runtime, const pbw_item* value, const 
   const pbw_enum* enumeration = value->view.enumeration;
   const pbw_enum_value* named = pbw_enum_from_name(enumeration, name->view.data, name->view.size);
   *equal = named && named->number == value->view.integer;
-  if (named || depth || (value->view.flags & PBW_ITEM_UNSOUGHT)) return PBW_OK;
+  if (named || depth || (value->view.flags & PBW_ITEM_UNNAMED)) return PBW_OK;
   pbw_error* error = NULL;
   pbw_status status =
       pbw_enum_find_value(enumeration, name->view.data, name->view.size, &named, &error);

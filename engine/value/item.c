@@ -40,16 +40,16 @@ void pbw_container_forget_index(pbw_cell* cell) {
 
 // Works through a list, since a query can nest values to any depth.
 void pbw_cell_free(pbw_cell* cell) {
-  for (cell->next_dead = NULL; cell;) {
-    pbw_cell* next = cell->next_dead;
+  for (cell->next_to_free = NULL; cell;) {
+    pbw_cell* next = cell->next_to_free;
     for (size_t i = 0; i < cell->count; i++) {
       pbw_cell* child = cell->items[i].cell;
       if (child && --child->references == 0) {
-        child->next_dead = next;
+        child->next_to_free = next;
         next = child;
       }
     }
-    if (cell->role == PBW_CELL_INPUT) pbw_reading_free((pbw_reading*)(cell + 1));
+    if (cell->role == PBW_CELL_INPUT) pbw_feed_state_free((pbw_feed_state*)(cell + 1));
     pbw_container_forget_index(cell);
     if (has_moved_out(cell)) {
       pbw_budget_free(cell->budget, cell->items, cell->capacity * sizeof(pbw_item));
@@ -164,10 +164,11 @@ pbw_status pbw_string_repair(pbw_runtime* runtime, pbw_item* bytes) {
   PBW_TRY(pbw_container_new(runtime, PBW_ITEM_ARRAY, 2, &both));
   bytes->view.kind = PBW_KIND_BYTES;
   PBW_TRY(pbw_container_push(runtime, &both, pbw_item_take(bytes)));
-  *bytes = (pbw_item){repaired.view, both.cell};
-  bytes->view.flags = PBW_ITEM_REPAIRED;
-  both.cell->references++;
-  return pbw_container_push(runtime, &both, pbw_item_take(&repaired));
+  pbw_view view = repaired.view;
+  PBW_TRY(pbw_container_push(runtime, &both, pbw_item_take(&repaired)));
+  *bytes = pbw_item_within(&both, &view);
+  bytes->view.flags |= PBW_ITEM_REPAIRED;
+  return PBW_OK;
 }
 
 pbw_status pbw_string_restore(pbw_runtime* runtime, pbw_item* string) {
@@ -253,6 +254,7 @@ static pbw_status detach(pbw_runtime* runtime, pbw_item* item) {
 pbw_status pbw_container_push(pbw_runtime* runtime, pbw_item* container, pbw_item item) {
   PBW_HELD held = item;
   pbw_cell* cell = container->cell;
+  assert(cell->references == 1);  // No other item may see it change.
   if (cell->count == cell->capacity) PBW_TRY(grow(runtime, cell));
   PBW_TRY(detach(runtime, &held));
   cell->items[cell->count++] = pbw_item_take(&held);
@@ -295,6 +297,7 @@ pbw_item* pbw_object_find(const pbw_item* object, pbw_bytes key) {
 }
 
 pbw_status pbw_object_put(pbw_runtime* runtime, pbw_item* object, pbw_item key, pbw_item value) {
+  assert(object->cell->references == 1 && key.view.kind == PBW_KIND_STRING);
   PBW_HELD held_key = key;
   PBW_HELD held_value = value;
   PBW_TRY(detach(runtime, &held_value));

@@ -25,9 +25,9 @@ enum {
 
 // The flags beyond those of a view.
 enum {
-  // An ENUM or a time that was met by going through a message, not asked for by name. Comparing it
+  // An ENUM or a time that was reached by iterating, not by its field's name. Comparing it
   // with any string is fine.
-  PBW_ITEM_UNSOUGHT = 0x80,
+  PBW_ITEM_UNNAMED = 0x80,
   // A null that was read from `view.field`, which is not set.
   PBW_ITEM_UNSET = 0x40,
   // A STRING in which stray bytes became U+FFFD. Its cell has the original bytes, then itself.
@@ -41,7 +41,7 @@ enum {
 typedef enum pbw_cell_role {
   PBW_CELL_ITEMS,
   PBW_CELL_TEXT,   // Bytes follow the header.
-  PBW_CELL_INPUT,  // A pbw_reading follows the header.
+  PBW_CELL_INPUT,  // A pbw_feed_state follows the header.
 } pbw_cell_role;
 
 typedef struct pbw_cell pbw_cell;
@@ -55,7 +55,7 @@ typedef struct pbw_item {
 struct pbw_cell {
   union {
     size_t references;
-    pbw_cell* next_dead;
+    pbw_cell* next_to_free;
   };
   pbw_item* items;  // After the header, until they outgrow it.
   size_t count;
@@ -74,6 +74,7 @@ pbw_cell* pbw_cell_new(pbw_runtime* runtime, size_t capacity, size_t extra);
 void pbw_cell_free(pbw_cell* cell);
 
 PBW_INLINE void pbw_cell_release(pbw_cell* cell) {
+  assert(!cell || cell->references > 0);
   if (cell && --cell->references == 0) pbw_cell_free(cell);
 }
 

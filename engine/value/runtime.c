@@ -24,7 +24,7 @@ void pbw_runtime_free(pbw_runtime* runtime) {
   assert(runtime->budget.used == 0);  // No item outlives it.
 }
 
-void pbw_reading_free(pbw_reading* input) {
+void pbw_feed_state_free(pbw_feed_state* input) {
   pbw_reader_free(&input->reader);
   input->feed.release(input->feed.handle);
 }

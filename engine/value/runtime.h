@@ -28,12 +28,12 @@ typedef struct pbw_feed {
 } pbw_feed;
 
 // Each has a reader of its own, so that what was learnt of it goes with it.
-typedef struct pbw_reading {
+typedef struct pbw_feed_state {
   pbw_feed feed;
   pbw_reader reader;
-} pbw_reading;
+} pbw_feed_state;
 
-void pbw_reading_free(pbw_reading* input);
+void pbw_feed_state_free(pbw_feed_state* input);
 
 struct pbw_runtime {
   const pbw_query_settings* settings;
@@ -57,7 +57,7 @@ struct pbw_runtime {
   bool is_quiet;  // Under "?": nobody will read the text of an error.
   pbw_status memory_status;
 
-  pbw_reading root;
+  pbw_feed_state root;
   pbw_item latest_input;  // From `inputs`.
 
   pbw_budget budget;
@@ -71,18 +71,18 @@ void pbw_runtime_init(pbw_runtime* runtime, const pbw_query_settings* settings, 
 void pbw_runtime_free(pbw_runtime* runtime);
 
 // The input that a view was read from. Bytes that the query made count as the root's.
-PBW_INLINE pbw_reading* pbw_reading_of(pbw_runtime* runtime, const pbw_item* item) {
+PBW_INLINE pbw_feed_state* pbw_feed_state_of(pbw_runtime* runtime, const pbw_item* item) {
   pbw_cell* cell = item->cell;
-  return cell && cell->role == PBW_CELL_INPUT ? (pbw_reading*)(cell + 1) : &runtime->root;
+  return cell && cell->role == PBW_CELL_INPUT ? (pbw_feed_state*)(cell + 1) : &runtime->root;
 }
 
 // The input that was begun last.
-static inline const pbw_reading* pbw_runtime_current_input(pbw_runtime* runtime) {
-  return pbw_reading_of(runtime, &runtime->latest_input);
+static inline const pbw_feed_state* pbw_runtime_current_input(pbw_runtime* runtime) {
+  return pbw_feed_state_of(runtime, &runtime->latest_input);
 }
 
 PBW_INLINE pbw_reader* pbw_reader_of(pbw_runtime* runtime, const pbw_item* item) {
-  pbw_reader* reader = &pbw_reading_of(runtime, item)->reader;
+  pbw_reader* reader = &pbw_feed_state_of(runtime, item)->reader;
   reader->error = runtime->error;
   return reader;
 }

@@ -4,7 +4,7 @@
 #include "engine/value/access.h"
 #include "engine/value/coerce.h"
 #include "engine/value/unknown.h"
-#include "engine/view/records.h"
+#include "engine/view/wire_backend.h"
 
 enum { kRoomSize = 1024 };
 
@@ -238,14 +238,15 @@ static PBW_NOINLINE pbw_status keep_unknown(splicer* self, const old_record* old
   PBW_TRY(find_unknown(self, old, &unknown));
   *has_unknown = unknown.count > 0;
   for (size_t i = 0; i < unknown.count; i++) {
-    if (self->keeps_unknown && !*self->keeps_unknown++) continue;
+    bool stays = self->keeps_unknown ? *self->keeps_unknown++ : true;
+    if (!stays) continue;
     PBW_TRY(refer_to(self, unknown.items[i].data, unknown.items[i].size));
   }
   return PBW_OK;
 }
 
 // A record of no changed field, in a message that loses unknown fields.
-static PBW_NOINLINE pbw_status sift_record(splicer* self, const old_record* old) {
+static PBW_NOINLINE pbw_status filter_unknown(splicer* self, const old_record* old) {
   pbw_spans unknown = {0};
   PBW_TRY(find_unknown(self, old, &unknown));
   if (!memchr(self->keeps_unknown, false, unknown.count)) {
@@ -379,7 +380,7 @@ static pbw_status write_patched(splicer* self, const pbw_item* patch, rewrite* j
     PBW_TRY(place_new_fields(self, job, PBW_TAG_NUMBER(old.parts.tag)));
     change* target = change_of(job, old.parts);
     PBW_TRY(target                ? replace_record(self, target, &old)
-            : self->keeps_unknown ? sift_record(self, &old)
+            : self->keeps_unknown ? filter_unknown(self, &old)
                                   : refer_to(self, old.whole.data, old.whole.size));
   }
   return place_new_fields(self, job, UINT32_MAX);

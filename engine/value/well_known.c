@@ -167,7 +167,7 @@ static bool is_plain_scalar(const pbw_item* item) {
   return item->view.kind && item->view.kind < PBW_KIND_MESSAGE;
 }
 
-// Two of a kind that stand for scalars do too, but for masks, whose lists compare well as they are.
+// Two of one type become their scalars too. Masks do not, since their lists compare as they are.
 static bool acts_as_value(const pbw_item* message, const pbw_item* other) {
   int type = pbw_item_well_known(message), other_type = pbw_item_well_known(other);
   if (!type || is_plain_scalar(other)) return type;
@@ -211,7 +211,7 @@ static pbw_status compare_time(pbw_runtime* runtime, pbw_item* message, pbw_item
 
 pbw_status pbw_unwrap_compared(pbw_runtime* runtime, pbw_item* a, pbw_item* b, bool is_strict) {
   if (!acts_as_value(a, b) && !acts_as_value(b, a)) return PBW_END;
-  is_strict &= !((a->view.flags | b->view.flags) & PBW_ITEM_UNSOUGHT);
+  is_strict &= !((a->view.flags | b->view.flags) & PBW_ITEM_UNNAMED);
   pbw_item* sides[] = {a, b};
   size_t message_count = (size_t)pbw_item_is_message(a) + pbw_item_is_message(b);
   for (int i = 0; i < 2; i++) {

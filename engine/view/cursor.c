@@ -1,5 +1,5 @@
 // Walking a list, whose values may be packed or not, and mixed with other fields.
-#include "engine/view/slots.h"
+#include "engine/view/tree_backend.h"
 
 void pbw_cursor_init(pbw_cursor* cursor, const pbw_view* list) {
   if (list->backend == PBW_BACKEND_TREE) {

@@ -1,7 +1,7 @@
 // Reading one field of a message.
 #include "engine/schema/any.h"
 #include "engine/view/memo.h"
-#include "engine/view/slots.h"
+#include "engine/view/tree_backend.h"
 #include "upb/reflection/message.h"
 
 // The member of a oneof that a record sets, or NULL.
@@ -152,6 +152,7 @@ static PBW_NOINLINE pbw_status get_and_hint(pbw_reader* reader, const pbw_view* 
 
 pbw_status pbw_view_get(pbw_reader* reader, const pbw_view* message, const pbw_field* field,
                         pbw_view* value) {
+  assert(message->kind == PBW_KIND_MESSAGE && field->parent->def == message->type->def);
   if (PBW_UNLIKELY(message->backend == PBW_BACKEND_TREE))
     return get_and_hint(reader, message, field, value);
   if (field->kind < PBW_KIND_LIST) {

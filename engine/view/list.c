@@ -1,7 +1,7 @@
 // Counting and indexing lists. On the wire both need a scan, which a long list gets only once.
 #include "engine/view/map.h"
 #include "engine/view/memo.h"
-#include "engine/view/records.h"
+#include "engine/view/wire_backend.h"
 #include "upb/message/array.h"
 
 // An element, and the cursor after it, whose index is therefore one higher.

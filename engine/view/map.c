@@ -2,7 +2,7 @@
 #include "engine/view/map.h"
 
 #include "engine/view/memo.h"
-#include "engine/view/records.h"
+#include "engine/view/wire_backend.h"
 #include "upb/message/map.h"
 
 int pbw_view_compare_keys(const pbw_view* a, const pbw_view* b) {
@@ -176,7 +176,7 @@ typedef struct map_note {
   pbw_entries entries;
 } map_note;
 
-// The sorted entries if the map has earned them, else NULL.
+// The sorted entries, from the second lookup in a long map on; else NULL.
 static pbw_status recall(pbw_reader* reader, const pbw_view* map, const pbw_entries** entries) {
   map_note* note = pbw_is_long(map) ? pbw_memo_find(reader, map, map->field) : NULL;
   *entries = note ? &note->entries : NULL;

@@ -1,5 +1,5 @@
 // Reading all the fields of a message in one pass, and the unknown ones.
-#include "engine/view/slots.h"
+#include "engine/view/tree_backend.h"
 #include "upb/message/map.h"
 #include "upb/message/message.h"
 
@@ -54,7 +54,7 @@ static void remove_member(pbw_members* members, size_t index) {
   memmove(member, member + 1, (--members->count - index) * sizeof *member);
 }
 
-static void drop_rivals(pbw_members* members, const pbw_field* field) {
+static void drop_rest_of_oneof(pbw_members* members, const pbw_field* field) {
   for (size_t i = 0; i < members->count; i++) {
     const pbw_field* other = members->items[i].field;
     if (other->oneof == field->oneof && other != field) {
@@ -74,7 +74,7 @@ static pbw_status merge_record(pbw_reader* reader, const pbw_view* message, pbw_
   members->has_unknown |= (holds & PBW_HOLDS_UNKNOWN) != 0;
   if (!(holds & PBW_HOLDS_KNOWN) || (record.tag != field->tag && !record.value)) return PBW_OK;
 
-  if (field->oneof) drop_rivals(members, field);
+  if (field->oneof) drop_rest_of_oneof(members, field);
   size_t index = position_of(members, field);
   pbw_member* member = &members->items[index];
   bool is_new = index == members->count || member->field != field;

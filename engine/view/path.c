@@ -1,7 +1,7 @@
 #include "engine/view/path.h"
 
 #include "engine/base/quote.h"
-#include "engine/view/records.h"
+#include "engine/view/wire_backend.h"
 
 void pbw_path_field(pbw_out* out, const pbw_field* field) {
   pbw_out_string(out, field->is_extension ? ".[\"" : ".");

@@ -3,7 +3,7 @@
 
 #include "engine/view/memo.h"
 #include "engine/view/path.h"
-#include "engine/view/records.h"
+#include "engine/view/wire_backend.h"
 
 void pbw_reader_init(pbw_reader* reader, const pbw_limits* limits, pbw_budget* budget) {
   // Member by member: this runs for each record, and compilers clear a large struct slowly.

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "engine/view/records.h"
+#include "engine/view/wire_backend.h"
 
 static int compare_ranks(const void* left, const void* right) {
   const pbw_unknown *a = left, *b = right;

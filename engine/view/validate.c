@@ -1,6 +1,6 @@
 #include "engine/view/validate.h"
 
-#include "engine/view/records.h"
+#include "engine/view/wire_backend.h"
 
 typedef struct validator {
   pbw_reader* reader;

@@ -1,5 +1,5 @@
 // Single values: to and from upb and the wire, defaults, and hints.
-#include "engine/view/slots.h"
+#include "engine/view/tree_backend.h"
 
 void pbw_view_from_upb(const pbw_field* field, upb_MessageValue value, pbw_view* view) {
   pbw_view_of_slot(field, &value, 0, view);

@@ -1,4 +1,6 @@
-// The wire format, one record at a time, with 64-bit lengths and no schema.
+// The wire format, one record at a time, with 64-bit lengths and no schema. A record here is a tag
+// and its value, as in protobuf's own documents, and not a message of a stream. It points into the
+// input, and is only made once its whole extent is known to lie there.
 #ifndef ENGINE_WIRE_WIRE_H
 #define ENGINE_WIRE_WIRE_H
 

@@ -52,13 +52,15 @@ PBW_API void pbw_error_free(pbw_error* error);
  * error and all that follow it. It does not end in a newline. */
 PBW_API const char* pbw_error_text(const pbw_error* error);
 
+/* What kind of failure it is: the status that its call returned, if it is the first. */
 PBW_API pbw_status pbw_error_status(const pbw_error* error);
 /* One line, without the position. */
 PBW_API const char* pbw_error_message(const pbw_error* error);
 /* The name of the input, or "". */
 PBW_API const char* pbw_error_file(const pbw_error* error);
-/* In text, counted from 1, columns in characters. 0 elsewhere. */
+/* In text, counted from 1. 0 elsewhere. */
 PBW_API uint64_t pbw_error_line(const pbw_error* error);
+/* In text, counted from 1, in characters. 0 elsewhere. */
 PBW_API uint64_t pbw_error_column(const pbw_error* error);
 /* In binary data, the offset from the start of the (inflated) input. -1 elsewhere. */
 PBW_API int64_t pbw_error_offset(const pbw_error* error);

@@ -122,10 +122,11 @@ PBW_API pbw_status pbw_message_merge(pbw_message* message, const pbw_message* ot
 PBW_API pbw_status pbw_message_merge_bytes(pbw_message* message, const char* data, size_t size,
                                            pbw_error** error);
 
-/* Replaces the unknown fields, or adds to them. The bytes are in wire format (PBW_ERROR_DATA), and
+/* Replaces the unknown fields. The bytes are in wire format (PBW_ERROR_DATA), and
  * hold nothing that the type knows (PBW_ERROR_TYPE). */
 PBW_API pbw_status pbw_message_set_unknown(pbw_message* message, const char* data, size_t size,
                                            pbw_error** error);
+/* As pbw_message_set_unknown, but adds to those that are there. */
 PBW_API pbw_status pbw_message_merge_unknown(pbw_message* message, const char* data, size_t size,
                                              pbw_error** error);
 /* Drops the unknown fields at every depth. */

@@ -28,6 +28,7 @@ typedef struct pbw_schema_changes pbw_schema_changes;
 PBW_API pbw_status pbw_schema_compare(const pbw_schema* old_schema, const pbw_schema* new_schema,
                                       const pbw_limits* limits, pbw_schema_changes** changes,
                                       pbw_error** error);
+/* Also ends the life of each change and its strings. */
 PBW_API void pbw_schema_changes_free(pbw_schema_changes* changes);
 
 /* NULL past the last one. */

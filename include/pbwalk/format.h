@@ -74,12 +74,13 @@ typedef struct pbw_text_parse_options {
   bool partial;             /* Required fields may be missing. */
 } pbw_text_parse_options;
 
-/* Each makes a message that the caller releases, and keeps no pointer to `data`. A fault is
+/* From JSON. Makes a message that the caller releases, and keeps no pointer to `data`. A fault is
  * reported with its line and column. PBW_ERROR_INCOMPLETE names the missing required fields. Any
  * thread. */
 PBW_API pbw_status pbw_message_parse_json(const pbw_type* type, const char* data, size_t size,
                                           const pbw_text_parse_options* options,
                                           pbw_message** message, pbw_error** error);
+/* The same from the text format. */
 PBW_API pbw_status pbw_message_parse_text(const pbw_type* type, const char* data, size_t size,
                                           const pbw_text_parse_options* options,
                                           pbw_message** message, pbw_error** error);

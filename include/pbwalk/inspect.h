@@ -81,13 +81,14 @@ typedef struct pbw_measure_options {
   bool no_hints;
 } pbw_measure_options;
 
-/* Each makes a result that the caller frees. A stream is read to its end, and its framing counts
- * too. */
+/* Makes a result that the caller frees. */
 PBW_API pbw_status pbw_message_measure(const pbw_message* message,
                                        const pbw_measure_options* options, pbw_sizes** sizes,
                                        pbw_error** error);
+/* The same for a stream, which is read to its end. Its framing counts too. */
 PBW_API pbw_status pbw_stream_measure(pbw_stream* stream, const pbw_measure_options* options,
                                       pbw_sizes** sizes, pbw_error** error);
+/* No thread may be writing it. */
 PBW_API void pbw_sizes_free(pbw_sizes* sizes);
 
 typedef enum pbw_sizes_form {

@@ -118,8 +118,9 @@ PBW_API pbw_status pbw_message_get_at(const pbw_message* message, const char* na
                                       pbw_value* value, pbw_error** error);
 
 /* The C type that holds one number of the field: PBW_TYPE_INT32 (for enums too), INT64, UINT32,
- * UINT64, FLOAT, DOUBLE or BOOL; and its size. Both are 0 for other fields. */
+ * UINT64, FLOAT, DOUBLE or BOOL. 0 for other fields. */
 PBW_API pbw_field_type pbw_field_number_type(const pbw_field* field);
+/* The size of that C type, or 0. */
 PBW_API size_t pbw_field_number_size(const pbw_field* field);
 
 /* Copies the first `capacity` elements of a list of numbers into an array of that C type, and
@@ -143,6 +144,7 @@ PBW_API pbw_status pbw_message_lookup(const pbw_message* message, const char* na
  * original keys that remain. */
 typedef struct pbw_iterator pbw_iterator;
 
+/* An iterator over the list or map `name`, which the caller frees. */
 PBW_API pbw_status pbw_message_iterate(const pbw_message* message, const char* name,
                                        pbw_iterator** iterator, pbw_error** error);
 /* PBW_END after the last. A list's `key` is the index. Either `key` or `value` may be NULL. */

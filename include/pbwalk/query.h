@@ -83,8 +83,9 @@ typedef struct pbw_inputs {
   void* context;
 } pbw_inputs;
 
-/* The context or the stream must live while the cursor runs. NULL means no more messages. */
+/* The context must live while the cursor runs. NULL means no more messages. */
 PBW_API void pbw_results_set_inputs(pbw_results* results, const pbw_inputs* inputs);
+/* The same, with the messages of a stream. */
 PBW_API void pbw_results_set_stream(pbw_results* results, pbw_stream* stream);
 
 /* During a long run, `should_stop` is asked every few milliseconds, and true ends the run with

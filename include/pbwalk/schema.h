@@ -61,47 +61,59 @@ PBW_API pbw_schema* pbw_schema_retain(const pbw_schema* schema);
 /* Messages, queries and streams hold references of their own; types, fields and enums do not. */
 PBW_API void pbw_schema_release(pbw_schema* schema);
 
-/* Each finds by full name, or by an ending that only one has, such as "Outer.Inner". Otherwise
+/* Finds by full name, or by an ending that only one has, such as "Outer.Inner". Otherwise
  * PBW_ERROR_NOT_FOUND, whose message gives the nearest name or the candidates. */
 PBW_API pbw_status pbw_schema_find_type(const pbw_schema* schema, const char* name, size_t size,
                                         const pbw_type** type, pbw_error** error);
+/* The same for an enum. */
 PBW_API pbw_status pbw_schema_find_enum(const pbw_schema* schema, const char* name, size_t size,
                                         const pbw_enum** enumeration, pbw_error** error);
 
-/* Every message type and enum, nested ones too, in the order of their files. */
+/* How many message types it has, nested ones too. */
 PBW_API size_t pbw_schema_type_count(const pbw_schema* schema);
+/* One of those, in the order of their files. */
 PBW_API const pbw_type* pbw_schema_type(const pbw_schema* schema, size_t index);
+/* How many enums it has, nested ones too. */
 PBW_API size_t pbw_schema_enum_count(const pbw_schema* schema);
+/* One of those, in the order of their files. */
 PBW_API const pbw_enum* pbw_schema_enum(const pbw_schema* schema, size_t index);
 
 /* ---- Message types ---- */
 
 /* Borrowed. Retain it to keep the type alive. */
 PBW_API const pbw_schema* pbw_type_schema(const pbw_type* type);
+/* Without its package and the types around it. */
 PBW_API const char* pbw_type_name(const pbw_type* type);
+/* With them, as in "shop.Order.Item". */
 PBW_API const char* pbw_type_full_name(const pbw_type* type);
+/* Whether it is the pair of key and value that a map field implies. */
 PBW_API bool pbw_type_is_map_entry(const pbw_type* type);
 
-/* In declared order, without extensions. */
+/* How many fields it declares, without extensions. */
 PBW_API size_t pbw_type_field_count(const pbw_type* type);
+/* One of those, in declared order. */
 PBW_API const pbw_field* pbw_type_field(const pbw_type* type, size_t index);
-/* The extensions of this type that the schema knows, by number. */
+/* How many extensions of this type the schema knows. */
 PBW_API size_t pbw_type_extension_count(const pbw_type* type);
+/* One of those, in order of number. */
 PBW_API const pbw_field* pbw_type_extension(const pbw_type* type, size_t index);
 
 /* Finds by the schema's spelling, the JSON name, or "[full.name]" for an extension. Otherwise
  * PBW_ERROR_NOT_FOUND, whose message gives the nearest name. */
 PBW_API pbw_status pbw_type_find_field(const pbw_type* type, const char* name, size_t size,
                                        const pbw_field** field, pbw_error** error);
-/* Each gives NULL on a miss. The number may be an extension's. */
+/* By the schema's spelling alone, or NULL. */
 PBW_API const pbw_field* pbw_type_field_by_name(const pbw_type* type, const char* name,
                                                 size_t size);
+/* By its JSON name alone, or NULL. */
 PBW_API const pbw_field* pbw_type_field_by_json_name(const pbw_type* type, const char* name,
                                                      size_t size);
+/* By its number, which may be an extension's, or NULL. */
 PBW_API const pbw_field* pbw_type_field_by_number(const pbw_type* type, uint32_t number);
 
-/* The oneofs as written: those that stand behind proto3's `optional` are left out. */
+/* How many oneofs are written in it: those that stand behind proto3's `optional` are left out. */
 PBW_API size_t pbw_type_oneof_count(const pbw_type* type);
+/* One of those, in declared order. */
 PBW_API const pbw_oneof* pbw_type_oneof(const pbw_type* type, size_t index);
 /* PBW_ERROR_NOT_FOUND on a miss. */
 PBW_API pbw_status pbw_type_find_oneof(const pbw_type* type, const char* name, size_t size,
@@ -109,10 +121,15 @@ PBW_API pbw_status pbw_type_find_oneof(const pbw_type* type, const char* name, s
 
 /* ---- Fields ---- */
 
+/* As the schema spells it. */
 PBW_API const char* pbw_field_name(const pbw_field* field);
+/* With the package and the types that it is declared in. */
 PBW_API const char* pbw_field_full_name(const pbw_field* field);
+/* Its json_name option, or else its name in lower camel case. */
 PBW_API const char* pbw_field_json_name(const pbw_field* field);
+/* The number that stands for it on the wire. */
 PBW_API uint32_t pbw_field_number(const pbw_field* field);
+/* Of one value. A map's is PBW_TYPE_MESSAGE. */
 PBW_API pbw_field_type pbw_field_declared_type(const pbw_field* field);
 /* The kind of the whole field: PBW_KIND_LIST or PBW_KIND_MAP if it is repeated. */
 PBW_API pbw_kind pbw_field_kind(const pbw_field* field);
@@ -120,21 +137,30 @@ PBW_API pbw_kind pbw_field_kind(const pbw_field* field);
 PBW_API pbw_kind pbw_field_element_kind(const pbw_field* field);
 /* Whether being unset differs from holding the default. */
 PBW_API bool pbw_field_has_presence(const pbw_field* field);
+/* Whether a message without it is incomplete. */
 PBW_API bool pbw_field_is_required(const pbw_field* field);
+/* Whether its values are written as one run. Either form is read. */
 PBW_API bool pbw_field_is_packed(const pbw_field* field);
+/* Whether an `extend` block declares it. */
 PBW_API bool pbw_field_is_extension(const pbw_field* field);
 /* The type that has the field, or that the extension extends. */
 PBW_API const pbw_type* pbw_field_parent(const pbw_field* field);
-/* Each is NULL where it does not apply. */
+/* The type of its messages, or of a map's entries; or NULL. */
 PBW_API const pbw_type* pbw_field_message_type(const pbw_field* field);
+/* The enum of its values, or NULL. */
 PBW_API const pbw_enum* pbw_field_enum(const pbw_field* field);
+/* The oneof that it is written in, or NULL. */
 PBW_API const pbw_oneof* pbw_field_oneof(const pbw_field* field);
 
 /* ---- Oneofs ---- */
 
+/* As the schema spells it. */
 PBW_API const char* pbw_oneof_name(const pbw_oneof* oneof);
+/* The type that has it. */
 PBW_API const pbw_type* pbw_oneof_parent(const pbw_oneof* oneof);
+/* How many members it has. */
 PBW_API size_t pbw_oneof_field_count(const pbw_oneof* oneof);
+/* One of those, in declared order. */
 PBW_API const pbw_field* pbw_oneof_field(const pbw_oneof* oneof, size_t index);
 
 /* ---- Enums ---- */
@@ -149,13 +175,16 @@ typedef struct pbw_enum_value {
 
 /* Borrowed. Retain it to keep the enum alive. */
 PBW_API const pbw_schema* pbw_enum_schema(const pbw_enum* enumeration);
+/* Without its package and the types around it. */
 PBW_API const char* pbw_enum_name(const pbw_enum* enumeration);
+/* With them, as in "shop.Order.State". */
 PBW_API const char* pbw_enum_full_name(const pbw_enum* enumeration);
 /* Whether a field of this enum can hold only declared numbers, as in proto2. */
 PBW_API bool pbw_enum_is_closed(const pbw_enum* enumeration);
 
-/* In declared order, aliases too. */
+/* How many values it declares, aliases too. */
 PBW_API size_t pbw_enum_value_count(const pbw_enum* enumeration);
+/* One of those, in declared order. */
 PBW_API const pbw_enum_value* pbw_enum_value_at(const pbw_enum* enumeration, size_t index);
 /* The value of exactly this spelling, or NULL. */
 PBW_API const pbw_enum_value* pbw_enum_from_name(const pbw_enum* enumeration, const char* name,

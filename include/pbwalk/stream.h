@@ -20,10 +20,12 @@ typedef enum pbw_compression {
   PBW_COMPRESSION_ZLIB = 3,
 } pbw_compression;
 
-/* The word for each pbw_format, pbw_framing and pbw_compression, such as "json". AUTO is "auto",
+/* The word for a pbw_format, such as "json". AUTO is "auto",
  * and NULL comes after the last, so counting from 0 lists what this library has. */
 PBW_API const char* pbw_format_name(int format);
+/* The same for a pbw_framing. */
 PBW_API const char* pbw_framing_name(int framing);
+/* The same for a pbw_compression. */
 PBW_API const char* pbw_compression_name(int compression);
 
 /* ---- Opening ---- */
@@ -101,9 +103,11 @@ PBW_API pbw_status pbw_message_open(const char* path, const pbw_stream_options* 
 
 /* NULL with `no_type`, and perhaps with `may_lack_type`. */
 PBW_API const pbw_type* pbw_stream_type(const pbw_stream* stream);
-/* None of these three is AUTO. */
+/* How each message is written. Never AUTO. */
 PBW_API pbw_format pbw_stream_format(const pbw_stream* stream);
+/* How its messages follow one another. Never AUTO. */
 PBW_API pbw_framing pbw_stream_framing(const pbw_stream* stream);
+/* How it is compressed. Never AUTO. */
 PBW_API pbw_compression pbw_stream_compression(const pbw_stream* stream);
 /* The name used in errors, or "". */
 PBW_API const char* pbw_stream_name(const pbw_stream* stream);
@@ -111,8 +115,9 @@ PBW_API const char* pbw_stream_name(const pbw_stream* stream);
 PBW_API const char* pbw_stream_path(const pbw_stream* stream);
 /* The number of the latest record, counted from 1, bad ones too. */
 PBW_API uint64_t pbw_stream_record(const pbw_stream* stream);
-/* How many bytes of the input were consumed, and how many it has: 0 if that is not known. */
+/* How many bytes of the input were consumed. */
 PBW_API uint64_t pbw_stream_position(const pbw_stream* stream);
+/* How many bytes the input has, or 0 if that is not known. */
 PBW_API uint64_t pbw_stream_size(const pbw_stream* stream);
 
 /* ---- Reading ---- */

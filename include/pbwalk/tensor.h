@@ -62,9 +62,11 @@ PBW_API pbw_status pbw_tensor_open(const struct pbw_message* message, pbw_tensor
 /* Also ends the life of its shape, and of the bytes that it lent. */
 PBW_API void pbw_tensor_free(pbw_tensor* tensor);
 
+/* As stored. pbw_tensor_read gives its widened type. */
 PBW_API pbw_element_type pbw_tensor_element_type(const pbw_tensor* tensor);
 /* What the schema calls the element type. */
 PBW_API const char* pbw_tensor_type_name(const pbw_tensor* tensor);
+/* The number of dimensions: 0 for a scalar. */
 PBW_API size_t pbw_tensor_rank(const pbw_tensor* tensor);
 /* The size of each dimension, outermost first. Borrowed. */
 PBW_API const uint64_t* pbw_tensor_shape(const pbw_tensor* tensor);

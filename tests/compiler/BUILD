@@ -1,10 +1,9 @@
-load("//tools/build:tests.bzl", "gtest", "pytest")
+load("//tools/build:tests.bzl", "pytest")
 
-gtest(
-    name = "load_test",
-    srcs = ["load_test.cc"],
-    deps = ["//tests/support"],
-)
+exports_files([
+    "compare.py",
+    "generator.py",
+])
 
 pytest(
     name = "compiler_test",

@@ -32,4 +32,5 @@ sh_test(
         ":testee",
         "@pbwalk_conformance//:runner",
     ],
+    tags = ["vectors"],
 )

@@ -3,6 +3,7 @@ load("//tools/build:tests.bzl", "gtest", "pytest")
 gtest(
     name = "format_test",
     srcs = glob(["*_test.cc"]),
+    tags = ["vectors"],
     deps = [
         "//engine/format/json",
         "//engine/format/text",
@@ -23,6 +24,7 @@ pytest(
         "conftest.py",
         "formats.proto",
     ],
+    tags = ["vectors"],
 )
 
 # The same code runs under the sanitizers in the tests above.

@@ -5,6 +5,5 @@ pytest(
     srcs = glob(["test_*.py"]),
     data = [
         "//descriptors:hints",
-        "@pbwalk_tensorflow//:protos",
     ],
 )

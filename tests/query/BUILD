@@ -14,7 +14,6 @@ pytest(
         "cases.jq",
         "generator.py",
         "oracle.py",
-        "values.proto",
         "@pbwalk_tensorflow//:protos",
     ],
 )

@@ -6,6 +6,10 @@ gtest(
     name = "stream_test",
     srcs = ["stream_test.cc"],
     linkopts = ["-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc"],
+    tags = [
+        "threads",
+        "vectors",
+    ],
     deps = ["//:libpbwalk"],
 )
 

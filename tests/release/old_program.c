@@ -1,6 +1,5 @@
 // A program of release 1.0 that passes every struct of that release which a caller owns. Each ends
 // where readable memory ends, and its padding is dirty. With an argument, `struct_size` is left 0.
-#define _DEFAULT_SOURCE
 #include <pbwalk.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,15 +19,23 @@ static void* place(const void* members, size_t size) {
   return start;
 }
 
+#ifdef __clang__  // It only lints this file, and lacks gcc's builtin.
+#define CLEAR_PADDING(object) (void)(object)
+#else
+#define CLEAR_PADDING(object) __builtin_clear_padding(object)
+#endif
+
+// NOLINTBEGIN(bugprone-macro-parentheses): a type and a name.
 #define ZEROED(type, name)                              \
   type name##_members;                                  \
   memset(&name##_members, 0xFF, sizeof name##_members); \
-  __builtin_clear_padding(&name##_members);             \
+  CLEAR_PADDING(&name##_members);                       \
   type* name = place(&name##_members, sizeof name##_members)
 
 #define OPTIONS(type, name) \
   ZEROED(type, name);       \
   name->struct_size = leaves_size_zero ? 0 : sizeof *name
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void must(pbw_status status) {
   if (status == PBW_OK) return;

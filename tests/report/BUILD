@@ -7,10 +7,12 @@ gtest(
 )
 
 pytest(
-    name = "inspect_test",
+    name = "report_test",
     srcs = glob(["test_*.py"]),
     data = [
         "shop.proto",
         "shop.txtpb",
+        "//tests/records:records.py",
+        "@pbwalk_tensorflow//:protos",
     ],
 )

@@ -1,4 +1,7 @@
-exports_files(["pytest.sh"])
+exports_files([
+    "pytest.sh",
+    "rules.py",
+])
 
 config_setting(
     name = "sanitizer",

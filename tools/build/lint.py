@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from tools.build import rules
+
 TOOLS = Path(sys.executable).parent
 
 
@@ -77,6 +79,7 @@ def main() -> int:
             r"\.(c|cc|h)$",
             lambda found: run("clang-format", *(["-i"] if fix else ["-n", "-Werror"]), *found),
         ),
+        "project rules": (r"\.[ch]$", rules.check),
         "buildifier": (
             r"(BUILD|WORKSPACE|\.bzl)$",
             lambda found: run(

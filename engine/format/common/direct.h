@@ -9,7 +9,7 @@
 #define ENGINE_FORMAT_COMMON_DIRECT_H
 
 #include "engine/base/plain.h"
-#include "engine/view/records.h"
+#include "engine/view/wire_backend.h"
 
 // Start from a zeroed one.
 typedef struct pbw_direct {

@@ -140,11 +140,11 @@ pbw_status pbw_parse_state_resolve(pbw_parse_state* state, const char* at, const
   return pbw_advise(state->error, status, "; {} skips the Any", "ignore_unknown", "true");
 }
 
-pbw_status pbw_given_fail(pbw_parse_state* state, const char* at, const pbw_given* given,
-                          const pbw_field* field) {
+pbw_status pbw_seen_fields_fail(pbw_parse_state* state, const char* at,
+                                const pbw_seen_fields* given, const pbw_field* field) {
   const pbw_type* type = field->parent;
-  for (size_t i = 0; i < type->field_count && !pbw_given_has(given, field->index); i++) {
-    if (type->fields[i].oneof != field->oneof || !pbw_given_has(given, i)) continue;
+  for (size_t i = 0; i < type->field_count && !pbw_seen_fields_has(given, field->index); i++) {
+    if (type->fields[i].oneof != field->oneof || !pbw_seen_fields_has(given, i)) continue;
     return pbw_parse_state_fail(
         state, PBW_ERROR_SYNTAX, at,
         "\"%s\" and \"%s\" are both given, but the oneof \"%s\" holds only one",

@@ -83,13 +83,13 @@ PBW_MUST_USE pbw_status pbw_parse_state_resolve(pbw_parse_state* state, const ch
 
 // ---- The fields of one message that were given: a bit for each, and then for each oneof ----
 
-typedef struct pbw_given {
+typedef struct pbw_seen_fields {
   uint64_t* words;
   uint64_t only_word;
-} pbw_given;
+} pbw_seen_fields;
 
-PBW_INLINE pbw_status pbw_given_init(pbw_parse_state* state, pbw_given* given,
-                                     const pbw_type* type) {
+PBW_INLINE pbw_status pbw_seen_fields_init(pbw_parse_state* state, pbw_seen_fields* given,
+                                           const pbw_type* type) {
   size_t bits = (size_t)type->field_count + type->oneof_count;
   given->only_word = 0;
   given->words = &given->only_word;
@@ -98,29 +98,31 @@ PBW_INLINE pbw_status pbw_given_init(pbw_parse_state* state, pbw_given* given,
   return given->words ? PBW_OK : pbw_parse_state_fail_memory(state);
 }
 
-PBW_INLINE bool pbw_given_has(const pbw_given* given, size_t bit) {
+PBW_INLINE bool pbw_seen_fields_has(const pbw_seen_fields* given, size_t bit) {
   return given->words[bit / 64] >> bit % 64 & 1;
 }
 
-PBW_INLINE void pbw_given_add(pbw_given* given, size_t bit) {
+PBW_INLINE void pbw_seen_fields_add(pbw_seen_fields* given, size_t bit) {
   given->words[bit / 64] |= (uint64_t)1 << bit % 64;
 }
 
-PBW_COLD pbw_status pbw_given_fail(pbw_parse_state* state, const char* at, const pbw_given* given,
-                                   const pbw_field* field);
+PBW_COLD pbw_status pbw_seen_fields_fail(pbw_parse_state* state, const char* at,
+                                         const pbw_seen_fields* given, const pbw_field* field);
 
 // Fails if the field was given before, or if it is to be set and so was another of its oneof.
-PBW_INLINE pbw_status pbw_given_claim(pbw_parse_state* state, const char* at, pbw_given* given,
-                                      const pbw_field* field, bool will_be_set) {
-  if (PBW_UNLIKELY(pbw_given_has(given, field->index))) {
-    return pbw_given_fail(state, at, given, field);
+PBW_INLINE pbw_status pbw_seen_fields_claim(pbw_parse_state* state, const char* at,
+                                            pbw_seen_fields* given, const pbw_field* field,
+                                            bool will_be_set) {
+  if (PBW_UNLIKELY(pbw_seen_fields_has(given, field->index))) {
+    return pbw_seen_fields_fail(state, at, given, field);
   }
   if (field->oneof && will_be_set) {
     size_t bit = (size_t)field->parent->field_count + field->oneof->index;
-    if (PBW_UNLIKELY(pbw_given_has(given, bit))) return pbw_given_fail(state, at, given, field);
-    pbw_given_add(given, bit);
+    if (PBW_UNLIKELY(pbw_seen_fields_has(given, bit)))
+      return pbw_seen_fields_fail(state, at, given, field);
+    pbw_seen_fields_add(given, bit);
   }
-  pbw_given_add(given, field->index);
+  pbw_seen_fields_add(given, field->index);
   return PBW_OK;
 }
 

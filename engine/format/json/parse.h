@@ -1,4 +1,5 @@
-// The state of reading JSON, shared by ordinary messages, scalars and the well-known types.
+// Reads JSON to wire bytes: the state that messages, scalars and the well-known types share. Each
+// step starts at its value's first token, and on success ends just after the value.
 #ifndef ENGINE_FORMAT_JSON_PARSE_H
 #define ENGINE_FORMAT_JSON_PARSE_H
 

@@ -141,8 +141,8 @@ static bool holds_null(const pbw_field* field) {
 pbw_status pbw_json_parse_object(parser* self, const pbw_type* type, const char* type_key) {
   pbw_json_lexer* lexer = &self->lexer;
   pbw_parse_state* state = &self->state;
-  pbw_given given;
-  PBW_TRY(pbw_given_init(state, &given, type));
+  pbw_seen_fields given;
+  PBW_TRY(pbw_seen_fields_init(state, &given, type));
   pbw_mark mark = pbw_arena_mark(&state->scratch);
   lexer->at++;
   pbw_status status;
@@ -155,7 +155,7 @@ pbw_status pbw_json_parse_object(parser* self, const pbw_type* type, const char*
     if (PBW_LIKELY(field && at != type_key)) {
       bool is_null =
           pbw_json_peek(lexer) == 'n' && !holds_null(field) && pbw_json_take_word(lexer, "null");
-      PBW_TRY(pbw_given_claim(state, at, &given, field, !is_null));
+      PBW_TRY(pbw_seen_fields_claim(state, at, &given, field, !is_null));
       if (!is_null) PBW_TRY(parse_field(self, field));
     } else if (at == type_key || state->options.ignore_unknown) {
       PBW_TRY(pbw_json_pass_value(self));

@@ -1,4 +1,5 @@
-// The state of reading the text format, shared by its tokens, its scalars and its fields.
+// Reads the text format to wire bytes: the state that its tokens, scalars and fields share. Names
+// and literals point into the text, which is never copied or changed.
 #ifndef ENGINE_FORMAT_TEXT_PARSE_H
 #define ENGINE_FORMAT_TEXT_PARSE_H
 

@@ -72,7 +72,7 @@ PBW_INLINE char* take_scalar(const attempt* self, const char** position, char* t
              : pbw_write_bits(to, field->tag, bits);
 }
 
-// The bits of pbw_given that the field claims, for a type that needs only one word.
+// The bits of pbw_seen_fields that the field claims, for a type that needs only one word.
 PBW_INLINE uint64_t claims_of(const pbw_type* type, const pbw_field* field) {
   if (field->kind >= PBW_KIND_LIST) return 0;
   return UINT64_C(1) << (field->oneof ? type->field_count + field->oneof->index : field->index);

@@ -2,7 +2,7 @@
 // protoc's: they must parse, by its rules, within ten levels.
 #include "engine/format/common/writing.h"
 #include "engine/format/text/writer.h"
-#include "engine/view/records.h"
+#include "engine/view/wire_backend.h"
 
 enum { kGuessedLevels = 10 };
 

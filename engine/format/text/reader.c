@@ -6,7 +6,7 @@ typedef pbw_text_parser parser;
 // The message whose fields are being read.
 typedef struct block {
   const pbw_type* type;
-  pbw_given given;
+  pbw_seen_fields given;
   // Values of a packed field that follow one another share a run.
   const pbw_field* run_field;
   pbw_opening run;
@@ -76,7 +76,7 @@ PBW_INLINE pbw_status parse_field(parser* self, block* message, const pbw_field*
   if (!pbw_text_take(self, ':') && !field->message)
     return pbw_text_fail_value(self, "\":\"", field);
   if (field->kind < PBW_KIND_LIST) {
-    PBW_TRY(pbw_given_claim(state, name, &message->given, field, true));
+    PBW_TRY(pbw_seen_fields_claim(state, name, &message->given, field, true));
   } else if (pbw_text_take(self, '[')) {
     return parse_list(self, message, field);
   }
@@ -127,8 +127,8 @@ static pbw_status parse_expanded_any(parser* self, block* any, const char* at, p
     any->has_ignored_value = true;
     return pbw_text_pass_field(self);
   }
-  PBW_TRY(pbw_given_claim(state, at, &any->given, &fields[0], true));
-  PBW_TRY(pbw_given_claim(state, at, &any->given, &fields[1], true));
+  PBW_TRY(pbw_seen_fields_claim(state, at, &any->given, &fields[0], true));
+  PBW_TRY(pbw_seen_fields_claim(state, at, &any->given, &fields[1], true));
   pbw_parse_state_bytes(state, &fields[0], url);
   pbw_text_take(self, ':');
   int closer;
@@ -167,7 +167,7 @@ static pbw_status parse_fields(parser* self, const pbw_type* type, int closer) {
   const char* opening = self->at - (closer != PBW_TEXT_END);
   pbw_mark mark = pbw_arena_mark(&state->scratch);
   block message = {.type = type};
-  PBW_TRY(pbw_given_init(state, &message.given, type));
+  PBW_TRY(pbw_seen_fields_init(state, &message.given, type));
   for (int next = pbw_text_peek(self); next != closer;) {
     if (PBW_LIKELY(pbw_is_letter((char)next))) {
       pbw_bytes name = pbw_text_word(self);

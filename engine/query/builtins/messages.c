@@ -83,7 +83,7 @@ static pbw_status list_elements(pbw_call* call) {
   reader->error = &error;
   pbw_elements elements;
   pbw_status status = pbw_elements_open(reader, pbw_runtime_scratch(runtime), &message->view,
-                                        pbw_reading_of(runtime, &source)->feed.path, &elements);
+                                        pbw_feed_state_of(runtime, &source)->feed.path, &elements);
   reader->error = runtime->error;
   if (status == PBW_ERROR_TYPE) return pbw_raise_error(runtime, status, error);
   if (status != PBW_OK) {

@@ -215,12 +215,12 @@ static pbw_status test(pbw_call* call) {
 }
 
 // A byte offset and how many code points precede it, so that each is counted once.
-typedef struct landmark {
+typedef struct text_position {
   size_t offset;
   size_t position;
-} landmark;
+} text_position;
 
-static int64_t position_of(pbw_bytes text, landmark* known, size_t offset) {
+static int64_t position_of(pbw_bytes text, text_position* known, size_t offset) {
   size_t from = PBW_MIN(known->offset, offset), to = PBW_MAX(known->offset, offset);
   size_t distance = from < to ? pbw_text_length((pbw_bytes){text.data + from, to - from}) : 0;
   known->position += offset > known->offset ? distance : 0 - distance;
@@ -232,7 +232,7 @@ static pbw_status put(pbw_call* call, pbw_item* object, const char* key, pbw_ite
   return pbw_object_put(call->runtime, object, pbw_item_word(key), value);
 }
 
-static pbw_status describe_span(pbw_call* call, const PCRE2_SIZE* span, landmark* known,
+static pbw_status describe_span(pbw_call* call, const PCRE2_SIZE* span, text_position* known,
                                 pbw_item* object) {
   PBW_TRY(pbw_container_new(call->runtime, PBW_ITEM_OBJECT, 8, object));
   if (span[0] == PCRE2_UNSET) {
@@ -261,7 +261,7 @@ static pbw_status group_name(pbw_runtime* runtime, const pcre2_code* code, uint3
   return PBW_OK;
 }
 
-static pbw_status add_match(pbw_call* call, const pattern* matched, landmark* known) {
+static pbw_status add_match(pbw_call* call, const pattern* matched, text_position* known) {
   const PCRE2_SIZE* spans = pcre2_get_ovector_pointer(matched->match);
   PBW_HELD match = {0};
   PBW_HELD captures = {0};
@@ -284,7 +284,7 @@ static pbw_status matches(pbw_call* call) {
   PBW_TRY(start_search(call, &self));
   PBW_TRY(pbw_container_new(call->runtime, PBW_ITEM_ARRAY, 1, &call->result));
   pbw_bytes text = pbw_item_bytes(call->input);
-  landmark known = {0};
+  text_position known = {0};
   for (size_t from = 0;;) {
     pbw_status status = find_match(call, &self, from);
     if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
@@ -300,14 +300,14 @@ static pbw_status between(pbw_call* call) {
   pbw_bytes text = pbw_item_bytes(call->input);
   const pbw_cell* found = call->arguments->cell;
   PBW_TRY(pbw_container_new(call->runtime, PBW_ITEM_ARRAY, found->count + 1, &call->result));
-  landmark end = {0};
+  text_position end = {0};
   for (const pbw_item* match = found->items; match < found->items + found->count; match++) {
     size_t position = (size_t)pbw_object_find(match, pbw_bytes_of("offset"))->view.integer;
     size_t length = (size_t)pbw_object_find(match, pbw_bytes_of("length"))->view.integer;
     size_t start = pbw_text_skip(text, end.offset, position - end.position);
     PBW_TRY(pbw_container_push(call->runtime, &call->result,
                                pbw_item_part(call->input, end.offset, start)));
-    end = (landmark){pbw_text_skip(text, start, length), position + length};
+    end = (text_position){pbw_text_skip(text, start, length), position + length};
   }
   return pbw_container_push(call->runtime, &call->result,
                             pbw_item_part(call->input, end.offset, text.size));

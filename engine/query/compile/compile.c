@@ -199,7 +199,7 @@ static void emit_exit(compiler* self, uint32_t* exits) {
   *exits = (uint32_t)self->program->code.count - 1;
 }
 
-static void land_exits(compiler* self, uint32_t exits) {
+static void place_exit_target(compiler* self, uint32_t exits) {
   while (exits && self->status == PBW_OK) {
     uint32_t earlier = self->program->code.items[exits].target;
     pbw_emit_target(self, exits);
@@ -222,7 +222,7 @@ static pbw_shape compile_branches(compiler* self, const pbw_node* node, pbw_shap
     node = is_comma ? node->b : node->c;
   }
   shape = pbw_shape_either(shape, pbw_compile_node(self, node, input));
-  land_exits(self, exits);
+  place_exit_target(self, exits);
   return shape;
 }
 
@@ -303,7 +303,7 @@ static void bind_either(compiler* self, const pbw_node* either, pbw_shape shape)
     emit_exit(self, &exits);
     pbw_emit_target(self, fallback);
   }
-  land_exits(self, exits);
+  place_exit_target(self, exits);
 }
 
 static pbw_shape compile_loop(compiler* self, const pbw_node* node, pbw_shape input) {

@@ -154,7 +154,7 @@ static void call_function(compiler* self, const pbw_binding* function, const pbw
   }
   pbw_instruction* call = pbw_emit(self, PBW_OP_CALL, 0);
   call->target = function->slot;
-  call->hops = self->level - function->level;
+  call->levels_up = self->level - function->level;
   call->count = function->arity;
   for (const pbw_node* argument = arguments; argument; argument = argument->next, entries++) {
     if (*entries) {

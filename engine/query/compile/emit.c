@@ -57,7 +57,7 @@ void pbw_emit_target(pbw_query_compiler* self, uint32_t jump) {
 }
 
 void pbw_emit_bound(pbw_query_compiler* self, pbw_opcode op, const pbw_binding* binding) {
-  pbw_emit(self, op, binding->slot)->hops = self->level - binding->level;
+  pbw_emit(self, op, binding->slot)->levels_up = self->level - binding->level;
 }
 
 static bool is_simple(const pbw_node* node) {

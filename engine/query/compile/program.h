@@ -67,9 +67,9 @@ enum {
 
 typedef struct pbw_instruction {
   uint8_t op;
-  bool is_optional;  // Followed by "?".
-  bool is_tail;      // A call that its function ends with.
-  uint32_t hops;     // How many functions further out the slot or the callee is.
+  bool is_optional;    // Followed by "?".
+  bool is_tail;        // A call that its function ends with.
+  uint32_t levels_up;  // How many functions further out the slot or the callee is.
   uint32_t slot;
   uint32_t count;
   uint32_t target;

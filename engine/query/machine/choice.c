@@ -148,7 +148,7 @@ static pbw_status advance_container(pbw_machine* machine, pbw_choice* choice) {
   }
   pbw_item* value = (pbw_item*)pbw_item_plain(&machine->value);
   if (value->view.kind == PBW_KIND_ENUM || pbw_item_well_known(value))
-    value->view.flags |= PBW_ITEM_UNSOUGHT;
+    value->view.flags |= PBW_ITEM_UNNAMED;
   const pbw_instruction* resume = choice->resume;
   const pbw_routes* routes = choice->routes;
   uint64_t depth = choice->depth;
@@ -199,13 +199,13 @@ static pbw_status advance_inputs(pbw_machine* machine) {
                           : PBW_END;
   if (status == PBW_END) pbw_choice_pop(machine);
   PBW_TRY(status);
-  pbw_cell* cell = pbw_cell_new(&machine->runtime, 0, sizeof(pbw_reading));
+  pbw_cell* cell = pbw_cell_new(&machine->runtime, 0, sizeof(pbw_feed_state));
   if (!cell) {
     feed.release(feed.handle);
     return machine->runtime.memory_status;
   }
   cell->role = PBW_CELL_INPUT;
-  pbw_reading* input = (pbw_reading*)(cell + 1);
+  pbw_feed_state* input = (pbw_feed_state*)(cell + 1);
   input->feed = feed;
   pbw_reader_init(&input->reader, &machine->program->settings.limits, &machine->runtime.budget);
   input->reader.origin = feed.origin;

@@ -25,9 +25,9 @@ static pbw_cell* new_frame(pbw_machine* machine, const pbw_instruction* enter) {
   return frame;
 }
 
-PBW_INLINE pbw_cell* frame_out(const pbw_machine* machine, uint32_t hops) {
+PBW_INLINE pbw_cell* frame_out(const pbw_machine* machine, uint32_t levels_up) {
   pbw_cell* frame = machine->frame;
-  for (; hops; hops--) frame = frame->items[PBW_SLOT_OUTER].cell;
+  for (; levels_up; levels_up--) frame = frame->items[PBW_SLOT_OUTER].cell;
   return frame;
 }
 
@@ -39,7 +39,7 @@ PBW_INLINE void enter_frame(pbw_machine* machine, pbw_cell* frame) {
 }
 
 PBW_INLINE pbw_item* slot_of(const pbw_machine* machine, const pbw_instruction* at) {
-  return &frame_out(machine, at->hops)->items[at->slot];
+  return &frame_out(machine, at->levels_up)->items[at->slot];
 }
 
 PBW_INLINE void store(pbw_machine* machine, uint32_t slot, pbw_item value) {
@@ -87,7 +87,7 @@ static pbw_status call(pbw_machine* machine, const pbw_instruction* at,
   pbw_cell* frame = new_frame(machine, enter);
   if (!frame) return machine->runtime.memory_status;
   frame->items[PBW_SLOT_OUTER] =
-      code_item(NULL, closure ? closure->cell : frame_out(machine, at->hops), 0);
+      code_item(NULL, closure ? closure->cell : frame_out(machine, at->levels_up), 0);
   frame->items[PBW_SLOT_CALLER] =
       at->is_tail ? pbw_item_copy(caller) : code_item(*next, machine->frame, depth + 1);
   for (uint32_t i = 0; i < at->count; i++) {

@@ -239,7 +239,7 @@ static pbw_status read_part(pbw_results* results, pbw_value* value, pbw_message*
   }
   PBW_TRY(pbw_item_flatten(&machine->runtime, &part));
   value->kind = PBW_KIND_MESSAGE;
-  return pbw_message_from_view(pbw_reading_of(&machine->runtime, &part)->feed.handle,
+  return pbw_message_from_view(pbw_feed_state_of(&machine->runtime, &part)->feed.handle,
                                pbw_reader_of(&machine->runtime, &part), &part.view, message);
 }
 

@@ -1,11 +1,11 @@
-// Recursive descent over jq's grammar. No function returns NULL: after a failure the scanner gives
+// Recursive descent over jq's grammar. No function returns NULL: after a failure the lexer gives
 // only END, and the tree that results is thrown away.
-#include "engine/query/syntax/scan.h"
+#include "engine/query/syntax/lexer.h"
 #include "engine/query/syntax/syntax.h"
 #include "engine/value/number.h"
 
 typedef struct parser {
-  pbw_scanner scanner;
+  pbw_query_lexer lexer;
   uint64_t max_depth;
   pbw_arena* literals;
   pbw_arena* arena;
@@ -23,28 +23,28 @@ static pbw_node* parse_term(parser* self);
 // ---- Tokens and nodes ----
 
 static bool sees(const parser* self, const char* spelling) {
-  return pbw_scanner_sees(&self->scanner, spelling);
+  return pbw_query_lexer_sees(&self->lexer, spelling);
 }
 static bool takes(parser* self, const char* spelling) {
-  return pbw_scanner_takes(&self->scanner, spelling);
+  return pbw_query_lexer_takes(&self->lexer, spelling);
 }
 static void expect(parser* self, const char* spelling) {
-  pbw_scanner_expect(&self->scanner, spelling);
+  pbw_query_lexer_expect(&self->lexer, spelling);
 }
 
 static uint32_t here(const parser* self) {
   if (self->is_prelude) return PBW_NO_OFFSET;
-  return (uint32_t)(self->scanner.spelling.data - self->scanner.text->data);
+  return (uint32_t)(self->lexer.spelling.data - self->lexer.text->data);
 }
 
 // Passes a token of that kind, and gives its name without any "." or "$".
 static pbw_bytes take_name(parser* self, pbw_query_token token, const char* what) {
-  pbw_bytes name = self->scanner.spelling;
-  if (self->scanner.token != token) {
-    pbw_scanner_fail_expected(&self->scanner, what);
+  pbw_bytes name = self->lexer.spelling;
+  if (self->lexer.token != token) {
+    pbw_query_lexer_fail_expected(&self->lexer, what);
     return pbw_bytes_of("");
   }
-  pbw_scanner_advance(&self->scanner);
+  pbw_query_lexer_advance(&self->lexer);
   bool has_sign = token == PBW_QUERY_FIELD || token == PBW_QUERY_VARIABLE;
   return (pbw_bytes){name.data + has_sign, name.size - has_sign};
 }
@@ -52,17 +52,17 @@ static pbw_bytes take_name(parser* self, pbw_query_token token, const char* what
 // Pair it with self->depth--.
 static void nest(parser* self) {
   uint64_t max_depth = self->max_depth;
-  if (++self->depth > max_depth && !self->is_prelude && self->scanner.status == PBW_OK) {
-    pbw_scanner_stop(&self->scanner, pbw_fail_depth(self->scanner.error, self->scanner.text,
-                                                    here(self), "the expression is", max_depth));
+  if (++self->depth > max_depth && !self->is_prelude && self->lexer.status == PBW_OK) {
+    pbw_query_lexer_stop(&self->lexer, pbw_fail_depth(self->lexer.error, self->lexer.text,
+                                                      here(self), "the expression is", max_depth));
   }
 }
 
 static pbw_node* node_of(parser* self, pbw_node_kind kind, uint32_t offset, pbw_node* a,
                          pbw_node* b) {
-  pbw_node* node = self->scanner.status == PBW_OK ? PBW_NEW(self->arena, pbw_node, 1) : NULL;
-  if (!node && self->scanner.status == PBW_OK) {
-    pbw_scanner_stop(&self->scanner, pbw_fail_budget(self->scanner.error, self->arena->budget));
+  pbw_node* node = self->lexer.status == PBW_OK ? PBW_NEW(self->arena, pbw_node, 1) : NULL;
+  if (!node && self->lexer.status == PBW_OK) {
+    pbw_query_lexer_stop(&self->lexer, pbw_fail_budget(self->lexer.error, self->arena->budget));
   }
   if (!node) return &self->spare;
   node->kind = kind;
@@ -119,22 +119,22 @@ static pbw_node** append(pbw_node** tail, pbw_node* node) {
 
 // string: [FORMAT] '"' (text | "\(" query ")")* '"'
 static pbw_node* parse_string(parser* self, pbw_bytes format) {
-  pbw_scanner* scanner = &self->scanner;
-  if (scanner->token != PBW_QUERY_QUOTE) {
-    pbw_scanner_fail_expected(scanner, "a string");
+  pbw_query_lexer* lexer = &self->lexer;
+  if (lexer->token != PBW_QUERY_QUOTE) {
+    pbw_query_lexer_fail_expected(lexer, "a string");
     return identity(self);
   }
-  const char* opening = scanner->spelling.data;
+  const char* opening = lexer->spelling.data;
   uint32_t offset = here(self);
   pbw_bytes plus = pbw_bytes_of("+"), text;
-  bool goes_on = pbw_scanner_read_text(scanner, self->literals, opening, &text);
+  bool goes_on = pbw_query_lexer_read_text(lexer, self->literals, opening, &text);
   pbw_node* string = text_literal(self, offset, text);
   while (goes_on) {
     uint32_t inner = here(self);
     pbw_node* part = operator_of(self, inner, format, parse_query(self), NULL);
     string = operator_of(self, inner, plus, string, part);
     if (!sees(self, ")")) expect(self, ")");
-    goes_on = pbw_scanner_read_text(scanner, self->literals, opening, &text);
+    goes_on = pbw_query_lexer_read_text(lexer, self->literals, opening, &text);
     if (text.size) string = operator_of(self, inner, plus, string, text_literal(self, inner, text));
   }
   return string;
@@ -151,8 +151,8 @@ static pbw_node* index_of(parser* self, uint32_t offset, pbw_node* container, pb
 // key: WORD | string | "(" query ")"
 static pbw_node* parse_key(parser* self) {
   uint32_t offset = here(self);
-  if (self->scanner.token == PBW_QUERY_QUOTE) return parse_plain_string(self);
-  if (self->scanner.token == PBW_QUERY_FORMAT) {
+  if (self->lexer.token == PBW_QUERY_QUOTE) return parse_plain_string(self);
+  if (self->lexer.token == PBW_QUERY_FORMAT) {
     return parse_string(self, take_name(self, PBW_QUERY_FORMAT, "a format"));
   }
   if (!takes(self, "(")) {
@@ -173,7 +173,7 @@ static pbw_node* parse_variable(parser* self) {
 
 // A variable that is read. $__loc__ is where it stands.
 static PBW_NOINLINE pbw_node* parse_variable_use(parser* self) {
-  const char* at = self->scanner.spelling.data;
+  const char* at = self->lexer.spelling.data;
   pbw_node* node = parse_variable(self);
   if (!pbw_bytes_equal(node->name, pbw_bytes_of("__loc__"))) return node;
   for (; (self->counted = memchr(self->counted, '\n', (size_t)(at - self->counted))) != NULL;
@@ -203,7 +203,7 @@ static pbw_node* parse_object(parser* self, uint32_t offset) {
   pbw_node* object = node_of(self, PBW_NODE_OBJECT, offset, NULL, NULL);
   pbw_node** tail = &object->a;
   while (!sees(self, "}")) {
-    bool is_variable = self->scanner.token == PBW_QUERY_VARIABLE;
+    bool is_variable = self->lexer.token == PBW_QUERY_VARIABLE;
     pbw_node* key = is_variable ? parse_variable_use(self) : parse_key(self);
     pbw_node* value = key;
     if (takes(self, ":")) {
@@ -218,7 +218,7 @@ static pbw_node* parse_object(parser* self, uint32_t offset) {
     tail = append(append(tail, key), value);
     if (!takes(self, ",")) break;
   }
-  if (!takes(self, "}")) pbw_scanner_fail_expected(&self->scanner, "\",\" or \"}\"");
+  if (!takes(self, "}")) pbw_query_lexer_fail_expected(&self->lexer, "\",\" or \"}\"");
   return object;
 }
 
@@ -236,12 +236,12 @@ static pbw_node* parse_pattern(parser* self) {
   pbw_node** tail = &pattern->a;
   int64_t index = 0;
   nest(self);
-  pbw_scanner_advance(&self->scanner);
+  pbw_query_lexer_advance(&self->lexer);
   do {
     pbw_node* key;
     if (is_array) {
       key = plain_literal(self, PBW_KIND_INT, index++);
-    } else if (self->scanner.token == PBW_QUERY_VARIABLE) {
+    } else if (self->lexer.token == PBW_QUERY_VARIABLE) {
       pbw_node* variable = parse_variable(self);
       key = text_literal(self, variable->offset, variable->name);
       tail = append(tail, part_of(self, key, variable));
@@ -312,11 +312,11 @@ static bool sees_keyword(const parser* self) {
 // call: WORD ["(" query (";" query)* ")"]
 static pbw_node* parse_call(parser* self, uint32_t offset) {
   if (sees(self, "import") || sees(self, "include") || sees(self, "module")) {
-    pbw_scanner_fail(&self->scanner, self->scanner.spelling.data,
-                     "jq's \"%.*s\" is not supported: there are no modules",
-                     PBW_QUOTE(self->scanner.spelling));
+    pbw_query_lexer_fail(&self->lexer, self->lexer.spelling.data,
+                         "jq's \"%.*s\" is not supported: there are no modules",
+                         PBW_QUOTE(self->lexer.spelling));
   }
-  if (sees_keyword(self)) pbw_scanner_fail_expected(&self->scanner, "an expression");
+  if (sees_keyword(self)) pbw_query_lexer_fail_expected(&self->lexer, "an expression");
   pbw_node* call =
       named(self, PBW_NODE_CALL, offset, take_name(self, PBW_QUERY_WORD, "an expression"));
   if (!takes(self, "(")) return call;
@@ -343,7 +343,7 @@ static pbw_node* parse_word(parser* self, uint32_t offset) {
 
 static pbw_node* parse_primary(parser* self) {
   uint32_t offset = here(self);
-  switch (self->scanner.token) {
+  switch (self->lexer.token) {
     case PBW_QUERY_FIELD:
       return identity(self);
     case PBW_QUERY_VARIABLE:
@@ -359,14 +359,14 @@ static pbw_node* parse_primary(parser* self) {
     }
     case PBW_QUERY_FORMAT: {
       pbw_bytes format = take_name(self, PBW_QUERY_FORMAT, "a format");
-      if (self->scanner.token == PBW_QUERY_QUOTE) return parse_string(self, format);
+      if (self->lexer.token == PBW_QUERY_QUOTE) return parse_string(self, format);
       return named(self, PBW_NODE_CALL, offset, format);
     }
     default:
       break;
   }
   if (takes(self, ".")) {
-    if (self->scanner.token != PBW_QUERY_QUOTE) return identity(self);
+    if (self->lexer.token != PBW_QUERY_QUOTE) return identity(self);
     return index_of(self, offset, identity(self), parse_plain_string(self));
   }
   if (takes(self, "..")) return named(self, PBW_NODE_CALL, offset, pbw_bytes_of(".."));
@@ -378,7 +378,7 @@ static pbw_node* parse_primary(parser* self) {
     return node_of(self, PBW_NODE_ARRAY, offset, content, NULL);
   }
   if (!takes(self, "(")) {
-    pbw_scanner_fail_expected(&self->scanner, "an expression");
+    pbw_query_lexer_fail_expected(&self->lexer, "an expression");
     return identity(self);
   }
   // Kept apart from what follows, so that a "?" applies to all of it.
@@ -412,7 +412,7 @@ static pbw_node* parse_term(parser* self) {
   pbw_node* term = parse_primary(self);
   for (;;) {
     uint32_t offset = here(self);
-    if (self->scanner.token == PBW_QUERY_FIELD) {
+    if (self->lexer.token == PBW_QUERY_FIELD) {
       pbw_bytes name = take_name(self, PBW_QUERY_FIELD, "a field");
       term = index_of(self, offset, term, text_literal(self, offset, name));
     } else if (takes(self, "[")) {
@@ -486,17 +486,17 @@ static pbw_node* parse_expression(parser* self, int lowest) {
   pbw_node* left = parse_term(self);
   for (int precedence; (precedence = precedence_of(self)) >= lowest;) {
     uint32_t offset = here(self);
-    pbw_bytes symbol = self->scanner.spelling;
-    pbw_scanner_advance(&self->scanner);
+    pbw_bytes symbol = self->lexer.spelling;
+    pbw_query_lexer_advance(&self->lexer);
     nest(self);
     pbw_node* right = parse_expression(self, precedence + (precedence != kAlternative));
     self->depth--;
     left = combine(self, precedence, offset, symbol, left, right);
     if ((precedence == kAssignment || precedence == kComparison) &&
         precedence_of(self) == precedence) {
-      pbw_scanner_fail(&self->scanner, self->scanner.spelling.data,
-                       "\"%.*s\" cannot follow \"%.*s\" without parentheses",
-                       PBW_QUOTE(self->scanner.spelling), PBW_QUOTE(symbol));
+      pbw_query_lexer_fail(&self->lexer, self->lexer.spelling.data,
+                           "\"%.*s\" cannot follow \"%.*s\" without parentheses",
+                           PBW_QUOTE(self->lexer.spelling), PBW_QUOTE(symbol));
     }
   }
   return left;
@@ -505,7 +505,7 @@ static pbw_node* parse_expression(parser* self, int lowest) {
 // definition: WORD ["(" (WORD | VARIABLE) (";" ...)* ")"] ":" query ";"
 static pbw_node* parse_definition(parser* self) {
   uint32_t offset = here(self);
-  if (sees_keyword(self)) pbw_scanner_fail_expected(&self->scanner, "a name");
+  if (sees_keyword(self)) pbw_query_lexer_fail_expected(&self->lexer, "a name");
   pbw_node* definition =
       named(self, PBW_NODE_DEFINE, offset, take_name(self, PBW_QUERY_WORD, "a name"));
   pbw_node** body = &definition->a;
@@ -513,7 +513,7 @@ static pbw_node* parse_definition(parser* self) {
     pbw_node** tail = &definition->c;
     do {
       offset = here(self);
-      bool is_value = self->scanner.token == PBW_QUERY_VARIABLE;
+      bool is_value = self->lexer.token == PBW_QUERY_VARIABLE;
       pbw_bytes name =
           take_name(self, is_value ? PBW_QUERY_VARIABLE : PBW_QUERY_WORD, "a parameter");
       pbw_node* parameter = named(self, PBW_NODE_CALL, offset, name);
@@ -576,12 +576,12 @@ pbw_status pbw_parse_query(const pbw_query_settings* settings, pbw_arena* litera
                  .literals = literals,
                  .arena = arena,
                  .counted = settings->text.data};
-  pbw_scanner_init(&self.scanner, &settings->text, error);
-  *tree = self.scanner.token == PBW_QUERY_END ? identity(&self) : parse_query(&self);
-  if (self.scanner.token != PBW_QUERY_END) {
-    pbw_scanner_fail_expected(&self.scanner, "an operator or the end of the expression");
+  pbw_query_lexer_init(&self.lexer, &settings->text, error);
+  *tree = self.lexer.token == PBW_QUERY_END ? identity(&self) : parse_query(&self);
+  if (self.lexer.token != PBW_QUERY_END) {
+    pbw_query_lexer_fail_expected(&self.lexer, "an operator or the end of the expression");
   }
-  return self.scanner.status;
+  return self.lexer.status;
 }
 
 pbw_status pbw_parse_definition(const pbw_query_settings* settings, pbw_arena* literals,
@@ -592,7 +592,7 @@ pbw_status pbw_parse_definition(const pbw_query_settings* settings, pbw_arena* l
                  .literals = literals,
                  .arena = arena,
                  .is_prelude = true};
-  pbw_scanner_init(&self.scanner, &text, error);
+  pbw_query_lexer_init(&self.lexer, &text, error);
   *definition = parse_definition(&self);
-  return self.scanner.status;
+  return self.lexer.status;
 }

@@ -17,7 +17,7 @@ typedef struct checker {
   pbw_reader* reader;
   const char* path;  // Of its file, or NULL.
   pbw_check_report* report;
-  // One record gave cause for doubt. Only a walk of the merged message can tell.
+  // Set if one record looks faulty on its own. Only a walk of the merged message can tell.
   bool may_lack_required;
   bool may_have_bad_tensor;
 } checker;

@@ -2,7 +2,7 @@
 #ifndef ENGINE_REPORT_COMMON_PREVIEW_H
 #define ENGINE_REPORT_COMMON_PREVIEW_H
 
-#include "engine/report/common/content.h"
+#include "engine/report/common/interpret.h"
 #include "engine/report/common/printer.h"
 
 typedef struct pbw_preview {

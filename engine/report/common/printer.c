@@ -24,7 +24,7 @@ void pbw_printer_begin_colour(pbw_printer* printer, pbw_style style) {
       [PBW_STYLE_NUMBER] = "\033[36m",  [PBW_STYLE_SYMBOL] = "\033[35m",
       [PBW_STYLE_NOTE] = "\033[2m",     [PBW_STYLE_STRONG] = "\033[1m",
       [PBW_STYLE_OLD] = "\033[31m",     [PBW_STYLE_NEW] = "\033[32m",
-      [PBW_STYLE_WARNING] = "\033[33m", [PBW_STYLE_ALARM] = "\033[1;31m",
+      [PBW_STYLE_WARNING] = "\033[33m", [PBW_STYLE_ERROR] = "\033[1;31m",
   };
   if (printer->open_styles++ == 0) write_hidden(printer, escapes[style]);
 }

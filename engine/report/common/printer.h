@@ -14,7 +14,7 @@ typedef enum pbw_style {
   PBW_STYLE_OLD,
   PBW_STYLE_NEW,
   PBW_STYLE_WARNING,
-  PBW_STYLE_ALARM,
+  PBW_STYLE_ERROR,
 } pbw_style;
 
 typedef struct pbw_printer {

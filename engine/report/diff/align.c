@@ -49,7 +49,7 @@ typedef struct slot {
 static uint64_t identity_of(const aligner* self, const pbw_sequence* side, size_t index,
                             bool by_key) {
   if (side->partners[index] != PBW_NO_PARTNER) return 0;
-  uint64_t key = side->sketches ? side->sketches[index].key : 0;
+  uint64_t key = side->fingerprints ? side->fingerprints[index].key : 0;
   return by_key || (self->options.pairs_only_by_key && !key) ? key : side->hashes[index] | 1;
 }
 
@@ -107,7 +107,7 @@ static void set_moved(aligner* self, size_t i) {
 }
 
 // Keeps in place a longest run of pairs that do not cross.
-static bool untangle(aligner* self) {
+static bool drop_crossing_pairs(aligner* self) {
   const size_t* partners = self->a->partners;
   pbw_mark mark = pbw_arena_mark(self->arena);
   size_t* tails =
@@ -204,7 +204,7 @@ static void follow_round(aligner* self, gap* rest) {
 // ---- Likeness ----
 
 // 0 if they should not be paired.
-static unsigned likeness(const pbw_sketch* a, const pbw_sketch* b, bool is_eager) {
+static unsigned likeness(const pbw_fingerprint* a, const pbw_fingerprint* b, bool is_eager) {
   unsigned same = 0;
   unsigned set = 0;
   for (size_t i = 0; i < sizeof a->fields; i++) {
@@ -226,8 +226,8 @@ static void follow_window(aligner* self, gap* rest, bool is_eager) {
   for (size_t i = a_count; i-- > 0;) {
     best[i][b_count] = 0;
     for (size_t j = b_count; j-- > 0;) {
-      scores[i][j] = (uint8_t)likeness(&self->a->sketches[rest->a[i]],
-                                       &self->b->sketches[rest->b[j]], is_eager);
+      scores[i][j] = (uint8_t)likeness(&self->a->fingerprints[rest->a[i]],
+                                       &self->b->fingerprints[rest->b[j]], is_eager);
       int skipping = PBW_MAX(best[i + 1][j], best[i][j + 1]);
       best[i][j] = (uint16_t)PBW_MAX(skipping, best[i + 1][j + 1] + scores[i][j]);
     }
@@ -249,7 +249,7 @@ static void follow_window(aligner* self, gap* rest, bool is_eager) {
 }
 
 static void pair_unequal(aligner* self, gap rest) {
-  if (self->a->sketches) {
+  if (self->a->fingerprints) {
     bool is_eager = self->options.is_fuzzy || rest.a_count == rest.b_count;
     while (rest.a_count && rest.b_count) follow_window(self, &rest, is_eager);
     return;
@@ -289,7 +289,7 @@ static size_t list_free(const aligner* self, const pbw_sequence* side, size_t* a
                         size_t* indexes) {
   size_t count = 0;
   for (; *at < end && side->partners[*at] >= PBW_NO_PARTNER; ++*at) {
-    bool is_reserved = self->options.pairs_only_by_key && side->sketches[*at].key;
+    bool is_reserved = self->options.pairs_only_by_key && side->fingerprints[*at].key;
     if (side->partners[*at] == PBW_NO_PARTNER && !is_reserved) indexes[count++] = *at;
   }
   ++*at;
@@ -332,8 +332,9 @@ bool pbw_align(pbw_arena* arena, pbw_sequence sides[2], const pbw_align_options*
 
   pbw_mark mark = pbw_arena_mark(arena);
   bool key_first = !options->pairs_only_by_key;
-  bool fits = (!options->finds_anchors || (pair_identical(&self, key_first) &&
-                                           pair_identical(&self, !key_first) && untangle(&self))) &&
+  bool fits = (!options->finds_anchors ||
+               (pair_identical(&self, key_first) && pair_identical(&self, !key_first) &&
+                drop_crossing_pairs(&self))) &&
               fill_gaps(&self);
   pbw_arena_release(arena, mark);
   return fits;

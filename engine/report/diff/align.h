@@ -9,16 +9,16 @@
 #define PBW_MOVED (PBW_NO_PARTNER + 1)
 
 // Tells how alike two messages are.
-typedef struct pbw_sketch {
+typedef struct pbw_fingerprint {
   uint64_t key;        // A hash of the field that it pairs up by, or 0.
   uint8_t fields[16];  // Short hashes of its fields; 0 for those that are unset.
-} pbw_sketch;
+} pbw_fingerprint;
 
 typedef struct pbw_sequence {
   size_t count;
   const uint64_t* hashes;
-  const pbw_sketch* sketches;  // NULL for scalars, which pair up by position if unequal.
-  size_t* partners;            // The result: an index into the other sequence.
+  const pbw_fingerprint* fingerprints;  // NULL for scalars, which pair up by position if unequal.
+  size_t* partners;                     // The result: an index into the other sequence.
 } pbw_sequence;
 
 typedef struct pbw_align_options {

@@ -225,7 +225,7 @@ static PBW_NOINLINE pbw_status compare_maps(pbw_differ* self, const pbw_place* p
   pbw_entries entries[2];
   PBW_TRY(pbw_view_entries(self->readers[0], &self->readers[0]->scratch, a_map, &entries[0]));
   PBW_TRY(pbw_view_entries(self->readers[1], &self->readers[1]->scratch, b_map, &entries[1]));
-  pbw_overflow overflow = {0};
+  pbw_difference_counts counts = {0};
   for (size_t at[2] = {0, 0}; at[0] < entries[0].count || at[1] < entries[1].count;) {
     const pbw_entry* a = at[0] < entries[0].count ? &entries[0].items[at[0]] : NULL;
     const pbw_entry* b = at[1] < entries[1].count ? &entries[1].items[at[1]] : NULL;
@@ -236,9 +236,9 @@ static PBW_NOINLINE pbw_status compare_maps(pbw_differ* self, const pbw_place* p
     at[1] += b != NULL;
     pbw_place inner = {.key = a ? &a->key : &b->key};
     if (!pbw_diff_descend(self, place, &inner)) continue;
-    PBW_TRY(pbw_diff_elements(self, &inner, a ? &a->value : NULL, b ? &b->value : NULL, &overflow));
+    PBW_TRY(pbw_diff_elements(self, &inner, a ? &a->value : NULL, b ? &b->value : NULL, &counts));
   }
-  return pbw_report_overflow(self, place, &overflow);
+  return pbw_report_unshown(self, place, &counts);
 }
 
 // ---- Any value ----
@@ -292,16 +292,16 @@ pbw_status pbw_diff_probe(pbw_differ* self, const pbw_place* place, const pbw_vi
 }
 
 pbw_status pbw_diff_elements(pbw_differ* self, const pbw_place* place, const pbw_view* a,
-                             const pbw_view* b, pbw_overflow* overflow) {
-  if (overflow->shown < SHOWN_ELEMENTS || self->options->full) {
+                             const pbw_view* b, pbw_difference_counts* counts) {
+  if (counts->shown < SHOWN_ELEMENTS || self->options->full) {
     uint64_t count = self->count;
     PBW_TRY(pbw_diff_values(self, place, a, b));
-    overflow->shown += self->count > count;
+    counts->shown += self->count > count;
     return PBW_OK;
   }
   bool differ;
   PBW_TRY(pbw_diff_probe(self, place, a, b, &differ));
-  *(!a ? &overflow->added : !b ? &overflow->removed : &overflow->changed) += differ;
+  *(!a ? &counts->added : !b ? &counts->removed : &counts->changed) += differ;
   return PBW_OK;
 }
 
@@ -336,7 +336,7 @@ uint64_t pbw_differ_finish(pbw_differ* self) {
   pbw_out* out = self->printer.out;
   // Nothing is read for this line, and a failure to write it stays in `out`.
   pbw_place records = {.is_record = true, .index = {PBW_NO_PARTNER, PBW_NO_PARTNER}};
-  if (pbw_report_overflow(self, &records, &self->records) == PBW_OK && out && self->options->json) {
+  if (pbw_report_unshown(self, &records, &self->records) == PBW_OK && out && self->options->json) {
     pbw_out_string(out, self->count ? "\n]\n" : "]\n");
   }
   return self->count;

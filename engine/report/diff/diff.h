@@ -2,7 +2,7 @@
 #ifndef ENGINE_REPORT_DIFF_DIFF_H
 #define ENGINE_REPORT_DIFF_DIFF_H
 
-#include "engine/report/common/content.h"
+#include "engine/report/common/interpret.h"
 #include "pbwalk/inspect.h"
 
 typedef struct pbw_differ pbw_differ;

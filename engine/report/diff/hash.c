@@ -23,16 +23,17 @@ uint64_t pbw_diff_hash_scalar(const pbw_view* value) {
 }
 
 static pbw_status hash_value(const hasher* self, const pbw_place* place, const pbw_view* value,
-                             uint64_t* hash, pbw_sketch* sketch);
+                             uint64_t* hash, pbw_fingerprint* fingerprint);
 
 static pbw_status hash_message(const hasher* self, const pbw_place* place, const pbw_view* message,
-                               uint64_t* hash, pbw_sketch* sketch) {
+                               uint64_t* hash, pbw_fingerprint* fingerprint) {
   pbw_reader* reader = self->reader;
   if (place->depth > reader->limits.max_depth) return pbw_reader_fail_depth(reader, message);
   pbw_members members;
   PBW_TRY(pbw_view_members(reader, &reader->scratch, message, &members));
   bool is_given;
-  const pbw_field* key = sketch ? pbw_diff_key_of(self->differ, message->type, &is_given) : NULL;
+  const pbw_field* key =
+      fingerprint ? pbw_diff_key_of(self->differ, message->type, &is_given) : NULL;
   for (const pbw_member* member = members.items; members.count--; member++) {
     pbw_place inner = {.field = member->field};
     bool counts = pbw_diff_descend(self->differ, place, &inner);
@@ -43,9 +44,9 @@ static pbw_status hash_message(const hasher* self, const pbw_place* place, const
     PBW_TRY(hash_value(self, &inner, &member->value, &part, NULL));
     part = mix(member->field->number, part);
     *hash = mix(*hash, part);
-    if (!sketch) continue;
-    if (is_key) sketch->key = part | 1;
-    uint8_t* slot = &sketch->fields[member->field->index % sizeof sketch->fields];
+    if (!fingerprint) continue;
+    if (is_key) fingerprint->key = part | 1;
+    uint8_t* slot = &fingerprint->fields[member->field->index % sizeof fingerprint->fields];
     *slot = (uint8_t)(1 + (*slot + (part >> 32)) % 255);
   }
   return PBW_OK;
@@ -85,7 +86,7 @@ static PBW_NOINLINE pbw_status hash_map(const hasher* self, const pbw_place* pla
 }
 
 static pbw_status hash_value(const hasher* self, const pbw_place* place, const pbw_view* value,
-                             uint64_t* hash, pbw_sketch* sketch) {
+                             uint64_t* hash, pbw_fingerprint* fingerprint) {
   pbw_view settled = *value;
   PBW_TRY(pbw_settle_hint(self->reader, &settled));
   if (settled.kind < PBW_KIND_MESSAGE) {
@@ -95,7 +96,7 @@ static pbw_status hash_value(const hasher* self, const pbw_place* place, const p
   *hash = 0;
   pbw_mark mark = pbw_arena_mark(&self->reader->scratch);
   pbw_status status = settled.kind == PBW_KIND_MESSAGE
-                          ? hash_message(self, place, value, hash, sketch)
+                          ? hash_message(self, place, value, hash, fingerprint)
                       : settled.kind == PBW_KIND_LIST ? hash_list(self, place, value, hash)
                                                       : hash_map(self, place, value, hash);
   pbw_arena_release(&self->reader->scratch, mark);
@@ -103,13 +104,13 @@ static pbw_status hash_value(const hasher* self, const pbw_place* place, const p
 }
 
 pbw_status pbw_diff_hash(const pbw_differ* self, pbw_reader* reader, const pbw_place* place,
-                         const pbw_view* value, uint64_t* hash, pbw_sketch* sketch) {
-  return hash_value(&(hasher){self, reader}, place, value, hash, sketch);
+                         const pbw_view* value, uint64_t* hash, pbw_fingerprint* fingerprint) {
+  return hash_value(&(hasher){self, reader}, place, value, hash, fingerprint);
 }
 
 pbw_status pbw_diff_hash_record(const pbw_differ* self, const pbw_subject* record, uint64_t* hash,
-                                pbw_sketch* sketch) {
+                                pbw_fingerprint* fingerprint) {
   record->reader->use_hints = !self->options->no_hints;
   return pbw_diff_hash(self, record->reader, &(pbw_place){.ignores = self->root_ignores},
-                       &record->view, hash, sketch);
+                       &record->view, hash, fingerprint);
 }

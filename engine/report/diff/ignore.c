@@ -240,7 +240,7 @@ static bool key_is_named(const pbw_view* key, pbw_bytes name) {
   return pbw_bytes_equal((pbw_bytes){digits, (size_t)(end - digits)}, name);
 }
 
-static bool matches(const step* next, const pbw_edge* edge) {
+static bool matches(const step* next, const pbw_diff_step* edge) {
   if (edge->field) return next->kind == STEP_NAME && pbw_field_is_named(edge->field, next->name);
   if (next->kind == STEP_EACH) return true;
   if (edge->key) return key_is_named(edge->key, next->name);
@@ -256,7 +256,7 @@ bool pbw_ignores_end_in_index(const pbw_ignores* ignores, const pbw_ignore_state
 }
 
 bool pbw_ignores_follow(const pbw_ignores* ignores, const pbw_ignore_state* from,
-                        const pbw_edge* edge, pbw_ignore_state* to) {
+                        const pbw_diff_step* edge, pbw_ignore_state* to) {
   *to = (pbw_ignore_state){0};
   bool is_index = !edge->field && !edge->key, is_complete = false;
   for (size_t i = 0; i < ignores->count; i++) {

@@ -15,11 +15,11 @@ typedef struct pbw_ignore_state {
 } pbw_ignore_state;
 
 // One step down: into a field, else to a map's key, else to a list's index.
-typedef struct pbw_edge {
+typedef struct pbw_diff_step {
   const pbw_field* field;
   const pbw_view* key;
   size_t index;
-} pbw_edge;
+} pbw_diff_step;
 
 // Checks the path against the type and adds it, to `root` too. The text must outlive `ignores`.
 PBW_MUST_USE pbw_status pbw_ignores_add(pbw_ignores* ignores, pbw_arena* arena,
@@ -28,7 +28,7 @@ PBW_MUST_USE pbw_status pbw_ignores_add(pbw_ignores* ignores, pbw_arena* arena,
 
 // Whether the edge completes a path. `to` is the state below it.
 bool pbw_ignores_follow(const pbw_ignores* ignores, const pbw_ignore_state* from,
-                        const pbw_edge* edge, pbw_ignore_state* to);
+                        const pbw_diff_step* edge, pbw_ignore_state* to);
 
 // Whether an edge has completed a path, counted from 0 as they were added.
 bool pbw_ignores_was_matched(const pbw_ignores* ignores, size_t path);

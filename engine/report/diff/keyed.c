@@ -7,56 +7,56 @@
 
 #include "engine/report/diff/walk.h"
 
-typedef struct waiting {
-  struct waiting* next;  // In its bucket.
+typedef struct waiting_record {
+  struct waiting_record* next;  // In its bucket.
   size_t index;
   uint64_t hash;
-  pbw_sketch sketch;
+  pbw_fingerprint fingerprint;
   size_t size;
   char bytes[];
-} waiting;
+} waiting_record;
 
 // The waiting records of one side, by the hash of their content.
-typedef struct pbw_backlog {
-  waiting** buckets;
+typedef struct pbw_waiting_records {
+  waiting_record** buckets;
   size_t bucket_count;  // 0, or a power of two.
   size_t count;
   pbw_subject model;  // Of all its records, but for their bytes. Its reader is the one below.
   pbw_reader reader;
-} backlog;
+} waiting_records;
 
-static waiting** bucket_of(const backlog* side, uint64_t hash) {
+static waiting_record** bucket_of(const waiting_records* side, uint64_t hash) {
   // The address varies between runs, so input cannot be made to crowd one bucket.
   uint64_t mixed = (hash ^ (uintptr_t)side) * 0x9E3779B97F4A7C15;
   return &side->buckets[(mixed ^ mixed >> 32) & (side->bucket_count - 1)];
 }
 
-static void insert(backlog* side, waiting* record) {
-  waiting** bucket = bucket_of(side, record->hash);
+static void insert(waiting_records* side, waiting_record* record) {
+  waiting_record** bucket = bucket_of(side, record->hash);
   record->next = *bucket;
   *bucket = record;
 }
 
-static bool make_room(backlog* side, pbw_budget* budget) {
+static bool make_room(waiting_records* side, pbw_budget* budget) {
   if (side->count < side->bucket_count) return true;
-  waiting** old = side->buckets;
+  waiting_record** old = side->buckets;
   size_t old_count = side->bucket_count;
   size_t count = PBW_MAX(2 * old_count, (size_t)64);
-  void* buckets = pbw_budget_resize(budget, NULL, 0, count * sizeof(waiting*));
+  void* buckets = pbw_budget_resize(budget, NULL, 0, count * sizeof(waiting_record*));
   if (!buckets) return false;
-  side->buckets = (waiting**)memset(buckets, 0, count * sizeof(waiting*));
+  side->buckets = (waiting_record**)memset(buckets, 0, count * sizeof(waiting_record*));
   side->bucket_count = count;
   for (size_t i = 0; i < old_count; i++) {
-    for (waiting *record = old[i], *next; record; record = next) {
+    for (waiting_record *record = old[i], *next; record; record = next) {
       next = record->next;
       insert(side, record);
     }
   }
-  pbw_budget_free(budget, (void*)old, old_count * sizeof(waiting*));
+  pbw_budget_free(budget, (void*)old, old_count * sizeof(waiting_record*));
   return true;
 }
 
-static pbw_subject subject_of(backlog* side, const waiting* record) {
+static pbw_subject subject_of(waiting_records* side, const waiting_record* record) {
   pbw_reader_reset(&side->reader);
   pbw_subject subject = side->model;
   subject.view = pbw_view_of_wire(subject.view.type, (pbw_bytes){record->bytes, record->size});
@@ -64,8 +64,8 @@ static pbw_subject subject_of(backlog* side, const waiting* record) {
 }
 
 static pbw_status keep(pbw_differ* self, int side, const pbw_subject* subject,
-                       const waiting* head) {
-  backlog* own = &self->backlogs[side];
+                       const waiting_record* head) {
+  waiting_records* own = &self->waiting[side];
   pbw_budget* budget = self->arena->budget;
   if (!own->model.reader) {
     pbw_reader_init(&own->reader, &subject->reader->limits, budget);
@@ -74,7 +74,7 @@ static pbw_status keep(pbw_differ* self, int side, const pbw_subject* subject,
     own->model.reader = &own->reader;
   }
   size_t size = subject->view.size;
-  waiting* record =
+  waiting_record* record =
       make_room(own, budget) ? pbw_budget_resize(budget, NULL, 0, sizeof *record + size) : NULL;
   if (!record) return pbw_fail_budget(self->error, budget);
   *record = *head;
@@ -87,11 +87,11 @@ static pbw_status keep(pbw_differ* self, int side, const pbw_subject* subject,
 
 // Forgets an equal record of the other side, or else makes this one wait.
 static pbw_status offer(pbw_differ* self, int side, const pbw_subject* subject,
-                        const waiting* head) {
-  backlog* other = &self->backlogs[!side];
-  waiting** link = other->count ? bucket_of(other, head->hash) : NULL;
+                        const waiting_record* head) {
+  waiting_records* other = &self->waiting[!side];
+  waiting_record** link = other->count ? bucket_of(other, head->hash) : NULL;
   while (link && *link && (*link)->hash != head->hash) link = &(*link)->next;
-  waiting* partner = link ? *link : NULL;
+  waiting_record* partner = link ? *link : NULL;
   if (!partner) return keep(self, side, subject, head);
   pbw_subject waited = subject_of(other, partner);
   const pbw_subject* pair[2] = {side ? &waited : subject, side ? subject : &waited};
@@ -105,7 +105,7 @@ static pbw_status offer(pbw_differ* self, int side, const pbw_subject* subject,
 }
 
 pbw_status pbw_differ_take_by_key(pbw_differ* self, pbw_record_run runs[2]) {
-  if (!self->backlogs && !(self->backlogs = PBW_NEW(self->arena, backlog, 2)))
+  if (!self->waiting && !(self->waiting = PBW_NEW(self->arena, waiting_records, 2)))
     return pbw_fail_budget(self->error, self->arena->budget);
   const pbw_subject* records[2];
   for (int side = 0; side < 2; side++) {
@@ -118,15 +118,16 @@ pbw_status pbw_differ_take_by_key(pbw_differ* self, pbw_record_run runs[2]) {
   bool differ = true;
   if (are_copies) PBW_TRY(pbw_diff_records(self, records, (size_t[]){0, 0}, &differ));
   if (!differ) return PBW_OK;
-  waiting a = {.index = runs[0].first};
-  waiting b = {.index = runs[1].first};
-  waiting* const heads[2] = {&a, &b};
+  waiting_record a = {.index = runs[0].first};
+  waiting_record b = {.index = runs[1].first};
+  waiting_record* const heads[2] = {&a, &b};
   for (int side = 0; side < 2; side++) {
     if (records[side])
-      PBW_TRY(pbw_diff_hash_record(self, records[side], &heads[side]->hash, &heads[side]->sketch));
+      PBW_TRY(
+          pbw_diff_hash_record(self, records[side], &heads[side]->hash, &heads[side]->fingerprint));
   }
   // Records may be equal although their hashes are not, as within a tolerance.
-  if (has_both && a.sketch.key == b.sketch.key)
+  if (has_both && a.fingerprint.key == b.fingerprint.key)
     PBW_TRY(pbw_diff_records(self, records, (size_t[]){0, 0}, &differ));
   for (int side = 0; side < 2 && differ; side++) {
     if (records[side]) PBW_TRY(offer(self, side, records[side], heads[side]));
@@ -137,37 +138,38 @@ pbw_status pbw_differ_take_by_key(pbw_differ* self, pbw_record_run runs[2]) {
 // ---- Those that are left ----
 
 static int compare_indexes(const void* left, const void* right) {
-  size_t a = (*(const waiting* const*)left)->index;
-  size_t b = (*(const waiting* const*)right)->index;
+  size_t a = (*(const waiting_record* const*)left)->index;
+  size_t b = (*(const waiting_record* const*)right)->index;
   return (a > b) - (a < b);
 }
 
 // In the order of their stream. NULL if memory ran out.
-static const waiting** line_up(const backlog* side, pbw_arena* arena, pbw_sequence* sequence) {
-  const waiting** records = PBW_NEW(arena, const waiting*, side->count);
+static const waiting_record** line_up(const waiting_records* side, pbw_arena* arena,
+                                      pbw_sequence* sequence) {
+  const waiting_record** records = PBW_NEW(arena, const waiting_record*, side->count);
   uint64_t* hashes = PBW_NEW(arena, uint64_t, side->count);
-  pbw_sketch* sketches = PBW_NEW(arena, pbw_sketch, side->count);
-  if (!records || !hashes || !sketches) return NULL;
+  pbw_fingerprint* fingerprints = PBW_NEW(arena, pbw_fingerprint, side->count);
+  if (!records || !hashes || !fingerprints) return NULL;
   size_t count = 0;
   for (size_t i = 0; i < side->bucket_count; i++) {
-    for (const waiting* record = side->buckets[i]; record; record = record->next)
+    for (const waiting_record* record = side->buckets[i]; record; record = record->next)
       records[count++] = record;
   }
-  qsort((void*)records, count, sizeof(waiting*), compare_indexes);
+  qsort((void*)records, count, sizeof(waiting_record*), compare_indexes);
   for (size_t i = 0; i < count; i++) {
     hashes[i] = records[i]->hash;
-    sketches[i] = records[i]->sketch;
+    fingerprints[i] = records[i]->fingerprint;
   }
-  *sequence = (pbw_sequence){count, hashes, sketches, NULL};
+  *sequence = (pbw_sequence){count, hashes, fingerprints, NULL};
   return records;
 }
 
 pbw_status pbw_differ_compare_waiting(pbw_differ* self) {
-  if (!self->backlogs) return PBW_OK;
+  if (!self->waiting) return PBW_OK;
   pbw_sequence sequences[2];
-  const waiting** records[2];
+  const waiting_record** records[2];
   for (int side = 0; side < 2; side++)
-    records[side] = line_up(&self->backlogs[side], self->arena, &sequences[side]);
+    records[side] = line_up(&self->waiting[side], self->arena, &sequences[side]);
   pbw_align_options options = {.finds_anchors = true,
                                .finds_moves = true,
                                .pairs_only_by_key = true,
@@ -180,8 +182,8 @@ pbw_status pbw_differ_compare_waiting(pbw_differ* self) {
     size_t index[2] = {PBW_NO_PARTNER, PBW_NO_PARTNER};
     for (int side = 0; side < 2; side++) {
       if (pairing.index[side] == PBW_NO_PARTNER) continue;
-      const waiting* record = records[side][pairing.index[side]];
-      subjects[side] = subject_of(&self->backlogs[side], record);
+      const waiting_record* record = records[side][pairing.index[side]];
+      subjects[side] = subject_of(&self->waiting[side], record);
       pair[side] = &subjects[side];
       index[side] = record->index;
     }
@@ -191,15 +193,16 @@ pbw_status pbw_differ_compare_waiting(pbw_differ* self) {
 }
 
 void pbw_differ_free(pbw_differ* self) {
-  for (int side = 0; self && self->backlogs && side < 2; side++) {
-    backlog* own = &self->backlogs[side];
+  for (int side = 0; self && self->waiting && side < 2; side++) {
+    waiting_records* own = &self->waiting[side];
     for (size_t i = 0; i < own->bucket_count; i++) {
-      for (waiting *record = own->buckets[i], *next; record; record = next) {
+      for (waiting_record *record = own->buckets[i], *next; record; record = next) {
         next = record->next;
         pbw_budget_free(self->arena->budget, record, sizeof *record + record->size);
       }
     }
-    pbw_budget_free(self->arena->budget, (void*)own->buckets, own->bucket_count * sizeof(waiting*));
+    pbw_budget_free(self->arena->budget, (void*)own->buckets,
+                    own->bucket_count * sizeof(waiting_record*));
     pbw_reader_free(&own->reader);
   }
 }

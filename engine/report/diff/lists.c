@@ -83,14 +83,14 @@ static PBW_NOINLINE pbw_status align_remainder(pbw_differ* self, const pbw_place
     pbw_reader* reader = self->readers[side];
     size_t count = rest->elements[side].count;
     uint64_t* hashes = PBW_NEW(&reader->scratch, uint64_t, count);
-    pbw_sketch* sketches = PBW_NEW(&reader->scratch, pbw_sketch, count);
-    if (!hashes || !sketches) return pbw_reader_fail_memory(reader);
-    rest->sequences[side] = (pbw_sequence){count, hashes, sketches, NULL};
+    pbw_fingerprint* fingerprints = PBW_NEW(&reader->scratch, pbw_fingerprint, count);
+    if (!hashes || !fingerprints) return pbw_reader_fail_memory(reader);
+    rest->sequences[side] = (pbw_sequence){count, hashes, fingerprints, NULL};
     for (size_t i = 0; i < count && has_both; i++) {
       pbw_place place = {.index = {rest->first + i, rest->first + i}};
       pbw_diff_descend(self, list, &place);
       PBW_TRY(pbw_diff_hash(self, reader, &place, &rest->elements[side].items[i], &hashes[i],
-                            &sketches[i]));
+                            &fingerprints[i]));
     }
   }
   pbw_align_options options = {.finds_anchors = true,
@@ -119,7 +119,7 @@ static PBW_NOINLINE pbw_status report_moves(pbw_differ* self, const pbw_place* p
 
 static PBW_NOINLINE pbw_status compare_pairs(pbw_differ* self, const pbw_place* list,
                                              const remainder* rest) {
-  pbw_overflow overflow = {0};
+  pbw_difference_counts counts = {0};
   for (pbw_pairing pairing = {0}; pbw_pairing_next(rest->sequences, &pairing);) {
     pbw_place place = {0};
     for (int side = 0; side < 2; side++) {
@@ -128,9 +128,9 @@ static PBW_NOINLINE pbw_status compare_pairs(pbw_differ* self, const pbw_place* 
       place.element[side] = index == PBW_NO_PARTNER ? NULL : &rest->elements[side].items[index];
     }
     if (!pbw_diff_descend(self, list, &place)) continue;
-    PBW_TRY(pbw_diff_elements(self, &place, place.element[0], place.element[1], &overflow));
+    PBW_TRY(pbw_diff_elements(self, &place, place.element[0], place.element[1], &counts));
   }
-  return pbw_report_overflow(self, list, &overflow);
+  return pbw_report_unshown(self, list, &counts);
 }
 
 pbw_status pbw_diff_message_lists(pbw_differ* self, const pbw_place* place, const pbw_view* a,
@@ -178,11 +178,11 @@ static pbw_status align_records(pbw_differ* self, const pbw_record_run runs[2],
   for (int side = 0; side < 2; side++) {
     size_t count = runs[side].count;
     uint64_t* hashes = PBW_NEW(self->arena, uint64_t, count);
-    pbw_sketch* sketches = PBW_NEW(self->arena, pbw_sketch, count);
-    if (!hashes || !sketches) return pbw_fail_budget(self->error, self->arena->budget);
-    sequences[side] = (pbw_sequence){count, hashes, sketches, NULL};
+    pbw_fingerprint* fingerprints = PBW_NEW(self->arena, pbw_fingerprint, count);
+    if (!hashes || !fingerprints) return pbw_fail_budget(self->error, self->arena->budget);
+    sequences[side] = (pbw_sequence){count, hashes, fingerprints, NULL};
     for (size_t i = 0; i < count && runs[!side].count; i++) {
-      PBW_TRY(pbw_diff_hash_record(self, &runs[side].records[i], &hashes[i], &sketches[i]));
+      PBW_TRY(pbw_diff_hash_record(self, &runs[side].records[i], &hashes[i], &fingerprints[i]));
     }
   }
   pbw_align_options options = {.finds_anchors = true, .is_fuzzy = pbw_diff_is_fuzzy(self)};

@@ -1,4 +1,4 @@
-// The keys and the paths to ignore of a comparison: reading them, and telling of those in vain.
+// The keys and the paths to ignore of a comparison: reading them, and warning of unused ones.
 #include "engine/report/diff/walk.h"
 
 // What an error calls the text that an option gave.

@@ -21,7 +21,7 @@
 
 static const pbw_json_style compact = {0};
 static const char* const side_names[] = {"old", "new"};
-static const pbw_style side_inks[] = {PBW_STYLE_OLD, PBW_STYLE_NEW};
+static const pbw_style side_styles[] = {PBW_STYLE_OLD, PBW_STYLE_NEW};
 
 // ---- Paths ----
 
@@ -203,7 +203,7 @@ static int capture_write(void* context, const char* data, size_t size) {
   return self->text.failure;
 }
 
-// Writes the member unless the value is too large, or holds bytes that belie their hint.
+// Writes the member unless the value is too large, or holds bytes that do not match their hint.
 static pbw_status try_json_value(pbw_differ* self, int side, const pbw_view* value,
                                  bool* is_written) {
   pbw_reader* reader = self->readers[side];
@@ -249,7 +249,7 @@ static PBW_NOINLINE pbw_status write_json_value(pbw_differ* self, int side, cons
 // Writes what comes before a side's value in text, and begins its style.
 static void begin_side(pbw_differ* self, int side, bool has_both) {
   if (side == 1 && has_both) pbw_out_string(self->printer.out, " -> ");
-  pbw_printer_begin(&self->printer, side_inks[side]);
+  pbw_printer_begin(&self->printer, side_styles[side]);
   if (!has_both) pbw_out_string(self->printer.out, side ? "added " : "removed ");
 }
 
@@ -497,16 +497,16 @@ pbw_status pbw_report_moves(pbw_differ* self, const pbw_place* place, const pbw_
   return end(self, place, 0);
 }
 
-pbw_status pbw_report_overflow(pbw_differ* self, const pbw_place* place,
-                               const pbw_overflow* overflow) {
-  uint64_t total = overflow->changed + overflow->added + overflow->removed;
+pbw_status pbw_report_unshown(pbw_differ* self, const pbw_place* place,
+                              const pbw_difference_counts* counts) {
+  uint64_t total = counts->changed + counts->added + counts->removed;
   if (!total) return PBW_OK;
   PBW_TRY(begin(self, place, 0, NULL, "more"));
   if (!self->options->json) {
     pbw_out_counted(self->printer.out, total, "more difference");
     pbw_out_string(self->printer.out, ": ");
   }
-  write_changes(self, overflow->changed, overflow->added, overflow->removed);
+  write_changes(self, counts->changed, counts->added, counts->removed);
   if (!self->options->json) {
     pbw_out_advice(self->printer.out, &self->options->speller, "; {} lists them",
                    &(pbw_advice){"full", "true"});

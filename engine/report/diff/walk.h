@@ -24,12 +24,12 @@ typedef struct pbw_place {
 } pbw_place;
 
 // The differences of a list or a map, of which only the first are written.
-typedef struct pbw_overflow {
+typedef struct pbw_difference_counts {
   uint64_t shown;
   uint64_t changed;
   uint64_t added;
   uint64_t removed;
-} pbw_overflow;
+} pbw_difference_counts;
 
 typedef struct pbw_diff_key {
   const pbw_type* type;  // Or NULL for any.
@@ -52,8 +52,8 @@ struct pbw_differ {
   bool is_quiet;
   bool has_warned;
   uint64_t count;
-  pbw_overflow records;
-  struct pbw_backlog* backlogs;  // For each side, once records are paired by key.
+  pbw_difference_counts records;
+  struct pbw_waiting_records* waiting;  // For each side, once records are paired by key.
 };
 
 // Fills in the rest of a step below `parent`. False if it is to be ignored.
@@ -62,7 +62,7 @@ static inline bool pbw_diff_descend(const pbw_differ* self, const pbw_place* par
   place->parent = parent;
   place->depth = parent->depth + (place->field != NULL);
   if (!self->ignores.count) return true;
-  pbw_edge edge = {place->field, place->key, place->index[place->index[0] == PBW_NO_PARTNER]};
+  pbw_diff_step edge = {place->field, place->key, place->index[place->index[0] == PBW_NO_PARTNER]};
   return !pbw_ignores_follow(&self->ignores, &parent->ignores, &edge, &place->ignores);
 }
 
@@ -103,7 +103,7 @@ PBW_MUST_USE pbw_status pbw_diff_probe(pbw_differ* self, const pbw_place* place,
 // The same for one of many elements: once enough have been shown, it only counts.
 PBW_MUST_USE pbw_status pbw_diff_elements(pbw_differ* self, const pbw_place* place,
                                           const pbw_view* a, const pbw_view* b,
-                                          pbw_overflow* overflow);
+                                          pbw_difference_counts* counts);
 
 // Sets the readers and paths.
 PBW_MUST_USE pbw_status pbw_diff_enter(pbw_differ* self, const pbw_subject* a,
@@ -119,12 +119,12 @@ const pbw_field* pbw_diff_key_of(const pbw_differ* self, const pbw_type* type, b
 // ---- diff_hash.c ----
 
 // A hash for aligning, which leaves out what is ignored. It may be equal for values that differ,
-// and differ for equal ones. `sketch` may be NULL.
+// and differ for equal ones. `fingerprint` may be NULL.
 PBW_MUST_USE pbw_status pbw_diff_hash(const pbw_differ* self, pbw_reader* reader,
                                       const pbw_place* place, const pbw_view* value, uint64_t* hash,
-                                      pbw_sketch* sketch);
+                                      pbw_fingerprint* fingerprint);
 PBW_MUST_USE pbw_status pbw_diff_hash_record(const pbw_differ* self, const pbw_subject* record,
-                                             uint64_t* hash, pbw_sketch* sketch);
+                                             uint64_t* hash, pbw_fingerprint* fingerprint);
 uint64_t pbw_diff_hash_scalar(const pbw_view* value);
 
 // ---- diff_lists.c ----
@@ -197,8 +197,8 @@ PBW_MUST_USE pbw_status pbw_report_tensors(pbw_differ* self, const pbw_place* pl
 PBW_MUST_USE pbw_status pbw_report_moves(pbw_differ* self, const pbw_place* place,
                                          const pbw_tally* moves);
 // Writes nothing if all were shown.
-PBW_MUST_USE pbw_status pbw_report_overflow(pbw_differ* self, const pbw_place* place,
-                                            const pbw_overflow* overflow);
+PBW_MUST_USE pbw_status pbw_report_unshown(pbw_differ* self, const pbw_place* place,
+                                           const pbw_difference_counts* counts);
 PBW_MUST_USE pbw_status pbw_report_file(pbw_differ* self, const pbw_file_change* change);
 PBW_MUST_USE pbw_status pbw_report_unknown(pbw_differ* self, const pbw_place* place,
                                            uint32_t number, const pbw_unknowns runs[2]);

@@ -1,6 +1,6 @@
 #include "engine/report/show/damage.h"
 
-#include "engine/view/records.h"
+#include "engine/view/wire_backend.h"
 
 // How much of a packed run is whole values.
 static size_t whole_values(const pbw_field* field, pbw_bytes run) {

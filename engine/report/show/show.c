@@ -11,7 +11,7 @@
 #define MIN_ROOM 40
 #define NO_INDEX SIZE_MAX
 
-typedef struct shower {
+typedef struct show_state {
   pbw_reader* reader;
   const char* path;
   pbw_printer printer;
@@ -22,29 +22,29 @@ typedef struct shower {
   uint64_t line_start;
   uint64_t damage_count;
   uint64_t missing;  // From a cut input. The outermost field knows best.
-} shower;
+} show_state;
 
-static pbw_status show_message(shower* self, const pbw_view* message, uint64_t depth);
+static pbw_status show_message(show_state* self, const pbw_view* message, uint64_t depth);
 
 // ---- Lines. The fields of a message at depth N are indented N levels. ----
 
-static void begin_line(shower* self, uint64_t depth) {
+static void begin_line(show_state* self, uint64_t depth) {
   self->line_start = pbw_printer_position(&self->printer);
   pbw_out_fill(self->printer.out, ' ', 2 * depth);
 }
 
-static void end_line(shower* self) { pbw_out_char(self->printer.out, '\n'); }
+static void end_line(show_state* self) { pbw_out_char(self->printer.out, '\n'); }
 
-static void close_block(shower* self, uint64_t depth) {
+static void close_block(show_state* self, uint64_t depth) {
   begin_line(self, depth);
   pbw_out_string(self->printer.out, "}\n");
 }
 
-static uint32_t width_at(const shower* self, uint64_t depth) {
+static uint32_t width_at(const show_state* self, uint64_t depth) {
   return (uint32_t)PBW_MAX(self->width, 2 * depth + MIN_ROOM);
 }
 
-static pbw_preview wrapping(shower* self, uint64_t depth) {
+static pbw_preview wrapping(show_state* self, uint64_t depth) {
   uint32_t width = width_at(self, depth);
   return (pbw_preview){.printer = &self->printer,
                        .reader = self->reader,
@@ -56,8 +56,8 @@ static pbw_preview wrapping(shower* self, uint64_t depth) {
 
 // Finishes the line with the separator and a message or a list of them, or gives PBW_END if that
 // does not fit.
-static PBW_NOINLINE pbw_status try_line(shower* self, const char* separator, const pbw_view* value,
-                                        uint64_t depth) {
+static PBW_NOINLINE pbw_status try_line(show_state* self, const char* separator,
+                                        const pbw_view* value, uint64_t depth) {
   uint64_t used = pbw_printer_position(&self->printer) - self->line_start + strlen(separator);
   uint64_t width = width_at(self, depth);
   if (used >= width) return PBW_END;
@@ -90,7 +90,7 @@ static PBW_NOINLINE pbw_status try_line(shower* self, const char* separator, con
 
 // ---- Known fields ----
 
-static void begin_field(shower* self, const pbw_field* field, size_t index, uint64_t depth) {
+static void begin_field(show_state* self, const pbw_field* field, size_t index, uint64_t depth) {
   begin_line(self, depth);
   pbw_printer_name(&self->printer, field);
   if (index == NO_INDEX) return;
@@ -99,7 +99,8 @@ static void begin_field(shower* self, const pbw_field* field, size_t index, uint
   pbw_printer_end(&self->printer);
 }
 
-static PBW_NOINLINE pbw_status show_scalars(shower* self, const pbw_view* value, uint64_t depth) {
+static PBW_NOINLINE pbw_status show_scalars(show_state* self, const pbw_view* value,
+                                            uint64_t depth) {
   pbw_out_string(self->printer.out, ": ");
   pbw_preview preview = wrapping(self, depth);
   PBW_TRY(pbw_preview_value(&preview, value, depth + 1));
@@ -107,7 +108,7 @@ static PBW_NOINLINE pbw_status show_scalars(shower* self, const pbw_view* value,
   return PBW_OK;
 }
 
-static pbw_status show_block(shower* self, const pbw_view* message, uint64_t depth) {
+static pbw_status show_block(show_state* self, const pbw_view* message, uint64_t depth) {
   pbw_out_string(self->printer.out, " {");
   if (message->flags & PBW_VIEW_HINTED) {
     pbw_printer_begin(&self->printer, PBW_STYLE_NOTE);
@@ -122,17 +123,17 @@ static pbw_status show_block(shower* self, const pbw_view* message, uint64_t dep
 
 // ---- Well-known types ----
 
-static pbw_status show_value(shower* self, pbw_view* value, uint64_t depth);
+static pbw_status show_value(show_state* self, pbw_view* value, uint64_t depth);
 
 // Damage is marked among a message's fields, so then those are shown.
-static pbw_status unwrap(shower* self, pbw_view* value) {
+static pbw_status unwrap(show_state* self, pbw_view* value) {
   bool is_sound = !self->salvage || !pbw_view_span_count(value);
   if (!is_sound && pbw_view_has_payload(value))
     PBW_TRY(pbw_parses_as(self->reader, value->type, pbw_view_bytes(value), &is_sound));
   return is_sound ? pbw_unwrap_well_known(self->reader, value) : PBW_OK;
 }
 
-static pbw_status show_object_members(shower* self, const pbw_view* map, uint64_t depth) {
+static pbw_status show_object_members(show_state* self, const pbw_view* map, uint64_t depth) {
   pbw_entries entries;
   PBW_TRY(pbw_view_entries(self->reader, &self->reader->scratch, map, &entries));
   for (size_t i = 0; i < entries.count && !self->printer.out->failure; i++) {
@@ -143,7 +144,7 @@ static pbw_status show_object_members(shower* self, const pbw_view* map, uint64_
   return PBW_OK;
 }
 
-static pbw_status show_array_elements(shower* self, const pbw_view* list, uint64_t depth) {
+static pbw_status show_array_elements(show_state* self, const pbw_view* list, uint64_t depth) {
   pbw_cursor cursor;
   pbw_cursor_init(&cursor, list);
   pbw_view element;
@@ -160,13 +161,13 @@ static pbw_status show_array_elements(shower* self, const pbw_view* list, uint64
 }
 
 // The map of a Struct, or the list of a ListValue, with a line for each of its values.
-static pbw_status show_dynamic(shower* self, const pbw_view* value, uint64_t depth) {
+static pbw_status show_dynamic(show_state* self, const pbw_view* value, uint64_t depth) {
   if (depth > self->reader->limits.max_depth) return pbw_reader_fail_depth(self->reader, value);
   return value->kind == PBW_KIND_MAP ? show_object_members(self, value, depth)
                                      : show_array_elements(self, value, depth);
 }
 
-static pbw_status show_dynamic_block(shower* self, const pbw_view* value, uint64_t depth) {
+static pbw_status show_dynamic_block(show_state* self, const pbw_view* value, uint64_t depth) {
   bool is_object = value->kind == PBW_KIND_MAP;
   pbw_out_string(self->printer.out, is_object ? ": {\n" : ": [\n");
   PBW_TRY(show_dynamic(self, value, depth + 1));
@@ -176,7 +177,7 @@ static pbw_status show_dynamic_block(shower* self, const pbw_view* value, uint64
 }
 
 // Gives PBW_END, having written nothing, for a message that must be shown by its fields.
-static PBW_NOINLINE pbw_status show_well_known(shower* self, pbw_view value, uint64_t depth) {
+static PBW_NOINLINE pbw_status show_well_known(show_state* self, pbw_view value, uint64_t depth) {
   pbw_mark mark = pbw_arena_mark(&self->reader->scratch);
   PBW_TRY(unwrap(self, &value));
   pbw_status status = PBW_END;
@@ -193,7 +194,7 @@ static PBW_NOINLINE pbw_status show_well_known(shower* self, pbw_view value, uin
 // ---- Values ----
 
 // What follows a name: one value, or a list of scalars.
-static pbw_status show_value(shower* self, pbw_view* value, uint64_t depth) {
+static pbw_status show_value(show_state* self, pbw_view* value, uint64_t depth) {
   PBW_TRY(pbw_settle_hint(self->reader, value));
   if (value->kind != PBW_KIND_MESSAGE) return show_scalars(self, value, depth);
   pbw_status status = pbw_stands_for_value(value) ? show_well_known(self, *value, depth) : PBW_END;
@@ -201,7 +202,8 @@ static pbw_status show_value(shower* self, pbw_view* value, uint64_t depth) {
   return status == PBW_END ? show_block(self, value, depth) : status;
 }
 
-static PBW_NOINLINE pbw_status show_messages(shower* self, const pbw_view* list, uint64_t depth) {
+static PBW_NOINLINE pbw_status show_messages(show_state* self, const pbw_view* list,
+                                             uint64_t depth) {
   begin_field(self, list->field, NO_INDEX, depth);
   pbw_status status = try_line(self, ": ", list, depth);
   if (status != PBW_END) return status;
@@ -221,7 +223,7 @@ static PBW_NOINLINE pbw_status show_messages(shower* self, const pbw_view* list,
   return status == PBW_END ? PBW_OK : status;
 }
 
-static PBW_NOINLINE pbw_status show_map(shower* self, const pbw_view* map, uint64_t depth) {
+static PBW_NOINLINE pbw_status show_map(show_state* self, const pbw_view* map, uint64_t depth) {
   pbw_entries entries;
   PBW_TRY(pbw_view_entries(self->reader, &self->reader->scratch, map, &entries));
   for (size_t i = 0; i < entries.count && !self->printer.out->failure; i++) {
@@ -234,7 +236,7 @@ static PBW_NOINLINE pbw_status show_map(shower* self, const pbw_view* map, uint6
   return PBW_OK;
 }
 
-static pbw_status show_member(shower* self, pbw_member* member, uint64_t depth) {
+static pbw_status show_member(show_state* self, pbw_member* member, uint64_t depth) {
   pbw_view* value = &member->value;
   if (value->kind == PBW_KIND_MAP) return show_map(self, value, depth);
   if (value->kind == PBW_KIND_LIST && pbw_holds_messages(member->field, self->reader)) {
@@ -246,7 +248,7 @@ static pbw_status show_member(shower* self, pbw_member* member, uint64_t depth) 
 
 // ---- Tensors ----
 
-static PBW_NOINLINE pbw_status show_elements(shower* self, pbw_elements* tensor,
+static PBW_NOINLINE pbw_status show_elements(show_state* self, pbw_elements* tensor,
                                              const pbw_field* field, uint64_t depth) {
   begin_line(self, depth);
   pbw_printer_word(&self->printer, PBW_STYLE_NAME, field ? field->name.data : "elements");
@@ -257,7 +259,7 @@ static PBW_NOINLINE pbw_status show_elements(shower* self, pbw_elements* tensor,
   return PBW_OK;
 }
 
-static PBW_NOINLINE pbw_status show_tensor(shower* self, const pbw_view* message,
+static PBW_NOINLINE pbw_status show_tensor(show_state* self, const pbw_view* message,
                                            pbw_members* members, uint64_t depth) {
   pbw_elements tensor;
   pbw_error* reason;
@@ -293,7 +295,8 @@ static PBW_NOINLINE pbw_status show_tensor(shower* self, const pbw_view* message
 
 // ---- Unknown fields ----
 
-static void show_records(shower* self, pbw_bytes records, const pbw_type* type, uint64_t depth) {
+static void show_records(show_state* self, pbw_bytes records, const pbw_type* type,
+                         uint64_t depth) {
   pbw_printer* printer = &self->printer;
   for (pbw_record record; !printer->out->failure && pbw_next_record(&records, &record);) {
     pbw_wire_type wire_type = PBW_TAG_WIRE_TYPE(record.tag);
@@ -323,7 +326,8 @@ static void show_records(shower* self, pbw_bytes records, const pbw_type* type, 
   }
 }
 
-static PBW_NOINLINE pbw_status show_unknown(shower* self, const pbw_view* message, uint64_t depth) {
+static PBW_NOINLINE pbw_status show_unknown(show_state* self, const pbw_view* message,
+                                            uint64_t depth) {
   pbw_spans unknown = {0};
   PBW_TRY(pbw_view_unknown(self->reader, &self->reader->scratch, message, &unknown));
   for (size_t i = 0; i < unknown.count; i++)
@@ -333,12 +337,12 @@ static PBW_NOINLINE pbw_status show_unknown(shower* self, const pbw_view* messag
 
 // ---- Damage ----
 
-static void mark_damage(shower* self, const pbw_damage* damage, uint64_t depth) {
+static void mark_damage(show_state* self, const pbw_damage* damage, uint64_t depth) {
   pbw_out* out = self->printer.out;
   const pbw_origin* origin = self->reader->origin;
   self->damage_count++;
   begin_line(self, depth);
-  pbw_printer_begin(&self->printer, PBW_STYLE_ALARM);
+  pbw_printer_begin(&self->printer, PBW_STYLE_ERROR);
   pbw_out_string(out, "!! damaged");
   uintptr_t offset = origin ? (uintptr_t)damage->at - (uintptr_t)origin->bytes.data : 0;
   if (origin && !origin->is_derived && offset <= origin->bytes.size) {
@@ -360,7 +364,7 @@ static void mark_damage(shower* self, const pbw_damage* damage, uint64_t depth) 
 }
 
 // The index that a damaged element would have if it came after the sound ones.
-static PBW_NOINLINE pbw_status index_after(shower* self, const pbw_view* sound,
+static PBW_NOINLINE pbw_status index_after(show_state* self, const pbw_view* sound,
                                            const pbw_damage* damage, size_t* index) {
   *index = NO_INDEX;
   if (damage->field->kind != PBW_KIND_LIST || !damage->lost) return PBW_OK;
@@ -369,7 +373,7 @@ static PBW_NOINLINE pbw_status index_after(shower* self, const pbw_view* sound,
   return pbw_view_count(self->reader, &list, index);
 }
 
-static PBW_NOINLINE pbw_status show_damage(shower* self, const pbw_view* sound,
+static PBW_NOINLINE pbw_status show_damage(show_state* self, const pbw_view* sound,
                                            const pbw_damage* damage, uint64_t depth) {
   uint64_t marked = self->damage_count;
   self->missing = PBW_MAX(self->missing, damage->missing);
@@ -393,7 +397,7 @@ static PBW_NOINLINE pbw_status show_damage(shower* self, const pbw_view* sound,
 
 // ---- Messages ----
 
-static PBW_NOINLINE pbw_status show_any(shower* self, const pbw_view* any, uint64_t depth,
+static PBW_NOINLINE pbw_status show_any(show_state* self, const pbw_view* any, uint64_t depth,
                                         bool* is_shown) {
   pbw_view content;
   pbw_bytes url;
@@ -409,7 +413,7 @@ static PBW_NOINLINE pbw_status show_any(shower* self, const pbw_view* any, uint6
   return show_value(self, &content, depth);
 }
 
-static pbw_status show_message(shower* self, const pbw_view* message, uint64_t depth) {
+static pbw_status show_message(show_state* self, const pbw_view* message, uint64_t depth) {
   pbw_reader* reader = self->reader;
   if (depth > reader->limits.max_depth) return pbw_reader_fail_depth(reader, message);
   pbw_mark mark = pbw_arena_mark(&reader->scratch);
@@ -436,7 +440,7 @@ static pbw_status show_message(shower* self, const pbw_view* message, uint64_t d
   return PBW_OK;
 }
 
-static pbw_status show_root(shower* self, const pbw_view* message) {
+static pbw_status show_root(show_state* self, const pbw_view* message) {
   pbw_view value = *message;
   if (pbw_stands_for_value(&value)) PBW_TRY(unwrap(self, &value));
   if (value.kind == PBW_KIND_MESSAGE) return show_message(self, message, 0);
@@ -449,12 +453,12 @@ static pbw_status show_root(shower* self, const pbw_view* message) {
 pbw_status pbw_show(const pbw_subject* subject, const pbw_show_options* options, pbw_out* out,
                     uint64_t* damage_count) {
   pbw_reader* reader = subject->reader;
-  shower self = {.reader = reader,
-                 .path = subject->path,
-                 .printer = {.out = out, .colour = options->colour, .full = options->full},
-                 .width = options->width ? PBW_MIN(options->width, MAX_WIDTH) : DEFAULT_WIDTH,
-                 .speller = &options->speller,
-                 .salvage = options->salvage};
+  show_state self = {.reader = reader,
+                     .path = subject->path,
+                     .printer = {.out = out, .colour = options->colour, .full = options->full},
+                     .width = options->width ? PBW_MIN(options->width, MAX_WIDTH) : DEFAULT_WIDTH,
+                     .speller = &options->speller,
+                     .salvage = options->salvage};
   pbw_out_init_memory(&self.trial, reader->scratch.budget);
   reader->use_hints = !options->no_hints;
   if (options->title) {

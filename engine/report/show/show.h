@@ -2,7 +2,7 @@
 #ifndef ENGINE_REPORT_SHOW_SHOW_H
 #define ENGINE_REPORT_SHOW_SHOW_H
 
-#include "engine/report/common/content.h"
+#include "engine/report/common/interpret.h"
 #include "pbwalk/inspect.h"
 
 // `options` is complete. Adds the number of damaged places that it marked to `*damage_count`. A

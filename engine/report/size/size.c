@@ -5,7 +5,7 @@
 
 #include "engine/report/common/printer.h"
 #include "engine/view/path.h"
-#include "engine/view/records.h"
+#include "engine/view/wire_backend.h"
 
 #define DEFAULT_LARGEST 10
 #define MAX_LARGEST 1000

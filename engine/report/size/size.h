@@ -1,8 +1,9 @@
-// Where the bytes of binary messages are, by field path.
+// Where the bytes of binary messages are, by field path. A node's bytes include its tags, its
+// lengths and its children's bytes.
 #ifndef ENGINE_REPORT_SIZE_SIZE_H
 #define ENGINE_REPORT_SIZE_SIZE_H
 
-#include "engine/report/common/content.h"
+#include "engine/report/common/interpret.h"
 #include "pbwalk/inspect.h"
 
 typedef enum pbw_size_kind {
@@ -16,7 +17,7 @@ typedef enum pbw_size_kind {
   PBW_SIZE_FRAMING,     // What lies between the records of a stream.
 } pbw_size_kind;
 
-// One value that is large enough to be seen in the picture.
+// One value that is large enough to be seen in the SVG.
 typedef struct pbw_size_part {
   uint64_t bytes;
   const char* path;

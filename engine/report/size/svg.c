@@ -24,7 +24,7 @@ typedef struct picture {
   pbw_out text;  // The next words, not yet escaped.
   unsigned columns;
   unsigned column_width;
-  unsigned hues_used;
+  unsigned colours_used;
 } picture;
 
 // Moves the collected words to the output, shortened to `room` characters.
@@ -182,7 +182,7 @@ static void draw_children(picture* self, const pbw_size_node* node, unsigned col
     bool is_value = child->kind <= PBW_SIZE_OTHER_KEYS;
     unsigned own = hue;
     if (i > 0 && is_value) {
-      do own = ++self->hues_used % PBW_COUNT(fills);
+      do own = ++self->colours_used % PBW_COUNT(fills);
       while (own == hue);
     }
     draw_box(self, child, column, CHART_TOP + top, height_of(self, start + child->bytes) - top,

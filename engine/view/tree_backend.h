@@ -1,8 +1,8 @@
 // The tree backend's building blocks: values as upb stores them, read without a call.
-#ifndef ENGINE_VIEW_SLOTS_H
-#define ENGINE_VIEW_SLOTS_H
+#ifndef ENGINE_VIEW_TREE_BACKEND_H
+#define ENGINE_VIEW_TREE_BACKEND_H
 
-#include "engine/view/records.h"
+#include "engine/view/wire_backend.h"
 #include "upb/message/accessors.h"
 #include "upb/message/array.h"
 

@@ -1,4 +1,4 @@
-#include "engine/view/records.h"
+#include "engine/view/wire_backend.h"
 
 const pbw_field* pbw_unwrap_set_item(const pbw_type* message_set, pbw_record* record) {
   pbw_record message;

@@ -1,4 +1,4 @@
-#include "engine/report/common/content.h"
+#include "engine/report/common/interpret.h"
 
 #include "engine/view/validate.h"
 
@@ -33,7 +33,7 @@ pbw_status pbw_any_content(pbw_reader* reader, const pbw_view* message, pbw_view
 }
 
 pbw_status pbw_try_elements(pbw_reader* reader, pbw_arena* arena, const pbw_view* message,
-                            const char* path, pbw_appetite appetite, pbw_elements* elements,
+                            const char* path, pbw_read_extent extent, pbw_elements* elements,
                             pbw_error** reason) {
   elements->state = NULL;
   *reason = NULL;
@@ -41,14 +41,14 @@ pbw_status pbw_try_elements(pbw_reader* reader, pbw_arena* arena, const pbw_view
   pbw_muted muted = pbw_reader_mute(reader, reason);
   uint64_t max_elements = reader->limits.max_elements;
   uint64_t refusals = arena->budget ? arena->budget->failures : 0;
-  if (appetite != PBW_READS_ALL) reader->limits.max_elements = UINT64_MAX;
-  pbw_status status = (appetite == PBW_READS_FIRST ? pbw_elements_peek : pbw_elements_open)(
+  if (extent != PBW_READS_ALL) reader->limits.max_elements = UINT64_MAX;
+  pbw_status status = (extent == PBW_READS_FIRST ? pbw_elements_peek : pbw_elements_open)(
       reader, arena, message, path, elements);
   reader->limits.max_elements = max_elements;
   pbw_reader_unmute(reader, muted);
-  bool is_starved = status == PBW_ERROR_MEMORY ||
-                    (status != PBW_OK && arena->budget && arena->budget->failures != refusals);
-  if (is_starved) {
+  bool lacks_memory = status == PBW_ERROR_MEMORY ||
+                      (status != PBW_OK && arena->budget && arena->budget->failures != refusals);
+  if (lacks_memory) {
     pbw_error_append(reader->error, *reason);
     *reason = NULL;
     return status;

@@ -1,6 +1,7 @@
-// The wire backend's building blocks: walking records, and deciding what each one means.
-#ifndef ENGINE_VIEW_RECORDS_H
-#define ENGINE_VIEW_RECORDS_H
+// The wire backend's building blocks: walking records, and deciding what each one means. Layers
+// above use them only where the stored records are the subject, or on a measured fast path.
+#ifndef ENGINE_VIEW_WIRE_BACKEND_H
+#define ENGINE_VIEW_WIRE_BACKEND_H
 
 #include "engine/view/accepts.h"
 #include "engine/view/view.h"

@@ -1,39 +1,39 @@
-#include "engine/query/syntax/scan.h"
+#include "engine/query/syntax/lexer.h"
 
 #include <stdio.h>
 
 #include "engine/base/utf8.h"
 #include "engine/lex/chars.h"
 
-static const char* end_of(const pbw_scanner* scanner) {
-  return scanner->text->data + scanner->text->size;
+static const char* end_of(const pbw_query_lexer* lexer) {
+  return lexer->text->data + lexer->text->size;
 }
 
-void pbw_scanner_stop(pbw_scanner* scanner, pbw_status status) {
-  if (scanner->status == PBW_OK) scanner->status = status;
-  scanner->token = PBW_QUERY_END;
-  scanner->at = end_of(scanner);
-  scanner->spelling = (pbw_bytes){scanner->at, 0};
+void pbw_query_lexer_stop(pbw_query_lexer* lexer, pbw_status status) {
+  if (lexer->status == PBW_OK) lexer->status = status;
+  lexer->token = PBW_QUERY_END;
+  lexer->at = end_of(lexer);
+  lexer->spelling = (pbw_bytes){lexer->at, 0};
 }
 
-void pbw_scanner_fail(pbw_scanner* scanner, const char* at, const char* format, ...) {
-  if (scanner->status != PBW_OK) return;
+void pbw_query_lexer_fail(pbw_query_lexer* lexer, const char* at, const char* format, ...) {
+  if (lexer->status != PBW_OK) return;
   va_list arguments;
   va_start(arguments, format);
-  pbw_scanner_stop(scanner, pbw_vfail(scanner->error, PBW_ERROR_SYNTAX, scanner->text,
-                                      (size_t)(at - scanner->text->data), format, arguments));
+  pbw_query_lexer_stop(lexer, pbw_vfail(lexer->error, PBW_ERROR_SYNTAX, lexer->text,
+                                        (size_t)(at - lexer->text->data), format, arguments));
   va_end(arguments);
 }
 
-void pbw_scanner_fail_expected(pbw_scanner* scanner, const char* what) {
-  const char* at = scanner->spelling.data;
-  if (scanner->token == PBW_QUERY_END || scanner->token == PBW_QUERY_QUOTE) {
-    pbw_scanner_fail(scanner, at, "expected %s, found %s", what,
-                     scanner->token == PBW_QUERY_END ? "the end of the expression" : "a string");
+void pbw_query_lexer_fail_expected(pbw_query_lexer* lexer, const char* what) {
+  const char* at = lexer->spelling.data;
+  if (lexer->token == PBW_QUERY_END || lexer->token == PBW_QUERY_QUOTE) {
+    pbw_query_lexer_fail(lexer, at, "expected %s, found %s", what,
+                         lexer->token == PBW_QUERY_END ? "the end of the expression" : "a string");
   } else {
-    pbw_scanner_fail(scanner, at, "expected %s, found \"%.*s\"%s", what,
-                     PBW_QUOTE(scanner->spelling),
-                     *at == '\'' ? "; strings are written in double quotes" : "");
+    pbw_query_lexer_fail(lexer, at, "expected %s, found \"%.*s\"%s", what,
+                         PBW_QUOTE(lexer->spelling),
+                         *at == '\'' ? "; strings are written in double quotes" : "");
   }
 }
 
@@ -68,64 +68,64 @@ static size_t symbol_size(const char* at, size_t left) {
   return size ? size : 1;
 }
 
-void pbw_scanner_advance(pbw_scanner* scanner) {
-  const char *at = scanner->at, *end = end_of(scanner);
+void pbw_query_lexer_advance(pbw_query_lexer* lexer) {
+  const char *at = lexer->at, *end = end_of(lexer);
   while (at < end && (pbw_is_space(*at) || *at == '#')) {
     at = *at == '#' ? skip_comment(at, end) : at + 1;
   }
   char second = end - at >= 2 ? at[1] : '\0';
   if (at == end) {
-    scanner->token = PBW_QUERY_END;
-    scanner->at = at;
+    lexer->token = PBW_QUERY_END;
+    lexer->at = at;
   } else if (pbw_is_digit(*at) || (*at == '.' && pbw_is_digit(second))) {
-    scanner->token = PBW_QUERY_NUMBER;
-    scanner->at = skip_number(at, end);
+    lexer->token = PBW_QUERY_NUMBER;
+    lexer->at = skip_number(at, end);
   } else if (pbw_is_letter(*at) ||
              (pbw_is_letter(second) && (*at == '.' || *at == '$' || *at == '@'))) {
-    scanner->token = *at == '.'   ? PBW_QUERY_FIELD
-                     : *at == '$' ? PBW_QUERY_VARIABLE
-                     : *at == '@' ? PBW_QUERY_FORMAT
-                                  : PBW_QUERY_WORD;
-    scanner->at = pbw_skip_word(at + 1, end);
+    lexer->token = *at == '.'   ? PBW_QUERY_FIELD
+                   : *at == '$' ? PBW_QUERY_VARIABLE
+                   : *at == '@' ? PBW_QUERY_FORMAT
+                                : PBW_QUERY_WORD;
+    lexer->at = pbw_skip_word(at + 1, end);
   } else {
-    scanner->token = *at == '"' ? PBW_QUERY_QUOTE : PBW_QUERY_SYMBOL;
-    scanner->at = at + symbol_size(at, (size_t)(end - at));
+    lexer->token = *at == '"' ? PBW_QUERY_QUOTE : PBW_QUERY_SYMBOL;
+    lexer->at = at + symbol_size(at, (size_t)(end - at));
   }
-  scanner->spelling = (pbw_bytes){at, (size_t)(scanner->at - at)};
+  lexer->spelling = (pbw_bytes){at, (size_t)(lexer->at - at)};
 }
 
-void pbw_scanner_init(pbw_scanner* scanner, const pbw_text* text, pbw_error** error) {
-  *scanner = (pbw_scanner){.text = text, .at = text->data, .error = error};
+void pbw_query_lexer_init(pbw_query_lexer* lexer, const pbw_text* text, pbw_error** error) {
+  *lexer = (pbw_query_lexer){.text = text, .at = text->data, .error = error};
   size_t start = 0;
   pbw_status status = pbw_text_start(text, &start, error);
   if (status == PBW_OK) status = pbw_check_line_ends(text, "#", error);
   size_t valid = pbw_utf8_valid_prefix(text->data, text->size);
   if (status != PBW_OK) {
-    pbw_scanner_stop(scanner, status);
+    pbw_query_lexer_stop(lexer, status);
   } else if (valid < text->size) {
-    pbw_scanner_fail(scanner, text->data + valid, "the expression is not valid UTF-8");
+    pbw_query_lexer_fail(lexer, text->data + valid, "the expression is not valid UTF-8");
   } else {
-    scanner->at += start;
-    pbw_scanner_advance(scanner);
+    lexer->at += start;
+    pbw_query_lexer_advance(lexer);
   }
 }
 
-bool pbw_scanner_sees(const pbw_scanner* scanner, const char* spelling) {
-  return scanner->spelling.size && *scanner->spelling.data == *spelling &&
-         pbw_bytes_equal(scanner->spelling, pbw_bytes_of(spelling));
+bool pbw_query_lexer_sees(const pbw_query_lexer* lexer, const char* spelling) {
+  return lexer->spelling.size && *lexer->spelling.data == *spelling &&
+         pbw_bytes_equal(lexer->spelling, pbw_bytes_of(spelling));
 }
 
-bool pbw_scanner_takes(pbw_scanner* scanner, const char* spelling) {
-  if (!pbw_scanner_sees(scanner, spelling)) return false;
-  pbw_scanner_advance(scanner);
+bool pbw_query_lexer_takes(pbw_query_lexer* lexer, const char* spelling) {
+  if (!pbw_query_lexer_sees(lexer, spelling)) return false;
+  pbw_query_lexer_advance(lexer);
   return true;
 }
 
-void pbw_scanner_expect(pbw_scanner* scanner, const char* spelling) {
-  if (pbw_scanner_takes(scanner, spelling)) return;
+void pbw_query_lexer_expect(pbw_query_lexer* lexer, const char* spelling) {
+  if (pbw_query_lexer_takes(lexer, spelling)) return;
   char quoted[16];
   snprintf(quoted, sizeof quoted, "\"%s\"", spelling);
-  pbw_scanner_fail_expected(scanner, quoted);
+  pbw_query_lexer_fail_expected(lexer, quoted);
 }
 
 // The value of \uXXXX at `at`, or -1.
@@ -161,20 +161,20 @@ static const char* read_escape(const char* at, const char* end, char** to) {
   return at;
 }
 
-bool pbw_scanner_read_text(pbw_scanner* scanner, pbw_arena* arena, const char* opening,
-                           pbw_bytes* text) {
-  const char *at = scanner->at, *stop = at, *end = end_of(scanner);
+bool pbw_query_lexer_read_text(pbw_query_lexer* lexer, pbw_arena* arena, const char* opening,
+                               pbw_bytes* text) {
+  const char *at = lexer->at, *stop = at, *end = end_of(lexer);
   *text = pbw_bytes_of("");
   while (stop < end && *stop != '"' && !(*stop == '\\' && stop + 1 < end && stop[1] == '(')) {
     stop += *stop == '\\' && stop + 1 < end ? 2 : 1;
   }
   if (stop == end) {
-    pbw_scanner_fail(scanner, opening, "this string has no closing quote");
+    pbw_query_lexer_fail(lexer, opening, "this string has no closing quote");
     return false;
   }
   char* to = pbw_arena_alloc(arena, (size_t)(stop - at) + 1);
   if (!to) {
-    pbw_scanner_stop(scanner, pbw_fail_budget(scanner->error, arena->budget));
+    pbw_query_lexer_stop(lexer, pbw_fail_budget(lexer->error, arena->budget));
     return false;
   }
   const char* start = to;
@@ -183,13 +183,13 @@ bool pbw_scanner_read_text(pbw_scanner* scanner, pbw_arena* arena, const char* o
     if (*at != '\\') {
       *to++ = *at++;
     } else if (!(at = read_escape(escape, stop, &to))) {
-      pbw_scanner_fail(scanner, escape, "unknown escape; a backslash is written \"\\\\\"");
+      pbw_query_lexer_fail(lexer, escape, "unknown escape; a backslash is written \"\\\\\"");
       return false;
     }
   }
   *text = (pbw_bytes){start, (size_t)(to - start)};
   bool interpolates = *stop == '\\';
-  scanner->at = stop + 1 + interpolates;
-  pbw_scanner_advance(scanner);
+  lexer->at = stop + 1 + interpolates;
+  pbw_query_lexer_advance(lexer);
   return interpolates;
 }

@@ -1,4 +1,4 @@
-#include "engine/compiler/records.h"
+#include "engine/compiler/buffer.h"
 
 pbw_bytes pbw_ir_message_in(pbw_compiler* c, pbw_bytes message, uint32_t number) {
   pbw_bytes first = {0};

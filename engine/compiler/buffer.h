@@ -1,6 +1,7 @@
-// Reading and writing wire records, for descriptors and the values of options.
-#ifndef ENGINE_COMPILER_RECORDS_H
-#define ENGINE_COMPILER_RECORDS_H
+// Buffers of wire records, for descriptors and the values of options. They grow in the compiler's
+// arena, so writing returns no failure, and a pointer into one holds only until the next write.
+#ifndef ENGINE_COMPILER_BUFFER_H
+#define ENGINE_COMPILER_BUFFER_H
 
 #include "engine/compiler/context.h"
 #include "engine/wire/emit.h"

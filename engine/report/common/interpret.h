@@ -1,6 +1,6 @@
 // What bytes hold, where a hint or an Any says so and it turns out to be true.
-#ifndef ENGINE_REPORT_COMMON_CONTENT_H
-#define ENGINE_REPORT_COMMON_CONTENT_H
+#ifndef ENGINE_REPORT_COMMON_INTERPRET_H
+#define ENGINE_REPORT_COMMON_INTERPRET_H
 
 #include "engine/tensor/tensor.h"
 
@@ -57,13 +57,13 @@ static inline bool pbw_holds_messages(const pbw_field* field, const pbw_reader* 
 }
 
 // How many of a tensor's elements the caller will read. limits.max_elements applies only to all.
-typedef enum pbw_appetite { PBW_READS_FIRST, PBW_READS_STORED, PBW_READS_ALL } pbw_appetite;
+typedef enum pbw_read_extent { PBW_READS_FIRST, PBW_READS_STORED, PBW_READS_ALL } pbw_read_extent;
 
 // Opens the message as a tensor if it is a sound one. Otherwise `elements->state` is NULL, and
 // `reason`, which the caller frees, tells why, unless such a message is never decoded.
 PBW_MUST_USE pbw_status pbw_try_elements(pbw_reader* reader, pbw_arena* arena,
                                          const pbw_view* message, const char* path,
-                                         pbw_appetite appetite, pbw_elements* elements,
+                                         pbw_read_extent extent, pbw_elements* elements,
                                          pbw_error** reason);
 
 #endif

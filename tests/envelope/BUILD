@@ -1,0 +1,8 @@
+load("//tools/build:tests.bzl", "gtest")
+
+gtest(
+    name = "crc32c_test",
+    srcs = ["crc32c_test.cc"],
+    tags = ["vectors"],
+    deps = ["//engine/envelope"],
+)

@@ -1,0 +1,7 @@
+load("//tools/build:tests.bzl", "pytest")
+
+pytest(
+    name = "source_test",
+    srcs = glob(["test_*.py"]),
+    data = ["//tests/compiler:generator.py"],
+)
