@@ -35,6 +35,8 @@ pytest(
         "//docs/examples:build_message.c",
         "//docs/examples:print_field",
         "//docs/examples:print_field.c",
+        "//docs/examples:run_query",
+        "//docs/examples:run_query.c",
         "//include:headers",
     ],
 )

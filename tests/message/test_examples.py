@@ -31,6 +31,12 @@ def test_build_message_writes_what_onnx_would():
     assert subprocess.check_output([EXAMPLES / "build_message"]) == expected.SerializeToString()
 
 
+def test_run_query_prints_for_each_file():
+    model = SAMPLES / "control_flow.onnx"
+    printed = subprocess.check_output([EXAMPLES / "run_query", ".ir_version", model, model])
+    assert printed == b"%d\n" % onnx.load(model).ir_version * 2
+
+
 def test_the_page_quotes_the_examples_and_names_only_real_calls():
     page = (ROOT / "docs/c-api.md").read_text()
     sources = " ".join(" ".join(path.read_text().split()) for path in EXAMPLES.glob("*.c"))
