@@ -1,5 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
-load("//tools/build:defs.bzl", "WARNINGS", "c_library")
+load("//engine:layers.bzl", "engine_library")
+load("//tools/build:defs.bzl", "WARNINGS")
 
 exports_files(
     [
@@ -9,13 +10,10 @@ exports_files(
     visibility = ["//tests:__subpackages__"],
 )
 
-c_library(
+engine_library(
     name = "base",
-    srcs = glob(["*.c"]),
-    hdrs = glob(["*.h"]),
-    visibility = ["//engine:above_base"],
     deps = [
-        ":charconv",
+        "//engine/base:charconv",  # In C++.
         "//engine/os",
         "//include",
         "@pbwalk_static//:xxhash",

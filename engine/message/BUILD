@@ -6,6 +6,7 @@ engine_library(
         "//engine/base",
         "//engine/format",
         "//engine/format/text",
+        "//engine/os",
         "//engine/schema",
         "//engine/tensor",
         "//engine/tree",

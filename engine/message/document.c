@@ -35,7 +35,7 @@ pbw_status pbw_document_new(const pbw_backing* backing, const pbw_limits* limits
   made->reader.origin = &made->backing.origin;
   made->arena = NULL;
   made->generation = 0;
-  made->ring_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  made->ring_lock = (pbw_lock)PBW_LOCK_INIT;
   if (!backing->holds_schema) pbw_schema_retain(backing->origin.type->schema);
   return PBW_OK;
 }
@@ -91,10 +91,10 @@ void pbw_message_release(pbw_message* message) {
       return;
     }
     if (message->is_listed) {
-      pthread_mutex_lock(&message->document->ring_lock);
+      pbw_lock_take(&message->document->ring_lock);
       message->previous->next = message->next;
       message->next->previous = message->previous;
-      pthread_mutex_unlock(&message->document->ring_lock);
+      pbw_lock_release(&message->document->ring_lock);
     }
     free(message);
     message = parent;
@@ -137,12 +137,12 @@ pbw_status pbw_handle_new(const pbw_message* parent, const pbw_field* field, con
   made->is_read_only = is_read_only;
   made->is_listed = is_listed;
   if (is_listed) {
-    pthread_mutex_lock(&document->ring_lock);
+    pbw_lock_take(&document->ring_lock);
     made->previous = document->root.previous;
     made->next = &document->root;
     made->previous->next = made;
     document->root.previous = made;
-    pthread_mutex_unlock(&document->ring_lock);
+    pbw_lock_release(&document->ring_lock);
   }
   *child = made;
   return PBW_OK;
@@ -185,9 +185,9 @@ pbw_status pbw_document_make_tree(pbw_document* document) {
   pbw_arena_init(&document->key_heaps.arena, &document->budget);
   root->view = pbw_view_of_tree(root->view.type, tree);
   // The ring is in order of age, so a parent comes before its children.
-  pthread_mutex_lock(&document->ring_lock);
+  pbw_lock_take(&document->ring_lock);
   for (pbw_message* message = root->next; message != root; message = message->next) tie(message);
-  pthread_mutex_unlock(&document->ring_lock);
+  pbw_lock_release(&document->ring_lock);
   return PBW_OK;
 }
 

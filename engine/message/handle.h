@@ -7,11 +7,10 @@
 #ifndef ENGINE_MESSAGE_HANDLE_H
 #define ENGINE_MESSAGE_HANDLE_H
 
-#include <pthread.h>
-
 #include "engine/message/document.h"
 #include "engine/message/keys.h"
 #include "engine/message/move.h"
+#include "engine/os/thread.h"
 
 typedef struct pbw_document pbw_document;
 
@@ -41,7 +40,7 @@ struct pbw_document {
   // Both are undefined until it is a tree.
   pbw_pending_move pending_move;
   pbw_key_heaps key_heaps;
-  pthread_mutex_t ring_lock;  // Any thread may release a handle.
+  pbw_lock ring_lock;  // Any thread may release a handle.
   char storage[];
 };
 
