@@ -9,10 +9,12 @@ sh_binary(
     name = "bench",
     srcs = ["bench.sh"],
     data = glob(["*.py"]) + [
+        "records.proto",
         ":embedded",
         ":floor",
         ":measure",
         ":peer_cpp",
+        ":peer_protozero",
         ":peer_upb",
         "//:pbwalk",
         "//bindings/python:package",
@@ -50,4 +52,24 @@ cc_binary(
     copts = WARNINGS,
     tags = MANUAL,
     deps = ["@pbwalk_oracles//:onnx_cpp"],
+)
+
+cc_binary(
+    name = "peer_protozero",
+    srcs = [
+        "lines.h",
+        "mapped.h",
+        "peer_protozero.cc",
+    ],
+    copts = WARNINGS + [
+        "-O3",
+        "-msse4.2",
+    ],
+    linkopts = [
+        "-static",
+        "-lstdc++",
+        "-lm",
+    ],
+    tags = MANUAL,
+    deps = ["@pbwalk_protozero//:headers"],
 )

@@ -3,9 +3,11 @@
 import subprocess
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
+from tools.bench.races import RACES, Race
 from tools.bench.workloads import Workloads
 
 Command = list[str | Path]
@@ -13,6 +15,8 @@ Command = list[str | Path]
 HERE = Path("tools/bench").absolute()
 PBWALK = Path("pbwalk").absolute()
 MODEL = "onnx.ModelProto"
+RELEASE = "release 1.0"
+RECORD_TYPES = {"logs.binpb": "bench.Log", "wide.binpb": "bench.Wide"}
 
 # The descriptor set and the root type of each workload that is not an ONNX model.
 SCHEMAS = {
@@ -35,12 +39,19 @@ class Job:
     result_file: Path | None = None  # Where the answer is, if not on standard output.
     expected: Command | None = None  # Prints the answer, where no peer gives one.
     scales: bool = True
+    finds_heap: bool = True
+    max_size: float | None = None  # Of the output, as a multiple of the peer's.
+
+
+class NeedsReleaseError(Exception):
+    """The job compares with a release, and none was given."""
 
 
 class Jobs:
     """The jobs at one size of their inputs."""
 
-    def __init__(self, workloads: Workloads, size: int) -> None:
+    def __init__(self, workloads: Workloads, size: int, release: Path | None) -> None:
+        self._release = release
         self._workloads = workloads
         self._size = size
 
@@ -68,11 +79,23 @@ class Jobs:
             "To JSON, backwards": lambda: self._write("backwards.onnx", "json", None),
             "`check`, maps": lambda: self._check("maps.graph.pb", None),
             "To JSON, maps": lambda: self._write("maps.graph.pb", "json", None),
-            "From JSON, maps": lambda: self._read("maps.graph.pb", "json", None),
+            "From JSON, maps": lambda: self._read("maps.graph.pb", "json", 3),
             "To text, descriptors": lambda: self._write("descriptors.binpb", "text", None),
             "From text, descriptors": lambda: self._read("descriptors.binpb", "text", None),
             "Two million tiny messages, C API": self._tiny,
-        }
+            "Two threads: a fold, logs": lambda: self._threads(self._raced("Count by key, logs")),
+            "Two threads: a stream edit, logs": lambda: self._threads(self._deletion()),
+            "Two threads: a query, graph": lambda: self._threads(self._raced("Filter, graph")),
+            "Two threads: to JSON, graph": lambda: self._threads(self._on_graph("json")),
+            "`summary`, examples": lambda: self._summary("examples.tfrecord"),
+            "`summary`, graph": lambda: self._summary("graph.onnx"),
+            "`show`, graph": self._show,
+            "Arithmetic, floats": self._arithmetic,
+            "Delete a field, logs": self._delete,
+            "Delete a field, logs, since 1.0": lambda: self._since_release(self._deletion(), 3),
+            "To `.gz`, examples": lambda: self._gzip(1, 3),
+            "To `.gz` on two threads, wall time": lambda: self._gzip(2, 5),
+        } | {name: partial(self._race, race) for name, race in RACES.items()}
 
     def _file(self, name: str) -> Path:
         return self._workloads.file(name, self._size)
@@ -101,8 +124,11 @@ class Jobs:
         return peers
 
     def _ours(self, command: str, name: str, *arguments: str | Path) -> Command:
-        """Detection is part of the job, except for a descriptor set, which is no root type."""
-        typed = ["-t", "FileDescriptorSet"] if name == "descriptors.binpb" else []
+        """Detection is part of the job, where the type is a built-in root."""
+        typed: Command = ["-t", "FileDescriptorSet"] if name == "descriptors.binpb" else []
+        if name in RECORD_TYPES:
+            schema = self._workloads.file("records.binpb")
+            typed = ["-s", schema, "-t", RECORD_TYPES[name], "--framing", "delimited"]
         return [PBWALK, command, "-j1", *typed, *arguments]
 
     def _python_peer(self, job: str, *paths: Path) -> Command:
@@ -202,7 +228,7 @@ class Jobs:
     def _encode(self) -> Job:
         path = self._file("graph.onnx")
         peers = self._runtimes("to_binary", "graph.onnx", path)
-        return Job([HERE / "embedded", "encode", path], peers)
+        return Job([HERE / "embedded", "encode", path], peers, 1.5, "upb")
 
     def _compile(self) -> Job:
         root, names = self._workloads.tensorflow_sources(self._size)
@@ -261,3 +287,67 @@ class Jobs:
             "C++ generated": [HERE / "peer_cpp", *arguments],
         }
         return Job([HERE / "embedded", "tiny", path], peers, scales=False)
+
+    def _query(self, race: Race) -> Command:
+        path = self._file(race.workload)
+        return self._ours("query", race.workload, race.flag, race.query, path)
+
+    def _raced(self, name: str) -> Command:
+        return self._query(RACES[name])
+
+    def _race(self, race: Race) -> Job:
+        peer: Command = [HERE / "peer_protozero", race.loop, self._file(race.workload)]
+        return Job(self._query(race), {"protozero": peer}, scales=False, finds_heap=False)
+
+    def _threads(self, command: Command) -> Job:
+        ours = on_threads(command, 2)
+        return Job(ours, {"one thread": command}, 1.7, wall_clock=True, finds_heap=False)
+
+    def _on_graph(self, form: str) -> Command:
+        return self._ours("convert", "graph.onnx", self._file("graph.onnx"), "--to", form)
+
+    def _summary(self, name: str) -> Job:
+        ours, check = (self._ours(each, name, self._file(name)) for each in ("summary", "check"))
+        return Job(ours, {"`check`": check}, 1 / 4, answerless={"`check`"})
+
+    def _show(self) -> Job:
+        ours = self._ours("show", "graph.onnx", self._file("graph.onnx"))
+        return Job(ours, {"to text": self._on_graph("text")}, 1 / 2, answerless={"to text"})
+
+    def _since_release(self, command: Command, target: float) -> Job:
+        if not self._release:
+            raise NeedsReleaseError
+        # Its `edit` has one thread, and no option for more.
+        words = [word for word in command[1:] if (command[1], word) != ("edit", "-j1")]
+        return Job(command, {RELEASE: [self._release, *words]}, target, finds_heap=False)
+
+    def _arithmetic(self) -> Job:
+        query = "[.graph.initializer[].float_data | map(. * .) | add] | add"
+        ours = self._ours("query", "floats.onnx", query, self._file("floats.onnx"))
+        return self._since_release(ours, 4)
+
+    def _deletion(self) -> Command:
+        path = self._file("logs.binpb")
+        return self._ours("edit", "logs.binpb", "del(.message)", path, "-o", "/dev/stdout")
+
+    def _delete(self) -> Job:
+        paths = self._file("logs.binpb"), self._workloads.file("records.binpb")
+        peer = self._python_peer("delete_message", *paths)
+        return Job(self._deletion(), {"Python protobuf": peer}, 5)
+
+    def _gzip(self, threads: int, target: float) -> Job:
+        name = "examples.tfrecord"
+        output = self._workloads.folder / "written.tfrecord.gz"
+        ours = on_threads(self._ours("convert", name, self._file(name), "-o", output), threads)
+        return replace(
+            self._since_release(ours, target),
+            normalise=["gzip", "-dc"],
+            wall_clock=threads > 1,
+            result_file=output,
+            scales=False,
+            max_size=1.01,
+        )
+
+
+def on_threads(command: Command, threads: int) -> Command:
+    return [f"-j{threads}" if word == "-j1" else word for word in command]

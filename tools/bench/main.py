@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from tools.bench import report
-from tools.bench.jobs import HERE, Command, Job, Jobs
+from tools.bench.jobs import HERE, Command, Job, Jobs, NeedsReleaseError
 from tools.bench.report import Result, Timing
 from tools.bench.workloads import Workloads
 
@@ -47,11 +47,15 @@ def check_answers(job: Job, commands: dict[str, Command], output: Path) -> dict[
     """Runs everything once, which also warms the cache."""
     timings = {}
     answers = {}
+    sizes = {}
     known: dict[str, str] = {}
     for name, command in commands.items():
         timings[name] = measure(job, command, output)
         if name != FLOOR and name not in job.answerless:
             answers[name] = digest(job, output, known)
+            sizes[name] = (job.result_file or output).stat().st_size
+    if job.max_size and sizes[OURS] > job.max_size * min(sizes.values()):
+        raise RuntimeError(f"the output is too large: {sizes}")
     if job.expected:
         answers["expected"] = hashlib.sha256(subprocess.check_output(job.expected)).hexdigest()
     if len(set(answers.values())) != 1:
@@ -92,7 +96,7 @@ def run_job(name: str, job: Job, rounds: int, scratch: Path) -> Result:
     timings = first | {each: median(samples[each]) for each in timed}
     peers = {peer: timings[peer] for peer in job.peers}
     rival = job.against or min(peers, key=lambda peer: peers[peer].seconds)
-    heap = smallest_heap(job) if job.ours[0] != sys.executable else None
+    heap = smallest_heap(job) if job.finds_heap and job.ours[0] != sys.executable else None
     return Result(name, timings[OURS], heap, peers, rival, job.target, timings.get(FLOOR))
 
 
@@ -114,28 +118,39 @@ def main() -> None:
     parser.add_argument(
         "--workloads", type=Path, default=cache, help="needs 3 GB, or 12 if tenfold"
     )
-    parser.add_argument("--write-docs", action="store_true", help="update the table and the chart")
+    parser.add_argument("--release", type=Path, help="the command of release 1.0, for some jobs")
+    parser.add_argument(
+        "--write-docs", action="store_true", help="put these jobs' figures in the page and chart"
+    )
     options = parser.parse_args()
 
-    folder = Path(os.environ["BUILD_WORKING_DIRECTORY"]) / options.workloads
+    start = Path(os.environ["BUILD_WORKING_DIRECTORY"])
+    release = options.release and start / options.release
+    folder = start / options.workloads
     folder.mkdir(parents=True, exist_ok=True)
     workloads = Workloads(folder, Path("../pbwalk_onnx"), Path("../pbwalk_tensorflow"))
     results = []
-    for name, make in Jobs(workloads, 1).all().items():
+    jobs = Jobs(workloads, 1, release).all()
+    for name, make in jobs.items():
         if not re.search(options.pattern, name, re.IGNORECASE):
             continue
-        job = make()
+        try:
+            job = make()
+        except NeedsReleaseError:
+            print(f"{name}: left out, since it needs --release", file=sys.stderr)
+            continue
         result = run_job(name, job, options.rounds, folder / "answer")
         if options.tenfold and job.scales:
-            result.growth = growth(job, Jobs(workloads, 10).all()[name](), 3)
+            result.growth = growth(job, Jobs(workloads, 10, release).all()[name](), 3)
         if job.result_file:
             job.result_file.unlink(missing_ok=True)
         print(report.progress(result), file=sys.stderr, flush=True)
         results.append(result)
 
-    print(report.table(results))
+    rows = [report.row(result) for result in results]
+    print(*report.tables(rows), sep="\n")
     if options.write_docs:
-        report.write_docs(results, Path(os.environ["BUILD_WORKSPACE_DIRECTORY"]) / "docs")
+        report.write_docs(rows, list(jobs), Path(os.environ["BUILD_WORKSPACE_DIRECTORY"]) / "docs")
 
 
 if __name__ == "__main__":

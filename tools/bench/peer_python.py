@@ -3,6 +3,7 @@
 A job whose name starts with "timed_" writes its CPU seconds, without imports, to standard error.
 """
 
+import functools
 import importlib
 import struct
 import sys
@@ -16,13 +17,40 @@ def print_lines(lines: Iterable[object]) -> None:
     sys.stdout.write("".join([f"{line}\n" for line in lines]))
 
 
-def labels(path: str, descriptor_set: str) -> Iterable[int]:
-    """Skips the checksums, which pbwalk verifies."""
+def message_class(descriptor_set: str, name: str, *endings: str) -> Any:
+    """Loads only the files that have one of the endings."""
     from google.protobuf import descriptor_pb2, message_factory
 
     files = descriptor_pb2.FileDescriptorSet.FromString(Path(descriptor_set).read_bytes()).file
-    needed = [file for file in files if file.name.endswith(("/feature.proto", "/example.proto"))]
-    parse = message_factory.GetMessages(needed)["tensorflow.Example"].FromString
+    return message_factory.GetMessages([file for file in files if file.name.endswith(endings)])[
+        name
+    ]
+
+
+def delete_message(path: str, descriptor_set: str) -> None:
+    """Removes one field from each log record, reusing one message."""
+    from google.protobuf.internal import decoder, encoder
+
+    record = message_class(descriptor_set, "bench.Log", ".proto")()
+    parse, clear, serialize = record.ParseFromString, record.ClearField, record.SerializeToString
+    read_length = vars(decoder)["_DecodeVarint"]
+    length_bytes = functools.cache(vars(encoder)["_VarintBytes"])
+    data = Path(path).read_bytes()
+    at = 0
+    with open(sys.stdout.fileno(), "wb", 1 << 20, closefd=False) as output:
+        while at < len(data):
+            size, at = read_length(data, at)
+            parse(data[at : at + size])
+            at += size
+            clear("message")
+            edited = serialize(deterministic=True)
+            output.write(length_bytes(len(edited)) + edited)
+
+
+def labels(path: str, descriptor_set: str) -> Iterable[int]:
+    """Skips the checksums, which pbwalk verifies."""
+    endings = "/feature.proto", "/example.proto"
+    parse = message_class(descriptor_set, "tensorflow.Example", *endings).FromString
     data = memoryview(Path(path).read_bytes())
     at = 0
     while at < len(data):
@@ -34,6 +62,9 @@ def labels(path: str, descriptor_set: str) -> Iterable[int]:
 def main(job: str, path: str, *rest: str) -> None:
     if job == "labels":
         print_lines(labels(path, *rest))
+        return
+    if job == "delete_message":
+        delete_message(path, *rest)
         return
     library: Any = importlib.import_module("pbwalk" if "pbwalk" in job else "onnx")
     start = time.process_time()

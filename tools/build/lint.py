@@ -100,7 +100,8 @@ def main() -> int:
             lambda found: run("shellcheck", *found),
         ),
         "mypy": (r"^(?!tests/).*\.pyi?$", mypy),
-        "clang-tidy": (r"\.(c|cc)$", tidy),
+        # Only the benchmark installs protozero's headers.
+        "clang-tidy": (r"(?<!protozero)\.(c|cc)$", tidy),
     }
     results = []
     for name, (pattern, linter) in linters.items():

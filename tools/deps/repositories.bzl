@@ -1,4 +1,4 @@
-"""The external repositories of pbwalk: one for each conda environment."""
+"""The external repositories of pbwalk: one for each conda environment or Debian package."""
 
 def _link_licenses(ctx, prefix):
     """Links each package's licences, which conda leaves in its cache, and returns their target."""
@@ -61,6 +61,27 @@ def conda_repository(name, links = None):
         build_file = Label("//tools/deps:%s.BUILD" % name) if links else None,
         links = links or {},
     )
+
+def _debian_headers_impl(ctx):
+    result = ctx.execute([ctx.path(Label("//tools/deps:debian.sh")), ctx.attr.package])
+    if result.return_code != 0:
+        fail("Debian's %s could not be unpacked.\n%s" % (ctx.attr.package, result.stderr))
+    ctx.symlink(result.stdout.strip() + "/usr/include", "include")
+    ctx.file("BUILD", """
+cc_library(
+    name = "headers",
+    hdrs = glob(["include/**"]),
+    includes = ["include"],
+    visibility = ["//visibility:public"],
+)
+""")
+
+# For a library of headers alone that conda-forge lacks.
+debian_headers = repository_rule(
+    implementation = _debian_headers_impl,
+    attrs = {"package": attr.string(mandatory = True)},
+    environ = ["PBWALK_CACHE", "XDG_CACHE_HOME"],
+)
 
 def _native_python_impl(ctx):
     ctx.file("BUILD")

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Unpacks Debian's rules_cc and skylib, without root, and prints their root.
-# Fails where there are no such packages; Bazel then downloads its own copies.
+# Unpacks Debian packages, once and without root, and prints their root: debian.sh PACKAGE...
+# Fails where there are no such packages.
 set -euo pipefail
 
 cache=${PBWALK_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pbwalk}
-root=$cache/rules_cc
+root=$cache/debian-${1:?usage: debian.sh PACKAGE...}
 
 if [[ ! -d $root ]]; then
   command -v apt-get >/dev/null
@@ -16,8 +16,8 @@ if [[ ! -d $root ]]; then
   apt=(apt-get -qq -o "Dir::State::lists=$work/lists" -o "Dir::Cache=$work"
     -o "APT::Sandbox::User=$(id -un)")
   "${apt[@]}" update >&2 || true
-  "${apt[@]}" download bazel-rules-cc bazel-skylib >&2
+  "${apt[@]}" download "$@" >&2
   for package in *.deb; do dpkg -x "$package" unpacked; done
-  mv -T unpacked/usr/share/bazel "$root"
+  mv -T unpacked "$root"
 fi
 echo "$root"
