@@ -3,6 +3,7 @@ load("//tools/build:tests.bzl", "gtest", "pytest")
 gtest(
     name = "run_test",
     srcs = ["run_test.cc"],
+    tags = ["threads"],
     deps = ["//:libpbwalk"],
 )
 
