@@ -14,17 +14,16 @@ static int to_int(double x) { return isnan(x) ? 0 : (int)fmax(fmin(x, INT32_MAX)
 static double scale(double x, double exponent) { return ldexp(x, to_int(exponent)); }
 
 // Those that leave an integer as it is come first.
-#define OF_ONE(X)                                                                               \
-  X(floor)                                                                                      \
-  X(ceil)                                                                                       \
-  X(round)                                                                                      \
-  X(trunc) X(rint) X(nearbyint) X(fabs) X(sqrt) X(cbrt) X(exp) X(exp2) X(exp10) X(expm1) X(log) \
-      X(log2) X(log10) X(log1p) X(logb) X(significand) X(sin) X(cos) X(tan) X(asin) X(acos)     \
-          X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) X(erf) X(erfc) X(tgamma)   \
-              X(j0) X(j1) X(y0) X(y1)
-#define OF_TWO(X) \
-  X(pow)          \
-  X(atan2) X(copysign) X(fdim) X(fmax) X(fmin) X(fmod) X(hypot) X(nextafter) X(remainder) X(scalb)
+// clang-format off
+#define OF_ONE(X)                                                                           \
+  X(floor) X(ceil) X(round) X(trunc) X(rint) X(nearbyint) X(fabs) X(sqrt) X(cbrt) X(exp)    \
+  X(exp2) X(exp10) X(expm1) X(log) X(log2) X(log10) X(log1p) X(logb) X(significand) X(sin)  \
+  X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh)  \
+  X(erf) X(erfc) X(tgamma) X(j0) X(j1) X(y0) X(y1)
+#define OF_TWO(X)                                                                           \
+  X(pow) X(atan2) X(copysign) X(fdim) X(fmax) X(fmin) X(fmod) X(hypot) X(nextafter)         \
+  X(remainder) X(scalb)
+// clang-format on
 
 #define NUMBER_OF(name) k_##name,
 #define ADDRESS_OF(name) name,

@@ -14,7 +14,8 @@ static bool read_print_options(const cli* self, pbw_print_options* print) {
                                .sort_keys = cli_flag(self, "sort-keys"),
                                .raw = joins || cli_flag(self, "raw-output"),
                                .no_newline = joins};
-  if (!cli_indent(self, &print->indent) || !cli_named(self, "to", pbw_format_name, &print->format)) return false;
+  if (!cli_indent(self, &print->indent) || !cli_named(self, "to", pbw_format_name, &print->format))
+    return false;
   if (!cli_flag(self, "compact-output")) return true;
   cli_warn_if_given(self, "indent", "beside --compact-output");
   cli_warn_if_given(self, "tab", "beside --compact-output");
@@ -31,7 +32,8 @@ static cli_exit query(cli* self, cli_expression* expression) {
   pbw_print_options print;
   pbw_query_job querying = {sizeof querying, expression->text, options, .print = &print};
   cli_job job;
-  if (!read_print_options(self, &print) || !cli_named(self, "to-framing", pbw_framing_name, &querying.framing) ||
+  if (!read_print_options(self, &print) ||
+      !cli_named(self, "to-framing", pbw_framing_name, &querying.framing) ||
       !cli_job_begin(self, 1, &job)) {
     return CLI_FAILURE;
   }
