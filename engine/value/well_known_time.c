@@ -74,11 +74,26 @@ static pbw_status read_operand(pbw_runtime* runtime, const pbw_item* item, opera
   return PBW_OK;
 }
 
+// "5m", "1h30m", "250ms": a length of time in units that a Duration lacks.
+static bool is_in_other_units(const pbw_item* item) {
+  if (item->view.kind != PBW_KIND_STRING) return false;
+  pbw_bytes text = pbw_item_bytes(item);
+  for (size_t i = 0; i < text.size; i++) {
+    const char* allowed = !i ? "-0123456789" : i + 1 < text.size ? ".0123456789dhmnsu" : "dhms";
+    if (!text.data[i] || !strchr(allowed, text.data[i])) return false;
+  }
+  return text.size > 1;
+}
+
 pbw_status pbw_times_add(pbw_runtime* runtime, const pbw_item* a, const pbw_item* b, bool subtracts,
                          pbw_item* result) {
   operand left, right;
   PBW_TRY(read_operand(runtime, a, &left));
   PBW_TRY(read_operand(runtime, b, &right));
+  if (!right.type && is_in_other_units(b)) {
+    return pbw_raise(runtime, PBW_ERROR_TYPE, "%s is no Duration; write one in seconds, as \"90s\"",
+                     pbw_describe_item(runtime, b));
+  }
   if (!left.type || !right.type) return PBW_END;
   int moments = (left.type == kUpb_WellKnown_Timestamp) +
                 (right.type == kUpb_WellKnown_Timestamp) * (subtracts ? -1 : 1);

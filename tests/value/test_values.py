@@ -76,6 +76,8 @@ def query(expression, *options, stdin=None):
         ("[.timeout, .user, .extra] | @csv, @tsv", ['"-1.500s","ann",2.5', "-1.500s\tann\t2.5"]),
         ('"by " + .user, (.user | test("^a")), {(.user): 1}', ["by ann", True, {"ann": 1}]),
         (".timeout | tonumber", [-1.5]),
+        (".timeout, .end - .start | abs | unwrap", ["1.500s", "89.750s"]),
+        ('.end + " 5m", .end + "s"', ["2024-05-01T10:01:30Z 5m", "2024-05-01T10:01:30Zs"]),
         (
             ".start | gmtime, mktime, fromdate",
             [[2024, 4, 1, 10, 0, 0.25, 3, 121], 1714557600, 1714557600],
@@ -99,6 +101,12 @@ def query(expression, *options, stdin=None):
 )
 def test_a_well_known_type_acts_as_its_value(expression, expected):
     assert query(expression) == expected
+
+
+@pytest.mark.parametrize("length", ["5m", "1h30m", "-2d", "0.5ms"])
+def test_a_duration_in_other_units_is_not_joined_as_text(length):
+    expression = f'.end + "{length}"'
+    assert "in seconds" in failure("query", *CALL, expression, stdin=json.dumps(SAMPLE))
 
 
 def test_unwrapping_gives_protojson_but_for_numbers():
@@ -297,6 +305,15 @@ def test_the_hex_hint(call_type, tmp_path):
     edit = ["edit", *options, f'.span = "{SPAN.hex()}"', "--from", "binary", "-o", "-"]
     assert pbwalk(*edit, binary=True) == data
     assert "not hex" in failure("convert", *options, "--to", "binary", stdin='{"span":"W47/"}')
+    assert f'span: "{SPAN.hex()}"\n' in pbwalk("show", *options, stdin=data)
+    other = tmp_path / "other.pb"
+    for old, new, shown in [
+        (SPAN, b"\xab", f'"{SPAN.hex()}" -> "ab"'),
+        (bytes(40) + b"\xab", bytes(40) + b"\xcd", '..."ab" -> ..."cd"'),
+    ]:
+        other.write_bytes(call_type(span=new).SerializeToString())
+        before = call_type(span=old).SerializeToString()
+        assert shown in pbwalk("diff", *options, "-", other, stdin=before, status=1)
 
 
 def test_removing_unknown_fields(call_type):

@@ -98,10 +98,17 @@ static pbw_status classify(pbw_call* call) {
                                                             call->builtin->variant));
 }
 
-// As in jq, it leaves alone whatever sorts above the numbers.
+// As in jq, it leaves alone whatever else sorts above the numbers.
 static pbw_status absolute(pbw_call* call) {
   pbw_item* input = call->input;
   PBW_TRY(pbw_item_to_operand(call->runtime, input));
+  if (pbw_item_well_known(input) == kUpb_WellKnown_Duration) {
+    pbw_time time;
+    PBW_TRY(pbw_item_time(call->runtime, input, &time));
+    pbw_item zero = pbw_item_word("0s");
+    if (time.seconds < 0 || time.nanos < 0)
+      return pbw_times_add(call->runtime, &zero, input, true, &call->result);
+  }
   if (pbw_item_class(input) > PBW_CLASS_NUMBER) return pbw_call_give(call, pbw_item_take(input));
   PBW_TRY(pbw_call_prepare(call, 'n', input));
   return pbw_call_give(call, pbw_number_abs(input));

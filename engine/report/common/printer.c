@@ -5,6 +5,7 @@
 
 #include "engine/base/quote.h"
 #include "engine/base/utf8.h"
+#include "engine/format/common/hex.h"
 #include "engine/format/json/writer.h"
 
 // A longer value is shortened to the second figure, so that shortening always hides a fair part.
@@ -109,7 +110,7 @@ static void write_bytes(pbw_out* out, const char* data, size_t size) {
   pbw_out_char(out, '"');
 }
 
-static void write_string(pbw_printer* printer, pbw_bytes bytes, bool is_text) {
+static void write_string(pbw_printer* printer, pbw_bytes bytes, bool is_text, bool is_hex) {
   size_t shown = bytes.size;
   if (!printer->full && shown > (is_text ? LONG_TEXT : LONG_BYTES)) {
     shown = is_text ? pbw_character_start(bytes, SHORTENED_TEXT) : SHORTENED_BYTES;
@@ -117,6 +118,10 @@ static void write_string(pbw_printer* printer, pbw_bytes bytes, bool is_text) {
   pbw_printer_begin(printer, PBW_STYLE_TEXT);
   if (is_text) {
     pbw_out_json_string(printer->out, bytes.data, shown);
+  } else if (is_hex) {
+    pbw_out_char(printer->out, '"');
+    pbw_out_hex(printer->out, bytes.data, shown);
+    pbw_out_char(printer->out, '"');
   } else {
     write_bytes(printer->out, bytes.data, shown);
   }
@@ -146,7 +151,7 @@ void pbw_printer_scalar(pbw_printer* printer, const pbw_view* value) {
   if (value->kind == PBW_KIND_STRING || value->kind == PBW_KIND_BYTES) {
     bool is_text = value->kind == PBW_KIND_STRING && (!(value->flags & PBW_VIEW_UNCHECKED) ||
                                                       pbw_utf8_is_valid(value->data, value->size));
-    write_string(printer, pbw_view_bytes(value), is_text);
+    write_string(printer, pbw_view_bytes(value), is_text, value->flags & PBW_VIEW_HEX);
     return;
   }
   if (value->kind == PBW_KIND_NULL || value->kind == PBW_KIND_BOOL) {
@@ -178,7 +183,7 @@ void pbw_printer_record(pbw_printer* printer, const pbw_record* record) {
   pbw_wire_type type = PBW_TAG_WIRE_TYPE(record->tag);
   if (type == PBW_WIRE_LENGTH || type == PBW_WIRE_GROUP) {
     pbw_bytes payload = {record->payload, record->value};
-    write_string(printer, payload, type == PBW_WIRE_LENGTH && pbw_is_plain_text(payload));
+    write_string(printer, payload, type == PBW_WIRE_LENGTH && pbw_is_plain_text(payload), false);
     return;
   }
   pbw_printer_begin(printer, PBW_STYLE_NUMBER);

@@ -289,7 +289,7 @@ static void write_excerpt(pbw_printer* printer, const pbw_view* value, size_t of
   size_t stop = PBW_MIN(bytes.size, offset + (is_text ? CONTEXT_AFTER : 8));
   if (is_text) stop = pbw_character_start(bytes, stop);
   pbw_view excerpt = {.kind = is_text ? PBW_KIND_STRING : PBW_KIND_BYTES,
-                      .flags = PBW_VIEW_UNCHECKED,
+                      .flags = PBW_VIEW_UNCHECKED | (value->flags & PBW_VIEW_HEX),
                       .data = bytes.size ? bytes.data + start : "",
                       .size = stop - start};
   if (start) pbw_out_string(printer->out, "...");
