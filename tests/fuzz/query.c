@@ -4,15 +4,18 @@
 
 #include "tests/fuzz/laws.h"
 
-static pbw_query* compile(pbw_bytes text, bool is_typed, bool is_edit, bool no_hints) {
+static pbw_query* compile(pbw_bytes text, uint32_t choices) {
+  bool is_typed = choices & 6, is_edit = choices & 1;
   static const pbw_argument kArguments[] = {{"s", "text", 4, false},
                                             {"j", "[1,{\"a\":null}]", 14, true}};
   pbw_query_options options = {.struct_size = sizeof options,
                                .arguments = kArguments,
                                .argument_count = COUNT(kArguments),
                                .limits = &kLimits,
-                               .no_hints = no_hints,
-                               .is_edit = is_edit};
+                               .no_hints = (choices & 24) == 24,
+                               .is_edit = is_edit,
+                               .unset_as_default = (choices >> 7 & 3) == 3,
+                               .unwrap = !is_edit && (choices >> 9 & 3) == 3};
   outcome call = {0};
   pbw_query* query = NULL;
   succeeded(&call, pbw_query_compile(is_typed ? kinds_type() : NULL, text.data, text.size, &options,
@@ -39,12 +42,19 @@ static void compare(outcome a, outcome b, const char* promise) {
   discard(&b);
 }
 
+// The word, and not the middle of "unknown_fields".
+static bool reads_clock(pbw_bytes text) {
+  for (size_t i = 0; i + 3 <= text.size; i++) {
+    if (memcmp(text.data + i, "now", 3) == 0 && (!i || text.data[i - 1] != 'k')) return true;
+  }
+  return false;
+}
+
 void fuzz(pbw_bytes input) {
   uint32_t choices = choices_of(input);
   pbw_bytes text = take_part(&input, (pbw_bytes){"\0", 1});
   if (input.size) check_splice(input, choices);
-  bool is_edit = choices & 1;
-  pbw_query* query = compile(text, choices & 6, is_edit, (choices & 24) == 24);
+  pbw_query* query = compile(text, choices);
   if (!query) return;
   if (!input.size) input = kinds_sample();
   outcome parsed = {0};
@@ -53,7 +63,7 @@ void fuzz(pbw_bytes input) {
   pbw_format format = choices >> 5 & 3 ? PBW_FORMAT_JSON : PBW_FORMAT_TEXT;
   outcome out = run(query, lazy, format);
   // A tree does not remember how large its bytes were.
-  if (tree && !memmem(text.data, text.size, "byte_size", 9)) {
+  if (tree && !memmem(text.data, text.size, "byte_size", 9) && !reads_clock(text)) {
     compare(out, run(query, tree, format), "a query gives the same on both backends");
     compare(edit_message(lazy, query), edit_message(tree, query),
             "an edit gives the same on both backends");
