@@ -222,10 +222,12 @@ static pbw_status edit_in_place(editor* self) {
                             &query, run->error));
   bool has_effects = pbw_query_has_effects(query);
   pbw_query_release(query);
+  // If a failure ends the job, no later file may have been replaced by then.
+  bool needs_order = has_effects || !run->options.failures.report;
   pbw_job job = {
       .context = self,
       .result_size = sizeof(pbw_edit_report),
-      .is_sequential = has_effects || (run->options.threads > 1 && !names_each_once(&run->options)),
+      .is_sequential = needs_order || (run->options.threads > 1 && !names_each_once(&run->options)),
       .takes_files = true,
       .work = replace_file,
       .collect = collect_file};

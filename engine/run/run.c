@@ -247,7 +247,10 @@ pbw_status pbw_run_end(pbw_run* run, pbw_status status, pbw_run_report* report) 
   pbw_catalog_clear(&run->catalog);
   if (report) {
     run->report.struct_size = report->struct_size;
-    memcpy(report, &run->report, PBW_MIN(report->struct_size, sizeof *report));
+    // Left unfilled, a report without a size would say that all is well.
+    size_t first_size = offsetof(pbw_run_report, is_last_true) + sizeof report->is_last_true;
+    size_t size = report->struct_size ? report->struct_size : first_size;
+    memcpy(report, &run->report, PBW_MIN(size, sizeof *report));
   }
   return status;
 }

@@ -65,7 +65,8 @@ struct pbw_schedule {
   size_t head;  // The first input whose output is not complete.
   size_t tasks_ahead;
   size_t bytes_ahead;
-  bool is_over;  // Atomic.
+  bool is_over;  // Atomic. Only the calling thread sets it, since it may be reading an `overflow`.
+  bool lacks_memory;
   size_t helper_count;
   pbw_thread* helpers;
   input inputs[];
@@ -325,8 +326,9 @@ static void* help(void* context) {
     if (work) {
       perform(self, work, &own);
     } else if (file) {
-      __atomic_store_n(&self->is_over, true, __ATOMIC_RELAXED);
+      self->lacks_memory = true;
       pbw_condition_wake_all(&self->output_changed);
+      break;
     } else if (may_come) {
       pbw_condition_wait(&self->work_changed, &self->lock);
     }
@@ -432,7 +434,7 @@ static pbw_status wait_for_output(pbw_schedule* self, bool* has_flushed) {
 static pbw_status step(pbw_schedule* self) {
   pbw_run* run = self->run;
   for (bool has_flushed = false; self->head < run->input_count;) {
-    if (self->is_over) return pbw_fail_memory(run->error);
+    if (self->lacks_memory) return pbw_fail_memory(run->error);
     input* file = &self->inputs[self->head];
     task* work = file->first;
     if (work && work->is_done) return take_task(self, work);

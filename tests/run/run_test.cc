@@ -125,6 +125,29 @@ TEST_P(RunTest, ReadsTheRestOfACallersStream) {
   pbw_stream_close(options_.stream);
 }
 
+TEST_P(RunTest, FillsInAReportWithoutASize) {
+  report_.struct_size = 0;
+  ASSERT_EQ(Query("true", {path_.c_str()}), PBW_OK);
+  EXPECT_TRUE(report_.is_last_true);
+}
+
+TEST_P(RunTest, ReplacesNoFileAfterTheFailureThatEndsAnEdit) {
+  const std::string later = testing::TempDir() + "/later.json";
+  std::ofstream(later) << "{}";
+  const char* paths[] = {path_.c_str(), later.c_str()};
+  options_.paths = paths;
+  options_.path_count = 2;
+  const char* text = "if .producer == 90000 then error end | .producer = 7";
+  pbw_edit_job job = {};
+  job.struct_size = sizeof job;
+  job.text = {text, std::strlen(text)};
+  job.in_place = true;
+  EXPECT_EQ(pbw_run_edit(&options_, &job, &report_, &error_), PBW_ERROR_QUERY);
+  std::string content;
+  std::getline(std::ifstream(later), content);
+  EXPECT_EQ(content, "{}");
+}
+
 INSTANTIATE_TEST_SUITE_P(Threads, RunTest, testing::Values(0, 4));
 
 }  // namespace
