@@ -5,6 +5,7 @@ engine_library(
     deps = [
         "//engine/base",
         "//engine/edit",
+        "//engine/format/common",
         "//engine/message",
         "//engine/os",
         "//engine/query/results",

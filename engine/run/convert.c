@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "engine/format/common/readers.h"
 #include "engine/records/sniff.h"
 #include "engine/run/job.h"
 #include "engine/run/layout.h"
@@ -12,6 +13,7 @@ typedef struct remarks {
   uint64_t message_count;
   uint64_t incomplete_count;
   uint64_t heading_count;  // Of messages in text.
+  bool replaces_text;      // The output takes the place of an input in JSON or text.
 } remarks;
 
 typedef struct conversion {
@@ -69,12 +71,26 @@ static void write_heading(const conversion* self, pbw_task* task) {
   pbw_out_char(task->out, '\n');
 }
 
+// What reading JSON or text passes over is lost if the output takes that file's place.
+static pbw_status check_replaced_text(const conversion* self, pbw_task* task, pbw_error** error) {
+  const pbw_output* output = self->run->options.output;
+  const pbw_stream_traits* traits = &task->part->traits;
+  if (traits->format == PBW_FORMAT_BINARY || !output || !traits->stamp ||
+      traits->stamp != __atomic_load_n(&output->source, __ATOMIC_ACQUIRE)) {
+    return PBW_OK;
+  }
+  ((remarks*)task->result)->replaces_text = true;
+  bool has_comments = traits->format == PBW_FORMAT_TEXT && pbw_text_has_comments(task->part->text);
+  return has_comments ? pbw_output_refuse_loss(output, "its comments", error) : PBW_OK;
+}
+
 static pbw_status convert(pbw_task* task, const pbw_message* message, pbw_error** error) {
   const conversion* self = task->context;
   const pbw_layout* layout = &self->layout;
   uint64_t earlier = ((remarks*)task->result)->message_count++;
   if (layout->framing == PBW_FRAMING_SINGLE && earlier + self->total.message_count) return PBW_END;
   PBW_TRY(check_required(self, task, message, error));
+  PBW_TRY(check_replaced_text(self, task, error));
   pbw_framing input = pbw_stream_framing(task->part);
   if (input == PBW_FRAMING_SINGLE) {
     PBW_TRY(pbw_message_check_external_data(message, pbw_run_output_name(self->run),
@@ -117,6 +133,7 @@ static pbw_status collect(pbw_task* task, pbw_error** error) {
   total->message_count += part->message_count;
   total->incomplete_count += part->incomplete_count;
   total->heading_count += part->heading_count;
+  total->replaces_text |= part->replaces_text;
   return PBW_OK;
 }
 
@@ -172,6 +189,12 @@ static pbw_status conclude(conversion* self) {
   }
   if (total->losses.count && !self->job.omit_unknown)
     PBW_TRY(pbw_output_refuse_loss(run->options.output, "its unknown fields", run->error));
+  if (total->replaces_text && run->reading.ignore_unknown) {
+    pbw_error* warning = NULL;
+    pbw_fail(&warning, PBW_ERROR_DATA, "replacing the input deletes whatever");
+    pbw_advise(&warning, PBW_ERROR_DATA, " {} skipped", "ignore_unknown", "true");
+    PBW_TRY(pbw_warn(&run->warnings, warning, run->error));
+  }
   if (total->heading_count < 2 || !pbw_run_output_name(run)) return PBW_OK;
   PBW_TRY(pbw_output_refuse_loss(run->options.output, "the bounds of its messages", run->error));
   return pbw_run_warn(run, NULL,

@@ -136,6 +136,8 @@ static pbw_status print_results(pbw_task* task, const pbw_message* message, pbw_
     status = is_plain ? pbw_item_print(&machine->runtime, out, &machine->value, &self->print)
                       : print_apart(self, task, machine, input);
     if (status != PBW_OK) pbw_out_take_back(out, mark);
+    if (status == PBW_ERROR_TYPE && self->follows_name)
+      pbw_advise(error, status, "; {} prints them all", "to", "json");
     if (status == PBW_OK && self->print.printable) status = pbw_out_finish(out, error);
     if (status != PBW_OK) break;
   }
@@ -264,8 +266,16 @@ static pbw_status conclude(printer* self) {
                                  "there are several messages, which would read as one; choose one");
     return pbw_advise(run->error, status, ", or give {}", "to_framing", "delimited");
   }
-  if (!total->unnamed_count) return warn_of_idle_options(self);
   const char* name = pbw_run_output_name(run);
+  if (self->follows_name && total->unframed_count > 1) {
+    PBW_TRY(
+        pbw_run_warn(run, name, "its messages would read back as one; JSON lines keep them apart"));
+  }
+  if (self->promises_json && self->layout.framing == PBW_FRAMING_LINES &&
+      (self->print.indent || self->print.use_tabs)) {
+    PBW_TRY(pbw_run_warn(run, name, "indented results are not one a line, as the name promises"));
+  }
+  if (!total->unnamed_count) return warn_of_idle_options(self);
   if (total->unnamed_count == total->result_count)
     return pbw_run_warn(run, name,
                         "the results are no messages, so it holds JSON despite its name");

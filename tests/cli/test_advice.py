@@ -136,6 +136,8 @@ CASES = [
     Case("query ITEM . oak.bin oak.bin --to binary", ", or give {}", "\5\n\3oak\5\n\3oak"),
     Case("query ITEM . oak.bin --to-framing grpc", "; ask for those with {}", "\0\5\n\3oak"),
     Case("query ITEM .,1 oak.bin -o mixed.pb", "; {} prints them all", ""),
+    Case("query ITEM {name} oak.bin -o object.pb", "; {} prints them all", ""),
+    Case("query ITEM {name} oak.bin -o object.txtpb", "; {} prints them all", ""),
     Case("check ITEM deep.bin --max-depth 2", RAISES, "ok", "9"),
     Case("check ITEM deep.json --max-depth 2", RAISES, "ok", "9"),
     Case("check ITEM deep.txtpb --max-depth 2", RAISES, "ok", "9"),

@@ -87,6 +87,7 @@ DATA = next(SAMPLES.glob("mlp_external.onnx.*")).name
         "edit --limit 5 'del(.features)' r.tfrecord -o r.tfrecord",
         "edit empty r.tfrecord -o r.tfrecord",
         "convert --to text r.tfrecord -o r.tfrecord",
+        "convert head.txtpb -o head.txtpb",
         f"convert {ITEM} --to json odd.pb -o odd.pb",
     ],
 )
@@ -101,6 +102,13 @@ def test_an_input_is_not_destroyed(folder, command):
 def test_an_input_may_be_rewritten_whole(folder):
     pbwalk("convert", *ITEM.split(), "f.pb", "--to", "json", "-o", "f.pb")
     assert json.loads((folder / "f.pb").read_text()) == {"name": "oak"}
+
+
+def test_replacing_an_input_tells_of_the_names_that_were_skipped(folder):
+    (folder / "more.json").write_text('{"name": "oak", "age": 90}')
+    command = ["convert", *ITEM.split(), "--ignore-unknown", "more.json", "-o"]
+    assert run(*command, "other.json").stderr == b""
+    assert b"deletes whatever --ignore-unknown skipped" in run(*command, "more.json").stderr
 
 
 def test_two_outputs_cannot_be_one_file(folder):
@@ -182,6 +190,8 @@ def test_a_name_picks_format_framing_and_compression(folder, more):
         (". -r -o x.pb", '{"name":"oak"}\n', ""),
         (". --to json -o x.pb", '{"name":"oak"}\n', ""),
         (".name -o x.pb", '"oak"\n', "holds JSON"),
+        (".,. -o x.txtpb", 'name: "oak"\n\nname: "oak"\n', "read back as one"),
+        (". --indent 1 -o x.jsonl", '{\n "name": "oak"\n}\n', "not one a line"),
     ],
 )
 def test_a_name_picks_the_format_of_messages_only(folder, arguments, content, warning):
