@@ -32,6 +32,7 @@ static pbw_ir_file* add_failed_file(pbw_compiler* c, pbw_bytes name) {
 
 static bool read_file(pbw_compiler* c, const char* path, pbw_bytes* bytes) {
   pbw_content* content = PBW_IR_PUSH(c, &c->arena, &c->contents);
+  *content = (pbw_content){0};  // It is freed even if it is never loaded.
   pbw_status status = pbw_output_protect(c->options.output, path, c->error);
   if (status == PBW_OK)
     status = pbw_content_load(content, path, false, &c->options.poll, &c->budget, c->error);
