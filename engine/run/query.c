@@ -208,6 +208,13 @@ static pbw_status run_in_sequence(printer* self, bool reads_inputs) {
     PBW_TRY(
         pbw_run_warn(run, NULL, "no file is read: the input is null, and `inputs` is not used"));
   }
+  const char* idle = run->options.has_limit        ? "limit"
+                     : run->reading.format         ? "from"
+                     : run->reading.framing        ? "framing"
+                     : run->reading.skip_corrupt   ? "skip_corrupt"
+                     : run->reading.ignore_unknown ? "ignore_unknown"
+                                                   : NULL;
+  if (idle && !reads_inputs) PBW_TRY(pbw_run_warn_of_idle(run, "no message is read", idle));
   tally counts = {0};
   pbw_task task = {.context = self,
                    .result = &counts,

@@ -234,6 +234,11 @@ def test_halting_with_an_error_leaves_the_output_alone(folder):
         "query . --to binary --raw-output",
         "query . -c --indent=2",
         "query length --slurp --null-input",
+        "query 1 -n --limit=3",
+        "query 1 -n --from=json",
+        "query 1 -n --framing=grpc",
+        "query 1 -n --skip-corrupt",
+        "summary -I lib",
         "check --skip-corrupt",
         "summary --to json --full",
         "diff r.tfrecord -q --full",
@@ -241,5 +246,5 @@ def test_halting_with_an_error_leaves_the_output_alone(folder):
     ],
 )
 def test_an_option_without_effect_is_reported(command):
-    idle = command.split()[-1].split("=")[0]
+    idle = command.removesuffix(" lib").split()[-1].split("=")[0]
     assert f"{idle} has no effect" in run(*command.split(), "r.tfrecord").stderr.decode()
