@@ -58,6 +58,16 @@ void* pbw_budget_resize(pbw_budget* budget, void* block, size_t old_size, size_t
   return resized;
 }
 
+bool pbw_budget_charge(pbw_budget* budget, size_t size) {
+  if (size > budget->limit - budget->used) {
+    budget->over_limit = true;
+    budget->failures++;
+    return false;
+  }
+  budget->used += size;
+  return true;
+}
+
 void pbw_budget_free(pbw_budget* budget, void* block, size_t size) {
   assert(!budget || !block || size <= budget->used);  // It goes back to the budget that gave it.
   if (budget && block) budget->used -= size;

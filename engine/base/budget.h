@@ -22,6 +22,10 @@ void pbw_budget_init(pbw_budget* budget, uint64_t limit);
 PBW_MUST_USE void* pbw_budget_resize(pbw_budget* budget, void* block, size_t old_size, size_t size);
 void pbw_budget_free(pbw_budget* budget, void* block, size_t size);
 
+// Counts memory that came from elsewhere, until it is refunded.
+PBW_MUST_USE bool pbw_budget_charge(pbw_budget* budget, size_t size);
+static inline void pbw_budget_refund(pbw_budget* budget, size_t size) { budget->used -= size; }
+
 // Makes room for `needed` elements in a heap array, doubling. Free it with pbw_budget_free.
 PBW_MUST_USE bool pbw_budget_reserve(pbw_budget* budget, void* array_pointer, size_t* capacity,
                                      size_t needed, size_t element_size);

@@ -41,7 +41,7 @@ static pbw_status take_only_result(pbw_machine* machine, pbw_edit* edit) {
   PBW_TRY(pbw_machine_next(machine));
   edit->result = pbw_item_take(&machine->value);
   const pbw_type* type = edit->input.view.type;
-  if (edit->result.view.kind == PBW_ITEM_OBJECT) {
+  if (pbw_item_is_pairs(&edit->result)) {
     PBW_TRY(pbw_runtime_report(&machine->runtime,
                                pbw_coerce_message(&machine->runtime, type, &edit->result, 0), 0));
   }

@@ -51,17 +51,29 @@ static void report(pbw_binder* self, pbw_error* warning) {
   pbw_error_free(warning);
 }
 
+// Finding a name's place, and the nearest that the schema has, takes a search through each. So only
+// the first warnings have them.
+static bool wants_details(const pbw_binder* self) {
+  enum { kMostDetailed = 20 };
+  return self->skipped_count < kMostDetailed;
+}
+
 // Passes on, with its place, why a lookup missed.
 static void warn(pbw_binder* self, pbw_bytes name, pbw_error* miss) {
   pbw_error* warning = NULL;
   const pbw_text* source = self->file->source;
-  if (miss) {
+  if (!wants_details(self)) {
+    pbw_fail(&warning, PBW_ERROR_NOT_FOUND, "hint skipped: \"%.*s\" was not found",
+             PBW_QUOTE(name));
+    pbw_error_set_file(&warning, source->name);
+  } else if (miss) {
     pbw_fail_at(&warning, PBW_ERROR_NOT_FOUND, source, offset_of(source, name), "hint skipped: %s",
                 pbw_error_message(miss));
   } else {
     pbw_fail_at(&warning, PBW_ERROR_NOT_FOUND, source, offset_of(source, name),
                 "hint skipped: \"%.*s\" is not a full name", PBW_QUOTE(name));
   }
+  self->skipped_count++;
   report(self, warning);
   pbw_error_free(miss);
 }
@@ -70,28 +82,44 @@ static bool wants_warnings(const pbw_binder* self) {
   return self->file->source && self->warnings && self->warnings->report;
 }
 
-// One file may hold hints for several schemas. A name from another package is no mistake.
-static bool is_meant_for_schema(const pbw_schema* schema, pbw_bytes name) {
-  const char* dot = name.size ? memchr(name.data, '.', name.size) : NULL;
-  if (!dot) return true;
-  size_t prefix_size = (size_t)(dot - name.data) + 1;
-  for (size_t i = 0; i < schema->type_count; i++) {
-    if (strncmp(schema->types[i].full_name.data, name.data, prefix_size) == 0) return true;
+static bool add_name_part(pbw_binder* self, const char* start, const char* end) {
+  pbw_table_entry* entry = pbw_table_insert(&self->name_parts, &self->scratch,
+                                            (pbw_bytes){start, (size_t)(end - start)});
+  if (entry) entry->value = self;
+  return entry != NULL;
+}
+
+static bool list_name_parts(pbw_binder* self) {
+  for (size_t i = 0; i < self->schema->type_count; i++) {
+    pbw_bytes name = self->schema->types[i].full_name;
+    const char* dot = strchr(name.data, '.');
+    if (dot && !add_name_part(self, name.data, dot + 1)) return false;
+    for (; dot; dot = strchr(dot + 1, '.')) {
+      if (!add_name_part(self, dot + 1, name.data + name.size)) return false;
+    }
   }
-  return false;
+  return self->has_name_parts = true;
+}
+
+// One file may hold hints for several schemas. A name from another package is no mistake.
+static bool is_meant_for_schema(pbw_binder* self, pbw_bytes name) {
+  if (name.size && *name.data == '.') {
+    name = (pbw_bytes){name.data + 1, name.size - 1};
+    if (pbw_schema_type_named(self->schema, name)) return true;
+  }
+  const char* dot = name.size ? memchr(name.data, '.', name.size) : NULL;
+  if (!dot || (!self->has_name_parts && !list_name_parts(self))) return true;
+  return pbw_table_find(&self->name_parts, name) ||
+         pbw_table_find(&self->name_parts, (pbw_bytes){name.data, (size_t)(dot - name.data) + 1});
 }
 
 const pbw_type* pbw_binder_type(pbw_binder* self, pbw_bytes name) {
   const pbw_type* type = pbw_schema_type_named(self->schema, name);
   self->had_effect |= type != NULL;
-  if (type || !wants_warnings(self)) return type;
+  if (type || !wants_warnings(self) || !is_meant_for_schema(self, name)) return type;
   pbw_error* miss = NULL;
-  if (pbw_schema_find_type(self->schema, name.data, name.size, &type, &miss) == PBW_OK ||
-      is_meant_for_schema(self->schema, name)) {
-    warn(self, name, miss);
-  } else {
-    pbw_error_free(miss);
-  }
+  if (wants_details(self)) pbw_schema_find_type(self->schema, name.data, name.size, &type, &miss);
+  warn(self, name, miss);
   return NULL;
 }
 
@@ -99,7 +127,8 @@ const pbw_enum* pbw_binder_enum(pbw_binder* self, pbw_bytes name) {
   const pbw_enum* enumeration = pbw_schema_enum_named(self->schema, name);
   if (enumeration || !wants_warnings(self)) return enumeration;
   pbw_error* miss = NULL;
-  pbw_schema_find_enum(self->schema, name.data, name.size, &enumeration, &miss);
+  if (wants_details(self))
+    pbw_schema_find_enum(self->schema, name.data, name.size, &enumeration, &miss);
   warn(self, name, miss);
   return NULL;
 }
@@ -107,8 +136,10 @@ const pbw_enum* pbw_binder_enum(pbw_binder* self, pbw_bytes name) {
 const pbw_field* pbw_binder_field(pbw_binder* self, const pbw_type* type, pbw_bytes name) {
   const pbw_field* field;
   pbw_error* miss = NULL;
-  pbw_type_find_field(type, name.data, name.size, &field, wants_warnings(self) ? &miss : NULL);
-  if (miss) warn(self, name, miss);
+  bool warns = wants_warnings(self);
+  pbw_type_find_field(type, name.data, name.size, &field,
+                      warns && wants_details(self) ? &miss : NULL);
+  if (!field && warns) warn(self, name, miss);
   return field;
 }
 
@@ -175,11 +206,16 @@ pbw_status pbw_hints_bind(pbw_schema* schema, const pbw_hints_file* files, size_
                           const pbw_warnings* warnings, pbw_error** error) {
   assert(schema->references == 1);  // Only its loader has it: a shared schema is immutable.
   pbw_binder self = {.schema = schema, .warnings = warnings, .error = error};
-  for (size_t i = 0; i < 2 * count; i++) {
+  pbw_arena_init(&self.scratch, NULL);
+  self.types = PBW_NEW(&self.scratch, pbw_bound_type, schema->type_count + 1);
+  pbw_status status = self.types ? PBW_OK : pbw_fail_memory(error);
+  for (size_t i = 0; status == PBW_OK && i < 2 * count; i++) {
     self.file = &files[i % count];
-    PBW_TRY(bind_file(&self, i >= count));
+    status = bind_file(&self, i >= count);
   }
+  if (status == PBW_OK) status = pbw_bind_summaries(&self);
   schema->hints.roots = self.roots.items;
   schema->hints.root_count = self.roots.count;
-  return PBW_OK;
+  pbw_arena_free(&self.scratch);
+  return status;
 }

@@ -6,12 +6,27 @@
 #include "engine/hints/hints.h"
 #include "engine/wire/wire.h"
 
+// What binding has gathered for one type.
+typedef struct pbw_bound_type {
+  size_t root_number;            // In `roots`, from 1. Or 0.
+  PBW_VECTOR(char) definitions;  // Each followed by a newline.
+  size_t summary_start;          // How many of those bytes came before the latest summary.
+  pbw_bytes summary;
+} pbw_bound_type;
+
 typedef struct pbw_binder {
   pbw_schema* schema;
   const pbw_hints_file* file;
   const pbw_warnings* warnings;
   pbw_error** error;
   PBW_VECTOR(pbw_root) roots;
+  pbw_arena scratch;
+  pbw_bound_type* types;  // By index.
+  // The first part of each type's name with its dot, and each ending that starts after a dot. Made
+  // at the first name that is missing.
+  pbw_table name_parts;
+  bool has_name_parts;
+  size_t skipped_count;
   bool had_effect;  // A name of this file was found, or drew a warning.
 } pbw_binder;
 
@@ -37,6 +52,8 @@ pbw_status pbw_binder_mismatch(pbw_binder* self, pbw_bytes name, const char* for
     PBW_PRINTF(3);
 
 PBW_MUST_USE pbw_status pbw_bind_type_hint(pbw_binder* self, pbw_bytes hint);
+// After the last of those.
+PBW_MUST_USE pbw_status pbw_bind_summaries(pbw_binder* self);
 // A hint with keys copies types as they are, so those come last, in a second round.
 PBW_MUST_USE pbw_status pbw_bind_field_hint(pbw_binder* self, pbw_bytes hint, bool keyed_round);
 

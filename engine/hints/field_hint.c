@@ -50,7 +50,9 @@ static pbw_status bind_meaning(pbw_binder* self, pbw_bytes name, const pbw_field
   return PBW_OK;
 }
 
-static pbw_type* make_variant(pbw_arena* arena, const pbw_type* type) {
+// A variant belongs to one place under one key, so one that an earlier hint made is used again.
+static const pbw_type* make_variant(pbw_arena* arena, const pbw_type* type) {
+  if (type != type->original) return type;
   pbw_type* variant = PBW_NEW(arena, pbw_type, 1);
   pbw_field* fields = PBW_NEW(arena, pbw_field, type->field_count);
   if (!variant || !fields) return NULL;
@@ -87,21 +89,6 @@ static pbw_status bind_under(pbw_binder* self, pbw_bytes name, const pbw_type** 
   return bind_meaning(self, name, field, hint);
 }
 
-static pbw_keyed_type* keyed_entry(pbw_arena* arena, const pbw_field* map, pbw_bytes key) {
-  pbw_hint* hint = (pbw_hint*)map->hint;
-  for (size_t i = 0; i < hint->keyed_count; i++) {
-    if (pbw_bytes_equal(hint->keyed[i].key, key)) return (pbw_keyed_type*)&hint->keyed[i];
-  }
-  char* copy = pbw_arena_copy(arena, key.data, key.size);
-  if (!copy || !pbw_arena_reserve(arena, &hint->keyed, &hint->keyed_capacity, hint->keyed_count + 1,
-                                  sizeof *hint->keyed)) {
-    return NULL;
-  }
-  pbw_keyed_type* added = (pbw_keyed_type*)&hint->keyed[hint->keyed_count++];
-  *added = (pbw_keyed_type){{copy, key.size}, map->message};
-  return added;
-}
-
 static bool has_string_keys(const pbw_field* field) {
   return field->kind == PBW_KIND_MAP && pbw_map_key(field)->kind == PBW_KIND_STRING;
 }
@@ -110,9 +97,15 @@ static pbw_status bind_keys(pbw_binder* self, pbw_bytes name, const pbw_field* m
                             pbw_bytes hint) {
   pbw_record key;
   for (pbw_bytes rest = hint; pbw_hints_next(&rest, kKey, &key);) {
-    pbw_keyed_type* keyed = keyed_entry(&self->schema->arena, map, pbw_hints_bytes(key));
-    if (!keyed) return pbw_fail_memory(self->error);
-    PBW_TRY(bind_under(self, name, &keyed->variant, hint));
+    pbw_arena* arena = &self->schema->arena;
+    char* copy = pbw_arena_copy(arena, key.payload, key.value);
+    pbw_table* keyed = &((pbw_hint*)map->hint)->keyed;
+    pbw_table_entry* entry =
+        copy ? pbw_table_insert(keyed, arena, (pbw_bytes){copy, key.value}) : NULL;
+    if (!entry) return pbw_fail_memory(self->error);
+    const pbw_type* variant = entry->value ? entry->value : map->message;
+    PBW_TRY(bind_under(self, name, &variant, hint));
+    entry->value = (void*)variant;
   }
   return PBW_OK;
 }

@@ -29,9 +29,9 @@ static bool copy_strings(pbw_arena* arena, pbw_bytes message, uint32_t number, b
 }
 
 static pbw_root* root_of(pbw_binder* self, const pbw_type* type) {
-  for (size_t i = 0; i < self->roots.count; i++) {
-    if (self->roots.items[i].type == type) return &self->roots.items[i];
-  }
+  size_t* number = &self->types[type->index].root_number;
+  if (*number) return &self->roots.items[*number - 1];
+  *number = self->roots.count + 1;
   return PBW_PUSH(&self->schema->arena, &self->roots);
 }
 
@@ -104,15 +104,27 @@ static pbw_status bind_tensor(pbw_binder* self, const pbw_type* type, pbw_bytes 
   return status;
 }
 
-// `joined` receives `first`, then `second` on a new line if there are both, then a NUL.
-static bool join_lines(pbw_arena* arena, pbw_bytes first, pbw_bytes second, pbw_bytes* joined) {
-  size_t start = first.size ? first.size + 1 : 0;
-  char* text = PBW_NEW(arena, char, start + second.size + 1);
-  if (!text) return false;
-  if (start) *(char*)mempcpy(text, first.data, first.size) = '\n';
-  memcpy(text + start, second.data, second.size);
-  *joined = (pbw_bytes){text, start + second.size};
+static bool add_definitions(pbw_arena* arena, pbw_bound_type* bound, pbw_bytes text) {
+  size_t size = bound->definitions.count + text.size + 1;
+  if (!pbw_arena_reserve(arena, &bound->definitions.items, &bound->definitions.capacity, size, 1))
+    return false;
+  *(char*)mempcpy(bound->definitions.items + bound->definitions.count, text.data, text.size) = '\n';
+  bound->definitions.count = size;
   return true;
+}
+
+pbw_status pbw_bind_summaries(pbw_binder* self) {
+  for (size_t i = 0; i < self->schema->type_count; i++) {
+    const pbw_bound_type* bound = &self->types[i];
+    if (!bound->summary.size) continue;
+    size_t size = bound->summary_start + bound->summary.size;
+    char* text = PBW_NEW(&self->schema->arena, char, size + 1);
+    if (!text) return pbw_fail_memory(self->error);
+    if (bound->summary_start) memcpy(text, bound->definitions.items, bound->summary_start);
+    memcpy(text + bound->summary_start, bound->summary.data, bound->summary.size);
+    ((pbw_type_hints*)self->schema->types[i].hints)->summary = (pbw_bytes){text, size};
+  }
+  return PBW_OK;
 }
 
 static pbw_status bind_type(pbw_binder* self, pbw_type* type, pbw_bytes hint) {
@@ -131,12 +143,14 @@ static pbw_status bind_type(pbw_binder* self, pbw_type* type, pbw_bytes hint) {
   if (part.tag && !bind_root(self, type, pbw_hints_bytes(part)))
     return pbw_fail_memory(self->error);
   part = pbw_hints_last(hint, kDefinitions);
-  if (part.value &&
-      !join_lines(arena, hints->definitions, pbw_hints_bytes(part), &hints->definitions))
+  pbw_bound_type* bound = &self->types[type->index];
+  if (part.value && !add_definitions(&self->scratch, bound, pbw_hints_bytes(part)))
     return pbw_fail_memory(self->error);
   part = pbw_hints_last(hint, kSummary);
-  if (part.value && !join_lines(arena, hints->definitions, pbw_hints_bytes(part), &hints->summary))
-    return pbw_fail_memory(self->error);
+  if (part.value) {
+    bound->summary = pbw_hints_bytes(part);
+    bound->summary_start = bound->definitions.count;
+  }
   return PBW_OK;
 }
 

@@ -61,6 +61,22 @@ pbw_status pbw_message_adopt(const pbw_backing* backing, const pbw_limits* limit
   return status;
 }
 
+pbw_status pbw_message_adopt_copy(const pbw_backing* backing, const pbw_limits* limits,
+                                  pbw_message** message, pbw_error** error) {
+  *message = NULL;
+  pbw_bytes bytes = backing->origin.bytes;
+  pbw_document* document;
+  PBW_TRY(pbw_document_new(backing, limits, bytes.size, &document, error));
+  memcpy(document->storage, bytes.data, bytes.size);
+  document->root.view.data = document->backing.origin.bytes.data = document->storage;
+  *message = &document->root;
+  return PBW_OK;
+}
+
+size_t pbw_message_heap_size(const pbw_message* message) {
+  return message->document->budget.used + message->document->backing.heap_size;
+}
+
 const pbw_backing* pbw_message_backing(const pbw_message* message) {
   return &message->document->backing;
 }
@@ -256,6 +272,7 @@ static pbw_status share(pbw_document* source, pbw_reader* reader, const pbw_view
   backing.origin.offset += (uintptr_t)view->data - (uintptr_t)backing.origin.bytes.data;
   backing.origin.bytes = pbw_view_bytes(view);
   backing.origin.next = NULL;
+  backing.heap_size = pbw_message_heap_size(&source->root);
   backing.holds_schema = false;  // The type may be another schema's.
   // Hold the owner of the bytes, and not a chain of those who shared them.
   bool is_shared = backing.release == release_root;
@@ -323,6 +340,7 @@ static pbw_status copy(const pbw_backing* source, pbw_reader* reader, const pbw_
       .path = path < 0 ? NULL : bytes + path,
       .release = free,
       .context = bytes,
+      .heap_size = size,
   };
   if (source && source->stamp) PBW_TRY(keep_stamp(&backing, source->stamp, reader->error));
   return pbw_message_adopt(&backing, &reader->limits, message, reader->error);

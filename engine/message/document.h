@@ -15,12 +15,20 @@ typedef struct pbw_backing {
   pbw_stamp* stamp;   // Of that file, if it is a regular one. Likewise.
   void (*release)(void* context);  // Called once, on any thread, also if the message is not made.
   void* context;
+  size_t heap_size;   // What `context` keeps on the heap for this message alone, if that is known.
   bool holds_schema;  // Until `release`; so threads need not contend for its count at each record.
 } pbw_backing;
 
 // A root message over the bytes, of which it reads none. `limits` is resolved.
 PBW_MUST_USE pbw_status pbw_message_adopt(const pbw_backing* backing, const pbw_limits* limits,
                                           pbw_message** message, pbw_error** error);
+
+// The same over a copy of the bytes, which the backing need not keep alive.
+PBW_MUST_USE pbw_status pbw_message_adopt_copy(const pbw_backing* backing, const pbw_limits* limits,
+                                               pbw_message** message, pbw_error** error);
+
+// The heap that the message's document holds now.
+size_t pbw_message_heap_size(const pbw_message* message);
 
 // Starts a call on a message: its current view, and the reader that all handles into its document
 // share, set to report to `error`, with hints off.

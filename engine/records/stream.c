@@ -23,6 +23,7 @@ void pbw_stream_close(pbw_stream* stream) {
   pbw_decoder_free(&stream->decoder);
   pbw_input_free(&stream->frames.input);
   pbw_chunk_release(stream->lent);
+  pbw_chunk_release(stream->anchor);
   pbw_chunk_release(stream->traits.names);
   if (stream->owns_fd) pbw_fd_close(stream->fd);
   pbw_budget_free(NULL, stream, sizeof *stream);
@@ -242,6 +243,13 @@ static pbw_status read_sound(pbw_stream* stream, pbw_origin* origin, pbw_chunk**
 
 // ---- The public calls ----
 
+static size_t heap_held_by(const pbw_stream* stream, const pbw_chunk* chunk) {
+  size_t size = 0;
+  for (; chunk && chunk != stream->traits.names; chunk = chunk->parent)
+    size += chunk->content.heap_capacity;
+  return size;
+}
+
 pbw_status pbw_stream_next(pbw_stream* stream, pbw_message** message, pbw_error** error) {
   *message = NULL;
   if (PBW_UNLIKELY(!stream->traits.type)) {
@@ -251,10 +259,21 @@ pbw_status pbw_stream_next(pbw_stream* stream, pbw_message** message, pbw_error*
                          .stamp = stream->traits.path ? stream->traits.stamp : NULL,
                          .release = pbw_chunk_release,
                          .holds_schema = true};
+  if (!stream->anchor && !(stream->anchor = pbw_chunk_new(stream->traits.names, 0)))
+    return pbw_fail_memory(error);
   pbw_chunk* chunk;
   PBW_TRY(read_sound(stream, &backing.origin, &chunk, error));
-  backing.context = chunk;
-  return pbw_message_adopt(&backing, &stream->traits.limits, message, error);
+  size_t held = heap_held_by(stream, chunk);
+  // A message that is kept must not keep a block many times its size.
+  if (backing.origin.bytes.size >= held / 4 || stream->frames.framing == PBW_FRAMING_SINGLE) {
+    backing.context = chunk;
+    backing.heap_size = held;
+    return pbw_message_adopt(&backing, &stream->traits.limits, message, error);
+  }
+  backing.context = pbw_chunk_retain(stream->anchor);
+  pbw_status status = pbw_message_adopt_copy(&backing, &stream->traits.limits, message, error);
+  pbw_chunk_release(chunk);
+  return status;
 }
 
 pbw_status pbw_stream_next_bytes(pbw_stream* stream, pbw_bytes* bytes, uint64_t* offset,

@@ -34,7 +34,10 @@ struct pbw_stream {
   pbw_warnings warnings;
   pbw_frames frames;
   pbw_chunk* lent;  // Keeps alive what pbw_stream_next_bytes gave last.
-  pbw_bytes text;   // The latest record as it was written, if in JSON or text and not compressed.
+  // For messages that hold a copy of their bytes. It keeps only the names alive, and is the
+  // stream's own so that threads do not contend for one count of references. Or NULL.
+  pbw_chunk* anchor;
+  pbw_bytes text;  // The latest record as it was written, if in JSON or text and not compressed.
   uint64_t size;
 
   pbw_source source;

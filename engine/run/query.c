@@ -43,7 +43,7 @@ static const pbw_field* find_departure(const printer* self, const pbw_type* root
          field < queue[i]->fields + queue[i]->field_count; field++) {
       const pbw_hint* hint = self->compiling.no_hints ? NULL : field->hint;
       const pbw_type* type = field->message;
-      if (hint && (hint->is_text || hint->message || hint->enumeration || hint->keyed_count))
+      if (hint && (hint->is_text || hint->message || hint->enumeration || hint->keyed.count))
         return field;
       if (type && type->well_known && type->well_known != kUpb_WellKnown_Any) return field;
       if (!type || is_seen[type->index]) continue;

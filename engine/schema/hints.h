@@ -3,25 +3,22 @@
 #ifndef ENGINE_SCHEMA_HINTS_H
 #define ENGINE_SCHEMA_HINTS_H
 
-#include "engine/base/port.h"
+#include "engine/base/table.h"
 #include "pbwalk/schema.h"
-
-typedef struct pbw_keyed_type {
-  pbw_bytes key;
-  const pbw_type* variant;  // Of the map's entry type.
-} pbw_keyed_type;
 
 // On a field. At most one meaning is set.
 typedef struct pbw_hint {
   const pbw_enum* enumeration;  // The integer holds this enum.
   const pbw_type* message;      // The bytes hold this message.
   bool is_text;                 // The bytes hold text, or usually do.
-  bool is_hex;  // The bytes are written in hex, also in JSON that is otherwise canonical.
-  // On a map with string keys: the entry's type under certain keys.
-  const pbw_keyed_type* keyed;
-  size_t keyed_count;
-  size_t keyed_capacity;
+  bool is_hex;      // The bytes are written in hex, also in JSON that is otherwise canonical.
+  pbw_table keyed;  // On a map with string keys: from certain keys to variants of its entry's type.
 } pbw_hint;
+
+// The entry's type under that key, or NULL if it is the usual one.
+static inline const pbw_type* pbw_hinted_entry(const pbw_hint* hint, pbw_bytes key) {
+  return hint->keyed.count ? (const pbw_type*)pbw_table_find(&hint->keyed, key) : NULL;
+}
 
 // How a message stores a tensor. Defined by engine/tensor.
 typedef struct pbw_tensor_layout pbw_tensor_layout;
@@ -31,7 +28,6 @@ typedef struct pbw_type_hints {
   const pbw_field* key;             // Lists of this type pair up by this field. Or NULL.
   const pbw_tensor_layout* tensor;  // Or NULL.
   pbw_bytes summary;                // A query, or empty.
-  pbw_bytes definitions;            // Go before any summary that is bound from now on.
 } pbw_type_hints;
 
 // A folder of other files, which belong to the message in the folder that holds it.

@@ -4,6 +4,7 @@
 
 #include "engine/format/common/base64.h"
 #include "engine/format/common/hex.h"
+#include "engine/value/characters.h"
 #include "engine/value/compare.h"
 #include "engine/value/number.h"
 #include "engine/value/splice.h"
@@ -145,6 +146,7 @@ static pbw_status push_member(pbw_runtime* runtime, pbw_item* object, pbw_item k
   return pbw_container_push(runtime, object, pbw_item_take(&held));
 }
 
+// A SPARSE object is never empty.
 static bool is_set(const pbw_item* value) {
   bool is_container = value->view.kind == PBW_ITEM_ARRAY || value->view.kind == PBW_ITEM_OBJECT;
   return is_container ? value->cell->count > 0 : value->view.kind != PBW_KIND_NULL;
@@ -250,18 +252,19 @@ static pbw_status expand_list(pbw_runtime* runtime, const pbw_item* list, size_t
   PBW_TRY(pbw_container_new(runtime, PBW_ITEM_ARRAY, 4, array));
   pbw_reader* reader = pbw_reader_of(runtime, list);
   pbw_cursor cursor;
-  pbw_cursor_init(&cursor, &list->view);
-  for (size_t i = 0; i < to; i++) {
+  PBW_TRY(pbw_cursor_init_at(reader, &cursor, &list->view, from));
+  for (size_t i = from; i < to; i++) {
     pbw_view element;
     pbw_status status = pbw_cursor_next(reader, &cursor, &element);
     if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
-    if (i >= from) PBW_TRY(pbw_container_push(runtime, array, pbw_item_within(list, &element)));
+    PBW_TRY(pbw_container_push(runtime, array, pbw_item_within(list, &element)));
   }
   return PBW_OK;
 }
 
 pbw_status pbw_item_expand(pbw_runtime* runtime, pbw_item* item) {
   uint8_t kind = item->view.kind;
+  if (kind == PBW_ITEM_SPARSE) pbw_object_close_gaps(item);
   if (kind != PBW_KIND_LIST && kind != PBW_KIND_MAP && !pbw_item_is_message(item)) return PBW_OK;
   PBW_HELD expanded = {0};
   pbw_mark mark = pbw_arena_mark(pbw_runtime_scratch(runtime));
@@ -326,10 +329,11 @@ pbw_status pbw_string_from_base64(pbw_runtime* runtime, const pbw_item* string, 
 pbw_status pbw_item_length(pbw_runtime* runtime, const pbw_item* item, size_t* length) {
   switch (item->view.kind) {
     case PBW_KIND_BYTES:
+    case PBW_ITEM_SPARSE:
       *length = item->view.size;
       return PBW_OK;
     case PBW_KIND_STRING:
-      *length = pbw_text_length(pbw_item_bytes(item));
+      *length = pbw_string_length(runtime, item);
       return PBW_OK;
     case PBW_KIND_ENUM:
       *length = pbw_item_enum_value(item)->name_size;
@@ -387,11 +391,9 @@ static pbw_status slice(pbw_runtime* runtime, pbw_item* item, const pbw_item* ke
   PBW_TRY(pbw_item_length(runtime, item, &count));
   PBW_TRY(pbw_resolve_slice(runtime, key, count, &from, &to));
   switch (item->view.kind) {
-    case PBW_KIND_STRING: {
-      size_t start = pbw_text_skip(pbw_item_bytes(item), 0, from);
-      *part = pbw_item_part(item, start, pbw_text_skip(pbw_item_bytes(item), start, to - from));
+    case PBW_KIND_STRING:
+      *part = pbw_string_slice(runtime, item, from, to);
       return PBW_OK;
-    }
     case PBW_KIND_BYTES:
       *part = pbw_item_part(item, from, to);
       return PBW_OK;

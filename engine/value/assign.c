@@ -17,10 +17,11 @@ typedef struct setter {
   pbw_runtime* runtime;
   const pbw_item* keys;
   size_t count;
-  pbw_item* value;      // NULL to delete.
-  size_t checked;       // The first elements of `value` that are known to fit.
-  bool is_stand_in;     // What is at the path is not worth comparing with.
-  bool sets_something;  // Other than null.
+  pbw_item* value;        // NULL to delete.
+  size_t checked;         // The first elements or pairs of `value` that are known to fit.
+  const pbw_item* added;  // With those: what was added to them, which may have replaced pairs.
+  bool is_stand_in;       // What is at the path is not worth comparing with.
+  bool sets_something;    // Other than null.
   bool has_changed;
 } setter;
 
@@ -32,10 +33,17 @@ static bool is_unshared(const pbw_item* item, uint8_t kind) {
 }
 
 static pbw_status make_writable(setter* self, pbw_item* container) {
-  PBW_TRY(pbw_item_expand(self->runtime, container));
-  PBW_TRY(pbw_container_own(self->runtime, container));
-  container->cell->has_holes |= !self->value;
-  return PBW_OK;
+  if (!pbw_item_is_pairs(container)) PBW_TRY(pbw_item_expand(self->runtime, container));
+  return pbw_container_own(self->runtime, container);
+}
+
+// Tells remove_holes where to look. `child` is NULL for anywhere.
+static void note_hole(const setter* self, const pbw_item* container, const pbw_item* child) {
+  if (self->value) return;
+  pbw_cell* cell = container->cell;
+  size_t number = child ? (size_t)(child - cell->items) + 1 : PBW_MANY_HOLES;
+  bool is_only = number < PBW_MANY_HOLES && (!cell->hole || cell->hole == number);
+  cell->hole = is_only ? (uint32_t)number : PBW_MANY_HOLES;
 }
 
 // ---- Messages ----
@@ -67,7 +75,7 @@ static pbw_status set_field(setter* self, pbw_item* message, const pbw_field* fi
     return PBW_OK;
   }
   PBW_TRY(pbw_patch_put(runtime, message, field, &child));
-  message->cell->has_holes |= !self->value;
+  note_hole(self, message, NULL);
   return PBW_OK;
 }
 
@@ -85,7 +93,7 @@ static PBW_NOINLINE pbw_status set_unknown_fields(setter* self, pbw_item* messag
                      pbw_describe_item(runtime, &kept));
   }
   PBW_TRY(pbw_patch_put(runtime, message, &pbw_unknown_fields, &kept));
-  message->cell->has_holes |= !self->value;
+  note_hole(self, message, NULL);
   return PBW_OK;
 }
 
@@ -168,7 +176,7 @@ static pbw_status set_in_message(setter* self, pbw_item* message, size_t depth) 
   PBW_TRY(set_member(self, &content, field, depth + 1));
   if (!self->has_changed && !is_lent) return PBW_OK;
   PBW_TRY(pbw_patch_put(self->runtime, message, packed, &content));
-  message->cell->has_holes |= !self->value;
+  note_hole(self, message, NULL);
   return PBW_OK;
 }
 
@@ -177,7 +185,7 @@ static pbw_status set_in_message(setter* self, pbw_item* message, size_t depth) 
 // For a value that is there in a cell that nothing else refers to.
 static pbw_status set_in_place(setter* self, pbw_item* container, pbw_item* child,
                                pbw_target target, size_t depth) {
-  container->cell->has_holes |= !self->value;
+  note_hole(self, container, child);
   return set_below(self, child, target, depth + 1);
 }
 
@@ -193,7 +201,7 @@ static pbw_status set_in_object(setter* self, pbw_item* object, const pbw_field*
   if (key.view.kind != PBW_KIND_STRING) return pbw_raise_index(runtime, object, &key);
   PBW_HELD child = {0};
   bool exists;
-  if (object->view.kind == PBW_ITEM_OBJECT) {
+  if (pbw_item_is_pairs(object)) {
     pbw_item* found = pbw_object_find(object, pbw_item_bytes(&key));
     if (found && object->cell->references == 1) {
       return set_in_place(self, object, found, target, depth);
@@ -208,6 +216,7 @@ static pbw_status set_in_object(setter* self, pbw_item* object, const pbw_field*
   PBW_TRY(set_below(self, &child, target, depth + 1));
   if (!self->has_changed) return PBW_OK;
   PBW_TRY(make_writable(self, object));
+  if (!self->value) note_hole(self, object, pbw_object_find(object, pbw_item_bytes(&key)));
   return pbw_object_put(runtime, object, pbw_item_take(&key), pbw_item_take(&child));
 }
 
@@ -232,6 +241,7 @@ static pbw_status set_in_array(setter* self, pbw_item* array, const pbw_field* l
   if (!self->has_changed) return PBW_OK;
   PBW_TRY(make_writable(self, array));
   while (array->cell->count <= index) PBW_TRY(pbw_container_push(runtime, array, pbw_item_null()));
+  note_hole(self, array, &array->cell->items[index]);
   pbw_item_set(&array->cell->items[index], pbw_item_take(&child));
   return PBW_OK;
 }
@@ -267,8 +277,16 @@ static pbw_status set_in_slice(setter* self, pbw_item* array, pbw_target target,
   }
   PBW_TRY(pbw_item_expand(runtime, &part));
   pbw_item_release(array);
+  if (part.cell->count == to - from) {
+    *array = pbw_item_take(&old);
+    PBW_TRY(pbw_container_own(runtime, array));
+    note_hole(self, array, NULL);
+    for (size_t i = from; i < to; i++)
+      pbw_item_set(&array->cell->items[i], pbw_item_copy(&part.cell->items[i - from]));
+    return PBW_OK;
+  }
   PBW_TRY(pbw_container_new(runtime, PBW_ITEM_ARRAY, old.cell->count, array));
-  array->cell->has_holes = !self->value;
+  note_hole(self, array, NULL);
   PBW_TRY(push_range(runtime, array, old.cell, 0, from));
   PBW_TRY(push_range(runtime, array, part.cell, 0, part.cell->count));
   return push_range(runtime, array, old.cell, to, old.cell->count);
@@ -276,8 +294,26 @@ static pbw_status set_in_slice(setter* self, pbw_item* array, pbw_target target,
 
 // ---- Any value ----
 
+static pbw_status coerce_added_pairs(setter* self, const pbw_field* map) {
+  pbw_runtime* runtime = self->runtime;
+  PBW_HELD added = pbw_item_copy(self->added);
+  PBW_TRY(pbw_item_expand(runtime, &added));
+  for (size_t i = 0; added.view.kind && i < added.cell->count; i += 2) {
+    pbw_bytes name = pbw_item_bytes(&added.cell->items[i]);
+    PBW_HELD key = pbw_item_copy(&added.cell->items[i]);
+    pbw_target values;
+    PBW_TRY(pbw_coerce_key(runtime, map, &key, &values));
+    // Under its usual spelling, the key may be another pair's.
+    if (!pbw_bytes_equal(pbw_item_bytes(&key), name))
+      return pbw_coerce(runtime, (pbw_target){map, false}, self->value, 0);
+    PBW_TRY(pbw_coerce(runtime, values, pbw_object_find(self->value, name), 0));
+  }
+  return PBW_OK;
+}
+
 static pbw_status coerce_added(setter* self, const pbw_field* list) {
   PBW_TRY(pbw_container_own(self->runtime, self->value));
+  if (list->kind == PBW_KIND_MAP) return coerce_added_pairs(self, list);
   pbw_cell* cell = self->value->cell;
   for (size_t i = self->checked; i < cell->count; i++) {
     PBW_TRY(pbw_coerce(self->runtime, (pbw_target){list, true}, &cell->items[i], 0));
@@ -356,8 +392,18 @@ pbw_status pbw_keys_set(pbw_runtime* runtime, pbw_item* root, const pbw_item* ke
 // Only follows the paths that were deleted, whose length is limited.
 static void remove_holes(pbw_item* item) {
   pbw_cell* cell = item->cell;
-  if (!cell || !cell->has_holes) return;
-  cell->has_holes = false;
+  if (!cell || !cell->hole) return;
+  pbw_item* only = cell->hole < PBW_MANY_HOLES ? &cell->items[cell->hole - 1] : NULL;
+  cell->hole = 0;
+  if (only && only->view.kind != PBW_ITEM_HOLE) {
+    remove_holes(only);
+    return;
+  }
+  if (only && pbw_item_is_pairs(item)) {
+    pbw_object_remove(item, only);
+    return;
+  }
+  if (item->view.kind == PBW_ITEM_SPARSE) pbw_object_close_gaps(item);
   size_t width = item->view.kind == PBW_ITEM_OBJECT ? 2 : 1, kept = 0;
   for (size_t i = 0; i < cell->count; i += width) {
     pbw_item* value = &cell->items[i + width - 1];
@@ -417,7 +463,8 @@ static pbw_item* unshared_child(pbw_item* parent, const pbw_item* key) {
     return is_there ? &parent->cell->items[key->view.integer] : NULL;
   }
   if (key->view.kind != PBW_KIND_STRING) return NULL;
-  if (is_unshared(parent, PBW_ITEM_OBJECT)) return pbw_object_find(parent, pbw_item_bytes(key));
+  if (pbw_item_is_pairs(parent) && parent->cell->references == 1)
+    return pbw_object_find(parent, pbw_item_bytes(key));
   if (!is_unshared(parent, PBW_ITEM_PATCH) || pbw_type_is_any(parent->view.type)) return NULL;
   const pbw_field* field = pbw_field_named(parent->view.type, pbw_item_bytes(key));
   pbw_item* child = field ? pbw_patch_find(parent, field) : NULL;
@@ -433,10 +480,13 @@ static pbw_status take_from_message(pbw_runtime* runtime, pbw_item* place, pbw_i
     *taken = pbw_item_int(0);
     pbw_item_set(place, pbw_item_copy(place->cell->items));
   }
-  if (place->view.kind != PBW_ITEM_ARRAY) return PBW_OK;
+  bool is_map = pbw_item_is_pairs(place);
+  if (!is_map && place->view.kind != PBW_ITEM_ARRAY) return PBW_OK;
   *taken = pbw_item_int((int64_t)value->cell->count);
   pbw_item_release(place);
-  return pbw_container_new(runtime, PBW_ITEM_ARRAY, 0, place);
+  PBW_TRY(pbw_container_new(runtime, is_map ? PBW_ITEM_OBJECT : PBW_ITEM_ARRAY, 0, place));
+  if (is_map) place->view.field = value->view.field;
+  return PBW_OK;
 }
 
 pbw_status pbw_update_fetch(pbw_runtime* runtime, pbw_item* slots, pbw_item* value) {
@@ -466,7 +516,9 @@ pbw_status pbw_update_fetch(pbw_runtime* runtime, pbw_item* slots, pbw_item* val
 pbw_status pbw_update_put(pbw_runtime* runtime, pbw_item* slots, pbw_item* value,
                           bool is_extended) {
   const pbw_cell* path = slots[PBW_UPDATE_PATH].cell;
+  PBW_HELD added = pbw_item_take(&slots[PBW_UPDATE_ADDED]);
   setter self = {.runtime = runtime,
+                 .added = &added,
                  .keys = path->items,
                  .count = path->count,
                  .value = value,

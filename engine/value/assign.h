@@ -23,13 +23,14 @@ enum {
   PBW_UPDATE_PATH,
   PBW_UPDATE_TO_DELETE,  // The paths that got no value, and are yet to be deleted.
   PBW_UPDATE_TAKEN,  // Null, unless the value was moved out of a message: its count of elements.
+  PBW_UPDATE_ADDED,  // In an update that adds: the right side.
   PBW_UPDATE_SLOTS,
 };
 
 // Each takes the slots of an update.
 // The value at the path, which is about to be set. If no one else can see it, it is moved out.
 PBW_MUST_USE pbw_status pbw_update_fetch(pbw_runtime* runtime, pbw_item* slots, pbw_item* value);
-// With `is_extended`, the value is the one that was fetched plus something.
+// With `is_extended`, the value is the one that was fetched plus what was ADDED.
 PBW_MUST_USE pbw_status pbw_update_put(pbw_runtime* runtime, pbw_item* slots, pbw_item* value,
                                        bool is_extended);
 

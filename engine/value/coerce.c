@@ -333,11 +333,8 @@ pbw_status pbw_coerce_key(pbw_runtime* runtime, const pbw_field* map, pbw_item* 
   pbw_item_set(key, name);
   *values = (pbw_target){pbw_map_value(map), true};
   const pbw_hint* hint = hint_of(runtime, map);
-  for (size_t i = 0; hint && i < hint->keyed_count; i++) {
-    if (pbw_bytes_equal(hint->keyed[i].key, pbw_item_bytes(key))) {
-      values->field = &hint->keyed[i].variant->fields[1];
-    }
-  }
+  const pbw_type* variant = hint ? pbw_hinted_entry(hint, pbw_item_bytes(key)) : NULL;
+  if (variant) values->field = &variant->fields[1];
   return PBW_OK;
 }
 

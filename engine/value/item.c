@@ -1,7 +1,7 @@
 #include "engine/value/item.h"
 
 #include "engine/base/utf8.h"
-#include "engine/value/runtime.h"
+#include "engine/value/characters.h"
 
 // Below this many items, an object is searched in order.
 enum { kIndexedCount = 16 };
@@ -79,6 +79,7 @@ pbw_class pbw_item_class(const pbw_item* item) {
     case PBW_KIND_MESSAGE:
     case PBW_KIND_MAP:
     case PBW_ITEM_OBJECT:
+    case PBW_ITEM_SPARSE:
     case PBW_ITEM_PATCH:
       return PBW_CLASS_OBJECT;
     default:
@@ -127,6 +128,8 @@ pbw_status pbw_string_append(pbw_runtime* runtime, pbw_item* string, pbw_bytes m
     PBW_TRY(pbw_string_new(runtime, size + size / 2 + more.size + 16, &data, &grown));
     if (size) memcpy(data, string->view.data, size);
     pbw_item_set(string, grown);
+  } else {
+    pbw_string_forget_beyond(runtime, string);
   }
   memcpy((char*)string->view.data + size, more.data, more.size);
   string->view.size = size + more.size;
@@ -217,7 +220,7 @@ pbw_status pbw_container_own(pbw_runtime* runtime, pbw_item* container) {
   if (!cell) return runtime->memory_status;
   for (size_t i = 0; i < shared->count; i++) cell->items[i] = pbw_item_copy(&shared->items[i]);
   cell->count = shared->count;
-  cell->has_holes = shared->has_holes;
+  cell->hole = shared->hole;
   shared->references--;
   container->cell = cell;
   return PBW_OK;
@@ -261,6 +264,11 @@ pbw_status pbw_container_push(pbw_runtime* runtime, pbw_item* container, pbw_ite
   return PBW_OK;
 }
 
+// In the place of a deleted key. It equals no key, and keeps its slot in the index.
+static const pbw_item kGap = {.view = {.size = SIZE_MAX}};
+
+static bool is_gap(const pbw_item* key) { return key->view.size == SIZE_MAX; }
+
 // The index's slot for the key: the one that has it, or a free one.
 static uint32_t* probe(const pbw_cell* cell, pbw_bytes key) {
   size_t mask = index_slots(cell) - 1;
@@ -278,6 +286,7 @@ static bool build_index(pbw_cell* cell) {
   if (!(cell->index = pbw_budget_resize(cell->budget, NULL, 0, size))) return false;
   memset(cell->index, 0, size);
   for (size_t i = 0; i < cell->count; i += 2) {
+    if (is_gap(&cell->items[i])) continue;
     *probe(cell, pbw_item_bytes(&cell->items[i])) = (uint32_t)(i / 2 + 1);
   }
   return true;
@@ -312,13 +321,48 @@ pbw_status pbw_object_put(pbw_runtime* runtime, pbw_item* object, pbw_item key, 
   if (cell->index) *probe(cell, pbw_item_bytes(&held_key)) = (uint32_t)(cell->count / 2 + 1);
   cell->items[cell->count++] = pbw_item_take(&held_key);
   cell->items[cell->count++] = pbw_item_take(&held_value);
+  object->view.size += object->view.kind == PBW_ITEM_SPARSE;
   return PBW_OK;
+}
+
+void pbw_object_remove(pbw_item* object, pbw_item* value) {
+  pbw_item_release(value);
+  pbw_item_set(value - 1, kGap);
+  size_t places = object->cell->count / 2;
+  object->view.size = (object->view.kind == PBW_ITEM_SPARSE ? object->view.size : places) - 1;
+  object->view.kind = PBW_ITEM_SPARSE;
+  if (object->view.size <= PBW_MAX(places / 2, (size_t)kIndexedCount))
+    pbw_object_close_gaps(object);
+}
+
+void pbw_object_close_gaps(pbw_item* object) {
+  pbw_cell* cell = object->cell;
+  if (cell->count > 2 * object->view.size) {
+    size_t kept = 0;
+    for (size_t i = 0; i < cell->count; i += 2) {
+      if (is_gap(&cell->items[i])) continue;
+      cell->items[kept++] = cell->items[i];
+      cell->items[kept++] = cell->items[i + 1];
+    }
+    cell->count = kept;
+    if (cell->hole) cell->hole = PBW_MANY_HOLES;
+    pbw_container_forget_index(cell);
+  }
+  object->view.kind = PBW_ITEM_OBJECT;
+  object->view.size = 0;
 }
 
 pbw_item* pbw_patch_find(const pbw_item* patch, const pbw_field* field) {
   const pbw_cell* cell = patch->cell;
-  for (size_t i = 1; i < cell->count; i += 2) {
-    if (cell->items[i].view.field->number == field->number) return &cell->items[i + 1];
+  for (size_t low = 0, high = cell->count / 2; low < high;) {
+    size_t middle = (low + high) / 2;
+    pbw_item* key = &cell->items[2 * middle + 1];
+    if (key->view.field->number == field->number) return key + 1;
+    if (key->view.field->number < field->number) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
   }
   return NULL;
 }

@@ -20,7 +20,10 @@ enum {
   PBW_ITEM_FIELD,       // No cell: `view.field`.
   PBW_ITEM_LOCATED,     // Inside `path(f)`: a value, its LOCATED parent or null, and its key.
   PBW_ITEM_HOLE,        // No cell: marks what a deletion is about to remove.
-  PBW_ITEM_CODE,        // A frame's slots; `view.tree` is an instruction.
+  // An OBJECT with gaps where pairs were deleted, of which `view.size` are left. It can be searched
+  // and changed as it is. Like a MAP, it is expanded for anything else.
+  PBW_ITEM_SPARSE,
+  PBW_ITEM_CODE,  // A frame's slots; `view.tree` is an instruction.
 };
 
 // The flags beyond those of a view.
@@ -63,9 +66,13 @@ struct pbw_cell {
   size_t size;  // Of this allocation.
   pbw_budget* budget;
   uint32_t* index;  // Of a large object: a hash table of the numbers of its pairs, from 1.
+  // Which item is a HOLE or has one below it, from 1. Or 0, or PBW_MANY_HOLES.
+  uint32_t hole;
+  uint32_t stamp;  // For characters.c.
   uint8_t role;
-  bool has_holes;  // Here or below.
 };
+
+#define PBW_MANY_HOLES UINT32_MAX
 
 // ---- References ----
 
@@ -207,11 +214,20 @@ PBW_MUST_USE pbw_status pbw_container_push(pbw_runtime* runtime, pbw_item* conta
 // For after items were moved or removed.
 void pbw_container_forget_index(pbw_cell* cell);
 
+PBW_INLINE bool pbw_item_is_pairs(const pbw_item* item) {
+  return item->view.kind == PBW_ITEM_OBJECT || item->view.kind == PBW_ITEM_SPARSE;
+}
+
 // The value under the key, which follows that key in the cell; or NULL.
 pbw_item* pbw_object_find(const pbw_item* object, pbw_bytes key);
 // The object must be owned, and the key a STRING.
 PBW_MUST_USE pbw_status pbw_object_put(pbw_runtime* runtime, pbw_item* object, pbw_item key,
                                        pbw_item value);
+
+// Removes the pair of that value from an owned object, which may become SPARSE.
+void pbw_object_remove(pbw_item* object, pbw_item* value);
+// Makes an OBJECT of a SPARSE one. Others who hold its cell see no change.
+void pbw_object_close_gaps(pbw_item* object);
 
 // The patch's value for the field, or NULL if it has the original's.
 pbw_item* pbw_patch_find(const pbw_item* patch, const pbw_field* field);

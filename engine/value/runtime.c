@@ -25,6 +25,7 @@ void pbw_runtime_free(pbw_runtime* runtime) {
 }
 
 void pbw_feed_state_free(pbw_feed_state* input) {
+  pbw_budget_refund(input->reader.kept.budget, input->charged);
   pbw_reader_free(&input->reader);
   input->feed.release(input->feed.handle);
 }

@@ -25,12 +25,14 @@ typedef struct pbw_feed {
   const char* path;          // Of its file, for external data; or NULL.
   void* handle;              // Keeps all of these alive.
   void (*release)(void* handle);
+  size_t heap_size;  // That the handle holds.
 } pbw_feed;
 
 // Each has a reader of its own, so that what was learnt of it goes with it.
 typedef struct pbw_feed_state {
   pbw_feed feed;
   pbw_reader reader;
+  size_t charged;  // To the reader's budget: the feed's heap, once it outlives its turn.
 } pbw_feed_state;
 
 void pbw_feed_state_free(pbw_feed_state* input);
@@ -65,6 +67,7 @@ struct pbw_runtime {
   struct pbw_patterns* patterns;  // Compiled regular expressions, which their builtins own.
   char descriptions[2][160];
   unsigned next_description;
+  uint32_t last_stamp;  // That a cell was given.
 };
 
 void pbw_runtime_init(pbw_runtime* runtime, const pbw_query_settings* settings, pbw_error** error);

@@ -294,8 +294,14 @@ typedef struct rewrite {
 
 PBW_INLINE change* change_of(const rewrite* job, pbw_record record) {
   const pbw_field* field = pbw_field_of_record(job->stored.type, &record);
-  for (change* each = job->changes; field && each < job->changes + job->change_count; each++) {
-    if (each->field->number == field->number) return each;
+  for (size_t low = 0, high = field ? job->change_count : 0; low < high;) {
+    change* middle = &job->changes[(low + high) / 2];
+    if (middle->field->number == field->number) return middle;
+    if (middle->field->number < field->number) {
+      low = (low + high) / 2 + 1;
+    } else {
+      high = (low + high) / 2;
+    }
   }
   return NULL;
 }
@@ -364,6 +370,7 @@ static PBW_NOINLINE pbw_status plan_changes(splicer* self, const pbw_item* patch
     target->field = patch->cell->items[2 * i + 1].view.field;
     target->value = &patch->cell->items[2 * i + 2];
     if (target->field->kind != PBW_KIND_MAP) continue;
+    PBW_TRY(pbw_item_expand(self->runtime, &patch->cell->items[2 * i + 2]));
     target->is_written = PBW_NEW(scratch, bool, target->value->cell->count / 2 + 1);
     if (!target->is_written) return pbw_runtime_fail_memory(self->runtime);
   }

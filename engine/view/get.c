@@ -71,23 +71,67 @@ static PBW_NOINLINE pbw_status merge(pbw_reader* reader, pbw_view message, const
   return PBW_OK;
 }
 
+// What was learnt of a long message that is asked for field after field.
+typedef struct census {
+  size_t scan_count;   // For one field each.
+  occurrences* found;  // For each field. NULL until those scans have cost as much as this one.
+} census;
+
+static pbw_status take_census(pbw_reader* reader, const pbw_view* message, census* note) {
+  const pbw_type* type = message->type;
+  occurrences* found = PBW_NEW(&reader->kept, occurrences, type->field_count);
+  occurrences** set_members = PBW_NEW(&reader->kept, occurrences*, type->oneof_count + 1);
+  if (!found || !set_members) return pbw_reader_fail_memory(reader);
+  for (pbw_scan scan = pbw_scan_of(message); pbw_scan_has_more(&scan);) {
+    pbw_record record;
+    PBW_TRY(pbw_scan_read(reader, &scan, &record));
+    const pbw_field* field = pbw_field_of_record(type, &record);
+    if (!field || !pbw_accepts_enum_number(field, record.value)) continue;
+    occurrences* own = &found[field->index];
+    if (field->oneof) {
+      occurrences** member = &set_members[field->oneof->index];
+      if (*member && *member != own) (*member)->count = 0;
+      *member = own;
+    }
+    own->last = record;
+    own->count++;
+  }
+  note->found = found;
+  return PBW_OK;
+}
+
+// After a long scan for one field.
+static PBW_NOINLINE pbw_status note_scan(pbw_reader* reader, pbw_view message,
+                                         const pbw_field* field, const pbw_view* value,
+                                         size_t scanned) {
+  enum { kScansBeforeCensus = 8 };
+  remember(reader, &message, field, value);
+  census* note = pbw_memo_find(reader, &message, message.type->def);
+  if (!note) note = pbw_memo_add(reader, &message, message.type->def, sizeof *note);
+  // A census of a type with many fields, of which few are set, is large beside its message.
+  size_t due = kScansBeforeCensus + message.type->field_count / scanned;
+  return note && ++note->scan_count == due ? take_census(reader, &message, note) : PBW_OK;
+}
+
 PBW_INLINE pbw_status get(pbw_reader* reader, const pbw_view* shared, const pbw_field* field,
                           bool is_plain, pbw_view* value) {
   const pbw_view message = *shared;  // `value` may be the same object.
   bool is_long = pbw_is_long(&message);
   if (PBW_UNLIKELY(is_long) && recall(reader, shared, field, value)) return PBW_OK;
+  const census* note = is_long ? pbw_memo_find(reader, shared, message.type->def) : NULL;
   occurrences found;
-  PBW_TRY(find_occurrences(reader, &message, field, is_plain, NULL, 0, &found));
+  if (PBW_UNLIKELY(note && note->found)) {
+    found = note->found[field->index];
+  } else {
+    PBW_TRY(find_occurrences(reader, &message, field, is_plain, NULL, 0, &found));
+  }
   if (PBW_UNLIKELY(found.count > 1) && field->kind == PBW_KIND_MESSAGE) {
     return merge(reader, message, field, found.count, value);
   }
   if (found.count) PBW_TRY(pbw_view_of_record(reader, field, &found.last, value));
   if (!found.count || pbw_is_implied(field, value)) *value = (pbw_view){0};
-  if (PBW_UNLIKELY(is_long) && found.scanned >= PBW_MEMO_MIN_RECORDS) {
-    pbw_view copy = message;
-    remember(reader, &copy, field, value);
-  }
-  return PBW_OK;
+  bool was_long_scan = PBW_UNLIKELY(is_long) && found.scanned >= PBW_MEMO_MIN_RECORDS;
+  return was_long_scan ? note_scan(reader, message, field, value, found.scanned) : PBW_OK;
 }
 
 static PBW_NOINLINE pbw_status get_with_rules(pbw_reader* reader, const pbw_view* message,

@@ -112,7 +112,7 @@ static pbw_status consider_checkpoint(pbw_reader* reader, list_note* note,
 }
 
 static pbw_status find_on_wire(pbw_reader* reader, const pbw_view* list, size_t index,
-                               pbw_record* record) {
+                               checkpoint* found) {
   checkpoint position;
   position.record = (pbw_record){0};
   pbw_cursor_init(&position.after, list);
@@ -132,7 +132,18 @@ static pbw_status find_on_wire(pbw_reader* reader, const pbw_view* list, size_t 
     if (note && note->went_back) PBW_TRY(consider_checkpoint(reader, note, &position));
   }
   if (note) note->latest = position;
-  *record = position.record;
+  *found = position;
+  return PBW_OK;
+}
+
+pbw_status pbw_cursor_init_at(pbw_reader* reader, pbw_cursor* cursor, const pbw_view* list,
+                              size_t index) {
+  pbw_cursor_init(cursor, list);
+  if (list->backend == PBW_BACKEND_TREE) cursor->index = index;
+  if (cursor->index == index) return PBW_OK;
+  checkpoint before;
+  PBW_TRY(find_on_wire(reader, list, index - 1, &before));
+  *cursor = before.after;
   return PBW_OK;
 }
 
@@ -141,9 +152,9 @@ pbw_status pbw_view_element(pbw_reader* reader, const pbw_view* list, size_t ind
   const pbw_field* field = list->field;
   pbw_status status = PBW_END;
   if (list->backend != PBW_BACKEND_TREE) {
-    pbw_record record;
-    status = find_on_wire(reader, list, index, &record);
-    if (status == PBW_OK) status = pbw_view_of_record(reader, field, &record, element);
+    checkpoint found;
+    status = find_on_wire(reader, list, index, &found);
+    if (status == PBW_OK) status = pbw_view_of_record(reader, field, &found.record, element);
   } else if (list->tree && index < upb_Array_Size(list->tree)) {
     pbw_view_from_upb(field, upb_Array_Get(list->tree, index), element);
     status = PBW_OK;

@@ -55,10 +55,8 @@ static pbw_status read_entry(pbw_reader* reader, const pbw_field* map, const pbw
 
 static void apply_hints(const pbw_field* map, const pbw_view* key, pbw_view* value) {
   const pbw_field* field = pbw_map_value(map);
-  for (size_t i = 0; map->hint && i < map->hint->keyed_count; i++) {
-    const pbw_keyed_type* keyed = &map->hint->keyed[i];
-    if (pbw_bytes_equal(keyed->key, pbw_view_bytes(key))) field = &keyed->variant->fields[1];
-  }
+  const pbw_type* variant = map->hint ? pbw_hinted_entry(map->hint, pbw_view_bytes(key)) : NULL;
+  if (variant) field = &variant->fields[1];
   if (field->message) value->type = field->message;
   pbw_view_apply_hint(field, value);
 }

@@ -29,3 +29,9 @@ void* pbw_memo_add(pbw_reader* reader, const pbw_view* view, const void* topic, 
       pbw_table_insert(&reader->memo, &reader->kept, (pbw_bytes){(const char*)key, sizeof *key});
   return entry ? entry->value = key + 1 : NULL;
 }
+
+void* pbw_memo_of_reader(pbw_reader* reader, const char* topic, size_t size) {
+  pbw_table_entry* entry = pbw_table_insert(&reader->memo, &reader->kept, pbw_bytes_of(topic));
+  if (entry && !entry->value) entry->value = pbw_arena_array(&reader->kept, 1, size);
+  return entry ? entry->value : NULL;
+}

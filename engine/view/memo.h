@@ -18,6 +18,9 @@ void* pbw_memo_find(const pbw_reader* reader, const pbw_view* view, const void* 
 // the caller just does without.
 void* pbw_memo_add(pbw_reader* reader, const pbw_view* view, const void* topic, size_t size);
 
+// A note about no view, which starts zeroed and lasts until the reader is reset. Or NULL.
+void* pbw_memo_of_reader(pbw_reader* reader, const char* topic, size_t size);
+
 // The origin whose bytes hold or end at `at`, or NULL.
 const pbw_origin* pbw_reader_origin_of(const pbw_reader* reader, const char* at);
 

@@ -209,6 +209,9 @@ typedef struct pbw_cursor {
 } pbw_cursor;
 
 void pbw_cursor_init(pbw_cursor* cursor, const pbw_view* list);
+// The same, with `index` elements passed, which the list must have. As quick as pbw_view_element.
+PBW_MUST_USE pbw_status pbw_cursor_init_at(pbw_reader* reader, pbw_cursor* cursor,
+                                           const pbw_view* list, size_t index);
 // PBW_END after the last element.
 PBW_MUST_USE pbw_status pbw_cursor_next(pbw_reader* reader, pbw_cursor* cursor, pbw_view* element);
 

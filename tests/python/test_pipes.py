@@ -3,6 +3,8 @@
 import gzip
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 
@@ -116,3 +118,30 @@ def test_an_interrupt_ends_the_wait_for_another_thread(fifo, soon):
     os.close(writer)
     reader.join()
     assert received == EXAMPLES
+
+
+@pytest.mark.parametrize(
+    "keep",
+    [
+        "[m for i, m in enumerate(records) if i % 200 == 0]",
+        "[m.segment for i, m in enumerate(records) if i % 200 == 0]",
+    ],
+)
+def test_records_that_are_kept_do_not_keep_the_input(keep):
+    script = f"""
+import pbwalk, re
+def resident():
+    return int(re.search(r"VmRSS:\\s*(\\d+)", open("/proc/self/status").read())[1]) << 10
+tensor = pbwalk.Schema.builtin("onnx").message("TensorProto")
+records = pbwalk.records("/dev/stdin", type=tensor, framing="delimited")
+before = resident()
+kept = {keep}
+print(len(kept), resident() - before)
+"""
+    record = b"\x1a\x02\x08\x01\x4a\xe1\x07" + bytes(993)
+    data = (b"\xe8\x07" + record) * 60_000
+    count, grown = map(
+        int, subprocess.check_output([sys.executable, "-c", script], input=data).split()
+    )
+    assert count == 300
+    assert grown < len(data) / 10

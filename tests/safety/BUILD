@@ -77,6 +77,7 @@ pytest(
 pytest(
     name = "limits_test",
     srcs = [
+        "test_growth.py",
         "test_nesting.py",
         "test_sizes.py",
     ],

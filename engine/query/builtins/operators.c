@@ -108,7 +108,7 @@ static pbw_status merge(pbw_runtime* runtime, pbw_item* target, const pbw_item* 
   PBW_HELD object = pbw_item_copy(source);
   PBW_TRY(pbw_item_expand(runtime, &object));
   if (!stays_message(runtime, target, &object)) {
-    PBW_TRY(pbw_item_expand(runtime, target));
+    if (!pbw_item_is_pairs(target)) PBW_TRY(pbw_item_expand(runtime, target));
     PBW_TRY(pbw_container_own(runtime, target));
   }
   for (size_t i = 0; i < object.cell->count; i += 2) {

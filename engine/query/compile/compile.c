@@ -159,7 +159,21 @@ static pbw_shape compile_assign(compiler* self, const pbw_node* node, pbw_shape 
 
 static bool adds_to_input(const pbw_node* node) {
   return node->kind == PBW_NODE_OPERATOR && pbw_bytes_equal(node->name, pbw_bytes_of("+")) &&
-         node->a->kind == PBW_NODE_IDENTITY;
+         node->a->kind == PBW_NODE_IDENTITY && node->b;
+}
+
+// `. + x`, which leaves x in a slot, so that only what was added need be checked.
+static void compile_extension(compiler* self, const pbw_node* sum, pbw_shape input,
+                              uint32_t added) {
+  uint32_t offset = self->offset;
+  if (sum->offset != PBW_NO_OFFSET) self->offset = sum->offset;
+  uint32_t saved = emit_to_slot(self, PBW_OP_SAVE);
+  pbw_compile_node(self, sum->b, input);
+  pbw_emit(self, PBW_OP_SAVE, added);
+  uint32_t right = emit_to_slot(self, PBW_OP_MOVE);
+  pbw_emit(self, PBW_OP_TAKE, saved);
+  emit_native(self, "+", &(pbw_operand){.slot = right}, 1);
+  self->offset = offset;
 }
 
 // Each path gets the first result of the update. Those that get none are deleted later.
@@ -176,7 +190,11 @@ static pbw_shape compile_update(compiler* self, const pbw_node* node, pbw_shape 
   uint32_t mark = emit_to_slot(self, PBW_OP_MARK);
   uint32_t when_empty = pbw_emit_jump(self, PBW_OP_AFTER, 0);
   pbw_emit(self, PBW_OP_FETCH, root);
-  pbw_compile_node(self, node->b, target);
+  if (adds_to_input(node->b)) {
+    compile_extension(self, node->b, target, root + PBW_UPDATE_ADDED);
+  } else {
+    pbw_compile_node(self, node->b, target);
+  }
   pbw_emit(self, PBW_OP_CUT, mark);
   pbw_emit(self, adds_to_input(node->b) ? PBW_OP_EXTEND : PBW_OP_PUT, root);
   pbw_emit(self, PBW_OP_BACKTRACK, 0);

@@ -192,6 +192,17 @@ static pbw_status advance_range(pbw_machine* machine, pbw_choice* choice) {
 
 // ---- Inputs ----
 
+// The record at hand is the stream's. One that the query still holds when the next comes is its
+// own.
+static pbw_status charge_if_kept(pbw_runtime* runtime, const pbw_item* record) {
+  if (!record->cell || record->cell->references == 1) return PBW_OK;
+  pbw_feed_state* input = pbw_feed_state_of(runtime, record);
+  if (!pbw_budget_charge(&runtime->budget, input->feed.heap_size))
+    return pbw_runtime_fail_memory(runtime);
+  input->charged = input->feed.heap_size;
+  return PBW_OK;
+}
+
 static pbw_status advance_inputs(pbw_machine* machine) {
   pbw_feed feed;
   pbw_status status = machine->next_feed
@@ -207,10 +218,12 @@ static pbw_status advance_inputs(pbw_machine* machine) {
   cell->role = PBW_CELL_INPUT;
   pbw_feed_state* input = (pbw_feed_state*)(cell + 1);
   input->feed = feed;
+  input->charged = 0;
   pbw_reader_init(&input->reader, &machine->program->settings.limits, &machine->runtime.budget);
   input->reader.origin = feed.origin;
   input->reader.use_hints = machine->program->settings.use_hints;
   machine->value = (pbw_item){feed.view, cell};
+  PBW_TRY(charge_if_kept(&machine->runtime, &machine->runtime.latest_input));
   pbw_item_set(&machine->runtime.latest_input, pbw_item_copy(&machine->value));
   pbw_runtime_allow_steps(&machine->runtime, machine->program->settings.limits.max_steps);
   return PBW_OK;

@@ -274,6 +274,7 @@ static pbw_status run_other(pbw_machine* machine, const pbw_instruction* at) {
       return pbw_update_fetch(&machine->runtime, slot_of(machine, at), value);
     default:
       pbw_item_unlocate(value);
+      pbw_item_unlocate(slot_of(machine, at) + PBW_UPDATE_ADDED);
       return pbw_update_put(&machine->runtime, slot_of(machine, at), value,
                             at->op == PBW_OP_EXTEND);
   }

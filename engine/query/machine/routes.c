@@ -11,7 +11,7 @@ static bool type_leads(const pbw_routes* routes, const pbw_type* type) {
 static bool field_leads(const pbw_routes* routes, const pbw_field* field) {
   const pbw_hint* hint = routes->use_hints ? field->hint : NULL;
   return type_leads(routes, field->message) ||
-         (hint && (hint->keyed_count || type_leads(routes, hint->message)));
+         (hint && (hint->keyed.count || type_leads(routes, hint->message)));
 }
 
 static bool has_leading_field(const pbw_routes* routes, const pbw_type* type) {

@@ -65,6 +65,7 @@ static pbw_status feed_of(pbw_message* message, pbw_feed* feed, pbw_error** erro
   feed->path = backing->path;
   feed->handle = message;
   feed->release = release_message;
+  feed->heap_size = pbw_message_heap_size(message);
   return pbw_message_enter(message, &feed->view, &unused, error);
 }
 
@@ -179,10 +180,9 @@ static pbw_status enter_result(pbw_results* results, pbw_error** error) {
 
 pbw_kind pbw_results_kind(const pbw_results* results) {
   uint8_t kind = results->has_result ? results->machine.value.view.kind : PBW_KIND_NULL;
-  return kind == PBW_ITEM_ARRAY    ? PBW_KIND_LIST
-         : kind == PBW_ITEM_OBJECT ? PBW_KIND_MAP
-         : kind == PBW_ITEM_PATCH  ? PBW_KIND_MESSAGE
-                                   : (pbw_kind)kind;
+  if (kind == PBW_ITEM_OBJECT || kind == PBW_ITEM_SPARSE) return PBW_KIND_MAP;
+  if (kind == PBW_ITEM_PATCH) return PBW_KIND_MESSAGE;
+  return kind == PBW_ITEM_ARRAY ? PBW_KIND_LIST : (pbw_kind)kind;
 }
 
 bool pbw_results_is_true(const pbw_results* results) {

@@ -133,7 +133,7 @@ pbw_status pbw_require_field_somewhere(const pbw_schema* schema, pbw_bytes name,
 
 static position one_value_of(const pbw_field* field) {
   if (field->kind == PBW_KIND_MAP) {
-    if (field->hint && field->hint->keyed_count) return (position){.may_be_key = true};
+    if (field->hint && field->hint->keyed.count) return (position){.may_be_key = true};
     field = pbw_map_value(field);
   }
   const pbw_type* type =

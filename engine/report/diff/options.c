@@ -81,7 +81,7 @@ static pbw_status mark_usable_keys(pbw_differ* self, const pbw_type* root) {
     holds_any_type |= type->well_known == kUpb_WellKnown_Any;
     for (const pbw_field* field = type->fields; field < type->fields + type->field_count; field++) {
       const pbw_hint* hint = self->options->no_hints ? NULL : field->hint;
-      holds_any_type |= hint && hint->keyed_count;
+      holds_any_type |= hint && hint->keyed.count;
       const pbw_type* inner = hint && hint->message ? hint->message : field->message;
       if (!inner) continue;
       const pbw_field* key_field;

@@ -309,13 +309,11 @@ static PBW_NOINLINE pbw_status measure_entry(measurer* self, pbw_size_node* map,
   if (!here->key.kind) pbw_view_default(self->reader, key_field, &here->key);
 
   const pbw_hint* hint = self->reader->use_hints ? here->field->hint : NULL;
-  bool is_hinted = false;
-  for (size_t i = 0; hint && i < hint->keyed_count && !is_hinted && here->key.size <= MAX_KEY_SIZE;
-       i++) {
-    is_hinted = pbw_bytes_equal(hint->keyed[i].key, pbw_view_bytes(&here->key));
-    if (is_hinted) value_field = &hint->keyed[i].variant->fields[1];
-  }
-  pbw_size_node* node = key_node(self->sizes, map, &here->key, is_hinted);
+  const pbw_type* variant = hint && here->key.size <= MAX_KEY_SIZE
+                                ? pbw_hinted_entry(hint, pbw_view_bytes(&here->key))
+                                : NULL;
+  if (variant) value_field = &variant->fields[1];
+  pbw_size_node* node = key_node(self->sizes, map, &here->key, variant != NULL);
   if (!node) return fail_memory(self);
   node->bytes += bytes;
   node->count++;
