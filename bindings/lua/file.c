@@ -42,8 +42,16 @@ static void choose_type(lua_State* L, pbw_stream_options* options) {
   options->catalog = check_box(L, -1, CURSOR)->pointer;
 }
 
-#define OPEN_OPTIONS \
-  "type schema format framing compression hints limits skip_corrupt ignore_unknown mmap"
+#define OPEN_OPTIONS                                                                          \
+  "type schema format framing compression envelope hints limits skip_corrupt ignore_unknown " \
+  "no_checksums mmap"
+
+// Leaves it on the stack. A number becomes its digits.
+static const char* envelope_option(lua_State* L, int index) {
+  int given = push_option(L, index, "envelope");
+  if (given == LUA_TNUMBER) lua_tostring(L, -1);
+  return given == LUA_TNIL ? NULL : check_name(L, -1);
+}
 
 static reading* push_stream(lua_State* L, bool is_content, const char* known_options) {
   lua_settop(L, 2);
@@ -58,6 +66,8 @@ static reading* push_stream(lua_State* L, bool is_content, const char* known_opt
   options.compression = (pbw_compression)choice_option(L, 2, "compression", pbw_compression_name);
   options.skip_corrupt = flag_option(L, 2, "skip_corrupt");
   options.ignore_unknown = flag_option(L, 2, "ignore_unknown");
+  options.no_checksums = flag_option(L, 2, "no_checksums");
+  options.envelope = envelope_option(L, 2);
   options.no_mapping = push_option(L, 2, "mmap") != LUA_TNIL && !lua_toboolean(L, -1);
   choose_type(L, &options);
   reading* self = calloc(1, sizeof *self);
@@ -123,12 +133,13 @@ static bool push_next_message(lua_State* L, lua_Integer number) {
 
 static int write_file(lua_State* L, pbw_framing usual_framing) {
   const char* path = check_name(L, 1);
-  check_options(L, 3, "format framing compression");
+  check_options(L, 3, "format framing compression envelope");
   pbw_losses losses = {0};
   pbw_writer_options layout = {.struct_size = sizeof layout, .losses = &losses};
   layout.format = (pbw_format)choice_option(L, 3, "format", pbw_format_name);
   layout.framing = (pbw_framing)choice_option(L, 3, "framing", pbw_framing_name);
   layout.compression = (pbw_compression)choice_option(L, 3, "compression", pbw_compression_name);
+  layout.envelope = envelope_option(L, 3);
   pbw_file_writer_options options = {sizeof options, &layout, usual_framing,
                                      .warnings = warnings_of(L)};
   pbw_file_writer* writer;

@@ -1,6 +1,6 @@
 // Files that people take for protobuf, and how each is known. A description follows "this is".
 //
-//   TEXT(start, description)            lower case; may follow white space
+//   TEXT(start, description)            lower case; white space may come first, and for a space
 //   BINARY(offset, bytes, description)  at least four bytes
 
 TEXT("version https://git-lfs", "a Git LFS pointer, not the file itself; fetch that with \"git lfs pull\"")
@@ -12,6 +12,8 @@ TEXT("<!--", "an HTML or XML page, not protobuf; the download probably failed or
 TEXT("<?xml", "an XML document, not protobuf; it may be a server's answer to a failed download")
 TEXT("404: not found", "a server's \"not found\" answer, not protobuf; the download failed")
 TEXT("entry not found", "a server's \"not found\" answer, not protobuf; the download failed")
+TEXT("< ir_version", "ONNX's own text syntax, not protobuf; onnx.parser.parse_model reads it")
+TEXT("< opset_import", "ONNX's own text syntax, not protobuf; onnx.parser.parse_model reads it")
 TEXT("syntax = \"proto", "a .proto schema, not a message; give it as the schema")
 
 BINARY(0, "PK\x03\x04", "a zip archive, as Keras (.keras) and PyTorch (.pt, .pth) write, not protobuf")
@@ -26,6 +28,5 @@ BINARY(0, "\x93NUMPY", "a NumPy array, not protobuf")
 BINARY(0, "PAR1", "a Parquet file, not protobuf")
 BINARY(257, "ustar\0", "a tar archive, not protobuf; unpack it first")
 BINARY(257, "ustar  \0", "a tar archive, not protobuf; unpack it first")
-BINARY(0, "\x28\xB5\x2F\xFD", "compressed with zstd; pipe it through \"zstd -dc\"")
 BINARY(0, "\xFD\x37zXZ\0", "compressed with xz; pipe it through \"xz -dc\"")
 BINARY(4, "1AY&SY", "compressed with bzip2; pipe it through \"bzip2 -dc\"")

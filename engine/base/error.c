@@ -9,7 +9,7 @@
 #include "engine/base/out.h"
 #include "engine/base/utf8.h"
 
-enum { kMostAdvice = 3 };
+enum { kMostAdvice = 5 };
 
 typedef struct advice_clause {
   pbw_advice advice;  // Owns its value.
@@ -314,6 +314,29 @@ void pbw_error_set_file(pbw_error** error, const char* file) {
 void pbw_error_set_offset(pbw_error** error, uint64_t offset) {
   pbw_error* last = last_error(error);
   if (last && last->offset < 0 && !last->line) last->offset = (int64_t)offset;
+}
+
+void pbw_error_set_line(pbw_error** error, uint64_t line, uint64_t column) {
+  pbw_error* last = last_error(error);
+  if (!last || last->line) return;
+  last->line = line;
+  last->column = column;
+}
+
+void pbw_error_shift_columns(pbw_error** error, pbw_text_position start) {
+  for (pbw_error* each = last_error(error); each; each = each->next) {
+    if (each->line == start.lines + 1) each->column += start.columns;
+  }
+}
+
+void pbw_text_position_pass(pbw_text_position* position, pbw_bytes text) {
+  const char* end = text.data + text.size;
+  for (const char* newline;
+       (newline = memchr(text.data, '\n', (size_t)(end - text.data))) != NULL;) {
+    *position = (pbw_text_position){position->lines + 1, 0};
+    text.data = newline + 1;
+  }
+  position->columns += count_characters(text.data, end);
 }
 
 void pbw_error_set_path(pbw_error** error, pbw_bytes path) {

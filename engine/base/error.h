@@ -15,6 +15,14 @@ typedef struct pbw_text {
   uint64_t lines_before;  // For one record of a larger file.
 } pbw_text;
 
+// How much of a file's text comes before some point: whole lines, and characters of the next.
+typedef struct pbw_text_position {
+  uint64_t lines;
+  uint64_t columns;
+} pbw_text_position;
+
+void pbw_text_position_pass(pbw_text_position* position, pbw_bytes text);
+
 // Each returns `status`, or PBW_ERROR_MEMORY if the error could not be allocated.
 PBW_COLD pbw_status pbw_fail(pbw_error** error, pbw_status status, const char* format, ...)
     PBW_PRINTF(3);
@@ -52,8 +60,12 @@ PBW_COLD pbw_status pbw_fail_from(pbw_error** error, pbw_status status, const pb
 // Each fills in a part of the last error's position, unless it is already known.
 PBW_COLD void pbw_error_set_file(pbw_error** error, const char* file);
 PBW_COLD void pbw_error_set_offset(pbw_error** error, uint64_t offset);
+PBW_COLD void pbw_error_set_line(pbw_error** error, uint64_t line, uint64_t column);
 PBW_COLD void pbw_error_set_path(pbw_error** error, pbw_bytes path);
 PBW_COLD void pbw_error_set_record(pbw_error** error, uint64_t record);
+
+// Corrects the last error and its notes for a pbw_text that starts in the middle of a line.
+PBW_COLD void pbw_error_shift_columns(pbw_error** error, pbw_text_position start);
 
 // Moves `more` to the end of the slot's chain, or frees it if there is no slot.
 void pbw_error_append(pbw_error** error, pbw_error* more);

@@ -100,6 +100,12 @@ pbw_status pbw_out_close(pbw_out* out, pbw_status status, pbw_error** error) {
   return status;
 }
 
+int pbw_out_close_to_errno(pbw_out* out) {
+  int failure = pbw_out_finish(out, NULL) == PBW_OK ? 0 : out->failure;
+  pbw_out_free(out);
+  return failure;
+}
+
 char* pbw_out_take_string(pbw_out* out) {
   pbw_out_char(out, '\0');
   pbw_bytes content = pbw_out_bytes(out);

@@ -33,6 +33,9 @@ PBW_MUST_USE pbw_status pbw_out_finish(pbw_out* out, pbw_error** error);
 // Finishes if `status` is PBW_OK, and frees. Returns the first failure of the two.
 pbw_status pbw_out_close(pbw_out* out, pbw_status status, pbw_error** error);
 
+// The same inside a sink's function. Returns 0 or an errno value.
+int pbw_out_close_to_errno(pbw_out* out);
+
 // In memory: what was written so far.
 static inline pbw_bytes pbw_out_bytes(const pbw_out* out) {
   pbw_bytes bytes = {out->begin, (size_t)(out->at - out->begin)};

@@ -19,12 +19,21 @@ static size_t mark_size(pbw_bytes text) {
   return text.size >= size && memcmp(text.data, PBW_UTF8_BOM, size) == 0 ? size : 0;
 }
 
-// A sink that ends lines as the source does. No writer leaves a line break inside a string.
-static int write_with_crlf(void* context, const char* data, size_t size) {
-  pbw_out* out = context;
+// How the source's lines end and start. An item of a JSON array has a margin.
+typedef struct line_style {
+  bool has_crlf;
+  pbw_bytes margin;
+  pbw_out* out;
+} line_style;
+
+// A sink that writes lines so. No writer leaves a line break inside a string.
+static int write_in_style(void* context, const char* data, size_t size) {
+  const line_style* style = context;
+  pbw_out* out = style->out;
   for (const char* line_end; size && (line_end = memchr(data, '\n', size));) {
     pbw_out_write(out, data, (size_t)(line_end - data));
-    pbw_out_string(out, "\r\n");
+    pbw_out_string(out, style->has_crlf ? "\r\n" : "\n");
+    pbw_out_write(out, style->margin.data, style->margin.size);
     size -= (size_t)(line_end + 1 - data);
     data = line_end + 1;
   }
@@ -38,14 +47,14 @@ static bool uses_crlf(pbw_bytes source) {
 }
 
 // JSON with those options, or else text. Hints play no part in either.
-static pbw_status write_result(const pbw_edit* edit, const pbw_json_options* json, bool with_crlf,
-                               pbw_out* out) {
+static pbw_status write_result(const pbw_edit* edit, const pbw_json_options* json,
+                               line_style style) {
   pbw_machine* machine = edit->machine;
   PBW_HELD message = pbw_item_copy(&edit->result);
   PBW_TRY(pbw_item_flatten(&machine->runtime, &message));
   pbw_out translated;
-  pbw_out_init_sink(&translated, &(pbw_sink){write_with_crlf, out});
-  pbw_out* target = with_crlf ? &translated : out;
+  pbw_out_init_sink(&translated, &(pbw_sink){write_in_style, &style});
+  pbw_out* target = style.has_crlf || style.margin.size ? &translated : style.out;
   pbw_reader* reader = pbw_reader_of(&machine->runtime, &message);
   reader->use_hints = false;
   pbw_json_tally tally = {0};
@@ -61,6 +70,15 @@ static pbw_status write_result(const pbw_edit* edit, const pbw_json_options* jso
 }
 
 // ---- JSON ----
+
+// What stands before the last brace, if that starts its line.
+static pbw_bytes margin_of(pbw_bytes source) {
+  const char* brace = source.size ? memrchr(source.data, '}', source.size) : NULL;
+  const char* start = brace;
+  while (brace && start > source.data && (start[-1] == ' ' || start[-1] == '\t')) start--;
+  bool starts_line = brace && start > source.data && start[-1] == '\n';
+  return (pbw_bytes){start, starts_line ? (size_t)(brace - start) : 0};
+}
 
 // As the first member is indented.
 static pbw_json_style style_of(pbw_bytes source) {
@@ -131,9 +149,12 @@ static pbw_status spells_as_schema(const pbw_edit* edit, pbw_bytes source, bool*
 pbw_status pbw_edit_write_json(const pbw_edit* edit, pbw_bytes source, pbw_out* out) {
   if (copy_if_unchanged(edit, source, out)) return PBW_OK;
   pbw_json_options options = {.style = style_of(source)};
+  line_style lines = {uses_crlf(source), margin_of(source), out};
+  if (lines.margin.size >= options.style.indent) lines.margin.size = 0;
+  options.style.indent -= (uint32_t)lines.margin.size;
   PBW_TRY(spells_as_schema(edit, source, &options.schema_names));
   pbw_out_write(out, source.data, mark_size(source));
-  PBW_TRY(write_result(edit, &options, uses_crlf(source), out));
+  PBW_TRY(write_result(edit, &options, lines));
   size_t end = source.size;
   while (end && pbw_is_space(source.data[end - 1])) end--;
   if (end < source.size) pbw_out_write(out, source.data + end, source.size - end);
@@ -170,5 +191,5 @@ pbw_status pbw_edit_write_text(const pbw_edit* edit, pbw_bytes source, bool drop
   if (head > mark_size(source) && source.data[head - 1] != '\n') {
     pbw_out_string(out, uses_crlf(source) ? "\r\n" : "\n");
   }
-  return write_result(edit, NULL, uses_crlf(source), out);
+  return write_result(edit, NULL, (line_style){uses_crlf(source), .out = out});
 }

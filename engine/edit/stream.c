@@ -128,10 +128,10 @@ static pbw_status warn_of_lost_names(rewriter* self, const pbw_edit* edit) {
 
 static pbw_status encode(const rewriter* self, const pbw_edit* edit, pbw_out* out) {
   const pbw_stream* stream = self->stream;
-  if (pbw_stream_format(stream) == PBW_FORMAT_JSON) {
+  if (stream->traits.format == PBW_FORMAT_JSON) {
     return pbw_edit_write_json(edit, stream->text, out);
   }
-  if (pbw_stream_format(stream) == PBW_FORMAT_TEXT) {
+  if (stream->traits.format == PBW_FORMAT_TEXT) {
     return pbw_edit_write_text(edit, stream->text, self->options.drop_comments, out);
   }
   for (size_t i = 0; i < edit->rope.pieces.count; i++) {
@@ -145,12 +145,10 @@ static pbw_status write_record(rewriter* self, const pbw_edit* edit) {
   self->record.at = self->record.begin;
   PBW_TRY(encode(self, edit, &self->record));
   PBW_TRY(pbw_out_finish(&self->record, self->error));
-  pbw_bytes bytes = pbw_out_bytes(&self->record);
-  return pbw_write_record(pbw_stream_framing(self->stream), bytes.data, bytes.size, self->sink,
-                          self->error);
+  return pbw_stream_rewrap(self->stream, pbw_out_bytes(&self->record), self->sink, self->error);
 }
 
-static pbw_status write_whole(const rewriter* self, const pbw_edit* edit) {
+static pbw_status write_whole(rewriter* self, const pbw_edit* edit) {
   const pbw_stream* stream = self->stream;
   if (!edit->result.view.kind) {
     return pbw_fail_at(self->error, PBW_ERROR_QUERY, &edit->machine->program->settings.text, 0,
@@ -160,8 +158,9 @@ static pbw_status write_whole(const rewriter* self, const pbw_edit* edit) {
     PBW_TRY(pbw_edit_check_external(edit, pbw_stream_path(stream), self->options.output_path,
                                     &self->options.warnings));
   }
+  if (pbw_stream_is_wrapped(stream)) return write_record(self, edit);
   const pbw_sink* sink = self->sink;
-  if (pbw_stream_format(stream) == PBW_FORMAT_BINARY) {
+  if (stream->traits.format == PBW_FORMAT_BINARY) {
     return write_rope(&edit->rope, self->page_releaser.mapping, sink, self->error);
   }
   pbw_out out;
@@ -200,7 +199,9 @@ pbw_status pbw_edit_stream(pbw_results* results, pbw_stream* stream,
     self.page_releaser = pbw_page_releaser_of(pbw_input_window(input));
     runtime->root.reader.page_releaser = &self.page_releaser;
   }
+  stream->bypass = sink;
   pbw_status status = rewrite_messages(&self, report);
+  stream->bypass = NULL;
   runtime->root.reader.page_releaser = NULL;
   pbw_out_free(&self.record);
   return status;
@@ -216,8 +217,15 @@ pbw_status pbw_stream_edit(pbw_stream* stream, const pbw_query* query,
   PBW_TRY(pbw_writer_open(sink, &writing, &writer, error));
   pbw_results* results;
   pbw_status status = pbw_results_new(query, &results, error);
+  pbw_packer packer;
+  pbw_packing packing = pbw_stream_packing(stream);
+  pbw_sink packed = *pbw_writer_sink(writer);
+  pbw_packer_start(&packer, &packing, &packed);
+  if (status == PBW_OK) status = pbw_edit_stream(results, stream, &own, &packed, report, error);
+  pbw_stream_copy_closing(stream, &packer);
   if (status == PBW_OK)
-    status = pbw_edit_stream(results, stream, &own, pbw_writer_sink(writer), report, error);
+    status = pbw_check_write(pbw_packer_flush(&packer, PBW_FLUSH_FINISH), error);
+  pbw_packer_free(&packer);
   pbw_results_free(results);
   if (status == PBW_OK) return pbw_writer_finish(writer, error);
   pbw_writer_discard(writer);

@@ -4,8 +4,13 @@ engine_library(
     name = "envelope",
     deps = [
         "//engine/base",
+        "//engine/format/common",
+        "//engine/format/json",
+        "//engine/lex",
         "//engine/os",
+        "//engine/schema",
         "//engine/wire",
         "@pbwalk_static//:zlib",
+        "@pbwalk_static//:zstd",
     ],
 )

@@ -1,7 +1,6 @@
 // gzip and zlib. Either reads both, one member after another.
 #define ZLIB_CONST
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <zlib.h>
 
@@ -16,20 +15,12 @@ enum {
 
 // ---- Decoding ----
 
-static pbw_status find_member(pbw_input* packed, pbw_error** error) {
-  while (pbw_input_fill(packed, 1) && *packed->at == 0) packed->at++;  // Tape formats pad.
-  if (packed->at == packed->end)
-    return packed->failure ? pbw_input_take_failure(packed, error) : PBW_END;
-  if (*packed->at == 0x1F || (*packed->at & 0x8F) == Z_DEFLATED) return PBW_OK;
-  return pbw_fail(error, PBW_ERROR_DATA,
-                  "the compressed data is whole, but something else follows its %" PRIu64 " bytes",
-                  pbw_input_offset(packed));
-}
+static bool may_start_member(char byte) { return byte == 0x1F || (byte & 0x8F) == Z_DEFLATED; }
 
 static pbw_status decode(pbw_decoder* self, char* data, size_t capacity, size_t* size,
                          pbw_error** error) {
   pbw_input* packed = &self->packed;
-  if (self->place == PBW_AFTER_MEMBER) PBW_TRY(find_member(packed, error));
+  if (self->place == PBW_AFTER_MEMBER) PBW_TRY(pbw_find_member(packed, may_start_member, error));
   if (!self->state && !(self->state = calloc(1, sizeof(z_stream)))) return pbw_fail_memory(error);
   z_stream* zlib = self->state;
   if (self->place != PBW_IN_MEMBER &&
@@ -44,17 +35,9 @@ static pbw_status decode(pbw_decoder* self, char* data, size_t capacity, size_t*
   packed->at = (const char*)zlib->next_in;
   self->place = result == Z_STREAM_END ? PBW_AFTER_MEMBER : PBW_IN_MEMBER;
   if (result == Z_MEM_ERROR) return pbw_fail_memory(error);
-  if (result == Z_DATA_ERROR || result == Z_NEED_DICT) {
-    return pbw_fail(error, PBW_ERROR_DATA,
-                    "the compressed data is corrupt within its first %" PRIu64 " bytes: %s",
-                    pbw_input_offset(packed), zlib->msg ? zlib->msg : "it needs a dictionary");
-  }
-  if (result == Z_BUF_ERROR && !pbw_input_fill(packed, 1)) {
-    PBW_TRY(pbw_input_take_failure(packed, error));
-    return pbw_fail(error, PBW_ERROR_DATA, "the compressed data is cut after %" PRIu64 " bytes",
-                    pbw_input_offset(packed));
-  }
-  return PBW_OK;
+  if (result == Z_DATA_ERROR || result == Z_NEED_DICT)
+    return pbw_fail_packed(packed, zlib->msg ? zlib->msg : "it needs a dictionary", error);
+  return result == Z_BUF_ERROR ? pbw_await_packed(packed, error) : PBW_OK;
 }
 
 static void free_decoder(void* zlib) {

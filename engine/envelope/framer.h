@@ -9,8 +9,9 @@ typedef struct pbw_extent {
   size_t header;
   uint64_t size;
   size_t trailer;
-  uint64_t lines;  // The line ends in all that, if it is text.
   bool is_compressed;
+  bool is_status;  // See pbw_frame.
+  bool may_go_on;  // Only the end of the window ends it.
 } pbw_extent;
 
 typedef enum pbw_outcome {
@@ -32,6 +33,7 @@ typedef struct pbw_framer {
   const char* name;
   const char* endings;  // Of the files that have it, parted by spaces.
   pbw_format format;    // What its records usually are, or AUTO.
+  unsigned formats;     // If it is for text: a bit for each format that it can hold.
   // A record follows its length, which `read_header` reads. Else `measure` looks for its end: that
   // widens the window as far as needed, and consumes only what comes before the record.
   pbw_header_reader* read_header;
@@ -39,7 +41,7 @@ typedef struct pbw_framer {
   // See pbw_take_prefixed. Every row with `read_header` has it.
   size_t (*take)(pbw_frames* frames, pbw_bytes* records, size_t count, size_t size);
   // Explains PBW_BAD_HEADER. If it finds a way on, it moves there and clears `is_done`.
-  pbw_status (*fail_header)(pbw_frames* frames, pbw_error** error);
+  pbw_status (*fail_header)(pbw_frames* frames, const pbw_extent* found, pbw_error** error);
   pbw_verifier* verify;
   // Of a record that claims `size` bytes and is cut or fails `verify`: where another starts, or 0.
   size_t (*find_cut)(pbw_frames* frames, size_t size, bool is_whole);
@@ -49,16 +51,25 @@ typedef struct pbw_framer {
   // What goes before and after a record. Each returns the size that it wrote.
   size_t (*write_header)(pbw_bytes record, char header[PBW_FRAME_HEADER_MAX]);
   size_t (*write_trailer)(pbw_bytes record, char trailer[PBW_FRAME_TRAILER_MAX]);
+  // If a header starts with `separator`, the writer turns the first one into `opening` or nothing.
+  char separator;
+  char opening;
+  const char* closing;  // After the last record.
+  const char* empty;    // All of a file with no record.
 } pbw_framer;
 
 extern const pbw_framer pbw_delimited_framer, pbw_tfrecord_framer, pbw_grpc_framer,
-    pbw_lines_framer;
+    pbw_lines_framer, pbw_u32be_framer, pbw_u32le_framer, pbw_u64be_framer, pbw_u64le_framer,
+    pbw_concatenated_framer, pbw_array_framer, pbw_separated_framer;
 // Indexed by pbw_framing, as far as pbw_framing_name knows it.
 extern const pbw_framer* const pbw_framers[];
 
 PBW_INLINE size_t pbw_total_size(const pbw_extent* found) {
   return found->header + found->size + found->trailer;
 }
+
+// A trailer: a line break, unless the record ends in one.
+size_t pbw_write_line_end(pbw_bytes record, char trailer[PBW_FRAME_TRAILER_MAX]);
 
 // Fails for the stretch from the offset `start` to the window, which is given up.
 pbw_status pbw_fail_stretch(const pbw_input* input, const char* cause, uint64_t start,
@@ -79,7 +90,7 @@ PBW_INLINE size_t pbw_take_prefixed(pbw_frames* frames, pbw_bytes* records, size
   for (; taken < count && at < stop; taken++) {
     pbw_bytes rest = {at, (size_t)(end - at)};
     pbw_extent found = {0};
-    if (PBW_UNLIKELY(read_header(frames, rest, &found) != PBW_WHOLE ||
+    if (PBW_UNLIKELY(read_header(frames, rest, &found) != PBW_WHOLE || found.is_status ||
                      found.size > frames->max_record_size || pbw_total_size(&found) > rest.size))
       break;
     pbw_bytes record = {at + found.header, found.size};

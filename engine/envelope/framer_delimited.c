@@ -15,8 +15,8 @@ static size_t take(pbw_frames* frames, pbw_bytes* records, size_t count, size_t 
   return pbw_take_prefixed(frames, records, count, size, read_header, NULL);
 }
 
-static pbw_status fail_header(pbw_frames* frames, pbw_error** error) {
-  (void)frames;
+static pbw_status fail_header(pbw_frames* frames, const pbw_extent* found, pbw_error** error) {
+  (void)frames, (void)found;
   return pbw_fail(error, PBW_ERROR_DATA, "the record's length is not a valid varint");
 }
 

@@ -1,15 +1,17 @@
-// Each record follows a byte that says whether it is compressed, and a big-endian length in four.
+// Each record follows a byte of flags, and a big-endian length in four.
 #include "engine/envelope/framer.h"
 
-enum { kHeaderSize = 5 };
+enum { kHeaderSize = 5, kCompressed = 1, kConnectStatus = 2, kWebStatus = 0x80 };
 
 PBW_INLINE pbw_outcome read_header(const pbw_frames* frames, pbw_bytes bytes, pbw_extent* found) {
   (void)frames;
-  if ((uint8_t)bytes.data[0] > 1) return PBW_BAD_HEADER;
+  unsigned kind = (uint8_t)*bytes.data & ~(unsigned)kCompressed;
+  if (kind && kind != kConnectStatus && kind != kWebStatus) return PBW_BAD_HEADER;
   if (bytes.size < kHeaderSize) return PBW_CUT_HEADER;
   *found = (pbw_extent){.header = kHeaderSize,
                         .size = __builtin_bswap32(pbw_load32(bytes.data + 1)),
-                        .is_compressed = *bytes.data};
+                        .is_compressed = *bytes.data & kCompressed,
+                        .is_status = kind};
   return PBW_WHOLE;
 }
 
@@ -17,7 +19,8 @@ static size_t take(pbw_frames* frames, pbw_bytes* records, size_t count, size_t 
   return pbw_take_prefixed(frames, records, count, size, read_header, NULL);
 }
 
-static pbw_status fail_header(pbw_frames* frames, pbw_error** error) {
+static pbw_status fail_header(pbw_frames* frames, const pbw_extent* found, pbw_error** error) {
+  (void)found;
   return pbw_fail(error, PBW_ERROR_DATA, "a gRPC frame starts with 0 or 1, not with 0x%02X",
                   (uint8_t)*frames->input.at);
 }

@@ -19,12 +19,12 @@ static pbw_outcome measure(pbw_frames* frames, pbw_extent* found) {
                        pbw_input_window(input).size - size);
       size = (size_t)((newline ? newline : input->end) - input->at);
     }
-    *found = (pbw_extent){.size = size, .trailer = newline != NULL, .lines = 1};
+    *found = (pbw_extent){.size = size, .trailer = newline != NULL, .may_go_on = !newline};
     if (size > frames->max_record_size) return PBW_TOO_LARGE;
     if (!newline && input->failure) return PBW_CUT_RECORD;
     if (!is_blank(input->at, input->at + size)) return PBW_WHOLE;
     input->at += size + found->trailer;
-    frames->lines++;
+    frames->position.lines++;
   }
   return PBW_NOTHING;
 }
@@ -34,15 +34,11 @@ static pbw_status check(pbw_bytes record, pbw_error** error) {
   return pbw_fail(error, PBW_ERROR_ARGUMENT, "a record of the framing \"lines\" must be one line");
 }
 
-static size_t write_trailer(pbw_bytes record, char trailer[PBW_FRAME_TRAILER_MAX]) {
-  (void)record;
-  trailer[0] = '\n';
-  return 1;
-}
-
-const pbw_framer pbw_lines_framer = {.name = "lines",
-                                     .endings = ".jsonl .ndjson",
-                                     .format = PBW_FORMAT_JSON,
-                                     .measure = measure,
-                                     .check = check,
-                                     .write_trailer = write_trailer};
+const pbw_framer pbw_lines_framer = {
+    .name = "lines",
+    .endings = ".jsonl .ndjson",
+    .format = PBW_FORMAT_JSON,
+    .formats = 1 << PBW_FORMAT_JSON | 1 << PBW_FORMAT_HEX | 1 << PBW_FORMAT_BASE64,
+    .measure = measure,
+    .check = check,
+    .write_trailer = pbw_write_line_end};

@@ -9,16 +9,16 @@ bool pbw_is_tfrecord_header(const char header[PBW_TFRECORD_HEADER_SIZE]) {
 }
 
 PBW_INLINE pbw_outcome read_header(const pbw_frames* frames, pbw_bytes bytes, pbw_extent* found) {
-  (void)frames;
   if (bytes.size < PBW_TFRECORD_HEADER_SIZE) return PBW_CUT_HEADER;
-  if (!pbw_is_tfrecord_header(bytes.data)) return PBW_BAD_HEADER;
-  *found = (pbw_extent){PBW_TFRECORD_HEADER_SIZE, pbw_load64(bytes.data), kChecksumSize, 0, false};
+  if (!frames->no_checksums && !pbw_is_tfrecord_header(bytes.data)) return PBW_BAD_HEADER;
+  *found = (pbw_extent){
+      .header = PBW_TFRECORD_HEADER_SIZE, .size = pbw_load64(bytes.data), .trailer = kChecksumSize};
   return PBW_WHOLE;
 }
 
 PBW_INLINE bool verify(const pbw_frames* frames, pbw_bytes record) {
-  (void)frames;
-  return pbw_masked_crc32c(record.data, record.size) == pbw_load32(record.data + record.size);
+  return frames->no_checksums ||
+         pbw_masked_crc32c(record.data, record.size) == pbw_load32(record.data + record.size);
 }
 
 // ---- Finding the next record after damage. Positions count from the start of the window. ----
@@ -77,7 +77,8 @@ static size_t find_cut(pbw_frames* frames, size_t end, bool is_whole) {
   return cut && is_known_boundary(input, end) && !records_lead_to(input, cut, end) ? 0 : cut;
 }
 
-static pbw_status fail_header(pbw_frames* frames, pbw_error** error) {
+static pbw_status fail_header(pbw_frames* frames, const pbw_extent* found, pbw_error** error) {
+  (void)found;
   pbw_input* input = &frames->input;
   uint64_t start = pbw_input_offset(input);
   frames->is_done = !skip_to_header(input) && !input->failure;
@@ -92,7 +93,7 @@ static size_t take(pbw_frames* frames, pbw_bytes* records, size_t count, size_t 
   if (records) return pbw_take_prefixed(frames, records, count, size, read_header, verify);
   const char* at = frames->input.at;
   size_t taken = pbw_take_prefixed(frames, NULL, count, size, read_header, NULL);
-  if (!taken || is_known_boundary(&frames->input, 0)) return taken;
+  if (!taken || frames->no_checksums || is_known_boundary(&frames->input, 0)) return taken;
   for (size_t i = 1; i < taken; i++)
     at += PBW_TFRECORD_HEADER_SIZE + pbw_load64(at) + kChecksumSize;
   frames->input.at = at;

@@ -4,13 +4,14 @@
 #include <stdio.h>
 
 #include "engine/base/limits.h"
+#include "engine/wire/wire.h"
 #include "pbwalk/stream.h"
 
 // ---- The table ----
 
 static pbw_outcome measure_whole(pbw_frames* frames, pbw_extent* found) {
   pbw_input_fill(&frames->input, UINT64_MAX);
-  *found = (pbw_extent){.size = pbw_input_window(&frames->input).size};
+  *found = (pbw_extent){.size = pbw_input_window(&frames->input).size, .may_go_on = true};
   return frames->input.failure ? PBW_CUT_RECORD : PBW_WHOLE;
 }
 
@@ -21,6 +22,13 @@ const pbw_framer* const pbw_framers[] = {
     [PBW_FRAMING_TFRECORD] = &pbw_tfrecord_framer,
     [PBW_FRAMING_GRPC] = &pbw_grpc_framer,
     [PBW_FRAMING_LINES] = &pbw_lines_framer,
+    [PBW_FRAMING_U32BE] = &pbw_u32be_framer,
+    [PBW_FRAMING_U32LE] = &pbw_u32le_framer,
+    [PBW_FRAMING_U64BE] = &pbw_u64be_framer,
+    [PBW_FRAMING_U64LE] = &pbw_u64le_framer,
+    [PBW_FRAMING_CONCATENATED] = &pbw_concatenated_framer,
+    [PBW_FRAMING_ARRAY] = &pbw_array_framer,
+    [PBW_FRAMING_SEPARATED] = &pbw_separated_framer,
 };
 
 const char* pbw_framing_name(int framing) {
@@ -29,6 +37,11 @@ const char* pbw_framing_name(int framing) {
 
 PBW_INLINE const pbw_framer* framer_of(const pbw_frames* frames) {
   return pbw_framers[frames->framing];
+}
+
+size_t pbw_write_line_end(pbw_bytes record, char trailer[PBW_FRAME_TRAILER_MAX]) {
+  trailer[0] = '\n';
+  return !record.size || record.data[record.size - 1] != '\n';
 }
 
 // ---- Finding a record ----
@@ -50,9 +63,13 @@ PBW_INLINE pbw_outcome measure(pbw_frames* frames, pbw_extent* found) {
 }
 
 PBW_INLINE void consume(pbw_frames* frames, const pbw_extent* found) {
+  if (frames->framing == PBW_FRAMING_LINES) {
+    frames->position.lines++;
+  } else if (framer_of(frames)->formats) {
+    pbw_text_position_pass(&frames->position, (pbw_bytes){frames->input.at, pbw_total_size(found)});
+  }
   frames->input.at += pbw_total_size(found);
-  frames->record++;
-  frames->lines += found->lines;
+  frames->record += !found->is_status;
   frames->is_done = frames->framing == PBW_FRAMING_SINGLE;
 }
 
@@ -87,6 +104,14 @@ static pbw_status fail_cut(const pbw_frames* frames, const pbw_extent* found, pb
                   "the file is cut inside a record of %" PRIu64 " byte%s: %" PRIu64 " %s missing",
                   found->size, plural(found->size), missing,
                   missing == 1 ? "byte is" : "bytes are");
+}
+
+// If that is all that is left of the input.
+static const char* name_filler(pbw_input* input) {
+  enum { kLongestPadding = 64 << 10 };
+  if (!pbw_name_filler(pbw_input_window(input))) return NULL;
+  pbw_input_fill(input, kLongestPadding + 1);
+  return !input->supply.read && !input->failure ? pbw_name_filler(pbw_input_window(input)) : NULL;
 }
 
 // What there is of a record before the position `end`.
@@ -136,6 +161,11 @@ PBW_COLD static pbw_status stop(pbw_frames* frames, pbw_outcome why, const pbw_e
     if (cut) return fail_interrupted(frames, found, cut, frame, error);
   }
   bool is_clean_end = frames->is_done || (why == PBW_NOTHING && !input->failure);
+  if (is_clean_end && !frames->is_done && framer->formats &&
+      found->header < sizeof frames->closing && frames->framing != PBW_FRAMING_LINES) {
+    frames->has_closing = true;
+    memcpy(frames->closing, input->at, found->header);
+  }
   frames->is_done = true;
   *frame = (pbw_frame){.is_no_record = why == PBW_NOTHING};
   if (is_clean_end) return PBW_END;
@@ -148,12 +178,18 @@ PBW_COLD static pbw_status stop(pbw_frames* frames, pbw_outcome why, const pbw_e
     return status;
   }
   frames->record++;
-  if (why == PBW_CUT_RECORD) {
+  if (why == PBW_CUT_RECORD && !found->is_status) {
     *frame = frame_before(input, found, pbw_input_window(input).size);
     frame->is_cut = true;
   }
-  if (why == PBW_BAD_HEADER) {
-    status = framer->fail_header(frames, error);
+  const char* filler = frames->record > 1 && !framer->formats ? name_filler(input) : NULL;
+  if (filler) {
+    *frame = (pbw_frame){0};
+    status = pbw_fail(error, PBW_ERROR_DATA,
+                      "%s (%zu byte%s) follows the last record, or else the file is cut", filler,
+                      pbw_input_window(input).size, plural(pbw_input_window(input).size));
+  } else if (why == PBW_BAD_HEADER) {
+    status = framer->fail_header(frames, found, error);
   } else if (why == PBW_TOO_LARGE) {
     status = pbw_fail(error, PBW_ERROR_LIMIT,
                       "a record of %s%" PRIu64 " bytes is over the limit of %" PRIu64,
@@ -184,8 +220,12 @@ PBW_NOINLINE static pbw_status read_frame(pbw_frames* frames, pbw_frame* frame, 
   if (outcome != PBW_WHOLE) return stop(frames, outcome, &found, frame, error);
   *frame = (pbw_frame){.bytes = {input->at + found.header, found.size},
                        .offset = pbw_input_offset(input) + found.header,
-                       .lines_before = frames->lines,
+                       .position = frames->position,
+                       .header_size = found.header,
+                       .is_status = found.is_status,
                        .is_compressed = found.is_compressed};
+  if (found.header && framer_of(frames)->formats)
+    pbw_text_position_pass(&frame->position, (pbw_bytes){input->at, found.header});
   pbw_verifier* verify = framer_of(frames)->verify;
   if (verify && !verify(frames, frame->bytes)) return fail_checksum(frames, &found, frame, error);
   consume(frames, &found);
@@ -215,12 +255,12 @@ static bool take_measured(pbw_frames* frames, size_t size) {
   const char* start = frames->input.at;
   pbw_frames ahead = borrow_window(frames);
   const pbw_framer* framer = framer_of(frames);
-  // A record that ends with the window may go on after it.
   for (pbw_extent found; (size_t)(frames->input.at - start) < size &&
-                         framer->measure(&ahead, &found) == PBW_WHOLE && found.trailer;) {
-    frames->input.at = ahead.input.at += pbw_total_size(&found);
-    frames->lines = ahead.lines += found.lines;
-    frames->record++;
+                         framer->measure(&ahead, &found) == PBW_WHOLE && !found.may_go_on;) {
+    consume(&ahead, &found);
+    frames->input.at = ahead.input.at;
+    frames->position = ahead.position;
+    frames->record = ahead.record;
   }
   return frames->input.at != start;
 }
@@ -235,6 +275,7 @@ pbw_status pbw_frames_split(pbw_frames* frames, size_t size, pbw_frames* part, p
   const pbw_framer* framer = framer_of(frames);
   if (!(framer->take ? framer->take(frames, NULL, SIZE_MAX, size) : take_measured(frames, size)))
     PBW_TRY(read_frame(frames, frame, error));
+  part->is_part = true;
   part->input.end = frames->input.at;
   part->input.end_offset = pbw_input_offset(&frames->input);
   return PBW_OK;

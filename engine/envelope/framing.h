@@ -9,20 +9,27 @@ enum { PBW_TFRECORD_HEADER_SIZE = 12, PBW_FRAME_HEADER_MAX = 12, PBW_FRAME_TRAIL
 typedef struct pbw_frames {
   pbw_input input;
   pbw_framing framing;
-  uint64_t max_record_size;  // At most INT64_MAX, so that no sum of sizes overflows.
-  uint64_t record;           // The latest one's number.
-  uint64_t lines;            // Those consumed.
+  uint64_t max_record_size;    // At most INT64_MAX, so that no sum of sizes overflows.
+  uint64_t record;             // The latest one's number.
+  pbw_text_position position;  // Of the window, in a framing for text.
   // Where the lengths of damaged records lead to, and how many of those overlap.
   uint64_t doubted_end;
   uint32_t doubt_count;
   bool is_done;
+  bool is_part;  // Its window ends after a record, but perhaps not with the file.
   bool ends_lines_with_cr;
+  bool no_checksums;
+  // What followed the last record of text, once the end was reached, if that is short.
+  bool has_closing;
+  char closing[15];
 } pbw_frames;
 
 typedef struct pbw_frame {
   pbw_bytes bytes;  // In the input's window.
   uint64_t offset;  // Of `bytes`.
-  uint64_t lines_before;
+  pbw_text_position position;
+  size_t header_size;  // What comes just before `bytes`. Only for text, and for a status.
+  bool is_status;      // It is no record, but says how a call ended: see pbw_read_call_status.
   bool is_compressed;  // On its own, as a gRPC message may be.
   bool is_cut;         // Set with a failure: `bytes` is what there is of the record.
   bool is_no_record;   // Set with a failure that came between records.
@@ -46,6 +53,10 @@ pbw_frames pbw_frames_preview(pbw_frames* frames);
 
 // A reader of just these bytes, which it borrows.
 pbw_frames pbw_frames_of(pbw_bytes bytes, pbw_framing framing);
+
+// `flags` is the first byte of the frame's header. Adds a warning if the call failed.
+PBW_MUST_USE pbw_status pbw_read_call_status(char flags, pbw_bytes content, pbw_error** warning,
+                                             pbw_error** error);
 
 bool pbw_is_tfrecord_header(const char header[PBW_TFRECORD_HEADER_SIZE]);
 

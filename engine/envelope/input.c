@@ -40,7 +40,7 @@ static size_t room_after_window(const pbw_input* input) {
 static pbw_status make_room(pbw_input* input) {
   pbw_bytes kept = pbw_input_window(input);
   size_t capacity = PBW_MIN(PBW_MAX(2 * kept.size, input->least_capacity), input->max_memory);
-  if (capacity <= kept.size) {
+  if (capacity < kept.size + PBW_SUPPLY_ROOM_MIN) {
     return pbw_fail_budget(&input->failure,
                            &(pbw_budget){.limit = input->max_memory, .over_limit = true});
   }
@@ -64,7 +64,7 @@ static pbw_status make_room(pbw_input* input) {
 bool pbw_input_read_more(pbw_input* input, uint64_t size) {
   while (input->supply.read && !input->failure && pbw_input_window(input).size < size) {
     size_t count = 0;
-    pbw_status status = room_after_window(input) ? PBW_OK : make_room(input);
+    pbw_status status = room_after_window(input) >= PBW_SUPPLY_ROOM_MIN ? PBW_OK : make_room(input);
     if (status == PBW_OK) {
       status = input->supply.read(input->supply.context, (char*)input->end,
                                   room_after_window(input), &count, &input->failure);

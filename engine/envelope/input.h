@@ -4,6 +4,8 @@
 
 #include "engine/envelope/chunk.h"
 
+enum { PBW_SUPPLY_ROOM_MIN = 64 };  // The least capacity that a supply is given.
+
 typedef struct pbw_supply {
   // Stores how many bytes it wrote, also on failure; 0 at the end.
   pbw_status (*read)(void* context, char* data, size_t capacity, size_t* size, pbw_error** error);

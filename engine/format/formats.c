@@ -63,6 +63,8 @@ const pbw_format_row pbw_formats[] = {
     [PBW_FORMAT_JSON] = {"json", ".json .jsonl .ndjson", NULL, pbw_read_json, write_json},
     [PBW_FORMAT_TEXT] = {"text", ".txtpb .textproto .textpb .pbtxt .pbtext .prototxt .asciipb",
                          ".txt", pbw_read_text, write_text},
+    [PBW_FORMAT_HEX] = {.name = "hex"},
+    [PBW_FORMAT_BASE64] = {.name = "base64"},
 };
 
 const char* pbw_format_name(int format) {

@@ -6,7 +6,7 @@
 #include "engine/view/view.h"
 #include "pbwalk/format.h"
 
-// Binary needs neither function.
+// Binary needs neither function, nor do hex and base64, which a codec turns into it.
 typedef struct pbw_format_row {
   const char* name;
   const char* endings;        // Of the files that have it, parted by spaces.
@@ -20,5 +20,10 @@ typedef struct pbw_format_row {
 
 // Indexed by pbw_format, as far as pbw_format_name knows it.
 extern const pbw_format_row pbw_formats[];
+
+// Whether its messages are wire bytes, once any such codec is undone.
+static inline bool pbw_format_is_wire(pbw_format format) {
+  return format && !pbw_formats[format].read;
+}
 
 #endif

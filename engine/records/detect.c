@@ -234,8 +234,12 @@ static pbw_status check_start(const pbw_sample* sample, pbw_error** error) {
   if (!at) return PBW_OK;
   pbw_wire_fault fault;
   pbw_diagnose_record(at, bytes.data + bytes.size, &fault);
-  pbw_status status = pbw_fail(error, PBW_ERROR_DATA, "this is not protobuf, or it is %s: %s",
-                               fault.is_cut ? "cut" : "damaged", fault.reason);
+  const char* filler = pbw_name_filler((pbw_bytes){at, (size_t)(bytes.data + bytes.size - at)});
+  pbw_status status = filler && at > bytes.data
+                          ? pbw_fail(error, PBW_ERROR_DATA,
+                                     "this is not protobuf, or %s follows the message", filler)
+                          : pbw_fail(error, PBW_ERROR_DATA, "this is not protobuf, or it is %s: %s",
+                                     fault.is_cut ? "cut" : "damaged", fault.reason);
   pbw_error_set_offset(error, (uint64_t)(fault.at - bytes.data));
   return status;
 }

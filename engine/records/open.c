@@ -3,14 +3,7 @@
 
 #include "engine/base/folder.h"
 #include "engine/base/output.h"
-#include "engine/base/utf8.h"
 #include "engine/records/stream.h"
-
-#define TEXT(start, description) {0, {start, sizeof(start) - 1}, true, description},
-#define BINARY(offset, bytes, description) {offset, {bytes, sizeof(bytes) - 1}, false, description},
-static const pbw_signature kForeignFiles[] = {
-#include "descriptors/foreign/signatures.inc"
-};
 
 // One call of pbw_stream_open or its kin. It must not be moved.
 typedef struct opening {
@@ -33,8 +26,10 @@ static pbw_status begin(opening* self, const pbw_stream_options* options, pbw_er
   if (!stream) return pbw_fail_memory(error);
   PBW_TRY(pbw_check_layout(options->format, options->framing, options->compression, error));
   stream->warnings = options->warnings;
+  pbw_format armor = pbw_armor_of(options->format) ? options->format : PBW_FORMAT_AUTO;
   stream->traits = (pbw_stream_traits){
-      .format = options->no_type ? PBW_FORMAT_BINARY : options->format,
+      .format = options->no_type || armor ? PBW_FORMAT_BINARY : options->format,
+      .armor = armor,
       .compression = options->compression,
       .limits = limits,
       .skip_corrupt = options->skip_corrupt,
@@ -44,7 +39,8 @@ static pbw_status begin(opening* self, const pbw_stream_options* options, pbw_er
   };
   stream->frames.framing = options->framing;
   stream->frames.max_record_size = PBW_MIN(limits.max_record_size, (uint64_t)INT64_MAX);
-  return PBW_OK;
+  stream->frames.no_checksums = options->no_checksums;
+  return pbw_envelope_parse(options->envelope, false, &stream->traits.envelope, error);
 }
 
 static pbw_status keep_names(opening* self, const char* path) {
@@ -52,11 +48,11 @@ static pbw_status keep_names(opening* self, const char* path) {
   size_t name_size = name ? strlen(name) + 1 : 0;
   size_t path_size = path ? strlen(path) + 1 : 0;
   pbw_stream_traits* traits = &self->stream->traits;
-  if (!(traits->names = pbw_chunk_new(NULL, sizeof(pbw_expansion) + name_size + path_size)))
+  if (!(traits->names = pbw_chunk_new(NULL, sizeof(pbw_file_counts) + name_size + path_size)))
     return pbw_fail_memory(self->error);
-  traits->expansion = (pbw_expansion*)pbw_chunk_data(traits->names);
-  *traits->expansion = (pbw_expansion){.limit = traits->limits.max_expansion};
-  char* room = (char*)(traits->expansion + 1);
+  traits->counts = (pbw_file_counts*)pbw_chunk_data(traits->names);
+  *traits->counts = (pbw_file_counts){.expansion.limit = traits->limits.max_expansion};
+  char* room = (char*)(traits->counts + 1);
   if (path) traits->path = memcpy(room + name_size, path, path_size);
   traits->name = name ? memcpy(room, name, name_size) : traits->path;
   return PBW_OK;
@@ -124,6 +120,7 @@ static void prefer_reading(pbw_stream* stream) {
   if (!input->resident || stream->frames.framing == PBW_FRAMING_SINGLE) return;
   pbw_bytes start = {input->at, PBW_MIN(pbw_input_window(input).size, (size_t)kSmallRecord)};
   pbw_frames frames = pbw_frames_of(start, stream->frames.framing);
+  frames.no_checksums = stream->frames.no_checksums;
   pbw_frame frame;
   if (pbw_frames_next(&frames, &frame, NULL) != PBW_OK || frame.bytes.size == start.size) return;
   pbw_input_free(input);
@@ -177,54 +174,19 @@ static pbw_status use_path(opening* self, const char* path) {
 
 // ---- What they are ----
 
-static pbw_status unwrap(pbw_stream* stream, pbw_error** error) {
-  pbw_stream_traits* traits = &stream->traits;
-  pbw_input* input = &stream->frames.input;
-  if (!traits->compression) PBW_TRY(pbw_sniff_compression(input, &traits->compression, error));
-  if (traits->compression == PBW_COMPRESSION_NONE) return PBW_OK;
-  stream->decoder =
-      (pbw_decoder){.codec = pbw_codecs[traits->compression], .expansion = traits->expansion};
-  pbw_decoder_start(&stream->decoder, input, traits->names, traits->limits.max_memory);
-  return PBW_OK;
-}
-
-// Damage to the data can wait until reading reaches it. Any other failure may have misled us.
-static pbw_status check_input(pbw_input* input, pbw_error** error) {
-  bool can_wait = input->failure && pbw_error_status(input->failure) == PBW_ERROR_DATA &&
-                  input->at < input->end;
-  return can_wait ? PBW_OK : pbw_input_take_failure(input, error);
-}
-
 static pbw_status examine(opening* self) {
   pbw_stream* stream = self->stream;
-  pbw_stream_traits* traits = &stream->traits;
   pbw_input* input = &stream->frames.input;
   pbw_error** error = self->error;
-  PBW_TRY(unwrap(stream, error));
-
   pbw_file_name name;
   pbw_read_file_name(pbw_stream_name(stream), &name);
-  pbw_input_fill(input, 1);
-  pbw_sniff_layout(input, &name, &traits->format, &stream->frames.framing);
-  PBW_TRY(check_input(input, error));
-  pbw_framing framing = stream->frames.framing;
-  if (framing == PBW_FRAMING_LINES && traits->format != PBW_FORMAT_JSON) {
-    return pbw_fail(error, PBW_ERROR_ARGUMENT, "only JSON can be read as lines");
-  }
-  stream->frames.ends_lines_with_cr = framing == PBW_FRAMING_LINES && pbw_sniff_cr_lines(input);
-  const char* foreign = pbw_sniff_foreign(input, framing, kForeignFiles, PBW_COUNT(kForeignFiles));
-  if (foreign) return pbw_fail(error, PBW_ERROR_DATA, "this is %s", foreign);
-  if (traits->format != PBW_FORMAT_BINARY && !pbw_framers[framing]->read_header) {
-    size_t start;
-    PBW_TRY(pbw_text_start(&(pbw_text){traits->name, input->at, pbw_input_window(input).size, 0},
-                           &start, error));
-  }
+  PBW_TRY(pbw_stream_find_layout(stream, &self->options, &name, error));
   prefer_reading(stream);
   if (self->options.no_type) return PBW_OK;
 
   pbw_error* failure = NULL;
   pbw_status status = pbw_stream_find_type(stream, &self->options, &name, &failure);
-  if (status == PBW_OK) return check_input(input, error);
+  if (status == PBW_OK) return pbw_check_input(input, error);
   if ((status == PBW_ERROR_NOT_FOUND || status == PBW_ERROR_DATA) && input->failure) {
     pbw_error_free(failure);
     return pbw_input_take_failure(input, error);

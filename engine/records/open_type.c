@@ -14,6 +14,7 @@ typedef struct search {
   pbw_schema* loaded;        // The one that a header names.
   pbw_sample sample;
   pbw_chunk* inflated[PBW_SAMPLE_RECORDS];
+  pbw_bytes label;  // Of the first record's envelope. No data if it has none.
   pbw_error* warning;
   pbw_error** error;
 } search;
@@ -29,19 +30,22 @@ static pbw_status take_sample(search* self, pbw_frames frames) {
     pbw_frame frame;
     pbw_status status = pbw_frames_next(&frames, &frame, NULL);
     if (status == PBW_END) break;
-    if (status == PBW_OK && !frame.bytes.size && sample->count) {
+    if (frame.is_status || (status == PBW_OK && !frame.bytes.size && sample->count)) {
       size += PBW_FRAME_HEADER_MAX;  // An empty record tells nothing of the type.
       continue;
     }
     tries++;
     if (status != PBW_OK && !(frame.is_cut && sample->count == 0)) continue;
-    if (frame.is_compressed) {
-      status = pbw_stream_inflate_frame(self->stream, &frame, &self->inflated[sample->count], NULL);
+    pbw_wrapping wrapping = {.frame = frame};
+    if ((status = pbw_stream_unwrap(self->stream, &wrapping, NULL)) != PBW_OK) {
+      pbw_chunk_release(wrapping.chunk);
       if (status == PBW_ERROR_MEMORY) return pbw_fail_memory(self->error);
-      if (status != PBW_OK) continue;
+      continue;
     }
-    sample->records[sample->count++] = frame.bytes;
-    size += frame.bytes.size;
+    if (!sample->count) self->label = wrapping.enclosure.label;
+    self->inflated[sample->count] = wrapping.chunk;
+    sample->records[sample->count++] = wrapping.enclosure.message;
+    size += wrapping.enclosure.record.size;
   }
   return PBW_OK;
 }
@@ -81,22 +85,14 @@ static pbw_status rank(search* self, const pbw_sample* sample, pbw_ranking* rank
 // Whether the input was taken for one binary message only for want of any mark.
 static bool may_be_framed(const search* self) {
   return !self->options->framing && self->sample.framing == PBW_FRAMING_SINGLE &&
-         self->sample.format == PBW_FORMAT_BINARY && self->sample.count;
+         self->sample.format == PBW_FORMAT_BINARY && self->sample.count &&
+         !self->stream->traits.envelope.row;
 }
 
 static bool is_mostly_empty(const pbw_sample* sample) {
   size_t empty = 0;
   for (size_t i = 0; i < sample->count; i++) empty += sample->records[i].size == 0;
   return 2 * empty >= sample->count;
-}
-
-// Fails if it divides at lengths that no framing here reads.
-static pbw_status check_fixed_lengths(const search* self, pbw_error** error) {
-  const char* form = may_be_framed(self) ? pbw_sniff_fixed_lengths(self->sample.records[0]) : NULL;
-  if (!form) return PBW_OK;
-  return pbw_fail(error, PBW_ERROR_DATA,
-                  "this looks like records with fixed-width lengths (%s), which cannot be read",
-                  form);
 }
 
 // The name of a framing that has no mark of its own, if what was taken for one message divides
@@ -161,8 +157,22 @@ static void settle_for_binary(search* self, const pbw_type* type) {
   stream->traits.format = PBW_FORMAT_BINARY;
 }
 
+// A JSON array is one message of these two types.
+static void settle_for_one_value(search* self, const pbw_type* type) {
+  if (self->sample.framing == PBW_FRAMING_ARRAY && !self->options->framing &&
+      (type->well_known == kUpb_WellKnown_ListValue || type->well_known == kUpb_WellKnown_Value))
+    self->stream->frames.framing = PBW_FRAMING_SINGLE;
+}
+
 // Warns if the content speaks for another type or framing.
 static pbw_status review(search* self, const pbw_type* type) {
+  const pbw_envelope_row* envelope = self->stream->traits.envelope.row;
+  if (envelope && envelope->find_type) {
+    self->stream->traits.selection = PBW_SELECT_GIVEN;
+    return PBW_OK;
+  }
+  settle_for_one_value(self, type);
+  if (self->stream->frames.framing != self->sample.framing) return PBW_OK;
   settle_for_binary(self, type);
   pbw_candidate given = pbw_judge(&self->sample, type);
   if (pbw_is_flawless(&given) && !given.fit.is_cut) return PBW_OK;
@@ -176,7 +186,7 @@ static pbw_status review(search* self, const pbw_type* type) {
   if (framing) {
     pbw_fail(&self->warning, PBW_ERROR_DATA, "this looks like a stream of records");
     pbw_advise(&self->warning, PBW_ERROR_DATA, "; did you mean {}?", "framing", framing);
-  } else if (!pbw_is_flawless(&given) && check_fixed_lengths(self, &self->warning) == PBW_OK) {
+  } else if (!pbw_is_flawless(&given)) {
     pbw_ranking ranking;
     PBW_TRY(rank(self, &self->sample, &ranking));
     pbw_ranking_compare(&ranking, &given, &self->warning);
@@ -269,6 +279,27 @@ static pbw_status find_header_type(search* self, pbw_bytes name, const pbw_type*
   return status;
 }
 
+// ---- An envelope's label ----
+
+static pbw_status find_labelled(search* self, const pbw_type** type) {
+  pbw_stream_traits* traits = &self->stream->traits;
+  const pbw_envelope_row* row = traits->envelope.row;
+  const pbw_schema* schema = self->schema;
+  pbw_status status;
+  if (!schema && row == &pbw_confluent_envelope) {
+    status = pbw_fail(self->error, PBW_ERROR_NOT_FOUND,
+                      "a Confluent header names its type by its place in a schema's file");
+  } else {
+    if (!schema) PBW_TRY(pbw_catalog_whole(self->options, &schema, self->error));
+    status = row->find_type(self->label, schema, NULL, type, self->error);
+  }
+  traits->selection = PBW_SELECT_FIRST;
+  if (status != PBW_ERROR_NOT_FOUND) return status;
+  return self->schema
+             ? pbw_advise(self->error, status, "; choose with {}", "type", NULL)
+             : pbw_advise(self->error, status, "; give its schema with {}", "schema", NULL);
+}
+
 // ---- Detection ----
 
 // Fails if there is a better explanation than the ranking's.
@@ -279,21 +310,22 @@ static pbw_status explain(search* self, const pbw_ranking* ranking, bool is_deci
     return has_no_records ? PBW_OK : status;
   }
   if (!is_decided && self->sample.count == 0) {
-    pbw_frame frame;
-    pbw_status status = pbw_frames_next(&self->stream->frames, &frame, self->error);
+    pbw_wrapping first = {0};
+    pbw_status status = pbw_frames_next(&self->stream->frames, &first.frame, self->error);
+    if (status == PBW_OK) status = pbw_stream_unwrap(self->stream, &first, self->error);
+    pbw_chunk_release(first.chunk);
     return status == PBW_END ? PBW_OK : status;
   }
   if (!is_decided && self->sample.format == PBW_FORMAT_JSON && self->sample.records->size &&
-      *self->sample.records->data == '[') {
-    return pbw_fail(
-        self->error, PBW_ERROR_DATA,
-        "this is a JSON array, not a message; \"jq -c '.[]'\" puts its items one a line");
+      *self->sample.records->data == '[' && self->sample.framing != PBW_FRAMING_ARRAY) {
+    pbw_status status = pbw_fail(self->error, PBW_ERROR_DATA, "this is a JSON array");
+    return pbw_advise(self->error, status, "; read it with {}", "framing", "array");
   }
   const char* framing = NULL;
   if (!is_decided || ranking->best->fit.wrong || ranking->best->fit.is_cut) {
     PBW_TRY(find_framing(self, NULL, &framing));
   }
-  if (!framing) return is_decided ? PBW_OK : check_fixed_lengths(self, self->error);
+  if (!framing) return PBW_OK;
   pbw_status status = pbw_fail(self->error, PBW_ERROR_NOT_FOUND, "this is a stream of records");
   return pbw_advise(self->error, status, "; read it with {}", "framing", framing);
 }
@@ -316,6 +348,7 @@ static pbw_status detect(search* self, const pbw_type** type) {
   pbw_error_free(undecided);
   PBW_TRY(status);
   settle_for_binary(self, *type);
+  settle_for_one_value(self, *type);
   bool has_unwanted_hints = !self->schema && self->options->no_hints;
   return has_unwanted_hints ? find_named(self, (*type)->full_name, type) : PBW_OK;
 }
@@ -339,6 +372,7 @@ static pbw_status find_type(search* self, const pbw_type** type) {
   pbw_bytes name = options->type_name ? pbw_bytes_of(options->type_name) : header.proto_message;
   pbw_status status = options->type_name ? find_named(self, name, type)
                       : name.size        ? find_header_type(self, name, type)
+                      : self->label.data ? find_labelled(self, type)
                                          : detect(self, type);
   if (status == PBW_ERROR_NOT_FOUND && !has_schema) {
     pbw_note(self->error, NULL, 0, "its header names \"%.*s\", which was not found",

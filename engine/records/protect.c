@@ -27,11 +27,14 @@ static pbw_status protect_companions(const pbw_stream* stream, const pbw_output*
 // Looks ahead at the one message. What cannot be read is left for the job to report.
 static pbw_status protect_external_data(pbw_stream* stream, const pbw_output* output,
                                         pbw_reader* reader, pbw_error** error) {
-  pbw_stream ahead = {.traits = stream->traits, .frames = pbw_frames_preview(&stream->frames)};
+  pbw_stream* ahead = pbw_stream_new();
+  if (!ahead) return pbw_fail_memory(error);
+  ahead->traits = stream->traits;
+  ahead->frames = pbw_frames_preview(&stream->frames);
   pbw_error* failure = NULL;
   pbw_origin origin;
   pbw_chunk* chunk;
-  pbw_status status = pbw_stream_read(&ahead, &origin, &chunk, &failure);
+  pbw_status status = pbw_stream_read(ahead, &origin, &chunk, &failure);
   if (status == PBW_OK) {
     pbw_view view = pbw_view_of_wire(origin.type, origin.bytes);
     reader->error = &failure;
@@ -40,6 +43,9 @@ static pbw_status protect_external_data(pbw_stream* stream, const pbw_output* ou
           pbw_tensor_check_external(reader, &view, stream->traits.path, output->file.path, NULL);
   }
   pbw_chunk_release(chunk);
+  ahead->traits.names = NULL;  // Both are borrowed.
+  ahead->frames.input.chunk = NULL;
+  pbw_stream_close(ahead);
   bool is_refused = status == PBW_ERROR_ARGUMENT || status == PBW_ERROR_MEMORY;
   pbw_error_append(is_refused ? error : NULL, failure);
   return is_refused ? status : PBW_OK;

@@ -3,6 +3,7 @@
 #include "engine/base/utf8.h"
 #include "engine/envelope/codec.h"
 #include "engine/envelope/framer.h"
+#include "engine/format/common/readers.h"
 #include "engine/format/formats.h"
 #include "engine/wire/wire.h"
 
@@ -13,6 +14,17 @@ pbw_status pbw_check_layout(pbw_format format, pbw_framing framing, pbw_compress
   if (pbw_format_name(format) && pbw_framing_name(framing) && pbw_compression_name(compression))
     return PBW_OK;
   return pbw_fail(error, PBW_ERROR_ARGUMENT, "no such format, framing or compression");
+}
+
+pbw_status pbw_check_framing(pbw_format format, pbw_framing framing, const char* verb,
+                             pbw_error** error) {
+  const pbw_framer* framer = pbw_framers[framing];
+  if (!framer->formats || framer->formats & 1U << format) return PBW_OK;
+  return pbw_fail(error, PBW_ERROR_ARGUMENT, "only JSON%s can be %s as %s",
+                  framing == PBW_FRAMING_LINES       ? ", hex and base64"
+                  : framing == PBW_FRAMING_SEPARATED ? " and text"
+                                                     : "",
+                  verb, framer->name);
 }
 
 static char lower(char c) { return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c); }
@@ -74,39 +86,10 @@ bool pbw_is_white_space(pbw_bytes text) { return after_space(text).size == 0; }
 // Text, and files of other kinds, hardly ever do.
 static bool starts_as_wire(pbw_bytes bytes) { return !pbw_find_early_fault(bytes); }
 
-static bool divides_at_lengths(pbw_bytes bytes, size_t width, bool is_big_endian) {
-  enum { kEnoughRecords = 16 };
-  size_t count = 0;
-  for (size_t tries = 0; bytes.size && count < kEnoughRecords && tries < 1024; tries++) {
-    if (bytes.size < width) return false;
-    uint64_t size = 0;
-    for (size_t i = 0; i < width; i++)
-      size = size << 8 | (uint8_t)bytes.data[is_big_endian ? i : width - 1 - i];
-    if (size > bytes.size - width || !starts_as_wire((pbw_bytes){bytes.data + width, size}))
-      return false;
-    bytes = (pbw_bytes){bytes.data + width + size, bytes.size - width - size};
-    count += size != 0;
-  }
-  return count;
-}
-
-const char* pbw_sniff_fixed_lengths(pbw_bytes bytes) {
-  // The widest first, since the zeros of a wide length also read as empty records of a narrow one.
-  static const char* const kDescriptions[][2] = {{"8 bytes, little-endian", "8 bytes, big-endian"},
-                                                 {"4 bytes, little-endian", "4 bytes, big-endian"}};
-  if (starts_as_wire(bytes)) return NULL;
-  for (size_t i = 0; i < PBW_COUNT(kDescriptions); i++) {
-    for (int is_big_endian = 0; is_big_endian < 2; is_big_endian++) {
-      if (divides_at_lengths(bytes, (size_t)8 >> i, is_big_endian))
-        return kDescriptions[i][is_big_endian];
-    }
-  }
-  return NULL;
-}
-
-static bool has_control_bytes(pbw_bytes bytes) {
+bool pbw_has_control_bytes(pbw_bytes bytes) {
   for (size_t i = 0; i < PBW_MIN(bytes.size, (size_t)1024); i++) {
-    if ((uint8_t)bytes.data[i] < ' ' && !is_space(bytes.data[i])) return true;
+    char c = bytes.data[i];
+    if ((uint8_t)c < ' ' && !is_space(c) && c != pbw_separated_framer.separator) return true;
   }
   return false;
 }
@@ -132,18 +115,16 @@ static bool starts_as_damaged_tfrecord(pbw_bytes bytes) {
 
 pbw_status pbw_sniff_compression(pbw_input* input, pbw_compression* compression,
                                  pbw_error** error) {
-  *compression = PBW_COMPRESSION_NONE;
-  for (int i = PBW_COMPRESSION_NONE + 1; pbw_compression_name(i); i++) {
-    bool is_it;
-    PBW_TRY(pbw_codecs[i]->sniff(input, &is_it, error));
-    if (is_it && !starts_as_tfrecord(input)) *compression = (pbw_compression)i;
-  }
+  PBW_TRY(pbw_sniff_codec(input, compression, error));
+  if (*compression != PBW_COMPRESSION_NONE && starts_as_tfrecord(input))
+    *compression = PBW_COMPRESSION_NONE;
   return PBW_OK;
 }
 
 // A comment, or a name before its value.
 static bool starts_as_text_format(pbw_bytes text) {
-  if (text.size == 0 || text.data[0] == '#' || text.data[0] == '[') return true;
+  if (text.size == 0 || text.data[0] == '#' || text.data[0] == '[' || pbw_debug_marker_end(text))
+    return true;
   size_t size = 0;
   for (; size < text.size; size++) {
     char c = lower(text.data[size]);
@@ -154,8 +135,10 @@ static bool starts_as_text_format(pbw_bytes text) {
 }
 
 static bool starts_as_json(pbw_bytes text) {
-  // An array is not a message, but the JSON reader is the one to say so.
-  if (starts_with(text, "[")) text = after_space((pbw_bytes){text.data + 1, text.size - 1});
+  if (starts_with(text, "[")) {
+    text = after_space((pbw_bytes){text.data + 1, text.size - 1});
+    if (starts_with(text, "]")) return true;
+  }
   if (!starts_with(text, "{")) return false;
   text = after_space((pbw_bytes){text.data + 1, text.size - 1});
   return text.size == 0 || strchr("\"'}", text.data[0]) || starts_as_text_format(text);
@@ -183,14 +166,16 @@ static bool is_all_field_one(pbw_bytes bytes) {
 
 static pbw_format sniff_format(pbw_input* input) {
   pbw_bytes bytes = pbw_input_window(input);
-  if (starts_with(bytes, "{\"") && !has_control_bytes(bytes)) return PBW_FORMAT_JSON;
+  if (starts_with(bytes, "{\"") && !pbw_has_control_bytes(bytes)) return PBW_FORMAT_JSON;
 
   pbw_input_fill(input, 4096);
   bytes = pbw_input_window(input);
   if (starts_as_utf16(bytes)) return PBW_FORMAT_TEXT;
-  if (bytes.size == 0 || has_control_bytes(bytes)) return PBW_FORMAT_BINARY;
+  if (bytes.size == 0 || pbw_has_control_bytes(bytes)) return PBW_FORMAT_BINARY;
   if (is_all_field_one(bytes) && bytes.data[bytes.size - 1] != '\n') return PBW_FORMAT_BINARY;
-  pbw_bytes text = after_space(bytes);
+  // The separator is no valid tag, so it cannot start a binary message.
+  size_t start = *bytes.data == pbw_separated_framer.separator;
+  pbw_bytes text = after_space((pbw_bytes){bytes.data + start, bytes.size - start});
   if (starts_as_json(text)) return PBW_FORMAT_JSON;
   bool is_line_or_ascii = bytes.data[bytes.size - 1] == '\n' || !starts_as_wire(bytes) ||
                           (bytes.data[0] != '\n' && text.size > 4);
@@ -231,20 +216,67 @@ bool pbw_sniff_cr_lines(pbw_input* input) {
   return false;
 }
 
+// Whether the first record of that framing ends within `size` bytes, and not just with the input.
+// `end` receives where.
+static bool ends_first_record(pbw_input* input, pbw_framing framing, size_t size, size_t* end) {
+  pbw_frames frames = {.input = *input, .framing = framing, .max_record_size = size};
+  pbw_extent found;
+  bool is_whole = pbw_framers[framing]->measure(&frames, &found) == PBW_WHOLE;
+  *input = frames.input;
+  *end = pbw_total_size(&found);
+  return is_whole && !found.may_go_on;
+}
+
+// One message is read to its end anyway, so nothing is lost by waiting for a separator.
+static bool is_separated(pbw_input* input, pbw_format format) {
+  char separator = pbw_separated_framer.separator;
+  if (pbw_input_starts_with(input, &separator, 1)) return true;
+  for (size_t seen = 0; format == PBW_FORMAT_TEXT && pbw_input_fill(input, seen + 1);) {
+    if (memchr(input->at + seen, separator, pbw_input_window(input).size - seen))
+      return ends_first_record(input, PBW_FRAMING_SEPARATED, INT64_MAX, &seen);
+    seen = pbw_input_window(input).size;
+  }
+  return false;
+}
+
+// Whether any line that has arrived does not end an object, although the first does.
+static bool has_open_line(pbw_bytes text) {
+  text.size = PBW_MIN(text.size, (size_t)64 << 10);
+  return memmem(text.data, text.size, "\n{\n", 3) || memmem(text.data, text.size, "\n{\r\n", 4);
+}
+
+static pbw_framing sniff_json_framing(pbw_input* input, const pbw_file_name* name) {
+  enum { kLongestFirstObject = 1 << 20 };  // After a longer one, the reader's error has the advice.
+  while (pbw_is_white_space(pbw_input_window(input))) {
+    if (!pbw_input_fill(input, 2 * pbw_input_window(input).size + 1)) break;
+  }
+  if (name->framing == PBW_FRAMING_LINES) return PBW_FRAMING_LINES;
+  if (starts_with(after_space(pbw_input_window(input)), "[")) return PBW_FRAMING_ARRAY;
+  // Where the name says plain JSON, a huge line is not worth a pass of its own.
+  size_t longest_line = name->format == PBW_FORMAT_JSON ? 4 << 20 : SIZE_MAX;
+  if (starts_as_lines(input, longest_line) || pbw_sniff_cr_lines(input))
+    return has_open_line(pbw_input_window(input)) ? PBW_FRAMING_CONCATENATED : PBW_FRAMING_LINES;
+  size_t end;
+  if (!ends_first_record(input, PBW_FRAMING_CONCATENATED, kLongestFirstObject, &end))
+    return PBW_FRAMING_SINGLE;
+  while (pbw_input_fill(input, end + 1) && is_space(input->at[end])) end++;
+  int next = pbw_input_fill(input, end + 1) ? input->at[end] : 0;
+  if (next == pbw_separated_framer.separator) return PBW_FRAMING_SEPARATED;
+  return next == '{' ? PBW_FRAMING_CONCATENATED : PBW_FRAMING_SINGLE;
+}
+
 void pbw_sniff_layout(pbw_input* input, const pbw_file_name* name, pbw_format* format,
                       pbw_framing* framing) {
   if (!*framing && starts_as_tfrecord(input)) *framing = PBW_FRAMING_TFRECORD;
-  if (!*format) *format = pbw_framers[*framing]->format;
+  if (!*format && *framing != PBW_FRAMING_SEPARATED) *format = pbw_framers[*framing]->format;
   if (!*format) *format = name->format ? name->format : sniff_format(input);
   if (*framing) return;
 
   *framing = PBW_FRAMING_SINGLE;
-  if (*format == PBW_FORMAT_JSON) {
-    // Where the name says plain JSON, a huge line is not worth a pass of its own.
-    size_t longest_line = name->format == PBW_FORMAT_JSON ? 4 << 20 : SIZE_MAX;
-    if (name->framing == PBW_FRAMING_LINES || starts_as_lines(input, longest_line) ||
-        pbw_sniff_cr_lines(input))
-      *framing = PBW_FRAMING_LINES;
+  if (*format != PBW_FORMAT_BINARY && is_separated(input, *format)) {
+    *framing = PBW_FRAMING_SEPARATED;
+  } else if (*format == PBW_FORMAT_JSON) {
+    *framing = sniff_json_framing(input, name);
   } else if (*format == PBW_FORMAT_BINARY) {
     pbw_input_fill(input, 128 << 10);
     pbw_bytes bytes = pbw_input_window(input);
@@ -255,14 +287,25 @@ void pbw_sniff_layout(pbw_input* input, const pbw_file_name* name, pbw_format* f
   }
 }
 
-static bool has_signature(pbw_bytes bytes, const pbw_signature* signature) {
-  if (signature->is_text) bytes = after_space(bytes);
-  if (bytes.size < signature->offset + signature->mark.size) return false;
-  for (size_t i = 0; i < signature->mark.size; i++) {
-    char c = bytes.data[signature->offset + i];
-    if ((signature->is_text ? lower(c) : c) != signature->mark.data[i]) return false;
+// A space in the mark stands for any white space, or for none.
+static bool has_text_mark(pbw_bytes text, pbw_bytes mark) {
+  text = after_space(text);
+  for (size_t i = 0; i < mark.size; i++) {
+    if (mark.data[i] == ' ') {
+      text = after_space(text);
+    } else if (text.size && lower(*text.data) == mark.data[i]) {
+      text = (pbw_bytes){text.data + 1, text.size - 1};
+    } else {
+      return false;
+    }
   }
   return true;
+}
+
+static bool has_signature(pbw_bytes bytes, const pbw_signature* signature) {
+  if (signature->is_text) return has_text_mark(bytes, signature->mark);
+  return bytes.size >= signature->offset + signature->mark.size &&
+         memcmp(bytes.data + signature->offset, signature->mark.data, signature->mark.size) == 0;
 }
 
 const char* pbw_sniff_foreign(const pbw_input* input, pbw_framing framing,
@@ -274,7 +317,7 @@ const char* pbw_sniff_foreign(const pbw_input* input, pbw_framing framing,
     // A mark further in could be part of a string, in a record or in text.
     bool may_be_string = signatures[i].offset &&
                          ((pbw_framers[framing]->read_header && framing != PBW_FRAMING_TFRECORD) ||
-                          !has_control_bytes(bytes));
+                          !pbw_has_control_bytes(bytes));
     if (!may_be_string && !starts_as_wire(bytes)) return signatures[i].description;
   }
   return NULL;

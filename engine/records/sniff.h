@@ -18,6 +18,10 @@ void pbw_read_file_name(const char* path, pbw_file_name* name);
 PBW_MUST_USE pbw_status pbw_check_layout(pbw_format format, pbw_framing framing,
                                          pbw_compression compression, pbw_error** error);
 
+// Fails if the framing cannot hold the format. `verb` is "read" or "written".
+PBW_MUST_USE pbw_status pbw_check_framing(pbw_format format, pbw_framing framing, const char* verb,
+                                          pbw_error** error);
+
 // Whether a pattern such as "*.pb" names only a format or a framing, and so tells no type.
 bool pbw_is_generic_pattern(const char* pattern);
 
@@ -33,9 +37,8 @@ bool pbw_sniff_cr_lines(pbw_input* input);
 
 bool pbw_is_white_space(pbw_bytes text);
 
-// If the bytes divide into messages that each follow a length of fixed width, how that is written,
-// as in "4 bytes, big-endian". Else NULL.
-const char* pbw_sniff_fixed_lengths(pbw_bytes bytes);
+// Whether any of its first bytes is one that no text has.
+bool pbw_has_control_bytes(pbw_bytes bytes);
 
 // The mark of a file that is not protobuf.
 typedef struct pbw_signature {

@@ -20,7 +20,9 @@ pbw_stream* pbw_stream_new(void) {
 void pbw_stream_close(pbw_stream* stream) {
   if (!stream) return;
   pbw_decoder_free(&stream->record_decoder);
-  pbw_decoder_free(&stream->decoder);
+  pbw_decoder_free(&stream->line_decoder);
+  for (size_t i = 0; i < PBW_COUNT(stream->decoders); i++) pbw_decoder_free(&stream->decoders[i]);
+  pbw_chunk_release(stream->latest.chunk);
   pbw_input_free(&stream->frames.input);
   pbw_chunk_release(stream->lent);
   pbw_chunk_release(stream->anchor);
@@ -30,11 +32,14 @@ void pbw_stream_close(pbw_stream* stream) {
 }
 
 const pbw_type* pbw_stream_type(const pbw_stream* stream) { return stream->traits.type; }
-pbw_format pbw_stream_format(const pbw_stream* stream) { return stream->traits.format; }
 pbw_framing pbw_stream_framing(const pbw_stream* stream) { return stream->frames.framing; }
 const char* pbw_stream_path(const pbw_stream* stream) { return stream->traits.path; }
 uint64_t pbw_stream_record(const pbw_stream* stream) { return stream->frames.record; }
 uint64_t pbw_stream_size(const pbw_stream* stream) { return stream->size; }
+
+pbw_format pbw_stream_format(const pbw_stream* stream) {
+  return stream->traits.armor ? stream->traits.armor : stream->traits.format;
+}
 
 pbw_compression pbw_stream_compression(const pbw_stream* stream) {
   return stream->traits.compression;
@@ -45,7 +50,8 @@ const char* pbw_stream_name(const pbw_stream* stream) {
 }
 
 uint64_t pbw_stream_position(const pbw_stream* stream) {
-  return pbw_input_offset(stream->decoder.codec ? &stream->decoder.packed : &stream->frames.input);
+  const pbw_decoder* outermost = &stream->decoders[stream->decoders[0].codec == NULL];
+  return pbw_input_offset(outermost->codec ? &outermost->packed : &stream->frames.input);
 }
 
 pbw_status pbw_stream_warn_to(const pbw_stream* stream, const pbw_warnings* warnings,
@@ -67,14 +73,15 @@ PBW_INLINE pbw_origin origin_of(const pbw_stream* stream, const pbw_frame* frame
       .bytes = frame->bytes,
       .offset = frame->offset,
       .record = stream->frames.framing == PBW_FRAMING_SINGLE ? 0 : stream->frames.record,
-      .line = stream->frames.framing == PBW_FRAMING_LINES ? frame->lines_before + 1 : 0,
-      .is_derived = frame->is_compressed || stream->traits.format != PBW_FORMAT_BINARY,
+      .line = pbw_framers[stream->frames.framing]->formats ? frame->position.lines + 1 : 0,
+      .is_derived = frame->is_compressed || stream->traits.format != PBW_FORMAT_BINARY ||
+                    pbw_stream_has_armored_lines(stream),
   };
 }
 
 // A lone message may be whole although its compression is damaged, and then no field is to blame.
 static bool is_cut_in_field(const pbw_stream* stream, const pbw_frame* frame) {
-  if (!frame->is_cut || !frame->bytes.size) return false;
+  if (!frame->is_cut || !frame->bytes.size || stream->traits.envelope.row) return false;
   return stream->frames.framing != PBW_FRAMING_SINGLE || !pbw_is_whole_records(frame->bytes);
 }
 
@@ -84,7 +91,7 @@ PBW_COLD static pbw_status locate(const pbw_stream* stream, const pbw_frame* fra
   if (status == PBW_END) return status;
   pbw_origin origin = origin_of(stream, frame);
   pbw_error_set_file(error, origin.name);
-  if (!frame->is_no_record) pbw_error_set_record(error, origin.record);
+  if (!frame->is_no_record && !frame->is_status) pbw_error_set_record(error, origin.record);
   if (origin.type && !origin.is_derived && is_cut_in_field(stream, frame)) {
     pbw_out path;
     pbw_out_init_memory(&path, NULL);
@@ -93,34 +100,6 @@ PBW_COLD static pbw_status locate(const pbw_stream* stream, const pbw_frame* fra
     if (!path.failure) pbw_error_set_path(error, pbw_out_bytes(&path));
     pbw_out_free(&path);
   }
-  return status;
-}
-
-pbw_status pbw_stream_inflate_frame(pbw_stream* stream, pbw_frame* frame, pbw_chunk** chunk,
-                                    pbw_error** error) {
-  const pbw_limits* limits = &stream->traits.limits;
-  pbw_decoder* decoder = &stream->record_decoder;
-  decoder->codec = &pbw_gzip_codec;
-  decoder->expansion = stream->traits.expansion;
-  decoder->is_nested = stream->traits.compression != PBW_COMPRESSION_NONE;
-  pbw_input plain;
-  pbw_input_init_whole(&plain, NULL, frame->bytes);
-  pbw_decoder_start(decoder, &plain, stream->traits.names, limits->max_memory);
-  plain.least_capacity = 1024;
-  pbw_status status;
-  if (pbw_input_fill(&plain, PBW_MIN(limits->max_record_size, UINT64_MAX - 1) + 1)) {
-    status =
-        pbw_fail(error, PBW_ERROR_LIMIT, "a record inflates past the limit of %" PRIu64 " bytes",
-                 limits->max_record_size);
-    status = pbw_advise_limit(error, status, "max_record_size");
-  } else {
-    status = pbw_input_take_failure(&plain, error);
-  }
-  if (status == PBW_OK) {
-    frame->bytes = pbw_input_window(&plain);
-    *chunk = pbw_chunk_retain(plain.chunk);
-  }
-  pbw_input_free(&plain);
   return status;
 }
 
@@ -140,38 +119,68 @@ static pbw_status take_wire(pbw_out* wire, pbw_chunk* parent, pbw_chunk** chunk,
   return PBW_OK;
 }
 
-// Points a frame of JSON or text at its wire bytes, which a new chunk holds.
-static pbw_status parse_frame(const pbw_stream* stream, pbw_frame* frame, pbw_chunk** chunk,
-                              pbw_error** error) {
+// Replaces the latest record's JSON or text by its wire bytes, which a new chunk holds.
+static pbw_status parse(const pbw_stream* stream, pbw_bytes* bytes, pbw_chunk** chunk,
+                        pbw_error** error) {
   const pbw_stream_traits* traits = &stream->traits;
-  pbw_text text = {traits->name, frame->bytes.data, frame->bytes.size, frame->lines_before};
+  pbw_text_position start = stream->latest.frame.position;
+  pbw_text text = {traits->name, bytes->data, bytes->size, start.lines};
   pbw_read_options options = {traits->limits.max_depth, traits->ignore_unknown};
   pbw_budget budget;
   pbw_budget_init(&budget, traits->limits.max_memory);
   pbw_out wire;
   pbw_out_init_memory(&wire, &budget);
   pbw_status status = pbw_formats[traits->format].read(&text, traits->type, &options, &wire, error);
+  if (status != PBW_OK) pbw_error_shift_columns(error, start);
   if (status == PBW_OK) status = pbw_out_finish(&wire, error);
-  if (status == PBW_OK) status = take_wire(&wire, traits->names, chunk, &frame->bytes, error);
+  if (status == PBW_OK) status = take_wire(&wire, traits->names, chunk, bytes, error);
   pbw_out_free(&wire);
   return status;
 }
 
-PBW_NOINLINE static pbw_status derive(pbw_stream* stream, pbw_frame* frame, pbw_chunk** chunk,
+static pbw_status report_call_status(const pbw_stream* stream, pbw_error** error) {
+  const pbw_frame* frame = &stream->latest.frame;
+  pbw_error* warning = NULL;
+  pbw_status status = pbw_read_call_status(*(frame->bytes.data - frame->header_size),
+                                           stream->latest.enclosure.message, &warning, error);
+  if (status != PBW_OK) pbw_error_set_offset(error, frame->offset - frame->header_size);
+  return status == PBW_OK ? pbw_stream_warn(stream, warning, error) : status;
+}
+
+// Narrows the origin to the message. PBW_END if the frame holds none of the stream's type.
+static pbw_status unwrap(pbw_stream* stream, pbw_origin* origin, pbw_error** error) {
+  pbw_wrapping* latest = &stream->latest;
+  pbw_chunk_release(latest->chunk);
+  PBW_TRY(pbw_stream_unwrap(stream, latest, error));
+  const pbw_enclosure* enclosure = &latest->enclosure;
+  bool is_selected = !latest->frame.is_status;
+  if (!is_selected) {
+    PBW_TRY(report_call_status(stream, error));
+  } else if (stream->traits.selection) {
+    PBW_TRY(pbw_stream_select(stream, enclosure->label, &is_selected, error));
+  }
+  if (!is_selected && stream->bypass) PBW_TRY(pbw_stream_copy_frame(stream, stream->bypass, error));
+  origin->bytes = enclosure->message;
+  if (!latest->chunk) origin->offset += (uint64_t)(origin->bytes.data - enclosure->record.data);
+  return is_selected ? PBW_OK : PBW_END;
+}
+
+PBW_NOINLINE static pbw_status derive(pbw_stream* stream, pbw_origin* origin, pbw_chunk** chunk,
                                       pbw_error** error) {
-  stream->text = frame->is_compressed ? (pbw_bytes){0} : frame->bytes;
-  if (frame->is_compressed) PBW_TRY(pbw_stream_inflate_frame(stream, frame, chunk, error));
-  if (stream->traits.format == PBW_FORMAT_BINARY) return PBW_OK;
-  pbw_chunk* inflated = *chunk;
-  *chunk = NULL;
-  pbw_status status = parse_frame(stream, frame, chunk, error);
-  pbw_chunk_release(inflated);
-  return status;
+  if (pbw_stream_is_wrapped(stream)) PBW_TRY(unwrap(stream, origin, error));
+  stream->text = origin->bytes;
+  if (stream->traits.format != PBW_FORMAT_BINARY)
+    return parse(stream, &origin->bytes, chunk, error);
+  *chunk =
+      pbw_chunk_retain(stream->latest.chunk ? stream->latest.chunk : stream->frames.input.chunk);
+  return PBW_OK;
 }
 
 // After a failure of framing: PBW_OK if the frame is worth giving all the same.
 PBW_COLD static pbw_status salvage(pbw_stream* stream, const pbw_frame* frame, pbw_status status,
                                    pbw_error* failure, pbw_error** error) {
+  if (status == PBW_END && !stream->is_in_job)
+    PBW_TRY(pbw_stream_warn_of_unselected(stream, &stream->warnings, error));
   locate(stream, frame, status, &failure);
   if (stream->traits.salvage && status == PBW_ERROR_DATA && frame->bytes.size) {
     return pbw_stream_warn(stream, failure, error);
@@ -183,18 +192,19 @@ PBW_COLD static pbw_status salvage(pbw_stream* stream, const pbw_frame* frame, p
 pbw_status pbw_stream_read(pbw_stream* stream, pbw_origin* origin, pbw_chunk** chunk,
                            pbw_error** error) {
   *chunk = NULL;
-  pbw_frame frame;
-  pbw_error* failure = NULL;
-  pbw_status status = pbw_frames_next(&stream->frames, &frame, &failure);
-  if (PBW_UNLIKELY(status != PBW_OK)) PBW_TRY(salvage(stream, &frame, status, failure, error));
-  *origin = origin_of(stream, &frame);
-  if (PBW_LIKELY(!origin->is_derived)) {
-    *chunk = pbw_chunk_retain(stream->frames.input.chunk);
-    return PBW_OK;
+  pbw_frame* frame = &stream->latest.frame;
+  for (;;) {
+    pbw_error* failure = NULL;
+    pbw_status status = pbw_frames_next(&stream->frames, frame, &failure);
+    if (PBW_UNLIKELY(status != PBW_OK)) PBW_TRY(salvage(stream, frame, status, failure, error));
+    *origin = origin_of(stream, frame);
+    if (PBW_LIKELY(!origin->is_derived && !pbw_stream_is_wrapped(stream))) {
+      *chunk = pbw_chunk_retain(stream->frames.input.chunk);
+      return PBW_OK;
+    }
+    status = derive(stream, origin, chunk, error);
+    if (status != PBW_END) return status == PBW_OK ? PBW_OK : locate(stream, frame, status, error);
   }
-  status = derive(stream, &frame, chunk, error);
-  origin->bytes = frame.bytes;
-  return status == PBW_OK ? PBW_OK : locate(stream, &frame, status, error);
 }
 
 // ---- Passing over bad records ----
@@ -336,6 +346,7 @@ pbw_status pbw_stream_split(pbw_stream* stream, const pbw_warnings* warnings, pb
   made->frames.input.chunk = chunk;
   made->traits = stream->traits;
   pbw_chunk_retain(made->traits.names);
+  made->is_in_job = stream->is_in_job;
   if (warnings) made->warnings = *warnings;
   made->size = stream->size;
   *part = made;

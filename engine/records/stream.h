@@ -4,24 +4,48 @@
 
 #include "engine/base/file.h"
 #include "engine/base/stamp.h"
-#include "engine/envelope/codec.h"
-#include "engine/envelope/framer.h"
 #include "engine/format/formats.h"
 #include "engine/message/document.h"
 #include "engine/records/sniff.h"
+#include "engine/records/wrapping.h"
 #include "pbwalk/load.h"
+
+// Of a whole file, over all its parts. Atomic.
+typedef struct pbw_file_counts {
+  pbw_expansion expansion;
+  uint64_t untold_unselected;  // Records of other types that no warning has counted yet.
+} pbw_file_counts;
+
+// What becomes of a record whose envelope names another type than the stream's.
+typedef enum pbw_selection {
+  PBW_SELECT_ALL,    // Labels are not looked at.
+  PBW_SELECT_FIRST,  // It is an error, since only the first record chose the type.
+  PBW_SELECT_GIVEN,  // It is passed over.
+} pbw_selection;
+
+// An envelope's label whose type was looked up.
+typedef struct pbw_known_label {
+  bool is_set;
+  size_t size;
+  char data[96];
+} pbw_known_label;
 
 // What a part shares with the stream that it was split from.
 typedef struct pbw_stream_traits {
   pbw_chunk* names;  // Holds what the pointers below point to. An ancestor of all its chunks.
-  pbw_expansion* expansion;
+  pbw_file_counts* counts;
   const char* name;      // Or NULL.
   const char* path;      // Or NULL.
   pbw_bytes folder;      // The start of `path`, if it was a folder that was opened. Else empty.
   pbw_stamp* stamp;      // Of a regular file, or NULL. `names` holds it.
   const pbw_type* type;  // Or NULL.
-  pbw_format format;
+  pbw_format format;     // Of its messages, once any armor is undone.
+  pbw_format armor;      // Of each line, or else of all that `compression` holds. Or AUTO.
   pbw_compression compression;
+  pbw_packing packing;
+  pbw_envelope envelope;
+  pbw_selection selection;
+  bool has_decoder;
   pbw_limits limits;
   bool skip_corrupt;
   bool salvage;
@@ -37,16 +61,36 @@ struct pbw_stream {
   // For messages that hold a copy of their bytes. It keeps only the names alive, and is the
   // stream's own so that threads do not contend for one count of references. Or NULL.
   pbw_chunk* anchor;
-  pbw_bytes text;  // The latest record as it was written, if in JSON or text and not compressed.
+  pbw_bytes text;  // The latest record as it was written, if in JSON or text.
   uint64_t size;
+  pbw_wrapping latest;  // But for its frame, only if pbw_stream_is_wrapped.
+  // If it is set, gets a copy of each frame that holds no message of the stream's type.
+  const pbw_sink* bypass;
+  uint64_t unselected_count;  // Of those that this stream or part passed over itself.
+  bool is_in_job;             // The job warns of them.
+  pbw_known_label own_label, other_label;
 
   pbw_source source;
   int fd;
   bool owns_fd;
-  pbw_file file;               // The source's context, if it reads `fd`.
-  pbw_decoder decoder;         // Supplies `frames`, if the input is compressed.
+  pbw_file file;  // The source's context, if it reads `fd`.
+  // Each that has a codec supplies the next, and the last `frames`: compression, armor, and
+  // compression inside that.
+  pbw_decoder decoders[3];
+  pbw_decoder line_decoder;    // For armor, line by line.
   pbw_decoder record_decoder;  // For records that are compressed one by one.
 };
+
+static inline bool pbw_stream_has_armored_lines(const pbw_stream* stream) {
+  return stream->traits.armor && stream->frames.framing == PBW_FRAMING_LINES;
+}
+
+// Whether there is more around the latest message than its frame.
+static inline bool pbw_stream_is_wrapped(const pbw_stream* stream) {
+  const pbw_frame* frame = &stream->latest.frame;
+  return stream->traits.envelope.row || frame->is_compressed || frame->is_status ||
+         pbw_stream_has_armored_lines(stream);
+}
 
 // Empty, or NULL if memory ran out.
 pbw_stream* pbw_stream_new(void);
@@ -58,9 +102,13 @@ PBW_MUST_USE pbw_status pbw_stream_warn(const pbw_stream* stream, pbw_error* war
 PBW_MUST_USE pbw_status pbw_stream_warn_to(const pbw_stream* stream, const pbw_warnings* warnings,
                                            pbw_error* warning, pbw_error** error);
 
-// Points a compressed frame at its inflated bytes, which a new chunk holds.
-PBW_MUST_USE pbw_status pbw_stream_inflate_frame(pbw_stream* stream, pbw_frame* frame,
-                                                 pbw_chunk** chunk, pbw_error** error);
+// Whether the label names the stream's type, as far as traits.selection cares.
+PBW_MUST_USE pbw_status pbw_stream_select(pbw_stream* stream, pbw_bytes label, bool* is_selected,
+                                          pbw_error** error);
+// Counts the records that were not selected since the last call, in any part of the file.
+PBW_MUST_USE pbw_status pbw_stream_warn_of_unselected(const pbw_stream* stream,
+                                                      const pbw_warnings* warnings,
+                                                      pbw_error** error);
 
 // The next record as wire bytes, whatever `skip_corrupt` says. `chunk` receives a reference.
 PBW_MUST_USE pbw_status pbw_stream_read(pbw_stream* stream, pbw_origin* origin, pbw_chunk** chunk,
@@ -70,7 +118,9 @@ PBW_MUST_USE pbw_status pbw_stream_read(pbw_stream* stream, pbw_origin* origin, 
 // number pbw_stream_record. After 0, read one with pbw_stream_read or a public call, and try again.
 static inline size_t pbw_stream_take(pbw_stream* stream, pbw_bytes* records, size_t count) {
   const pbw_stream_traits* traits = &stream->traits;
-  if (traits->format != PBW_FORMAT_BINARY || traits->skip_corrupt || traits->checked) return 0;
+  if (traits->format != PBW_FORMAT_BINARY || traits->skip_corrupt || traits->checked ||
+      traits->envelope.row)
+    return 0;
   return pbw_frames_take(&stream->frames, records, count);
 }
 
@@ -81,6 +131,20 @@ static inline bool pbw_is_fault_of_record(pbw_status status) {
 }
 
 // ---- Opening ----
+
+// Settles the compression, armor, framing, format and envelope, and starts the decoders.
+PBW_MUST_USE pbw_status pbw_stream_find_layout(pbw_stream* stream,
+                                               const pbw_stream_options* options,
+                                               const pbw_file_name* name, pbw_error** error);
+// Damage to the data can wait until reading reaches it. Any other failure may have misled opening.
+PBW_MUST_USE pbw_status pbw_check_input(pbw_input* input, pbw_error** error);
+
+// Names the options that would read the input: in an error if its first record does not read as it
+// is, and in a warning if that looks odd.
+PBW_MUST_USE pbw_status pbw_stream_explain(pbw_stream* stream, const pbw_stream_options* options,
+                                           const pbw_file_name* name, pbw_error** error);
+// The same for armor that is about to be decoded as one message, if each line is one.
+PBW_MUST_USE pbw_status pbw_stream_check_armored_lines(pbw_stream* stream, pbw_error** error);
 
 // Sets traits.type, as the options, a text file's header or the content says.
 PBW_MUST_USE pbw_status pbw_stream_find_type(pbw_stream* stream, const pbw_stream_options* options,

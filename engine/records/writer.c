@@ -7,13 +7,15 @@
 struct pbw_writer {
   pbw_writer_options options;
   pbw_out out;
-  pbw_sink sink;        // Writes to `out`.
+  pbw_sink sink;  // Writes to `out`.
+  pbw_envelope envelope;
+  pbw_packer packer;
   pbw_encoder encoder;  // With no codec if the output is not compressed.
   pbw_buffer encoded;   // The latest message.
   bool has_written;
 };
 
-static pbw_status check_write(int failure, pbw_error** error) {
+pbw_status pbw_check_write(int failure, pbw_error** error) {
   if (failure == ENOMEM) return pbw_fail_memory(error);
   return failure ? pbw_fail_errno(error, failure, "write the output", NULL) : PBW_OK;
 }
@@ -34,7 +36,7 @@ pbw_status pbw_write_record(pbw_framing framing, const char* data, size_t size,
   if (!failure) failure = send(sink, data, size);
   if (!failure && framer->write_trailer)
     failure = send(sink, trailer, framer->write_trailer(record, trailer));
-  return check_write(failure, error);
+  return pbw_check_write(failure, error);
 }
 
 pbw_status pbw_writer_open(const pbw_sink* sink, const pbw_writer_options* options,
@@ -46,16 +48,20 @@ pbw_status pbw_writer_open(const pbw_sink* sink, const pbw_writer_options* optio
   if (!own.framing) own.framing = PBW_FRAMING_SINGLE;
   if (!own.format) own.format = pbw_framers[own.framing]->format;
   if (!own.format) own.format = PBW_FORMAT_BINARY;
-  if (own.framing == PBW_FRAMING_LINES && own.format != PBW_FORMAT_JSON) {
-    return pbw_fail(error, PBW_ERROR_ARGUMENT, "only JSON can be written as lines");
-  }
+  pbw_envelope envelope;
+  PBW_TRY(pbw_choose_envelope(own.envelope, own.format, own.framing, &envelope, error));
   pbw_writer* made = pbw_budget_resize(NULL, NULL, 0, sizeof *made);
   if (!made) return pbw_fail_memory(error);
-  *made = (pbw_writer){.options = own, .sink = {pbw_out_sink_write, &made->out}};
-  if (own.compression > PBW_COMPRESSION_NONE)
-    made->encoder = (pbw_encoder){pbw_codecs[own.compression], *sink, NULL};
-  pbw_sink encoding = {pbw_encoder_write, &made->encoder};
-  pbw_out_init_sink(&made->out, made->encoder.codec ? &encoding : sink);
+  *made =
+      (pbw_writer){.options = own, .sink = {pbw_out_sink_write, &made->out}, .envelope = envelope};
+  pbw_sink target = *sink;
+  if (own.compression > PBW_COMPRESSION_NONE) {
+    made->encoder = (pbw_encoder){.codec = pbw_codecs[own.compression], .sink = *sink};
+    target = (pbw_sink){pbw_encoder_write, &made->encoder};
+  }
+  pbw_packing packing = pbw_packing_for(own.format, own.framing);
+  pbw_packer_start(&made->packer, &packing, &target);
+  pbw_out_init_sink(&made->out, &target);
   *writer = made;
   return PBW_OK;
 }
@@ -66,16 +72,22 @@ static pbw_status check_room(const pbw_writer* writer, pbw_error** error) {
                   "a second message needs a framing, or the two would read as one");
 }
 
+static pbw_status write_encoded(pbw_writer* writer, const pbw_type* type, pbw_bytes message,
+                                pbw_error** error) {
+  writer->has_written = true;
+  return pbw_write_wrapped(&writer->envelope, type, writer->options.format, writer->options.framing,
+                           message, &writer->sink, error);
+}
+
 pbw_status pbw_writer_write_bytes(pbw_writer* writer, const char* data, size_t size,
                                   pbw_error** error) {
   PBW_TRY(check_room(writer, error));
-  writer->has_written = true;
-  return pbw_write_record(writer->options.framing, data, size, &writer->sink, error);
+  return write_encoded(writer, NULL, (pbw_bytes){data, size}, error);
 }
 
 static pbw_status encode(const pbw_writer_options* options, const pbw_message* message,
                          const pbw_sink* sink, pbw_error** error) {
-  if (options->format == PBW_FORMAT_BINARY) {
+  if (pbw_format_is_wire(options->format)) {
     return pbw_message_serialize(message, options->binary, sink, error);
   }
   pbw_losses untold = {0};
@@ -90,22 +102,25 @@ static pbw_status encode(const pbw_writer_options* options, const pbw_message* m
 
 pbw_status pbw_writer_write(pbw_writer* writer, const pbw_message* message, pbw_error** error) {
   PBW_TRY(check_room(writer, error));
-  if (writer->options.framing == PBW_FRAMING_SINGLE) {
+  if (writer->options.framing == PBW_FRAMING_SINGLE && !writer->envelope.row &&
+      !pbw_armor_of(writer->options.format)) {
     writer->has_written = true;
     return encode(&writer->options, message, &writer->sink, error);
   }
   writer->encoded.size = 0;
   PBW_TRY(
       encode(&writer->options, message, &(pbw_sink){pbw_buffer_write, &writer->encoded}, error));
-  return pbw_writer_write_bytes(writer, writer->encoded.data, writer->encoded.size, error);
+  return write_encoded(writer, pbw_message_type(message),
+                       (pbw_bytes){writer->encoded.data, writer->encoded.size}, error);
 }
 
 const pbw_sink* pbw_writer_sink(pbw_writer* writer) { return &writer->sink; }
 
 static pbw_status drain(pbw_writer* writer, pbw_flush flush, pbw_error** error) {
   PBW_TRY(pbw_out_finish(&writer->out, error));
+  PBW_TRY(pbw_check_write(pbw_packer_flush(&writer->packer, flush), error));
   const pbw_codec* codec = writer->encoder.codec;
-  return codec ? check_write(codec->encode(&writer->encoder, (pbw_bytes){0}, flush), error)
+  return codec ? pbw_check_write(codec->encode(&writer->encoder, (pbw_bytes){0}, flush), error)
                : PBW_OK;
 }
 
@@ -121,7 +136,8 @@ pbw_status pbw_writer_finish(pbw_writer* writer, pbw_error** error) {
 
 void pbw_writer_discard(pbw_writer* writer) {
   if (!writer) return;
-  if (writer->encoder.state) writer->encoder.codec->free_encoder(writer->encoder.state);
+  pbw_packer_free(&writer->packer);
+  pbw_encoder_free(&writer->encoder);
   pbw_out_free(&writer->out);
   pbw_buffer_free(&writer->encoded);
   pbw_budget_free(NULL, writer, sizeof *writer);

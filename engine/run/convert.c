@@ -14,12 +14,14 @@ typedef struct remarks {
   uint64_t incomplete_count;
   uint64_t heading_count;  // Of messages in text.
   bool replaces_text;      // The output takes the place of an input in JSON or text.
+  bool had_envelopes;
 } remarks;
 
 typedef struct conversion {
   pbw_run* run;
   pbw_convert_job job;
   pbw_layout layout;
+  pbw_envelope envelope;
   pbw_json_write_options json;
   remarks total;
 } conversion;
@@ -29,7 +31,7 @@ typedef struct conversion {
 static pbw_status encode(const conversion* self, pbw_task* task, const pbw_message* message,
                          bool is_alone, const pbw_sink* sink, pbw_error** error) {
   pbw_losses* losses = &((remarks*)task->result)->losses;
-  if (self->layout.format == PBW_FORMAT_BINARY) {
+  if (pbw_format_is_wire(self->layout.format)) {
     pbw_serialize_options options = {sizeof options, .partial = self->job.partial,
                                      .deterministic = true};
     return pbw_message_serialize(message, &options, sink, error);
@@ -48,11 +50,11 @@ static pbw_status encode(const conversion* self, pbw_task* task, const pbw_messa
 // has a mistake, which the attempt to serialize it names.
 static pbw_status check_required(const conversion* self, pbw_task* task, const pbw_message* message,
                                  pbw_error** error) {
-  if (self->job.partial || self->layout.format == PBW_FORMAT_BINARY) return PBW_OK;
+  if (self->job.partial || pbw_format_is_wire(self->layout.format)) return PBW_OK;
   bool is_initialized;
   PBW_TRY(pbw_message_is_initialized(message, NULL, &is_initialized, error));
   if (is_initialized) return PBW_OK;
-  if (pbw_stream_format(task->part) != PBW_FORMAT_BINARY)
+  if (task->part->traits.format != PBW_FORMAT_BINARY)
     return pbw_message_serialize(message, NULL, &(pbw_sink){pbw_buffer_write, task->worker}, error);
   ((remarks*)task->result)->incomplete_count++;
   return PBW_OK;
@@ -98,7 +100,8 @@ static pbw_status convert(pbw_task* task, const pbw_message* message, pbw_error*
   }
   pbw_framing framing = pbw_layout_framing(layout, input);
   bool is_alone = framing == PBW_FRAMING_SINGLE;
-  if (is_alone || framing == PBW_FRAMING_LINES) {
+  bool is_wrapped = self->envelope.row || pbw_armor_of(layout->format);
+  if (!is_wrapped && (is_alone || framing == PBW_FRAMING_LINES)) {
     if (layout->format == PBW_FORMAT_TEXT) write_heading(self, task);
     PBW_TRY(encode(self, task, message, is_alone, &task->sink, error));
     if (layout->format == PBW_FORMAT_JSON) pbw_out_char(task->out, '\n');
@@ -107,7 +110,8 @@ static pbw_status convert(pbw_task* task, const pbw_message* message, pbw_error*
   pbw_buffer* record = task->worker;
   record->size = 0;
   PBW_TRY(encode(self, task, message, false, &(pbw_sink){pbw_buffer_write, record}, error));
-  return pbw_write_record(framing, record->data, record->size, &task->sink, error);
+  return pbw_write_wrapped(&self->envelope, pbw_message_type(message), layout->format, framing,
+                           (pbw_bytes){record->data, record->size}, &task->sink, error);
 }
 
 static pbw_status start(void* context, const pbw_type* type, void** record, pbw_error** error) {
@@ -134,6 +138,7 @@ static pbw_status collect(pbw_task* task, pbw_error** error) {
   total->incomplete_count += part->incomplete_count;
   total->heading_count += part->heading_count;
   total->replaces_text |= part->replaces_text;
+  total->had_envelopes |= task->stream && task->stream->traits.envelope.row;
   return PBW_OK;
 }
 
@@ -195,12 +200,15 @@ static pbw_status conclude(conversion* self) {
     pbw_advise(&warning, PBW_ERROR_DATA, " {} skipped", "ignore_unknown", "true");
     PBW_TRY(pbw_warn(&run->warnings, warning, run->error));
   }
+  if (total->had_envelopes)
+    PBW_TRY(pbw_output_refuse_loss(run->options.output, "its envelopes", run->error));
   if (total->heading_count < 2 || !pbw_run_output_name(run)) return PBW_OK;
   PBW_TRY(pbw_output_refuse_loss(run->options.output, "the bounds of its messages", run->error));
-  return pbw_run_warn(run, NULL,
-                      "the file's %" PRIu64
-                      " messages would read back as one; JSON lines keep them apart",
-                      total->heading_count);
+  pbw_error* warning = NULL;
+  pbw_fail(&warning, PBW_ERROR_DATA, "the file's %" PRIu64 " messages would read back as one",
+           total->heading_count);
+  pbw_advise(&warning, PBW_ERROR_DATA, "; {} keeps them apart", "to_framing", "separated");
+  return pbw_warn(&run->warnings, warning, run->error);
 }
 
 // ---- The job ----
@@ -211,7 +219,7 @@ static pbw_status refuse_unless(pbw_error** error, const char* option, const cha
   return pbw_advise(error, status, " needs {}", "to", format);
 }
 
-static pbw_status check_options(const conversion* self, pbw_error** error) {
+static pbw_status check_options(conversion* self, pbw_error** error) {
   const pbw_json_write_options* json = &self->json;
   const pbw_layout* layout = &self->layout;
   PBW_TRY(pbw_check_layout(layout->format, layout->framing, layout->compression, error));
@@ -227,7 +235,9 @@ static pbw_status check_options(const conversion* self, pbw_error** error) {
   if (for_json && layout->format != PBW_FORMAT_JSON) return refuse_unless(error, for_json, "json");
   if (self->job.omit_unknown && layout->format != PBW_FORMAT_TEXT)
     return refuse_unless(error, "omit_unknown", "text");
-  if (layout->framing == PBW_FRAMING_LINES && (layout->format != PBW_FORMAT_JSON || json->indent)) {
+  PBW_TRY(pbw_choose_envelope(self->job.envelope, layout->format, layout->framing, &self->envelope,
+                              error));
+  if (layout->framing == PBW_FRAMING_LINES && json->indent) {
     return pbw_fail(error, PBW_ERROR_ARGUMENT,
                     "the framing \"lines\" holds only JSON that is not indented");
   }
@@ -252,6 +262,7 @@ static pbw_status convert_all(pbw_run* run, const pbw_convert_job* given) {
   PBW_TRY(check_options(&self, run->error));
   pbw_run_allow_rewriting(run);
   PBW_TRY(pbw_run_start_output(run, self.layout.compression, pbw_layout_is_binary(&self.layout)));
+  pbw_run_pack_output(run, pbw_packing_for(self.layout.format, self.layout.framing));
   PBW_TRY(pbw_run_job(run, &(pbw_job){.context = &self,
                                       .result_size = sizeof(remarks),
                                       .is_sequential = self.layout.framing == PBW_FRAMING_SINGLE,

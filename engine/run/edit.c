@@ -15,12 +15,14 @@ typedef struct edit {
   const editor* shared;
   pbw_run* run;  // On its stream.
   pbw_query* query;
-  uint64_t record_count;  // With the corrupt ones that were skipped.
+  uint64_t record_count;      // With the corrupt ones that were skipped.
+  uint64_t unselected_count;  // Of other types, which are copied.
 } edit;
 
 typedef struct edited_part {
   pbw_edit_report report;
   uint64_t last_record;
+  uint64_t unselected_count;
 } edited_part;
 
 static void add_report(pbw_edit_report* sum, const pbw_edit_report* part) {
@@ -63,11 +65,13 @@ static pbw_status edit_part(pbw_task* task, pbw_error** error) {
   if (options.has_max_records)
     options.max_records = run->options.limit - run->report.edits.kept - run->report.edits.dropped;
   pbw_results_set_poll(task->worker, task->poll.should_stop, task->poll.context);
-  pbw_sink sink = {run->options.to_terminal ? write_for_terminal : pbw_out_sink_write, task->out};
+  bool is_shown = run->options.to_terminal && !task->part->traits.armor;
+  pbw_sink sink = {is_shown ? write_for_terminal : pbw_out_sink_write, task->out};
   edited_part* result = task->result;
   const pbw_edit_report* report = &result->report;
   PBW_TRY(pbw_edit_stream(task->worker, task->part, &options, &sink, &result->report, error));
   result->last_record = pbw_stream_record(task->part);
+  result->unselected_count = task->part->unselected_count;
   task->ends_run = options.has_max_records && report->kept + report->dropped == options.max_records;
   return PBW_OK;
 }
@@ -77,6 +81,7 @@ static pbw_status collect_part(pbw_task* task, pbw_error** error) {
   edit* self = task->context;
   const edited_part* result = task->result;
   add_report(&self->run->report.edits, &result->report);
+  self->unselected_count += result->unselected_count;
   self->record_count = task->part ? result->last_record : pbw_stream_record(task->stream);
   return PBW_OK;
 }
@@ -87,6 +92,7 @@ static pbw_status collect_part(pbw_task* task, pbw_error** error) {
 static pbw_status copy_input(pbw_run* run, const char* path) {
   pbw_output* output = run->options.output;
   pbw_out_free(&run->out);
+  pbw_packer_free(&run->packer);
   pbw_writer_discard(run->compressor);
   run->compressor = NULL;
   int failure = pbw_replacement_copy(&output->file, path);
@@ -101,7 +107,7 @@ static pbw_status conclude_unchanged(pbw_run* run, const pbw_stream* stream) {
   if (!output || output->file.is_direct) return PBW_OK;
   output->is_unneeded = output->source != NULL;
   bool is_packaged = pbw_stream_framing(stream) != PBW_FRAMING_SINGLE ||
-                     pbw_stream_compression(stream) != PBW_COMPRESSION_NONE;
+                     pbw_stream_compression(stream) != PBW_COMPRESSION_NONE || stream->traits.armor;
   bool is_whole = !run->options.has_limit && !stream->traits.skip_corrupt;
   const char* path = stream->traits.stamp ? stream->traits.path : NULL;
   return !output->is_unneeded && is_packaged && is_whole && path ? copy_input(run, path) : PBW_OK;
@@ -110,8 +116,8 @@ static pbw_status conclude_unchanged(pbw_run* run, const pbw_stream* stream) {
 static pbw_status conclude(edit* self, const pbw_stream* stream, pbw_layout layout) {
   pbw_run* run = self->run;
   const pbw_edit_report* report = &run->report.edits;
-  uint64_t total = self->record_count, dropped = total - report->kept;
-  if (dropped && !report->kept)
+  uint64_t total = self->record_count - self->unselected_count, dropped = total - report->kept;
+  if (dropped && !report->kept && !self->unselected_count)
     PBW_TRY(pbw_output_refuse_loss(run->options.output, "every record", run->error));
   if (dropped) {
     PBW_TRY(pbw_run_warn(run, pbw_stream_name(stream),
@@ -152,7 +158,11 @@ static pbw_status edit_stream(const editor* shared, pbw_run* run) {
                  .stop = stop,
                  .work = edit_part,
                  .collect = collect_part};
-  if (status == PBW_OK) status = pbw_run_job(run, &job);
+  if (status == PBW_OK) {
+    pbw_run_pack_output(run, pbw_stream_packing(stream));
+    status = pbw_run_job(run, &job);
+    pbw_stream_copy_closing(stream, &run->packer);
+  }
   pbw_query_release(self.query);
   return status == PBW_OK ? conclude(&self, stream, layout) : status;
 }

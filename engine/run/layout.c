@@ -1,5 +1,6 @@
 #include "engine/run/layout.h"
 
+#include "engine/envelope/framer.h"
 #include "engine/records/sniff.h"
 
 static pbw_layout follow_name(const char* name, pbw_layout given) {
@@ -12,7 +13,8 @@ static pbw_layout follow_name(const char* name, pbw_layout given) {
 pbw_layout pbw_layout_for(const char* name, pbw_layout given) {
   pbw_layout layout = follow_name(name, given);
   if (!layout.format && layout.framing > PBW_FRAMING_SINGLE)
-    layout.format = layout.framing == PBW_FRAMING_LINES ? PBW_FORMAT_JSON : PBW_FORMAT_BINARY;
+    layout.format =
+        pbw_framing_name(layout.framing) ? pbw_framers[layout.framing]->format : PBW_FORMAT_BINARY;
   return layout;
 }
 
@@ -27,14 +29,15 @@ pbw_layout pbw_layout_for_results(const char* name, pbw_layout given) {
 
 pbw_framing pbw_layout_framing(const pbw_layout* layout, pbw_framing usual) {
   if (layout->framing) return layout->framing;
-  if (usual <= PBW_FRAMING_SINGLE || layout->format == PBW_FORMAT_TEXT) return PBW_FRAMING_SINGLE;
-  if (layout->format == PBW_FORMAT_JSON) return PBW_FRAMING_LINES;
-  return usual == PBW_FRAMING_LINES ? PBW_FRAMING_DELIMITED : usual;
+  if (usual <= PBW_FRAMING_SINGLE) return PBW_FRAMING_SINGLE;
+  if (layout->format == PBW_FORMAT_TEXT) return PBW_FRAMING_SINGLE;
+  if (pbw_lines_framer.formats & 1U << layout->format) return PBW_FRAMING_LINES;
+  return pbw_framing_name(usual) && pbw_framers[usual]->formats ? PBW_FRAMING_DELIMITED : usual;
 }
 
 bool pbw_layout_is_binary(const pbw_layout* layout) {
-  return layout->format == PBW_FORMAT_BINARY ||
-         (layout->framing > PBW_FRAMING_SINGLE && layout->framing != PBW_FRAMING_LINES);
+  if (layout->format == PBW_FORMAT_HEX || layout->format == PBW_FORMAT_BASE64) return false;
+  return layout->format == PBW_FORMAT_BINARY || pbw_framers[layout->framing]->read_header;
 }
 
 static pbw_layout promise_of(const char* name) {

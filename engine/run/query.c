@@ -23,6 +23,7 @@ typedef struct printer {
   pbw_query_job job;
   pbw_query_options compiling;
   pbw_layout layout;
+  pbw_envelope envelope;
   pbw_print_options print;    // In the layout's format.
   pbw_print_options unnamed;  // In the one that was asked for.
   bool follows_name;          // And those two differ.
@@ -72,16 +73,18 @@ static pbw_status warn_of_departure(const printer* self, pbw_task* task, const p
 
 // ---- One result ----
 
-static pbw_status print_framed(pbw_runtime* runtime, const pbw_item* result,
-                               const pbw_print_options* options, pbw_framing framing,
-                               const pbw_sink* sink) {
+static pbw_status print_wrapped(const printer* self, pbw_runtime* runtime, const pbw_item* result,
+                                pbw_framing framing, const pbw_sink* sink) {
+  pbw_print_options options = self->print;
+  options.format = PBW_FORMAT_BINARY;
   pbw_out record;
   pbw_out_init_memory(&record, NULL);
-  pbw_status status = pbw_item_print(runtime, &record, result, options);
+  pbw_status status = pbw_item_print(runtime, &record, result, &options);
   if (status == PBW_OK) status = pbw_out_finish(&record, runtime->error);
   if (status == PBW_OK) {
-    status =
-        pbw_write_record(framing, record.begin, pbw_out_bytes(&record).size, sink, runtime->error);
+    status = pbw_write_wrapped(
+        &self->envelope, pbw_item_is_message(result) ? result->view.type : NULL, self->print.format,
+        framing, pbw_out_bytes(&record), sink, runtime->error);
   }
   pbw_out_free(&record);
   return status;
@@ -104,13 +107,14 @@ PBW_NOINLINE static pbw_status print_apart(const printer* self, pbw_task* task,
   }
   pbw_format format = self->print.format;
   pbw_framing framing = pbw_layout_framing(&self->layout, is_message ? input : PBW_FRAMING_SINGLE);
-  if (format == PBW_FORMAT_BINARY && framing != PBW_FRAMING_SINGLE)
-    return print_framed(runtime, result, &self->print, framing, &task->sink);
+  if (pbw_armor_of(format) || (format == PBW_FORMAT_BINARY && framing != PBW_FRAMING_SINGLE))
+    return print_wrapped(self, runtime, result, framing, &task->sink);
   if (is_message && format != PBW_FORMAT_JSON &&
       counts->unframed_count++ + self->total.unframed_count) {
     if (format == PBW_FORMAT_BINARY) return PBW_OK;
     pbw_out_char(task->out, '\n');
   }
+  if (self->envelope.row) return print_wrapped(self, runtime, result, framing, &task->sink);
   return pbw_item_print(runtime, task->out, result, &self->print);
 }
 
@@ -247,7 +251,9 @@ static pbw_status choose_layout(printer* self) {
   self->follows_name = !asked.format && self->layout.format != PBW_FORMAT_JSON;
   self->unnamed = *print;
   print->format = self->layout.format;
-  if (!asked.framing || print->format == PBW_FORMAT_BINARY) return PBW_OK;
+  if (!asked.framing || pbw_format_is_wire(print->format))
+    return pbw_choose_envelope(self->job.envelope, print->format, asked.framing, &self->envelope,
+                               error);
   pbw_status status = pbw_fail(error, PBW_ERROR_ARGUMENT, "only binary results have a framing");
   return pbw_advise(error, status, "; ask for those with {}", "to", "binary");
 }
@@ -260,7 +266,7 @@ static pbw_status warn_of_idle_options(printer* self) {
                      : print->use_tabs ? "tab"
                      : is_indented     ? "indent"
                                        : NULL;
-  if (print->raw && print->format == PBW_FORMAT_BINARY) idle = "raw_output";
+  if (print->raw && pbw_format_is_wire(print->format)) idle = "raw_output";
   return idle ? pbw_run_warn_of_idle(self->run, "the results are not JSON", idle) : PBW_OK;
 }
 
@@ -309,6 +315,7 @@ static pbw_status print_all(pbw_run* run, const pbw_query_job* given) {
   PBW_TRY(choose_layout(&self));
   const pbw_layout* layout = &self.layout;
   PBW_TRY(pbw_run_start_output(run, layout->compression, layout->format == PBW_FORMAT_BINARY));
+  pbw_run_pack_output(run, pbw_packing_for(layout->format, layout->framing));
   bool is_framed = layout->format == PBW_FORMAT_JSON || layout->framing > PBW_FRAMING_SINGLE;
   pbw_job job = {.context = &self,
                  .result_size = sizeof(tally),

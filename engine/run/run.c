@@ -117,7 +117,7 @@ pbw_status pbw_run_open(pbw_run* run, size_t index, const pbw_warnings* warnings
   const char* path = run->options.paths[index];
   PBW_TRY(pbw_is_standard_input(path) ? open_standard_input(&options, stream, error)
                                       : pbw_stream_open(path, &options, stream, error));
-  __atomic_fetch_or(&run->formats_read, 1U << pbw_stream_format(*stream), __ATOMIC_RELAXED);
+  __atomic_fetch_or(&run->formats_read, 1U << (*stream)->traits.format, __ATOMIC_RELAXED);
   return PBW_OK;
 }
 
@@ -202,6 +202,7 @@ pbw_status pbw_run_begin(pbw_run* run, const pbw_run_options* options, pbw_error
   run->warnings_once = (pbw_warnings){warn_once, run};
   run->statuses_warned = 0;
   run->kept = NULL;
+  run->packer = (pbw_packer){0};
   run->compressor = NULL;
   run->formats_read = 0;
   run->report = (pbw_run_report){0};
@@ -242,6 +243,9 @@ pbw_status pbw_run_end(pbw_run* run, pbw_status status, pbw_run_report* report) 
   // What came before a failure is still written, but a compressed stream is then left unfinished.
   pbw_status written = pbw_out_close(&run->out, PBW_OK, status == PBW_OK ? run->error : NULL);
   if (status == PBW_OK) status = written;
+  if (status == PBW_OK)
+    status = pbw_check_write(pbw_packer_flush(&run->packer, PBW_FLUSH_FINISH), run->error);
+  pbw_packer_free(&run->packer);
   if (run->compressor && status == PBW_OK && !run->report.failure_count) {
     status = pbw_writer_finish(run->compressor, run->error);
   } else {

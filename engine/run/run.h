@@ -25,6 +25,7 @@ typedef struct pbw_run {
   pbw_stream* kept;  // Opened by pbw_run_keep_open.
   pbw_out out;
   pbw_display_filter filter;
+  pbw_packer packer;
   pbw_writer* compressor;  // Or NULL.
   unsigned formats_read;   // A bit for each. Atomic.
   pbw_run_report report;
@@ -59,6 +60,11 @@ PBW_MUST_USE pbw_status pbw_run_protect_inputs(const pbw_run* run);
 // Makes `out` write to the caller's output or sink.
 PBW_MUST_USE pbw_status pbw_run_start_output(pbw_run* run, pbw_compression compression,
                                              bool is_binary);
+
+// After that: passes what `out` gets through the packer.
+static inline void pbw_run_pack_output(pbw_run* run, pbw_packing packing) {
+  pbw_packer_start(&run->packer, &packing, &run->out.sink);
+}
 
 // The same for a report, which is compressed if the output's name says so.
 PBW_MUST_USE pbw_status pbw_run_start_text(pbw_run* run);

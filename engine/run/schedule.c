@@ -244,6 +244,7 @@ static pbw_status read_part(pbw_schedule* self, task* work) {
     return PBW_OK;
   }
   base->is_last = false;
+  stream->is_in_job = true;
   pbw_status status = pbw_stream_split(stream, &base->warnings, &base->part, &work->failure);
   work->progress.records = pbw_stream_record(stream);
   work->progress.bytes = pbw_stream_position(stream);
@@ -387,6 +388,8 @@ static pbw_status deliver(pbw_schedule* self, task* work) {
   work->base.has_failed = failure != NULL;
   if (failure) PBW_TRY(pbw_run_fail(run, failure));
   if (self->job->collect) PBW_TRY(self->job->collect(&work->base, run->error));
+  if (work->base.stream && !failure && (work->base.is_last || work->base.ends_run))
+    PBW_TRY(pbw_stream_warn_of_unselected(work->base.stream, &run->warnings, run->error));
   if (work->base.ends_run) return PBW_END;
   bool is_end = work->base.is_last && work->base.input + 1 == run->input_count;
   return pbw_run_advance(run, is_end ? NULL : &work->progress, run->error);
@@ -508,6 +511,7 @@ void pbw_schedule_free(pbw_schedule* self) {
     pbw_run_close(run, file->stream);
   }
   if (run->options.stream) {
+    run->options.stream->is_in_job = false;
     run->options.stream->warnings = self->lent_warnings;
     run->options.stream->file.poll = self->lent_poll;
   }

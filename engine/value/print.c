@@ -169,9 +169,24 @@ static pbw_status print_binary(pbw_runtime* runtime, pbw_out* out, const pbw_ite
   return status;
 }
 
+static pbw_status print_armored(pbw_runtime* runtime, pbw_out* out, const pbw_item* item,
+                                const pbw_print_options* options) {
+  pbw_out binary;
+  pbw_out_init_memory(&binary, &runtime->budget);
+  pbw_status status = print_binary(runtime, &binary, item);
+  pbw_bytes bytes = pbw_out_bytes(&binary);
+  if (status == PBW_OK && !binary.failure) {
+    (options->format == PBW_FORMAT_HEX ? pbw_out_hex : pbw_out_base64)(out, bytes.data, bytes.size);
+    if (!options->no_newline) pbw_out_char(out, '\n');
+  }
+  return pbw_out_close(&binary, status, runtime->error);
+}
+
 pbw_status pbw_item_print(pbw_runtime* runtime, pbw_out* out, const pbw_item* item,
                           const pbw_print_options* options) {
   if (options->format == PBW_FORMAT_BINARY) return print_binary(runtime, out, item);
+  if (options->format == PBW_FORMAT_HEX || options->format == PBW_FORMAT_BASE64)
+    return print_armored(runtime, out, item, options);
   if (options->format == PBW_FORMAT_TEXT) return print_text(runtime, out, item, options, false);
   if (!options->raw || !print_raw(out, item, options)) {
     pbw_json_style style = {PBW_MIN(options->indent, 16U), options->use_tabs, options->colour};

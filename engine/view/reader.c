@@ -96,9 +96,17 @@ pbw_status pbw_reader_fail_record(pbw_reader* reader, const char* at, const char
   pbw_wire_fault fault;
   pbw_diagnose_record(at, end, &fault);
   const pbw_origin* origin = pbw_reader_origin_of(reader, at);
-  if (!fault.is_cut || !origin || end != origin->bytes.data + origin->bytes.size) {
-    return pbw_reader_fail(reader, PBW_ERROR_DATA, fault.at, "%s", fault.reason);
+  bool is_at_end = origin && end == origin->bytes.data + origin->bytes.size;
+  const char* filler = is_at_end ? pbw_name_filler((pbw_bytes){at, (size_t)(end - at)}) : NULL;
+  if (filler && at > origin->bytes.data &&
+      pbw_is_whole_records((pbw_bytes){origin->bytes.data, (size_t)(at - origin->bytes.data)})) {
+    pbw_status status =
+        pbw_fail(reader->error, PBW_ERROR_DATA, "%s follows the message, and must be removed%s",
+                 filler, fault.is_cut ? "; or else the message is cut short" : "");
+    return place(reader, status, at, false);
   }
+  if (!fault.is_cut || !is_at_end)
+    return pbw_reader_fail(reader, PBW_ERROR_DATA, fault.at, "%s", fault.reason);
   // Placed at the very end, so that the path leads to the innermost field that was cut.
   if (!fault.missing)
     return pbw_reader_fail(reader, PBW_ERROR_DATA, end, "cut short: %s", fault.reason);

@@ -193,6 +193,14 @@ void pbw_diagnose_record(const char* at, const char* end, pbw_wire_fault* fault)
   }
 }
 
+const char* pbw_name_filler(pbw_bytes bytes) {
+  if (pbw_bytes_equal(bytes, pbw_bytes_of("\n")) || pbw_bytes_equal(bytes, pbw_bytes_of("\r\n")))
+    return "a final newline";
+  size_t zeros = 0;
+  while (zeros < bytes.size && !bytes.data[zeros]) zeros++;
+  return zeros && zeros == bytes.size ? "zero padding" : NULL;
+}
+
 const char* pbw_find_early_fault(pbw_bytes bytes) {
   pbw_record record;
   for (int count = 0; count < 64; count++) {

@@ -143,6 +143,9 @@ static inline int64_t pbw_unzigzag(uint64_t bits) {
   return (int64_t)(bits >> 1 ^ (0 - (bits & 1)));
 }
 
+// "a final newline" or "zero padding", if that is all there is to the bytes. Else NULL.
+const char* pbw_name_filler(pbw_bytes bytes);
+
 // The first malformed one among a message's first records, or NULL.
 const char* pbw_find_early_fault(pbw_bytes bytes);
 

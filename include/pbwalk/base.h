@@ -105,6 +105,8 @@ typedef enum pbw_format {
   PBW_FORMAT_BINARY = 1,
   PBW_FORMAT_JSON = 2,
   PBW_FORMAT_TEXT = 3,
+  PBW_FORMAT_HEX = 4, /* These two are binary written as text: all of a file, or each line. */
+  PBW_FORMAT_BASE64 = 5,
 } pbw_format;
 
 /* How messages follow one another. */
@@ -115,6 +117,13 @@ typedef enum pbw_framing {
   PBW_FRAMING_TFRECORD = 3,
   PBW_FRAMING_GRPC = 4,
   PBW_FRAMING_LINES = 5,
+  PBW_FRAMING_U32BE = 6, /* A length of that width and byte order comes before each. */
+  PBW_FRAMING_U32LE = 7,
+  PBW_FRAMING_U64BE = 8,
+  PBW_FRAMING_U64LE = 9,
+  PBW_FRAMING_CONCATENATED = 10, /* JSON objects in a row, indented or not. */
+  PBW_FRAMING_ARRAY = 11,        /* The items of a JSON array. */
+  PBW_FRAMING_SEPARATED = 12,    /* Text or JSON, parted by the byte 0x1E. */
 } pbw_framing;
 
 /* Told of something that does not stop the call. The warning is borrowed. */

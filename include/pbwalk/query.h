@@ -128,7 +128,8 @@ PBW_API pbw_status pbw_results_read(pbw_results* results, pbw_value* value, pbw_
 typedef struct pbw_print_options {
   size_t struct_size;
   /* JSON, the default, prints anything. Text prints a message in the text format, a scalar as it
-   * stands there, and each element of a list. Binary writes a message, bytes or a string. */
+   * stands there, and each element of a list. Binary writes a message, bytes or a string, and hex
+   * and base64 write the same on a line. */
   pbw_format format;
   uint32_t indent; /* Of JSON: spaces a level, up to 16. 0 writes one line. */
   bool use_tabs;   /* `indent` counts tabs. */

@@ -71,7 +71,8 @@ typedef struct pbw_query_job {
   const pbw_query_options* options;
   /* Without a format and `raw`, the output's name picks one for messages and objects. */
   const pbw_print_options* print;
-  pbw_framing framing; /* Of binary results. Default: as the output's name says, or the input's. */
+  pbw_framing framing;  /* Of binary results. Default: as the output's name says, or the input's. */
+  const char* envelope; /* Likewise, and as in pbw_writer_options. */
 } pbw_query_job;
 
 /* Prints the results for each message. `inputs` draws on all the files as one sequence. */
@@ -89,6 +90,7 @@ typedef struct pbw_convert_job {
   bool has_indent;                    /* Its indent holds even if it is 0, and on a terminal. */
   bool omit_unknown;                  /* Only for text. */
   bool partial;                       /* Required fields may be missing. */
+  const char* envelope;               /* As in pbw_writer_options. The input's is not kept. */
 } pbw_convert_job;
 
 /* Writes each message in another format. The output may replace an input, unless that would lose a

@@ -18,6 +18,7 @@ typedef enum pbw_compression {
   PBW_COMPRESSION_NONE = 1,
   PBW_COMPRESSION_GZIP = 2,
   PBW_COMPRESSION_ZLIB = 3,
+  PBW_COMPRESSION_ZSTD = 4,
 } pbw_compression;
 
 /* The word for a pbw_format, such as "json". AUTO is "auto",
@@ -71,6 +72,11 @@ typedef struct pbw_stream_options {
   /* As with pbw_output_protect, for the file and those that belong to it, such as external data. */
   pbw_output* output;
   bool strict_hints; /* `hints` beside a loaded `schema` or `type` is an error, not a warning. */
+  bool no_checksums; /* Those of TFRecord are not verified. */
+  /* What is around each message: "confluent", "k8s", a number of bytes to skip, or "none". Default:
+   * "k8s" if the first record has its mark. The first two name each message's type. A type that you
+   * give then selects records, and a warning at the end counts the others. */
+  const char* envelope;
 } pbw_stream_options;
 
 /* Opens a file, or a folder that stands for one. Only the start of the content is looked at, so a
@@ -143,7 +149,8 @@ PBW_API pbw_status pbw_stream_split(pbw_stream* stream, const pbw_warnings* warn
 /* ---- Writing ---- */
 
 /* Writes one encoded message with its length and checksums, or its newline. It keeps no state, so
- * threads may frame records at once, each to a sink of its own. */
+ * threads may frame records at once, each to a sink of its own. A JSON array's brackets come from
+ * pbw_writer_sink. */
 PBW_API pbw_status pbw_write_record(pbw_framing framing, const char* data, size_t size,
                                     const pbw_sink* sink, pbw_error** error);
 
@@ -156,6 +163,7 @@ typedef struct pbw_writer_options {
    * NULL, a message that would lose one is PBW_ERROR_DATA. */
   pbw_losses* losses;
   const pbw_serialize_options* binary; /* For that format. Must outlive the writer, or be NULL. */
+  const char* envelope; /* Around each message: "confluent:ID" or "k8s:API_VERSION". Or NULL. */
 } pbw_writer_options;
 
 /* Fills in the format, framing and compression that are AUTO, as far as a name such as
@@ -169,10 +177,11 @@ PBW_API pbw_status pbw_writer_open(const pbw_sink* sink, const pbw_writer_option
  */
 PBW_API pbw_status pbw_writer_write(pbw_writer* writer, const pbw_message* message,
                                     pbw_error** error);
-/* Writes a message that is already in the writer's format. */
+/* Writes a message that is already in the writer's format, which for hex and base64 is binary. */
 PBW_API pbw_status pbw_writer_write_bytes(pbw_writer* writer, const char* data, size_t size,
                                           pbw_error** error);
-/* Takes bytes that are already framed, and only compresses them. Borrowed from the writer. */
+/* Takes bytes that are already framed, and does what concerns the whole output, such as compressing
+ * it. Borrowed from the writer. */
 PBW_API const pbw_sink* pbw_writer_sink(pbw_writer* writer);
 /* Hands the sink all that was written so far, as a reader at the end of a pipe needs. */
 PBW_API pbw_status pbw_writer_flush(pbw_writer* writer, pbw_error** error);

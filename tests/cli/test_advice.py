@@ -4,7 +4,6 @@ import gzip
 import os
 import re
 import shlex
-import subprocess
 import zlib
 from pathlib import Path
 from typing import NamedTuple
@@ -49,6 +48,11 @@ FILES = {
     "sequence.bin": b"\n\1x\x10\1\x1a\x0a\x08\1\x10\1\x4a\4\0\0\0\0",
     "graphless.bin": b"\x08\x08" + b"\x42\5\n\1a\x10\1" * 4,
     "lines.json": '{"name": "oak"}\n{"name": "elm"}\n',
+    "row.json": '{"name": "oak"} {"name": "elm"}',
+    "lines.hex": f"{OAK.hex()}\n" * 2,
+    "indexless.bin": b"\0\0\0\0\7\x12\3oak",
+    "mixed.bin": b"\x0b\0\0\0\0\7\0" + OAK + b"\x0c\0\0\0\0\7\2\2" + OAK,
+    "lines.b64": "CgNvYWs=\n" * 2,
     "field.json": '{"name": "oak", "colour": 1}',
     "enum.json": '{"name": "oak", "kind": "UNHEARD_OF"}',
     "any.json": '{"name": "oak", "extra": {"@type": "x/Note", "page": 2}}',
@@ -72,6 +76,7 @@ class Case(NamedTuple):
     choice: str = ""  # The values that are the user's to choose.
     status: int = 0
     before: tuple = ()  # Clauses that are followed too, each with its value.
+    warning: str = ""  # The one that remains.
 
 
 RAISES = "; {} raises the limit"
@@ -98,8 +103,28 @@ CASES = [
         1,
     ),
     Case("diff ITEM a.jsonl b.jsonl", "; {} lists them", '"b149"', status=1),
-    Case("query ITEM .name delimited.bin", "; did you mean {}?", '"oak"\n"oak"'),
-    Case("query ITEM .name grpc.bin", "; did you mean {}?", '"oak"\n"oak"'),
+    Case("query ITEM .name --framing single row.json", "; for several in a row, use {}", '"elm"'),
+    Case("query ITEM .name delimited.bin", "; read it with {}", '"oak"\n"oak"'),
+    Case("query ITEM .name grpc.bin", "; read it with {}", '"oak"\n"oak"'),
+    Case("raw lines.hex", " and {}", '"oak"', before=(("; read it with {}", ""),)),
+    Case(
+        "raw indexless.bin --envelope confluent",
+        "; if its writer leaves them out, read it with {}",
+        '2: "oak"',
+    ),
+    Case(
+        "query ITEM .name lines.b64 --from base64 --framing single",
+        "; if each line is a message, read it with {}",
+        '"oak"',
+    ),
+    Case(
+        "check -s item.proto --envelope confluent --framing delimited mixed.bin",
+        "; of mixed types, select one with {}",
+        "ok (Item, 1 record)",
+        "Item",
+        warning="1 record of another type",
+    ),
+    Case("convert ITEM lines.json -o two.txtpb", "; {} keeps them apart", ""),
     Case("check -t onnx.ModelProto saved.bin", "; did you mean {}?", "ok (tensorflow.SavedModel)"),
     Case("check models.bin", "; read it with {}", "ok (onnx.ModelProto, 2 records)"),
     Case("query .size header.txtpb", "; give that with {}", "2", "lib/lot.proto"),
@@ -200,9 +225,24 @@ def words_of(command):
     return shlex.split(command.replace("ITEM", "-s item.proto -t Item"))
 
 
+VALUES = [
+    "lines",
+    "grpc",
+    "delimited",
+    "concatenated",
+    "separated",
+    "json",
+    "text",
+    "binary",
+    "hex",
+    "1",
+    "5",
+]
+
+
 def advised(clause, result):
     """The option, and its value if it has one, that the output gives in such a clause."""
-    option = r'(-I|--[a-z-]+)( "[^"]*"| (?:lines|grpc|delimited|json|text|binary|1))?'
+    option = r'(-I|--[a-z-]+)( "[^"]*"| (?:' + "|".join(VALUES) + "))?"
     found = re.search(
         re.escape(clause).replace(r"\{\}", option), (result.stdout + result.stderr).decode()
     )
@@ -219,7 +259,8 @@ def test_advice_works_when_it_is_followed(folder, case):
         assert option, first
         more += option + choice.split()
     second = run(*command, *more, cwd=folder)
-    assert (second.returncode, second.stderr) == (case.status, b"")
+    assert second.returncode == case.status and case.warning in second.stderr.decode()
+    assert second.stderr.count(b"\n") == bool(case.warning)
     assert case.result in second.stdout.decode() and not advised(case.clause, second)
 
 
@@ -237,25 +278,6 @@ def test_every_clause_in_the_command_has_a_case():
     clauses = re.findall(rb"(?<=\0)(?! \{\}\0)[;, ][a-z ',]*\{\}[a-zA-Z ?]*(?=\0)", program)
     tried = {case.clause for case in CASES} | {clause for _, clause, _, _ in REPLACEMENTS}
     assert set(map(bytes.decode, clauses)) - NO_ADVICE == tried
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        '[{"name": "oak"}, {"name": "elm"}]',
-        '{\n"name": "oak"\n}\n{\n"name": "elm"\n}',
-        '{"name": "oak"} {"name": "elm"}',
-    ],
-)
-def test_advice_to_use_jq_works(folder, content):
-    command = words_of("query -s item.proto -r .name")
-    error = run(
-        *command, *([] if content[0] == "[" else ["-tItem"]), stdin=content, cwd=folder
-    ).stderr.decode()
-    assert "--framing" not in error
-    jq = shlex.split(re.search(r'"(jq [^"]*)"', error)[1])
-    lines = subprocess.run(jq, input=content.encode(), capture_output=True, check=True).stdout
-    assert pbwalk(*command, "-t", "Item", stdin=lines, cwd=folder) == "oak\nelm\n"
 
 
 def test_what_cannot_be_skipped_is_not_said_to_be(folder):

@@ -57,7 +57,10 @@ def test_options_stand_anywhere(arguments):
         (["qeury"], 'did you mean "query"?'),
         (["query", "--shema", "x"], "did you mean --schema?"),
         (["query", ".", "-t"], "--type needs NAME"),
-        (["query", ".", "--from", "yaml"], '--from takes binary, json or text, not "yaml"'),
+        (
+            ["query", ".", "--from", "yaml"],
+            '--from takes binary, json, text, hex or base64, not "yaml"',
+        ),
         (["query", ".", "--max-memory", "-1"], "whole number"),
         (["query", ".", "--max-depth", "0"], "at least 1"),
         (["query", ".", "absent.onnx"], "absent.onnx: cannot open: No such file"),

@@ -44,6 +44,7 @@ TARGETS = {
     "query": [],
     "text": [],
     "wire": [],
+    "wrappers": [],
 }
 
 # A test that replays the inputs or, with --config=fuzz, a fuzzer.

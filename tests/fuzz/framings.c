@@ -49,13 +49,13 @@ static void check_rewritten(const outcome* records, uint32_t choices) {
                                 .format = PBW_FORMAT_BINARY,
                                 .framing = PBW_FRAMING_DELIMITED,
                                 .compression = PBW_COMPRESSION_NONE,
-                                .no_type = true};
-  pbw_writer_options shape = {sizeof shape,
-                              PBW_FORMAT_BINARY,
-                              PBW_FRAMING_DELIMITED + choices % 3,
-                              PBW_COMPRESSION_NONE + choices / 3 % 3,
-                              NULL,
-                              NULL};
+                                .no_type = true,
+                                .envelope = "none"};
+  static const pbw_framing kFramings[] = {PBW_FRAMING_DELIMITED, PBW_FRAMING_TFRECORD,
+                                          PBW_FRAMING_GRPC, PBW_FRAMING_U32BE, PBW_FRAMING_U64LE};
+  static const pbw_format kFormats[] = {PBW_FORMAT_BINARY, PBW_FORMAT_HEX, PBW_FORMAT_BASE64};
+  pbw_writer_options shape = {sizeof shape, kFormats[choices / 20 % 3], kFramings[choices % 5],
+                              .compression = PBW_COMPRESSION_NONE + choices / 5 % 4};
   outcome file = {0}, back = {0};
   pbw_stream* stream = open_bytes(text_of(records), &options, &file);
   if (stream) {
@@ -67,6 +67,7 @@ static void check_rewritten(const outcome* records, uint32_t choices) {
     }
     pbw_stream_close(stream);
     if (expect_success(&file, pbw_writer_finish(writer, &file.error), "records can be written")) {
+      options.format = shape.format;
       options.framing = shape.framing;
       options.compression = shape.compression;
       read_records(open_bytes(text_of(&file), &options, &back), &back);
@@ -127,6 +128,7 @@ void fuzz(pbw_bytes input) {
 
   options.schema = NULL;
   options.type = kinds_type();
-  if (choices >> 4 & 1) options.framing = PBW_FRAMING_SINGLE + (choices >> 5) % 5;
+  if (choices >> 4 & 1)
+    options.framing = PBW_FRAMING_SINGLE + (choices >> 5) % PBW_FRAMING_SEPARATED;
   check_records(input, &options, choices >> 10);
 }

@@ -184,7 +184,7 @@ function cases.options_are_checked()
   local function load(options) return function() pbwalk.load("control_flow.onnx", options) end end
   fails('no option "tpye"', load { tpye = "x" })
   fails('no option "depth"', load { limits = { depth = 1 } })
-  fails('format must be one of auto, binary, json, text, not "xml"', load { format = "xml" })
+  fails('format must be one of auto, binary, json, text, hex, base64, not "xml"', load { format = "xml" })
   fails("must be a name or a type", load { type = 1 })
   fails("must be an integer from 0 up", load { limits = { max_depth = -1 } })
   fails("must be a table", load "json")
@@ -228,6 +228,16 @@ function cases.writing_follows_the_name()
   fails("record 2 is of type", function() pbwalk.write_records(scratch("m"), { m, other }) end)
   fails("not a message", function() pbwalk.write_records(scratch("m"), { 1 }) end)
   same(content_of(scratch("m")), "\8\1")
+end
+
+function cases.wrappers_are_read_and_written()
+  local m = All:new { small = 1 }
+  pbwalk.write_records(scratch("topic"), { m, m }, { format = "hex", envelope = "confluent:7" })
+  same(content_of(scratch("topic")), ("0000000007000801\n"):rep(2))
+  local options = { schema = schema, format = "hex", framing = "lines", envelope = "confluent" }
+  same(pbwalk.records(scratch("topic"), options)().small, 1)
+  same(pbwalk.loads("ab\8\2", { type = All, envelope = 2 }).small, 2)
+  fails('format = "hex"', function() pbwalk.loads("0801\n", { type = All }) end)
 end
 
 function cases.a_model_is_not_saved_over_its_own_weights()

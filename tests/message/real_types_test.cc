@@ -251,7 +251,7 @@ TEST(ValueInfo, EveryWayToParseAndWrite) {
 
   Collector delimited;
   pbw_writer_options writing = {
-      sizeof writing, PBW_FORMAT_BINARY, PBW_FRAMING_DELIMITED, {}, {}, {}};
+      sizeof writing, PBW_FORMAT_BINARY, PBW_FRAMING_DELIMITED, {}, {}, {}, {}};
   pbw_writer* writer;
   MUST(pbw_writer_open(&delimited.sink, &writing, &writer, error));
   MUST(pbw_writer_write(writer, info.get(), error));

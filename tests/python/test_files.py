@@ -335,3 +335,16 @@ def test_a_query_takes_the_options_of_the_command(tmp_path, capfd):
     assert capfd.readouterr().err == '["DEBUG:",{"A":"b"}]\n'
     with pytest.raises(pbwalk.Error, match="environment"):
         pbwalk.Query("$ENV")
+
+
+def test_wrappers(tmp_path):
+    trees = list(pbwalk.records(TREES))
+    topic = tmp_path / "topic.zst"
+    pbwalk.write_records(topic, trees, format="base64", envelope="k8s:v1")
+    with pytest.raises(pbwalk.Error, match='format="base64" and framing="lines"'):
+        pbwalk.records(topic)
+    assert list(pbwalk.records(topic, format="base64", framing="lines")) == trees
+    header = b"\0\0\0\0\7\0"
+    assert pbwalk.loads(header + b"\x08\5", type="VersionDef", envelope=6).producer == 5
+    unchecked = b"\2" + bytes(11) + b"\x08\5" + bytes(4)
+    assert pbwalk.loads(unchecked, type="VersionDef", no_checksums=True).producer == 5

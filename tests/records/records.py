@@ -44,4 +44,9 @@ def grpc(record, is_compressed=False):
     return struct.pack(">BI", is_compressed, len(record)) + record
 
 
+def fixed(layout):
+    return lambda record: struct.pack(layout, len(record)) + record
+
+
+FIXED = {"u32be": fixed(">I"), "u32le": fixed("<I"), "u64be": fixed(">Q"), "u64le": fixed("<Q")}
 FRAMINGS = {"tfrecord": tfrecord, "delimited": delimited, "grpc": grpc}

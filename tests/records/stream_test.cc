@@ -84,7 +84,8 @@ class StreamTest : public testing::Test {
                     pbw_compression compression = PBW_COMPRESSION_NONE) {
     std::string bytes;
     pbw_sink sink = {Append, &bytes};
-    pbw_writer_options options = {sizeof options, PBW_FORMAT_AUTO, framing, compression, {}, {}};
+    pbw_writer_options options = {
+        sizeof options, PBW_FORMAT_AUTO, framing, compression, {}, {}, {}};
     pbw_writer* writer;
     EXPECT_EQ(pbw_writer_open(&sink, &options, &writer, nullptr), PBW_OK);
     for (const std::string& text : texts) {
@@ -324,7 +325,8 @@ TEST_F(StreamTest, AWriterDropsUnknownFieldsOnlyWhereItCanTell) {
   for (pbw_losses* told : {static_cast<pbw_losses*>(nullptr), &losses}) {
     std::string bytes;
     pbw_sink sink = {Append, &bytes};
-    pbw_writer_options options = {sizeof options, PBW_FORMAT_JSON, PBW_FRAMING_LINES, {}, told, {}};
+    pbw_writer_options options = {
+        sizeof options, PBW_FORMAT_JSON, PBW_FRAMING_LINES, {}, told, {}, {}};
     pbw_writer* writer;
     ASSERT_EQ(pbw_writer_open(&sink, &options, &writer, nullptr), PBW_OK);
     EXPECT_EQ(pbw_writer_write(writer, message, nullptr), told ? PBW_OK : PBW_ERROR_DATA);
@@ -353,7 +355,8 @@ TEST_F(StreamTest, AFlushedRecordCanBeReadAtOnce) {
   for (pbw_compression compression : kCompressions) {
     std::string bytes;
     pbw_sink sink = {Append, &bytes};
-    pbw_writer_options options = {0, PBW_FORMAT_AUTO, PBW_FRAMING_DELIMITED, compression, {}, {}};
+    pbw_writer_options options = {0, PBW_FORMAT_AUTO, PBW_FRAMING_DELIMITED, compression, {}, {},
+                                  {}};
     pbw_writer* writer;
     ASSERT_EQ(pbw_writer_open(&sink, &options, &writer, nullptr), PBW_OK);
     EXPECT_EQ(pbw_writer_write_bytes(writer, "\n\1a", 3, nullptr), PBW_OK);
@@ -381,7 +384,7 @@ TEST_F(StreamTest, AFailingSinkFailsTheWriter) {
   pbw_sink full = {[](void*, const char*, size_t) { return ENOSPC; }, nullptr};
   for (pbw_compression compression : kCompressions) {
     pbw_writer_options options = {
-        sizeof options, PBW_FORMAT_AUTO, PBW_FRAMING_GRPC, compression, {}, {}};
+        sizeof options, PBW_FORMAT_AUTO, PBW_FRAMING_GRPC, compression, {}, {}, {}};
     pbw_writer* writer;
     ASSERT_EQ(pbw_writer_open(&full, &options, &writer, nullptr), PBW_OK);
     EXPECT_EQ(pbw_writer_write_bytes(writer, "", 0, nullptr), PBW_OK);

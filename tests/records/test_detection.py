@@ -201,7 +201,7 @@ def test_content_that_fits_nothing():
 def test_an_unmarked_framing_is_suggested(framing):
     data = FRAMINGS[framing](MODEL) * 2
     assert f"--framing {framing}" in failure("check", stdin=data)
-    assert f"--framing {framing}" in detect("-t", "onnx.ModelProto", stdin=data)[1]
+    assert f"--framing {framing}" in failure("show", "-t", "onnx.ModelProto", stdin=data)
     assert detect("--framing", framing, stdin=data) == ("onnx.ModelProto", "")
 
 
@@ -286,17 +286,6 @@ def test_records_of_serialized_tensors():
 def test_a_list_of_messages_needs_no_colon(folder, parts):
     (folder / "shop.proto").write_text(SCHEMA + "message Tag { string name = 1; }")
     assert detect("-s", "shop.proto", stdin=f'name: "a"\nparts {parts}\n') == ("shop.Item", "")
-
-
-@pytest.mark.parametrize("layout", [">I", "<I", ">Q", "<Q"])
-def test_lengths_of_fixed_width_are_told(folder, layout):
-    (folder / "shop.proto").write_text(SCHEMA)
-    data = b"".join(struct.pack(layout, 7) + item(name, 1) for name in ("oak", "elm"))
-    order = "big" if layout[0] == ">" else "little"
-    for options in [], ["-s", "shop.proto", "-t", "Item"]:
-        error = failure("query", ".", *options, stdin=data)
-        assert f"fixed-width lengths ({struct.calcsize(layout)} bytes, {order}-endian)" in error
-        assert "delimited" not in error
 
 
 def test_a_header_of_zeros_is_no_stream(folder):

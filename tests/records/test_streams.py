@@ -133,6 +133,8 @@ def test_records_inside_a_damaged_record_are_its_data(folder):
 
 def test_a_damaged_tail_has_its_size(folder):
     output, report = skipping(folder, framed("tfrecord") + bytes(100))
+    assert output == COUNTS and "zero padding (100 bytes) follows the last record" in report
+    output, report = skipping(folder, framed("tfrecord") + b"\1" * 100)
     assert output == COUNTS and "100 bytes are lost, and no record follows" in report
 
 
@@ -162,7 +164,7 @@ def test_a_cut_record_names_its_field_and_the_missing_bytes():
         (lambda data: data[:-4], b"is cut"),
         (lambda data: data[:-8] + bytes(8), b"is corrupt"),
         (lambda data: data + b"junk", b"something else follows"),
-        (lambda data: data + b"\n", b"something else follows"),
+        (lambda data: data + b"\n", b"a final newline follows"),
     ],
 )
 def test_damaged_gzip_gives_its_records_and_then_fails(damage, cause):

@@ -220,6 +220,7 @@ LICENCES = {
     "utf8_range": ("Yibo Cai", "Permission is hereby granted, free of charge"),
     "xxhash": ("Yann Collet", BSD),
     "zlib": ("Mark Adler", "The origin of this software must not be misrepresented"),
+    "zstd": ("Meta Platforms", BSD),
 }
 
 

@@ -411,6 +411,65 @@ void EditStreams(const Yard& yard, Run& run) {
   }
 }
 
+// Writes three records in each wrapper, and edits what it wrote.
+void Rewrap(const Yard& yard, Run& run) {
+  const struct {
+    pbw_format format;
+    pbw_framing framing;
+    pbw_compression compression;
+    const char* new_envelope;
+    const char* envelope;
+  } kWrappers[] = {
+      {PBW_FORMAT_BASE64, PBW_FRAMING_LINES, PBW_COMPRESSION_NONE, "confluent:7", "confluent"},
+      {PBW_FORMAT_HEX, PBW_FRAMING_U32BE, PBW_COMPRESSION_ZSTD, "k8s:v1", nullptr},
+      {PBW_FORMAT_JSON, PBW_FRAMING_ARRAY, PBW_COMPRESSION_NONE, nullptr, nullptr},
+      {PBW_FORMAT_TEXT, PBW_FRAMING_SEPARATED, PBW_COMPRESSION_NONE, nullptr, nullptr}};
+  HeldMessage message;
+  CALL(pbw_message_parse, yard.crate, "\n\3oak", 5, nullptr, &message);
+  HeldQuery query;
+  Compile(run, yard.crate, ".name += \"s\"", &query, true);
+  for (const auto& wrapper : kWrappers) {
+    auto writing = Options<pbw_writer_options>();
+    writing.format = wrapper.format;
+    writing.framing = wrapper.framing;
+    writing.compression = wrapper.compression;
+    writing.envelope = wrapper.new_envelope;
+    const size_t start = run.output.size();
+    Held<pbw_writer, pbw_writer_discard> writer;
+    CALL(pbw_writer_open, &run.sink, &writing, &writer);
+    for (int i = 0; i < 3; i++) CALL(pbw_writer_write, writer, message);
+    CALL(pbw_writer_finish, writer.Take());
+    const std::string written = run.output.substr(start);
+    auto options = Options<pbw_stream_options>();
+    options.type = yard.crate;
+    options.format = wrapper.format;
+    options.framing = wrapper.framing;
+    options.envelope = wrapper.envelope;
+    const pbw_source source = run.Source(written);
+    HeldStream stream;
+    CALL(pbw_stream_open_source, &source, &options, &stream);
+    CALL(pbw_stream_edit, stream, query, nullptr, &run.sink, nullptr);
+  }
+}
+
+void ReadCalls(const Yard& yard, Run& run) {
+  using std::string_literals::operator""s;
+  auto options = Options<pbw_stream_options>();
+  options.type = yard.crate;
+  HeldStream stream;
+  const std::string armored = "AAAAAAUKA29haw==";
+  REFUSED(PBW_ERROR_DATA, pbw_stream_open_memory, armored.data(), armored.size(), nullptr, nullptr,
+          &options, &stream);
+  options.framing = PBW_FRAMING_GRPC;
+  for (const std::string& end :
+       {"\x80\0\0\0\016grpc-status:5\n"s, "\2\0\0\0\x1D{\"error\":{\"code\":\"\\u0061bc\"}}"s}) {
+    const std::string call = "\0\0\0\0\5\n\3oak"s + end;
+    CALL(pbw_stream_open_memory, call.data(), call.size(), nullptr, nullptr, &options, &stream);
+    for (pbw_bytes bytes; CALL(pbw_stream_next_bytes, stream, &bytes, nullptr);)
+      run.Note(bytes.size);
+  }
+}
+
 void WriteFile(const Yard& yard, Run& run) {
   const std::string path = testing::TempDir() + "/output" + std::to_string(gettid());
   HeldMessage message;
@@ -684,6 +743,8 @@ const std::vector<Job>& Jobs() {
       {"WriteStreams", WriteStreams},
       {"ReadSources", ReadSources},
       {"EditStreams", EditStreams},
+      {"Rewrap", Rewrap},
+      {"ReadCalls", ReadCalls},
       {"WriteFile", WriteFile},
       {"SaveFile", SaveFile},
       {"RunQueries", RunQueries},

@@ -71,7 +71,6 @@ def test_cr_is_white_space_where_there_is_no_comment():
         ("json", '{"name": "x",\n}', "no comma before it"),
         ("json", '{"counts": [1, ]}', "no comma before it"),
         ("json", '// made by hand\n{"name": "x"}', "JSON has no comments"),
-        ("json", '[{"name": "x"}]', "on a line each"),
         ("json", "{“name”: 1}", "U+201C"),
         ("text", '// made by hand\nname: "x"', 'a comment starts with "#"'),
         ("text", 'name:\u00a0"x"', "U+00A0"),

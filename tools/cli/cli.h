@@ -18,7 +18,7 @@ typedef struct cli_option {
 // The groups of shared options that a command accepts.
 enum {
   CLI_SCHEMA_OPTIONS = 1,  // --schema, --proto_path
-  CLI_INPUT_OPTIONS = 2,   // --type, --from, --framing, --limit, --skip-corrupt, --ignore-unknown
+  CLI_INPUT_OPTIONS = 2,   // --type, --from, --framing, --envelope, --limit and the like
   CLI_HINT_OPTIONS = 4,    // --hints, --no-hints
   CLI_OUTPUT_OPTION = 8,   // --output
   CLI_JOBS_OPTION = 16,    // --jobs

@@ -24,6 +24,8 @@ bool cli_job_begin(cli* self, size_t first_file, cli_job* job) {
       .no_hints = cli_flag(self, "no-hints"),
       .skip_corrupt = self->skip_corrupt,
       .ignore_unknown = self->ignore_unknown,
+      .no_checksums = cli_flag(self, "no-checksums"),
+      .envelope = cli_value(self, "envelope"),
   };
   bool has_files = self->operands.count > first_file;
   job->options = (pbw_run_options){

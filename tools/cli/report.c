@@ -41,7 +41,9 @@ static bool spell_flag(void* context, const pbw_advice* advice, const pbw_sink* 
     return true;
   }
   bool is_root = strcmp(advice->option, "include") == 0;
-  const char* name = is_root ? "proto_path" : advice->option;
+  const char* name = is_root                                 ? "proto_path"
+                     : strcmp(advice->option, "format") == 0 ? "from"
+                                                             : advice->option;
   const cli_option* option = cli_command_option_named(running_command, name, strlen(name));
   if (!option) return false;
   cli_print(words, is_root ? "-I" : "--%s", option->name);

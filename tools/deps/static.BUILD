@@ -31,3 +31,13 @@ cc_library(
     ],
     includes = ["include"],
 )
+
+cc_library(
+    name = "zstd",
+    srcs = ["lib/libzstd.a"],
+    hdrs = [
+        "include/zstd.h",
+        "include/zstd_errors.h",
+    ],
+    includes = ["include"],
+)

@@ -80,20 +80,22 @@ CORE_FUNCTION(open) {
   PyObject* source;
   int is_content;
   int choices[3];
-  int flags[3];
+  int flags[4];
   pbw_limits limits;
   core_strings hints = {0};
   PyObject* stream = NULL;
-  if (PyArg_ParseTuple(args, "SpO&zO&(iii)(ppp)O&O&", &source, &is_content, core_as_type_or_none,
+  if (PyArg_ParseTuple(args, "SpO&zO&(iiiz)(pppp)O&O&", &source, &is_content, core_as_type_or_none,
                        &options.type, &options.type_name, core_as_schema_or_none, &options.schema,
-                       &choices[0], &choices[1], &choices[2], &flags[0], &flags[1], &flags[2],
-                       core_as_limits, &limits, core_as_strings, &hints)) {
+                       &choices[0], &choices[1], &choices[2], &options.envelope, &flags[0],
+                       &flags[1], &flags[2], &flags[3], core_as_limits, &limits, core_as_strings,
+                       &hints)) {
     options.format = (pbw_format)choices[0];
     options.framing = (pbw_framing)choices[1];
     options.compression = (pbw_compression)choices[2];
     options.skip_corrupt = flags[0];
     options.ignore_unknown = flags[1];
     options.no_mapping = flags[2];
+    options.no_checksums = flags[3];
     options.limits = &limits;
     options.hints = hints.items;
     options.hint_count = hints.count;
@@ -180,15 +182,17 @@ CORE_FUNCTION(write) {
   const char* path;
   PyObject* messages;
   int choices[3];
+  const char* envelope;
   int is_one;
-  if (!PyArg_ParseTuple(args, "yO(iii)p", &path, &messages, &choices[0], &choices[1], &choices[2],
-                        &is_one)) {
+  if (!PyArg_ParseTuple(args, "yO(iiiz)p", &path, &messages, &choices[0], &choices[1], &choices[2],
+                        &envelope, &is_one)) {
     return NULL;
   }
   PyObject* iterator = PyObject_GetIter(messages);
   if (!iterator) return NULL;
-  pbw_writer_options layout = {sizeof layout, (pbw_format)choices[0], (pbw_framing)choices[1],
-                               (pbw_compression)choices[2], .losses = &w.losses};
+  pbw_writer_options layout = {sizeof layout,           (pbw_format)choices[0],
+                               (pbw_framing)choices[1], (pbw_compression)choices[2],
+                               .losses = &w.losses,     .envelope = envelope};
   pbw_file_writer_options options = {sizeof options,
                                      &layout,
                                      is_one ? PBW_FRAMING_SINGLE : PBW_FRAMING_TFRECORD,

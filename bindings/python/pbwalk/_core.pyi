@@ -6,7 +6,7 @@ from ._limits import Limits
 
 _Message: TypeAlias = _message.Message
 _Paths: TypeAlias = tuple[bytes, ...]
-_Layout: TypeAlias = tuple[int, int, int]
+_Layout: TypeAlias = tuple[int, int, int, str | None]
 _Sources: TypeAlias = tuple[tuple[bytes, str | bytes], ...]
 _Loading: TypeAlias = tuple[_Paths, _Sources, _Paths, Limits | None]
 
@@ -144,7 +144,7 @@ def open(
     type_name: str | None,
     schema: Handle | None,
     layout: _Layout,
-    flags: tuple[bool, bool, bool],
+    flags: tuple[bool, bool, bool, bool],
     limits: Limits | None,
     hints: _Paths,
     /,

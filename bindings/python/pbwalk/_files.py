@@ -28,9 +28,22 @@ if TYPE_CHECKING:
     from ._message import Message
 
 # For type checkers only. A name is looked up in the library.
-Format: TypeAlias = Literal["binary", "json", "text"]
-Framing: TypeAlias = Literal["single", "delimited", "tfrecord", "grpc", "lines"]
-Compression: TypeAlias = Literal["none", "gzip", "zlib"]
+Format: TypeAlias = Literal["binary", "json", "text", "hex", "base64"]
+Framing: TypeAlias = Literal[
+    "single",
+    "delimited",
+    "tfrecord",
+    "grpc",
+    "lines",
+    "u32be",
+    "u32le",
+    "u64be",
+    "u64le",
+    "concatenated",
+    "array",
+    "separated",
+]
+Compression: TypeAlias = Literal["none", "gzip", "zlib", "zstd"]
 
 
 class OpenOptions(TypedDict, total=False):
@@ -41,6 +54,10 @@ class OpenOptions(TypedDict, total=False):
     format: Format | None
     framing: Framing | None
     compression: Compression | None
+    envelope: str | int | None
+    """Around each message: "confluent", "k8s", or a number of bytes to skip."""
+    no_checksums: bool
+    """Read TFRecord without verifying it."""
     hints: Path | Iterable[Path] | None
     """For the schema that opening loads. One that is loaded already has its own."""
     skip_corrupt: bool
@@ -60,12 +77,13 @@ def _number_of(what: str, choice: str | None) -> int:
 
 
 def _layout(
-    format: str | None, framing: str | None, compression: str | None
-) -> tuple[int, int, int]:
+    format: str | None, framing: str | None, compression: str | None, envelope: str | int | None
+) -> tuple[int, int, int, str | None]:
     return (
         _number_of("format", format),
         _number_of("framing", framing),
         _number_of("compression", compression),
+        None if envelope is None else str(envelope),
     )
 
 
@@ -84,11 +102,17 @@ def _open(source: bytes, is_content: bool, options: OpenOptions) -> _core.Guarde
         type._handle if isinstance(type, MessageType) else None,
         None if isinstance(type, MessageType) else type,
         schema._handle if schema else None,
-        _layout(options.get("format"), options.get("framing"), options.get("compression")),
+        _layout(
+            options.get("format"),
+            options.get("framing"),
+            options.get("compression"),
+            options.get("envelope"),
+        ),
         (
             options.get("skip_corrupt", False),
             options.get("ignore_unknown", False),
             not options.get("mmap", True),
+            options.get("no_checksums", False),
         ),
         options.get("limits"),
         hints,
@@ -157,7 +181,7 @@ class Records:
 
 
 def records(path: Path, *, jobs: int = 1, **options: Unpack[OpenOptions]) -> Records:
-    """Opens a file of TFRecord, length-delimited, gRPC or JSON-lines records, compressed or not.
+    """Opens a file of records in any framing, compressed or not.
 
     With `jobs`, that many threads read ahead for one loop or one query, in the file's order.
     """
@@ -173,16 +197,22 @@ def write_records(
     framing: Framing | None = None,
     format: Format | None = None,
     compression: Compression | None = None,
+    envelope: str | None = None,
 ) -> None:
     """Writes messages of one type as a file of records, whole or not at all.
 
     What is left out follows the name. Beyond that, binary is framed as TFRecord and JSON as lines.
+    An envelope is "confluent:ID" or "k8s:API_VERSION".
     """
-    layout = _layout(format, framing, compression)
+    layout = _layout(format, framing, compression, envelope)
     _core.write(os.fsencode(path), messages, layout, False)
 
 
 def save(
-    path: Path, message: Message, format: Format | None, compression: Compression | None
+    path: Path,
+    message: Message,
+    format: Format | None,
+    compression: Compression | None,
+    envelope: str | None,
 ) -> None:
-    _core.write(os.fsencode(path), [message], _layout(format, None, compression), True)
+    _core.write(os.fsencode(path), [message], _layout(format, None, compression, envelope), True)

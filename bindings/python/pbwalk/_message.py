@@ -130,13 +130,18 @@ class Message(_core.Message):
         return _core.size(self)
 
     def save(
-        self, path: Path, *, format: Format | None = None, compression: Compression | None = None
+        self,
+        path: Path,
+        *,
+        format: Format | None = None,
+        compression: Compression | None = None,
+        envelope: str | None = None,
     ) -> None:
         """Writes a file, whole or not at all. It may be the one that this was loaded from.
 
         What is left out follows the name; beyond that it is one binary message.
         """
-        save(path, self, format, compression)
+        save(path, self, format, compression, envelope)
 
     def to_json(
         self,

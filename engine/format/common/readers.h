@@ -33,6 +33,9 @@ typedef struct pbw_text_header {
 
 void pbw_read_text_header(pbw_bytes text, pbw_text_header* header);
 
+// Where the marker ends that C++ starts its debug output with, or 0 if the text has none.
+size_t pbw_debug_marker_end(pbw_bytes text);
+
 // Whether text in the text format has a comment, which rewriting it would lose.
 bool pbw_text_has_comments(pbw_bytes text);
 

@@ -40,7 +40,7 @@ static const char* advice_at(const pbw_json_lexer* lexer) {
     return "JSON allows no comma before it";
   }
   if (*at == '[' && before == lexer->text->data) {
-    return "put the messages of an array on a line each, as jq -c '.[]' does";
+    return "an array of messages has the framing \"array\"";
   }
   at += *at == '-';
   pbw_bytes word = {at, (size_t)(pbw_skip_word(at, lexer->end) - at)};

@@ -189,12 +189,11 @@ static PBW_COLD pbw_status fail_second_message(parser* self, const char* first,
   pbw_parse_state* state = &self->state;
   const char* second = self->lexer.at;
   const char* newline = memchr(first, '\n', (size_t)(second - first));
-  if (!newline || newline < first_end) {
-    return pbw_parse_state_fail(state, PBW_ERROR_SYNTAX, second,
-                                "a second message follows; \"jq -c .\" puts them one a line");
-  }
   pbw_status status =
       pbw_parse_state_fail(state, PBW_ERROR_SYNTAX, second, "a second message follows");
+  if (!newline || newline < first_end)
+    return pbw_advise(state->error, status, "; for several in a row, use {}", "framing",
+                      "concatenated");
   return pbw_advise(state->error, status, "; for one a line, use {}", "framing", "lines");
 }
 

@@ -8,6 +8,24 @@ static const char* line_end(const char* at, const char* end) {
   return newline ? newline : end;
 }
 
+size_t pbw_debug_marker_end(pbw_bytes text) {
+  static const char kMarker[] = "goo.gle/debug";  // And then "only", "str" or "proto".
+  size_t start = text.size >= 3 && memcmp(text.data, PBW_UTF8_BOM, 3) == 0 ? 3 : 0;
+  while (start < text.size && pbw_is_space(text.data[start])) start++;
+  if (text.size - start < strlen(kMarker) ||
+      memcmp(text.data + start, kMarker, strlen(kMarker)) != 0)
+    return 0;
+  return (size_t)(pbw_skip_word(text.data + start + strlen(kMarker), text.data + text.size) -
+                  text.data);
+}
+
+pbw_status pbw_text_format_start(const pbw_text* text, size_t* start, pbw_error** error) {
+  PBW_TRY(pbw_text_start(text, start, error));
+  size_t marker_end = pbw_debug_marker_end((pbw_bytes){text->data, text->size});
+  *start = PBW_MAX(*start, marker_end);
+  return pbw_check_line_ends(text, "#", error);
+}
+
 int pbw_text_skip_space(parser* self) {
   const char* end = self->state.end;
   while (self->at < end) {

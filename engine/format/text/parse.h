@@ -16,6 +16,10 @@ enum { PBW_TEXT_END = -1 };
 
 // ---- Tokens ----
 
+// Where the fields of a text start, after any marks.
+PBW_MUST_USE pbw_status pbw_text_format_start(const pbw_text* text, size_t* start,
+                                              pbw_error** error);
+
 int pbw_text_skip_space(pbw_text_parser* parser);
 
 // Moves past spaces and comments, and returns the next byte, or PBW_TEXT_END.

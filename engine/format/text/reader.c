@@ -195,8 +195,7 @@ static pbw_status parse_fields(parser* self, const pbw_type* type, int closer) {
 pbw_status pbw_read_text(const pbw_text* text, const pbw_type* type,
                          const pbw_read_options* options, pbw_out* wire, pbw_error** error) {
   size_t start;
-  PBW_TRY(pbw_text_start(text, &start, error));
-  PBW_TRY(pbw_check_line_ends(text, "#", error));
+  PBW_TRY(pbw_text_format_start(text, &start, error));
   if (start == text->size) return PBW_OK;
   parser self;
   self.at = self.obstacle = text->data + start;

@@ -213,9 +213,9 @@ pbw_status pbw_stream_check(pbw_stream* stream, uint64_t limit, const pbw_warnin
   reader.error = &failure;
   pbw_status status = PBW_OK;
   while (status == PBW_OK && report->messages < limit) {
-    uint64_t latest = stream->frames.record;
+    uint64_t latest = stream->frames.record - stream->unselected_count;
     status = check_record(stream, &reader, report);
-    report->messages += stream->frames.record - latest;
+    report->messages += stream->frames.record - stream->unselected_count - latest;
     if (!pbw_is_fault_of_record(status)) continue;
     report->faults++;
     if (faults && faults->report) faults->report(faults->context, failure);

@@ -48,6 +48,8 @@ pbw_status pbw_message_measure(const pbw_message* message, const pbw_measure_opt
 static const char* storage_of(const pbw_stream* stream) {
   if (pbw_stream_compression(stream) != PBW_COMPRESSION_NONE) return "compressed";
   if (pbw_stream_format(stream) == PBW_FORMAT_BINARY) return NULL;
+  if (pbw_stream_format(stream) == PBW_FORMAT_HEX) return "as hex";
+  if (pbw_stream_format(stream) == PBW_FORMAT_BASE64) return "as base64";
   return pbw_stream_format(stream) == PBW_FORMAT_JSON ? "as JSON" : "as text";
 }
 

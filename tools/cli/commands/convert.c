@@ -10,7 +10,8 @@ static cli_exit run(cli* self) {
                              .json = &json,
                              .has_indent = cli_flag(self, "indent"),
                              .omit_unknown = cli_flag(self, "omit-unknown"),
-                             .partial = cli_flag(self, "partial")};
+                             .partial = cli_flag(self, "partial"),
+                             .envelope = cli_value(self, "to-envelope")};
   cli_job job;
   if (!cli_named(self, "to", pbw_format_name, &convert.format) ||
       !cli_named(self, "to-framing", pbw_framing_name, &convert.framing) ||
@@ -25,7 +26,8 @@ static cli_exit run(cli* self) {
 static const cli_option kOptions[] = {
     {"to", 0, "FORMAT", "{}; with none, from the name after -o"},
     {"to-framing", 0, "FRAMING", "{}"},
-    {"compression", 0, "METHOD", "{}; gzip if the name after -o ends in .gz"},
+    {"to-envelope", 0, "KIND", "Around each message: confluent:ID or k8s:API_VERSION"},
+    {"compression", 0, "METHOD", "{}; with none, from the name after -o"},
     {"indent", 0, "N", "JSON: spaces a level; 0 writes one line"},
     {"schema-names", 0, NULL, "JSON: spell fields as the schema does, not in camel case"},
     {"defaults", 0, NULL, "JSON: also write the unset fields that have no presence"},

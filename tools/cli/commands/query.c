@@ -30,7 +30,8 @@ static cli_exit query(cli* self, cli_expression* expression) {
   options->null_input = cli_flag(self, "null-input");
   if (options->slurp) cli_warn_if_given(self, "null-input", "beside --slurp");
   pbw_print_options print;
-  pbw_query_job querying = {sizeof querying, expression->text, options, .print = &print};
+  pbw_query_job querying = {sizeof querying, expression->text, options, .print = &print,
+                            .envelope = cli_value(self, "to-envelope")};
   cli_job job;
   if (!read_print_options(self, &print) ||
       !cli_named(self, "to-framing", pbw_framing_name, &querying.framing) ||
@@ -72,8 +73,9 @@ static const cli_option kOptions[] = {
     {"indent", 0, "N", "Indent by N spaces, even in a pipe"},
     {"tab", 0, NULL, "Indent by tabs"},
     {"sort-keys", 'S', NULL, "Print the keys of objects in order"},
-    {"to", 0, "FORMAT", "Print results as json, text or binary"},
-    {"to-framing", 0, "FRAMING", "Frame binary results: delimited, tfrecord or grpc"},
+    {"to", 0, "FORMAT", "Print results as {}"},
+    {"to-framing", 0, "FRAMING", "Frame binary results, as in convert"},
+    {"to-envelope", 0, "KIND", "Around each binary result, as in convert"},
     {"null-input", 'n', NULL, "Run once, on null; read messages with inputs"},
     {"slurp", 0, NULL, "Run once, on an array of all messages"},
     {"unwrap", 0, NULL, "Print well-known types, such as Timestamp, as their JSON values"},
