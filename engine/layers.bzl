@@ -21,6 +21,7 @@ LAYERS = [
     "tensor",
     "hints",
     "load",
+    "infer",
     "message",
     "envelope",
     "records",

@@ -44,7 +44,7 @@ static void choose_type(lua_State* L, pbw_stream_options* options) {
 
 #define OPEN_OPTIONS                                                                          \
   "type schema format framing compression envelope hints limits skip_corrupt ignore_unknown " \
-  "no_checksums mmap"
+  "no_checksums no_schema mmap"
 
 // Leaves it on the stack. A number becomes its digits.
 static const char* envelope_option(lua_State* L, int index) {
@@ -53,13 +53,9 @@ static const char* envelope_option(lua_State* L, int index) {
   return given == LUA_TNIL ? NULL : check_name(L, -1);
 }
 
-static reading* push_stream(lua_State* L, bool is_content, const char* known_options) {
-  lua_settop(L, 2);
-  luaL_checktype(L, 1, LUA_TSTRING);
-  check_options(L, 2, known_options);
-  pbw_limits limits = limits_option(L, 2);
+static pbw_stream_options layout_options(lua_State* L, const pbw_limits* limits) {
   pbw_stream_options options = {
-      .struct_size = sizeof options, .limits = &limits, .strict_hints = true};
+      .struct_size = sizeof options, .limits = limits, .strict_hints = true};
   options.warnings = warnings_of(L);
   options.format = (pbw_format)choice_option(L, 2, "format", pbw_format_name);
   options.framing = (pbw_framing)choice_option(L, 2, "framing", pbw_framing_name);
@@ -69,6 +65,16 @@ static reading* push_stream(lua_State* L, bool is_content, const char* known_opt
   options.no_checksums = flag_option(L, 2, "no_checksums");
   options.envelope = envelope_option(L, 2);
   options.no_mapping = push_option(L, 2, "mmap") != LUA_TNIL && !lua_toboolean(L, -1);
+  return options;
+}
+
+static reading* push_stream(lua_State* L, bool is_content, const char* known_options) {
+  lua_settop(L, 2);
+  luaL_checktype(L, 1, LUA_TSTRING);
+  check_options(L, 2, known_options);
+  pbw_limits limits = limits_option(L, 2);
+  pbw_stream_options options = layout_options(L, &limits);
+  options.no_schema = flag_option(L, 2, "no_schema");
   choose_type(L, &options);
   reading* self = calloc(1, sizeof *self);
   if (!self) luaL_error(L, "not enough memory");
@@ -117,6 +123,29 @@ static int next_record(lua_State* L) {
     CHECK(pbw_stream_next(self->stream, &message, &error));
   }
   return message ? push_message(L, message) : 0;
+}
+
+static void free_text(void* buffer) {
+  pbw_buffer_free(buffer);
+  free(buffer);
+}
+
+// The first argument is a path, or a table of them.
+static int infer(lua_State* L) {
+  lua_settop(L, 2);
+  luaL_argexpected(L, lua_isstring(L, 1) || lua_istable(L, 1), 1, "a path or a table of paths");
+  check_options(L, 2, "format framing compression envelope limits skip_corrupt no_checksums mmap");
+  pbw_limits limits = limits_option(L, 2);
+  pbw_stream_options layout = layout_options(L, &limits);
+  pbw_run_options options = {sizeof options, .reading = &layout, .warnings = layout.warnings};
+  options.paths = check_strings(L, 1, &options.path_count);
+  pbw_buffer* text = calloc(1, sizeof *text);
+  if (!text) return luaL_error(L, "not enough memory");
+  push_box(L, CURSOR, text, free_text);
+  options.sink = (pbw_sink){pbw_buffer_write, text};
+  CHECK(pbw_run_infer(&options, NULL, &error));
+  lua_pushlstring(L, text->data, text->size);
+  return 1;
 }
 
 // ---- Writing. The arguments are a path, the messages and a table of options. ----
@@ -180,6 +209,7 @@ void open_files(lua_State* L) {
   static const luaL_Reg kFunctions[] = {{"load", load},
                                         {"loads", loads},
                                         {"records", records},
+                                        {"infer", infer},
                                         {"write_records", write_records},
                                         {0}};
   define_class(L, RECORDS, kMeta, NULL);

@@ -131,6 +131,7 @@ pbw_status pbw_message_serialize(const pbw_message* message, const pbw_serialize
   pbw_view view;
   pbw_reader* reader;
   PBW_TRY(pbw_message_enter(message, &view, &reader, error));
+  PBW_TRY(pbw_require_real_numbers(view.type, error));
   pbw_out out;
   pbw_out_init_sink(&out, sink);
   return pbw_out_close(&out, serialize(reader, &view, &chosen, &out), error);

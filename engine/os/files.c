@@ -5,6 +5,7 @@
 #include <fts.h>
 #include <limits.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -108,6 +109,17 @@ int pbw_open_without_links(const char* folder, char* relative, int* fd) {
   }
   return failure;
 }
+
+int pbw_open_scratch(int* fd) {
+  const char* folder = secure_getenv("TMPDIR");
+  char path[PBW_MAX_PATH];
+  snprintf(path, sizeof path, "%s/pbwalk-XXXXXX", folder && *folder ? folder : "/tmp");
+  if ((*fd = mkostemp(path, O_CLOEXEC)) < 0) return errno;
+  unlink(path);
+  return 0;
+}
+
+void pbw_fd_rewind(int fd) { lseek(fd, 0, SEEK_SET); }
 
 void pbw_fd_close(int fd) {
   if (fd >= 0) close(fd);

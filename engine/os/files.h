@@ -58,6 +58,9 @@ int pbw_open_to_read(const char* path, const pbw_poll* poll, int* fd);
 int pbw_open_at_once(const char* path, int* fd);
 // The same below a folder, failing at any link in `relative`, which is overwritten.
 int pbw_open_without_links(const char* folder, char* relative, int* fd);
+// A private file without a name, in $TMPDIR or /tmp, to write and to read.
+int pbw_open_scratch(int* fd);
+void pbw_fd_rewind(int fd);
 // Ignores -1.
 void pbw_fd_close(int fd);
 bool pbw_fd_is_terminal(int fd);

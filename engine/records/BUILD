@@ -8,6 +8,7 @@ engine_library(
         "//engine/envelope",
         "//engine/format",
         "//engine/format/common",
+        "//engine/infer",
         "//engine/message",
         "//engine/os",
         "//engine/schema",

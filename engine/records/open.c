@@ -3,13 +3,15 @@
 
 #include "engine/base/folder.h"
 #include "engine/base/output.h"
-#include "engine/records/stream.h"
+#include "engine/records/infer.h"
 
 // One call of pbw_stream_open or its kin. It must not be moved.
 typedef struct opening {
   pbw_stream_options options;
   pbw_catalog own_catalog;
   pbw_stream* stream;
+  bool has_mapped_file;      // That can be read instead.
+  const pbw_type* inferred;  // Its schema is retained.
   pbw_error** error;
 } opening;
 
@@ -17,6 +19,8 @@ static pbw_status begin(opening* self, const pbw_stream_options* options, pbw_er
   pbw_catalog_init(&self->own_catalog);
   self->error = error;
   self->stream = NULL;
+  self->has_mapped_file = false;
+  self->inferred = NULL;
   PBW_TRY(PBW_COPY_OPTIONS(&self->options, options, error));
   options = &self->options;
   if (!options->catalog) self->options.catalog = &self->own_catalog;
@@ -28,7 +32,8 @@ static pbw_status begin(opening* self, const pbw_stream_options* options, pbw_er
   stream->warnings = options->warnings;
   pbw_format armor = pbw_armor_of(options->format) ? options->format : PBW_FORMAT_AUTO;
   stream->traits = (pbw_stream_traits){
-      .format = options->no_type || armor ? PBW_FORMAT_BINARY : options->format,
+      .format =
+          (options->no_type && !options->no_schema) || armor ? PBW_FORMAT_BINARY : options->format,
       .armor = armor,
       .compression = options->compression,
       .limits = limits,
@@ -106,6 +111,7 @@ static pbw_status use_fd(opening* self) {
   }
   pbw_chunk* chunk = pbw_chunk_new(stream->traits.names, 0);
   if (!chunk) return pbw_fail_memory(self->error);
+  self->has_mapped_file = true;
   pbw_status status =
       pbw_content_load_fd(&chunk->content, stream->fd, NULL, true, NULL, self->error);
   pbw_input_init_whole(&stream->frames.input, chunk, chunk->content.bytes);
@@ -181,7 +187,7 @@ static pbw_status examine(opening* self) {
   pbw_file_name name;
   pbw_read_file_name(pbw_stream_name(stream), &name);
   PBW_TRY(pbw_stream_find_layout(stream, &self->options, &name, error));
-  prefer_reading(stream);
+  if (self->has_mapped_file) prefer_reading(stream);
   if (self->options.no_type) return PBW_OK;
 
   pbw_error* failure = NULL;
@@ -192,6 +198,37 @@ static pbw_status examine(opening* self) {
     return pbw_input_take_failure(input, error);
   }
   pbw_error_append(error, failure);
+  return status;
+}
+
+static pbw_status spool(pbw_stream* stream, pbw_error** error) {
+  pbw_source source = stream->source;
+  stream->source = (pbw_source){0};
+  pbw_input_free(&stream->frames.input);
+  return pbw_spool(&source, stream->traits.names, &stream->frames.input, error);
+}
+
+// Reads all of the input through a second stream, before this one has looked at it.
+static pbw_status infer_type(opening* self) {
+  pbw_stream* stream = self->stream;
+  pbw_error** error = self->error;
+  pbw_stream_options options = self->options;
+  PBW_TRY(pbw_prepare_inference(&options, error));
+  options.name = stream->traits.name;
+  options.warnings = (pbw_warnings){0};
+  options.output = NULL;
+  if (stream->source.read) PBW_TRY(spool(stream, error));
+  pbw_stream* first;
+  PBW_TRY(pbw_stream_open_again(&stream->frames.input, &options, &first, error));
+  pbw_inference* inference;
+  pbw_evidence_options evidence = {UINT64_MAX, true, stream->warnings, options.poll};
+  pbw_status status = pbw_inference_new(&stream->traits.limits, &inference, error);
+  if (status == PBW_OK) status = pbw_stream_add_evidence(first, inference, &evidence, error);
+  if (status == PBW_OK)
+    status = pbw_inference_load(inference, &stream->warnings, &self->inferred, error);
+  pbw_inference_free(inference);
+  pbw_stream_close(first);
+  self->options.type = self->inferred;
   return status;
 }
 
@@ -206,6 +243,8 @@ static pbw_status check_hints(const opening* self) {
 
 static pbw_status finish(opening* self, pbw_status status, pbw_stream** stream) {
   if (status == PBW_OK) status = check_hints(self);
+  if (status == PBW_OK && self->options.no_schema && !self->options.no_type)
+    status = infer_type(self);
   if (status == PBW_OK) status = examine(self);
   if (status == PBW_OK)
     status = pbw_stream_protect(self->stream, self->options.output, self->error);
@@ -217,8 +256,27 @@ static pbw_status finish(opening* self, pbw_status status, pbw_stream** stream) 
     pbw_stream_close(self->stream);
   }
   *stream = status == PBW_OK ? self->stream : NULL;
+  if (self->inferred) pbw_schema_release((pbw_schema*)self->inferred->schema);
   pbw_catalog_clear(&self->own_catalog);
   return status;
+}
+
+pbw_status pbw_stream_open_again(const pbw_input* whole, const pbw_stream_options* options,
+                                 pbw_stream** stream, pbw_error** error) {
+  opening self;
+  pbw_status status = begin(&self, options, error);
+  if (status == PBW_OK) status = keep_names(&self, NULL);
+  pbw_chunk* chunk = status == PBW_OK ? pbw_chunk_new(self.stream->traits.names, 0) : NULL;
+  if (chunk) {
+    chunk->release = pbw_chunk_release;
+    chunk->context = pbw_chunk_retain(whole->chunk);
+    self.stream->frames.input = *whole;
+    self.stream->frames.input.chunk = chunk;
+    self.stream->size = whole->end_offset;
+  } else if (status == PBW_OK) {
+    status = pbw_fail_memory(error);
+  }
+  return finish(&self, status, stream);
 }
 
 // ---- The public calls ----

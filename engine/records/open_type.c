@@ -166,6 +166,10 @@ static void settle_for_one_value(search* self, const pbw_type* type) {
 
 // Warns if the content speaks for another type or framing.
 static pbw_status review(search* self, const pbw_type* type) {
+  if (type->schema->provenance) {
+    if (is_empty(self) || is_blank(self)) fail_empty(self, &self->warning);
+    return PBW_OK;
+  }
   const pbw_envelope_row* envelope = self->stream->traits.envelope.row;
   if (envelope && envelope->find_type) {
     self->stream->traits.selection = PBW_SELECT_GIVEN;
@@ -295,9 +299,9 @@ static pbw_status find_labelled(search* self, const pbw_type** type) {
   }
   traits->selection = PBW_SELECT_FIRST;
   if (status != PBW_ERROR_NOT_FOUND) return status;
-  return self->schema
-             ? pbw_advise(self->error, status, "; choose with {}", "type", NULL)
-             : pbw_advise(self->error, status, "; give its schema with {}", "schema", NULL);
+  if (self->schema) return pbw_advise(self->error, status, "; choose with {}", "type", NULL);
+  status = pbw_advise(self->error, status, "; give its schema with {}", "schema", NULL);
+  return pbw_advise(self->error, status, ", or do without with {}", "no_schema", "true");
 }
 
 // ---- Detection ----

@@ -169,7 +169,7 @@ PBW_NOINLINE static pbw_status derive(pbw_stream* stream, pbw_origin* origin, pb
                                       pbw_error** error) {
   if (pbw_stream_is_wrapped(stream)) PBW_TRY(unwrap(stream, origin, error));
   stream->text = origin->bytes;
-  if (stream->traits.format != PBW_FORMAT_BINARY)
+  if (stream->traits.format != PBW_FORMAT_BINARY && stream->traits.type)
     return parse(stream, &origin->bytes, chunk, error);
   *chunk =
       pbw_chunk_retain(stream->latest.chunk ? stream->latest.chunk : stream->frames.input.chunk);

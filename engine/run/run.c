@@ -1,7 +1,10 @@
 #include "engine/run/run.h"
 
+#include <stdlib.h>
+
 #include "engine/base/limits.h"
 #include "engine/os/thread.h"
+#include "engine/records/infer.h"
 #include "engine/run/layout.h"
 
 // ---- Reporting ----
@@ -115,8 +118,11 @@ pbw_status pbw_run_open(pbw_run* run, size_t index, const pbw_warnings* warnings
   options.warnings = *warnings;
   options.poll = *poll;
   const char* path = run->options.paths[index];
-  PBW_TRY(pbw_is_standard_input(path) ? open_standard_input(&options, stream, error)
-                                      : pbw_stream_open(path, &options, stream, error));
+  const pbw_input* spool = run->spools && run->spools[index].chunk ? &run->spools[index] : NULL;
+  if (spool) options.name = pbw_run_input_name(run, index);
+  PBW_TRY(spool                         ? pbw_stream_open_again(spool, &options, stream, error)
+          : pbw_is_standard_input(path) ? open_standard_input(&options, stream, error)
+                                        : pbw_stream_open(path, &options, stream, error));
   __atomic_fetch_or(&run->formats_read, 1U << (*stream)->traits.format, __ATOMIC_RELAXED);
   return PBW_OK;
 }
@@ -202,6 +208,8 @@ pbw_status pbw_run_begin(pbw_run* run, const pbw_run_options* options, pbw_error
   run->warnings_once = (pbw_warnings){warn_once, run};
   run->statuses_warned = 0;
   run->kept = NULL;
+  run->spools = NULL;
+  run->inferred = NULL;
   run->packer = (pbw_packer){0};
   run->compressor = NULL;
   run->formats_read = 0;
@@ -226,6 +234,8 @@ pbw_status pbw_run_begin(pbw_run* run, const pbw_run_options* options, pbw_error
   reading->struct_size = sizeof *reading;
   reading->output = own->output;
   if (!reading->catalog) reading->catalog = &run->catalog;
+  // One input is left to its stream, so that a job which reads nothing waits for nothing.
+  if (reading->no_schema && own->path_count > 1) PBW_TRY(pbw_run_infer_type(run));
   // Once here, so that a wrong name is not reported for every file.
   const char* name = reading->type_name;
   if (!name || !reading->schema || reading->type) return PBW_OK;
@@ -252,6 +262,9 @@ pbw_status pbw_run_end(pbw_run* run, pbw_status status, pbw_run_report* report) 
     pbw_writer_discard(run->compressor);
   }
   pbw_stream_close(run->kept);
+  for (size_t i = 0; run->spools && i < run->input_count; i++) pbw_input_free(&run->spools[i]);
+  free(run->spools);
+  if (run->inferred) pbw_schema_release((pbw_schema*)run->inferred->schema);
   pbw_catalog_clear(&run->catalog);
   if (report) {
     run->report.struct_size = report->struct_size;

@@ -23,6 +23,9 @@ typedef struct pbw_run {
   uint32_t statuses_warned;
   pbw_sink log;
   pbw_stream* kept;  // Opened by pbw_run_keep_open.
+  // Of pbw_run_infer_type: a copy of each input that has a chunk here, and the type. Or NULL.
+  pbw_input* spools;
+  const pbw_type* inferred;
   pbw_out out;
   pbw_display_filter filter;
   pbw_packer packer;
@@ -48,6 +51,9 @@ PBW_MUST_USE pbw_status pbw_run_keep_open(pbw_run* run);
 void pbw_run_close(const pbw_run* run, pbw_stream* stream);
 static inline bool pbw_is_standard_input(const char* path) { return strcmp(path, "-") == 0; }
 const char* pbw_run_input_name(const pbw_run* run, size_t index);
+
+// Replaces `no_schema` in the options for reading by the type that all the inputs bear out.
+PBW_MUST_USE pbw_status pbw_run_infer_type(pbw_run* run);
 
 // For a job to which a limit of 0 would mean nothing.
 PBW_MUST_USE pbw_status pbw_run_require_message(const pbw_run* run);

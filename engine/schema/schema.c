@@ -49,6 +49,12 @@ void pbw_schema_release(pbw_schema* schema) {
   free_schema(owner);
 }
 
+pbw_status pbw_require_real_numbers(const pbw_type* type, pbw_error** error) {
+  if (PBW_LIKELY(type->schema->provenance != PBW_INFERRED_FROM_TEXT)) return PBW_OK;
+  return pbw_fail(error, PBW_ERROR_TYPE,
+                  "text does not tell its fields' numbers, so binary needs the real schema");
+}
+
 static void* find_def(const pbw_schema* schema, const void* def) {
   return def ? pbw_table_find(&schema->by_def, (pbw_bytes){(const char*)&def, sizeof def}) : NULL;
 }

@@ -98,6 +98,12 @@ struct pbw_enum {
 
 typedef struct pbw_supplier pbw_supplier;
 
+typedef enum pbw_provenance {
+  PBW_DECLARED,
+  PBW_INFERRED_FROM_WIRE,  // A field that is singular here may be repeated in truth.
+  PBW_INFERRED_FROM_TEXT,  // And its number is made up.
+} pbw_provenance;
+
 struct pbw_schema {
   size_t references;  // Atomic. Those of a supplement are counted in its owner.
   upb_DefPool* pool;
@@ -110,6 +116,7 @@ struct pbw_schema {
   pbw_table by_def;          // From the address of a upb message or enum definition to ours.
   pbw_bytes descriptor_set;  // Its files, with comments if they are known. Set by the loader.
   pbw_schema_hints hints;
+  pbw_provenance provenance;
   // For the types that an Any names and the schema lacks: see any.h.
   const pbw_supplier* supplier;  // Or NULL. Set by the loader.
   pbw_schema* supplements;       // Atomic. A list that only grows, at its head.
@@ -123,6 +130,9 @@ struct pbw_schema {
 // `warnings` may be NULL.
 PBW_MUST_USE pbw_status pbw_schema_build(pbw_bytes descriptor_set, const pbw_warnings* warnings,
                                          pbw_schema** schema, pbw_error** error);
+
+// Fails if the type's numbers are made up, so that its wire bytes would mean nothing to anyone.
+PBW_MUST_USE pbw_status pbw_require_real_numbers(const pbw_type* type, pbw_error** error);
 
 const pbw_type* pbw_schema_type_of(const pbw_schema* schema, const upb_MessageDef* def);
 const pbw_enum* pbw_schema_enum_of(const pbw_schema* schema, const upb_EnumDef* def);

@@ -212,6 +212,18 @@ static bool name_field(pbw_arena* arena, pbw_out* out, pbw_field* field) {
   return true;
 }
 
+bool pbw_field_rename(pbw_schema* schema, const pbw_field* field, const char* name) {
+  pbw_field* renamed = (pbw_field*)field;
+  pbw_out out;
+  pbw_out_init_memory(&out, NULL);
+  bool is_kept = keep_name(&schema->arena, &out, name, false, &renamed->name) &&
+                 keep_key(&schema->arena, &out, field->name, &renamed->name_key);
+  renamed->json_name = renamed->text_name = field->name;
+  renamed->json_key = field->name_key;
+  pbw_out_free(&out);
+  return is_kept;
+}
+
 static bool holds_closed_enum(const upb_FieldDef* def) {
   if (upb_FieldDef_IsMap(def)) {
     def = upb_MessageDef_FindFieldByNumber(upb_FieldDef_MessageSubDef(def), 2);

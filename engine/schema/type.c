@@ -47,6 +47,9 @@ const pbw_field* pbw_type_field_by_name(const pbw_type* type, const char* name, 
   if (size < 3 || name[0] != '[' || name[size - 1] != ']') {
     return field_of(type, upb_MessageDef_FindFieldByNameWithSize(type->def, name, size));
   }
+  for (uint32_t i = 0; type->schema->provenance && i < type->field_count; i++) {
+    if (pbw_bytes_equal(type->fields[i].name, (pbw_bytes){name, size})) return &type->fields[i];
+  }
   const upb_FieldDef* def =
       upb_DefPool_FindExtensionByNameWithSize(type->schema->pool, name + 1, size - 2);
   return def && upb_FieldDef_ContainingType(def) == type->def ? field_of(type, def) : NULL;

@@ -160,6 +160,7 @@ static pbw_status print_binary(pbw_runtime* runtime, pbw_out* out, const pbw_ite
   if (!pbw_item_is_message(item)) {
     return fail_format(runtime, item, "in binary", "select a message, bytes or a string");
   }
+  PBW_TRY(pbw_require_real_numbers(item->view.type, runtime->error));
   pbw_rope rope;
   pbw_status status = pbw_splice(runtime, item, &rope);
   for (size_t i = 0; status == PBW_OK && i < rope.pieces.count; i++) {

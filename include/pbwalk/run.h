@@ -152,6 +152,12 @@ PBW_API pbw_status pbw_run_show(const pbw_run_options* options, const pbw_show_o
 PBW_API pbw_status pbw_run_raw(const pbw_run_options* options, pbw_run_report* report,
                                pbw_error** error);
 
+/* Writes a .proto file under which the messages of all the paths, in binary or else in text, have
+ * no unknown field. Its first message is "Root". It warns of what cannot be declared, and returns
+ * any failure. */
+PBW_API pbw_status pbw_run_infer(const pbw_run_options* options, pbw_run_report* report,
+                                 pbw_error** error);
+
 /* As pbw_stream_diff, for two paths. With `quiet` it writes nothing, and stops at the first. */
 PBW_API pbw_status pbw_run_diff(const pbw_run_options* options, const pbw_diff_options* job,
                                 bool quiet, pbw_run_report* report, pbw_error** error);

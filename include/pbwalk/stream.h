@@ -77,6 +77,9 @@ typedef struct pbw_stream_options {
    * "k8s" if the first record has its mark. The first two name each message's type. A type that you
    * give then selects records, and a warning at the end counts the others. */
   const char* envelope;
+  /* Infer the type from all the messages, as pbw_run_infer does, which opening then reads. A pipe
+   * or a source is first copied to a temporary file. A job infers one type for all its paths. */
+  bool no_schema;
 } pbw_stream_options;
 
 /* Opens a file, or a folder that stands for one. Only the start of the content is looked at, so a

@@ -134,6 +134,7 @@ CASES = [
     Case("check graphless.bin", "; choose with {}", "ok", "onnx.ModelProto"),
     Case("check sequence.bin", ", or give its own schema with {}", "ok (Row)", "row.proto"),
     Case("check -s item.proto odd.bin", "; name one with {} to see why", "unknown field", "Item"),
+    Case("check deep.bin", ", or do without with {}", "ok (Root)"),
     Case("check deep.bin", "; give its schema with {}", "ok (Item)", "item.proto"),
     Case(
         "check oak.bin",

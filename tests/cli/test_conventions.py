@@ -27,6 +27,7 @@ def test_help_lists_each_command_and_each_has_its_own():
         "size",
         "check",
         "raw",
+        "infer",
         "describe",
         "enum",
         "compile",

@@ -39,6 +39,7 @@ TARGETS = {
     "descriptor_set": [],
     "framings": ["//tests/data:samples"],
     "hints": ["//descriptors:hints"],
+    "infer": [],
     "json": [],
     "proto": [],
     "query": [],

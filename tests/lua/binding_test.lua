@@ -240,6 +240,13 @@ function cases.wrappers_are_read_and_written()
   fails('format = "hex"', function() pbwalk.loads("0801\n", { type = All }) end)
 end
 
+function cases.a_schema_is_inferred()
+  local path = scratch("blob", "\8\5\18\5\n\3oak")
+  same(pbwalk.load(path, { no_schema = true }).f2.f1, "oak")
+  local Root = pbwalk.Schema.from_source { ["guess.proto"] = pbwalk.infer(path) }:message("Root")
+  same(pbwalk.load(path, { type = Root }).f1, 5)
+end
+
 function cases.a_model_is_not_saved_over_its_own_weights()
   local weights = scratch("mlp_external.onnx.data", content_of("mlp_external.onnx.data"))
   local model = pbwalk.load(scratch("mlp_external.onnx", content_of("mlp_external.onnx")))

@@ -348,3 +348,12 @@ def test_wrappers(tmp_path):
     assert pbwalk.loads(header + b"\x08\5", type="VersionDef", envelope=6).producer == 5
     unchecked = b"\2" + bytes(11) + b"\x08\5" + bytes(4)
     assert pbwalk.loads(unchecked, type="VersionDef", no_checksums=True).producer == 5
+
+
+def test_without_a_schema(tmp_path):
+    theirs = onnx.load(MODEL)
+    ours = pbwalk.loads(MODEL.read_bytes(), no_schema=True)
+    assert [node.f4 for node in ours.f7.f1] == [node.op_type for node in theirs.graph.node]
+    (tmp_path / "guess.proto").write_text(pbwalk.infer([MODEL]))
+    assert pbwalk.load(MODEL, schema=tmp_path / "guess.proto", type="Root").f1 == theirs.ir_version
+    assert len(list(pbwalk.records(TREES, no_schema=True, mmap=False))) == 20

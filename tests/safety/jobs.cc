@@ -470,6 +470,35 @@ void ReadCalls(const Yard& yard, Run& run) {
   }
 }
 
+void Infer(const Yard& yard, Run& run) {
+  const std::string text =
+      "a { b: 1.5 c: [X, Y] a { b: 2 [e.f] {} } }\n\x1e"
+      "d: 'x' 9: 1\n";
+  for (const std::string* bytes : {&yard.binary, &text}) {
+    auto options = Options<pbw_stream_options>();
+    options.no_schema = true;
+    const pbw_source source = run.Source(*bytes);
+    HeldStream stream;
+    HeldMessage message;
+    CALL(pbw_stream_open_source, &source, &options, &stream);
+    CALL(pbw_stream_next, stream, &message);
+    Ask(run, message, bytes == &text ? ".a[].a[0]" : ".f1[]");
+  }
+}
+
+void InferFromFiles(const Yard&, Run& run) {
+  const char* paths[] = {"tests/safety/crate.txtpb", "tests/safety/yard.hints"};
+  auto reading = Options<pbw_stream_options>();
+  auto options = Options<pbw_run_options>();
+  options.paths = paths;
+  options.path_count = 2;
+  options.reading = &reading;
+  options.sink = run.sink;
+  CALL(pbw_run_infer, &options, nullptr);
+  reading.no_schema = true;
+  CALL(pbw_run_check, &options, nullptr, nullptr);
+}
+
 void WriteFile(const Yard& yard, Run& run) {
   const std::string path = testing::TempDir() + "/output" + std::to_string(gettid());
   HeldMessage message;
@@ -745,6 +774,8 @@ const std::vector<Job>& Jobs() {
       {"EditStreams", EditStreams},
       {"Rewrap", Rewrap},
       {"ReadCalls", ReadCalls},
+      {"Infer", Infer},
+      {"InferFromFiles", InferFromFiles},
       {"WriteFile", WriteFile},
       {"SaveFile", SaveFile},
       {"RunQueries", RunQueries},

@@ -25,6 +25,7 @@ bool cli_job_begin(cli* self, size_t first_file, cli_job* job) {
       .skip_corrupt = self->skip_corrupt,
       .ignore_unknown = self->ignore_unknown,
       .no_checksums = cli_flag(self, "no-checksums"),
+      .no_schema = cli_flag(self, "no-schema"),
       .envelope = cli_value(self, "envelope"),
   };
   bool has_files = self->operands.count > first_file;

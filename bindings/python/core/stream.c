@@ -75,27 +75,63 @@ static PyObject* open_stream(PyObject* source, bool is_content, pbw_stream_optio
   return core_raise(error);
 }
 
+// Reads a layout and flags, as _files.py makes them, into a pbw_stream_options.
+static int as_reading(PyObject* object, void* result) {
+  pbw_stream_options* options = result;
+  int choices[3];
+  int flags[5];
+  if (!PyArg_ParseTuple(object, "(iiiz)(ppppp)", &choices[0], &choices[1], &choices[2],
+                        &options->envelope, &flags[0], &flags[1], &flags[2], &flags[3], &flags[4]))
+    return false;
+  options->format = (pbw_format)choices[0];
+  options->framing = (pbw_framing)choices[1];
+  options->compression = (pbw_compression)choices[2];
+  options->skip_corrupt = flags[0];
+  options->ignore_unknown = flags[1];
+  options->no_mapping = flags[2];
+  options->no_checksums = flags[3];
+  options->no_schema = flags[4];
+  return true;
+}
+
+CORE_FUNCTION(infer) {
+  pbw_limits limits;
+  pbw_stream_options reading = {.struct_size = sizeof reading, .limits = &limits};
+  core_strings paths = {0};
+  PyObject* source = NULL;
+  if (PyArg_ParseTuple(args, "O&O&O&", as_reading, &reading, core_as_limits, &limits,
+                       core_as_strings, &paths)) {
+    pbw_buffer text = {0}, warnings = {0};
+    core_signals signals = {0};
+    pbw_run_options options = {sizeof options,
+                               paths.items,
+                               paths.count,
+                               &reading,
+                               .sink = {pbw_buffer_write, &text},
+                               .warnings = core_collect_warnings(&warnings),
+                               .poll = {core_should_stop, &signals}};
+    pbw_error* error = NULL;
+    core_watch_signals(&signals, PyEval_SaveThread());
+    pbw_run_infer(&options, NULL, &error);
+    PyEval_RestoreThread(signals.thread);
+    source = core_take_output(&text, true, error);
+    if (source && !core_issue_warnings(&warnings)) Py_CLEAR(source);
+    pbw_buffer_free(&warnings);
+  }
+  PyMem_Free((void*)paths.items);
+  return source;
+}
+
 CORE_FUNCTION(open) {
   pbw_stream_options options = {.struct_size = sizeof options, .strict_hints = true};
   PyObject* source;
   int is_content;
-  int choices[3];
-  int flags[4];
   pbw_limits limits;
   core_strings hints = {0};
   PyObject* stream = NULL;
-  if (PyArg_ParseTuple(args, "SpO&zO&(iiiz)(pppp)O&O&", &source, &is_content, core_as_type_or_none,
+  if (PyArg_ParseTuple(args, "SpO&zO&O&O&O&", &source, &is_content, core_as_type_or_none,
                        &options.type, &options.type_name, core_as_schema_or_none, &options.schema,
-                       &choices[0], &choices[1], &choices[2], &options.envelope, &flags[0],
-                       &flags[1], &flags[2], &flags[3], core_as_limits, &limits, core_as_strings,
-                       &hints)) {
-    options.format = (pbw_format)choices[0];
-    options.framing = (pbw_framing)choices[1];
-    options.compression = (pbw_compression)choices[2];
-    options.skip_corrupt = flags[0];
-    options.ignore_unknown = flags[1];
-    options.no_mapping = flags[2];
-    options.no_checksums = flags[3];
+                       as_reading, &options, core_as_limits, &limits, core_as_strings, &hints)) {
     options.limits = &limits;
     options.hints = hints.items;
     options.hint_count = hints.count;
@@ -213,6 +249,11 @@ CORE_FUNCTION(write) {
 }
 
 PyMethodDef core_stream_functions[] = {
-    CORE_ENTRY(open),         CORE_ENTRY(close), CORE_ENTRY(describe_stream),
-    CORE_ENTRY(next_message), CORE_ENTRY(write), {0},
+    CORE_ENTRY(open),
+    CORE_ENTRY(close),
+    CORE_ENTRY(describe_stream),
+    CORE_ENTRY(next_message),
+    CORE_ENTRY(write),
+    CORE_ENTRY(infer),
+    {0},
 };

@@ -3,7 +3,7 @@
 from . import _containers, _core, _errors, _schema
 from ._containers import Map, Repeated
 from ._errors import DataError, Error, FileError, NotFoundError, RangeError, WrongTypeError
-from ._files import Records, load, loads, records, write_records
+from ._files import Records, infer, load, loads, records, write_records
 from ._limits import Limits
 from ._message import Message
 from ._query import Query
@@ -27,6 +27,7 @@ __all__ = [
     "Repeated",
     "Schema",
     "WrongTypeError",
+    "infer",
     "load",
     "loads",
     "records",

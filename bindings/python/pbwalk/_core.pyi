@@ -7,6 +7,7 @@ from ._limits import Limits
 _Message: TypeAlias = _message.Message
 _Paths: TypeAlias = tuple[bytes, ...]
 _Layout: TypeAlias = tuple[int, int, int, str | None]
+_Reading: TypeAlias = tuple[_Layout, tuple[bool, ...]]
 _Sources: TypeAlias = tuple[tuple[bytes, str | bytes], ...]
 _Loading: TypeAlias = tuple[_Paths, _Sources, _Paths, Limits | None]
 
@@ -143,12 +144,12 @@ def open(
     type: Handle | None,
     type_name: str | None,
     schema: Handle | None,
-    layout: _Layout,
-    flags: tuple[bool, bool, bool, bool],
+    reading: _Reading,
     limits: Limits | None,
     hints: _Paths,
     /,
 ) -> Guarded: ...
+def infer(reading: _Reading, limits: Limits | None, paths: _Paths, /) -> str: ...
 def close(stream: Guarded, /) -> None: ...
 def describe_stream(stream: Guarded, /) -> tuple[Handle, int]: ...
 def next_message(stream: Guarded, is_only: bool, /) -> _Message | None: ...

@@ -58,6 +58,8 @@ class OpenOptions(TypedDict, total=False):
     """Around each message: "confluent", "k8s", or a number of bytes to skip."""
     no_checksums: bool
     """Read TFRecord without verifying it."""
+    no_schema: bool
+    """Infer the type from all the file's messages, as `infer` does."""
     hints: Path | Iterable[Path] | None
     """For the schema that opening loads. One that is loaded already has its own."""
     skip_corrupt: bool
@@ -87,9 +89,26 @@ def _layout(
     )
 
 
-def _open(source: bytes, is_content: bool, options: OpenOptions) -> _core.Guarded:
+def _reading(options: OpenOptions) -> _core._Reading:
     if unexpected := options.keys() - OpenOptions.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unexpected)!r}")
+    layout = _layout(
+        options.get("format"),
+        options.get("framing"),
+        options.get("compression"),
+        options.get("envelope"),
+    )
+    return layout, (
+        options.get("skip_corrupt", False),
+        options.get("ignore_unknown", False),
+        not options.get("mmap", True),
+        options.get("no_checksums", False),
+        options.get("no_schema", False),
+    )
+
+
+def _open(source: bytes, is_content: bool, options: OpenOptions) -> _core.Guarded:
+    reading = _reading(options)
     type = options.get("type")
     schema = options.get("schema")
     hints = encode_paths(options.get("hints"))
@@ -102,18 +121,7 @@ def _open(source: bytes, is_content: bool, options: OpenOptions) -> _core.Guarde
         type._handle if isinstance(type, MessageType) else None,
         None if isinstance(type, MessageType) else type,
         schema._handle if schema else None,
-        _layout(
-            options.get("format"),
-            options.get("framing"),
-            options.get("compression"),
-            options.get("envelope"),
-        ),
-        (
-            options.get("skip_corrupt", False),
-            options.get("ignore_unknown", False),
-            not options.get("mmap", True),
-            options.get("no_checksums", False),
-        ),
+        reading,
         options.get("limits"),
         hints,
     )
@@ -136,6 +144,13 @@ def load(path: Path, **options: Unpack[OpenOptions]) -> Message:
 def loads(data: Data, **options: Unpack[OpenOptions]) -> Message:
     """As `load`, for a file's content. A `bytes` is not copied."""
     return _only_message(_open(as_bytes(data), True, options))
+
+
+def infer(paths: Path | Iterable[Path], **options: Unpack[OpenOptions]) -> str:
+    """The text of a .proto file for all the messages of the files. Its first message is `Root`."""
+    if given := options.keys() & {"type", "schema", "hints", "no_schema"}:
+        raise TypeError(f"unexpected keyword argument {min(given)!r}")
+    return _core.infer(_reading(options), options.get("limits"), encode_paths(paths))
 
 
 class Records:

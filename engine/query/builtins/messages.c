@@ -116,7 +116,17 @@ static pbw_status unwrap(pbw_call* call) {
   return pbw_call_give(call, pbw_item_take(call->input));
 }
 
+// Whether the named field is singular only because it was never seen twice.
+static pbw_status is_lone(pbw_call* call) {
+  const pbw_type* type = pbw_item_is_message(call->input) ? call->input->view.type : NULL;
+  const pbw_field* field = type && type->schema->provenance
+                               ? pbw_field_named(type, pbw_item_bytes(call->arguments))
+                               : NULL;
+  return pbw_call_give(call, pbw_item_bool(field && field->kind != PBW_KIND_LIST));
+}
+
 const pbw_builtin pbw_message_builtins[] = {
+    {"_is_lone", ".s", .run = is_lone},
     {"type_name", ".", .run = type_name},
     {"which", ".s", which, .gives = PBW_GIVES_MEMBER_NAME},
     {"decode", ".s", decode, .gives = PBW_GIVES_NAMED_TYPE},

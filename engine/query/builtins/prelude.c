@@ -21,6 +21,11 @@ static const char* const kPrelude[] = {
     "normals: select(isnormal);",
     "error(message): message | error;",
 
+    // ".name[]" and ".name[i]" under an inferred schema. Their arguments hold no calls.
+    "_occurrences(field; name): if _is_lone(name) then field | values else field[] end;",
+    "_occurrence(field; name; i): if _is_lone(name) | not then field[i]"
+    " elif i == 0 or i == -1 then field else null end;",
+
     // Generating
     "recurse: ..;",
     "recurse(f): def again: ., (f | again); again;",

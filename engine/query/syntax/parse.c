@@ -13,6 +13,7 @@ typedef struct parser {
   bool is_prelude;
   const char* counted;  // How far `line_breaks` go.
   int64_t line_breaks;
+  bool has_inferred_type;
   pbw_node spare;  // Stands in for any node once memory has run out.
 } parser;
 
@@ -388,9 +389,35 @@ static pbw_node* parse_primary(parser* self) {
   return node_of(self, PBW_NODE_PIPE, offset, group, identity(self));
 }
 
+// Whether the index has the same value for any input.
+static bool is_fixed_index(const pbw_node* key) {
+  if (key->kind == PBW_NODE_OPERATOR && !key->b) key = key->a;
+  return key->kind == PBW_NODE_VARIABLE ||
+         (key->kind == PBW_NODE_LITERAL && key->literal.view.kind != PBW_KIND_STRING);
+}
+
+// Under an inferred schema, ".name[]" and ".name[key]" take a field that was never seen twice as a
+// list of one. NULL for any other step.
+static pbw_node* occurrences_of(parser* self, pbw_node* term, pbw_node* key) {
+  if (!self->has_inferred_type || self->lexer.status != PBW_OK || term->kind != PBW_NODE_INDEX ||
+      term->b->kind != PBW_NODE_LITERAL || term->b->literal.view.kind != PBW_KIND_STRING ||
+      (key && !is_fixed_index(key)))
+    return NULL;
+  pbw_node* parent = term->a;
+  pbw_node* call =
+      named(self, PBW_NODE_CALL, PBW_NO_OFFSET, pbw_bytes_of(key ? "_occurrence" : "_occurrences"));
+  term->a = node_of(self, PBW_NODE_IDENTITY, PBW_NO_OFFSET, NULL, NULL);
+  *append(append(&call->a, term),
+          text_literal(self, PBW_NO_OFFSET, pbw_item_bytes(&term->b->literal))) = key;
+  return node_of(self, PBW_NODE_PIPE, term->offset, parent, call);
+}
+
 // brackets: "[" "]" | "[" query "]" | "[" [query] ":" [query] "]"
 static pbw_node* parse_brackets(parser* self, uint32_t offset, pbw_node* term) {
-  if (takes(self, "]")) return node_of(self, PBW_NODE_ITERATE, offset, term, NULL);
+  if (takes(self, "]")) {
+    pbw_node* each = occurrences_of(self, term, NULL);
+    return each ? each : node_of(self, PBW_NODE_ITERATE, offset, term, NULL);
+  }
   bool has_start = !sees(self, ":");
   pbw_node* key = has_start ? parse_query(self) : plain_literal(self, PBW_KIND_NULL, 0);
   if (takes(self, ":")) {
@@ -403,7 +430,8 @@ static pbw_node* parse_brackets(parser* self, uint32_t offset, pbw_node* term) {
     key = slice;
   }
   expect(self, "]");
-  return index_of(self, offset, term, key);
+  pbw_node* one = occurrences_of(self, term, key);
+  return one ? one : index_of(self, offset, term, key);
 }
 
 // term: primary (FIELD | "." string | ["."] brackets | "?")*
@@ -575,7 +603,8 @@ pbw_status pbw_parse_query(const pbw_query_settings* settings, pbw_arena* litera
   parser self = {.max_depth = settings->limits.max_depth,
                  .literals = literals,
                  .arena = arena,
-                 .counted = settings->text.data};
+                 .counted = settings->text.data,
+                 .has_inferred_type = settings->type && settings->type->schema->provenance};
   pbw_query_lexer_init(&self.lexer, &settings->text, error);
   *tree = self.lexer.token == PBW_QUERY_END ? identity(&self) : parse_query(&self);
   if (self.lexer.token != PBW_QUERY_END) {

@@ -1,0 +1,14 @@
+load("//engine:layers.bzl", "engine_library")
+
+engine_library(
+    name = "infer",
+    deps = [
+        "//engine/base",
+        "//engine/format/text",
+        "//engine/lex",
+        "//engine/load",
+        "//engine/schema",
+        "//engine/view",
+        "//engine/wire",
+    ],
+)

@@ -1,0 +1,24 @@
+// pbwalk infer: a .proto file for messages that came without one.
+#include "tools/cli/cli.h"
+
+static cli_exit run(cli* self) {
+  cli_job job;
+  if (!cli_job_begin(self, 0, &job)) return CLI_FAILURE;
+  pbw_run_infer(&job.options, &job.report, &job.error);
+  return cli_job_end(self, &job);
+}
+
+const cli_command cli_command_infer = {
+    .name = "infer",
+    .operands = "[FILE...]",
+    .summary = "Write a .proto file for messages that have no schema",
+    .description =
+        "Weighs every occurrence of each field in all the messages. The root is Root, and\n"
+        "field 7 is f7. What is in doubt stays bytes, so the schema loses nothing. Other\n"
+        "commands do the same on the fly with --no-schema.\n"
+        "\n"
+        "  pbwalk infer unknown.bin -o guess.proto\n"
+        "  pbwalk infer --framing grpc call-*.bin\n",
+    .shared_options = CLI_INPUT_OPTIONS | CLI_OUTPUT_OPTION,
+    .run = run,
+};
