@@ -132,7 +132,7 @@ void pbw_encoder_free(pbw_encoder* encoder) {
 
 void pbw_encode_whole(const pbw_codec* codec, pbw_spelling spelling, pbw_bytes bytes,
                       pbw_out* out) {
-  pbw_encoder encoder = {codec, {pbw_out_sink_write, out}, spelling, NULL};
+  pbw_encoder encoder = {.codec = codec, .sink = {pbw_out_sink_write, out}, .spelling = spelling};
   int failure = codec->encode(&encoder, bytes, PBW_FLUSH_FINISH);
   if (!out->failure) out->failure = failure;
   pbw_encoder_free(&encoder);

@@ -40,7 +40,8 @@ typedef struct pbw_encoder {
   const struct pbw_codec* codec;
   pbw_sink sink;
   pbw_spelling spelling;
-  void* state;  // Likewise.
+  void* state;     // Likewise.
+  size_t threads;  // That it may work on. The output is the same for any number, or 0.
 } pbw_encoder;
 
 typedef enum pbw_flush { PBW_FLUSH_NONE, PBW_FLUSH_SYNC, PBW_FLUSH_FINISH } pbw_flush;

@@ -130,6 +130,9 @@ static inline bool pbw_is_fault_of_record(pbw_status status) {
          status != PBW_ERROR_IO && status != PBW_ERROR_LIMIT && status != PBW_ERROR_CANCELLED;
 }
 
+// For compressing. Before anything is written.
+void pbw_writer_allow_threads(pbw_writer* writer, size_t threads);
+
 // ---- Opening ----
 
 // Settles the compression, armor, framing, format and envelope, and starts the decoders.

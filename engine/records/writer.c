@@ -114,6 +114,10 @@ pbw_status pbw_writer_write(pbw_writer* writer, const pbw_message* message, pbw_
                        (pbw_bytes){writer->encoded.data, writer->encoded.size}, error);
 }
 
+void pbw_writer_allow_threads(pbw_writer* writer, size_t threads) {
+  writer->encoder.threads = threads;
+}
+
 const pbw_sink* pbw_writer_sink(pbw_writer* writer) { return &writer->sink; }
 
 static pbw_status drain(pbw_writer* writer, pbw_flush flush, pbw_error** error) {

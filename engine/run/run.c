@@ -178,6 +178,7 @@ pbw_status pbw_run_start_output(pbw_run* run, pbw_compression compression, bool 
   if (is_compressed) {
     pbw_writer_options writing = {.struct_size = sizeof writing, .compression = compression};
     PBW_TRY(pbw_writer_open(sink, &writing, &run->compressor, error));
+    pbw_writer_allow_threads(run->compressor, run->options.threads);
     sink = pbw_writer_sink(run->compressor);
   }
   pbw_out_init_sink(&run->out, sink);

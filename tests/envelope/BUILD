@@ -6,3 +6,13 @@ gtest(
     tags = ["vectors"],
     deps = ["//engine/envelope"],
 )
+
+gtest(
+    name = "deflate_test",
+    srcs = ["deflate_test.cc"],
+    tags = ["threads"],
+    deps = [
+        "//engine/envelope",
+        "@pbwalk_static//:zlib",
+    ],
+)
