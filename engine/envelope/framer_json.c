@@ -26,7 +26,8 @@ static pbw_outcome measure_value(pbw_frames* frames, pbw_extent* found) {
   bool is_in_string = false;
   bool has_ended = false;
   size_t end = found->header;
-  for (; !has_ended && has_byte(frames, end); end++) {
+  for (; !has_ended && end - found->header <= frames->max_record_size && has_byte(frames, end);
+       end++) {
     char c = frames->input.at[end];
     if (is_in_string) {
       end += c == '\\' && has_byte(frames, end + 1);
