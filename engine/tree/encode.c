@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #include "engine/tree/canonical.h"
+#include "engine/view/tree_backend.h"
 
 enum { kLargeRegion = 64 << 10, kLargeTree = 64 << 20, kNumbersAtOnce = 64 };
 
@@ -216,7 +217,140 @@ PBW_INLINE pbw_status put_field(encoder* e, const pbw_field* field, const pbw_vi
   return field->is_packed ? put_packed(e, field, value) : put_list(e, field, value);
 }
 
+// ---- A tree that goes to memory: the usual fields, straight from upb's slots ----
+
+enum { kShortString = 127 };
+
+static pbw_status put_tree(encoder* e, const pbw_type* type, const upb_Message* tree);
+static pbw_status put_members(encoder* e, pbw_view view);
+
+static PBW_NOINLINE pbw_status put_rare_value(encoder* e, const pbw_field* field,
+                                              const pbw_view* value) {
+  return put_value(e, field, value);
+}
+
+// For a size that it knows to be small, the compiler would choose a slow string instruction.
+PBW_INLINE char* copy_short(char* to, const char* data, size_t size) {
+  if (size < 8) {
+    if (size >= 4) {
+      memcpy(to, data, 4);
+      memcpy(to + size - 4, data + size - 4, 4);
+    } else if (size) {
+      to[0] = data[0];
+      to[size / 2] = data[size / 2];
+      to[size - 1] = data[size - 1];
+    }
+    return to + size;
+  }
+  for (size_t i = 0; i + 8 < size; i += 8) memcpy(to + i, data + i, 8);
+  memcpy(to + size - 8, data + size - 8, 8);
+  return to + size;
+}
+
+// As put_value, for the value at `index` in an array of the field's values.
+PBW_INLINE pbw_status put_slot(encoder* e, const pbw_field* field, const void* slots,
+                               size_t index) {
+  pbw_out* out = &e->pending;
+  pbw_view value;
+  pbw_view_of_slot(field, slots, index, &value);
+  if (PBW_UNLIKELY(value.size > kShortString || !has_room(e, 0))) {
+    pbw_view copy = value;
+    return put_rare_value(e, field, &copy);
+  }
+  char* at = pbw_write_varint(pbw_out_reserve(out, 2 * PBW_VARINT_MAX + kShortString), field->tag);
+  if (field->element_kind < PBW_KIND_STRING) {
+    uint64_t bits = pbw_wire_bits(field, value.unsigned_integer);
+    out->at = PBW_TAG_WIRE_TYPE(field->tag) == PBW_WIRE_VARINT
+                  ? pbw_write_varint(at, bits)
+                  : pbw_write_bits(at, field->tag, bits);
+    return PBW_OK;
+  }
+  *at++ = (char)value.size;
+  if (field->element_kind != PBW_KIND_MESSAGE) {
+    out->at = copy_short(at, value.data, value.size);
+    return PBW_OK;
+  }
+  if (e->depth++ == e->reader->limits.max_depth)
+    return pbw_reader_fail_depth(e->reader, &(pbw_view){0});
+  out->at = at;
+  size_t start = pbw_out_bytes(out).size;
+  e->next_ordinal++;
+  PBW_TRY(put_tree(e, field->message, value.tree));
+  e->depth--;
+  pbw_out_reserve(out, PBW_VARINT_MAX);
+  if (out->failure) return pbw_reader_fail_memory(e->reader);
+  out->at = pbw_write_length_before(out->begin + start, out->at);
+  return PBW_OK;
+}
+
+static PBW_NOINLINE pbw_status put_rare_field(encoder* e, const pbw_field* field,
+                                              const upb_Message* tree) {
+  pbw_view value;
+  pbw_tree_get(tree, field, &value);
+  if (value.kind == PBW_KIND_NULL) return PBW_OK;
+  pbw_mark mark = pbw_arena_mark(&e->reader->scratch);
+  PBW_TRY(put_field(e, field, &value));
+  pbw_arena_release(&e->reader->scratch, mark);
+  return PBW_OK;
+}
+
+// upb's accessors for a known kind are plain loads.
+PBW_INLINE upb_MessageValue slot_of(const upb_Message* tree, const pbw_field* field) {
+  upb_MessageValue slot = upb_MessageValue_Zero();
+  if (field->kind == PBW_KIND_MESSAGE) {
+    slot.msg_val = upb_Message_GetMessage(tree, field->layout);
+  } else if (field->kind >= PBW_KIND_STRING) {
+    slot.str_val = upb_Message_GetString(tree, field->layout, slot.str_val);
+  } else if (field->type == PBW_TYPE_INT64) {
+    slot.int64_val = upb_Message_GetInt64(tree, field->layout, 0);
+  } else if (field->type == PBW_TYPE_INT32 || field->type == PBW_TYPE_ENUM) {
+    slot.int32_val = upb_Message_GetInt32(tree, field->layout, 0);
+  } else {
+    slot = upb_Message_GetField(tree, field->layout, slot);
+  }
+  return slot;
+}
+
+static pbw_status put_tree(encoder* e, const pbw_type* type, const upb_Message* tree) {
+  if (PBW_UNLIKELY(!tree || upb_Message_HasUnknown(tree) || type->extension_count))
+    return put_members(e, pbw_view_of_tree(type, tree));
+  // Decoding lays a tree out in the order of this walk.
+  pbw_prefetch_ahead((const char*)tree);
+  for (const pbw_field *field = type->fields, *end = field + type->field_count; field < end;
+       field++) {
+    if (field->kind == PBW_KIND_LIST) {
+      const upb_Array* array = upb_Message_GetArray(tree, field->layout);
+      if (!array) continue;
+      if (field->is_packed || field->type == PBW_TYPE_GROUP) {
+        PBW_TRY(put_rare_field(e, field, tree));
+        continue;
+      }
+      for (size_t i = 0, count = upb_Array_Size(array); i < count; i++)
+        PBW_TRY(put_slot(e, field, upb_Array_DataPtr(array), i));
+    } else if (!field->has_presence || upb_Message_HasBaseField(tree, field->layout)) {
+      if (field->kind == PBW_KIND_MAP || field->type == PBW_TYPE_GROUP) {
+        PBW_TRY(put_rare_field(e, field, tree));
+        continue;
+      }
+      upb_MessageValue slot = slot_of(tree, field);
+      pbw_view value;
+      pbw_view_of_slot(field, &slot, 0, &value);
+      if (!pbw_is_implied(field, &value)) PBW_TRY(put_slot(e, field, &slot, 0));
+    }
+  }
+  return PBW_OK;
+}
+
+// ---- Any message ----
+
 static pbw_status put_message(encoder* e, const pbw_view* message) {
+  if (message->backend == PBW_BACKEND_TREE && e->out == &e->pending)
+    return put_tree(e, message->type, message->tree);
+  return put_members(e, *message);
+}
+
+static PBW_NOINLINE pbw_status put_members(encoder* e, pbw_view view) {
+  const pbw_view* message = &view;
   pbw_arena* scratch = &e->reader->scratch;
   pbw_mark mark = pbw_arena_mark(scratch);
   pbw_members members;
@@ -246,13 +380,19 @@ static pbw_status run_passes(encoder* e, const pbw_view* message) {
   const pbw_limits* limits = &e->reader->limits;
   bool is_wire = message->backend == PBW_BACKEND_WIRE;
   bool is_tree = message->backend == PBW_BACKEND_TREE;
-  if (is_wire && pbw_is_canonical(message->type, pbw_view_bytes(message), limits->max_depth)) {
+  size_t most_in_memory = PBW_MIN((uint64_t)kLargeTree, limits->max_memory / 64);
+  if (is_wire) {
+    pbw_arena* scratch = &e->reader->scratch;
+    pbw_mark mark = pbw_arena_mark(scratch);
+    pbw_bytes ready = pbw_as_canonical(message->type, pbw_view_bytes(message), limits->max_depth,
+                                       most_in_memory, scratch);
     e->out = e->target;
-    put_bytes(e, message->data, message->size);
-    return PBW_OK;
+    put_bytes(e, ready.data, ready.size);
+    pbw_arena_release(scratch, mark);
+    if (ready.data) return PBW_OK;
   }
   if (e->target && (is_tree || (is_wire && message->size < kLargeRegion))) {
-    if (is_tree) e->most_pending = PBW_MIN((uint64_t)kLargeTree, limits->max_memory / 64);
+    if (is_tree) e->most_pending = most_in_memory;
     pbw_status status = run_pass(e, &e->pending, message);
     if (status != PBW_END) return status == PBW_OK ? flush_pending(e) : status;
     e->pending.at = e->pending.begin;

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 import zlib
 
 import pytest
@@ -162,3 +163,79 @@ def test_options_that_do_not_agree(arguments, complaint):
     result = run("convert", MODEL, *arguments)
     assert (result.returncode, result.stdout) == (2, b"")
     assert complaint in result.stderr.decode()
+
+
+def test_maps_are_written_in_the_order_of_their_keys(tmp_path):
+    (tmp_path / "m.proto").write_text(
+        """syntax = "proto3"; message M { int32 a = 1; map<string, M> names = 2;
+        map<int64, M> signed = 3; map<fixed64, string> large = 4; map<sint32, bool> small = 5;
+        map<bool, M> flags = 6; repeated M parts = 7; }"""
+    )
+    rng = random.Random(1)
+    starts = ["", "a", "a\0", "abcdefg", "abcdefgh", "abcdefgh\0", "é"]
+    keys = {
+        "names": lambda: rng.choice(starts) + rng.choice(["", "b", "z", str(rng.random())]),
+        "signed": lambda: rng.randrange(-(2**63), 2**63) >> rng.randrange(64),
+        "large": lambda: rng.randrange(2**64) >> rng.randrange(3),
+        "small": lambda: rng.randrange(-50, 50),
+        "flags": lambda: rng.random() < 0.5,
+    }
+
+    def message(depth):
+        """Twice: with the keys as they came, and in order."""
+        given, ordered = {"a": 1}, {"a": 1}
+        for name in keys if depth else []:
+            count = 50 if depth == 3 and name != "flags" else rng.randrange(4)
+            scalar = {"large": ("x", "x"), "small": (False, False)}.get(name)
+            pairs = {keys[name](): scalar or message(depth - 1) for _ in range(count)}
+            given[name] = {key: both[0] for key, both in pairs.items()}
+            ordered[name] = {key: pairs[key][1] for key in sorted(pairs)}
+        return given, ordered
+
+    def text(fields):
+        parts = [f"a: {fields['a']}"]
+        for name in keys:
+            for key, value in fields.get(name, {}).items():
+                spelt = f"{{ {text(value)} }}" if isinstance(value, dict) else json.dumps(value)
+                parts.append(f"{name} {{ key: {json.dumps(key)} value: {spelt} }}")
+        return " ".join(parts)
+
+    given, ordered = message(3)
+    flags = ["-I", tmp_path, "m.proto", "--encode=M", "--deterministic_output"]
+    expected = protoc(*flags, stdin=text(ordered).encode())
+    convert = ["convert", "-s", tmp_path / "m.proto", "-t", "M", "--to", "binary"]
+    for limit in ["8G", "2M"]:  # Under the second, the message is too large to sort in a copy.
+        arguments = [*convert, "--max-memory", limit, "--from", "json"]
+        assert pbwalk(*arguments, stdin=json.dumps(given), binary=True) == expected
+
+    def entry(key, value):
+        return b"\x2a\x04\x08" + bytes([key, 0x10, value])
+
+    twice = entry(4, 0) + entry(2, 1) + entry(4, 1)
+    assert pbwalk(*convert, stdin=twice, binary=True) == entry(2, 1) + entry(4, 1)
+
+
+@pytest.mark.parametrize("count", [1, 7, 8, 9, 30])
+def test_a_key_that_is_given_twice_is_found_among_any_number(convert, count):
+    pairs = "".join(f'"k{i}": 1, ' for i in range(count))
+    for repeated in {0, count - 1}:
+        twice = f'{{"byName": {{{pairs}"k{repeated}": 2}}}}'
+        assert f'"k{repeated}" is given twice' in convert.failure(twice, "json", "binary")
+
+
+def test_padding_is_taken_out_of_a_packed_run_wherever_it_is(tmp_path):
+    (tmp_path / "m.proto").write_text('syntax = "proto3"; message M { repeated int64 n = 1; }')
+
+    def records(odd_ones):
+        runs = [
+            b"\x01" * before + odd + b"\x01" * after
+            for before in range(16)
+            for after in range(9)
+            for odd in odd_ones
+        ]
+        return b"".join(bytes([len(run) + 2, 10, len(run)]) + run for run in runs)
+
+    flags = ["-s", tmp_path / "m.proto", "-t", "M", "--framing", "delimited", "--to", "binary"]
+    given = records([b"\x85\x00", b"\xff" * 9 + b"\x7f"])
+    expected = records([b"\x05", b"\xff" * 9 + b"\x01"])
+    assert pbwalk("convert", *flags, stdin=given, binary=True) == expected

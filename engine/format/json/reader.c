@@ -51,7 +51,28 @@ static pbw_status parse_list(parser* self, const pbw_field* field) {
   return PBW_OK;
 }
 
-static pbw_status parse_entry(parser* self, const pbw_field* map, pbw_table* keys) {
+// The keys of one map so far. Most maps are small, and need no table.
+typedef struct key_set {
+  size_t count;
+  pbw_bytes first[8];
+  pbw_table rest;
+} key_set;
+
+// False if memory ran out.
+PBW_INLINE bool add_key(pbw_arena* arena, key_set* keys, pbw_bytes key, bool* is_new) {
+  *is_new = true;
+  for (size_t i = 0; i < keys->count; i++) *is_new &= !pbw_bytes_equal(keys->first[i], key);
+  if (keys->count < PBW_COUNT(keys->first)) {
+    keys->first[keys->count++] = key;
+    return true;
+  }
+  size_t before = keys->rest.count;
+  bool is_added = pbw_table_insert(&keys->rest, arena, key);
+  *is_new &= keys->rest.count > before;
+  return is_added;
+}
+
+static pbw_status parse_entry(parser* self, const pbw_field* map, key_set* keys) {
   pbw_parse_state* state = &self->state;
   pbw_json_peek(&self->lexer);
   const char* at = self->lexer.at;
@@ -61,13 +82,12 @@ static pbw_status parse_entry(parser* self, const pbw_field* map, pbw_table* key
   pbw_opening opening = pbw_builder_open(&state->builder, map->tag);
   pbw_bytes identity;
   PBW_TRY(pbw_json_parse_key(self, pbw_map_key(map), at, key, &identity));
-  pbw_table_entry* entry = pbw_table_insert(keys, &state->scratch, identity);
-  if (!entry) return pbw_parse_state_fail_memory(state);
-  if (entry->value) {
+  bool is_new;
+  if (!add_key(&state->scratch, keys, identity, &is_new)) return pbw_parse_state_fail_memory(state);
+  if (!is_new) {
     return pbw_parse_state_fail(state, PBW_ERROR_SYNTAX, at, "the key \"%.*s\" is given twice",
                                 PBW_QUOTE(key));
   }
-  entry->value = keys;
 
   pbw_mark mark = pbw_arena_mark(&state->scratch);
   pbw_status status = parse_value(self, pbw_map_value(map));
@@ -81,7 +101,9 @@ static pbw_status parse_entry(parser* self, const pbw_field* map, pbw_table* key
 PBW_NOINLINE static pbw_status parse_map(parser* self, const pbw_field* map) {
   if (pbw_json_peek(&self->lexer) != '{') return pbw_json_fail_value(self, "an object", map);
   self->lexer.at++;
-  pbw_table keys = {0};
+  key_set keys;
+  keys.count = 0;
+  keys.rest = (pbw_table){0};
   pbw_status status;
   for (bool first = true; (status = pbw_json_next(&self->lexer, '}', first)) == PBW_OK;
        first = false) {
