@@ -5,11 +5,18 @@
 #include "engine/base/utf8.h"
 
 // Each such character takes two or three bytes, and its first is at least this.
-enum { kLeastLead = 0xD8, kLongest = 3 };
+enum { kLeastLead = 0xD8, kLongest = 3, kStride = 32 };
+
+PBW_INLINE bool is_ascii(const char* at) {
+  uint64_t bits = 0;
+  for (size_t i = 0; i < kStride; i += 8) bits |= pbw_load64(at + i);
+  return !(bits & 0x8080808080808080);
+}
 
 // How many leading bytes can be passed on without a look at what follows the piece.
 static size_t harmless_prefix(const char* data, size_t size) {
   for (size_t i = 0; i < size; i++) {
+    while (size - i > kStride && is_ascii(data + i)) i += kStride;
     if (PBW_LIKELY((uint8_t)data[i] < kLeastLead)) continue;
     uint32_t code_point;
     bool is_whole = pbw_utf8_decode(data + i, size - i, &code_point);

@@ -9,7 +9,11 @@ void pbw_path_field(pbw_out* out, const pbw_field* field) {
   if (field->is_extension) pbw_out_string(out, "\"]");
 }
 
-void pbw_path_index(pbw_out* out, size_t index) { pbw_out_format(out, "[%zu]", index); }
+void pbw_path_index(pbw_out* out, size_t index) {
+  pbw_out_char(out, '[');
+  pbw_out_uint(out, index);
+  pbw_out_char(out, ']');
+}
 
 // A map reads as an object, whose keys are strings whatever their type.
 void pbw_path_key(pbw_out* out, const pbw_view* key) {

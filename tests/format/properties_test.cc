@@ -87,6 +87,40 @@ TEST(Writers, ShortcutsChangeNothing) {
   });
 }
 
+// Without its colours. It never takes the shortcut if it has them.
+std::string Show(const Message& message, uint32_t width, bool colour) {
+  pbw_show_options options = {};
+  options.struct_size = sizeof options;
+  options.width = width;
+  options.colour = colour;
+  Collector out;
+  if (pbw_message_show(message.get(), &options, &out.sink, nullptr, nullptr) != PBW_OK)
+    return "refused";
+  std::string plain;
+  for (size_t i = 0; i < out.text.size(); i++) {
+    if (out.text[i] == '\033') {
+      i = out.text.find('m', i);
+    } else {
+      plain += out.text[i];
+    }
+  }
+  return plain;
+}
+
+TEST(Writers, TheShortcutOfShowChangesNothing) {
+  ForRandomMessages(7, [](Random& random, const pbw_type* type, const std::string& bytes) {
+    std::string regular = Write(Parse(type, bytes), kBinary);
+    std::vector<std::string> inputs = {bytes, regular, regular};
+    if (!regular.empty()) inputs.back()[random() % regular.size()] ^= 1;
+    for (const std::string& input : inputs) {
+      Message message = Parse(type, input, PBW_PARSE_LAZY);
+      uint32_t width = 30 + random() % 120;
+      ASSERT_EQ(Show(message, width, false), Show(message, width, true))
+          << testing::PrintToString(input);
+    }
+  });
+}
+
 TEST(Readers, ReadBackWhatWasWritten) {
   int compared = 0;
   ForRandomMessages(2, [&](Random&, const pbw_type* type, const std::string& bytes) {

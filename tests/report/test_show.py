@@ -1,5 +1,6 @@
 """pbwalk show."""
 
+import contextlib
 import os
 import pty
 import re
@@ -79,11 +80,14 @@ def test_a_huge_implied_tensor_is_shortened_and_never_spelt_out():
 def on_terminal(*arguments, **environment):
     ours, theirs = pty.openpty()
     command = [os.environ["PBWALK"], *arguments]
-    subprocess.run(command, stdout=theirs, env={"TERM": "xterm", **environment}, timeout=60)
-    text = os.read(ours, 1 << 16).decode().replace("\r\n", "\n")
+    text = b""
+    with subprocess.Popen(command, stdout=theirs, env={"TERM": "xterm", **environment}):
+        os.close(theirs)
+        with contextlib.suppress(OSError):  # A terminal ends with an error.
+            while more := os.read(ours, 1 << 16):
+                text += more
     os.close(ours)
-    os.close(theirs)
-    return text
+    return text.decode().replace("\r\n", "\n")
 
 
 @pytest.mark.parametrize(
@@ -173,3 +177,9 @@ def test_a_long_run_of_varints_is_counted_only_by_those_who_read_it_all(tmp_path
     arguments = ["-t", "onnx.TensorProto", tmp_path / "long"]
     assert "INT32[2097152] [7, 7, " in pbwalk("show", *arguments)
     assert "has 2097153" in pbwalk("check", *arguments, status=1)
+
+
+@pytest.mark.parametrize("width", [*range(40, 64), 100, 400])
+def test_a_model_is_laid_out_the_same_with_colour_and_without(width):
+    arguments = ["show", "--width", str(width), SAMPLES / "control_flow.onnx"]
+    assert re.sub(r"\x1b\[[\d;]*m", "", on_terminal(*arguments)) == pbwalk(*arguments)

@@ -3,8 +3,6 @@
 #include "engine/report/common/well_known.h"
 #include "engine/view/path.h"
 
-// A longer list of scalars is shortened to the second figure.
-#define LONG_LIST 32
 #define SHORTENED_LIST 6
 
 // Starts an item between brackets. False, after marking the gap, if there is no room for it.
@@ -31,25 +29,8 @@ static bool begin_scalar(pbw_preview* self, bool is_first, size_t size) {
   return !printer->out->failure;
 }
 
-// About how wide it will be.
-static size_t guess_size(const pbw_view* value) {
-  switch (value->kind) {
-    case PBW_KIND_STRING:
-      return value->size + 2;
-    case PBW_KIND_BYTES:
-      return value->size * 3;
-    case PBW_KIND_DOUBLE:
-    case PBW_KIND_ENUM:
-      return 20;
-    case PBW_KIND_FLOAT:
-      return 12;
-    default:
-      return 6;
-  }
-}
-
 static uint64_t shown_of(const pbw_preview* self, uint64_t count) {
-  return count > LONG_LIST && !self->printer->full ? SHORTENED_LIST : count;
+  return count > PBW_LONG_LIST && !self->printer->full ? SHORTENED_LIST : count;
 }
 
 static void end_scalars(pbw_preview* self, uint64_t shown, uint64_t count) {
@@ -70,7 +51,7 @@ static PBW_NOINLINE pbw_status preview_from(pbw_preview* self, pbw_cursor* curso
   for (size_t i = 0; i < shown; i++) {
     pbw_view value;
     PBW_TRY(pbw_cursor_next(self->reader, cursor, &value));
-    if (!begin_scalar(self, i == 0, guess_size(&value))) break;
+    if (!begin_scalar(self, i == 0, pbw_guess_width(value.kind, value.size))) break;
     pbw_printer_scalar(self->printer, &value);
   }
   end_scalars(self, shown, count);
@@ -117,7 +98,7 @@ pbw_status pbw_preview_elements(pbw_preview* self, pbw_elements* elements) {
     pbw_view value;
     PBW_TRY(pbw_elements_next(elements, &value));
     if (value.kind == PBW_KIND_MESSAGE) value = pbw_view_as_bytes(&value);
-    if (!begin_scalar(self, i == 0, guess_size(&value) * head->parts)) break;
+    if (!begin_scalar(self, i == 0, pbw_guess_width(value.kind, value.size) * head->parts)) break;
     if (head->parts == 2) {
       pbw_out_char(printer->out, '(');
       pbw_printer_scalar(printer, &value);

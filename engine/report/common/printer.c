@@ -8,8 +8,7 @@
 #include "engine/format/common/hex.h"
 #include "engine/format/json/writer.h"
 
-// A longer value is shortened to the second figure, so that shortening always hides a fair part.
-#define LONG_TEXT 200
+// A long value is shortened to much less, so that shortening always hides a fair part.
 #define SHORTENED_TEXT 120
 #define LONG_BYTES 32
 #define SHORTENED_BYTES 16
@@ -112,7 +111,7 @@ static void write_bytes(pbw_out* out, const char* data, size_t size) {
 
 static void write_string(pbw_printer* printer, pbw_bytes bytes, bool is_text, bool is_hex) {
   size_t shown = bytes.size;
-  if (!printer->full && shown > (is_text ? LONG_TEXT : LONG_BYTES)) {
+  if (!printer->full && shown > (is_text ? PBW_LONG_TEXT : LONG_BYTES)) {
     shown = is_text ? pbw_character_start(bytes, SHORTENED_TEXT) : SHORTENED_BYTES;
   }
   pbw_printer_begin(printer, PBW_STYLE_TEXT);
@@ -134,17 +133,13 @@ static void write_string(pbw_printer* printer, pbw_bytes bytes, bool is_text, bo
   pbw_printer_end(printer);
 }
 
-static void write_real(pbw_out* out, const pbw_view* value) {
+char* pbw_format_real(char* at, const pbw_view* value) {
   double real = value->kind == PBW_KIND_FLOAT ? value->single : value->real;
-  if (!isfinite(real)) {
-    pbw_out_string(out, isnan(real) ? "nan" : real < 0 ? "-inf" : "inf");
-    return;
-  }
-  char* start = pbw_out_reserve(out, PBW_JQ_NUMBER_MAX);
-  out->at = value->kind == PBW_KIND_FLOAT ? pbw_format_float_as_jq(start, value->single)
-                                          : pbw_format_double_as_jq(start, real);
-  size_t size = (size_t)(out->at - start);
-  if (!memchr(start, '.', size) && !memchr(start, 'e', size)) pbw_out_string(out, ".0");
+  if (!isfinite(real)) return stpcpy(at, isnan(real) ? "nan" : real < 0 ? "-inf" : "inf");
+  char* end = value->kind == PBW_KIND_FLOAT ? pbw_format_float_as_jq(at, value->single)
+                                            : pbw_format_double_as_jq(at, real);
+  size_t size = (size_t)(end - at);
+  return memchr(at, '.', size) || memchr(at, 'e', size) ? end : stpcpy(end, ".0");
 }
 
 void pbw_printer_scalar(pbw_printer* printer, const pbw_view* value) {
@@ -170,7 +165,7 @@ void pbw_printer_scalar(pbw_printer* printer, const pbw_view* value) {
   }
   pbw_printer_begin(printer, PBW_STYLE_NUMBER);
   if (value->kind == PBW_KIND_FLOAT || value->kind == PBW_KIND_DOUBLE) {
-    write_real(printer->out, value);
+    printer->out->at = pbw_format_real(pbw_out_reserve(printer->out, PBW_JQ_NUMBER_MAX + 3), value);
   } else if (value->kind == PBW_KIND_UINT) {
     pbw_out_uint(printer->out, value->unsigned_integer);
   } else {

@@ -17,6 +17,9 @@ typedef enum pbw_style {
   PBW_STYLE_ERROR,
 } pbw_style;
 
+// Longer text, and a longer list of scalars, are shortened.
+enum { PBW_LONG_TEXT = 200, PBW_LONG_LIST = 32 };
+
 typedef struct pbw_printer {
   pbw_out* out;
   bool colour;
@@ -51,6 +54,26 @@ void pbw_printer_key(pbw_printer* printer, const pbw_view* key);
 void pbw_printer_scalar(pbw_printer* printer, const pbw_view* value);
 // The value of a record that no field describes.
 void pbw_printer_record(pbw_printer* printer, const pbw_record* record);
+
+// A FLOAT or DOUBLE, which always looks like one. Returns the end.
+char* pbw_format_real(char* at, const pbw_view* value);
+
+// About how wide a scalar of that kind will be. `size` is that of a string or bytes.
+static inline size_t pbw_guess_width(uint8_t kind, size_t size) {
+  switch (kind) {
+    case PBW_KIND_STRING:
+      return size + 2;
+    case PBW_KIND_BYTES:
+      return size * 3;
+    case PBW_KIND_DOUBLE:
+    case PBW_KIND_ENUM:
+      return 20;
+    case PBW_KIND_FLOAT:
+      return 12;
+    default:
+      return 6;
+  }
+}
 
 // 1,234,567
 void pbw_out_count(pbw_out* out, uint64_t count);

@@ -1,14 +1,15 @@
 #include "engine/report/show/show.h"
 
+#include <stdlib.h>
+
 #include "engine/report/common/preview.h"
 #include "engine/report/common/well_known.h"
 #include "engine/report/show/damage.h"
+#include "engine/report/show/direct.h"
 #include "engine/view/path.h"
 
 #define DEFAULT_WIDTH 100
 #define MAX_WIDTH 400
-// Past the width, deep levels still get lines of this much content.
-#define MIN_ROOM 40
 #define NO_INDEX SIZE_MAX
 
 typedef struct show_state {
@@ -16,6 +17,7 @@ typedef struct show_state {
   const char* path;
   pbw_printer printer;
   pbw_out trial;  // A value is tried here, to see whether it fits on its line.
+  pbw_draft* draft;
   uint32_t width;
   const pbw_speller* speller;
   bool salvage;
@@ -40,12 +42,8 @@ static void close_block(show_state* self, uint64_t depth) {
   pbw_out_string(self->printer.out, "}\n");
 }
 
-static uint32_t width_at(const show_state* self, uint64_t depth) {
-  return (uint32_t)PBW_MAX(self->width, 2 * depth + MIN_ROOM);
-}
-
 static pbw_preview wrapping(show_state* self, uint64_t depth) {
-  uint32_t width = width_at(self, depth);
+  uint32_t width = pbw_show_width_at(self->width, depth);
   return (pbw_preview){.printer = &self->printer,
                        .reader = self->reader,
                        .path = self->path,
@@ -59,7 +57,7 @@ static pbw_preview wrapping(show_state* self, uint64_t depth) {
 static PBW_NOINLINE pbw_status try_line(show_state* self, const char* separator,
                                         const pbw_view* value, uint64_t depth) {
   uint64_t used = pbw_printer_position(&self->printer) - self->line_start + strlen(separator);
-  uint64_t width = width_at(self, depth);
+  uint64_t width = pbw_show_width_at(self->width, depth);
   if (used >= width) return PBW_END;
   if (value->kind == PBW_KIND_MESSAGE && pbw_view_has_payload(value) && value->size > width - used)
     return PBW_END;
@@ -197,6 +195,11 @@ static PBW_NOINLINE pbw_status show_well_known(show_state* self, pbw_view value,
 static pbw_status show_value(show_state* self, pbw_view* value, uint64_t depth) {
   PBW_TRY(pbw_settle_hint(self->reader, value));
   if (value->kind != PBW_KIND_MESSAGE) return show_scalars(self, value, depth);
+  if (!self->printer.colour &&
+      pbw_show_directly(&self->draft, self->reader, self->printer.out, value, self->width, depth,
+                        pbw_printer_position(&self->printer) - self->line_start)) {
+    return PBW_OK;
+  }
   pbw_status status = pbw_stands_for_value(value) ? show_well_known(self, *value, depth) : PBW_END;
   if (status == PBW_END) status = try_line(self, " ", value, depth);
   return status == PBW_END ? show_block(self, value, depth) : status;
@@ -471,6 +474,7 @@ pbw_status pbw_show(const pbw_subject* subject, const pbw_show_options* options,
   pbw_mark mark = pbw_arena_mark(&reader->scratch);
   pbw_status status = show_root(&self, &subject->view);
   pbw_arena_release(&reader->scratch, mark);
+  free(self.draft);
   *damage_count += self.damage_count;
   return pbw_out_close(&self.trial, status, reader->error);
 }
