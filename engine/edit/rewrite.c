@@ -57,7 +57,7 @@ static pbw_status write_result(const pbw_edit* edit, const pbw_json_options* jso
   pbw_out* target = style.has_crlf || style.margin.size ? &translated : style.out;
   pbw_reader* reader = pbw_reader_of(&machine->runtime, &message);
   reader->use_hints = false;
-  pbw_json_tally tally = {0};
+  pbw_omissions tally = {0};
   pbw_status status =
       json ? pbw_write_json(reader, target, &message.view, json, &tally)
            : pbw_write_text(reader, target, &message.view, &(pbw_text_options){0}, &tally.dropped);

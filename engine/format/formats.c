@@ -38,7 +38,7 @@ static pbw_status write_json(pbw_reader* reader, pbw_out* out, const pbw_view* m
                            .schema_names = chosen.schema_names,
                            .defaults = chosen.defaults,
                            .enums_as_numbers = chosen.enums_as_numbers};
-  pbw_json_tally tally;
+  pbw_omissions tally;
   PBW_TRY(pbw_write_json(reader, out, message, &json, &tally));
   if (!losses) losses = chosen.losses;
   if (losses) losses->unresolved_count += tally.unresolved;

@@ -81,6 +81,10 @@ const pbw_backing* pbw_message_backing(const pbw_message* message) {
   return &message->document->backing;
 }
 
+void pbw_message_allow_threads(const pbw_message* message, uint32_t threads) {
+  message->document->reader.threads = threads;
+}
+
 uint64_t pbw_message_generation(const pbw_message* message) {
   return message->document->generation;
 }

@@ -38,6 +38,9 @@ PBW_MUST_USE pbw_status pbw_message_enter(const pbw_message* message, pbw_view* 
 // What the message's document was made from. The bytes are empty for one built from nothing.
 const pbw_backing* pbw_message_backing(const pbw_message* message);
 
+// Lets the writing of the message share its long lists among that many threads.
+void pbw_message_allow_threads(const pbw_message* message, uint32_t threads);
+
 // Changes whenever an edit may have invalidated views into the message's document.
 uint64_t pbw_message_generation(const pbw_message* message);
 

@@ -18,8 +18,10 @@ pbw_status pbw_message_write_as(const pbw_message* message, pbw_format format, c
   PBW_TRY(pbw_message_enter(message, &view, &reader, error));
   pbw_out out;
   pbw_out_init_sink(&out, sink);
-  return pbw_out_close(&out, pbw_formats[format].write(reader, &out, &view, options, losses),
-                       error);
+  pbw_status status = pbw_formats[format].write(reader, &out, &view, options, losses);
+  // Output that has begun goes on to the fault, wherever the buffer happened to end.
+  if (status != PBW_OK && out.flushed) pbw_out_close(&out, PBW_OK, NULL);
+  return pbw_out_close(&out, status, error);
 }
 
 pbw_status pbw_message_write_json(const pbw_message* message, const pbw_json_write_options* options,

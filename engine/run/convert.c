@@ -95,6 +95,7 @@ static pbw_status convert(pbw_task* task, const pbw_message* message, pbw_error*
   PBW_TRY(check_replaced_text(self, task, error));
   pbw_framing input = pbw_stream_framing(task->part);
   if (input == PBW_FRAMING_SINGLE) {
+    pbw_message_allow_threads(message, pbw_task_options(task).threads);
     PBW_TRY(pbw_message_check_external_data(message, pbw_run_output_name(self->run),
                                             &task->warnings, error));
   }

@@ -159,8 +159,12 @@ pbw_status pbw_cursor_read(pbw_reader* reader, pbw_cursor* cursor, uint64_t* val
   *result = 0;
   while (count < capacity) {
     pbw_record record = {0};
+    // The values before a fault are given first, and the next call meets it again.
+    pbw_error** error = reader->error;
+    if (count) reader->error = NULL;
     pbw_status status = step(reader, cursor, &record);
-    if (status == PBW_END) break;
+    reader->error = error;
+    if (status == PBW_END || (status != PBW_OK && count)) break;
     PBW_TRY(status);
     values[count++] = record.value;
     if (cursor->run != cursor->run_end && !field->checks_enum) {

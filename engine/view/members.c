@@ -128,6 +128,7 @@ PBW_INLINE pbw_status wire_members(pbw_reader* reader, const pbw_view* message,
     const char* after = pbw_read_record(scan.at, scan.end, &record);
     if (PBW_UNLIKELY(!after)) break;
     if (record.tag == list_tag) {
+      pbw_prefetch_ahead(after);
       next[-1].value.size = (size_t)(after - next[-1].value.data);
       scan.at = after;
       continue;

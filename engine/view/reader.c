@@ -10,6 +10,7 @@ void pbw_reader_init(pbw_reader* reader, const pbw_limits* limits, pbw_budget* b
   reader->error = NULL;
   reader->origin = NULL;
   reader->use_hints = false;
+  reader->threads = 1;
   reader->page_releaser = NULL;
   reader->limits = *limits;
   pbw_arena_init(&reader->scratch, budget);

@@ -69,6 +69,7 @@ typedef struct pbw_reader {
   pbw_error** error;
   const pbw_origin* origin;  // Or NULL.
   bool use_hints;
+  uint32_t threads;                  // That may share the work on a long list.
   pbw_page_releaser* page_releaser;  // Or NULL.
   pbw_limits limits;
   pbw_arena scratch;  // For callers to mark, pass to the calls below, and release.

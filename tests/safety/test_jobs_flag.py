@@ -52,6 +52,39 @@ def test_threads_change_nothing_in_one_file(command, name, files):
     assert (many.returncode, many.stderr, many.stdout) == (one.returncode, one.stderr, one.stdout)
 
 
+def field(number, payload):
+    size = len(payload)
+    return bytes([number << 3 | 2, size & 127 | 128, size >> 7 & 127 | 128, size >> 14]) + payload
+
+
+@pytest.mark.parametrize("form", [["json"], ["json", "--indent", 2], ["text"]], ids=str)
+@pytest.mark.parametrize("fault", [b"", b"\x78\x01", b"\x0a\x01\xff", b"\x22\x01\x80"], ids=repr)
+def test_threads_change_nothing_in_one_message(form, fault, tmp_path):
+    (tmp_path / "m.proto").write_text(
+        'syntax = "proto3"; message M { string name = 1; repeated M parts = 2;'
+        "repeated fixed64 fixed = 3; repeated int64 numbers = 4; }"
+    )
+    parts = [field(2, field(1, b"%d" % i * 20)) + b"\x0a\x01x" * (i % 2) for i in range(13_000)]
+    parts[7000] = field(2, field(3, bytes(range(256)) * 2200))
+    parts[9000] = field(2, b"\x0a\x01y" + fault)
+    parts[10] = field(2, field(4, b"\xff\xff\xff\xff\x07\x81\x80\x80\x01" * 61_000 + fault[2:]))
+    if fault.startswith(b"\x0a"):
+        del parts[10]
+    (tmp_path / "m").write_bytes(b"".join(parts) + b"".join(parts[11:6000]))
+    command = ["convert", "-s", tmp_path / "m.proto", "-tM", tmp_path / "m", "--to", *form]
+    one, many = (run(*command, "-j", jobs) for jobs in (1, 3))
+    assert len(one.stdout) > 500_000 and one.returncode == (2 if len(fault) == 3 else 0)
+    assert (many.returncode, many.stderr) == (one.returncode, one.stderr)
+    assert many.stdout == one.stdout
+
+
+def test_threads_change_nothing_in_compressed_output(files, tmp_path):
+    plain = files[0].with_name("plain.tfrecord")
+    command = ["convert", plain, "--to", "json", "--to-framing", "lines"]
+    one, many = (run(*command, "--compression", "gzip", "-j", jobs).stdout for jobs in (1, 3))
+    assert one == many and gzip.decompress(one) == run(*command).stdout
+
+
 @pytest.mark.parametrize("keys", [10, 64, 70, 5000])
 def test_sizes_give_rows_to_the_first_keys_whatever_the_threads(keys, tmp_path):
     path = tmp_path / "keys.jsonl"

@@ -16,7 +16,7 @@ typedef struct pbw_json_walk {
   bool is_styled;  // Indented or coloured.
   size_t level;    // Open arrays and objects.
   uint64_t depth;  // Open messages.
-  pbw_json_tally tally;
+  pbw_omissions tally;
   bool may_go_direct;
   pbw_direct direct;
 } pbw_json_walk;

@@ -190,42 +190,67 @@ static void write_compactly(walk* self, char mark, const pbw_field* field, const
   }
 }
 
+static pbw_batch_writer write_batch;
+
+// After the list's first element. The tally is apart, since other threads read the walk.
+static PBW_NOINLINE void write_batches(walk* self, pbw_cursor* cursor) {
+  pbw_omissions tally = self->tally;
+  pbw_write_batches(self->reader, self->out, cursor, &tally, write_batch, self);
+  self->tally = tally;
+}
+
 // Apart, so that its buffer is not in every frame of the recursion.
-PBW_NOINLINE static pbw_status write_numbers(walk* self, pbw_cursor* cursor) {
+PBW_NOINLINE static pbw_status write_numbers(walk* self, pbw_cursor* cursor, char* mark) {
   const pbw_field* field = cursor->field;
   bool is_compact = !self->is_styled && field->element_kind != PBW_KIND_BOOL && !field->enumeration;
-  char mark = '[';
   uint64_t values[8 * kNumbersAtOnce];
   size_t count;
   do {
     PBW_TRY(pbw_cursor_read(self->reader, cursor, values, PBW_COUNT(values), &count));
     if (is_compact && count) {
-      write_compactly(self, mark, field, values, count);
-      mark = ',';
+      write_compactly(self, *mark, field, values, count);
+      *mark = ',';
     }
     for (size_t i = 0; i < count && !is_compact; i++) {
       pbw_view value = pbw_view_of_bits(field, values[i]);
-      start_item(self, &mark);
+      start_item(self, mark);
       PBW_TRY(pbw_json_walk_field(self, field, &value));
     }
+    if (count && pbw_is_worth_batches(self->reader, cursor)) write_batches(self, cursor);
   } while (count && !self->out->failure);
-  close_items(self, mark, ']');
   return PBW_OK;
+}
+
+PBW_INLINE pbw_status write_elements(walk* self, pbw_cursor* cursor, char* mark) {
+  if (pbw_reads_in_bulk(self->reader, cursor->field)) return write_numbers(self, cursor, mark);
+  while (!self->out->failure) {
+    pbw_view element;
+    pbw_status status = pbw_cursor_next(self->reader, cursor, &element);
+    if (status == PBW_END) break;
+    PBW_TRY(status);
+    start_item(self, mark);
+    PBW_TRY(write_value(self, cursor->field, &element));
+    if (pbw_is_worth_batches(self->reader, cursor)) write_batches(self, cursor);
+  }
+  return PBW_OK;
+}
+
+static pbw_status write_batch(const void* context, pbw_reader* reader, pbw_out* out,
+                              pbw_cursor* cursor, pbw_omissions* tally) {
+  walk self = *(const walk*)context;
+  self.reader = reader;
+  self.out = out;
+  self.tally = (pbw_omissions){0};
+  pbw_status status = write_elements(&self, cursor, &(char){','});
+  *tally = self.tally;
+  return status;
 }
 
 static pbw_status write_list(walk* self, const pbw_view* list) {
   pbw_cursor cursor;
   pbw_cursor_init(&cursor, list);
-  if (pbw_reads_in_bulk(self->reader, list->field)) return write_numbers(self, &cursor);
   char mark = '[';
-  while (!self->out->failure) {
-    pbw_view element;
-    pbw_status status = pbw_cursor_next(self->reader, &cursor, &element);
-    if (status == PBW_END) break;
-    PBW_TRY(status);
-    start_item(self, &mark);
-    PBW_TRY(write_value(self, list->field, &element));
-  }
+  PBW_TRY(write_elements(self, &cursor, &mark));
   close_items(self, mark, ']');
   return PBW_OK;
 }
@@ -419,7 +444,7 @@ static pbw_status run(walk* self, const pbw_view* view) {
 }
 
 pbw_status pbw_write_json(pbw_reader* reader, pbw_out* out, const pbw_view* message,
-                          const pbw_json_options* options, pbw_json_tally* tally) {
+                          const pbw_json_options* options, pbw_omissions* tally) {
   walk self = {.reader = reader, .out = out, .options = *options};
   pbw_status status = run(&self, message);
   *tally = self.tally;

@@ -3,7 +3,7 @@
 #ifndef ENGINE_FORMAT_JSON_WRITER_H
 #define ENGINE_FORMAT_JSON_WRITER_H
 
-#include "engine/view/view.h"
+#include "engine/format/common/batches.h"
 
 // A zeroed one is compact and plain.
 typedef struct pbw_json_style {
@@ -21,14 +21,9 @@ typedef struct pbw_json_options {
   bool enums_as_numbers;
 } pbw_json_options;
 
-typedef struct pbw_json_tally {
-  uint64_t dropped;     // Unknown fields.
-  uint64_t unresolved;  // Any messages whose type the schema lacks, written with "@value".
-} pbw_json_tally;
-
 // The reader's hints must be off.
 PBW_MUST_USE pbw_status pbw_write_json(pbw_reader* reader, pbw_out* out, const pbw_view* message,
-                                       const pbw_json_options* options, pbw_json_tally* tally);
+                                       const pbw_json_options* options, pbw_omissions* tally);
 
 // ---- Typed JSON, which is what queries print ----
 

@@ -1,6 +1,7 @@
 #include "engine/format/text/writer.h"
 
 #include "engine/base/quote.h"
+#include "engine/format/common/batches.h"
 #include "engine/format/common/direct.h"
 #include "engine/format/common/writing.h"
 
@@ -56,6 +57,30 @@ PBW_INLINE pbw_status write_value(writer* self, const pbw_field* field, const pb
   return PBW_OK;
 }
 
+typedef struct list_place {
+  const writer* writer;
+  size_t level;
+} list_place;
+
+static pbw_status write_elements(writer* self, pbw_cursor* cursor, size_t level);
+
+static pbw_status write_batch(const void* context, pbw_reader* reader, pbw_out* out,
+                              pbw_cursor* cursor, pbw_omissions* tally) {
+  const list_place* place = context;
+  writer self = *place->writer;
+  self.reader = reader;
+  self.out = out;
+  self.dropped = &tally->dropped;
+  return write_elements(&self, cursor, place->level);
+}
+
+static PBW_NOINLINE void write_batches(writer* self, pbw_cursor* cursor, size_t level) {
+  pbw_omissions tally = {0};
+  pbw_write_batches(self->reader, self->out, cursor, &tally, write_batch,
+                    &(list_place){self, level});
+  if (tally.dropped) *self->dropped += tally.dropped;
+}
+
 // Apart, so that its buffer is not in every frame of the recursion.
 PBW_NOINLINE static pbw_status write_numbers(writer* self, pbw_cursor* cursor, size_t level) {
   uint64_t values[128];
@@ -66,21 +91,27 @@ PBW_NOINLINE static pbw_status write_numbers(writer* self, pbw_cursor* cursor, s
       pbw_view value = pbw_view_of_bits(cursor->field, values[i]);
       write_scalar(self->out, cursor->field, &value, level);
     }
+    if (pbw_is_worth_batches(self->reader, cursor)) write_batches(self, cursor, level);
   } while (count && !self->out->failure);
+  return PBW_OK;
+}
+
+static pbw_status write_elements(writer* self, pbw_cursor* cursor, size_t level) {
+  if (pbw_reads_in_bulk(self->reader, cursor->field)) return write_numbers(self, cursor, level);
+  while (!self->out->failure) {
+    pbw_view element;
+    pbw_status status = pbw_cursor_next(self->reader, cursor, &element);
+    if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
+    PBW_TRY(write_value(self, cursor->field, &element, level));
+    if (pbw_is_worth_batches(self->reader, cursor)) write_batches(self, cursor, level);
+  }
   return PBW_OK;
 }
 
 static pbw_status write_list(writer* self, const pbw_view* list, size_t level) {
   pbw_cursor cursor;
   pbw_cursor_init(&cursor, list);
-  if (pbw_reads_in_bulk(self->reader, list->field)) return write_numbers(self, &cursor, level);
-  while (!self->out->failure) {
-    pbw_view element;
-    pbw_status status = pbw_cursor_next(self->reader, &cursor, &element);
-    if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
-    PBW_TRY(write_value(self, list->field, &element, level));
-  }
-  return PBW_OK;
+  return write_elements(self, &cursor, level);
 }
 
 static pbw_status write_map(writer* self, const pbw_view* map, size_t level) {
