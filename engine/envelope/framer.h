@@ -86,7 +86,7 @@ PBW_INLINE size_t pbw_take_prefixed(pbw_frames* frames, pbw_bytes* records, size
   const char* end = frames->input.end;
   const char* stop = at + PBW_MIN(size, (size_t)(end - at));
   const char* fetched = at;
-  size_t taken = 0;
+  size_t taken = 0, filled = 0;
   for (; taken < count && at < stop; taken++) {
     pbw_bytes rest = {at, (size_t)(end - at)};
     pbw_extent found = {0};
@@ -96,6 +96,7 @@ PBW_INLINE size_t pbw_take_prefixed(pbw_frames* frames, pbw_bytes* records, size
     pbw_bytes record = {at + found.header, found.size};
     if (records && PBW_UNLIKELY(found.is_compressed || (verify && !verify(frames, record)))) break;
     at += pbw_total_size(&found);
+    if (found.size) filled = taken + 1;
     if (records) {
       records[taken] = record;
       continue;
@@ -106,6 +107,7 @@ PBW_INLINE size_t pbw_take_prefixed(pbw_frames* frames, pbw_bytes* records, size
       __builtin_prefetch(fetched);
   }
   frames->input.at = at;
+  if (filled) frames->last_filled = frames->record + filled;
   frames->record += taken;
   return taken;
 }

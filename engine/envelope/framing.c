@@ -70,6 +70,7 @@ PBW_INLINE void consume(pbw_frames* frames, const pbw_extent* found) {
   }
   frames->input.at += pbw_total_size(found);
   frames->record += !found->is_status;
+  if (found->size) frames->last_filled = frames->record;
   frames->is_done = frames->framing == PBW_FRAMING_SINGLE;
 }
 

@@ -11,6 +11,7 @@ typedef struct pbw_frames {
   pbw_framing framing;
   uint64_t max_record_size;    // At most INT64_MAX, so that no sum of sizes overflows.
   uint64_t record;             // The latest one's number.
+  uint64_t last_filled;        // That of the latest which was not empty.
   pbw_text_position position;  // Of the window, in a framing for text.
   // Where the lengths of damaged records lead to, and how many of those overlap.
   uint64_t doubted_end;

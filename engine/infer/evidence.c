@@ -74,9 +74,10 @@ void pbw_note_sample(pbw_seen_field* field, pbw_bytes payload) {
   memcpy(field->sample, payload.data, field->sample_size);
 }
 
-static int compare_tags(const void* a, const void* b) {
-  uint32_t left = (*(pbw_seen_field* const*)a)->tag, right = (*(pbw_seen_field* const*)b)->tag;
-  return (left > right) - (left < right);
+static int compare_fields(const void* a, const void* b) {
+  const pbw_seen_field *left = *(pbw_seen_field* const*)a, *right = *(pbw_seen_field* const*)b;
+  if (left->rank != right->rank) return left->rank < right->rank ? -1 : 1;
+  return (left->tag > right->tag) - (left->tag < right->tag);
 }
 
 pbw_seen_field** pbw_node_sorted(pbw_inference* self, const pbw_node* node) {
@@ -85,7 +86,7 @@ pbw_seen_field** pbw_node_sorted(pbw_inference* self, const pbw_node* node) {
   for (uint32_t i = 0, count = 0; i <= node->mask; i++) {
     if (node->slots[i]) fields[count++] = node->slots[i];
   }
-  qsort((void*)fields, node->field_count, sizeof(pbw_seen_field*), compare_tags);
+  qsort((void*)fields, node->field_count, sizeof(pbw_seen_field*), compare_fields);
   return fields;
 }
 

@@ -79,6 +79,9 @@ typedef struct pbw_seen_field {
   uint64_t size_bits;      // Those that any size has.
   uint64_t tallies[PBW_TALLY_COUNT];
   double least_real, most_real;
+  // In text: its place among the node's fields as they are written, and the number made up for it.
+  double rank;
+  uint32_t number;
   uint8_t longest_varint;
   uint8_t guess;      // A pbw_guess, as of the latest pbw_reach_nodes or folding.
   bool is_recursive;  // It was folded into a node above it.
@@ -166,7 +169,7 @@ PBW_INLINE void pbw_note_real(pbw_seen_field* field, double value) {
 
 void pbw_note_sample(pbw_seen_field* field, pbw_bytes payload);
 
-// The node's fields by tag, in the scratch arena.
+// The node's fields by rank and then by tag, in the scratch arena.
 pbw_seen_field** pbw_node_sorted(pbw_inference* self, const pbw_node* node);
 
 // Guesses the fields of every message from the root on, and lists those messages, nearest first, in
@@ -186,7 +189,7 @@ pbw_guess pbw_guess_field(const pbw_inference* self, const pbw_seen_field* field
 typedef enum pbw_obstacle {
   PBW_NO_OBSTACLE,
   PBW_RESERVED_NUMBER,
-  PBW_OTHER_WIRE_TYPE,  // Its number comes more often with another.
+  PBW_OTHER_WIRE_TYPE,  // Its number is given to another, usually the more frequent.
   PBW_PACKED_TWIN,      // It holds the packed runs of a field that also comes unpacked: no loss.
 } pbw_obstacle;
 

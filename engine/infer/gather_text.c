@@ -15,6 +15,7 @@ typedef struct occurrence {
   pbw_node* node;
   uint64_t visit;
   pbw_seen_name* name;
+  double* rank;  // Of the field before it, and then its own.
   const char* at;
   bool has_colon;
   bool is_list;
@@ -43,6 +44,16 @@ static pbw_seen_name* find_name(pbw_inference* self, pbw_bytes text) {
   return entry->value = *place = name;
 }
 
+// A new field goes straight after the one that it first followed, so that messages are written
+// again in the order that they came in.
+static double rank_after(const pbw_node* node, double before) {
+  double next = before + 2;
+  for (uint32_t i = 0; i <= node->mask; i++) {
+    if (node->slots[i] && node->slots[i]->rank > before) next = PBW_MIN(next, node->slots[i]->rank);
+  }
+  return (before + next) / 2;
+}
+
 static pbw_status find_field(gatherer* self, const occurrence* where, bool is_block,
                              pbw_seen_field** found) {
   uint32_t tag = PBW_TAG(where->name->number, is_block ? PBW_WIRE_LENGTH : PBW_WIRE_VARINT);
@@ -54,6 +65,8 @@ static pbw_status find_field(gatherer* self, const occurrence* where, bool is_bl
   }
   if (!field && !(field = *found = pbw_node_add(self->inference, where->node, tag)))
     return fail_memory(self);
+  if (field->rank == 0) field->rank = rank_after(where->node, *where->rank);
+  *where->rank = field->rank;
   if (is_block && !field->child && !(field->child = pbw_node_new(self->inference)))
     return fail_memory(self);
   return PBW_OK;
@@ -77,12 +90,19 @@ static pbw_status weigh_strings(gatherer* self, pbw_seen_field* field) {
 static pbw_status weigh_word(gatherer* self, pbw_seen_name* name, pbw_seen_field* field,
                              bool is_negative) {
   static const char* const kBools[] = {"true", "false", "True", "False"};
+  static const char* const kKeywords[] = {"option", "reserved", "Enum__", "ZERO__"};
   pbw_bytes word = pbw_text_word(&self->parser);
   bool is_real = pbw_equals_folded(word, "inf") || pbw_equals_folded(word, "infinity") ||
                  pbw_equals_folded(word, "nan");
-  uint32_t mark = is_real ? PBW_SEEN_REAL : PBW_SEEN_NAME;
+  // Only a number has a sign, as the reader will say.
+  uint32_t mark = is_real || is_negative ? PBW_SEEN_REAL : PBW_SEEN_NAME;
   for (size_t i = 0; i < PBW_COUNT(kBools); i++) {
     if (pbw_bytes_equal(word, pbw_bytes_of(kBools[i]))) mark = PBW_SEEN_BOOL;
+  }
+  for (size_t i = 0; i < PBW_COUNT(kKeywords); i++) {
+    if (!pbw_bytes_equal(word, pbw_bytes_of(kKeywords[i]))) continue;
+    return pbw_parse_state_fail(&self->parser.state, PBW_ERROR_SYNTAX, word.data,
+                                "an inferred enum cannot have the value \"%s\"", kKeywords[i]);
   }
   field->marks |= mark;
   pbw_note_sample(field, word);
@@ -172,7 +192,7 @@ static pbw_status pass_numbered(gatherer* self) {
 static pbw_status gather(gatherer* self, pbw_node* node, int closer) {
   pbw_text_parser* parser = &self->parser;
   const char* opening = parser->at - (closer != PBW_TEXT_END);
-  occurrence where = {.node = node, .visit = ++self->inference->visit_count};
+  occurrence where = {.node = node, .rank = &(double){0}, .visit = ++self->inference->visit_count};
   for (int next; (next = pbw_text_peek(parser)) != closer;) {
     where.at = parser->at;
     if (pbw_is_digit((char)next)) {

@@ -14,15 +14,23 @@ static bool holds_packed(const pbw_seen_field* runs, pbw_wire_type wire_type) {
          runs->size_bits % (wire_type == PBW_WIRE_FIXED32 ? 4 : 8) == 0;
 }
 
-// Among the others with its number: how many there are, and the most frequent.
+// Its claim to its number. A list of numbers has none beside a payload, which it would misread as
+// a packed run.
+static uint64_t claim_of(const pbw_node* node, const pbw_seen_field* field) {
+  pbw_wire_type wire_type = PBW_TAG_WIRE_TYPE(field->tag);
+  bool would_misread = field->marks & PBW_SEEN_REPEATED && wire_type != PBW_WIRE_LENGTH &&
+                       pbw_node_find(node, PBW_LENGTH_TAG(PBW_TAG_NUMBER(field->tag)));
+  return would_misread ? 0 : field->tallies[PBW_TALLY_OCCURRENCES];
+}
+
+// Among the others with its number: how many there are, and the one with the best claim.
 static size_t find_rivals(const pbw_node* node, const pbw_seen_field* field,
                           const pbw_seen_field** strongest) {
   size_t count = 0;
   for (uint32_t tag = field->tag & ~7U;
        tag <= PBW_TAG(PBW_TAG_NUMBER(field->tag), PBW_WIRE_FIXED32); tag++) {
     const pbw_seen_field* rival = tag == field->tag ? NULL : pbw_node_find(node, tag);
-    if (rival && (!count++ || rival->tallies[PBW_TALLY_OCCURRENCES] >
-                                  (*strongest)->tallies[PBW_TALLY_OCCURRENCES]))
+    if (rival && (!count++ || claim_of(node, rival) > claim_of(node, *strongest)))
       *strongest = rival;
   }
   return count;
@@ -49,8 +57,7 @@ pbw_obstacle pbw_obstacle_of(const pbw_inference* self, const pbw_node* node,
         (node == self->root || !is_all_text(runs)))
       return runs == field ? PBW_PACKED_TWIN : PBW_NO_OBSTACLE;
   }
-  uint64_t ours = field->tallies[PBW_TALLY_OCCURRENCES],
-           theirs = rival->tallies[PBW_TALLY_OCCURRENCES];
+  uint64_t ours = claim_of(node, field), theirs = claim_of(node, rival);
   return ours > theirs || (ours == theirs && field->tag < rival->tag) ? PBW_NO_OBSTACLE
                                                                       : PBW_OTHER_WIRE_TYPE;
 }

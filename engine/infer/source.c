@@ -32,8 +32,17 @@ static const pbw_seen_name* name_of(const pbw_inference* self, const pbw_seen_fi
 static bool is_bracketed(const pbw_seen_name* name) { return *name->text.data == '['; }
 
 static uint32_t number_of(const pbw_inference* self, const pbw_seen_field* field) {
-  uint32_t number = PBW_TAG_NUMBER(field->tag) + self->highest_bare_number;
-  return self->is_text && number >= 19000 ? number + 1000 : number;
+  return self->is_text ? field->number : PBW_TAG_NUMBER(field->tag);
+}
+
+// Above any that the text gives by number, and around those that protobuf reserves.
+static bool make_up_numbers(pbw_inference* self, const pbw_node* node) {
+  pbw_seen_field** fields = pbw_node_sorted(self, node);
+  for (uint32_t i = 0; fields && fields[i]; i++) {
+    uint32_t number = self->highest_bare_number + i + 1;
+    fields[i]->number = number >= 19000 ? number + 1000 : number;
+  }
+  return fields != NULL;
 }
 
 static void print_field_name(const pbw_inference* self, const pbw_seen_field* field, pbw_out* out) {
@@ -48,6 +57,9 @@ static void print_field_name(const pbw_inference* self, const pbw_seen_field* fi
 // After the numbers that lead to it, as in Root_2_4.
 static bool name_nodes(printer* self) {
   pbw_arena* arena = &self->inference->scratch;
+  for (size_t i = 0; self->inference->is_text && i < self->nodes.count; i++) {
+    if (!make_up_numbers(self->inference, self->nodes.items[i])) return false;
+  }
   self->nodes.items[0]->name = "Root";
   for (size_t i = 1; i < self->nodes.count; i++) {
     pbw_node* node = self->nodes.items[i];
@@ -132,8 +144,9 @@ static pbw_status warn_of_field(printer* self, const pbw_node* node, const pbw_s
   describe_obstacle(obstacle, field, what);
   return warn(self, node, NULL, what,
               obstacle == PBW_PACKED_TWIN ? "it is read as a list of numbers, some of them packed"
-              : obstacle == PBW_RESERVED_NUMBER ? "it stays an unknown field"
-                                                : "the rarer stays an unknown field");
+              : obstacle == PBW_RESERVED_NUMBER
+                  ? "it stays an unknown field"
+                  : "only one is declared, and the other stays an unknown field");
 }
 
 // ---- A field's type ----
@@ -266,16 +279,12 @@ static void print_field(const printer* self, const pbw_node* node, const pbw_see
   uint32_t number = PBW_TAG_NUMBER(field->tag);
   bool is_packed =
       field->guess >= PBW_GUESS_PACKED_INTEGERS && field->guess <= PBW_GUESS_PACKED_DOUBLES;
-  bool is_repeated = is_packed;
-  for (uint32_t wire_type = 0; wire_type <= PBW_WIRE_FIXED32; wire_type++) {
-    const pbw_seen_field* twin = pbw_node_find(node, PBW_TAG(number, wire_type));
-    if (twin)
-      is_repeated |= twin->marks & PBW_SEEN_REPEATED ||
-                     pbw_obstacle_of(inference, node, twin) == PBW_PACKED_TWIN;
-  }
+  const pbw_seen_field* twin = pbw_node_find(node, PBW_LENGTH_TAG(number));
+  bool is_repeated = is_packed || field->marks & PBW_SEEN_REPEATED ||
+                     (twin && pbw_obstacle_of(inference, node, twin) == PBW_PACKED_TWIN);
   pbw_out_string(out, is_repeated ? "  repeated " : self->uses_editions ? "  " : "  optional ");
   if (field->guess == PBW_GUESS_ENUM) {
-    pbw_out_format(out, ".Names%" PRIu32 ".Enum__ ", number_of(inference, field));
+    pbw_out_format(out, ".Names%" PRIu32 ".Enum__ ", number);
   } else {
     // With a dot, no field's name can hide the type.
     bool needs_dot = inference->is_text && field->guess == PBW_GUESS_MESSAGE;
@@ -323,9 +332,7 @@ static pbw_status print_message(printer* self, const pbw_node* node, bool* uses_
 // Each is in a message of its own, since the values of all the enums in one scope must differ.
 // Where the text has numbers too, the names keep out of their way.
 static void print_enum(const printer* self, const pbw_seen_name* name) {
-  pbw_seen_field field = {.tag = PBW_TAG(name->number, PBW_WIRE_VARINT)};
-  pbw_out_format(self->out, "\nmessage Names%" PRIu32 " {\n  enum Enum__ {\n",
-                 number_of(self->inference, &field));
+  pbw_out_format(self->out, "\nmessage Names%" PRIu32 " {\n  enum Enum__ {\n", name->number);
   if (name->has_integers) pbw_out_string(self->out, "    ZERO__ = 0;\n");
   for (size_t i = 0; i < name->values.count; i++)
     pbw_out_format(self->out, "    %s = %zu;\n", name->values.items[i].data,
@@ -384,7 +391,9 @@ static bool restore_bracketed_names(const printer* self, pbw_schema* schema) {
     const pbw_type* type = pbw_schema_type_named(schema, pbw_bytes_of(node->name));
     for (uint32_t slot = 0; slot <= node->mask; slot++) {
       const pbw_seen_field* field = node->slots[slot];
-      if (!field || !is_bracketed(name_of(inference, field))) continue;
+      if (!field || !is_bracketed(name_of(inference, field)) ||
+          pbw_obstacle_of(inference, node, field))
+        continue;
       if (!pbw_field_rename(schema, pbw_field_numbered(type, number_of(inference, field)),
                             name_of(inference, field)->text.data))
         return false;

@@ -4,7 +4,7 @@
 #include "engine/records/stream.h"
 #include "engine/wire/wire.h"
 
-enum { kEnoughRecords = 16, kMostFrames = 1024 };
+enum { kEnoughRecords = 16, kMostFrames = 1024, kLongestPadding = 64 << 10 };
 
 typedef struct reading {
   pbw_format armor;  // That is still to be undone.
@@ -65,6 +65,8 @@ static bool is_sound(explainer* self, const reading* way, const pbw_frame* frame
 static size_t count_support(explainer* self, const reading* way, pbw_bytes bytes) {
   pbw_frames frames = pbw_frames_of(bytes, way->framing);
   frames.no_checksums = true;  // Or a bad header would start a search for the next.
+  frames.ends_lines_with_cr =
+      way->framing == PBW_FRAMING_LINES && pbw_sniff_cr_lines(&frames.input, true);
   size_t full = 0, empty = 0;
   while (full < kEnoughRecords && empty < kMostFrames) {
     pbw_frame frame;
@@ -84,6 +86,8 @@ static size_t count_support(explainer* self, const reading* way, pbw_bytes bytes
       continue;
     }
     if (!is_sound(self, way, &frame)) return 0;
+    pbw_bytes rest = pbw_input_window(&frames.input);
+    if (full && rest.size < kLongestPadding && pbw_name_filler(rest) && !frame.bytes.size) break;
     ++*(frame.bytes.size ? &full : &empty);
   }
   // The zeros of a wider length, or of some header, read as empty records.
@@ -207,6 +211,7 @@ static void begin(explainer* self, const pbw_stream* stream, pbw_budget* budget)
   self->stream = stream;
   self->asked = (reading){pbw_stream_has_armored_lines(stream) ? traits->armor : PBW_FORMAT_AUTO,
                           stream->frames.framing, stream->frames.no_checksums, traits->envelope};
+  if (!self->asked.framing) self->asked.framing = PBW_FRAMING_SINGLE;
   self->is_whole = !stream->frames.input.supply.read;
   self->lacks_memory = false;
   pbw_budget_init(budget, traits->limits.max_memory);
@@ -255,6 +260,9 @@ pbw_status pbw_stream_explain(pbw_stream* stream, const pbw_stream_options* opti
   if ((fails || is_odd || may_be_armor) &&
       search(&self, bytes, !is_binary || !(fails || is_odd), &way)) {
     fails |= may_be_armor && is_binary && pbw_find_early_fault(bytes);
+    // The little that has arrived is no ground to overrule a framing that holds so far.
+    if (!self.is_whole && is_binary && status == PBW_OK && way.framing != frames.framing)
+      fails = false;
     bool seeks_type = !options->type && !options->type_name && !options->no_type;
     advise(&self.asked, &way, seeks_type ? PBW_ERROR_NOT_FOUND : PBW_ERROR_DATA, &finding);
   } else if (fails && pbw_refuse_foreign_codec(bytes, &finding) == PBW_OK && status == PBW_OK) {
@@ -267,8 +275,9 @@ pbw_status pbw_stream_explain(pbw_stream* stream, const pbw_stream_options* opti
   return end(&self, finding, fails && !goes_on, error);
 }
 
-pbw_status pbw_stream_check_armored_lines(pbw_stream* stream, pbw_error** error) {
-  pbw_input_fill(&stream->frames.input, 64 << 10);
+pbw_status pbw_stream_check_armor(pbw_stream* stream, pbw_error** error) {
+  enum { kLongestComparison = 64 << 10 };  // Of the two armors, which decodes all of the text.
+  pbw_input_fill(&stream->frames.input, kLongestComparison);
   pbw_bytes text = pbw_input_window(&stream->frames.input);
   explainer self;
   pbw_budget budget;
@@ -281,6 +290,12 @@ pbw_status pbw_stream_check_armored_lines(pbw_stream* stream, pbw_error** error)
       padding ? memchr(padding, '\n', (size_t)(text.data + text.size - padding)) : NULL;
   bool fails = line_end && !pbw_is_white_space(
                                (pbw_bytes){line_end, (size_t)(text.data + text.size - line_end)});
-  if (try_envelopes(&self, &way, text, true)) advise(&self.asked, &way, PBW_ERROR_DATA, &finding);
+  pbw_format other = way.armor == PBW_FORMAT_HEX ? PBW_FORMAT_BASE64 : PBW_FORMAT_HEX;
+  bool is_other = text.size < kLongestComparison && !try_armor(&self, way.armor, &way, text) &&
+                  try_armor(&self, other, &way, text);
+  if (!is_other) way.armor = self.asked.armor;
+  fails |= is_other;
+  if (is_other || try_envelopes(&self, &way, text, true))
+    advise(&self.asked, &way, PBW_ERROR_DATA, &finding);
   return end(&self, finding, fails, error);
 }

@@ -46,7 +46,7 @@ static pbw_status undo_armor(pbw_stream* stream, pbw_error** error) {
   pbw_input_fill(&stream->frames.input, 2);
   PBW_TRY(check_encoding(stream, error));
   if (stream->frames.framing == PBW_FRAMING_LINES) return PBW_OK;
-  if (!stream->frames.framing) PBW_TRY(pbw_stream_check_armored_lines(stream, error));
+  if (!stream->frames.framing) PBW_TRY(pbw_stream_check_armor(stream, error));
   traits->packing.armor = traits->armor;
   start_decoder(stream, kArmor, pbw_armor_of(traits->armor));
   return undo_compression(stream, kInnerCompression, &traits->packing.compression, error);
@@ -80,7 +80,8 @@ static pbw_status find_framing(pbw_stream* stream, pbw_file_name name, pbw_error
   if (traits->envelope.row && !traits->format) traits->format = PBW_FORMAT_BINARY;
   pbw_sniff_layout(input, &name, &traits->format, &frames->framing);
   PBW_TRY(pbw_check_input(input, error));
-  frames->ends_lines_with_cr = frames->framing == PBW_FRAMING_LINES && pbw_sniff_cr_lines(input);
+  frames->ends_lines_with_cr =
+      frames->framing == PBW_FRAMING_LINES && pbw_sniff_cr_lines(input, traits->armor);
   if (traits->envelope.row) return PBW_OK;  // Its bytes may be any.
   const char* foreign =
       pbw_sniff_foreign(input, frames->framing, kForeignFiles, PBW_COUNT(kForeignFiles));

@@ -1,4 +1,4 @@
-// Records whose envelopes name their types, which may differ from the stream's.
+// Records that may not be the stream's: those whose envelopes name another type, and padding.
 #include <inttypes.h>
 
 #include "engine/records/stream.h"
@@ -57,8 +57,8 @@ pbw_status pbw_stream_select(pbw_stream* stream, pbw_bytes label, bool* is_selec
   return PBW_OK;
 }
 
-pbw_status pbw_stream_warn_of_unselected(const pbw_stream* stream, const pbw_warnings* warnings,
-                                         pbw_error** error) {
+static pbw_status warn_of_unselected(const pbw_stream* stream, const pbw_warnings* warnings,
+                                     pbw_error** error) {
   const pbw_stream_traits* traits = &stream->traits;
   if (traits->selection != PBW_SELECT_GIVEN || !warnings->report) return PBW_OK;
   uint64_t count = __atomic_exchange_n(&traits->counts->untold_unselected, 0, __ATOMIC_RELAXED);
@@ -67,4 +67,26 @@ pbw_status pbw_stream_warn_of_unselected(const pbw_stream* stream, const pbw_war
   pbw_fail(&warning, PBW_ERROR_TYPE, "%" PRIu64 " record%s of another type than \"%s\" %s not read",
            count, count == 1 ? "" : "s", traits->type->full_name.data, count == 1 ? "was" : "were");
   return pbw_stream_warn_to(stream, warnings, warning, error);
+}
+
+// Zeros read as the lengths of empty records.
+static pbw_status warn_of_padding(const pbw_stream* stream, const pbw_warnings* warnings,
+                                  pbw_error** error) {
+  const pbw_frames* frames = &stream->frames;
+  const pbw_framer* framer = pbw_framers[frames->framing];
+  uint64_t count = frames->record - frames->last_filled;
+  uint64_t least = frames->framing == PBW_FRAMING_DELIMITED ? 8 : 2;
+  if (!frames->is_done || frames->is_part || !framer->read_header || framer->verify ||
+      !frames->last_filled || count < least)
+    return PBW_OK;
+  pbw_error* warning = NULL;
+  pbw_fail(&warning, PBW_ERROR_DATA,
+           "the last %" PRIu64 " records are empty, and may be zero padding", count);
+  return pbw_stream_warn_to(stream, warnings, warning, error);
+}
+
+pbw_status pbw_stream_conclude(const pbw_stream* stream, const pbw_warnings* warnings,
+                               pbw_error** error) {
+  PBW_TRY(warn_of_padding(stream, warnings, error));
+  return warn_of_unselected(stream, warnings, error);
 }

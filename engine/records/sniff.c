@@ -207,11 +207,12 @@ static bool starts_as_lines(pbw_input* input, size_t longest_line) {
   return false;
 }
 
-bool pbw_sniff_cr_lines(pbw_input* input) {
+bool pbw_sniff_cr_lines(pbw_input* input, bool has_armor) {
   enum { kLongestLine = 256 << 10 };
   for (size_t i = 0; i < kLongestLine && pbw_input_fill(input, i + 1) && input->at[i] != '\n';
        i++) {
     if (i >= 2 && memcmp(input->at + i - 2, "}\r{", 3) == 0) return true;
+    if (has_armor && i && input->at[i - 1] == '\r' && input->at[i] != '\r') return true;
   }
   return false;
 }
@@ -254,7 +255,7 @@ static pbw_framing sniff_json_framing(pbw_input* input, const pbw_file_name* nam
   if (starts_with(after_space(pbw_input_window(input)), "[")) return PBW_FRAMING_ARRAY;
   // Where the name says plain JSON, a huge line is not worth a pass of its own.
   size_t longest_line = name->format == PBW_FORMAT_JSON ? 4 << 20 : SIZE_MAX;
-  if (starts_as_lines(input, longest_line) || pbw_sniff_cr_lines(input))
+  if (starts_as_lines(input, longest_line) || pbw_sniff_cr_lines(input, false))
     return has_open_line(pbw_input_window(input)) ? PBW_FRAMING_CONCATENATED : PBW_FRAMING_LINES;
   size_t end;
   if (!ends_first_record(input, PBW_FRAMING_CONCATENATED, kLongestFirstObject, &end))

@@ -32,8 +32,8 @@ PBW_MUST_USE pbw_status pbw_sniff_compression(pbw_input* input, pbw_compression*
 void pbw_sniff_layout(pbw_input* input, const pbw_file_name* name, pbw_format* format,
                       pbw_framing* framing);
 
-// Whether the input starts with JSON objects that only carriage returns part.
-bool pbw_sniff_cr_lines(pbw_input* input);
+// Whether the input starts with JSON objects, or lines of armor, that only carriage returns part.
+bool pbw_sniff_cr_lines(pbw_input* input, bool has_armor);
 
 bool pbw_is_white_space(pbw_bytes text);
 

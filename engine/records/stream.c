@@ -179,8 +179,10 @@ PBW_NOINLINE static pbw_status derive(pbw_stream* stream, pbw_origin* origin, pb
 // After a failure of framing: PBW_OK if the frame is worth giving all the same.
 PBW_COLD static pbw_status salvage(pbw_stream* stream, const pbw_frame* frame, pbw_status status,
                                    pbw_error* failure, pbw_error** error) {
-  if (status == PBW_END && !stream->is_in_job)
-    PBW_TRY(pbw_stream_warn_of_unselected(stream, &stream->warnings, error));
+  if (status == PBW_END && !stream->is_in_job && !stream->is_concluded) {
+    stream->is_concluded = true;
+    PBW_TRY(pbw_stream_conclude(stream, &stream->warnings, error));
+  }
   locate(stream, frame, status, &failure);
   if (stream->traits.salvage && status == PBW_ERROR_DATA && frame->bytes.size) {
     return pbw_stream_warn(stream, failure, error);

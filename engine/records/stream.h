@@ -67,7 +67,8 @@ struct pbw_stream {
   // If it is set, gets a copy of each frame that holds no message of the stream's type.
   const pbw_sink* bypass;
   uint64_t unselected_count;  // Of those that this stream or part passed over itself.
-  bool is_in_job;             // The job warns of them.
+  bool is_in_job;             // The job calls pbw_stream_conclude.
+  bool is_concluded;
   pbw_known_label own_label, other_label;
 
   pbw_source source;
@@ -105,10 +106,10 @@ PBW_MUST_USE pbw_status pbw_stream_warn_to(const pbw_stream* stream, const pbw_w
 // Whether the label names the stream's type, as far as traits.selection cares.
 PBW_MUST_USE pbw_status pbw_stream_select(pbw_stream* stream, pbw_bytes label, bool* is_selected,
                                           pbw_error** error);
-// Counts the records that were not selected since the last call, in any part of the file.
-PBW_MUST_USE pbw_status pbw_stream_warn_of_unselected(const pbw_stream* stream,
-                                                      const pbw_warnings* warnings,
-                                                      pbw_error** error);
+// Where reading ends: warns of the records that any part of the file has not selected, and of
+// empty ones that may be padding.
+PBW_MUST_USE pbw_status pbw_stream_conclude(const pbw_stream* stream, const pbw_warnings* warnings,
+                                            pbw_error** error);
 
 // The next record as wire bytes, whatever `skip_corrupt` says. `chunk` receives a reference.
 PBW_MUST_USE pbw_status pbw_stream_read(pbw_stream* stream, pbw_origin* origin, pbw_chunk** chunk,
@@ -146,8 +147,9 @@ PBW_MUST_USE pbw_status pbw_check_input(pbw_input* input, pbw_error** error);
 // is, and in a warning if that looks odd.
 PBW_MUST_USE pbw_status pbw_stream_explain(pbw_stream* stream, const pbw_stream_options* options,
                                            const pbw_file_name* name, pbw_error** error);
-// The same for armor that is about to be decoded as one message, if each line is one.
-PBW_MUST_USE pbw_status pbw_stream_check_armored_lines(pbw_stream* stream, pbw_error** error);
+// The same for armor that is about to be decoded as a whole, if each line is a message or the text
+// is in the other armor.
+PBW_MUST_USE pbw_status pbw_stream_check_armor(pbw_stream* stream, pbw_error** error);
 
 // Sets traits.type, as the options, a text file's header or the content says.
 PBW_MUST_USE pbw_status pbw_stream_find_type(pbw_stream* stream, const pbw_stream_options* options,

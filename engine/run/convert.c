@@ -260,6 +260,7 @@ static pbw_status convert_all(pbw_run* run, const pbw_convert_job* given) {
   self.layout =
       pbw_layout_for(pbw_run_output_name(run),
                      (pbw_layout){self.job.format, self.job.framing, self.job.compression});
+  if (self.job.envelope && !self.layout.format) self.layout.format = PBW_FORMAT_BINARY;
   PBW_TRY(check_options(&self, run->error));
   pbw_run_allow_rewriting(run);
   PBW_TRY(pbw_run_start_output(run, self.layout.compression, pbw_layout_is_binary(&self.layout)));

@@ -388,8 +388,10 @@ static pbw_status deliver(pbw_schedule* self, task* work) {
   work->base.has_failed = failure != NULL;
   if (failure) PBW_TRY(pbw_run_fail(run, failure));
   if (self->job->collect) PBW_TRY(self->job->collect(&work->base, run->error));
-  if (work->base.stream && !failure && (work->base.is_last || work->base.ends_run))
-    PBW_TRY(pbw_stream_warn_of_unselected(work->base.stream, &run->warnings, run->error));
+  // No helper reads a stream that has ended, and there is none if a limit ends the run.
+  const pbw_stream* stream = work->base.stream;
+  if (stream && stream->is_in_job && !failure && (work->base.is_last || work->base.ends_run))
+    PBW_TRY(pbw_stream_conclude(stream, &run->warnings, run->error));
   if (work->base.ends_run) return PBW_END;
   bool is_end = work->base.is_last && work->base.input + 1 == run->input_count;
   return pbw_run_advance(run, is_end ? NULL : &work->progress, run->error);

@@ -12,6 +12,7 @@ typedef struct wrapper {
 static const wrapper kWrappers[] = {
     {PBW_FORMAT_AUTO, PBW_FRAMING_AUTO, NULL},
     {PBW_FORMAT_HEX, PBW_FRAMING_SINGLE, NULL},
+    {PBW_FORMAT_BASE64, PBW_FRAMING_AUTO, NULL},
     {PBW_FORMAT_BASE64, PBW_FRAMING_LINES, "confluent"},
     {PBW_FORMAT_BASE64, PBW_FRAMING_GRPC, "none"},
     {PBW_FORMAT_BINARY, PBW_FRAMING_GRPC, "none"},
@@ -58,6 +59,7 @@ static void check(pbw_bytes input, const wrapper* chosen, const char* expression
   if (read.status == PBW_END && chosen->format && open_bytes(input, &options, &second, &edited)) {
     edit(second, expression, &edited);
     options.compression = pbw_stream_compression(second);
+    options.framing = pbw_stream_framing(second);
     if (edited.status == PBW_OK && open_bytes(text_of(&edited), &options, &third, &back)) {
       bool is_same = count_records(third, &back) == count && back.status == PBW_END;
       if (!is_same && !gave_up(&back)) broken("an edit keeps the wrapper", &edited, &back);

@@ -250,6 +250,17 @@ def test_text_gives_its_names():
     assert root_of(stdin=TEXT).fields_by_name["layer"].is_repeated
 
 
+def test_an_edit_of_text_keeps_the_order_of_its_fields():
+    text = (SAMPLES / "convnet_frozen.pbtxt").read_text()
+    edited = pbwalk("edit", "--no-schema", '.node[0].name = "photo"', "-o-", stdin=text)
+    assert edited == text.replace('"image"', '"photo"', 1)
+
+
+def test_a_list_of_numbers_does_not_misread_a_payload():
+    data = fixed(4, "I", 1) * 3 + field(4, b"\xff")
+    assert query(".f4", stdin=data) == ["/w=="]
+
+
 def test_a_real_text_file_reads_as_with_its_schema():
     path = SAMPLES / "convnet_frozen.pbtxt"
     expression = ".node[] | [.name, .op, .input[]]"

@@ -139,8 +139,24 @@ def test_a_wrong_framing_that_reads_is_doubted():
     assert b"warning" in result.stderr and b"--framing u32be" in result.stderr
 
 
-def test_lines_that_would_merge_are_doubted():
-    result = shop("query", ".name", "--from=hex", stdin=lines(b16)([OAK, ELM]))
+def test_the_other_armor_is_advised():
+    assert b"--from hex" in shop("check", "--from=base64", stdin=b16(OAK).lower()).stdout
+    assert b"--from base64" in shop("check", "--from=hex", stdin=b64(OAK)).stdout
+
+
+@pytest.mark.parametrize("command", ["query .", "query -n [inputs]", "summary"])
+def test_zeros_after_records_are_doubted(command):
+    data = each(FIXED["u32be"])([OAK, ELM]) + bytes(12)
+    assert b"--framing u32be" in shop(*command.split(), stdin=data).stderr
+    said = shop(*command.split(), "--framing=u32be", stdin=data).stderr
+    assert said.count(b"the last 3 records are empty, and may be zero padding") == 1
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r"])
+def test_lines_that_would_merge_are_doubted(end):
+    data = lines(b16, end)([OAK, ELM])
+    assert names(data, "--from=hex", "--framing=lines") == ["oak", "elm"]
+    result = shop("query", ".name", "--from=hex", stdin=data)
     assert b"warning" in result.stderr and b"--framing lines" in result.stderr
 
 
