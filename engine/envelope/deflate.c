@@ -3,7 +3,9 @@
 #include "engine/envelope/deflate.h"
 
 enum {
-  kSearchDepth = 40,
+  kSearchDepth = 32,
+  kLiteralsForEachSkip = 16,
+  kMostSkipped = 4,
   kLongestPutOff = 16,
   kBlockSymbols = 32768,
   kHashedBytes = 4,
@@ -92,6 +94,12 @@ static size_t fill_block(pbw_deflater* self, const uint8_t* data, size_t size, s
     match best = search(self, data, size, position, kHashedBytes - 1, kSearchDepth);
     if (!best.distance) {
       block->symbol_counts[data[position++]]++;
+      // Where nothing has matched for a while, some places are entered without a search.
+      size_t skipped = PBW_MIN((position - literals) / kLiteralsForEachSkip, (size_t)kMostSkipped);
+      for (size_t end = PBW_MIN(position + skipped, hashable); position < end; position++) {
+        insert(self, data, position);
+        block->symbol_counts[data[position]]++;
+      }
       continue;
     }
     size_t inserted = position + 1;
@@ -100,6 +108,12 @@ static size_t fill_block(pbw_deflater* self, const uint8_t* data, size_t size, s
       if (!later.distance || !is_worth_a_literal(later, best)) break;
       block->symbol_counts[data[position++]]++;
       best = later;
+    }
+    // It may have begun among the literals.
+    while (position > literals && position > best.distance && best.length < PBW_DEFLATE_MAX_MATCH &&
+           data[position - 1] == data[position - 1 - best.distance]) {
+      block->symbol_counts[data[--position]]--;
+      best.length++;
     }
     block->runs[run_count++] = (pbw_deflate_run){(uint32_t)(position - literals),
                                                  (uint16_t)best.length, (uint16_t)best.distance};

@@ -3,7 +3,8 @@
 enum { kStored, kFixed, kDynamic };
 enum { kLongestCode = 15, kLongestStored = 65535 };
 // The alphabet in which a dynamic block spells the lengths of its codes.
-enum { kRepeatLast = 16, kFewZeros, kManyZeros, kLengthSymbols, kLongestLengthCode = 7 };
+enum { kRepeatLast = 16, kFewZeros, kManyZeros, kLengthSymbols };
+enum { kLongestLengthCode = 7 };
 
 typedef struct code {
   uint16_t bits;  // Backwards, as they are written.
