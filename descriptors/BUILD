@@ -23,6 +23,7 @@ embed_schemas(
         "hints/tensorflow_summary.txtpb": "tensorflow",
         "hints/tensorflow_tensor.txtpb": "tensorflow",
     },
+    library = ["@pbwalk_googleapis//:protos"],
 )
 
 c_library(

@@ -21,4 +21,9 @@ extern const pbw_bundle pbw_all_bundles;
 extern const pbw_memory_file pbw_builtin_sources[];
 extern const size_t pbw_builtin_source_count;
 
+// Sources that are in no bundle, and so cost nothing until an import or an Any names one. Each lies
+// in the folder that its package names.
+extern const pbw_memory_file pbw_library_sources[];
+extern const size_t pbw_library_source_count;
+
 #endif

@@ -11,13 +11,15 @@ def _embed_schemas(ctx):
     for target, bundle in ctx.attr.bundles.items():
         for file in target.files.to_list():
             args.add_all([bundle, _import_name(ctx, file, bundle), file])
+    for file in ctx.files.library:
+        args.add_all(["-", _import_name(ctx, file, None), file])
     args.add("--hints")
     for target, bundle in ctx.attr.hints.items():
         args.add_all([bundle] + target.files.to_list())
     ctx.actions.run(
         executable = ctx.executable._embed,
         arguments = [args],
-        inputs = ctx.files.bundles + ctx.files.hints,
+        inputs = ctx.files.bundles + ctx.files.library + ctx.files.hints,
         outputs = [out],
         mnemonic = "EmbedSchemas",
     )
@@ -33,6 +35,10 @@ embed_schemas = rule(
         "hints": attr.label_keyed_string_dict(
             allow_files = [".txtpb"],
             doc = "From a hints file to its bundle.",
+        ),
+        "library": attr.label_list(
+            allow_files = [".proto"],
+            doc = "Files that are in no bundle, and are kept only as source.",
         ),
         # Built for the target, so that it shares its objects with the library.
         "_embed": attr.label(default = "//descriptors:embed", executable = True, cfg = "target"),

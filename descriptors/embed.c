@@ -1,7 +1,7 @@
 // Compiles the built-in schemas, and writes them as the C tables of builtin.h.
 //
 // Usage: embed OUT.c (BUNDLE IMPORT_NAME PATH)... --hints (BUNDLE PATH)...
-// The files of a bundle stand together.
+// The files of a bundle stand together. Those of the library come last, with the bundle "-".
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -85,7 +85,17 @@ static void write_hints(FILE* out, const inputs* in, const char* bundle) {
   pbw_buffer_free(&set);
 }
 
-static void write_tables(FILE* out, const inputs* in) {
+static void write_sources(FILE* out, const char* kind, const pbw_memory_file* files, size_t count) {
+  fprintf(out, "const pbw_memory_file pbw_%s_sources[] = {\n", kind);
+  for (size_t i = 0; i < count; i++) {
+    fprintf(out, "{\"%s\", ", files[i].name);
+    write_bytes(out, files[i].content);
+    fputs("},\n", out);
+  }
+  fprintf(out, "};\nconst size_t pbw_%s_source_count = %zu;\n", kind, count);
+}
+
+static void write_tables(FILE* out, const inputs* in, size_t library_count) {
   fputs("#include \"descriptors/builtin.h\"\nconst pbw_bundle pbw_bundles[] = {\n", out);
   size_t bundle_count = 0;
   for (size_t first = 0, end = 0; first < in->count; first = end, bundle_count++) {
@@ -99,13 +109,9 @@ static void write_tables(FILE* out, const inputs* in) {
   fputs("const pbw_bundle pbw_all_bundles = {NULL", out);
   write_sets(out, in, 0, in->count);
   write_hints(out, in, NULL);
-  fputs("};\nconst pbw_memory_file pbw_builtin_sources[] = {\n", out);
-  for (size_t i = 0; i < in->count; i++) {
-    fprintf(out, "{\"%s\", ", in->files[i].name);
-    write_bytes(out, in->files[i].content);
-    fputs("},\n", out);
-  }
-  fprintf(out, "};\nconst size_t pbw_builtin_source_count = %zu;\n", in->count);
+  fputs("};\n", out);
+  write_sources(out, "builtin", in->files, in->count);
+  write_sources(out, "library", in->files + in->count, library_count);
 }
 
 int main(int argc, char** argv) {
@@ -133,7 +139,8 @@ int main(int argc, char** argv) {
     in.files[i] = (pbw_memory_file){triple[1], in.contents[i].bytes};
   }
   FILE* out = fopen(argv[1], "w");
-  if (out) write_tables(out, &in);
+  while (in.count && strcmp(in.bundles[in.count - 1], "-") == 0) in.count--;
+  if (out) write_tables(out, &in, count - in.count);
   for (size_t i = 0; i < count; i++) pbw_content_free(&in.contents[i]);
   pbw_arena_free(&arena);
   if (out && !ferror(out) && fclose(out) == 0) return 0;

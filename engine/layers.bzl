@@ -20,6 +20,7 @@ LAYERS = [
     "compat",
     "tensor",
     "hints",
+    "inventory",
     "load",
     "infer",
     "message",

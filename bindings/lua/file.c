@@ -44,7 +44,7 @@ static void choose_type(lua_State* L, pbw_stream_options* options) {
 
 #define OPEN_OPTIONS                                                                          \
   "type schema format framing compression envelope hints limits skip_corrupt ignore_unknown " \
-  "no_checksums no_schema mmap"
+  "no_checksums no_schema allow_missing_imports mmap"
 
 // Leaves it on the stack. A number becomes its digits.
 static const char* envelope_option(lua_State* L, int index) {
@@ -61,6 +61,7 @@ static pbw_stream_options layout_options(lua_State* L, const pbw_limits* limits)
   options.framing = (pbw_framing)choice_option(L, 2, "framing", pbw_framing_name);
   options.compression = (pbw_compression)choice_option(L, 2, "compression", pbw_compression_name);
   options.skip_corrupt = flag_option(L, 2, "skip_corrupt");
+  options.allow_missing_imports = flag_option(L, 2, "allow_missing_imports");
   options.ignore_unknown = flag_option(L, 2, "ignore_unknown");
   options.no_checksums = flag_option(L, 2, "no_checksums");
   options.envelope = envelope_option(L, 2);

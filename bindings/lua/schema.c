@@ -55,6 +55,10 @@ static pbw_load_options load_options(lua_State* L, int index, pbw_limits* limits
   options.include = check_strings(L, -1, &options.include_count);
   push_option(L, index, "hints");
   options.hints = check_strings(L, -1, &options.hint_count);
+  // Opening a file needs its type.
+  if (push_option(L, index, "type") != LUA_TSTRING) push_option(L, index, "needed");
+  options.needed = check_strings(L, -1, &options.needed_count);
+  options.allow_missing_imports = flag_option(L, index, "allow_missing_imports");
   return options;
 }
 
@@ -79,7 +83,7 @@ const pbw_schema* load_schema(lua_State* L, int index, int options) {
 
 static int schema_load(lua_State* L) {
   lua_settop(L, 2);
-  check_options(L, 2, "include hints limits");
+  check_options(L, 2, "include hints limits needed allow_missing_imports");
   load_schema(L, 1, 2);
   return 1;
 }
@@ -87,7 +91,7 @@ static int schema_load(lua_State* L) {
 static int schema_from_source(lua_State* L) {
   lua_settop(L, 2);
   luaL_checktype(L, 1, LUA_TTABLE);
-  check_options(L, 2, "include hints limits");
+  check_options(L, 2, "include hints limits allow_missing_imports");
   size_t count = 0;
   for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1)) count++;
   const char** names = (const char**)lua_newuserdatauv(L, count * sizeof *names, 0);

@@ -4,6 +4,8 @@ engine_library(
     name = "compat",
     deps = [
         "//engine/base",
+        "//engine/lex",
         "//engine/schema",
+        "//engine/source",
     ],
 )

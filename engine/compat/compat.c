@@ -1,14 +1,18 @@
-// Matches the types of two schemas, and keeps and writes the list of changes.
+// Matches the types of two schemas, and keeps the list of changes.
 #include "engine/compat/compat.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "engine/base/limits.h"
-#include "engine/base/quote.h"
+#include "engine/base/out.h"
 
 void pbw_compat_report(pbw_compat* self, pbw_compat_subject subject, const char* change,
                        unsigned breaks, const char* format, ...) {
+  if (self->folded) {
+    *self->folded |= breaks & PBW_BREAKS_ALL;
+    return;
+  }
   char text[512];
   va_list arguments;
   va_start(arguments, format);
@@ -28,11 +32,14 @@ void pbw_compat_report(pbw_compat* self, pbw_compat_subject subject, const char*
       .breaks_wire = breaks & PBW_BREAKS_WIRE,
       .breaks_json = breaks & PBW_BREAKS_JSON,
       .breaks_text = breaks & PBW_BREAKS_TEXT,
+      .breaks_type_names = breaks & PBW_BREAK_TYPE_NAMES,
   };
+  self->failed |= !made.name || !made.detail || detail.failure;
+  pbw_out_free(&detail);
+  if (self->failed || !pbw_compat_place(self, subject, &made)) return;
   pbw_schema_change* slot = PBW_PUSH(arena, &self->changes->list);
   if (slot) *slot = made;
-  self->failed |= !slot || !made.name || !made.detail || detail.failure;
-  pbw_out_free(&detail);
+  self->failed |= !slot;
 }
 
 // Whether the key is new.
@@ -90,15 +97,21 @@ static bool is_map_entry(item each) {
   return !each.is_enum && ((const pbw_type*)each.self)->is_map_entry;
 }
 
-// Whether adding or removing it is reported. Map entries and protobuf's own types are not.
-static bool is_unmatched(item each, const pbw_schema* other) {
+static bool is_standard(item each) {
   static const char kStandard[] = "google/protobuf/";
-  return !find_same_name(other, each) && !is_map_entry(each) &&
-         strncmp(upb_FileDef_Name(each.file), kStandard, strlen(kStandard)) != 0;
+  return strncmp(upb_FileDef_Name(each.file), kStandard, strlen(kStandard)) == 0;
 }
 
+// Whether adding or removing it is reported. Map entries and protobuf's own types are not.
+static bool is_unmatched(item each, const pbw_schema* other) {
+  return !find_same_name(other, each) && !is_map_entry(each) && !is_standard(each);
+}
+
+// Data does not name its types, except in an Any.
+static unsigned breaks_of_losing(item each) { return each.is_enum ? 0 : PBW_BREAK_TYPE_NAMES; }
+
 static pbw_compat_subject subject_of(item each) {
-  return (pbw_compat_subject){each.is_enum ? "enum" : "message", each.name.data, NULL};
+  return (pbw_compat_subject){each.is_enum ? "enum" : "message", each.name.data, NULL, NULL};
 }
 
 static bool is_taken(const pbw_compat* self, item each) {
@@ -116,13 +129,14 @@ static void note_rename(pbw_compat* self, item before, item after) {
   if (!is_alone(self, before, self->new_schema) || !is_alone(self, after, self->old_schema)) return;
   remember(self, (pbw_compat_pair){before.self, NULL, false});
   remember(self, (pbw_compat_pair){after.self, NULL, false});
-  pbw_compat_report(self, subject_of(before), "renamed", 0, "now %s%s", after.name.data,
-                    before.is_enum ? "" : "; an Any that holds it will not be recognised");
+  pbw_compat_report(self, subject_of(before), "renamed", breaks_of_losing(before), "now %s",
+                    after.name.data);
 }
 
 static void compare_pairs(pbw_compat* self, size_t from) {
   for (size_t i = from; i < self->pairs.count && !self->failed; i++) {
     pbw_compat_pair pair = self->pairs.items[i];
+    self->new_scope = item_of(pair.new_one, pair.are_enums).name.data;
     note_rename(self, item_of(pair.old_one, pair.are_enums), item_of(pair.new_one, pair.are_enums));
     if (pair.are_enums) {
       pbw_compat_enums(self, pair.old_one, pair.new_one);
@@ -130,6 +144,25 @@ static void compare_pairs(pbw_compat* self, size_t from) {
       pbw_compat_messages(self, pair.old_one, pair.new_one);
     }
   }
+}
+
+unsigned pbw_compat_replace(pbw_compat* self, const void* old_one, const void* new_one,
+                            bool are_enums) {
+  item before = item_of(old_one, are_enums);
+  item after = item_of(new_one, are_enums);
+  if (self->folded || pbw_bytes_equal(before.name, after.name) ||
+      !(is_standard(before) || is_standard(after))) {
+    pbw_compat_pair_up(self, old_one, new_one, are_enums);
+    return 0;
+  }
+  unsigned breaks = 0;
+  pbw_compat inner = {self->old_schema, self->new_schema, self->changes, .folded = &breaks};
+  pbw_arena_init(&inner.scratch, &self->changes->budget);
+  pbw_compat_pair_up(&inner, old_one, new_one, are_enums);
+  compare_pairs(&inner, 0);
+  pbw_arena_free(&inner.scratch);
+  self->failed |= inner.failed;
+  return breaks;
 }
 
 // What a renamed type is known by, as a hash. 0 if there is nothing to go by.
@@ -215,11 +248,13 @@ static void compare(pbw_compat* self) {
   // No field leads to a type at the top: it may have moved to another package, or kept its members.
   pair_by(self, name_in_package);
   pair_by(self, members);
-  // Data does not name its types, so this is safe. A field of the type is reported by itself.
+  // A field of such a type is reported by itself.
+  self->new_scope = NULL;
   for (int is_new = 0; is_new < 2; is_new++) {
     for (size_t i = 0; item_at(schemas[is_new], i, &each); i++) {
       if (!is_alone(self, each, schemas[!is_new])) continue;
-      pbw_compat_report(self, subject_of(each), is_new ? "added" : "removed", 0, "%s", "");
+      pbw_compat_report(self, subject_of(each), is_new ? "added" : "removed",
+                        is_new ? 0 : breaks_of_losing(each), "%s", "");
     }
   }
 }
@@ -227,9 +262,18 @@ static void compare(pbw_compat* self) {
 pbw_status pbw_schema_compare(const pbw_schema* old_schema, const pbw_schema* new_schema,
                               const pbw_limits* limits, pbw_schema_changes** result,
                               pbw_error** error) {
+  pbw_compare_options options = {.struct_size = sizeof options, .limits = limits};
+  return pbw_schema_compare_with(old_schema, new_schema, &options, result, error);
+}
+
+pbw_status pbw_schema_compare_with(const pbw_schema* old_schema, const pbw_schema* new_schema,
+                                   const pbw_compare_options* given, pbw_schema_changes** result,
+                                   pbw_error** error) {
   *result = NULL;
+  pbw_compare_options options;
   pbw_limits resolved;
-  PBW_TRY(pbw_limits_resolve(limits, &resolved, error));
+  PBW_TRY(PBW_COPY_OPTIONS(&options, given, error));
+  PBW_TRY(pbw_limits_resolve(options.limits, &resolved, error));
   pbw_schema_changes* changes = *result = calloc(1, sizeof *changes);
   if (!changes) return pbw_fail_memory(error);
   pbw_budget_init(&changes->budget, resolved.max_memory);
@@ -238,8 +282,10 @@ pbw_status pbw_schema_compare(const pbw_schema* old_schema, const pbw_schema* ne
   pbw_arena_init(&self.scratch, &changes->budget);
   compare(&self);
   pbw_arena_free(&self.scratch);
-  if (!self.failed) return PBW_OK;
-  pbw_status status = pbw_fail_budget(error, &changes->budget);
+  for (int side = 0; side < 2; side++) pbw_arena_free(&self.outlines[side].arena);
+  pbw_status status = self.failed ? pbw_fail_budget(error, &changes->budget)
+                                  : pbw_compat_judge(changes, &options, error);
+  if (status == PBW_OK) return PBW_OK;
   pbw_schema_changes_free(changes);
   *result = NULL;
   return status;
@@ -252,45 +298,4 @@ void pbw_schema_changes_free(pbw_schema_changes* changes) {
 
 const pbw_schema_change* pbw_schema_changes_at(const pbw_schema_changes* changes, size_t index) {
   return index < changes->list.count ? &changes->list.items[index] : NULL;
-}
-
-static void write_breaks(pbw_out* out, const pbw_schema_change* change, const char* quote,
-                         const char* separator) {
-  static const char* const kFormats[] = {"wire", "json", "text"};
-  const bool breaks[] = {change->breaks_wire, change->breaks_json, change->breaks_text};
-  for (size_t i = 0, count = 0; i < PBW_COUNT(breaks); i++) {
-    if (breaks[i])
-      pbw_out_format(out, "%s%s%s%s", count++ ? separator : "", quote, kFormats[i], quote);
-  }
-}
-
-static void write_line(pbw_out* out, const pbw_schema_change* change) {
-  pbw_out_format(out, "%s %s %s%s%s", change->change, change->kind, change->name,
-                 *change->detail ? ": " : "", change->detail);
-  bool is_break = change->breaks_wire || change->breaks_json || change->breaks_text;
-  pbw_out_string(out, is_break ? " [breaks " : " [safe");
-  write_breaks(out, change, "", ", ");
-  pbw_out_string(out, "]\n");
-}
-
-static void write_object(pbw_out* out, const pbw_schema_change* change) {
-  pbw_out_format(out,
-                 "{\"change\":\"%s\",\"kind\":\"%s\",\"name\":\"%s\",\"detail\":", change->change,
-                 change->kind, change->name);
-  pbw_out_json_string(out, change->detail, strlen(change->detail));
-  pbw_out_string(out, ",\"breaks\":[");
-  write_breaks(out, change, "\"", ",");
-  pbw_out_string(out, "]}");
-}
-
-pbw_status pbw_schema_changes_write(const pbw_schema_changes* changes, bool as_json,
-                                    const pbw_sink* sink, pbw_error** error) {
-  pbw_out out;
-  pbw_out_init_sink(&out, sink);
-  for (size_t i = 0; i < changes->list.count; i++) {
-    if (as_json) pbw_out_string(&out, i ? ",\n" : "[\n");
-    (as_json ? write_object : write_line)(&out, &changes->list.items[i]);
-  }
-  if (as_json) pbw_out_string(&out, changes->list.count ? "\n]\n" : "[]\n");
-  return pbw_out_close(&out, PBW_OK, error);
 }

@@ -46,13 +46,14 @@ static void compare_types(pbw_compat* self, pbw_compat_subject subject, const ch
     compare_types(self, subject, "values from ", pbw_map_value(before), pbw_map_value(after));
     return;
   }
+  unsigned breaks = type_breaks(before, after);
   if (before->message && after->message) {
-    pbw_compat_pair_up(self, before->message->original, after->message->original, false);
+    breaks |= pbw_compat_replace(self, before->message->original, after->message->original, false);
   } else if (before->enumeration && after->enumeration) {
-    pbw_compat_pair_up(self, before->enumeration, after->enumeration, true);
+    breaks |= pbw_compat_replace(self, before->enumeration, after->enumeration, true);
   }
   if (before->type == after->type && strcmp(type_name(before), type_name(after)) == 0) return;
-  pbw_compat_report(self, subject, "retyped", type_breaks(before, after), "%s%s%s to %s%s", part,
+  pbw_compat_report(self, subject, "retyped", breaks, "%s%s%s to %s%s", part,
                     before->type == PBW_TYPE_GROUP ? "delimited " : "", type_name(before),
                     after->type == PBW_TYPE_GROUP ? "delimited " : "", type_name(after));
 }
@@ -140,6 +141,7 @@ static bool same_oneof(const pbw_oneof* before, const pbw_oneof* after) {
 
 static void compare_fields(pbw_compat* self, pbw_compat_subject subject, const pbw_field* before,
                            const pbw_field* after) {
+  subject.new_member = after->name.data;
   if (!pbw_bytes_equal(before->name, after->name)) {
     pbw_compat_report(self, subject, "renamed", PBW_BREAKS_NAMES, "now %s", after->name.data);
   } else if (!pbw_bytes_equal(before->json_name, after->json_name)) {
@@ -165,7 +167,7 @@ static void compare_fields(pbw_compat* self, pbw_compat_subject subject, const p
 }
 
 void pbw_compat_messages(pbw_compat* self, const pbw_type* old_type, const pbw_type* new_type) {
-  pbw_compat_subject whole = {"message", old_type->full_name.data, NULL};
+  pbw_compat_subject whole = {"message", old_type->full_name.data, NULL, NULL};
   pbw_compat_reserved was_reserved = pbw_compat_reserved_in_message(self, old_type->def);
   pbw_compat_reserved reserved = pbw_compat_reserved_in_message(self, new_type->def);
   if (old_type->is_message_set != new_type->is_message_set) {
@@ -174,7 +176,7 @@ void pbw_compat_messages(pbw_compat* self, const pbw_type* old_type, const pbw_t
   }
   for (uint32_t i = 0; i < old_type->field_count; i++) {
     const pbw_field* before = &old_type->fields[i];
-    pbw_compat_subject subject = {"field", whole.scope, before->name.data};
+    pbw_compat_subject subject = {"field", whole.scope, before->name.data, NULL};
     const pbw_field* after = pbw_field_numbered(new_type, before->number);
     const pbw_field* moved = pbw_type_field_by_name(new_type, before->name.data, before->name.size);
     if (moved && moved != after) {
@@ -197,10 +199,10 @@ void pbw_compat_messages(pbw_compat* self, const pbw_type* old_type, const pbw_t
         (before && !pbw_type_field_by_name(new_type, before->name.data, before->name.size))) {
       continue;
     }
-    pbw_compat_report(self,
-                      (pbw_compat_subject){"field", new_type->full_name.data, after->name.data},
-                      "added", after->is_required ? PBW_BREAKS_ALL : 0, "number %u%s",
-                      after->number, after->is_required ? ", which is required" : "");
+    pbw_compat_report(
+        self, (pbw_compat_subject){"field", new_type->full_name.data, after->name.data, NULL},
+        "added", after->is_required ? PBW_BREAKS_ALL : 0, "number %u%s", after->number,
+        after->is_required ? ", which is required" : "");
   }
   pbw_compat_reservations(self, whole, &was_reserved, &reserved);
 }
@@ -211,7 +213,7 @@ static const pbw_enum_value* find_same_name(const pbw_enum* enumeration,
 }
 
 void pbw_compat_enums(pbw_compat* self, const pbw_enum* old_enum, const pbw_enum* new_enum) {
-  pbw_compat_subject whole = {"enum", old_enum->full_name.data, NULL};
+  pbw_compat_subject whole = {"enum", old_enum->full_name.data, NULL, NULL};
   pbw_compat_reserved was_reserved = pbw_compat_reserved_in_enum(self, old_enum->def);
   pbw_compat_reserved reserved = pbw_compat_reserved_in_enum(self, new_enum->def);
   if (old_enum->is_closed != new_enum->is_closed) {
@@ -219,7 +221,7 @@ void pbw_compat_enums(pbw_compat* self, const pbw_enum* old_enum, const pbw_enum
   }
   for (uint32_t i = 0; i < old_enum->value_count; i++) {
     const pbw_enum_value* before = &old_enum->values[i];
-    pbw_compat_subject subject = {"enum value", whole.scope, before->name};
+    pbw_compat_subject subject = {"enum value", whole.scope, before->name, NULL};
     const pbw_enum_value* moved = find_same_name(new_enum, before);
     const pbw_enum_value* after = pbw_enum_numbered(new_enum, before->number);
     if (moved && moved->number != before->number) {
@@ -229,6 +231,7 @@ void pbw_compat_enums(pbw_compat* self, const pbw_enum* old_enum, const pbw_enum
                         "%d to %d%s%s", before->number, moved->number,
                         lives_on ? "; the old is now " : "", lives_on ? after->name : "");
     } else if (!moved && after) {
+      subject.new_member = after->name;
       pbw_compat_report(self, subject, "renamed", PBW_BREAKS_NAMES, "now %s", after->name);
     } else if (!moved) {
       pbw_compat_removed(self, subject, before->number, &reserved);
@@ -238,9 +241,9 @@ void pbw_compat_enums(pbw_compat* self, const pbw_enum* old_enum, const pbw_enum
     const pbw_enum_value* after = &new_enum->values[i];
     const pbw_enum_value* before = pbw_enum_numbered(old_enum, after->number);
     if (find_same_name(old_enum, after) || (before && !find_same_name(new_enum, before))) continue;
-    pbw_compat_report(self,
-                      (pbw_compat_subject){"enum value", new_enum->full_name.data, after->name},
-                      "added", 0, "number %d", after->number);
+    pbw_compat_report(
+        self, (pbw_compat_subject){"enum value", new_enum->full_name.data, after->name, NULL},
+        "added", 0, "number %d", after->number);
   }
   pbw_compat_reservations(self, whole, &was_reserved, &reserved);
 }

@@ -2,7 +2,7 @@
 #include "engine/compat/compat.h"
 
 static pbw_compat_subject subject_of(const upb_MethodDef* method) {
-  return (pbw_compat_subject){"method", upb_MethodDef_FullName(method), NULL};
+  return (pbw_compat_subject){"method", upb_MethodDef_FullName(method), NULL, NULL};
 }
 
 // One direction of a method.
@@ -25,11 +25,10 @@ static void compare_methods(pbw_compat* self, const upb_MethodDef* before,
     direction was = flow_of(self->old_schema, before, is_response);
     direction is = flow_of(self->new_schema, after, is_response);
     if (!pbw_bytes_equal(was.type->full_name, is.type->full_name)) {
-      pbw_compat_pair_up(self, was.type, is.type, false);
-      pbw_compat_report(self, subject_of(before), "retyped",
-                        was.type->well_known == is.type->well_known ? 0 : PBW_BREAKS_JSON,
-                        "the %s from %s to %s", part, was.type->full_name.data,
-                        is.type->full_name.data);
+      unsigned breaks = pbw_compat_replace(self, was.type, is.type, false);
+      if (was.type->well_known != is.type->well_known) breaks |= PBW_BREAKS_JSON;
+      pbw_compat_report(self, subject_of(before), "retyped", breaks, "the %s from %s to %s", part,
+                        was.type->full_name.data, is.type->full_name.data);
     }
     if (was.streams != is.streams) {
       pbw_compat_report(self, subject_of(before), "changed", PBW_BREAKS_ALL,
@@ -63,7 +62,7 @@ void pbw_compat_services(pbw_compat* self) {
     for (size_t i = 0; i < schema->files.count; i++) {
       for (int j = 0; j < upb_FileDef_ServiceCount(schema->files.items[i]); j++) {
         const upb_ServiceDef* service = upb_FileDef_Service(schema->files.items[i], j);
-        pbw_compat_subject subject = {"service", upb_ServiceDef_FullName(service), NULL};
+        pbw_compat_subject subject = {"service", upb_ServiceDef_FullName(service), NULL, NULL};
         const upb_ServiceDef* other = upb_DefPool_FindServiceByName(others, subject.scope);
         if (!other) {
           pbw_compat_report(self, subject, is_new ? "added" : "removed",

@@ -47,6 +47,8 @@ static void build(pbw_compiler* c, pbw_ir_file* file, uint64_t depth) {
   };
   const pbw_compile_options* flags = &c->job->flags;
   unsigned errors = c->error_count;
+  pbw_ir_file* outer = c->building;
+  c->building = file;
   file->state = PBW_IR_BUILDING;
   if (file->descriptor.data) {
     pbw_decode_file(c, file);
@@ -57,12 +59,119 @@ static void build(pbw_compiler* c, pbw_ir_file* file, uint64_t depth) {
   bool ok = c->error_count == errors && build_imports(c, file, depth);
   // A clash of names leaves the rest fit to link, so both kinds of error come in one run.
   if (ok) pbw_declare_file(c, file);
+  if (ok && c->missing.count) pbw_note_missing_imports(file);
   for (size_t i = 0; ok && i < PBW_COUNT(kStages); i++) {
     kStages[i](c, file);
     ok = c->error_count == errors;
   }
   file->state = ok ? PBW_IR_BUILT : PBW_IR_FAILED;
+  c->building = outer;
+  if (ok && c->pool == &c->user_pool) *PBW_IR_PUSH(c, &c->arena, &c->built) = file;
 }
+
+// ---- Optional files ----
+
+bool pbw_is_fault_of_file(const pbw_error* error) {
+  if (pbw_error_status(error) != PBW_ERROR_IO) return pbw_error_status(error) != PBW_ERROR_MEMORY;
+  int number = pbw_error_errno(error);
+  return number == EACCES || number == ENOENT || number == ELOOP || number == EISDIR ||
+         number == ENAMETOOLONG;
+}
+
+// Apart from its caller, whose locals would be indeterminate after a jump.
+static PBW_NOINLINE bool build_or_escape(pbw_compiler* c, pbw_ir_file* file) {
+  jmp_buf escape;
+  c->escape = &escape;
+  if (setjmp(escape)) return false;
+  build(c, file, 0);
+  return true;
+}
+
+// A fault becomes a warning, and fails only the files that have it or import one that does.
+static void try_to_build(pbw_compiler* c, pbw_ir_file* file) {
+  jmp_buf* escape = c->escape;
+  pbw_error** error = c->error;
+  pbw_mark mark = pbw_arena_mark(&c->scratch);
+  c->error = &c->fault;
+  c->is_trying = true;
+  c->has_given_up = false;
+  bool has_ended = build_or_escape(c, file);
+  c->escape = escape;
+  c->error = error;
+  c->is_trying = false;
+  if ((!has_ended && !c->has_given_up) || (c->fault && !pbw_is_fault_of_file(c->fault)))
+    longjmp(*c->escape, 1);
+  for (; c->building; c->building = c->building->importer) c->building->state = PBW_IR_FAILED;
+  pbw_arena_release(&c->scratch, mark);
+  c->braces_at = c->error_count = 0;
+  c->status = PBW_OK;
+  if (!c->fault) return;
+  pbw_error** warning = pbw_ir_new_warning(c);
+  pbw_note(&c->fault, NULL, 0, "so \"%.*s\" is left out, with any other file that needs the same",
+           PBW_QUOTE(file->descriptor.data ? file->node.name : pbw_bytes_of(file->text.name)));
+  pbw_error_append(warning, c->fault);
+  c->fault = NULL;
+}
+
+static void add_extenders_of(pbw_compiler* c, const pbw_ir_message* message) {
+  const pbw_loader_calls* loader = &c->job->loader;
+  const void* cursor = NULL;
+  for (const pbw_found_file* found;
+       (found = loader->next_extender(loader->context, pbw_ir_scope_name(&message->scope),
+                                      &cursor)) != NULL;) {
+    pbw_ir_file* file = pbw_add_found_file(c, found);
+    if (c->status != PBW_OK) longjmp(*c->escape, 1);
+    if (file->state == PBW_IR_FOUND) try_to_build(c, file);
+    *PBW_IR_PUSH(c, &c->arena, &c->requested) = file;
+  }
+}
+
+static void add_extenders(pbw_compiler* c) {
+  for (size_t count = 0; count < c->built.count;) {
+    count = c->built.count;
+    for (size_t i = 0; i < c->built.count; i++) {
+      pbw_ir_file* file = c->built.items[i];
+      // Custom options are no part of the data, unless that holds descriptors.
+      bool is_for_options = pbw_ir_is(file->package_name.name, "google.protobuf") &&
+                            !file->holds_data && !file->is_requested;
+      if (file->has_extenders_sought || is_for_options) continue;
+      file->has_extenders_sought = true;
+      for (size_t j = 0; j < file->nodes.count; j++) {
+        const pbw_ir_message* message = (const pbw_ir_message*)file->nodes.items[j];
+        if (file->nodes.items[j]->kind == PBW_IR_MESSAGE && message->extension_ranges.count)
+          add_extenders_of(c, message);
+      }
+    }
+  }
+}
+
+// Where every file is broken, their faults are errors after all.
+static void fail_unless_any_is_built(pbw_compiler* c) {
+  for (size_t i = 0; i < c->requested.count; i++) {
+    if (c->requested.items[i]->state == PBW_IR_BUILT) return;
+  }
+  for (size_t i = 0; i < c->warnings.count; i++) {
+    pbw_status status = pbw_error_status(c->warnings.items[i]);
+    if (c->status == PBW_OK || status == PBW_ERROR_MEMORY) c->status = status;
+    pbw_error_append(c->error, c->warnings.items[i]);
+  }
+  c->warning_count = c->warnings.count = 0;
+}
+
+static void build_requested(pbw_compiler* c) {
+  for (int are_optional = 0; are_optional < 2 && !(are_optional && c->status); are_optional++) {
+    for (size_t i = 0; i < c->requested.count; i++) {
+      pbw_ir_file* file = c->requested.items[i];
+      bool is_optional = file->is_optional && c->requested.count > 1;
+      if (file->state != PBW_IR_FOUND || is_optional != are_optional) continue;
+      is_optional ? try_to_build(c, file) : build(c, file, 0);
+    }
+  }
+  if (c->status == PBW_OK) fail_unless_any_is_built(c);
+  if (c->status == PBW_OK && c->job->loader.next_extender) add_extenders(c);
+}
+
+// ---- The whole ----
 
 void pbw_build_standard_pool(pbw_compiler* c) {
   if (c->standard_pool.files.count) return;
@@ -74,33 +183,58 @@ void pbw_build_standard_pool(pbw_compiler* c) {
   c->serial = serial;
   if (file && file->state == PBW_IR_BUILT) return;
   c->status = pbw_fail(c->error, PBW_ERROR_ARGUMENT, "there is no built-in descriptor.proto");
-  longjmp(c->escape, 1);
+  longjmp(*c->escape, 1);
 }
 
 // As protoc orders them: without include_imports, only requested files lead to one another.
 static void emit(pbw_compiler* c, pbw_ir_file* file, pbw_ir_buffer* out) {
-  if (file->is_emitted || !(file->is_requested || c->job->flags.include_imports)) return;
+  if (file->is_emitted || file->state != PBW_IR_BUILT) return;
+  if (!file->is_requested && !c->job->flags.include_imports) return;
   file->is_emitted = true;
   PBW_IR_EACH(pbw_ir_import, import, file->imports) { emit(c, import->target, out); }
+  pbw_settle_name(c, file);
   pbw_emit_file(c, file, out);
+  const pbw_loader_calls* loader = &c->job->loader;
+  const char* path = file->is_builtin || file->is_missing ? NULL : file->text.name;
+  if (loader->note_file && !loader->note_file(loader->context, file->node.name.data, path,
+                                              file->descriptor.data != NULL, file->found)) {
+    pbw_ir_out_of_memory(c);
+  }
+}
+
+static pbw_status report_warnings(pbw_compiler* c) {
+  pbw_status status = PBW_OK;
+  for (size_t i = 0; i < c->warnings.count; i++) {
+    pbw_error** warning = &c->warnings.items[i];
+    if (i + 1 == c->warnings.count && c->warning_count > c->warnings.count)
+      pbw_note(warning, NULL, 0, "%zu more warnings", c->warning_count - c->warnings.count);
+    if (pbw_warn(&c->options.warnings, *warning, c->error) != PBW_OK) status = PBW_ERROR_MEMORY;
+  }
+  c->warnings.count = 0;
+  if (status != PBW_OK || !c->warning_count || !c->job->flags.fatal_warnings) return status;
+  return pbw_fail(c->error, PBW_ERROR_SCHEMA, "warnings are fatal, and there %s %zu",
+                  c->warning_count == 1 ? "was" : "were", c->warning_count);
 }
 
 static void compile(pbw_compiler* c, const pbw_sink* sink) {
   pbw_find_requested(c);
-  for (size_t i = 0; i < c->requested.count; i++) {
-    if (c->requested.items[i]->state == PBW_IR_FOUND) build(c, c->requested.items[i], 0);
-  }
+  build_requested(c);
   if (c->status != PBW_OK) return;
   pbw_ir_buffer out = {0};
   for (size_t i = 0; i < c->requested.count; i++) emit(c, c->requested.items[i], &out);
   if (c->status != PBW_OK) return;
+  if (c->missing.count) pbw_warn_of_missing_imports(c);
+  if ((c->status = report_warnings(c)) != PBW_OK) return;
   int failure = sink->write(sink->context, out.count ? out.items : "", out.count);
   if (failure) c->status = pbw_fail_errno(c->error, failure, "write the output", NULL);
 }
 
 // Apart from its caller, whose locals would be indeterminate after a jump.
 static PBW_NOINLINE void compile_or_escape(pbw_compiler* c, const pbw_sink* sink) {
-  if (!setjmp(c->escape)) compile(c, sink);
+  jmp_buf escape;
+  c->escape = &escape;
+  if (!setjmp(escape)) compile(c, sink);
+  c->escape = NULL;
 }
 
 pbw_status pbw_compilation_run(const pbw_compilation* job, const pbw_sink* sink,
@@ -118,6 +252,9 @@ pbw_status pbw_compilation_run(const pbw_compilation* job, const pbw_sink* sink,
 
   compile_or_escape(&c, sink);
 
+  if (c.fault) pbw_error_append(error, c.fault);
+  if (c.muted) pbw_error_append(error, c.muted);
+  for (size_t i = 0; i < c.warnings.count; i++) pbw_error_free(c.warnings.items[i]);
   for (size_t i = 0; i < c.contents.count; i++) pbw_content_free(&c.contents.items[i]);
   pbw_arena_free(&c.scratch);
   pbw_arena_free(&c.arena);

@@ -2,11 +2,11 @@
 
 #include "engine/base/limits.h"
 
-enum { kMaxErrors = 20 };
+enum { kMaxErrors = 20, kMaxLoadWarnings = 20, kMaxCompileWarnings = 1000 };
 
 void pbw_ir_out_of_memory(pbw_compiler* c) {
   c->status = pbw_fail_budget(c->error, &c->budget);
-  longjmp(c->escape, 1);
+  longjmp(*c->escape, 1);
 }
 
 void* pbw_ir_add(pbw_compiler* c, pbw_ir_kind kind, size_t size, pbw_ir_node* parent,
@@ -50,24 +50,30 @@ pbw_table_entry* pbw_ir_insert_pair(pbw_compiler* c, pbw_table* table, pbw_arena
 
 bool pbw_ir_failed(pbw_compiler* c, pbw_status status) {
   bool is_fatal = status == PBW_ERROR_MEMORY || status == PBW_ERROR_LIMIT;
+  if (c->is_muted && !is_fatal) return false;
   if (c->status == PBW_OK || status == PBW_ERROR_MEMORY) c->status = status;
-  if (++c->error_count == kMaxErrors) {
+  if (++c->error_count == kMaxErrors && !c->is_trying) {
     pbw_note(c->error, NULL, 0, "stopped after %d errors", kMaxErrors);
     is_fatal = true;
   }
-  if (is_fatal) longjmp(c->escape, 1);
+  if (is_fatal) longjmp(*c->escape, 1);
   return false;
 }
 
 // A descriptor set has no lines, so its errors give the byte and the file inside it.
-static void place_in_set(pbw_compiler* c, const pbw_ir_file* file, size_t at) {
-  pbw_error_set_file(c->error, file->text.name);
-  pbw_error_set_offset(c->error, at);
-  pbw_error_set_path(c->error, file->node.name);
+static void place_in_set(pbw_error** error, const pbw_ir_file* file, size_t at) {
+  pbw_error_set_file(error, file->text.name);
+  if (!file->is_unpacked) pbw_error_set_offset(error, at);
+  pbw_error_set_path(error, file->node.name);
 }
 
 bool pbw_ir_vfail(pbw_compiler* c, pbw_status status, const pbw_ir_file* file, size_t at,
                   const char* format, va_list arguments) {
+  if (c->is_muted) return false;
+  if (c->is_trying && c->fault) {
+    c->has_given_up = true;
+    longjmp(*c->escape, 1);
+  }
   bool is_source = !file->descriptor.data;
   // An error is on the line that protoc names, which for a value in braces is its first.
   bool is_further_down = c->braces_at && at > c->braces_at &&
@@ -75,7 +81,7 @@ bool pbw_ir_vfail(pbw_compiler* c, pbw_status status, const pbw_ir_file* file, s
   status = pbw_vfail(c->error, status, is_source ? &file->text : NULL,
                      is_further_down ? c->braces_at : at, format, arguments);
   if (is_further_down) pbw_note(c->error, &file->text, at, "at this place in the value");
-  if (!is_source) place_in_set(c, file, at);
+  if (!is_source) place_in_set(c->error, file, at);
   return pbw_ir_failed(c, status);
 }
 
@@ -97,7 +103,11 @@ bool pbw_ir_fail_at(pbw_compiler* c, const pbw_ir_node* node, size_t at, const c
 
 void pbw_ir_note(pbw_compiler* c, const pbw_ir_node* node, const char* text) {
   const pbw_ir_file* file = node->file;
-  if (file->descriptor.data) {
+  if (c->is_muted) return;
+  if (file->is_unpacked) {
+    pbw_note(c->error, NULL, 0, "%s: \"%.*s\", in %s", text, PBW_QUOTE(file->node.name),
+             file->text.name);
+  } else if (file->descriptor.data) {
     pbw_note(c->error, NULL, 0, "%s: byte %u, in \"%.*s\"", text, node->at,
              PBW_QUOTE(file->node.name));
   } else {
@@ -105,11 +115,45 @@ void pbw_ir_note(pbw_compiler* c, const pbw_ir_node* node, const char* text) {
   }
 }
 
+pbw_error** pbw_ir_new_warning(pbw_compiler* c) {
+  size_t most = c->job->is_load ? kMaxLoadWarnings : kMaxCompileWarnings;
+  c->is_terse = ++c->warning_count >= most && c->job->is_load;
+  if (c->warning_count > most) return NULL;
+  pbw_error** slot = PBW_IR_PUSH(c, &c->arena, &c->warnings);
+  *slot = NULL;
+  return slot;
+}
+
+void pbw_ir_warn(pbw_compiler* c, const pbw_ir_node* node, size_t at, const char* format, ...) {
+  const pbw_ir_file* file = node->file;
+  pbw_error** slot = c->job->is_load || file->is_builtin ? NULL : pbw_ir_new_warning(c);
+  if (!slot) return;
+  va_list arguments;
+  va_start(arguments, format);
+  pbw_vfail(slot, PBW_ERROR_SCHEMA, file->descriptor.data ? NULL : &file->text, at, format,
+            arguments);
+  va_end(arguments);
+  if (file->descriptor.data) place_in_set(slot, file, at);
+}
+
+pbw_error** pbw_ir_mute(pbw_compiler* c) {
+  pbw_error** error = c->error;
+  c->error = &c->muted;
+  c->is_muted = true;
+  return error;
+}
+
+void pbw_ir_unmute(pbw_compiler* c, pbw_error** error) {
+  pbw_error_clear(&c->muted);
+  c->error = error;
+  c->is_muted = false;
+}
+
 void pbw_ir_too_deep(pbw_compiler* c, const pbw_ir_file* file, size_t at, const char* what) {
   bool is_source = !file->descriptor.data;
   c->status = pbw_fail_depth(c->error, is_source ? &file->text : NULL, at, what, c->max_depth);
-  if (!is_source) place_in_set(c, file, at);
-  longjmp(c->escape, 1);
+  if (!is_source) place_in_set(c->error, file, at);
+  longjmp(*c->escape, 1);
 }
 
 const char* pbw_ir_full_name(pbw_compiler* c, const pbw_ir_node* node) {

@@ -30,10 +30,21 @@ typedef struct pbw_compiler {
   pbw_arena arena;
   pbw_arena scratch;  // For what dies with one step: mark it, and release it afterwards.
   uint64_t max_depth;
-  jmp_buf escape;
+  jmp_buf* escape;
   pbw_status status;  // Of the first error.
   pbw_error** error;
   unsigned error_count;
+  // While an optional file is built, its first error goes to `fault`, and a second one escapes.
+  bool is_trying;
+  bool has_given_up;
+  pbw_error* fault;
+  // While what may depend on a missing import is read, errors go to `muted` and do not count.
+  bool is_muted;
+  pbw_error* muted;
+  bool is_terse;  // Nobody will read the error, so no suggestion is worth its time.
+  PBW_VECTOR(pbw_error*) warnings;
+  size_t warning_count;  // With those that were too many to keep.
+  pbw_ir_file* building;
   uint32_t braces_at;  // The start of the option value in braces that is being read, or 0.
 
   pbw_ir_pool* pool;
@@ -43,7 +54,12 @@ typedef struct pbw_compiler {
   const pbw_ir_message* standard_options[PBW_IR_METHOD + 1];
   PBW_VECTOR(pbw_import_root) roots;
   PBW_VECTOR(pbw_ir_file*) requested;
+  PBW_VECTOR(pbw_ir_file*) built;
+  PBW_VECTOR(pbw_ir_file*) missing;
   PBW_VECTOR(pbw_content) contents;
+  PBW_VECTOR(const char*) near_folders;
+  pbw_table found_files;    // By the address of a pbw_found_file.
+  pbw_table files_by_text;  // Where there are found files.
   pbw_table memory_files;
   pbw_table files_by_inode;
   pbw_table declarations;  // By extension range and number.
@@ -110,6 +126,17 @@ PBW_COLD bool pbw_ir_vfail(pbw_compiler* c, pbw_status status, const pbw_ir_file
 PBW_COLD bool pbw_ir_failed(pbw_compiler* c, pbw_status status);
 // Points the last error at another node.
 PBW_COLD void pbw_ir_note(pbw_compiler* c, const pbw_ir_node* node, const char* text);
+
+// The slot for a new warning, which is reported when the compilation ends. NULL if there are too
+// many.
+pbw_error** pbw_ir_new_warning(pbw_compiler* c);
+// One of protoc's warnings, which loading does without.
+PBW_COLD void pbw_ir_warn(pbw_compiler* c, const pbw_ir_node* node, size_t at, const char* format,
+                          ...) PBW_PRINTF(4);
+
+// Between these two, errors are dropped. The first returns what the second needs.
+pbw_error** pbw_ir_mute(pbw_compiler* c);
+void pbw_ir_unmute(pbw_compiler* c, pbw_error** error);
 
 _Noreturn PBW_COLD void pbw_ir_too_deep(pbw_compiler* c, const pbw_ir_file* file, size_t at,
                                         const char* what);

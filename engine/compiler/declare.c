@@ -41,8 +41,11 @@ static bool check_name(pbw_compiler* c, const pbw_ir_node* node, const pbw_ir_sc
 static bool enter(pbw_compiler* c, pbw_ir_scope* scope, pbw_ir_node* node) {
   if (!check_name(c, node, scope)) return false;
   pbw_table_entry* entry = pbw_ir_insert(c, &scope->symbols, &c->arena, node->name);
-  if (entry->value) {
-    fail_duplicate(c, node, entry->value);
+  const pbw_ir_node* first = entry->value;
+  // An optional file that was left out gives up its names.
+  if (first &&
+      !(c->is_trying && first->kind != PBW_IR_PACKAGE && first->file->state == PBW_IR_FAILED)) {
+    fail_duplicate(c, node, first);
     return false;
   }
   entry->value = node;

@@ -103,8 +103,10 @@ static void put_field(const emitter* e, const void* node) {
   if (field->default_value.data) put_string(e, PBW_D_FIELD_DEFAULT, field->default_value);
   put_options(e, PBW_D_FIELD_OPTIONS, node);
   if (field->oneof) put_number(e, PBW_D_FIELD_ONEOF_INDEX, field->oneof->index);
+  if (field->presence_oneof) put_number(e, PBW_D_FIELD_ONEOF_INDEX, field->presence_oneof - 1);
   put_string(e, PBW_D_FIELD_JSON_NAME, field->json_name);
-  if (field->is_proto3_optional) put_number(e, PBW_D_FIELD_PROTO3_OPTIONAL, true);
+  if (field->is_proto3_optional || field->presence_oneof)
+    put_number(e, PBW_D_FIELD_PROTO3_OPTIONAL, true);
 }
 
 static void put_range(const emitter* e, const void* node) {
@@ -134,6 +136,19 @@ static void put_enum(const emitter* e, const void* node) {
   if (visibility) put_number(e, PBW_D_ENUM_VISIBILITY, visibility);
 }
 
+static void put_presence_oneofs(const emitter* e, const pbw_ir_message* message) {
+  PBW_IR_EACH(pbw_ir_field, field, message->fields) {
+    if (!field->presence_oneof) continue;
+    size_t start = open_record(e, PBW_D_MESSAGE_ONEOF);
+    pbw_bytes name = field->node.name;
+    do {
+      name = pbw_ir_join(e->compiler, (pbw_bytes){0}, name.data[0] == '_' ? "X" : "_", name);
+    } while (pbw_table_find(&message->scope.symbols, name));
+    put_string(e, PBW_D_NAME, name);
+    close_record(e, start);
+  }
+}
+
 static void put_message(const emitter* e, const void* node) {
   const pbw_ir_message* message = node;
   put_each(e, PBW_D_MESSAGE_FIELD, message->fields, put_field);
@@ -143,6 +158,7 @@ static void put_message(const emitter* e, const void* node) {
   put_each(e, PBW_D_MESSAGE_EXTENSION, message->extensions, put_field);
   put_options(e, PBW_D_MESSAGE_OPTIONS, node);
   put_each(e, PBW_D_MESSAGE_ONEOF, message->oneofs, put_oneof);
+  if (message->presence_oneof_count) put_presence_oneofs(e, message);
   put_each(e, PBW_D_MESSAGE_RESERVED_RANGE, message->reserved_ranges, put_range);
   put_names(e, PBW_D_MESSAGE_RESERVED_NAME, message->reserved_names);
   uint8_t visibility = message->scope.node.visibility;

@@ -5,6 +5,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/table.h"
+#include "engine/compiler/compiler.h"
 #include "engine/compiler/numbers.h"
 
 typedef enum pbw_ir_kind {
@@ -137,6 +138,8 @@ struct pbw_ir_field {
   bool is_proto3_optional;
   bool is_packed;
   bool has_custom_json_name;
+  bool has_missing_type;
+  uint32_t presence_oneof;  // If it needs one to keep a message's presence: the index, plus 1.
   uint32_t number_at;
   uint32_t default_at;
   uint32_t json_name_at;
@@ -163,6 +166,7 @@ struct pbw_ir_message {
   pbw_ir_field** by_number;
   pbw_ir_ranges extendable;
   uint32_t required_count;
+  uint32_t presence_oneof_count;
   bool is_map_entry;
   bool is_message_set;
 };
@@ -215,11 +219,23 @@ struct pbw_ir_file {
   pbw_text text;         // The source, or the whole descriptor set.
   pbw_bytes descriptor;  // Its part of a descriptor set; no data for source.
   pbw_ir_state state;
-  pbw_ir_file* importer;  // While it is being built.
-  uint32_t import_depth;  // The longest chain of imports that starts here.
+  pbw_ir_file* importer;        // While it is being built.
+  uint32_t import_depth;        // The longest chain of imports that starts here.
+  const pbw_found_file* found;  // Or NULL.
   bool is_builtin;
+  bool is_on_disk;   // At text.name.
+  bool is_unpacked;  // Its offsets are not those of the file at text.name.
+  bool is_unnamed;   // Not yet in its pool's table.
   bool is_requested;
+  bool is_optional;
   bool is_emitted;
+  bool is_missing;     // An empty file that stands for an import that was not found.
+  bool hides_names;    // It is missing, or passes on a missing file's names by a public import.
+  bool lacks_names;    // It imports such a file.
+  bool lacks_imports;  // At any remove.
+  bool holds_data;     // A field of another file has one of its messages.
+  bool has_extenders_sought;
+  uint32_t used_in;  // The serial of the last file that named one of its definitions.
   // The serial of the last file that could see its definitions, or only its options.
   uint32_t visible_in;
   uint32_t options_visible_in;

@@ -10,9 +10,22 @@ static void fail_kind(pbw_compiler* c, const pbw_ir_node* user, pbw_ir_reference
   pbw_ir_note(c, found, "it is defined here");
 }
 
+// In a file that lacks names, one that is not defined is no error.
+static pbw_ir_node* resolve(pbw_compiler* c, const pbw_ir_node* user, pbw_ir_reference reference,
+                            pbw_lookup_kind wanted) {
+  if (!user->file->lacks_names)
+    return pbw_resolve(c, user, pbw_scope_around(user), reference, wanted);
+  pbw_error** error = pbw_ir_mute(c);
+  pbw_ir_node* node = pbw_resolve(c, user, pbw_scope_around(user), reference, wanted);
+  pbw_ir_unmute(c, error);
+  return node;
+}
+
 static pbw_ir_message* resolve_message(pbw_compiler* c, const pbw_ir_node* user,
                                        pbw_ir_reference reference) {
-  pbw_ir_node* node = pbw_resolve(c, user, pbw_scope_around(user), reference, PBW_WANT_ANYTHING);
+  pbw_ir_node* node = resolve(c, user, reference, PBW_WANT_ANYTHING);
+  if (!node && user->kind == PBW_IR_METHOD && user->file->lacks_names)
+    return pbw_stand_in_message(c, user, reference.name);
   if (!node || node->kind == PBW_IR_MESSAGE) return (pbw_ir_message*)node;
   fail_kind(c, user, reference, node, "a message");
   return NULL;
@@ -31,9 +44,13 @@ static void link_extendee(pbw_compiler* c, pbw_ir_field* field) {
   uintptr_t number = (uint32_t)field->number;
   pbw_table_entry* entry =
       pbw_ir_insert_pair(c, &c->extensions, &c->arena, (uintptr_t)field->container, number);
-  if (!entry->value) entry->value = field;
   pbw_ir_field* first = entry->value;
+  if (!first || first->node.file->state == PBW_IR_FAILED) entry->value = first = field;
   if (first != field && first->node.file != field->node.file) {
+    pbw_ir_warn(c, &field->node, field->number_at,
+                "extension number %d of \"%s\" is already used by \"%s\", in \"%.*s\"",
+                field->number, pbw_ir_full_name(c, extendee), pbw_ir_full_name(c, &first->node),
+                PBW_QUOTE(first->node.file->node.name));
     entry = pbw_ir_insert_pair(c, &c->extensions, &c->arena, (uintptr_t)first,
                                (uintptr_t)field->node.file);
     if (!entry->value) entry->value = field;
@@ -56,8 +73,10 @@ static bool link_type(pbw_compiler* c, pbw_ir_field* field) {
                        is_scalar ? "is a scalar, but names a type" : "does not name its type");
   }
   if (is_scalar) return true;
-  pbw_ir_node* node = pbw_resolve(c, user, pbw_scope_around(user), field->type_name, PBW_WANT_TYPE);
+  pbw_ir_node* node = resolve(c, user, field->type_name, PBW_WANT_TYPE);
+  if (!node && user->file->lacks_names) pbw_replace_missing_type(c, field);
   if (!node) return false;
+  node->file->holds_data |= node->file != user->file && !field->is_extension;
   if (node->kind == PBW_IR_MESSAGE && !wants_enum) {
     field->message = (pbw_ir_message*)node;
     if (!field->type) field->type = PBW_IR_TYPE_MESSAGE;
@@ -91,4 +110,5 @@ void pbw_link_file(pbw_compiler* c, pbw_ir_file* file) {
       method->types[side] = resolve_message(c, node, method->type_names[side]);
     }
   }
+  if (file->lacks_names) pbw_drop_missing_extensions(file);
 }

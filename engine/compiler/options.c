@@ -55,6 +55,8 @@ static const pbw_ir_field* resolve_part(pbw_compiler* c, const pbw_ir_node* node
   if (found->kind != PBW_IR_FIELD) {
     pbw_ir_fail_at(c, node, at, "\"%.*s\" is %s, not an extension", PBW_QUOTE(name),
                    pbw_ir_kind_name(found->kind));
+  } else if (!field->container) {
+    return NULL;  // It extends a message of a missing file, so errors are muted.
   } else if (field->container != type) {
     pbw_ir_fail_at(c, node, at, "\"%.*s\" belongs to \"%s\", not to \"%s\"", PBW_QUOTE(name),
                    pbw_ir_scope_name(&field->container->scope).data, type_name);
@@ -170,16 +172,17 @@ static bool read_value(pbw_option_reader* r, const pbw_ir_field* field, uintptr_
   return true;
 }
 
-static void interpret(pbw_option_reader* r, const pbw_ir_message* type, pbw_ir_option* option) {
+static bool interpret(pbw_option_reader* r, const pbw_ir_message* type, pbw_ir_option* option) {
   pbw_compiler* c = r->compiler;
   uintptr_t serial;
-  if (!resolve_name(c, r->node, type, option) || !assign(r, option, &serial)) return;
+  if (!resolve_name(c, r->node, type, option) || !assign(r, option, &serial)) return false;
   const pbw_ir_option_part* parts = option->parts.items;
   size_t outer_count = option->parts.count - 1;
   pbw_lex_start(&r->lexer, c, r->node->file, option->value_at, option->value_end);
   pbw_lex_next(&r->lexer);
   pbw_record record;
-  if (!read_value(r, parts[outer_count].field, serial, &record)) return;
+  if (parts[outer_count].field->has_missing_type && c->is_muted) return false;
+  PBW_STEP(read_value(r, parts[outer_count].field, serial, &record));
 
   pbw_ir_buffer* out = &r->node->options->wire;
   size_t* starts = PBW_IR_ARRAY(c, &c->scratch, size_t, outer_count);
@@ -188,6 +191,25 @@ static void interpret(pbw_option_reader* r, const pbw_ir_message* type, pbw_ir_o
   }
   pbw_ir_put_record(c, out, &record);
   for (size_t i = outer_count; i--;) pbw_ir_close(c, out, pbw_ir_tag(parts[i].field), starts[i]);
+  return true;
+}
+
+// Returns false to pass over an option that may be defined, in whole or in part, by a missing file.
+static bool interpret_or_pass_over(pbw_option_reader* r, const pbw_ir_message* type,
+                                   pbw_ir_option* option) {
+  bool has_extension = false;
+  for (size_t i = 0; i < option->parts.count; i++)
+    has_extension |= option->parts.items[i].is_extension;
+  if (!has_extension || !r->node->file->lacks_imports) {
+    interpret(r, type, option);
+    return true;
+  }
+  pbw_error** error = pbw_ir_mute(r->compiler);
+  bool is_read = interpret(r, type, option);
+  pbw_ir_unmute(r->compiler, error);
+  r->compiler->braces_at = 0;
+  if (!is_read && option->location) option->location->is_stripped = true;
+  return is_read;
 }
 
 static void interpret_file(pbw_compiler* c, pbw_ir_file* file, bool custom) {
@@ -200,12 +222,17 @@ static void interpret_file(pbw_compiler* c, pbw_ir_file* file, bool custom) {
                      ((const pbw_ir_message*)node->parent)->is_map_entry;
     if (is_in_map && c->error_count != errors) continue;
     const pbw_ir_message* type = pbw_options_type(c, node->kind);
+    type->scope.node.file->used_in = c->serial;
     pbw_mark mark = pbw_arena_mark(&c->scratch);
     pbw_option_reader reader = {.compiler = c, .node = node};
+    size_t kept = 0;
     for (size_t j = 0; j < node->options->written.count; j++) {
-      pbw_ir_option* option = &node->options->written.items[j];
-      if (option->parts.items->is_extension == custom) interpret(&reader, type, option);
+      pbw_ir_option* option = &node->options->written.items[kept];
+      *option = node->options->written.items[j];
+      kept += option->parts.items->is_extension != custom ||
+              interpret_or_pass_over(&reader, type, option);
     }
+    node->options->written.count = kept;
     pbw_arena_release(&c->scratch, mark);
   }
 }

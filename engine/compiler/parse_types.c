@@ -55,6 +55,10 @@ static bool parse_reserved_names(pbw_parser* p, pbw_ir_node* parent, pbw_ir_list
     PBW_STEP(p->file->edition >= PBW_EDITION_2023
                  ? pbw_lex_word(lexer, &node->name, "a name without quotes, as editions have it")
                  : pbw_lex_string(lexer, &node->name, "a name in quotes, as before editions"));
+    if (!pbw_is_identifier(node->name) || pbw_is_digit(node->name.data[0])) {
+      pbw_ir_warn(p->compiler, node, node->at, "the reserved name \"%.*s\" is not an identifier",
+                  PBW_QUOTE(node->name));
+    }
     pbw_parse_end(p, own);
   } while (pbw_lex_take(lexer, ','));
   return true;

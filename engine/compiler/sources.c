@@ -1,7 +1,8 @@
-// Finds files: in descriptor sets, in memory, by the importer, on disk, or built in.
+// Finds files: in descriptor sets, in memory, by the importer or the loader, on disk, or built in.
 #include <errno.h>
 #include <stdlib.h>
 
+#include "engine/base/folder.h"
 #include "engine/base/nearest.h"
 #include "engine/compiler/buffer.h"
 #include "engine/compiler/stages.h"
@@ -14,12 +15,17 @@ static pbw_bytes terminated(pbw_compiler* c, pbw_bytes text) {
 }
 
 // `label` is what errors call it.
-static pbw_ir_file* add_file(pbw_compiler* c, pbw_bytes name, const char* label, pbw_bytes text) {
+static pbw_ir_file* new_file(pbw_compiler* c, pbw_bytes name, const char* label, pbw_bytes text) {
   pbw_ir_file* file = PBW_IR_NEW(c, pbw_ir_file);
   file->node = (pbw_ir_node){.kind = PBW_IR_FILE, .name = terminated(c, name), .file = file};
   file->text = (pbw_text){.name = label ? label : file->node.name.data,
                           .data = text.size ? text.data : "",
                           .size = text.size};
+  return file;
+}
+
+static pbw_ir_file* add_file(pbw_compiler* c, pbw_bytes name, const char* label, pbw_bytes text) {
+  pbw_ir_file* file = new_file(c, name, label, text);
   pbw_ir_insert(c, &c->pool->files, &c->arena, file->node.name)->value = file;
   return file;
 }
@@ -40,7 +46,8 @@ static bool read_file(pbw_compiler* c, const char* path, pbw_bytes* bytes) {
   return status == PBW_OK || pbw_ir_failed(c, status);
 }
 
-static void request(pbw_compiler* c, pbw_ir_file* file) {
+static void request(pbw_compiler* c, pbw_ir_file* file, bool is_optional) {
+  file->is_optional = is_optional && (file->is_optional || !file->is_requested);
   file->is_requested = true;
   *PBW_IR_PUSH(c, &c->arena, &c->requested) = file;
 }
@@ -55,7 +62,8 @@ static void fail_set(pbw_compiler* c, const char* label, size_t offset, const ch
 }
 
 // Of two files with one name, the first stays, as when sets that share imports are given together.
-static void add_set(pbw_compiler* c, const char* label, pbw_bytes set, bool is_requested) {
+static void add_set(pbw_compiler* c, const char* label, pbw_bytes set, bool is_requested,
+                    bool is_unpacked) {
   if (set.size > INT32_MAX) {
     fail_set(c, label, 0, "it is larger than 2 GiB");
     return;
@@ -74,9 +82,11 @@ static void add_set(pbw_compiler* c, const char* label, pbw_bytes set, bool is_r
     if (!file) {
       file = add_file(c, name, label, set);
       file->descriptor = descriptor;
+      file->is_on_disk = label != NULL;
+      file->is_unpacked = is_unpacked;
       file->node.at = (uint32_t)(descriptor.data - set.data);
     }
-    if (is_requested) request(c, file);
+    if (is_requested) request(c, file, c->job->forgives_sets);
     count++;
   }
   if (rest.size) {
@@ -93,31 +103,20 @@ static bool has_proto_extension(const char* path) {
   return dot && pbw_equals_folded(pbw_bytes_of(dot), ".proto");
 }
 
-// Every descriptor set that defines anything has a control character among its first tags.
-static bool looks_binary(pbw_bytes content) {
-  for (size_t i = 0; i < content.size; i++) {
-    if ((uint8_t)content.data[i] < ' ' && !pbw_is_space(content.data[i])) return true;
-  }
-  return content.size == 0;
+// Whether the input is dealt with, and so is not to be taken for source.
+static bool request_unless_source(pbw_compiler* c, const char* label, pbw_bytes content) {
+  const pbw_loader_calls* loader = &c->job->loader;
+  pbw_bytes set;
+  pbw_status status = loader->unpack(loader->context, label, content, &set, c->error);
+  if (status != PBW_OK) return !pbw_ir_failed(c, status);
+  if (set.data) add_set(c, label, set, true, set.data != content.data);
+  return set.data != NULL;
 }
 
 // ---- Paths ----
 
-// Without empty parts and "." parts.
 static pbw_bytes clean_path(pbw_compiler* c, pbw_bytes path) {
-  char* clean = pbw_ir_alloc(c, path.size + 1);
-  size_t size = 0;
-  if (path.size && path.data[0] == '/') clean[size++] = '/';
-  for (size_t from = 0, to; from < path.size; from = to + 1) {
-    for (to = from; to < path.size && path.data[to] != '/';) to++;
-    pbw_bytes part = {path.data + from, to - from};
-    if (!part.size || pbw_ir_is(part, ".")) continue;
-    if (size && clean[size - 1] != '/') clean[size++] = '/';
-    memcpy(clean + size, part.data, part.size);
-    size += part.size;
-  }
-  clean[size] = '\0';
-  return (pbw_bytes){clean, size};
+  return pbw_bytes_of(pbw_ir_check(c, pbw_clean_path(&c->arena, terminated(c, path).data)));
 }
 
 // Whether a name stays under the root that it is joined to, and has only one spelling.
@@ -162,10 +161,14 @@ static void add_roots(pbw_compiler* c) {
   for (size_t i = 0; i < c->options.include_count; i++) {
     const char* root = c->options.include[i];
     const char* equals = pbw_path_exists(root) ? NULL : strchr(root, '=');
+    pbw_error** warning =
+        job->is_load || pbw_path_exists(equals ? equals + 1 : root) ? NULL : pbw_ir_new_warning(c);
+    pbw_fail(warning, PBW_ERROR_NOT_FOUND, "this import root does not exist");
+    pbw_error_set_file(warning, root);
     add_root(c, (pbw_bytes){root, equals ? (size_t)(equals - root) : 0},
              pbw_bytes_of(equals ? equals + 1 : root));
   }
-  if (c->options.include_count) return;
+  if (c->options.include_count || job->has_fixed_roots) return;
   // protoc names its inputs from the working folder, and a descriptor set shows those names.
   if (!job->is_load) add_root(c, kNothing, kNothing);
   for (size_t i = 0; i < job->path_count; i++) {
@@ -196,14 +199,58 @@ static bool roots_overlap(const pbw_compiler* c) {
   return !c->options.include_count || c->job->roots_overlap;
 }
 
+// A folder may hold copies of one file, or be reached by an import root too. Returns the first file
+// that had this text and base name, or else the new one.
+static pbw_ir_file* first_copy_of(pbw_compiler* c, pbw_ir_file* file) {
+  if (!c->job->loader.find_import) return file;
+  pbw_table_entry* entry =
+      pbw_ir_insert(c, &c->files_by_text, &c->arena, (pbw_bytes){file->text.data, file->text.size});
+  if (!entry->value) entry->value = file;
+  pbw_ir_file* first = entry->value;
+  bool is_copy =
+      strcmp(pbw_base_name(first->node.name.data), pbw_base_name(file->node.name.data)) == 0;
+  return is_copy ? first : file;
+}
+
+// Enters an unnamed file in the pool: under `name` if that is free, and else under its path.
+static void give_name(pbw_compiler* c, pbw_ir_file* file, pbw_bytes name) {
+  if (!file->is_unnamed) return;
+  file->is_unnamed = false;
+  if (pbw_table_find(&c->pool->files, name)) name = pbw_bytes_of(file->text.name);
+  while (pbw_table_find(&c->pool->files, name)) name = pbw_ir_join(c, name, ":", file->node.name);
+  file->node.name = terminated(c, name);
+  pbw_ir_insert(c, &c->pool->files, &c->arena, file->node.name)->value = file;
+}
+
+void pbw_settle_name(pbw_compiler* c, pbw_ir_file* file) { give_name(c, file, file->node.name); }
+
+pbw_ir_file* pbw_add_found_file(pbw_compiler* c, const pbw_found_file* found) {
+  pbw_ir_file* file = pbw_ir_find_pair(&c->found_files, (uintptr_t)found, 0);
+  if (file) return file;
+  pbw_bytes text = found->content;
+  bool is_read = text.data || read_file(c, found->path, &text);
+  file = new_file(c, pbw_bytes_of(found->name), found->path, text);
+  file->found = found;
+  file->is_unnamed = true;
+  file->is_on_disk = !found->content.data;
+  if ((file->is_unpacked = found->is_descriptor)) file->descriptor = text;
+  if (!is_read) file->state = PBW_IR_FAILED;
+  if (is_read) file = first_copy_of(c, file);
+  pbw_ir_insert_pair(c, &c->found_files, &c->arena, (uintptr_t)found, 0)->value = file;
+  return file;
+}
+
 // Where roots overlap, a file can be reached by two names. It keeps the first.
 static pbw_ir_file* add_disk_file(pbw_compiler* c, pbw_bytes name, const char* path,
                                   const pbw_file_info* info, pbw_bytes text) {
   pbw_ir_file* file = pbw_ir_find_pair(&c->files_by_inode, info->device, info->inode);
   if (file) return file;
   if (!text.data && !read_file(c, path, &text)) return add_failed_file(c, name);
-  file = add_file(c, name, path, text);
-  if (roots_overlap(c)) {
+  file = new_file(c, name, path, text);
+  file->is_on_disk = file->is_unnamed = true;
+  file = first_copy_of(c, file);
+  give_name(c, file, name);
+  if (roots_overlap(c) || c->job->is_load) {
     pbw_ir_insert_pair(c, &c->files_by_inode, &c->arena, info->device, info->inode)->value = file;
   }
   return file;
@@ -211,14 +258,19 @@ static pbw_ir_file* add_disk_file(pbw_compiler* c, pbw_bytes name, const char* p
 
 // ---- By name ----
 
-pbw_ir_file* pbw_find_builtin(pbw_compiler* c, pbw_bytes name) {
-  for (size_t i = 0; i < c->job->builtin_count; i++) {
-    if (!pbw_ir_is(name, c->job->builtin[i].name)) continue;
-    pbw_ir_file* file = add_file(c, name, NULL, c->job->builtin[i].content);
+static pbw_ir_file* find_builtin_among(pbw_compiler* c, const pbw_memory_file* files, size_t count,
+                                       pbw_bytes name) {
+  for (size_t i = 0; i < count; i++) {
+    if (!pbw_ir_is(name, files[i].name)) continue;
+    pbw_ir_file* file = add_file(c, name, NULL, files[i].content);
     file->is_builtin = true;
     return file;
   }
   return NULL;
+}
+
+pbw_ir_file* pbw_find_builtin(pbw_compiler* c, pbw_bytes name) {
+  return find_builtin_among(c, c->job->builtin, c->job->builtin_count, name);
 }
 
 static pbw_ir_file* ask_importer(pbw_compiler* c, pbw_bytes name) {
@@ -235,7 +287,7 @@ static pbw_ir_file* ask_importer(pbw_compiler* c, pbw_bytes name) {
 
 // Where roots overlap, an input may be imported by a longer name than its folder gives it.
 static pbw_ir_file* find_among_inputs(pbw_compiler* c, pbw_bytes name) {
-  if (!roots_overlap(c) || !memchr(name.data, '/', name.size)) return NULL;
+  if (!roots_overlap(c) || c->job->wanted_count || !memchr(name.data, '/', name.size)) return NULL;
   for (size_t i = 0; i < c->requested.count; i++) {
     pbw_ir_file* file = c->requested.items[i];
     pbw_bytes path = pbw_bytes_of(file->text.name);
@@ -248,45 +300,99 @@ static pbw_ir_file* find_among_inputs(pbw_compiler* c, pbw_bytes name) {
   return NULL;
 }
 
-static pbw_ir_file* find_by_name(pbw_compiler* c, pbw_bytes name) {
+static void warn_of_rival(pbw_compiler* c, const pbw_ir_node* import,
+                          const pbw_import_search* search) {
+  if (pbw_add_found_file(c, search->rival) == pbw_add_found_file(c, search->file)) return;
+  pbw_error** warning = pbw_ir_new_warning(c);
+  const pbw_text* text = import->file->descriptor.data ? NULL : &import->file->text;
+  pbw_fail_at(warning, PBW_ERROR_SCHEMA, text, import->at,
+              "\"%.*s\" is read from %s, but could as well be %s", PBW_QUOTE(import->name),
+              search->file->path, search->rival->path);
+}
+
+// Among the files of the loader's folders. `known` is the file that already has the name, or NULL.
+static pbw_ir_file* ask_loader(pbw_compiler* c, const pbw_ir_node* import, const char* located,
+                               pbw_ir_file* known) {
+  const pbw_loader_calls* loader = &c->job->loader;
+  if (!import || !loader->find_import) return known;
+  const pbw_ir_file* importer = import->file;
+  bool is_guessed = importer->is_unnamed && importer->found->is_name_guessed;
+  pbw_import_search search = {.name = import->name,
+                              .importer = importer->found,
+                              .importer_name = is_guessed ? kNothing : importer->node.name,
+                              .importer_package = importer->package_name.name,
+                              .located = located};
+  loader->find_import(loader->context, &search);
+  // Two trees in one folder may each have a file of their own under one name.
+  if (!search.file || (known && !(known->found && search.is_importers_own))) return known;
+  if (search.rival && !known) warn_of_rival(c, import, &search);
+  pbw_ir_file* file = pbw_add_found_file(c, search.file);
+  give_name(c, file, import->name);
+  return file;
+}
+
+// `import` is NULL for a name that the job gives.
+static pbw_ir_file* find_by_name(pbw_compiler* c, pbw_bytes name, const pbw_ir_node* import) {
+  const pbw_compilation* job = c->job;
+  bool is_from_folder = import && import->file->found;
   pbw_ir_file* file = pbw_table_find(&c->pool->files, name);
-  if (file) return file;
+  if (file) return is_from_folder && file->found ? ask_loader(c, import, NULL, file) : file;
   const pbw_memory_file* given = pbw_table_find(&c->memory_files, name);
   if (given) return add_file(c, name, NULL, given->content);
   if (!is_plain_name(name)) return NULL;
   if ((file = ask_importer(c, name))) return file;
   pbw_file_info info;
   const char* path = locate(c, name, &info);
-  if (path && c->job->on_import.call)
-    c->job->on_import.call(c->job->on_import.context, terminated(c, name).data, path);
-  if (path) return add_disk_file(c, name, path, &info, (pbw_bytes){0});
-  return (file = find_among_inputs(c, name)) ? file : pbw_find_builtin(c, name);
+  // A root that the user gave comes before a folder's own files, unless revisions share it.
+  bool is_final = path && !job->roots_overlap && (c->options.include_count || !is_from_folder);
+  if (!is_final && (file = ask_loader(c, import, path, NULL))) return file;
+  if (!path && ((file = find_among_inputs(c, name)) || (file = pbw_find_builtin(c, name))))
+    return file;
+  if (!path && import && job->is_load && !job->has_fixed_roots)
+    path = pbw_find_above(c, import, &info);
+  if (!path) return find_builtin_among(c, job->library, job->library_count, name);
+  if (job->on_import.call)
+    job->on_import.call(job->on_import.context, terminated(c, name).data, path);
+  return add_disk_file(c, name, path, &info, (pbw_bytes){0});
 }
 
 static PBW_COLD void fail_import(pbw_compiler* c, const pbw_ir_node* import) {
   pbw_nearest* nearest = PBW_IR_NEW(c, pbw_nearest);
   pbw_nearest_init(nearest, import->name);
-  for (size_t i = 0; i < c->job->builtin_count; i++) {
+  for (size_t i = 0; i < c->job->builtin_count; i++)
     pbw_nearest_offer(nearest, pbw_bytes_of(c->job->builtin[i].name));
-  }
+  for (size_t i = 0; i < c->job->library_count; i++)
+    pbw_nearest_offer(nearest, pbw_bytes_of(c->job->library[i].name));
   const char* remark = pbw_nearest_suggestion(nearest);
   const char* clause = NULL;
-  if (!is_plain_name(import->name)) {
+  bool is_plain = is_plain_name(import->name);
+  const char* root = is_plain && !c->is_terse ? pbw_find_root_nearby(c, import) : NULL;
+  if (!is_plain) {
     remark = "; an import is a relative path without \".\", \"..\", \"//\" or backslashes";
-  } else if (import->file->descriptor.data) {
+  } else if (import->file->descriptor.data && !import->file->is_unpacked) {
     remark = "; make the descriptor set with its imports included";
     clause = ", or add the import's root with {}";
-  } else if (!*remark || nearest->distance > 2) {
+  } else if (root || !*remark || nearest->distance > 2) {
     remark = "";
     clause = "; add the folder that it is under with {}";
   }
   pbw_ir_fail(c, import, "cannot find the import \"%.*s\"%s", PBW_QUOTE(import->name), remark);
-  if (clause) c->status = pbw_advise(c->error, c->status, clause, "include", NULL);
+  if (!clause) return;
+  c->status = pbw_advise(c->error, c->status, clause, "include", root);
+  if (!c->job->is_load) return;
+  c->status = pbw_advise(c->error, c->status, ", or read on without it with {}",
+                         "allow_missing_imports", "true");
 }
 
 pbw_ir_file* pbw_find_import(pbw_compiler* c, const pbw_ir_import* import) {
-  pbw_ir_file* file = find_by_name(c, import->node.name);
-  if (!file) fail_import(c, &import->node);
+  pbw_ir_file* file = find_by_name(c, import->node.name, &import->node);
+  if (file) return file;
+  if (!c->job->is_load || !c->options.allow_missing_imports || !is_plain_name(import->node.name)) {
+    fail_import(c, &import->node);
+    return add_failed_file(c, import->node.name);  // So that it is reported once.
+  }
+  file = *PBW_IR_PUSH(c, &c->arena, &c->missing) = add_file(c, import->node.name, NULL, kNothing);
+  file->is_missing = true;
   return file;
 }
 
@@ -320,11 +426,7 @@ static pbw_bytes name_for_path(pbw_compiler* c, pbw_bytes path) {
 static void request_disk_file(pbw_compiler* c, const char* given, const pbw_file_info* info) {
   pbw_bytes text = {0};
   if (c->job->is_load && !has_proto_extension(given)) {
-    if (!read_file(c, given, &text)) return;
-    if (looks_binary(text)) {
-      add_set(c, given, text, true);
-      return;
-    }
+    if (!read_file(c, given, &text) || request_unless_source(c, given, text)) return;
   }
   pbw_bytes path = clean_path(c, pbw_bytes_of(given));
   pbw_bytes name = name_for_path(c, path);
@@ -333,7 +435,7 @@ static void request_disk_file(pbw_compiler* c, const char* given, const pbw_file
   bool is_shadowed = found && !pbw_is_same_file(&other, info);
   bool is_lenient = c->job->is_load || !c->options.include_count;
   if (!name.data && found) {
-    request(c, find_by_name(c, path));
+    request(c, find_by_name(c, path, NULL), false);
   } else if ((!name.data || is_shadowed) && !is_lenient) {
     fail_input(c, given,
                is_shadowed ? "an earlier import root hides it with " : "it is under no import root",
@@ -341,7 +443,18 @@ static void request_disk_file(pbw_compiler* c, const char* given, const pbw_file
   } else {
     if (!name.data || is_shadowed) name = path;
     pbw_ir_file* file = pbw_table_find(&c->pool->files, name);
-    request(c, file ? file : add_disk_file(c, name, given, info, text));
+    request(c, file ? file : add_disk_file(c, name, given, info, text), false);
+  }
+}
+
+static void request_standard_input(pbw_compiler* c) {
+  static const char kLabel[] = "<stdin>";
+  pbw_content* content = PBW_IR_PUSH(c, &c->arena, &c->contents);
+  pbw_status status = pbw_content_load_fd(content, 0, kLabel, false, &c->budget, c->error);
+  if (status != PBW_OK) {
+    pbw_ir_failed(c, status);
+  } else if (!request_unless_source(c, kLabel, content->bytes)) {
+    request(c, add_file(c, pbw_bytes_of("stdin.proto"), kLabel, content->bytes), false);
   }
 }
 
@@ -350,14 +463,18 @@ static void request_path(pbw_compiler* c, const char* path) {
   const pbw_ir_file* known = pbw_table_find(&c->pool->files, name);
   pbw_file_info info;
   bool is_given = (known && known->descriptor.data) || pbw_table_find(&c->memory_files, name);
+  if (!is_given && c->job->is_load && strcmp(path, "-") == 0) {
+    request_standard_input(c);
+    return;
+  }
   int reason = is_given ? ENOENT : check_file(path, &info);
   if (!reason) {
     request_disk_file(c, path, &info);
     return;
   }
-  pbw_ir_file* file = find_by_name(c, name);
+  pbw_ir_file* file = find_by_name(c, name, NULL);
   if (file) {
-    request(c, file);
+    request(c, file, false);
   } else {
     pbw_ir_failed(c, pbw_fail_errno(c->error, reason, "open", path));
   }
@@ -373,8 +490,11 @@ void pbw_find_requested(pbw_compiler* c) {
   for (size_t i = 0; i < job->flags.descriptor_set_in_count; i++) {
     const char* path = job->flags.descriptor_set_in[i];
     pbw_bytes set;
-    if (read_file(c, path, &set)) add_set(c, path, set, false);
+    if (read_file(c, path, &set)) add_set(c, path, set, false, false);
   }
-  if (job->set) add_set(c, NULL, *job->set, true);
+  if (job->set) add_set(c, NULL, *job->set, true, false);
+  if (job->spare_set) add_set(c, NULL, *job->spare_set, false, true);
   for (size_t i = 0; i < job->path_count; i++) request_path(c, job->paths[i]);
+  for (size_t i = 0; i < job->wanted_count; i++)
+    request(c, pbw_add_found_file(c, job->wanted[i].file), job->wanted[i].is_optional);
 }

@@ -50,6 +50,7 @@ static bool is_visible(const search* s, const pbw_ir_node* node) {
 
 static pbw_ir_node* find_visible(search* s, const pbw_ir_scope* scope, pbw_bytes name) {
   pbw_ir_node* node = pbw_find_symbol(scope, name);
+  if (node && node->kind != PBW_IR_PACKAGE) node->file->used_in = s->compiler->serial;
   if (!node || is_visible(s, node)) return node;
   if (node->kind != PBW_IR_PACKAGE) s->not_imported = node;
   return NULL;
@@ -163,7 +164,11 @@ pbw_ir_node* pbw_resolve(pbw_compiler* c, const pbw_ir_node* user, const pbw_ir_
                          pbw_ir_reference reference, pbw_lookup_kind wanted) {
   search s = {.compiler = c, .wanted = wanted};
   pbw_ir_node* node = look_outwards(&s, scope, reference.name);
-  if (!node) fail_search(&s, user, scope, reference);
+  if (!node && (c->is_muted || c->is_terse || (c->is_trying && c->fault))) {
+    pbw_ir_fail_at(c, user, reference.at, "\"%.*s\" is not defined", PBW_QUOTE(reference.name));
+  } else if (!node) {
+    fail_search(&s, user, scope, reference);
+  }
   return node;
 }
 

@@ -71,8 +71,21 @@ static bool starts_with(pbw_bytes name, const char* prefix) {
   return strncmp(name.data, prefix, strlen(prefix)) == 0;
 }
 
+// As in protoc, one that passes on other files is never called unused.
+static bool is_unused(const pbw_compiler* c, const pbw_ir_import* import) {
+  if (import->is_public || import->target->used_in == c->serial) return false;
+  PBW_IR_EACH(pbw_ir_import, further, import->target->imports) {
+    if (further->is_public) return false;
+  }
+  return true;
+}
+
 static void validate_imports(pbw_compiler* c, const pbw_ir_file* file) {
   PBW_IR_EACH(pbw_ir_import, import, file->imports) {
+    if (file->is_requested && !c->job->is_load && is_unused(c, import)) {
+      pbw_ir_warn(c, &import->node, import->node.at, "the import \"%.*s\" is unused",
+                  PBW_QUOTE(import->node.name));
+    }
     if (!import->is_option && import->target->is_lite && !file->is_lite) {
       pbw_ir_fail(c, &import->node,
                   "\"%.*s\" has optimize_for = LITE_RUNTIME, so only such a file can import it",

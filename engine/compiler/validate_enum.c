@@ -52,10 +52,8 @@ static pbw_bytes pascal_case(pbw_compiler* c, pbw_bytes name) {
 // Code generators drop the enum's name from its values, and change their case.
 static void check_generated_names(pbw_compiler* c, const pbw_ir_enum* enumeration) {
   const pbw_ir_node* node = &enumeration->scope.node;
-  if (node->file->edition == PBW_EDITION_PROTO2 &&
-      pbw_ir_option_number(node, PBW_ENUM_OPTION_LEGACY_JSON, false)) {
-    return;
-  }
+  bool is_allowed = node->file->edition == PBW_EDITION_PROTO2 &&
+                    pbw_ir_option_number(node, PBW_ENUM_OPTION_LEGACY_JSON, false);
   pbw_table seen = {0};
   if (!pbw_table_reserve(&seen, &c->scratch, enumeration->values.count)) pbw_ir_out_of_memory(c);
   PBW_IR_EACH(pbw_ir_enum_value, value, enumeration->values) {
@@ -64,8 +62,13 @@ static void check_generated_names(pbw_compiler* c, const pbw_ir_enum* enumeratio
     if (!entry->value) entry->value = value;
     const pbw_ir_enum_value* first = entry->value;
     if (first->number == value->number) continue;
-    pbw_ir_fail(c, &value->node, "\"%.*s\" and \"%.*s\" differ only in case or by the enum's name",
-                PBW_QUOTE(first->node.name), PBW_QUOTE(value->node.name));
+    static const char kClash[] = "\"%.*s\" and \"%.*s\" differ only in case or by the enum's name";
+    if (is_allowed) {
+      pbw_ir_warn(c, &value->node, value->node.at, kClash, PBW_QUOTE(first->node.name),
+                  PBW_QUOTE(value->node.name));
+      continue;
+    }
+    pbw_ir_fail(c, &value->node, kClash, PBW_QUOTE(first->node.name), PBW_QUOTE(value->node.name));
     pbw_ir_note(c, &first->node, "the first is here");
   }
 }

@@ -68,14 +68,20 @@ static void check_oneofs(pbw_compiler* c, const pbw_ir_message* message) {
   }
 }
 
-static void fail_json_clash(pbw_compiler* c, const pbw_ir_field* field, const pbw_ir_field* first,
-                            const char* which, pbw_bytes name) {
-  pbw_ir_fail(c, &field->node, "\"%.*s\" and \"%.*s\" both have the %s \"%.*s\"",
-              PBW_QUOTE(first->node.name), PBW_QUOTE(field->node.name), which, PBW_QUOTE(name));
+static void report_json_clash(pbw_compiler* c, bool is_error, const pbw_ir_field* field,
+                              const pbw_ir_field* first, const char* which, pbw_bytes name) {
+  static const char kClash[] = "\"%.*s\" and \"%.*s\" both have the %s \"%.*s\"";
+  if (!is_error) {
+    pbw_ir_warn(c, &field->node, field->node.at, kClash, PBW_QUOTE(first->node.name),
+                PBW_QUOTE(field->node.name), which, PBW_QUOTE(name));
+    return;
+  }
+  pbw_ir_fail(c, &field->node, kClash, PBW_QUOTE(first->node.name), PBW_QUOTE(field->node.name),
+              which, PBW_QUOTE(name));
   pbw_ir_note(c, &first->node, "the first is here");
 }
 
-// Where JSON is best effort, as in proto2, only two custom names can clash.
+// Where JSON is best effort, as in proto2, only a clash of two custom names is an error.
 static void check_json_names(pbw_compiler* c, const pbw_ir_message* message) {
   const pbw_ir_node* node = &message->scope.node;
   bool is_strict = node->features[PBW_FEATURE_JSON_FORMAT] == PBW_JSON_FORMAT_ALLOW;
@@ -85,7 +91,7 @@ static void check_json_names(pbw_compiler* c, const pbw_ir_message* message) {
     has_custom |= field->has_custom_json_name;
     has_derived |= field->json_name.data != field->node.name.data;
   }
-  if (!(has_custom || (has_derived && is_strict)) ||
+  if (!(has_custom || (has_derived && (is_strict || !c->job->is_load))) ||
       pbw_ir_option_number(node, PBW_MESSAGE_OPTION_LEGACY_JSON, false)) {
     return;
   }
@@ -101,12 +107,14 @@ static void check_json_names(pbw_compiler* c, const pbw_ir_message* message) {
     pbw_table_entry* entry = pbw_ir_insert(c, &names, &c->scratch, name);
     const pbw_ir_field* first = entry->value;
     if (!first) entry->value = field;
-    if (first && (is_strict || (first->has_custom_json_name && field->has_custom_json_name))) {
-      fail_json_clash(c, field, first, "JSON name", name);
-    } else if (is_strict && has_custom) {
+    if (first) {
+      bool are_custom = first->has_custom_json_name && field->has_custom_json_name;
+      report_json_clash(c, is_strict || are_custom, field, first, "JSON name", name);
+    } else if (has_custom) {
       name = pbw_default_json_name(c, field->node.name);
       entry = pbw_ir_insert(c, &usual_names, &c->scratch, name);
-      if (entry->value) fail_json_clash(c, field, entry->value, "default JSON name", name);
+      if (entry->value)
+        report_json_clash(c, is_strict, field, entry->value, "default JSON name", name);
       entry->value = field;
     }
   }

@@ -89,6 +89,10 @@ static PBW_NOINLINE void check_lifetime(const option_check* check, const pbw_ir_
                    "\"%.*s\" was removed in %s", PBW_QUOTE(used->name),
                    pbw_edition_name(c, life.removed));
     if (life.removal_error.size) pbw_note(c->error, NULL, 0, "%.*s", PBW_QUOTE(life.removal_error));
+  } else if (life.deprecated && edition >= life.deprecated && check->node->file->is_requested) {
+    pbw_ir_warn(c, check->node, pbw_option_at(check->node, check->number),
+                "\"%.*s\" is deprecated since %s: %.*s", PBW_QUOTE(used->name),
+                pbw_edition_name(c, life.deprecated), PBW_QUOTE(life.warning));
   }
 }
 

@@ -8,8 +8,11 @@ engine_library(
         "//engine/compiler",
         "//engine/format/common",
         "//engine/hints",
+        "//engine/inventory",
         "//engine/lex",
+        "//engine/os",
         "//engine/schema",
+        "//engine/source",
         "//engine/wire",
     ],
 )

@@ -13,20 +13,31 @@ typedef struct loader {
   pbw_error** error;
 } loader;
 
-static pbw_status find_text(loader* self, const char* name, pbw_text* text) {
-  for (size_t i = 0; i < self->options.source_count; i++) {
-    const pbw_memory_file* file = &self->options.sources[i];
-    if (strcmp(file->name, name) != 0) continue;
-    *text = (pbw_text){name, file->content.data, file->content.size, 0};
-    return PBW_OK;
+static pbw_status find_text(const pbw_load_options* options, const char* name, pbw_arena* arena,
+                            pbw_bytes* text, pbw_error** error) {
+  for (size_t i = 0; i < options->source_count; i++) {
+    *text = options->sources[i].content;
+    if (strcmp(options->sources[i].name, name) == 0) return PBW_OK;
   }
-  PBW_TRY(pbw_output_protect(self->options.output, name, self->error));
+  PBW_TRY(pbw_output_protect(options->output, name, error));
   pbw_content content;
-  PBW_TRY(pbw_content_load(&content, name, false, &self->options.poll, &self->budget, self->error));
+  PBW_TRY(pbw_content_load(&content, name, false, &options->poll, arena->budget, error));
   pbw_bytes bytes = content.bytes;
-  *text = (pbw_text){name, pbw_arena_copy(&self->arena, bytes.data, bytes.size), bytes.size, 0};
+  *text = (pbw_bytes){pbw_arena_copy(arena, bytes.data, bytes.size), bytes.size};
   pbw_content_free(&content);
-  return text->data ? PBW_OK : pbw_fail_budget(self->error, &self->budget);
+  return text->data ? PBW_OK : pbw_fail_budget(error, arena->budget);
+}
+
+pbw_status pbw_read_hints_files(const pbw_load_options* options, pbw_arena* arena,
+                                const pbw_memory_file** result, pbw_error** error) {
+  if (!options->hint_count) return PBW_OK;
+  pbw_memory_file* files = PBW_NEW(arena, pbw_memory_file, options->hint_count);
+  if (!(*result = files)) return pbw_fail_budget(error, arena->budget);
+  for (size_t i = 0; i < options->hint_count; i++) {
+    files[i].name = options->hints[i];
+    PBW_TRY(find_text(options, files[i].name, arena, &files[i].content, error));
+  }
+  return PBW_OK;
 }
 
 static pbw_status encode(loader* self, const pbw_text* text, bool ignore_unknown,
@@ -48,7 +59,9 @@ static pbw_status encode(loader* self, const pbw_text* text, bool ignore_unknown
 static pbw_status read_file(loader* self, const char* name, pbw_hints_file* file) {
   pbw_text* text = PBW_NEW(&self->arena, pbw_text, 1);
   if (!(file->source = text)) return pbw_fail_budget(self->error, &self->budget);
-  PBW_TRY(find_text(self, name, text));
+  pbw_bytes bytes;
+  PBW_TRY(find_text(&self->options, name, &self->arena, &bytes, self->error));
+  *text = (pbw_text){name, bytes.data, bytes.size, 0};
   // A newer format has names that this one lacks: then the version is the error to give.
   if (encode(self, text, true, &file->encoded, NULL) == PBW_OK &&
       pbw_hints_are_newer(file->encoded)) {

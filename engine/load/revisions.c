@@ -5,7 +5,7 @@
 #include "engine/base/folder.h"
 #include "engine/base/limits.h"
 #include "engine/base/table.h"
-#include "engine/lex/chars.h"
+#include "engine/inventory/tree.h"
 #include "engine/load/load.h"
 
 // A file that a revision read from disk.
@@ -22,9 +22,9 @@ typedef struct revision {
   pbw_arena* arena;
   const char* path;
   bool is_folder;
+  bool is_in_git;
   const char* folder;       // The path, or the folder that holds it.
   const char* real_folder;  // NULL if there is none: then the path is a name under some root.
-  pbw_paths inputs;
   pbw_paths roots;
   pbw_table input_places;
   pbw_table import_places;
@@ -63,19 +63,12 @@ static bool contains(const char* outer, const char* inner) {
   return inner && strncmp(outer, inner, size) == 0 && (inner[size] == '/' || !inner[size]);
 }
 
-// By its spelling as far as that goes, so that errors name files as the user would.
 static const char* parent_of(revision* self, const char* path) {
-  size_t end = strlen(path);
-  while (end > 1 && path[end - 1] == '/') end--;
-  size_t start = end;
-  while (start && path[start - 1] != '/') start--;
-  pbw_bytes last = {path + start, end - start};
-  if (pbw_bytes_equal(last, pbw_bytes_of(".")) || pbw_bytes_equal(last, pbw_bytes_of("..")))
-    return joined(self, path, "..");
-  return start ? copy_of(self, path, start > 1 ? start - 1 : 1) : ".";
+  return path ? checked(self, (void*)pbw_parent_path(self->arena, path)) : NULL;
 }
 
 static void locate(revision* self) {
+  if ((self->is_in_git = pbw_is_git_revision(self->path))) return;
   self->is_folder = pbw_is_folder(self->path);
   self->folder = self->is_folder ? self->path : parent_of(self, self->path);
   self->real_folder = real_path_of(self, self->folder);
@@ -83,11 +76,20 @@ static void locate(revision* self) {
 
 // ---- What to load, and from where ----
 
+static bool is_top_of_tree(revision* self, const char* folder) {
+  const char* real = real_path_of(self, folder);
+  const char* mark = joined(self, folder, ".git");
+  return !real || !real[1] || !mark || pbw_path_exists(mark);
+}
+
 // An import's name may start from any folder above its importer. Those that do not also hold the
-// other revision are this one's own, and come before the libraries.
+// other revision are this one's own, and come before the libraries. Beside a revision in git, they
+// are those of the working tree.
 static void choose_roots(revision* self, const revision* other, const pbw_load_options* options) {
   const char* above = self->real_folder ? self->folder : NULL;
   add_path(self, &self->roots, above);
+  while (other->is_in_git && above && !is_top_of_tree(self, above))
+    add_path(self, &self->roots, above = parent_of(self, above));
   for (const char* real = self->real_folder;
        real && real[1] && other->real_folder && !contains(real, other->real_folder);) {
     above = parent_of(self, above);
@@ -97,38 +99,34 @@ static void choose_roots(revision* self, const revision* other, const pbw_load_o
   for (size_t i = 0; i < options->include_count; i++)
     add_path(self, &self->roots, options->include[i]);
   add_path(self, &self->roots, above);
-  if (!options->include_count) add_path(self, &self->roots, ".");
+  if (!options->include_count && !self->is_in_git) add_path(self, &self->roots, ".");
 }
 
-static void add_input(revision* self, const char* path, const char* place) {
-  add_path(self, &self->inputs, path);
+static void add_input(revision* self, const char* place) {
   pbw_table_entry* entry =
       place ? checked(self, pbw_table_insert(&self->input_places, self->arena, pbw_bytes_of(place)))
             : NULL;
   if (entry) entry->value = self;
 }
 
-static pbw_status choose_inputs(revision* self, const revision* other, pbw_error** error) {
-  if (!self->is_folder) {
-    const char* slash = strrchr(self->path, '/');
-    add_input(self, self->path, joined(self, self->real_folder, slash ? slash + 1 : self->path));
-    return PBW_OK;
+static void note_inputs(revision* self, const pbw_inventory* inventory) {
+  if (!inventory) add_input(self, joined(self, self->real_folder, pbw_base_name(self->path)));
+  for (size_t i = 0; inventory && i < inventory->files.count; i++) {
+    pbw_bytes place = inventory->files.items[i]->place;
+    add_input(self, copy_of(self, place.data, place.size));
   }
-  pbw_paths names = {0};
-  PBW_TRY(pbw_list_files(self->path, self->arena, &names, error));
-  bool holds_other = other->is_folder && self->real_folder && other->real_folder &&
-                     !contains(other->real_folder, self->real_folder);
-  for (size_t i = 0; i < names.count; i++) {
-    const char* dot = strrchr(names.items[i], '.');
-    if (!dot || !pbw_equals_folded(pbw_bytes_of(dot), ".proto")) continue;
-    const char* place = joined(self, self->real_folder, names.items[i]);
-    if (holds_other && contains(other->real_folder, place)) continue;
-    add_input(self, joined(self, self->path, names.items[i]), place);
+}
+
+// An exclude may be typed from the working folder, and is needed from each revision's own.
+static const char* exclude_within(revision both[2], const char* given) {
+  const char* exclude = checked(both, pbw_clean_path(both->arena, given));
+  for (int side = 2; exclude && side--;) {
+    const char* folder = checked(both, pbw_clean_path(both->arena, both[side].path));
+    const char* rest = folder && both[side].is_folder ? pbw_path_below(exclude, folder) : NULL;
+    const char* inside = rest && *rest ? joined(both, folder, exclude) : NULL;
+    if (inside && !pbw_path_exists(inside)) return rest;
   }
-  if (self->inputs.count || self->is_out_of_memory) return PBW_OK;
-  pbw_status status = pbw_fail(error, PBW_ERROR_NOT_FOUND, "the folder has no .proto files");
-  pbw_error_set_file(error, self->path);
-  return status;
+  return exclude;
 }
 
 static void note_import(void* context, const char* name, const char* path) {
@@ -163,6 +161,9 @@ static bool is_shared_on_purpose(revision* self, const source* file,
                                  const pbw_load_options* options) {
   for (size_t i = 0; i < pbw_builtin_source_count; i++) {
     if (strcmp(pbw_builtin_sources[i].name, file->name) == 0) return true;
+  }
+  for (size_t i = 0; i < pbw_library_source_count; i++) {
+    if (strcmp(pbw_library_sources[i].name, file->name) == 0) return true;
   }
   for (size_t i = 0; i < options->include_count; i++) {
     const char* root = options->include[i];
@@ -201,26 +202,49 @@ static pbw_status check_own_imports(revision* self, const revision* other,
 // ---- Loading ----
 
 static pbw_status load(revision* self, const revision* other, pbw_load_options options,
-                       pbw_schema** schema, pbw_error** error) {
+                       bool* is_exclude_used, pbw_schema** schema, pbw_error** error) {
   choose_roots(self, other, &options);
-  PBW_TRY(choose_inputs(self, other, error));
   if (self->is_out_of_memory || other->is_out_of_memory)
     return pbw_fail_budget(error, self->arena->budget);
   options.include = self->roots.items;
   options.include_count = self->roots.count;
-  pbw_compilation job = {.paths = self->inputs.items,
-                         .path_count = self->inputs.count,
-                         .roots_overlap = true,
-                         .on_import = {note_import, self}};
-  PBW_TRY(pbw_schema_load_job(job, &options, schema, error));
-  return self->is_out_of_memory ? pbw_fail_budget(error, self->arena->budget) : PBW_OK;
+  options.needed_count = 0;
+  pbw_loader loader;
+  pbw_status status = pbw_loader_init(&loader, &options, error);
+  loader.job.roots_overlap = loader.job.has_fixed_roots = true;
+  loader.job.forgives_sets = false;
+  loader.job.on_import.call = note_import;
+  loader.job.on_import.context = self;
+  loader.scanning.is_strict = true;
+  loader.scanning.is_exclude_used = is_exclude_used;
+  loader.scanning.skipped_folder = other->is_folder ? other->real_folder : NULL;
+  bool has_counterpart = other->is_folder || pbw_has_ending(other->path, ".proto");
+  loader.scanning.counterpart = has_counterpart ? other->path : NULL;
+  if (status == PBW_OK) status = pbw_loader_load(&loader, &self->path, 1, schema, error);
+  if (status == PBW_OK) note_inputs(self, loader.inventory);
+  pbw_loader_free(&loader);
+  return self->is_out_of_memory ? pbw_fail_budget(error, self->arena->budget) : status;
 }
 
 static pbw_status load_both(revision both[2], const pbw_load_options* options,
                             pbw_schema** const schemas[2], pbw_error** error) {
   for (int side = 0; side < 2; side++) locate(&both[side]);
-  for (int side = 0; side < 2; side++)
-    PBW_TRY(load(&both[side], &both[!side], *options, schemas[side], error));
+  pbw_load_options own = *options;
+  const char** excludes =
+      checked(both, (void*)PBW_NEW(both->arena, const char*, own.exclude_count));
+  bool* is_used = checked(both, PBW_NEW(both->arena, bool, own.exclude_count));
+  for (size_t i = 0; excludes && i < own.exclude_count; i++)
+    excludes[i] = exclude_within(both, options->exclude[i]);
+  own.exclude = excludes;
+  // One on disk goes first, since its errors can say more.
+  for (int turn = 0, side = both[0].is_in_git; turn < 2; turn++, side = !side)
+    PBW_TRY(load(&both[side], &both[!side], own, is_used, schemas[side], error));
+  for (size_t i = 0; i < own.exclude_count; i++) {
+    pbw_error* warning = NULL;
+    if (!is_used[i])
+      pbw_fail(&warning, PBW_ERROR_NOT_FOUND, "there is no \"%s\" to exclude", options->exclude[i]);
+    PBW_TRY(pbw_warn(&options->warnings, warning, error));
+  }
   bool is_one_revision = both[0].real_folder && both[1].real_folder &&
                          strcmp(both[0].real_folder, both[1].real_folder) == 0 &&
                          is_same_file(both[0].path, both[1].path);

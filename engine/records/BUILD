@@ -9,6 +9,7 @@ engine_library(
         "//engine/format",
         "//engine/format/common",
         "//engine/infer",
+        "//engine/load",
         "//engine/message",
         "//engine/os",
         "//engine/schema",

@@ -31,7 +31,8 @@ pbw_load_options pbw_load_options_of(const pbw_stream_options* options) {
                             .no_hints = options->no_hints,
                             .warnings = options->warnings,
                             .poll = options->poll,
-                            .output = options->output};
+                            .output = options->output,
+                            .allow_missing_imports = options->allow_missing_imports};
 }
 
 // Threads that race each load the schema, and the first to finish wins. A lock would stay held in

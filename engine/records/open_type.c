@@ -4,6 +4,7 @@
 
 #include "engine/base/utf8.h"
 #include "engine/format/common/readers.h"
+#include "engine/load/load.h"
 #include "engine/records/detect.h"
 #include "engine/records/stream.h"
 
@@ -11,7 +12,8 @@ typedef struct search {
   pbw_stream* stream;
   const pbw_stream_options* options;
   const pbw_schema* schema;  // NULL for the built-in ones.
-  pbw_schema* loaded;        // The one that a header names.
+  pbw_schema* loaded;        // The one that a header names,
+  const char* package;       // and the package of its file.
   pbw_sample sample;
   pbw_chunk* inflated[PBW_SAMPLE_RECORDS];
   pbw_bytes label;  // Of the first record's envelope. No data if it has none.
@@ -137,6 +139,13 @@ static pbw_status find_named(search* self, pbw_bytes name, const pbw_type** type
       if (status == PBW_OK && (*type = pbw_schema_type_named(schema, name)) != NULL) return PBW_OK;
     }
     if (status != PBW_END) return status;
+    // It is hints that say which type an ending prefers.
+    pbw_stream_options hinted = *self->options;
+    hinted.no_hints = false;
+    PBW_TRY(pbw_catalog_whole(&hinted, &schema, self->error));
+    PBW_TRY(pbw_schema_find_type(schema, name.data, name.size, type, self->error));
+    if (!self->options->no_hints) return PBW_OK;
+    name = (*type)->full_name;
     PBW_TRY(pbw_catalog_whole(self->options, &schema, self->error));
   }
   return pbw_schema_find_type(schema, name.data, name.size, type, self->error);
@@ -233,31 +242,67 @@ static bool find_header_file(const search* self, pbw_bytes name, pbw_bytes* root
          (file && !pbw_real_path(file, resolved) && exists_above(resolved, name, root, path));
 }
 
-static pbw_status load_header_file(search* self, pbw_bytes name, bool* is_found) {
+// The name comes from the input, which must not get other files quoted in an error.
+static bool is_proto_name(pbw_bytes name) {
   static const pbw_bytes kEnding = {".proto", 6};
-  // The name comes from the input, which must not get other files quoted in an error.
-  *is_found = name.size > kEnding.size && !memchr(name.data, '\0', name.size) &&
-              memcmp(name.data + name.size - kEnding.size, kEnding.data, kEnding.size) == 0;
+  return name.size > kEnding.size && !memchr(name.data, '\0', name.size) &&
+         memcmp(name.data + name.size - kEnding.size, kEnding.data, kEnding.size) == 0;
+}
+
+// The files of "# proto-import:", which define extensions and what an Any holds, and then its own.
+static bool list_header_files(const search* self, const char* own, pbw_arena* arena,
+                              pbw_paths* paths) {
+  char path[PBW_MAX_PATH];
+  char resolved[PBW_MAX_PATH];
+  pbw_bytes name, root;
+  for (pbw_bytes rest = self->sample.records[0]; pbw_next_header_import(&rest, &name);) {
+    if (!is_proto_name(name)) continue;
+    if (find_header_file(self, name, &root, resolved, path)) name = pbw_bytes_of(path);
+    const char** slot = PBW_PUSH(arena, paths);
+    if (!slot || !(*slot = pbw_arena_copy(arena, name.data, name.size))) return false;
+  }
+  const char** slot = PBW_PUSH(arena, paths);
+  if (slot) *slot = own;
+  return slot != NULL;
+}
+
+static const char* package_of_file(const pbw_schema* schema, const char* path) {
+  for (size_t i = 0; i < schema->files.count; i++) {
+    const upb_FileDef* file = schema->files.items[i];
+    const pbw_file_origin* origin =
+        pbw_table_find(&schema->origins, pbw_bytes_of(upb_FileDef_Name(file)));
+    pbw_file_info own, other;
+    if (origin->path && !pbw_path_info(path, &own) && !pbw_path_info(origin->path, &other) &&
+        pbw_is_same_file(&own, &other)) {
+      return upb_FileDef_Package(file);
+    }
+  }
+  return NULL;
+}
+
+static pbw_status load_header_file(search* self, pbw_bytes name, bool* is_found) {
   char path[PBW_MAX_PATH];
   char resolved[PBW_MAX_PATH];
   pbw_bytes root;
-  *is_found = *is_found && find_header_file(self, name, &root, resolved, path);
+  *is_found = is_proto_name(name) && find_header_file(self, name, &root, resolved, path);
   if (!*is_found) return PBW_OK;
 
   const pbw_stream_options* options = self->options;
   pbw_arena arena = {0};
   const char** include = PBW_NEW(&arena, const char*, options->include_count + 2);
   const char* slash = strrchr(path, '/');
+  pbw_paths paths = {0};
   pbw_status status;
-  if (include && (include[0] = pbw_arena_copy(&arena, root.data, root.size)) != NULL &&
+  if (include && list_header_files(self, path, &arena, &paths) &&
+      (include[0] = pbw_arena_copy(&arena, root.data, root.size)) != NULL &&
       (include[options->include_count + 1] =
            slash ? pbw_arena_copy(&arena, path, (size_t)(slash - path)) : ".") != NULL) {
     for (size_t i = 0; i < options->include_count; i++) include[i + 1] = options->include[i];
     pbw_load_options load = pbw_load_options_of(options);
     load.include = include;
     load.include_count = options->include_count + 2;
-    const char* paths[] = {path};
-    status = pbw_schema_load(paths, 1, &load, &self->loaded, self->error);
+    status = pbw_schema_load(paths.items, paths.count, &load, &self->loaded, self->error);
+    if (status == PBW_OK) self->package = package_of_file(self->loaded, path);
     self->schema = self->loaded;
   } else {
     status = pbw_fail_memory(self->error);
@@ -266,7 +311,13 @@ static pbw_status load_header_file(search* self, pbw_bytes name, bool* is_found)
   return status;
 }
 
+// The name is first read as the header's file would write it.
 static pbw_status find_header_type(search* self, pbw_bytes name, const pbw_type** type) {
+  if (self->package && name.size < PBW_MAX_PATH) {
+    char full_name[2 * PBW_MAX_PATH];
+    snprintf(full_name, sizeof full_name, "%s.%.*s", self->package, (int)name.size, name.data);
+    if ((*type = pbw_schema_type_named(self->schema, pbw_bytes_of(full_name)))) return PBW_OK;
+  }
   pbw_error** error = self->error;
   pbw_error* miss = NULL;
   self->error = &miss;
@@ -398,6 +449,11 @@ pbw_status pbw_stream_find_type(pbw_stream* stream, const pbw_stream_options* op
                  .error = error};
   const pbw_type* type = NULL;
   pbw_status status = find_type(&self, &type);
+  // A type that the caller holds must stay the one that its messages have.
+  if (status == PBW_OK && type && (!options->type || options->type_name) &&
+      self.sample.format == PBW_FORMAT_BINARY) {
+    status = pbw_settle_guesses(&type, self.sample.records, self.sample.count, error);
+  }
   if (status == PBW_OK && type) {
     stream->traits.type = type;
     stream->traits.names->release = release_schema;

@@ -247,10 +247,12 @@ pbw_status pbw_run_end(pbw_run* run, pbw_status status, pbw_run_report* report) 
   if (status == PBW_OK && run->formats_read == 1U << PBW_FORMAT_BINARY &&
       run->reading.ignore_unknown)
     status = pbw_run_warn_of_idle(run, "binary keeps its unknown fields", "ignore_unknown");
-  if (status == PBW_OK && run->reading.include_count && !run->reading.schema &&
-      !run->reading.type && run->formats_read && !(run->formats_read & 1U << PBW_FORMAT_TEXT)) {
+  bool reads_no_source = !run->reading.schema && !run->reading.type && run->formats_read &&
+                         !(run->formats_read & 1U << PBW_FORMAT_TEXT);
+  if (status == PBW_OK && reads_no_source && run->reading.include_count)
     status = pbw_run_warn_of_idle(run, "no .proto file is read", "include");
-  }
+  if (status == PBW_OK && reads_no_source && run->reading.allow_missing_imports)
+    status = pbw_run_warn_of_idle(run, "no .proto file is read", "allow_missing_imports");
   // What came before a failure is still written, but a compressed stream is then left unfinished.
   pbw_status written = pbw_out_close(&run->out, PBW_OK, status == PBW_OK ? run->error : NULL);
   if (status == PBW_OK) status = written;

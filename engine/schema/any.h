@@ -1,21 +1,29 @@
 // The type that a google.protobuf.Any names: the one place that splits its URL and looks it up.
 //
 // A type that the schema lacks may come from a supplement: a further schema, loaded when an Any
-// first asks for it. A supplement lives exactly as long as its owner, whose count of references it
-// shares, and an Any inside one of its types is looked up from the owner again.
+// or a search by name first asks for it. A supplement lives exactly as long as its owner, whose
+// count of references it shares, and an Any inside one of its types is looked up from the owner
+// again.
 #ifndef ENGINE_SCHEMA_ANY_H
 #define ENGINE_SCHEMA_ANY_H
 
 #include "engine/schema/schema.h"
 
-// Where supplements come from. Both functions may be called on several threads at once.
+// Where supplements come from.
 struct pbw_supplier {
-  // The name of the supplement that would hold the type, or NULL if none would. It must be cheap,
-  // and the name must outlive the schema.
-  const char* (*locate)(const pbw_supplier* self, pbw_bytes type_name);
-  pbw_status (*load)(const pbw_supplier* self, const char* name, pbw_schema** supplement,
-                     pbw_error** error);
+  // Gives the supplement that would hold the type or enum, or NULL. Unless an Any asks, the name
+  // may be an ending, and is replaced by the full one. It may be called on several threads at once,
+  // and must be cheap from the second time on.
+  pbw_status (*supply)(pbw_supplier* self, pbw_bytes* name, bool is_for_any,
+                       const pbw_schema** supplement, pbw_error** error);
+  void (*free)(pbw_supplier* self);
 };
+
+// Or NULL.
+const pbw_schema* pbw_supplement_find(const pbw_schema* owner, pbw_bytes key);
+// Takes over a schema whose supplement_key is set. Threads may load the same one at once: the first
+// to add it wins and is returned, so a name has one type.
+const pbw_schema* pbw_supplement_add(pbw_schema* owner, pbw_schema* made);
 
 // What follows the URL's last slash. No data if it has no slash.
 pbw_bytes pbw_any_type_name(pbw_bytes url);

@@ -5,6 +5,7 @@
 
 #include "engine/base/nearest.h"
 #include "engine/base/out.h"
+#include "engine/schema/any.h"
 #include "engine/schema/pool.h"
 #include "engine/schema/tables.h"
 
@@ -32,6 +33,7 @@ pbw_schema* pbw_schema_retain(const pbw_schema* shared) {
 }
 
 static void free_schema(pbw_schema* schema) {
+  if (schema->supplier) schema->supplier->free(schema->supplier);
   if (schema->pool) upb_DefPool_Free(schema->pool);
   pbw_arena_free(&schema->arena);
   free(schema);
@@ -164,9 +166,49 @@ static pbw_status fail_missing(symbols list, pbw_bytes name, pbw_error** error) 
                   pbw_nearest_suggestion(&nearest));
 }
 
-static pbw_status find_by_ending(symbols list, pbw_bytes name, size_t* index, pbw_error** error) {
-  size_t matches = count_endings(list, name, index);
-  if (matches == 1) return PBW_OK;
+bool pbw_type_is_root(const pbw_type* type) {
+  const pbw_schema_hints* hints = &type->schema->hints;
+  for (size_t i = 0; i < hints->root_count; i++) {
+    if (hints->roots[i].type == type) return true;
+  }
+  return false;
+}
+
+// The only root type that has the ending, or NULL.
+static const pbw_type* find_root(const pbw_schema* schema, pbw_bytes name) {
+  const pbw_type* found = NULL;
+  for (size_t i = 0; i < schema->hints.root_count; i++) {
+    const pbw_type* type = schema->hints.roots[i].type;
+    if (type == found || !pbw_bytes_equal(ending_like(type->full_name, name), name)) continue;
+    if (found) return NULL;
+    found = type;
+  }
+  return found;
+}
+
+static const void* symbol_named(symbols list, pbw_bytes name) {
+  return list.are_enums ? (const void*)pbw_schema_enum_named(list.schema, name)
+                        : (const void*)pbw_schema_type_named(list.schema, name);
+}
+
+static pbw_status find_symbol(symbols list, pbw_bytes name, const void** found, pbw_error** error) {
+  if ((*found = symbol_named(list, name)) != NULL) return PBW_OK;
+  size_t index = 0;
+  size_t matches = count_endings(list, name, &index);
+  pbw_schema* owner = list.schema->owner;
+  if (matches == 1) {
+    *found = symbol_named(list, symbol_name(list, index));
+  } else if (matches) {
+    *found = list.are_enums ? NULL : find_root(list.schema, name);
+  } else if (list.schema != owner) {
+    return find_symbol((symbols){owner, list.are_enums}, name, found, error);
+  } else if (owner->supplier && name.size) {
+    symbols more = list;
+    pbw_bytes full_name = name;
+    PBW_TRY(owner->supplier->supply(owner->supplier, &full_name, false, &more.schema, error));
+    if (more.schema) *found = symbol_named(more, full_name);
+  }
+  if (*found) return PBW_OK;
   if (!error) return PBW_ERROR_NOT_FOUND;
   return matches ? fail_ambiguous(list, name, matches, error) : fail_missing(list, name, error);
 }
@@ -178,20 +220,18 @@ static pbw_bytes without_leading_dot(const char* name, size_t size) {
 
 pbw_status pbw_schema_find_type(const pbw_schema* schema, const char* name, size_t size,
                                 const pbw_type** type, pbw_error** error) {
-  pbw_bytes wanted = without_leading_dot(name, size);
-  if ((*type = pbw_schema_type_named(schema, wanted)) != NULL) return PBW_OK;
-  size_t index = 0;
-  PBW_TRY(find_by_ending((symbols){schema, false}, wanted, &index, error));
-  *type = &schema->types[index];
-  return PBW_OK;
+  const void* found;
+  pbw_status status =
+      find_symbol((symbols){schema, false}, without_leading_dot(name, size), &found, error);
+  *type = found;
+  return status;
 }
 
 pbw_status pbw_schema_find_enum(const pbw_schema* schema, const char* name, size_t size,
                                 const pbw_enum** enumeration, pbw_error** error) {
-  pbw_bytes wanted = without_leading_dot(name, size);
-  if ((*enumeration = pbw_schema_enum_named(schema, wanted)) != NULL) return PBW_OK;
-  size_t index = 0;
-  PBW_TRY(find_by_ending((symbols){schema, true}, wanted, &index, error));
-  *enumeration = &schema->enums[index];
-  return PBW_OK;
+  const void* found;
+  pbw_status status =
+      find_symbol((symbols){schema, true}, without_leading_dot(name, size), &found, error);
+  *enumeration = found;
+  return status;
 }

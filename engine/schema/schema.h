@@ -104,6 +104,13 @@ typedef enum pbw_provenance {
   PBW_INFERRED_FROM_TEXT,  // And its number is made up.
 } pbw_provenance;
 
+// Where a file of a schema came from.
+typedef struct pbw_file_origin {
+  const char* path;  // NULL if it is built in, or stands in for a missing import.
+  bool is_descriptor;
+  bool is_excluded;
+} pbw_file_origin;
+
 struct pbw_schema {
   size_t references;  // Atomic. Those of a supplement are counted in its owner.
   upb_DefPool* pool;
@@ -117,12 +124,13 @@ struct pbw_schema {
   pbw_bytes descriptor_set;  // Its files, with comments if they are known. Set by the loader.
   pbw_schema_hints hints;
   pbw_provenance provenance;
-  // For the types that an Any names and the schema lacks: see any.h.
-  const pbw_supplier* supplier;  // Or NULL. Set by the loader.
-  pbw_schema* supplements;       // Atomic. A list that only grows, at its head.
-  pbw_schema* owner;             // The schema itself, unless it is a supplement.
+  pbw_table origins;  // By file name. Set by the loader, unless the schema is built in.
+  // For the types that are asked for and that the schema lacks: see any.h.
+  pbw_supplier* supplier;   // Or NULL. Set by the loader.
+  pbw_schema* supplements;  // Atomic. A list that only grows, at its head.
+  pbw_schema* owner;        // The schema itself, unless it is a supplement.
   pbw_schema* next_supplement;
-  const char* supplement_name;
+  pbw_bytes supplement_key;
 };
 
 // Builds a schema from a serialized FileDescriptorSet that is known to be valid, with each file
@@ -137,6 +145,8 @@ PBW_MUST_USE pbw_status pbw_require_real_numbers(const pbw_type* type, pbw_error
 const pbw_type* pbw_schema_type_of(const pbw_schema* schema, const upb_MessageDef* def);
 const pbw_enum* pbw_schema_enum_of(const pbw_schema* schema, const upb_EnumDef* def);
 const pbw_field* pbw_schema_field_of(const pbw_schema* schema, const upb_FieldDef* def);
+// Whether a hint says that files hold the type.
+bool pbw_type_is_root(const pbw_type* type);
 // By exact full name, or NULL.
 const pbw_type* pbw_schema_type_named(const pbw_schema* schema, pbw_bytes full_name);
 const pbw_enum* pbw_schema_enum_named(const pbw_schema* schema, pbw_bytes full_name);

@@ -216,7 +216,7 @@ static pbw_outline_node* add(builder* b, pbw_symbol_kind kind, pbw_outline_node*
   *symbol = (pbw_symbol){.kind = kind, .file = symbol};
   symbol->full_name = symbol->package = symbol->syntax = symbol->import_kind = "";
   node->outline = outline;
-  node->position = b->count++;
+  node->position = b->count += 2;  // With room between.
   if (parent) {
     symbol->parent = &parent->symbol;
     symbol->file = parent->symbol.file;
@@ -315,8 +315,44 @@ static bool sort_children(builder* b, pbw_outline_node* node) {
   return true;
 }
 
+// A map or a group declares a message where its field stands. So that the messages keep their
+// order, each other one goes before the next such field, or else after the last.
+static bool place_messages(builder* b, pbw_outline_node* parent) {
+  pbw_table fields = {0};  // By the message that each declares.
+  PBW_VECTOR(pbw_outline_node*) waiting = {0};
+  for (const pbw_symbol* each = parent->symbol.first_child; each; each = each->next) {
+    const pbw_field* field = each->field;
+    bool is_group = field && field->type == PBW_TYPE_GROUP && each->file->syntax[0] == 'p';
+    if (!is_group && !(field && field->kind == PBW_KIND_MAP)) continue;
+    const pbw_symbol* first = each;
+    if (field->oneof) {
+      const char* name = pbw_field_full_name(pbw_oneof_field(field->oneof, 0));
+      first = pbw_table_find(&b->outline->by_name, pbw_bytes_of(name));
+    }
+    if (!enter(&fields, &b->scratch, field->message->full_name, (void*)first)) return false;
+  }
+  uint64_t after = 0;
+  for (const pbw_symbol* each = parent->symbol.first_child; each; each = each->next) {
+    pbw_outline_node* node = (pbw_outline_node*)each;
+    if (!each->type) continue;
+    if (!place_messages(b, node)) return false;
+    const pbw_outline_node* field = pbw_table_find(&fields, each->type->full_name);
+    if (field) {
+      while (waiting.count) waiting.items[--waiting.count]->position = field->position - 1;
+      after = field->position + 1;
+    } else {
+      pbw_outline_node** slot = PBW_PUSH(&b->scratch, &waiting);
+      if (!slot) return false;
+      node->position = PBW_MAX(node->position, after);
+      *slot = node;
+    }
+  }
+  return true;
+}
+
 static bool add_source_info(builder* b, pbw_outline_node* file) {
   pbw_bytes rest = pbw_string_in(file->symbol.descriptor, PBW_D_FILE_SOURCE_INFO);
+  if (!rest.size && !place_messages(b, file)) return false;
   for (pbw_record record; pbw_next_record(&rest, &record);) {
     if (record.tag != PBW_LENGTH_TAG(PBW_D_SOURCE_INFO_LOCATION)) continue;
     pbw_bytes location = pbw_record_payload(&record);

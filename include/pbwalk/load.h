@@ -34,15 +34,29 @@ typedef struct pbw_load_options {
   const char* const* hints;
   size_t hint_count;
   bool no_hints;            /* Leave out the built-in hints. */
-  pbw_warnings warnings;    /* Told of hints and extensions that are left out. */
+  pbw_warnings warnings;    /* Told of what is left out or guessed, and of protoc's warnings. */
   pbw_poll poll;            /* For a file that is a pipe. Stopping it gives PBW_ERROR_CANCELLED. */
   const pbw_output* output; /* As with pbw_output_protect, for each file that is read. */
+  /* Names that will be looked up, each in full or by its ending. With any, a folder gives only the
+   * files that they and the hints need. Its other types are compiled when they are asked for. */
+  const char* const* needed;
+  size_t needed_count;
+  /* Files and folders within a folder, which only serve imports, and whose changes
+   * pbw_schema_compare leaves out. */
+  const char* const* exclude;
+  size_t exclude_count;
+  /* Warn of imports that are not found, and read on. Their options are passed over, and fields of
+   * their types hold bytes or numbers. pbw_compile ignores these three. */
+  bool allow_missing_imports;
 } pbw_load_options;
 
-/* Loads one schema from .proto files and descriptor sets, with all that they import. Each path is
- * a name in `sources`, a file, or a name under an import root. A descriptor set is checked as
- * strictly as source. The error lists up to 20 faults. Release the schema with pbw_schema_release.
- * Schemas are independent: two may define the same names. Any thread. */
+/* Loads one schema, with all that its files import. Each path is a name in `sources`, a name under
+ * an import root, a file, "-" for standard input, a folder, or "git:REF[:PATH]", for which git is
+ * run. A file is .proto source, or holds descriptors: a set, a lone one, an image of buf's, a
+ * program, or generated Python or Go. Descriptors are checked as strictly as source. Of a folder or
+ * a set, a broken file is left out with a warning. The error lists up to 20 faults. Release the
+ * schema with pbw_schema_release. Schemas are independent: two may define the same names. Any
+ * thread. */
 PBW_API pbw_status pbw_schema_load(const char* const* paths, size_t count,
                                    const pbw_load_options* options, pbw_schema** schema,
                                    pbw_error** error);
@@ -53,11 +67,12 @@ PBW_API pbw_status pbw_schema_load_set(const char* data, size_t size,
                                        const pbw_load_options* options, pbw_schema** schema,
                                        pbw_error** error);
 
-/* Loads two revisions of a schema, for pbw_schema_compare. Each path is a .proto file, a folder of
- * them or a descriptor set. A revision's imports are looked for in its own folder and in those
- * above it that do not hold the other, before the roots of `options`, which both share on purpose.
- * PBW_ERROR_NOT_FOUND if both would read one file from anywhere else, since a change to it could
- * not be seen. Release both schemas. Any thread. */
+/* Loads two revisions of a schema, for pbw_schema_compare. Each path is as for
+ * pbw_schema_load, but no file may be broken. "git:REF" stands for what the other path was in that
+ * revision, or else the working folder. A revision's imports are looked for in its own folder and
+ * in those above it that do not hold the other, before the roots of `options`, which both share on
+ * purpose. PBW_ERROR_NOT_FOUND if both would read one file from anywhere else, since a change to it
+ * could not be seen. Release both schemas. Any thread. */
 PBW_API pbw_status pbw_schema_load_revisions(const char* old_path, const char* new_path,
                                              const pbw_load_options* options,
                                              pbw_schema** old_schema, pbw_schema** new_schema,
@@ -89,6 +104,7 @@ typedef struct pbw_compile_options {
   /* Paths of descriptor sets. Their files serve as inputs and imports before any source. */
   const char* const* descriptor_set_in;
   size_t descriptor_set_in_count;
+  bool fatal_warnings; /* Fail after any warning. */
 } pbw_compile_options;
 
 /* Compiles .proto files to the FileDescriptorSet that protoc would write. Nothing reaches the sink
@@ -96,5 +112,12 @@ typedef struct pbw_compile_options {
 PBW_API pbw_status pbw_compile(const char* const* paths, size_t count,
                                const pbw_compile_options* options, const pbw_sink* sink,
                                pbw_error** error);
+
+/* Writes the descriptors that the paths hold as .proto files below `folder`, which is made if need
+ * be, and their names to `listing`, which may be NULL. Nothing is written outside the folder, even
+ * through a link. It warns of a file that would not compile to the same descriptor. Any thread. */
+PBW_API pbw_status pbw_decompile(const char* const* paths, size_t count,
+                                 const pbw_load_options* options, const char* folder,
+                                 const pbw_sink* listing, pbw_error** error);
 
 #endif

@@ -89,8 +89,9 @@ PBW_API const pbw_symbol* pbw_outline_first_file(const pbw_outline* outline);
 /* The symbol after this one when all are walked, parents first; NULL after the last. */
 PBW_API const pbw_symbol* pbw_symbol_walk(const pbw_symbol* symbol);
 
-/* Finds by full name, or by an ending that only one has. Otherwise PBW_ERROR_NOT_FOUND, whose
- * message gives the nearest name or the candidates. */
+/* Finds by full name, or by an ending that only one has, or only one root type. A method may be
+ * "Service/Method". Otherwise PBW_ERROR_NOT_FOUND, whose message gives the nearest name or the
+ * candidates. */
 PBW_API pbw_status pbw_outline_find(const pbw_outline* outline, const char* name, size_t size,
                                     const pbw_symbol** symbol, pbw_error** error);
 

@@ -61,8 +61,9 @@ PBW_API pbw_schema* pbw_schema_retain(const pbw_schema* schema);
 /* Messages, queries and streams hold references of their own; types, fields and enums do not. */
 PBW_API void pbw_schema_release(pbw_schema* schema);
 
-/* Finds by full name, or by an ending that only one has, such as "Outer.Inner". Otherwise
- * PBW_ERROR_NOT_FOUND, whose message gives the nearest name or the candidates. */
+/* Finds by full name, or by an ending that only one has, such as "Outer.Inner", or only one
+ * root type. A schema from a folder may compile more of it. Otherwise PBW_ERROR_NOT_FOUND, whose
+ * message gives the nearest name or the candidates. */
 PBW_API pbw_status pbw_schema_find_type(const pbw_schema* schema, const char* name, size_t size,
                                         const pbw_type** type, pbw_error** error);
 /* The same for an enum. */

@@ -80,6 +80,7 @@ typedef struct pbw_stream_options {
   /* Infer the type from all the messages, as pbw_run_infer does, which opening then reads. A pipe
    * or a source is first copied to a temporary file. A job infers one type for all its paths. */
   bool no_schema;
+  bool allow_missing_imports; /* As in pbw_load_options, for the schema that a header names. */
 } pbw_stream_options;
 
 /* Opens a file, or a folder that stands for one. Only the start of the content is looked at, so a

@@ -147,9 +147,14 @@ CASES = [
         "describe -s api/order.proto Lot",
         "; add the folder that it is under with {}",
         "size",
-        "lib",
     ),
-    Case("describe -s order.pb Lot", ", or add the import's root with {}", "size", "lib"),
+    Case("describe -s order.pb Lot", ", or add the import's root with {}", "size"),
+    Case(
+        "describe -s api/order.proto Order",
+        ", or read on without it with {}",
+        "bytes lot",
+        warning="lot.proto",
+    ),
     Case("compat v1/order.proto v2/order.proto", ", or share it on purpose with {}", "Added"),
     Case("convert ITEM oak.bin", "; name it with {}", 'name: "oak"', "text"),
     Case("convert ITEM oak.bin --to text --indent 1", " needs {}", ' "name": "oak"'),
@@ -227,6 +232,7 @@ def words_of(command):
 
 
 VALUES = [
+    "lib",
     "lines",
     "grpc",
     "delimited",

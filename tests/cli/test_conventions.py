@@ -31,6 +31,7 @@ def test_help_lists_each_command_and_each_has_its_own():
         "describe",
         "enum",
         "compile",
+        "decompile",
         "compat",
     ]
     for command in commands:

@@ -37,6 +37,7 @@ c_library(
 # Each target, and the inputs it borrows from elsewhere in the repository.
 TARGETS = {
     "descriptor_set": [],
+    "embedded": [],
     "framings": ["//tests/data:samples"],
     "hints": ["//descriptors:hints"],
     "infer": [],

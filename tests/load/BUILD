@@ -9,4 +9,5 @@ gtest(
 pytest(
     name = "load_test",
     srcs = glob(["test_*.py"]),
+    data = ["trees.py"],
 )

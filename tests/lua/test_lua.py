@@ -67,6 +67,17 @@ def test_warnings_reach_warn(tmp_path):
     lua("-W", "-", script=script, warning="mlp_external.onnx.data")
 
 
+def test_a_folder_is_compiled_as_far_as_it_is_needed(tmp_path):
+    (tmp_path / "a.proto").write_text('import "gone.proto"; message A { optional Kind kind = 1; }')
+    (tmp_path / "c.proto").write_text("message {")
+    (tmp_path / "a.bin").write_bytes(b"\x08\2")
+    script = f"""
+      local options = {{ schema = "{tmp_path}", type = "A", allow_missing_imports = true }}
+      io.write(require("pbwalk").load("{tmp_path}/a.bin", options).kind)
+    """
+    assert lua("-W", "-", script=script, warning="gone.proto") == b"2"
+
+
 def test_the_manual_runs():
     blocks = re.findall(r"```lua\n(.*?)```", (ROOT / "docs/lua.md").read_text(), re.DOTALL)
     assert lua("-", script="".join(blocks)).startswith(b"1\tGemm\n")

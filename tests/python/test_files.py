@@ -357,3 +357,17 @@ def test_without_a_schema(tmp_path):
     (tmp_path / "guess.proto").write_text(pbwalk.infer([MODEL]))
     assert pbwalk.load(MODEL, schema=tmp_path / "guess.proto", type="Root").f1 == theirs.ir_version
     assert len(list(pbwalk.records(TREES, no_schema=True, mmap=False))) == 20
+
+
+def test_a_folder_is_compiled_as_far_as_it_is_needed(tmp_path):
+    (tmp_path / "a.proto").write_text('import "gone.proto"; message A { optional Kind kind = 1; }')
+    (tmp_path / "b.proto").write_text("message B {}")
+    (tmp_path / "c.proto").write_text("message {")
+    (tmp_path / "a.bin").write_bytes(b"\x08\2")
+    schema = pbwalk.Schema.load(tmp_path, needed="B")
+    assert [each.full_name for each in schema.messages] == ["B"]
+    with pytest.raises(pbwalk.Error, match="allow_missing_imports=True"):
+        schema.message("A")
+    with pytest.warns(match="gone.proto"):
+        a = pbwalk.load(tmp_path / "a.bin", schema=tmp_path, type="A", allow_missing_imports=True)
+    assert a.kind == 2

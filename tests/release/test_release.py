@@ -212,6 +212,7 @@ BSD = "Redistributions in binary form must reproduce"
 APACHE = "Grant of Patent License"
 LICENCES = {
     "glibc": ("Free Software Foundation", "LESSER GENERAL PUBLIC LICENSE Version 2.1"),
+    "googleapis-common-protos": ("Apache License", APACHE),
     "libprotobuf": ("Google Inc", BSD),
     "onnx": ("Apache License", APACHE),
     "pcre2": ("Philip Hazel", BSD),
@@ -219,6 +220,7 @@ LICENCES = {
     "tensorflow-base": ("Apache License", APACHE),
     "utf8_range": ("Yibo Cai", "Permission is hereby granted, free of charge"),
     "xxhash": ("Yann Collet", BSD),
+    "yaml": ("Kirill Simonov", "Permission is hereby granted, free of charge"),
     "zlib": ("Mark Adler", "The origin of this software must not be misrepresented"),
     "zstd": ("Meta Platforms", BSD),
 }

@@ -6,7 +6,10 @@ YARD = [
     "crate.txtpb",
     "yard.hints",
     "yard.proto",
-] + glob(["revisions/**"])
+] + glob([
+    "repository/**",
+    "revisions/**",
+])
 
 cc_library(
     name = "jobs",
@@ -43,6 +46,7 @@ gtest(
     }),
     linkopts = [
         "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=read,--wrap=write",
+        "-Wl,--wrap=__strdup",
         "-Wl,--wrap=upb_DefPool_New,--wrap=upb_DefPool_AddFile",
     ],
     deps = [

@@ -33,7 +33,7 @@ void* FailWhole(void* (*function)(Arguments...), Arguments... arguments) {
 }
 }  // namespace
 
-// The linker sends these here from the engine, upb, zlib and PCRE2.
+// The linker sends these here from the engine, upb, zlib, libyaml and PCRE2.
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*)
 extern "C" {
 void* __real_malloc(size_t size);
@@ -54,6 +54,10 @@ void* __wrap_calloc(size_t count, size_t size) {
 void* __wrap_realloc(void* block, size_t size) {
   if (!block) return __wrap_malloc(size);
   return Fails(allocations, ENOMEM) ? nullptr : __real_realloc(block, size);
+}
+char* __wrap___strdup(const char* text) {
+  char* copy = static_cast<char*>(__wrap_malloc(std::strlen(text) + 1));
+  return copy ? static_cast<char*>(std::memcpy(copy, text, std::strlen(text) + 1)) : nullptr;
 }
 void __wrap_free(void* block) {
   live_blocks -= block != nullptr;

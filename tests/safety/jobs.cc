@@ -167,6 +167,58 @@ void LoadRevisions(const Yard&, Run& run) {
   CALL(pbw_schema_serialize, before, &run.sink);
 }
 
+void GateChanges(const Yard&, Run& run) {
+  const char* excluded = "unused.proto";
+  const char* allowed = "tests/safety/revisions/allowed.txt";
+  auto loading = Options<pbw_load_options>();
+  loading.exclude = &excluded;
+  loading.exclude_count = 1;
+  loading.no_hints = true;
+  HeldSchema before;
+  HeldSchema after;
+  CALL(pbw_schema_load_revisions, "tests/safety/revisions/old", "tests/safety/revisions/new",
+       &loading, &before, &after);
+  auto options = Options<pbw_compare_options>();
+  options.allow = &allowed;
+  options.allow_count = 1;
+  Held<pbw_schema_changes, pbw_schema_changes_free> changes;
+  CALL(pbw_schema_compare_with, before, after, &options, &changes);
+  CALL(pbw_schema_changes_annotate, changes, &run.sink);
+}
+
+// It has a buf.yaml, an extension, a broken one, a missing import and a type in generated code.
+void LoadFolder(const Yard&, Run& run) {
+  const char* folder = "tests/safety/repository";
+  const char* name = "Cart";
+  auto options = Options<pbw_load_options>();
+  options.needed = &name;
+  options.needed_count = 1;
+  options.allow_missing_imports = options.no_hints = true;
+  HeldSchema schema;
+  CALL(pbw_schema_load, &folder, 1, &options, &schema);
+  CALL(pbw_schema_serialize, schema, &run.sink);
+  const pbw_type* later;
+  CALL(pbw_schema_find_type, schema, "Tag", 3, &later);
+  run.Note(pbw_type_full_name(later));
+  auto reading = Options<pbw_stream_options>();
+  reading.schema = schema;
+  reading.type_name = name;
+  reading.format = PBW_FORMAT_BINARY;
+  const std::string cart = "\x08\x02";
+  const pbw_source source = run.Source(cart);
+  HeldStream stream;
+  CALL(pbw_stream_open_source, &source, &reading, &stream);
+  run.Note(pbw_field_declared_type(pbw_type_field(pbw_stream_type(stream), 0)));
+}
+
+void Decompile(const Yard&, Run& run) {
+  const char* source = "tests/safety/repository/tag.pb.go";
+  const std::string folder = testing::TempDir() + "decompiled";
+  auto options = Options<pbw_load_options>();
+  options.no_hints = true;
+  CALL(pbw_decompile, &source, 1, &options, folder.c_str(), &run.sink);
+}
+
 // ---- Messages ----
 
 // The schema is the job's own, so that each run loads the type that the Any names.
@@ -756,6 +808,9 @@ const std::vector<Job>& Jobs() {
       {"Describe", Describe},
       {"CompareSchemas", CompareSchemas},
       {"LoadRevisions", LoadRevisions},
+      {"GateChanges", GateChanges},
+      {"LoadFolder", LoadFolder},
+      {"Decompile", Decompile},
       {"UnpackBuiltin", UnpackBuiltin},
       {"ParseText", ParseText},
       {"ParseJson", ParseJson},

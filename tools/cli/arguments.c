@@ -166,7 +166,7 @@ static bool read_shared_options(cli* self) {
   self->type_name = cli_value(self, "type");
   self->skip_corrupt = cli_flag(self, "skip-corrupt");
   self->ignore_unknown = cli_flag(self, "ignore-unknown");
-  self->output_path = cli_value(self, "output");
+  self->output_path = self->command->writes_folder ? NULL : cli_value(self, "output");
   if (!self->output_path) self->output_path = cli_value(self, "descriptor_set_out");
   if (self->output_path && strcmp(self->output_path, "-") == 0) self->output_path = NULL;
   self->limit = UINT64_MAX;

@@ -24,6 +24,9 @@ enum {
   CLI_JOBS_OPTION = 16,    // --jobs
 };
 
+#define CLI_MISSING_IMPORTS_OPTION \
+  {"allow-missing-imports", 0, NULL, "Read on without the imports that are not found"}
+
 typedef struct cli cli;
 
 typedef struct cli_command {
@@ -34,6 +37,7 @@ typedef struct cli_command {
   unsigned shared_options;    // The limits are accepted everywhere.
   const cli_option* options;  // Its own, ended by a zeroed one; or NULL.
   bool expands_at_files;      // An argument @FILE stands for the lines of that file.
+  bool writes_folder;         // Its own --output names one, and results go to standard output.
   cli_exit (*run)(cli* self);
 } cli_command;
 
@@ -119,8 +123,13 @@ void cli_warn_if_given(const cli* self, const char* name, const char* when);
 
 // ---- Schemas. Borrowed from `self`; NULL after a failure was reported. ----
 
-// The schema of -s, with its hints; else all the built-in ones.
+// What the shared options say of loading.
+pbw_load_options cli_load_options(const cli* self);
+// The schema of -s, with its hints; else all the built-in ones. Of a folder it has what --type
+// needs, or all.
 const pbw_schema* cli_schema(cli* self);
+// The same, for the names that the first operands are.
+const pbw_schema* cli_schema_for(cli* self, size_t name_count);
 
 // ---- Jobs ----
 

@@ -6,14 +6,13 @@
 extern const cli_command cli_command_summary, cli_command_show, cli_command_query,
     cli_command_convert, cli_command_edit, cli_command_diff, cli_command_size, cli_command_check,
     cli_command_raw, cli_command_infer, cli_command_describe, cli_command_enum, cli_command_compile,
-    cli_command_compat;
+    cli_command_decompile, cli_command_compat;
 
 const cli_command* const cli_commands[] = {
-    &cli_command_summary, &cli_command_show,     &cli_command_query,
-    &cli_command_convert, &cli_command_edit,     &cli_command_diff,
-    &cli_command_size,    &cli_command_check,    &cli_command_raw,
-    &cli_command_infer,   &cli_command_describe, &cli_command_enum,
-    &cli_command_compile, &cli_command_compat,   NULL};
+    &cli_command_summary, &cli_command_show,      &cli_command_query,    &cli_command_convert,
+    &cli_command_edit,    &cli_command_diff,      &cli_command_size,     &cli_command_check,
+    &cli_command_raw,     &cli_command_infer,     &cli_command_describe, &cli_command_enum,
+    &cli_command_compile, &cli_command_decompile, &cli_command_compat,   NULL};
 
 enum { kEverywhere = 0 };
 
@@ -23,8 +22,9 @@ static const struct {
 } kSharedOptions[] = {
     {CLI_OUTPUT_OPTION, {"output", 'o', "FILE", "Write here, whole or not at all"}},
     {CLI_SCHEMA_OPTIONS,
-     {"schema", 's', "FILE", "A .proto or descriptor set to take types from; repeatable"}},
+     {"schema", 's', "PATH", "A .proto, descriptor set, folder or program; repeatable"}},
     {CLI_SCHEMA_OPTIONS, {"proto_path", 'I', "DIR", "An import root; repeatable"}},
+    {CLI_SCHEMA_OPTIONS, CLI_MISSING_IMPORTS_OPTION},
     {CLI_INPUT_OPTIONS, {"type", 't', "NAME", "The message type, or its ending; default: detect"}},
     {CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS,
      {"no-schema", 0, NULL, "Infer one from the input: field 7 is f7"}},

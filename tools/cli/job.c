@@ -1,4 +1,6 @@
 // From the shared options to those of the library's jobs.
+#include <string.h>
+
 #include "tools/cli/internal.h"
 
 static void report_failure(void* self, const pbw_error* failure) {
@@ -6,8 +8,20 @@ static void report_failure(void* self, const pbw_error* failure) {
   cli_report(pbw_error_spell(failure, NULL));
 }
 
+static bool has_standard_input(cli_list paths, size_t first) {
+  for (size_t i = first; i < paths.count; i++) {
+    if (strcmp(paths.items[i], "-") == 0) return true;
+  }
+  return false;
+}
+
 bool cli_job_begin(cli* self, size_t first_file, cli_job* job) {
   static const char* const kStandardInput[] = {"-"};
+  if (has_standard_input(self->schema_paths, 0) &&
+      (self->operands.count > first_file ? has_standard_input(self->operands, first_file)
+                                         : !cli_flag(self, "null-input"))) {
+    return !cli_misuse(self, "standard input has the schema, so name a file of messages");
+  }
   const pbw_schema* schema = self->schema_paths.count ? cli_schema(self) : NULL;
   if (self->schema_paths.count && !schema) return false;
   job->reading = (pbw_stream_options){
@@ -24,6 +38,7 @@ bool cli_job_begin(cli* self, size_t first_file, cli_job* job) {
       .no_hints = cli_flag(self, "no-hints"),
       .skip_corrupt = self->skip_corrupt,
       .ignore_unknown = self->ignore_unknown,
+      .allow_missing_imports = cli_flag(self, "allow-missing-imports"),
       .no_checksums = cli_flag(self, "no-checksums"),
       .no_schema = cli_flag(self, "no-schema"),
       .envelope = cli_value(self, "envelope"),

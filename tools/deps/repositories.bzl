@@ -105,6 +105,11 @@ def pbwalk_dependencies():
         "include": "include",
         "lib": "lib",
     })
+    conda_repository("yaml", {
+        "include": "include",
+        "lib": "lib",
+    })
+    conda_repository("googleapis", {"google": "lib/python3.11/site-packages/google"})
     conda_repository("onnx", {"onnx": "lib/python3.11/site-packages/onnx"})
     conda_repository("tensorflow", {
         root: "lib/python3.12/site-packages/tensorflow/include/" + root

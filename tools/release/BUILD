@@ -63,10 +63,12 @@ CONTENTS = [
     ":libpbwalk.so.1",
     "//:pbwalk",
     "//include:headers",
+    "@pbwalk_googleapis//:licenses",
     "@pbwalk_onnx//:licenses",
     "@pbwalk_static//:licenses",
     "@pbwalk_tensorflow//:licenses",
     "@pbwalk_upb//:licenses",
+    "@pbwalk_yaml//:licenses",
 ] + glob(["licenses/**"])  # Those that no package carries.
 
 # `manual` is a source, since as a tool it would have the whole engine compiled a second time.

@@ -16,6 +16,7 @@ put() { install -D -m "$1" "$2" "$root/$3"; }
 for file in "$@"; do
   case $file in
     */licenses/*-static/*) ;;
+    */licenses/python/* | */licenses/pip/*) ;; # They only place the files of googleapis.
     */licenses/*) put 644 "$file" "share/licenses/pbwalk/${file#*/licenses/}" ;;
     */NOTICE) put 644 "$file" share/licenses/pbwalk/NOTICE ;;
     *.h) put 644 "$file" "include/${file##*include/}" ;;

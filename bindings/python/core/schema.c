@@ -79,6 +79,7 @@ typedef struct loading {
   pbw_load_options options;
   core_strings include;
   core_strings hints;
+  core_strings needed;
   pbw_memory_file* files;
   pbw_limits limits;
   pbw_buffer warnings;
@@ -87,12 +88,14 @@ typedef struct loading {
   pbw_error* error;
 } loading;
 
-// A converter, for the tuple (include, sources, hints, limits). Call `finish` even if it fails.
+// A converter, for the tuple _Loading. Call `finish` even if it fails.
 static int as_loading(PyObject* object, void* converted) {
   loading* self = converted;
   PyObject* sources;
-  if (!PyArg_Parse(object, "(O&O!O&O&)", core_as_strings, &self->include, &PyTuple_Type, &sources,
-                   core_as_strings, &self->hints, core_as_limits, &self->limits)) {
+  int allows_missing_imports;
+  if (!PyArg_Parse(object, "(O&O!O&O&O&p)", core_as_strings, &self->include, &PyTuple_Type,
+                   &sources, core_as_strings, &self->hints, core_as_limits, &self->limits,
+                   core_as_strings, &self->needed, &allows_missing_imports)) {
     return 0;
   }
   size_t count = (size_t)PyTuple_Size(sources);
@@ -118,7 +121,10 @@ static int as_loading(PyObject* object, void* converted) {
                                      .hints = self->hints.items,
                                      .hint_count = self->hints.count,
                                      .warnings = core_collect_warnings(&self->warnings),
-                                     .poll = {core_should_stop, &self->signals}};
+                                     .poll = {core_should_stop, &self->signals},
+                                     .needed = self->needed.items,
+                                     .needed_count = self->needed.count,
+                                     .allow_missing_imports = allows_missing_imports};
   return 1;
 }
 
@@ -133,6 +139,7 @@ static PyObject* finish(loading* self) {
   pbw_buffer_free(&self->warnings);
   PyMem_Free((void*)self->include.items);
   PyMem_Free((void*)self->hints.items);
+  PyMem_Free((void*)self->needed.items);
   PyMem_Free(self->files);
   return made;
 }

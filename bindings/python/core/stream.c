@@ -125,13 +125,15 @@ CORE_FUNCTION(infer) {
 CORE_FUNCTION(open) {
   pbw_stream_options options = {.struct_size = sizeof options, .strict_hints = true};
   PyObject* source;
-  int is_content;
+  int is_content, allows_missing_imports;
   pbw_limits limits;
   core_strings hints = {0};
   PyObject* stream = NULL;
-  if (PyArg_ParseTuple(args, "SpO&zO&O&O&O&", &source, &is_content, core_as_type_or_none,
+  if (PyArg_ParseTuple(args, "SpO&zO&O&O&O&p", &source, &is_content, core_as_type_or_none,
                        &options.type, &options.type_name, core_as_schema_or_none, &options.schema,
-                       as_reading, &options, core_as_limits, &limits, core_as_strings, &hints)) {
+                       as_reading, &options, core_as_limits, &limits, core_as_strings, &hints,
+                       &allows_missing_imports)) {
+    options.allow_missing_imports = allows_missing_imports;
     options.limits = &limits;
     options.hints = hints.items;
     options.hint_count = hints.count;

@@ -9,7 +9,7 @@ _Paths: TypeAlias = tuple[bytes, ...]
 _Layout: TypeAlias = tuple[int, int, int, str | None]
 _Reading: TypeAlias = tuple[_Layout, tuple[bool, ...]]
 _Sources: TypeAlias = tuple[tuple[bytes, str | bytes], ...]
-_Loading: TypeAlias = tuple[_Paths, _Sources, _Paths, Limits | None]
+_Loading: TypeAlias = tuple[_Paths, _Sources, _Paths, Limits | None, _Paths, bool]
 
 version: str
 names: dict[str, list[str]]
@@ -147,6 +147,7 @@ def open(
     reading: _Reading,
     limits: Limits | None,
     hints: _Paths,
+    allow_missing_imports: bool,
     /,
 ) -> Guarded: ...
 def infer(reading: _Reading, limits: Limits | None, paths: _Paths, /) -> str: ...

@@ -62,6 +62,8 @@ class OpenOptions(TypedDict, total=False):
     """Infer the type from all the file's messages, as `infer` does."""
     hints: Path | Iterable[Path] | None
     """For the schema that opening loads. One that is loaded already has its own."""
+    allow_missing_imports: bool
+    """For that schema too."""
     skip_corrupt: bool
     """Pass over a bad record with a warning."""
     ignore_unknown: bool
@@ -112,8 +114,10 @@ def _open(source: bytes, is_content: bool, options: OpenOptions) -> _core.Guarde
     type = options.get("type")
     schema = options.get("schema")
     hints = encode_paths(options.get("hints"))
+    is_lenient = options.get("allow_missing_imports", False)
     if schema is not None and not isinstance(schema, Schema):
-        schema = Schema.load(schema, hints=hints)
+        needed = type if isinstance(type, str) else ()
+        schema = Schema.load(schema, hints=hints, needed=needed, allow_missing_imports=is_lenient)
         hints = hints if isinstance(type, MessageType) else ()
     stream = _core.open(
         source,
@@ -124,6 +128,7 @@ def _open(source: bytes, is_content: bool, options: OpenOptions) -> _core.Guarde
         reading,
         options.get("limits"),
         hints,
+        is_lenient,
     )
     if not schema and not isinstance(type, MessageType):
         remember_hints(_core.describe_stream(stream)[0], read_hints(hints))

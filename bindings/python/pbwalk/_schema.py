@@ -67,9 +67,23 @@ class Schema(_Part):
         *,
         hints: Path | Iterable[Path] | None = None,
         limits: Limits | None = None,
+        needed: str | Iterable[str] = (),
+        allow_missing_imports: bool = False,
     ) -> Schema:
-        """Loads .proto files and descriptor sets. `include` lists the roots of their imports."""
-        return _load(_core.load_schema, encode_paths(paths), read_hints(hints), include, (), limits)
+        """Loads .proto files, descriptor sets, folders and programs.
+
+        `include` lists the roots of their imports. With `needed`, a folder gives only the files
+        that those types need, and its other types are compiled when they are asked for.
+        """
+        return _load(
+            _core.load_schema,
+            encode_paths(paths),
+            read_hints(hints),
+            include,
+            limits=limits,
+            needed=needed,
+            allow_missing_imports=allow_missing_imports,
+        )
 
     @staticmethod
     def from_source(
@@ -78,11 +92,15 @@ class Schema(_Part):
         *,
         hints: Path | Iterable[Path] | None = None,
         limits: Limits | None = None,
+        allow_missing_imports: bool = False,
     ) -> Schema:
         """Compiles .proto texts, each under the name that imports use for it."""
         names = encode_paths(sources)
         files = tuple(zip(names, sources.values(), strict=True))
-        return _load(_core.load_schema, names, read_hints(hints), include, files, limits)
+        texts = read_hints(hints)
+        return _load(
+            _core.load_schema, names, texts, include, files, limits, (), allow_missing_imports
+        )
 
     @staticmethod
     def from_descriptor_set(data: Data, *, hints: Path | Iterable[Path] | None = None) -> Schema:
@@ -126,9 +144,12 @@ def _load(
     include: Path | Iterable[Path] = (),
     sources: tuple[tuple[bytes, str | bytes], ...] = (),
     limits: Limits | None = None,
+    needed: str | Iterable[str] = (),
+    allow_missing_imports: bool = False,
 ) -> Schema:
     names = tuple(name for name, _ in hints)
-    handle = loader(subject, (encode_paths(include), sources + hints, names, limits))
+    roots, types = encode_paths(include), encode_paths(needed)
+    handle = loader(subject, (roots, sources + hints, names, limits, types, allow_missing_imports))
     remember_hints(handle, hints)
     return _schema_of(handle)
 

@@ -32,6 +32,9 @@ typedef struct pbw_text_header {
 } pbw_text_header;
 
 void pbw_read_text_header(pbw_bytes text, pbw_text_header* header);
+// Takes lines off the start of a text, up to the next "# proto-import: PATH". False at the end of
+// the header.
+bool pbw_next_header_import(pbw_bytes* text, pbw_bytes* path);
 
 // Where the marker ends that C++ starts its debug output with, or 0 if the text has none.
 size_t pbw_debug_marker_end(pbw_bytes text);

@@ -133,11 +133,11 @@ static const char* skip_blanks(const char* at, const char* end) {
   return at;
 }
 
-// `at` to `end` is a comment without its "#". The first of each name counts.
+// `at` to `end` is a comment without its "#".
 static void read_header_line(const char* at, const char* end, const char* name, pbw_bytes* value) {
   size_t size = strlen(name);
   at = skip_blanks(at, end);
-  if (value->size || (size_t)(end - at) < size || memcmp(at, name, size) != 0) return;
+  if ((size_t)(end - at) < size || memcmp(at, name, size) != 0) return;
   at = skip_blanks(at + size, end);
   if (at == end || *at != ':') return;
   at = skip_blanks(at + 1, end);
@@ -145,17 +145,28 @@ static void read_header_line(const char* at, const char* end, const char* name, 
   *value = (pbw_bytes){at, (size_t)(end - at)};
 }
 
-void pbw_read_text_header(pbw_bytes text, pbw_text_header* header) {
-  *header = (pbw_text_header){0};
-  if (!text.size) return;
-  const char* end = text.data + text.size;
-  const char* at = text.data + (text.size >= 3 && memcmp(text.data, PBW_UTF8_BOM, 3) == 0 ? 3 : 0);
-  while ((at = skip_blanks(at, end)) < end && *at == '#') {
+static bool next_header_value(pbw_bytes* text, const char* name, pbw_bytes* value) {
+  *value = (pbw_bytes){0};
+  if (!text->size) return false;
+  const char* end = text->data + text->size;
+  const char* at = text->data + (text->size >= 3 && !memcmp(text->data, PBW_UTF8_BOM, 3) ? 3 : 0);
+  while (!value->size && (at = skip_blanks(at, end)) < end && *at == '#') {
     const char* stop = line_end(at, end);
-    read_header_line(at + 1, stop, "proto-file", &header->proto_file);
-    read_header_line(at + 1, stop, "proto-message", &header->proto_message);
+    read_header_line(at + 1, stop, name, value);
     at = stop;
   }
+  *text = (pbw_bytes){at, (size_t)(end - at)};
+  return value->size;
+}
+
+// The first of each name counts.
+void pbw_read_text_header(pbw_bytes text, pbw_text_header* header) {
+  next_header_value(&(pbw_bytes){text.data, text.size}, "proto-file", &header->proto_file);
+  next_header_value(&text, "proto-message", &header->proto_message);
+}
+
+bool pbw_next_header_import(pbw_bytes* text, pbw_bytes* path) {
+  return next_header_value(text, "proto-import", path);
 }
 
 bool pbw_text_has_comments(pbw_bytes text) {

@@ -1,51 +1,94 @@
 // pbwalk compat: what changed between two revisions of a schema.
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 #include "tools/cli/cli.h"
 
-static const char* const kFormats[] = {"any", "wire", "json", "text", NULL};
+enum { kText, kJson, kGithub };
 
-static bool has_break(const pbw_schema_changes* changes, int format) {
+// Each value of the option. `values` has room for all the settings.
+static size_t collect(const cli* self, const char* name, const char** values) {
+  size_t count = 0;
+  for (size_t i = 0; i < self->setting_count; i++) {
+    if (strcmp(self->settings[i].option->name, name) == 0)
+      values[count++] = self->settings[i].values[0];
+  }
+  return count;
+}
+
+// A list with commas.
+static bool add_breaks(const cli* self, const char* list, uint32_t* breaks) {
+  static const struct {
+    const char* name;
+    uint32_t breaks;
+  } kKinds[] = {{"any", PBW_BREAK_WIRE | PBW_BREAK_JSON | PBW_BREAK_TEXT},
+                {"wire", PBW_BREAK_WIRE},
+                {"json", PBW_BREAK_JSON},
+                {"text", PBW_BREAK_TEXT},
+                {"type-names", PBW_BREAK_TYPE_NAMES},
+                {NULL, 0}};
+  for (const char* word = list;; word++) {
+    size_t size = strcspn(word, ","), i = 0;
+    while (kKinds[i].name && (strncasecmp(word, kKinds[i].name, size) != 0 || kKinds[i].name[size]))
+      i++;
+    if (!kKinds[i].name)
+      return !cli_misuse(self, "--fail-on takes any, wire, json, text or type-names, not \"%s\"",
+                         list);
+    *breaks |= kKinds[i].breaks;
+    if (!*(word += size)) return true;
+  }
+}
+
+static cli_exit print(cli* self, const pbw_schema_changes* changes, int form) {
+  pbw_error* error = NULL;
+  pbw_status status =
+      form == kGithub ? pbw_schema_changes_annotate(changes, cli_output(self), &error)
+                      : pbw_schema_changes_write(changes, form == kJson, cli_output(self), &error);
+  if (status != PBW_OK) return cli_report(error);
   const pbw_schema_change* change;
   for (size_t i = 0; (change = pbw_schema_changes_at(changes, i)) != NULL; i++) {
-    const bool breaks[] = {change->breaks_wire || change->breaks_json || change->breaks_text,
-                           change->breaks_wire, change->breaks_json, change->breaks_text};
-    if (breaks[format]) return true;
+    if (change->fails) return CLI_NEGATIVE;
   }
-  return false;
+  return CLI_SUCCESS;
+}
+
+static cli_exit compare(cli* self, const char** values) {
+  int form = kText;
+  if (!cli_choice(self, "to", (const char* const[]){"text", "json", "github", NULL}, &form))
+    return CLI_FAILURE;
+  pbw_compare_options comparing = {.struct_size = sizeof comparing,
+                                   .limits = &self->limits,
+                                   .breaking_only = cli_flag(self, "breaking-only"),
+                                   .warnings = self->warnings,
+                                   .output = self->output};
+  for (size_t i = 0, count = collect(self, "fail-on", values); i < count; i++) {
+    if (!add_breaks(self, values[i], &comparing.fail_on)) return CLI_FAILURE;
+  }
+  pbw_load_options loading = cli_load_options(self);
+  loading.exclude = values;
+  loading.exclude_count = collect(self, "exclude", values);
+  comparing.allow = values + loading.exclude_count;
+  comparing.allow_count = collect(self, "allow", values + loading.exclude_count);
+  pbw_schema* before;
+  pbw_schema* after;
+  pbw_schema_changes* changes = NULL;
+  pbw_error* error = NULL;
+  bool is_compared = pbw_schema_load_revisions(self->operands.items[0], self->operands.items[1],
+                                               &loading, &before, &after, &error) == PBW_OK &&
+                     pbw_schema_compare_with(before, after, &comparing, &changes, &error) == PBW_OK;
+  cli_exit status = is_compared ? print(self, changes, form) : cli_report(error);
+  pbw_schema_changes_free(changes);
+  pbw_schema_release(before);
+  pbw_schema_release(after);
+  return status;
 }
 
 static cli_exit run(cli* self) {
   if (self->operands.count != 2) return cli_misuse(self, "compat takes two revisions of a schema");
-  int as_json = false;
-  int format = 0;
-  if (!cli_choice(self, "to", (const char* const[]){"text", "json", NULL}, &as_json) ||
-      !cli_choice(self, "fail-on", kFormats, &format)) {
-    return CLI_FAILURE;
-  }
-  pbw_load_options options = {.struct_size = sizeof options,
-                              .include = self->include.items,
-                              .include_count = self->include.count,
-                              .limits = &self->limits,
-                              .warnings = self->warnings,
-                              .output = self->output};
-  pbw_schema* before;
-  pbw_schema* after;
-  pbw_error* error = NULL;
-  if (pbw_schema_load_revisions(self->operands.items[0], self->operands.items[1], &options, &before,
-                                &after, &error) != PBW_OK) {
-    return cli_report(error);
-  }
-  pbw_schema_changes* changes = NULL;
-  cli_exit status;
-  if (pbw_schema_compare(before, after, &self->limits, &changes, &error) == PBW_OK &&
-      pbw_schema_changes_write(changes, as_json, cli_output(self), &error) == PBW_OK) {
-    status = has_break(changes, format) ? CLI_NEGATIVE : CLI_SUCCESS;
-  } else {
-    status = cli_report(error);
-  }
-  pbw_schema_changes_free(changes);
-  pbw_schema_release(before);
-  pbw_schema_release(after);
+  const char** values = calloc(self->setting_count + 1, sizeof *values);
+  cli_exit status = values ? compare(self, values) : cli_fail("out of memory");
+  free((void*)values);
   return status;
 }
 
@@ -54,19 +97,26 @@ const cli_command cli_command_compat = {
     .operands = "OLD NEW",
     .summary = "List what changed between two revisions of a schema, and what breaks",
     .description =
-        "Each revision is a .proto file, a folder of them, or a descriptor set. Prints\n"
-        "one line for each type, field, enum value and method that changed, with the\n"
-        "formats that the change breaks. The exit status is 1 if there is a break.\n"
-        "Each takes its imports from its own tree; name a shared library with -I.\n"
+        "Each revision is a .proto file, a folder, a descriptor set, a program, or\n"
+        "git:REF[:PATH]. Prints one line for each type, field, enum value and method that\n"
+        "changed, with the formats that the change breaks. The exit status is 1 if there\n"
+        "is a break. Each takes its imports from its own tree; name a shared library\n"
+        "with -I.\n"
         "\n"
         "  pbwalk compat v1/shop.proto v2/shop.proto\n"
-        "  pbwalk compat released.pb protos --fail-on wire --to json",
+        "  pbwalk compat git:main . --breaking-only --allow accepted.txt --to github\n"
+        "  pbwalk compat released.pb protos --fail-on wire,type-names --to json",
     .shared_options = CLI_OUTPUT_OPTION,
     .options =
         (const cli_option[]){
             {"proto_path", 'I', "DIR", "An import root that both revisions share; repeatable"},
-            {"to", 0, "FORMAT", "text or json"},
-            {"fail-on", 0, "FORMAT", "Count only the breaks of wire, json or text; default: any"},
+            CLI_MISSING_IMPORTS_OPTION,
+            {"exclude", 0, "PATH", "Leave out this file, folder or pattern; repeatable"},
+            {"to", 0, "FORMAT", "text, json or github"},
+            {"fail-on", 0, "LIST",
+             "Count only wire, json, text or type-names; default: any format"},
+            {"allow", 0, "FILE", "Accept the breaks that it lists, as printed or by name"},
+            {"breaking-only", 0, NULL, "List only the changes that count as breaks"},
             {0},
         },
     .run = run,

@@ -29,16 +29,13 @@ static cli_exit run(cli* self) {
   if (!self->operands.count) return cli_misuse(self, "name the .proto files to compile");
   if (self->to_terminal)
     return cli_fail("binary is not written to a terminal; use -o FILE, or a pipe");
-  pbw_load_options load = {.struct_size = sizeof load,
-                           .include = self->include.items,
-                           .include_count = self->include.count,
-                           .limits = &self->limits,
-                           .output = self->output};
+  pbw_load_options load = cli_load_options(self);
   pbw_compile_options options = {.struct_size = sizeof options,
                                  .load = &load,
                                  .include_imports = cli_flag(self, "include_imports"),
                                  .include_source_info = cli_flag(self, "include_source_info"),
-                                 .retain_options = cli_flag(self, "retain_options")};
+                                 .retain_options = cli_flag(self, "retain_options"),
+                                 .fatal_warnings = cli_flag(self, "fatal_warnings")};
   const char** sets = split_sets(self, &options.descriptor_set_in_count);
   if (!(options.descriptor_set_in = sets)) return cli_fail("out of memory");
   pbw_error* error = NULL;
@@ -64,6 +61,7 @@ const cli_command cli_command_compile = {
             {"include_imports", 0, NULL, "Also write every file that is imported"},
             {"include_source_info", 0, NULL, "Keep comments and positions"},
             {"retain_options", 0, NULL, "Keep options whose retention is RETENTION_SOURCE"},
+            {"fatal_warnings", 0, NULL, "Fail, and write nothing, after a warning"},
             {"descriptor_set_in", 0, "FILES", "Take files from these sets, joined by \":\""},
             {"descriptor_set_out", 0, "FILE", "The same as --output"},
             {0},

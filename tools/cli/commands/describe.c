@@ -65,7 +65,7 @@ static cli_exit run(cli* self) {
   if (cli_flag(self, "comments") && !cli_flag(self, "search")) {
     return cli_misuse(self, "--comments goes with --search");
   }
-  const pbw_schema* schema = cli_schema(self);
+  const pbw_schema* schema = cli_schema_for(self, self->operands.count);
   if (!schema) return CLI_FAILURE;
   pbw_outline* outline;
   pbw_error* error = NULL;
@@ -81,9 +81,9 @@ const cli_command cli_command_describe = {
     .summary = "Show a message, field, enum or service with its comments",
     .description =
         "Prints each symbol as .proto text. A symbol is a full name, an ending that only\n"
-        "one has, or a file of the schema. With none, lists NAME<TAB>KIND for every\n"
-        "message, enum, service and extension. The exit status is 1 if --search finds\n"
-        "nothing.\n"
+        "one has, Service/Method, or a file of the schema. With none, lists\n"
+        "NAME<TAB>KIND for every message, enum, service and extension. The exit status is\n"
+        "1 if --search finds nothing.\n"
         "\n"
         "  pbwalk describe onnx.TensorProto.DataType\n"
         "  pbwalk describe -s shop.proto --search price",

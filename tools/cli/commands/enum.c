@@ -37,7 +37,7 @@ static cli_exit run(cli* self) {
   if (self->operands.count < 1 || self->operands.count > 2) {
     return cli_misuse(self, "enum takes an enum, and at most one name or number");
   }
-  const pbw_schema* schema = cli_schema(self);
+  const pbw_schema* schema = cli_schema_for(self, 1);
   if (!schema) return CLI_FAILURE;
   const char* name = self->operands.items[0];
   const pbw_enum* enumeration;
