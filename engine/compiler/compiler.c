@@ -211,9 +211,7 @@ static pbw_status report_warnings(pbw_compiler* c) {
     if (pbw_warn(&c->options.warnings, *warning, c->error) != PBW_OK) status = PBW_ERROR_MEMORY;
   }
   c->warnings.count = 0;
-  if (status != PBW_OK || !c->warning_count || !c->job->flags.fatal_warnings) return status;
-  return pbw_fail(c->error, PBW_ERROR_SCHEMA, "warnings are fatal, and there %s %zu",
-                  c->warning_count == 1 ? "was" : "were", c->warning_count);
+  return status;
 }
 
 static void compile(pbw_compiler* c, const pbw_sink* sink) {
@@ -225,6 +223,11 @@ static void compile(pbw_compiler* c, const pbw_sink* sink) {
   if (c->status != PBW_OK) return;
   if (c->missing.count) pbw_warn_of_missing_imports(c);
   if ((c->status = report_warnings(c)) != PBW_OK) return;
+  if (c->warning_count && c->job->flags.fatal_warnings) {
+    c->status = pbw_fail(c->error, PBW_ERROR_SCHEMA, "warnings are fatal, and there %s %zu",
+                         c->warning_count == 1 ? "was" : "were", c->warning_count);
+    return;
+  }
   int failure = sink->write(sink->context, out.count ? out.items : "", out.count);
   if (failure) c->status = pbw_fail_errno(c->error, failure, "write the output", NULL);
 }
@@ -254,6 +257,8 @@ pbw_status pbw_compilation_run(const pbw_compilation* job, const pbw_sink* sink,
 
   if (c.fault) pbw_error_append(error, c.fault);
   if (c.muted) pbw_error_append(error, c.muted);
+  // One of protoc's warnings may explain an error, as a root that does not exist does.
+  if (!job->is_load && report_warnings(&c) != PBW_OK) c.status = PBW_ERROR_MEMORY;
   for (size_t i = 0; i < c.warnings.count; i++) pbw_error_free(c.warnings.items[i]);
   for (size_t i = 0; i < c.contents.count; i++) pbw_content_free(&c.contents.items[i]);
   pbw_arena_free(&c.scratch);

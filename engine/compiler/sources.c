@@ -85,6 +85,14 @@ static void add_set(pbw_compiler* c, const char* label, pbw_bytes set, bool is_r
       file->is_on_disk = label != NULL;
       file->is_unpacked = is_unpacked;
       file->node.at = (uint32_t)(descriptor.data - set.data);
+    } else if (is_unpacked && file->text.data == set.data &&
+               !pbw_bytes_equal(file->descriptor, descriptor) &&
+               !pbw_path_below(file->node.name.data, "google/protobuf")) {
+      // Libraries often bring their own versions of protobuf's files, which is no news.
+      pbw_error** warning = pbw_ir_new_warning(c);
+      pbw_fail(warning, PBW_ERROR_SCHEMA, "it holds \"%.*s\" in two forms, and the first is read",
+               PBW_QUOTE(name));
+      pbw_error_set_file(warning, label);
     }
     if (is_requested) request(c, file, c->job->forgives_sets);
     count++;

@@ -37,7 +37,8 @@ static pbw_status ask_git(const revision* self, const char* const words[5], pbw_
                                 &(pbw_sink){pbw_out_sink_write, &complaints}, &has_succeeded);
   pbw_status status = PBW_OK;
   *answer = pbw_out_bytes(&output);
-  if (output.failure || complaints.failure || failure == ENOMEM) {
+  answer->data = pbw_arena_copy(self->tree->arena, answer->data, answer->size);
+  if (!answer->data || output.failure || complaints.failure || failure == ENOMEM) {
     status = out_of_memory(self);
   } else if (failure) {
     status = pbw_fail_errno(self->error, failure, "run git", NULL);
@@ -46,8 +47,6 @@ static pbw_status ask_git(const revision* self, const char* const words[5], pbw_
     const char* newline = memchr(said.data, '\n', said.size);
     if (newline) said.size = (size_t)(newline - said.data);
     status = pbw_fail(self->error, PBW_ERROR_NOT_FOUND, "git says: %.*s", PBW_QUOTE(said));
-  } else if (!(answer->data = pbw_arena_copy(self->tree->arena, answer->data, answer->size))) {
-    status = out_of_memory(self);
   }
   pbw_out_free(&output);
   pbw_out_free(&complaints);
@@ -79,7 +78,8 @@ static pbw_status choose_path(revision* self, const char* given, const char* cou
   if (!start || !rest) return out_of_memory(self);
   size_t size = strlen(start);
   for (; size && pbw_path_below(rest, ".."); rest = pbw_path_below(rest, "..")) {
-    while (size && start[--size] != '/') continue;
+    const char* slash = memrchr(start, '/', size);
+    size = slash ? (size_t)(slash - start) : 0;
   }
   self->path = *rest ? pbw_join_path(arena, (pbw_bytes){start, size}, rest)
                      : pbw_arena_copy(arena, start, size);

@@ -15,8 +15,9 @@ typedef struct scanner {
   pbw_inventory* inventory;
   pbw_arena* arena;
   const pbw_inventory_options* options;
-  pbw_table configs;  // Of the current tree, by folder.
-  char* buffer;       // Every file is read into this one, since fresh memory costs as much again.
+  pbw_table configs;    // Of the current tree, by folder.
+  pbw_table originals;  // Files, by their base name and what they first define.
+  char* buffer;         // Every file is read into this one, since fresh memory costs as much again.
   size_t capacity;
   unsigned fault_count;
   pbw_error** error;
@@ -42,18 +43,19 @@ static pbw_status read_file(scanner* self, const pbw_tree_file* file, size_t mos
                             pbw_error** error) {
   enum { kStep = 64 << 10 };
   if ((*bytes = file->content).data) return PBW_OK;
-  int fd;
-  int failure = pbw_open_at_once(file->path, &fd);
+  pbw_file opened = {0};
+  int failure = pbw_open_at_once(file->path, &opened.fd);
   size_t size = 0;
+  // A regular file gives less than was asked for only at its end, so most take one call.
   for (size_t wanted = 0, count = 0; !failure && count == wanted && size < most; size += count) {
     if (!pbw_budget_reserve(self->arena->budget, &self->buffer, &self->capacity, size + kStep, 1)) {
-      pbw_fd_close(fd);
+      pbw_fd_close(opened.fd);
       return pbw_fail_budget(error, self->arena->budget);
     }
     wanted = PBW_MIN(self->capacity, most) - size;
-    failure = pbw_fd_read_at(fd, size, self->buffer + size, wanted, &count);
+    failure = pbw_file_read(&opened, self->buffer + size, wanted, &count);
   }
-  pbw_fd_close(fd);
+  pbw_fd_close(opened.fd);
   *bytes = (pbw_bytes){self->buffer, size};
   return failure ? pbw_fail_errno(error, failure, "read", file->path) : PBW_OK;
 }
@@ -166,11 +168,33 @@ static void guess_name(pbw_inventory_file* file) {
   if (name[-1] == '/') file->found.name = name;
 }
 
+// Whether an earlier file is its source, or is the same file as another kind of compiler stored it.
+// Two of one kind that differ are both kept, so that their clash is reported.
+static bool note_duplicate(scanner* self, pbw_inventory_file* file, const pbw_skim* skim) {
+  const char* key = pbw_arena_format(
+      self->arena, "%s %.*s %s", pbw_base_name(file->place.data), PBW_QUOTE(skim->package),
+      skim->definitions.count ? skim->definitions.items[0].data : "");
+  pbw_table_entry* entry =
+      key ? pbw_table_insert(&self->originals, self->arena, pbw_bytes_of(key)) : NULL;
+  if (!entry) return false;
+  const pbw_inventory_file* first = entry->value;
+  if (!first) entry->value = file;
+  file->is_duplicate =
+      first && file->found.is_descriptor &&
+      (!first->found.is_descriptor || first->hash == file->hash ||
+       pbw_is_generated_code(first->found.path) != pbw_is_generated_code(file->found.path));
+  return true;
+}
+
 static pbw_status add_mentions(scanner* self, pbw_inventory_file* file, const pbw_skim* skim) {
   pbw_inventory* inventory = self->inventory;
+  if (skim->is_out_of_memory ||
+      (self->options->wants_descriptors && !note_duplicate(self, file, skim)))
+    return out_of_memory(self);
+  if (file->is_duplicate) return PBW_OK;
   file->package = skim->package;
   if (file->found.is_name_guessed) guess_name(file);
-  bool ok = !skim->is_out_of_memory;
+  bool ok = true;
   for (size_t i = 0; ok && i < skim->definitions.count; i++)
     ok =
         add_mention(self, &inventory->definitions, file, skim->package, skim->definitions.items[i]);
@@ -222,26 +246,6 @@ static pbw_status add_source(scanner* self, const pbw_tree_file* from) {
 
 // ---- Descriptors ----
 
-// Whether an earlier file is its source, or the same file from another compiler: one that has its
-// name, and defines what it first does.
-static bool is_duplicate(const scanner* self, const pbw_inventory_file* file,
-                         const pbw_skim* skim) {
-  if (!skim->definitions.count) return file->next_namesake != NULL;
-  pbw_bytes own = skim->definitions.items[0];
-  for (const pbw_mention* each = pbw_table_find(&self->inventory->definitions, pbw_last_part(own));
-       each; each = each->next) {
-    const pbw_inventory_file* other = each->file;
-    bool is_same_kind = other->found.is_descriptor && pbw_is_generated_code(other->found.path) ==
-                                                          pbw_is_generated_code(file->found.path);
-    if (pbw_bytes_equal(other->package, skim->package) &&
-        strcmp(pbw_base_name(other->place.data), pbw_base_name(file->place.data)) == 0 &&
-        (!is_same_kind || other->hash == file->hash)) {
-      return true;
-    }
-  }
-  return false;
-}
-
 static pbw_status add_set(scanner* self, const pbw_tree_file* from, pbw_bytes rest) {
   for (pbw_record record; pbw_next_record(&rest, &record);) {
     if (record.tag != PBW_LENGTH_TAG(PBW_D_SET_FILE)) continue;
@@ -254,13 +258,12 @@ static pbw_status add_set(scanner* self, const pbw_tree_file* from, pbw_bytes re
     const char* place =
         found.name ? pbw_arena_format(self->arena, "%s/%s", from->place, found.name) : NULL;
     pbw_inventory_file* file = add_file(self, from, found, place);
+    if (!file) return out_of_memory(self);
+    if (file->role != PBW_ROLE_CHOSEN) continue;
     pbw_skim skim = {.arena = self->arena};
     pbw_skim_descriptor(&skim, descriptor);
-    if (!file || skim.is_out_of_memory) return out_of_memory(self);
     note_content(self->options, file, descriptor);
-    file->is_duplicate = is_duplicate(self, file, &skim);
-    if (file->role == PBW_ROLE_CHOSEN && !file->is_duplicate)
-      PBW_TRY(add_mentions(self, file, &skim));
+    PBW_TRY(add_mentions(self, file, &skim));
   }
   return PBW_OK;
 }
@@ -291,11 +294,12 @@ static pbw_status add_descriptors(scanner* self, const pbw_tree_file* from, bool
   bool is_likely = is_named || pbw_is_generated_code(from->path);
   pbw_bytes bytes;
   // Most files are none of our business, and neither are their faults.
-  pbw_status status = is_likely ? PBW_END : read_file(self, from, PBW_HEAD_SIZE, &bytes, NULL);
-  if (status == PBW_ERROR_MEMORY) return out_of_memory(self);
+  pbw_error* fault = NULL;
+  pbw_status status = is_likely ? PBW_END : read_file(self, from, PBW_HEAD_SIZE, &bytes, &fault);
+  if (fault && !pbw_is_fault_of_file(fault)) return settle(self, status, fault, true);
+  pbw_error_clear(&fault);
   if (status == PBW_OK) PBW_TRY(pbw_may_hold_descriptors(bytes, &is_likely, self->error));
   if (!is_likely) return PBW_OK;
-  pbw_error* fault = NULL;
   status = unpack(self, from, &bytes, &fault);
   if (status == PBW_OK && bytes.data)
     PBW_TRY(pbw_output_protect(self->options->load->output, from->path, self->error));
@@ -330,8 +334,8 @@ static pbw_status add_tree(scanner* self, const char* path) {
   self->configs = (pbw_table){0};
   enum { kConfigs, kSources, kOthers };
   for (int round = options->wants_source ? kConfigs : kOthers; round <= kOthers; round++) {
-    for (const pbw_tree_file* file = tree.files.items; file < tree.files.items + tree.files.count;
-         file++) {
+    for (size_t i = 0; i < tree.files.count; i++) {
+      const pbw_tree_file* file = &tree.files.items[i];
       int kind = pbw_has_ending(file->path, ".proto")   ? kSources
                  : pbw_is_source_or_config(file->place) ? kConfigs
                                                         : kOthers;

@@ -52,7 +52,8 @@ static pbw_bytes next_token(const char** from, const char* end) {
   }
   const char* start = at;
   while (at < end && (pbw_is_word(*at) || *at == '.')) at++;
-  if (at == start && at < end && (*at++ == '"' || *start == '\'')) {
+  if (at == start && at < end) at++;
+  if (at > start && (*start == '"' || *start == '\'')) {
     while (at < end && *at != *start && *at != '\n') at += *at == '\\' && end - at > 1 ? 2 : 1;
     at += at < end;
   }

@@ -42,8 +42,8 @@ static pbw_bytes inside_object(pbw_bytes text) {
   const char* end = text.data + text.size;
   const char* at = text.data + (starts_with(text, PBW_UTF8_BOM) ? 3 : 0);
   while (at < end && pbw_is_space(*at)) at++;
-  if (at == end || *at++ != '{') return (pbw_bytes){0};
-  while (at < end && pbw_is_space(*at)) at++;
+  if (at == end || *at != '{') return (pbw_bytes){0};
+  for (at++; at < end && pbw_is_space(*at);) at++;
   return (pbw_bytes){at, (size_t)(end - at)};
 }
 

@@ -145,7 +145,8 @@ static bool may_have_root(const pbw_loader* self, const search* found) {
 static bool drop_last_part(pbw_bytes* name) {
   while (name->size && name->data[name->size - 1] != '.' && name->data[name->size - 1] != '/')
     name->size--;
-  return name->size && --name->size;
+  name->size -= name->size > 0;
+  return name->size > 0;
 }
 
 pbw_status pbw_loader_want_needed(pbw_loader* self, bool* is_complete, pbw_error** error) {

@@ -18,6 +18,8 @@ int pbw_visit_folder(const char* folder,
     struct stat info;
     if (kind == DT_UNKNOWN && !fstatat(dirfd(listing), entry->d_name, &info, AT_SYMLINK_NOFOLLOW))
       kind = IFTODT(info.st_mode);
+    bool is_followed = kind == DT_LNK && !fstatat(dirfd(listing), entry->d_name, &info, 0);
+    if (is_followed && !S_ISREG(info.st_mode)) continue;
     if (kind == DT_REG || kind == DT_LNK || kind == DT_DIR)
       result = visit(context, entry->d_name, kind == DT_DIR);
   }

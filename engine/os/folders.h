@@ -5,7 +5,7 @@
 #include "engine/os/files.h"
 
 // Calls `visit` for each file, link and folder in it, in no order, until that returns other than 0.
-// Hidden names are left out, and a link is no folder.
+// Hidden names are left out, and so are links to what is no regular file.
 int pbw_visit_folder(const char* folder,
                      int (*visit)(void* context, const char* name, bool is_folder), void* context);
 

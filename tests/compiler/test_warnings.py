@@ -65,3 +65,4 @@ def test_a_root_that_does_not_exist(tmp_path):
     (tmp_path / "a.proto").write_text(TWO)
     result = run("compile", "-I.", "-Inowhere", "a.proto", "-oa.pb", cwd=tmp_path)
     assert result.returncode == 0 and b"nowhere: this import root does not exist" in result.stderr
+    assert b"does not exist" in run("compile", "-Inowhere", "b.proto", "-ob", cwd=tmp_path).stderr

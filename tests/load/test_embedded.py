@@ -165,6 +165,13 @@ def test_what_cannot_be_written_as_source_is_reported():
     assert b"compiles to another descriptor" in run("decompile", "a.pb", "-o", "out").stderr
 
 
+def test_a_program_with_two_files_of_one_name(shop):
+    other = named("shop/shop.proto").SerializeToString()
+    write("twice", ELF + b"\0".join([shop, shop, other]))
+    result = run("describe", "-s", "twice", "Order")
+    assert result.returncode == 0 and result.stderr.count(b"in two forms") == 1
+
+
 def test_what_holds_no_descriptor(shop):
     write("lite", ELF + b"\n\7a.proto")
     write("a_pb2_grpc.py", "import grpc\n")

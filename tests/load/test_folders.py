@@ -63,6 +63,7 @@ def test_files_that_are_not_needed_do_no_harm():
     proto("repo/.cache/order.proto", "shop", "message Order {}")
     write("repo/examples/buf.yaml", "version: v1\n")
     Path("repo/loop").symlink_to(".")
+    Path("repo/endless.proto").symlink_to("/dev/zero")
     assert query(".") == ORDER
 
 

@@ -29,7 +29,7 @@ def include_flags() -> list[str]:
     def prefix(name: str) -> Path:
         return Path(output_of("tools/deps/install.sh", name))
 
-    names = ["upb", "static", "gtest", "oracles"]
+    names = ["upb", "static", "yaml", "gtest", "oracles"]
     if Path("tools/deps/lua.txt").exists():
         names.append("lua")
     folders = [prefix(name) / "include" for name in names]
