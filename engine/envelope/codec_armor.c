@@ -14,13 +14,17 @@
 typedef struct digits {
   char held[4];
   size_t count;
-  bool is_padded;  // "=" came last.
+  bool is_padded;   // "=" came last.
+  bool is_escaped;  // A backslash did.
 } digits;
 
 // Decodes from `*at` until `end` or a fault, which it returns, and moves `*at` and `*to` on. There
 // is room for three bytes more than the text can yield.
 typedef const char* run_decoder(pbw_decoder* self, digits* state, const char** at, const char* end,
                                 char** to);
+
+static const char kNoDigit[] = "this is not a hex digit";
+static const char kLoneDigit[] = "a byte has only one hex digit";
 
 static const char* decode_hex_run(pbw_decoder* self, digits* state, const char** at,
                                   const char* end, char** to) {
@@ -31,13 +35,17 @@ static const char* decode_hex_run(pbw_decoder* self, digits* state, const char**
       if (state->count) *(*to)++ = (char)(pbw_hex_value(*state->held) << 4 | pbw_hex_value(c));
       *state->held = c;
       state->count ^= 1;
-    } else if (pbw_to_lower(c) == 'x' && (!state->count || *state->held == '0')) {
-      state->count = 0;  // "0x", and "\x" as in C and SQL.
+    } else if (pbw_to_lower(c) == 'x') {
+      // "0x", and "\x" as in C and SQL. Otherwise the zero went to complete the byte before it.
+      if (state->count ? *state->held != '0' : !state->is_escaped)
+        return *state->held == '0' || state->count ? kLoneDigit : kNoDigit;
+      state->count = 0;
     } else if (c != '\n' && c != '\r') {
       // "8 1" is more likely two bytes without their zeros than one.
-      if (!c || !strchr(" \t,:\\xX", c)) return "this is not a hex digit";
-      if (state->count) return "a byte has only one hex digit";
+      if (!c || !strchr(" \t,:\\", c)) return kNoDigit;
+      if (state->count) return kLoneDigit;
     }
+    if (c != '\n' && c != '\r') state->is_escaped = c == '\\';
   }
   return NULL;
 }

@@ -204,6 +204,8 @@ def test_the_url_alphabet_is_kept():
     [
         ("--from hex", "0a03\n6fg1", "2:3: this is not a hex digit"),
         ("--from hex", "a 3 6f 61 6b", "only one hex digit"),
+        ("--from hex", "0x8\n0x1\n0x8\n0x01\n", "2:2: a byte has only one hex digit"),
+        ("--from hex", "0a03x6f616b", "1:5: this is not a hex digit"),
         ("--from hex", "0a036", "ends inside a byte"),
         ("--from base64 --framing lines", "CgNvYWs=\n\nCg*v", "3:3: this is not base64"),
         ("--from hex", "0a036f616b".encode("utf-16"), "UTF-16"),
