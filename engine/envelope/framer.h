@@ -112,4 +112,7 @@ PBW_INLINE size_t pbw_take_prefixed(pbw_frames* frames, pbw_bytes* records, size
   return taken;
 }
 
+// The size of a 0x1E that starts the input, with a byte-order mark before it; or 0.
+size_t pbw_measure_first_separator(pbw_input* input);
+
 #endif

@@ -1,15 +1,22 @@
 // Messages in text or JSON, parted by the byte 0x1E. One that comes first or last in the file parts
 // nothing, so an empty message there needs a line break.
+#include "engine/base/utf8.h"
 #include "engine/envelope/framer.h"
 
 enum { kSeparator = 0x1E };
+
+size_t pbw_measure_first_separator(pbw_input* input) {
+  if (pbw_input_starts_with(input, PBW_UTF8_BOM "\x1E", 4)) return 4;
+  return pbw_input_starts_with(input, "\x1E", 1);
+}
 
 // The header is the separator. One inside a string is a part of that.
 static pbw_outcome measure(pbw_frames* frames, pbw_extent* found) {
   pbw_input* input = &frames->input;
   *found = (pbw_extent){.may_go_on = true};
   if (!pbw_input_fill(input, 1)) return PBW_NOTHING;
-  size_t end = found->header = *input->at == kSeparator;
+  size_t end = found->header =
+      frames->record ? *input->at == kSeparator : pbw_measure_first_separator(input);
   char within = 0;  // A quote, or "#". Each ends with its line.
   for (bool is_escaped = false; pbw_input_fill(input, end + 1); end++) {
     char c = input->at[end];

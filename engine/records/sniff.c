@@ -174,7 +174,7 @@ static pbw_format sniff_format(pbw_input* input) {
   if (bytes.size == 0 || pbw_has_control_bytes(bytes)) return PBW_FORMAT_BINARY;
   if (is_all_field_one(bytes) && bytes.data[bytes.size - 1] != '\n') return PBW_FORMAT_BINARY;
   // The separator is no valid tag, so it cannot start a binary message.
-  size_t start = *bytes.data == pbw_separated_framer.separator;
+  size_t start = pbw_measure_first_separator(input);
   pbw_bytes text = after_space((pbw_bytes){bytes.data + start, bytes.size - start});
   if (starts_as_json(text)) return PBW_FORMAT_JSON;
   bool is_line_or_ascii = bytes.data[bytes.size - 1] == '\n' || !starts_as_wire(bytes) ||
@@ -231,7 +231,7 @@ static bool ends_first_record(pbw_input* input, pbw_framing framing, size_t size
 // One message is read to its end anyway, so nothing is lost by waiting for a separator.
 static bool is_separated(pbw_input* input, pbw_format format) {
   char separator = pbw_separated_framer.separator;
-  if (pbw_input_starts_with(input, &separator, 1)) return true;
+  if (pbw_measure_first_separator(input)) return true;
   for (size_t seen = 0; format == PBW_FORMAT_TEXT && pbw_input_fill(input, seen + 1);) {
     if (memchr(input->at + seen, separator, pbw_input_window(input).size - seen))
       return ends_first_record(input, PBW_FRAMING_SEPARATED, INT64_MAX, &seen);

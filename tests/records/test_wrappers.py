@@ -412,6 +412,13 @@ def test_an_array_is_one_list_value():
     assert pbwalk("convert", "-tprotobuf.ListValue", "--to=json", stdin="[{}, 1]") == "[{},1]\n"
 
 
+@pytest.mark.parametrize("message", ['name: "oak"\n', '{"name":"oak"}\n'])
+def test_a_byte_order_mark_before_the_first_separator_is_no_message(message):
+    text = "\ufeff" + f"\x1e{message}" * 2
+    assert output("query", "-c", ".", stdin=text) == b'{"name":"oak"}\n' * 2
+    assert edited(text, expression='.name = "elm"').decode() == text.replace("oak", "elm")
+
+
 def test_separated_text():
     text = 'name: "oak"\n\x1ename: "elm"\ncount: 2\n'
     assert names(text) == ["oak", "elm"]
