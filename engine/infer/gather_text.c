@@ -1,5 +1,7 @@
 // Evidence from the text format, whose names and literals say nearly all. It follows the grammar
 // with the reader's own tokens, so that the two accept the same text.
+#include <math.h>
+
 #include "engine/base/utf8.h"
 #include "engine/format/text/parse.h"
 #include "engine/infer/evidence.h"
@@ -105,6 +107,8 @@ static pbw_status weigh_word(gatherer* self, pbw_seen_name* name, pbw_seen_field
                                 "an inferred enum cannot have the value \"%s\"", kKeywords[i]);
   }
   field->marks |= mark;
+  if (is_real && !pbw_equals_folded(word, "nan"))
+    pbw_note_real(field, is_negative ? -INFINITY : INFINITY);
   pbw_note_sample(field, word);
   if (is_negative || pbw_table_find(&name->value_table, word)) return PBW_OK;
   pbw_arena* arena = &self->inference->arena;

@@ -32,8 +32,10 @@ static pbw_status encode(const conversion* self, pbw_task* task, const pbw_messa
                          bool is_alone, const pbw_sink* sink, pbw_error** error) {
   pbw_losses* losses = &((remarks*)task->result)->losses;
   if (pbw_format_is_wire(self->layout.format)) {
+    // What was only guessed to be a message may be bytes, which another order would destroy.
+    bool is_declared = pbw_message_type(message)->schema->provenance == PBW_DECLARED;
     pbw_serialize_options options = {sizeof options, .partial = self->job.partial,
-                                     .deterministic = true};
+                                     .deterministic = is_declared};
     return pbw_message_serialize(message, &options, sink, error);
   }
   if (self->layout.format == PBW_FORMAT_TEXT) {

@@ -272,3 +272,13 @@ def test_a_real_text_file_reads_as_with_its_schema():
 )
 def test_text_does_not_become_binary(command):
     assert "numbers" in failure(*command.split(), "--no-schema", stdin=TEXT)
+
+
+def test_conversion_to_binary_keeps_what_only_looks_like_a_message():
+    data = field(2, integer(2, 2) + integer(1, 1)) + integer(1, 7)
+    assert pbwalk("convert", "--no-schema", "--to=hex", stdin=data) == data.hex() + "\n"
+
+
+def test_infinities_in_text_are_in_the_range():
+    source = pbwalk("infer", stdin="low: -inf high: 1.5 high: Infinity")
+    assert "1 time, -inf\n" in source and "2 times, 1.5 to inf\n" in source
