@@ -1,5 +1,6 @@
 // Finding the wrappers that would explain an input which does not read as it was opened. They are
 // only ever advised. Each way of reading is tried on the first records, and needs no schema.
+#include "engine/base/output.h"
 #include "engine/envelope/crc32c.h"
 #include "engine/records/stream.h"
 #include "engine/wire/wire.h"
@@ -297,5 +298,14 @@ pbw_status pbw_stream_check_armor(pbw_stream* stream, pbw_error** error) {
   fails |= is_other;
   if (is_other || try_envelopes(&self, &way, text, true))
     advise(&self.asked, &way, PBW_ERROR_DATA, &finding);
+  stream->traits.counts->joins_lines = finding != NULL;
   return end(&self, finding, fails, error);
+}
+
+pbw_status pbw_stream_refuse_joining(const pbw_stream* stream, const pbw_output* output,
+                                     pbw_error** error) {
+  if (!stream->traits.counts->joins_lines) return PBW_OK;
+  pbw_status status = pbw_output_refuse_loss(output, "the bounds of its lines", error);
+  if (status == PBW_OK) return PBW_OK;
+  return pbw_advise(error, status, "; {} makes one message of them", "framing", "single");
 }

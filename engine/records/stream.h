@@ -14,6 +14,8 @@
 typedef struct pbw_file_counts {
   pbw_expansion expansion;
   uint64_t untold_unselected;  // Records of other types that no warning has counted yet.
+  bool has_call_status;        // A frame that is no record told how a call ended.
+  bool joins_lines;            // Each line may be a message, but all are read as one.
 } pbw_file_counts;
 
 // What becomes of a record whose envelope names another type than the stream's.
@@ -150,6 +152,9 @@ PBW_MUST_USE pbw_status pbw_stream_explain(pbw_stream* stream, const pbw_stream_
 // The same for armor that is about to be decoded as a whole, if each line is a message or the text
 // is in the other armor.
 PBW_MUST_USE pbw_status pbw_stream_check_armor(pbw_stream* stream, pbw_error** error);
+// Fails if that found a message on each line, and `output`, which may be NULL, replaces the input.
+PBW_MUST_USE pbw_status pbw_stream_refuse_joining(const pbw_stream* stream,
+                                                  const pbw_output* output, pbw_error** error);
 
 // Sets traits.type, as the options, a text file's header or the content says.
 PBW_MUST_USE pbw_status pbw_stream_find_type(pbw_stream* stream, const pbw_stream_options* options,

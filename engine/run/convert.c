@@ -15,6 +15,7 @@ typedef struct remarks {
   uint64_t heading_count;  // Of messages in text.
   bool replaces_text;      // The output takes the place of an input in JSON or text.
   bool had_envelopes;
+  bool had_call_status;
 } remarks;
 
 typedef struct conversion {
@@ -97,6 +98,7 @@ static pbw_status convert(pbw_task* task, const pbw_message* message, pbw_error*
   PBW_TRY(check_replaced_text(self, task, error));
   pbw_framing input = pbw_stream_framing(task->part);
   if (input == PBW_FRAMING_SINGLE) {
+    PBW_TRY(pbw_stream_refuse_joining(task->part, self->run->options.output, error));
     pbw_message_allow_threads(message, pbw_task_options(task).threads);
     PBW_TRY(pbw_message_check_external_data(message, pbw_run_output_name(self->run),
                                             &task->warnings, error));
@@ -142,6 +144,9 @@ static pbw_status collect(pbw_task* task, pbw_error** error) {
   total->heading_count += part->heading_count;
   total->replaces_text |= part->replaces_text;
   total->had_envelopes |= task->stream && task->stream->traits.envelope.row;
+  total->had_call_status |=
+      task->stream &&
+      __atomic_load_n(&task->stream->traits.counts->has_call_status, __ATOMIC_RELAXED);
   return PBW_OK;
 }
 
@@ -205,6 +210,8 @@ static pbw_status conclude(conversion* self) {
   }
   if (total->had_envelopes)
     PBW_TRY(pbw_output_refuse_loss(run->options.output, "its envelopes", run->error));
+  if (total->had_call_status)
+    PBW_TRY(pbw_output_refuse_loss(run->options.output, "the status of its call", run->error));
   if (total->heading_count < 2 || !pbw_run_output_name(run)) return PBW_OK;
   PBW_TRY(pbw_output_refuse_loss(run->options.output, "the bounds of its messages", run->error));
   pbw_error* warning = NULL;

@@ -119,6 +119,7 @@ static pbw_status conclude(edit* self, const pbw_stream* stream, pbw_layout layo
   uint64_t total = self->record_count - self->unselected_count, dropped = total - report->kept;
   if (dropped && !report->kept && !self->unselected_count)
     PBW_TRY(pbw_output_refuse_loss(run->options.output, "every record", run->error));
+  if (report->changed) PBW_TRY(pbw_stream_refuse_joining(stream, run->options.output, run->error));
   if (dropped) {
     PBW_TRY(pbw_run_warn(run, pbw_stream_name(stream),
                          "dropped %" PRIu64 " of %" PRIu64 " record%s", dropped, total,

@@ -50,6 +50,7 @@ FILES = {
     "lines.json": '{"name": "oak"}\n{"name": "elm"}\n',
     "row.json": '{"name": "oak"} {"name": "elm"}',
     "lines.hex": f"{OAK.hex()}\n" * 2,
+    "joined.hex": f"{OAK.hex()}\n1a00\n",
     "indexless.bin": b"\0\0\0\0\7\x12\3oak",
     "mixed.bin": b"\x0b\0\0\0\0\7\0" + OAK + b"\x0c\0\0\0\0\7\2\2" + OAK,
     "lines.b64": "CgNvYWs=\n" * 2,
@@ -107,6 +108,11 @@ CASES = [
     Case("query ITEM .name delimited.bin", "; read it with {}", '"oak"\n"oak"'),
     Case("query ITEM .name grpc.bin", "; read it with {}", '"oak"\n"oak"'),
     Case("raw lines.hex", " and {}", '"oak"', before=(("; read it with {}", ""),)),
+    Case(
+        "edit ITEM '.name = \"elm\"' --from hex -i joined.hex",
+        "; {} makes one message of them",
+        "",
+    ),
     Case(
         "raw indexless.bin --envelope confluent",
         "; if its writer leaves them out, read it with {}",
@@ -233,6 +239,7 @@ def words_of(command):
 
 VALUES = [
     "lib",
+    "single",
     "lines",
     "grpc",
     "delimited",

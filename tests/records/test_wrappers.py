@@ -317,6 +317,23 @@ def test_compressed_frames_stay_so():
 # ---- Compression and checksums ----
 
 
+@pytest.mark.parametrize(("armor", "text"), [("hex", "1001\n1002\n"), ("base64", "EJYB\nEJcB\n")])
+@pytest.mark.parametrize("job", ["edit -i .count=3", "convert --to hex -o log"])
+def test_lines_that_may_be_messages_are_not_joined_in_place(folder, armor, text, job):
+    (folder / "log").write_text(text)
+    result = shop(*job.split(), "--from", armor, "log", stdin=b"")
+    assert result.returncode == 2 and b"--framing lines" in result.stderr
+    assert (folder / "log").read_text() == text
+
+
+def test_a_conversion_in_place_does_not_drop_the_status_of_a_call(folder):
+    body = grpc(OAK) + last_frame(0x80, b"grpc-status: 0\r\n")
+    (folder / "body").write_bytes(body)
+    result = shop("convert", "--framing=grpc", "--to=binary", "body", "-obody", stdin=b"")
+    assert result.returncode == 2 and b"the status of its call" in result.stderr
+    assert (folder / "body").read_bytes() == body
+
+
 def test_zstd(folder):
     data = each(FRAMINGS["tfrecord"])([OAK, ELM])
     assert names(zstd(data[:9]) + zstd(data[9:])) == ["oak", "elm"]
