@@ -67,6 +67,17 @@ static pbw_status check_external_data(pbw_file_writer* self, const pbw_message* 
   return is_refused ? status : PBW_OK;
 }
 
+// A descriptor set that describes itself may be replaced as any other source of the messages.
+static pbw_status protect_schema(const pbw_file_writer* self, pbw_error** error) {
+  if (!pbw_output_has_target(self->output) || self->output->source) return PBW_OK;
+  const pbw_table* origins = &self->type->schema->owner->origins;
+  for (size_t i = 0; i < origins->capacity; i++) {
+    const pbw_file_origin* origin = origins->entries[i].key ? origins->entries[i].value : NULL;
+    if (origin && origin->path) PBW_TRY(pbw_output_protect(self->output, origin->path, error));
+  }
+  return PBW_OK;
+}
+
 pbw_status pbw_file_writer_write(pbw_file_writer* self, const pbw_message* message,
                                  pbw_error** error) {
   PBW_TRY(check_type(self, pbw_message_type(message), error));
@@ -83,6 +94,7 @@ pbw_status pbw_file_writer_write(pbw_file_writer* self, const pbw_message* messa
 pbw_status pbw_file_writer_commit(pbw_file_writer* self, pbw_error** error) {
   pbw_status status = pbw_writer_finish(self->writer, error);
   self->writer = NULL;
+  if (status == PBW_OK && self->type) status = protect_schema(self, error);
   if (status == PBW_OK && self->options.losses && self->options.losses->count > self->losses_before)
     status = pbw_output_refuse_loss(self->output, "its unknown fields", error);
   if (status == PBW_OK) {

@@ -247,6 +247,13 @@ function cases.a_schema_is_inferred()
   same(pbwalk.load(path, { type = Root }).f1, 5)
 end
 
+function cases.a_message_is_not_saved_over_its_schema()
+  local path = scratch("own.proto", "message Own {}")
+  local m = pbwalk.loads("", { schema = path, type = "Own" })
+  fails("would destroy it", function() m:save(path) end)
+  same(content_of(path), "message Own {}")
+end
+
 function cases.a_model_is_not_saved_over_its_own_weights()
   local weights = scratch("mlp_external.onnx.data", content_of("mlp_external.onnx.data"))
   local model = pbwalk.load(scratch("mlp_external.onnx", content_of("mlp_external.onnx")))

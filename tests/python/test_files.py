@@ -350,6 +350,28 @@ def test_wrappers(tmp_path):
     assert pbwalk.loads(unchecked, type="VersionDef", no_checksums=True).producer == 5
 
 
+def test_a_message_is_not_saved_over_its_schema(tmp_path):
+    sources = {"a.proto": 'import "b.proto"; message A {}', "b.proto": "message B {}"}
+    for name, text in sources.items():
+        (tmp_path / name).write_text(text)
+    message = pbwalk.loads(b"", schema=tmp_path / "a.proto", type="A")
+    for name, text in sources.items():
+        with pytest.raises(pbwalk.Error, match="would destroy it"):
+            message.save(tmp_path / name)
+        with pytest.raises(pbwalk.Error, match="would destroy it"):
+            pbwalk.write_records(tmp_path / name, [message])
+        assert (tmp_path / name).read_text() == text
+
+
+def test_a_set_that_describes_itself_is_saved_in_place(tmp_path):
+    path = tmp_path / "set.binpb"
+    (tmp_path / "a.proto").write_text('import "google/protobuf/descriptor.proto";')
+    command("compile", "-I", tmp_path, "a.proto", "--include_imports", "-o", path)
+    before = path.read_bytes()
+    pbwalk.load(path, schema=path, type="FileDescriptorSet").save(path)
+    assert path.read_bytes() == before
+
+
 def test_without_a_schema(tmp_path):
     theirs = onnx.load(MODEL)
     ours = pbwalk.loads(MODEL.read_bytes(), no_schema=True)
