@@ -38,6 +38,7 @@ def test_help_lists_each_command_and_each_has_its_own():
         text = pbwalk(command, "--help")
         assert text.startswith(f"usage: pbwalk {command} ")
         assert text == pbwalk("help", command)
+        assert max(map(len, text.splitlines())) <= 100
     assert re.fullmatch(r"pbwalk \d+\.\d+\.\d+\n", pbwalk("--version"))
 
 

@@ -27,6 +27,19 @@ void cli_print_overview(void) {
       "negative answer and 2 for an error. See also pbwalk COMMAND --help, and --version.");
 }
 
+// Breaks at spaces, and goes on under its own start.
+static void print_option_help(const char* text) {
+  enum { kIndent = 30, kWidth = 100 - kIndent };
+  while (strlen(text) > kWidth) {
+    int size = kWidth;
+    while (size && text[size] != ' ') size--;
+    if (!size) break;
+    printf("%.*s\n%*s", size, text, kIndent, "");
+    text += size + 1;
+  }
+  puts(text);
+}
+
 void cli_print_help(const cli_command* command) {
   const char* description = command->description ? command->description : command->summary;
   size_t size = strlen(description);
@@ -38,7 +51,8 @@ void cli_print_help(const cli_command* command) {
     snprintf(spelling, sizeof spelling, "%s%c%s--%s %s", option->letter ? "-" : " ",
              option->letter ? option->letter : ' ', option->letter ? ", " : "  ", option->name,
              option->operands ? option->operands : "");
-    printf("  %-27s %s\n", spelling, cli_option_help(option, (char[CLI_HELP_SIZE]){0}));
+    printf("  %-27s ", spelling);
+    print_option_help(cli_option_help(option, (char[CLI_HELP_SIZE]){0}));
   }
 }
 
