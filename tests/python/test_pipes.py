@@ -125,6 +125,7 @@ def test_an_interrupt_ends_the_wait_for_another_thread(fifo, soon):
     [
         "[m for i, m in enumerate(records) if i % 200 == 0]",
         "[m.segment for i, m in enumerate(records) if i % 200 == 0]",
+        "list(records.query('select(input_record_number % 200 == 0)'))",
     ],
 )
 def test_records_that_are_kept_do_not_keep_the_input(keep):
