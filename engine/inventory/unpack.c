@@ -54,6 +54,13 @@ static bool starts_as_set(pbw_bytes bytes) {
   return file && pbw_starts_as_descriptor((pbw_bytes){file, (size_t)(end - file)});
 }
 
+// A set of files that define nothing is all text.
+static bool is_taken_for_set(pbw_bytes content) {
+  pbw_bytes rest = content;
+  for (pbw_record file; starts_as_set(rest) && pbw_next_record(&rest, &file);) continue;
+  return !rest.size || is_binary(content);
+}
+
 static bool is_worth_unpacking(pbw_bytes head) {
   return is_program(head) || starts_as_set(head) || pbw_starts_as_descriptor(head) ||
          (starts_with(inside_object(head), "\"file\"") &&
@@ -91,7 +98,7 @@ static pbw_status find(const pbw_unpacker* self, pbw_finder* finder, const pbw_t
   } else if (pbw_is_one_descriptor(content) ||
              (pbw_starts_as_descriptor(content) && !starts_as_set(content) && is_binary(content))) {
     pbw_finder_add(finder, content);
-  } else if (is_binary(content)) {
+  } else if (is_taken_for_set(content)) {
     return PBW_OK;
   } else if (inside_object(content).data) {
     PBW_TRY(self->read_json(self->context, text, finder->set, finder->error));
@@ -123,7 +130,7 @@ pbw_status pbw_unpack(const pbw_unpacker* self, const char* path, pbw_bytes cont
     status = find(self, &finder, &(pbw_text){path, content.data, content.size, 0});
   *set = pbw_out_bytes(&found);
   bool needs_copy = set->size || is_packed;
-  if (!set->size) *set = is_packed || is_binary(content) ? content : (pbw_bytes){0};
+  if (!set->size) *set = is_packed || is_taken_for_set(content) ? content : (pbw_bytes){0};
   if (status == PBW_OK && needs_copy && !(set->data = pbw_arena_copy(arena, set->data, set->size)))
     status = pbw_fail_budget(error, arena->budget);
   if (status != PBW_OK) pbw_error_set_file(error, path);

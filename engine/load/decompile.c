@@ -10,6 +10,8 @@ typedef struct decompiler {
   pbw_schema* schema;
   PBW_VECTOR(pbw_memory_file) files;
   pbw_paths names;
+  // See write_relaxed_rules. Each is tried in turn, until the texts compile.
+  enum { kInNoFile, kInFilesWithFeatures, kInAllFiles } relaxes_rules;
   pbw_error** error;
 } decompiler;
 
@@ -36,13 +38,32 @@ static bool is_safe_name(const char* name) {
   return true;
 }
 
+// Compilers strip the two features that only govern source. Where a file had them off, its text
+// compiles only if they are off again, and they are then stripped again.
+// An empty set of features stays behind, so only in a file that has one is the descriptor the same.
+static void write_relaxed_rules(const decompiler* self, pbw_out* out, const pbw_symbol* file) {
+  enum { kFeatures = 50 };  // In FileOptions.
+  static const char* const kRules[][2] = {{"enforce_naming_style", "STYLE_LEGACY"},
+                                          {"default_symbol_visibility", "EXPORT_ALL"}};
+  if (file->syntax[0] == 'p' || strcmp(file->syntax, "2023") == 0) return;
+  pbw_bytes options = pbw_string_in(file->descriptor, PBW_D_FILE_OPTIONS);
+  if (self->relaxes_rules != kInAllFiles && !pbw_string_in(options, kFeatures).data) return;
+  pbw_out_char(out, '\n');
+  for (size_t i = 0; i < PBW_COUNT(kRules); i++) {
+    pbw_bytes text = pbw_out_bytes(out);
+    if (!memmem(text.data, text.size, kRules[i][0], strlen(kRules[i][0])))
+      pbw_out_format(out, "option features.%s = %s;\n", kRules[i][0], kRules[i][1]);
+  }
+}
+
 static pbw_status add_text(decompiler* self, const pbw_symbol* file) {
   pbw_arena* arena = &self->loader.arena;
   pbw_out out;
   pbw_out_init_memory(&out, &self->loader.budget);
   pbw_status status = pbw_symbol_write(file, &(pbw_sink){pbw_out_sink_write, &out}, NULL);
+  if (self->relaxes_rules) write_relaxed_rules(self, &out, file);
   pbw_bytes text = pbw_out_bytes(&out);
-  text.data = status == PBW_OK ? pbw_arena_copy(arena, text.data, text.size) : NULL;
+  text.data = status == PBW_OK && !out.failure ? pbw_arena_copy(arena, text.data, text.size) : NULL;
   pbw_out_free(&out);
   const char* name = pbw_arena_copy(arena, file->name, strlen(file->name));
   pbw_memory_file* slot = PBW_PUSH(arena, &self->files);
@@ -62,6 +83,7 @@ static pbw_status add_texts(decompiler* self, const pbw_outline* outline) {
       continue;
     bool is_safe = is_safe_name(file->name);
     has_descriptor |= origin->is_descriptor && is_safe;
+    if (!is_safe && self->relaxes_rules) continue;  // It has had its warning.
     PBW_TRY(is_safe
                 ? add_text(self, file)
                 : warn(self, file->name,
@@ -72,6 +94,7 @@ static pbw_status add_texts(decompiler* self, const pbw_outline* outline) {
 }
 
 static pbw_status describe(decompiler* self) {
+  self->files.count = self->names.count = 0;
   pbw_outline outline = {.schema = self->schema};
   PBW_TRY(pbw_schema_builtin("google", &outline.standard, self->error));
   pbw_status status =
@@ -116,6 +139,7 @@ static pbw_status compare(decompiler* self, pbw_bytes original, pbw_bytes again)
   return PBW_OK;
 }
 
+// PBW_END if they do not compile, and relaxed rules are still to be tried.
 static pbw_status verify(decompiler* self) {
   pbw_out original, again;
   pbw_out_init_memory(&original, &self->loader.budget);
@@ -130,6 +154,9 @@ static pbw_status verify(decompiler* self) {
   } else if (status == PBW_ERROR_MEMORY) {
     pbw_error_free(fault);
     status = out_of_memory(self);
+  } else if (self->relaxes_rules != kInAllFiles) {
+    pbw_error_free(fault);
+    status = PBW_END;
   } else {
     pbw_note(&fault, NULL, 0, "so the files are written, but do not compile as they are");
     status = pbw_warn(&self->loader.options.warnings, fault, self->error);
@@ -171,6 +198,11 @@ pbw_status pbw_decompile(const char* const* paths, size_t count, const pbw_load_
   if (status == PBW_OK) status = pbw_loader_load(&self.loader, paths, count, &self.schema, error);
   if (status == PBW_OK) status = describe(&self);
   if (status == PBW_OK) status = verify(&self);
+  while (status == PBW_END) {
+    self.relaxes_rules++;
+    status = describe(&self);
+    if (status == PBW_OK) status = verify(&self);
+  }
   if (status == PBW_OK) {
     pbw_out out;
     pbw_out_init_sink(&out, listing ? listing : &(pbw_sink){0});

@@ -131,6 +131,25 @@ def test_real_programs_compile_back_to_the_bytes_that_they_hold(source, holder, 
     assert whole in program or without_json_names(file).SerializeToString() in program
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "",
+        'edition = "2024"; import "inner.proto"; message M { Outer.Inner inner = 1; }',
+        'edition = "2024"; option features.enforce_naming_style = STYLE_LEGACY; message low {}',
+    ],
+)
+def test_what_a_descriptor_does_not_keep_of_its_source(source):
+    exported = "option features.default_symbol_visibility = EXPORT_ALL;"
+    write("in/inner.proto", f'edition = "2024"; {exported} message Outer {{ message Inner {{}} }}')
+    write("in/file.proto", source)
+    protoc("-Iin", "file.proto", "--include_imports", "-ofirst.pb")
+    result = run("decompile", "first.pb", "-o", "out")
+    assert (result.returncode, result.stderr) == (0, b"")
+    protoc("-Iout", "file.proto", "--include_imports", "-oagain.pb")
+    assert Path("again.pb").read_bytes() == Path("first.pb").read_bytes()
+
+
 def named(name):
     return FileDescriptorProto(name=name, package=f"p{len(name)}", message_type=[{"name": "M"}])
 
