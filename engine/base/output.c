@@ -143,6 +143,12 @@ pbw_status pbw_output_refuse_loss(const pbw_output* output, const char* loss, pb
                     error);
 }
 
+pbw_status pbw_output_refuse_passed_over(const pbw_output* output, pbw_error** error) {
+  if (!output || !output->source) return PBW_OK;
+  const char* loss = __atomic_load_n(&output->source->passed_over, __ATOMIC_RELAXED);
+  return loss ? pbw_output_refuse_loss(output, loss, error) : PBW_OK;
+}
+
 // Reading the last page of a shortened file's mapping gives zeros instead of failing.
 static pbw_status check_inputs(const pbw_output* self, pbw_error** error) {
   for (const pbw_admitted* each = self->inputs; each; each = each->next) {

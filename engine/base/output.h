@@ -42,4 +42,7 @@ void pbw_output_note_source(pbw_output* output, pbw_stamp* input);
 PBW_MUST_USE pbw_status pbw_output_refuse_loss(const pbw_output* output, const char* loss,
                                                pbw_error** error);
 
+// The same for what the reading of the `source` passed over, if anything.
+PBW_MUST_USE pbw_status pbw_output_refuse_passed_over(const pbw_output* output, pbw_error** error);
+
 #endif

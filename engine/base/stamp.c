@@ -10,7 +10,7 @@ pbw_stamp* pbw_stamp_new(const char* path, const pbw_file_info* info) {
   if (folder_size) folder[folder_size++] = '/';
   pbw_stamp* stamp = malloc(sizeof *stamp + folder_size + strlen(path) + 1);
   if (!stamp) return NULL;
-  *stamp = (pbw_stamp){1, pbw_file_version(info), *info, stamp->path + folder_size};
+  *stamp = (pbw_stamp){1, pbw_file_version(info), *info, .given = stamp->path + folder_size};
   stpcpy(mempcpy(stamp->path, folder, folder_size), path);
   return stamp;
 }

@@ -98,6 +98,7 @@ pbw_status pbw_stream_find_layout(pbw_stream* stream, const pbw_stream_options* 
   PBW_TRY(find_framing(stream, *name, error));
   if (!options->envelope && traits->format == PBW_FORMAT_BINARY)
     PBW_TRY(find_envelope(stream, error));
+  if (traits->stamp) traits->stamp->has_envelopes = traits->envelope.row != NULL;
   PBW_TRY(pbw_stream_explain(stream, options, name, error));
   PBW_TRY(pbw_check_framing(pbw_stream_format(stream), stream->frames.framing, "read", error));
   traits->packing.spelling = stream->decoders[kArmor].spelling;

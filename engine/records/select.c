@@ -48,6 +48,7 @@ pbw_status pbw_stream_select(pbw_stream* stream, pbw_bytes label, bool* is_selec
     }
     pbw_error_free(mismatch);
     remember(&stream->other_label, label);
+    pbw_stamp_pass_over(traits->stamp, "its records of other types");
   }
   *is_selected = false;
   stream->unselected_count++;

@@ -140,7 +140,7 @@ static pbw_status parse(const pbw_stream* stream, pbw_bytes* bytes, pbw_chunk** 
 
 static pbw_status report_call_status(const pbw_stream* stream, pbw_error** error) {
   const pbw_frame* frame = &stream->latest.frame;
-  __atomic_store_n(&stream->traits.counts->has_call_status, true, __ATOMIC_RELAXED);
+  pbw_stamp_pass_over(stream->traits.stamp, "the status of its call");
   pbw_error* warning = NULL;
   pbw_status status = pbw_read_call_status(*(frame->bytes.data - frame->header_size),
                                            stream->latest.enclosure.message, &warning, error);

@@ -14,7 +14,6 @@
 typedef struct pbw_file_counts {
   pbw_expansion expansion;
   uint64_t untold_unselected;  // Records of other types that no warning has counted yet.
-  bool has_call_status;        // A frame that is no record told how a call ended.
   bool joins_lines;            // Each line may be a message, but all are read as one.
 } pbw_file_counts;
 

@@ -15,7 +15,6 @@ typedef struct remarks {
   uint64_t heading_count;  // Of messages in text.
   bool replaces_text;      // The output takes the place of an input in JSON or text.
   bool had_envelopes;
-  bool had_call_status;
 } remarks;
 
 typedef struct conversion {
@@ -144,9 +143,6 @@ static pbw_status collect(pbw_task* task, pbw_error** error) {
   total->heading_count += part->heading_count;
   total->replaces_text |= part->replaces_text;
   total->had_envelopes |= task->stream && task->stream->traits.envelope.row;
-  total->had_call_status |=
-      task->stream &&
-      __atomic_load_n(&task->stream->traits.counts->has_call_status, __ATOMIC_RELAXED);
   return PBW_OK;
 }
 
@@ -210,8 +206,7 @@ static pbw_status conclude(conversion* self) {
   }
   if (total->had_envelopes)
     PBW_TRY(pbw_output_refuse_loss(run->options.output, "its envelopes", run->error));
-  if (total->had_call_status)
-    PBW_TRY(pbw_output_refuse_loss(run->options.output, "the status of its call", run->error));
+  PBW_TRY(pbw_output_refuse_passed_over(run->options.output, run->error));
   if (total->heading_count < 2 || !pbw_run_output_name(run)) return PBW_OK;
   PBW_TRY(pbw_output_refuse_loss(run->options.output, "the bounds of its messages", run->error));
   pbw_error* warning = NULL;

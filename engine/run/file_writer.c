@@ -78,6 +78,16 @@ static pbw_status protect_schema(const pbw_file_writer* self, pbw_error** error)
   return PBW_OK;
 }
 
+// A message does not carry them, and one that is known by its mark may never have been noticed.
+static pbw_status protect_wrappers(const pbw_file_writer* self, pbw_error** error) {
+  const pbw_stamp* source = self->output->source;
+  PBW_TRY(pbw_output_refuse_passed_over(self->output, error));
+  if (!source || !source->has_envelopes || self->options.envelope) return PBW_OK;
+  pbw_status status = pbw_output_refuse_loss(self->output, "its envelopes", error);
+  pbw_note(error, NULL, 0, "name the envelope to write, which may be \"none\"");
+  return status;
+}
+
 pbw_status pbw_file_writer_write(pbw_file_writer* self, const pbw_message* message,
                                  pbw_error** error) {
   PBW_TRY(check_type(self, pbw_message_type(message), error));
@@ -95,6 +105,7 @@ pbw_status pbw_file_writer_commit(pbw_file_writer* self, pbw_error** error) {
   pbw_status status = pbw_writer_finish(self->writer, error);
   self->writer = NULL;
   if (status == PBW_OK && self->type) status = protect_schema(self, error);
+  if (status == PBW_OK) status = protect_wrappers(self, error);
   if (status == PBW_OK && self->options.losses && self->options.losses->count > self->losses_before)
     status = pbw_output_refuse_loss(self->output, "its unknown fields", error);
   if (status == PBW_OK) {

@@ -215,7 +215,8 @@ PBW_API pbw_status pbw_file_writer_write(pbw_file_writer* writer, const pbw_mess
 
 /* Puts the file in place, and frees the writer, also on failure. The file that the messages were
  * read from is not replaced if it has changed since (PBW_ERROR_STALE), or if the format drops their
- * unknown fields (PBW_ERROR_DATA), and nor is a file of their schema (PBW_ERROR_ARGUMENT). */
+ * unknown fields, or it would lose envelopes or records that were not read (PBW_ERROR_DATA). Nor is
+ * a file of their schema (PBW_ERROR_ARGUMENT). */
 PBW_API pbw_status pbw_file_writer_commit(pbw_file_writer* writer, pbw_error** error);
 
 /* Frees the writer and leaves the path as it was. */

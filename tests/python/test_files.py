@@ -350,6 +350,34 @@ def test_wrappers(tmp_path):
     assert pbwalk.loads(unchecked, type="VersionDef", no_checksums=True).producer == 5
 
 
+def test_saving_in_place_does_not_strip_an_envelope(tmp_path):
+    path = tmp_path / "object"
+    meta = b"\n\2v1\x12\x0aVersionDef"
+    content = b"k8s\0\n\x10" + meta + b'\x12\2\x08\5\x1a\0"\0'
+    path.write_bytes(content)
+    message = pbwalk.load(path, type="VersionDef")
+    with pytest.raises(pbwalk.Error, match="would lose its envelopes"):
+        message.save(path)
+    message.save(path, envelope="k8s:v1")
+    assert path.read_bytes() == content
+    message.save(path, envelope="none")
+    assert path.read_bytes() == b"\x08\5"
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_writing_in_place_does_not_drop_records_of_other_types(tmp_path, jobs):
+    path, schema = tmp_path / "topic", tmp_path / "a.proto"
+    schema.write_text("message A {} message B {}")
+    content = b"\6\0\0\0\0\7\0" + b"\7\0\0\0\0\7\2\2"
+    path.write_bytes(content)
+    read = pbwalk.records(
+        path, schema=schema, type="A", framing="delimited", envelope="confluent", jobs=jobs
+    )
+    with pytest.warns(match="another type"), pytest.raises(pbwalk.Error, match="of other types"):
+        pbwalk.write_records(path, read, framing="delimited", envelope="confluent:7")
+    assert path.read_bytes() == content
+
+
 def test_a_message_is_not_saved_over_its_schema(tmp_path):
     sources = {"a.proto": 'import "b.proto"; message A {}', "b.proto": "message B {}"}
     for name, text in sources.items():
