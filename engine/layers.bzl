@@ -30,6 +30,7 @@ LAYERS = [
     "query/builtins",
     "query/syntax",
     "query/compile",
+    "query/plan",
     "query/machine",
     "query/results",
     "edit",

@@ -60,6 +60,24 @@ PBW_INLINE const char* pbw_skip_plain(const char* at, const char* end, char also
   return at;
 }
 
+// For a few bytes, where a call of memcpy would take longer. The last move overlaps the one before.
+PBW_INLINE void pbw_copy_short(char* to, const char* data, size_t size) {
+  if (size >= 16) {
+    for (size_t i = 0; i + 16 < size; i += 16) memcpy(to + i, data + i, 16);
+    memcpy(to + size - 16, data + size - 16, 16);
+  } else if (size >= 8) {
+    memcpy(to, data, 8);
+    memcpy(to + size - 8, data + size - 8, 8);
+  } else if (size >= 4) {
+    memcpy(to, data, 4);
+    memcpy(to + size - 4, data + size - 4, 4);
+  } else if (size) {
+    to[0] = data[0];
+    to[size / 2] = data[size / 2];
+    to[size - 1] = data[size - 1];
+  }
+}
+
 // Copies the bytes, and tells whether all were plain. The last move overlaps the one before it.
 PBW_INLINE bool pbw_copy_plain(char* to, const char* data, size_t size, char also) {
   pbw_halves found = {0, 0};

@@ -10,6 +10,7 @@ engine_library(
         "//engine/lex",
         "//engine/os",
         "//engine/query/machine",
+        "//engine/query/plan",
         "//engine/query/results",
         "//engine/records",
         "//engine/tensor",

@@ -3,6 +3,7 @@
 
 #include "engine/edit/edit.h"
 
+#include "engine/edit/planned.h"
 #include "engine/format/common/readers.h"
 #include "engine/os/memory.h"
 #include "engine/query/results/results.h"
@@ -94,6 +95,7 @@ typedef struct rewriter {
   const pbw_sink* sink;
   pbw_out record;
   pbw_page_releaser page_releaser;  // Its mapping is empty unless the input is one mapped message.
+  pbw_planned_edit planned;
   bool has_lost_names;
   pbw_error** error;
 } rewriter;
@@ -172,6 +174,7 @@ static pbw_status rewrite_messages(rewriter* self, pbw_edit_report* report) {
   bool is_single = pbw_stream_framing(self->stream) == PBW_FRAMING_SINGLE;
   for (uint64_t count = 0; !self->options.has_max_records || count < self->options.max_records;
        count++) {
+    if (!self->options.has_max_records) PBW_TRY(pbw_planned_edit_run(&self->planned, self->error));
     pbw_message* message;
     pbw_status status = pbw_stream_next(self->stream, &message, self->error);
     if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
@@ -200,7 +203,9 @@ pbw_status pbw_edit_stream(pbw_results* results, pbw_stream* stream,
     runtime->root.reader.page_releaser = &self.page_releaser;
   }
   stream->bypass = sink;
+  self.planned = (pbw_planned_edit){&results->machine, stream, sink, .report = report};
   pbw_status status = rewrite_messages(&self, report);
+  pbw_planned_edit_free(&self.planned);
   stream->bypass = NULL;
   runtime->root.reader.page_releaser = NULL;
   pbw_out_free(&self.record);

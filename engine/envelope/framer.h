@@ -97,10 +97,8 @@ PBW_INLINE size_t pbw_take_prefixed(pbw_frames* frames, pbw_bytes* records, size
     if (records && PBW_UNLIKELY(found.is_compressed || (verify && !verify(frames, record)))) break;
     at += pbw_total_size(&found);
     if (found.size) filled = taken + 1;
-    if (records) {
-      records[taken] = record;
-      continue;
-    }
+    if (records) records[taken] = record;
+    if (records && !frames->is_cold) continue;
     // Each header tells where the next is, so left alone they would wait for memory in turn.
     const char* wanted = at + PBW_MIN((size_t)(end - at), (size_t)kLookAhead);
     for (fetched = PBW_MAX(fetched, at); fetched < wanted; fetched += kCacheLine)

@@ -242,8 +242,7 @@ pbw_status pbw_frames_next(pbw_frames* frames, pbw_frame* frame, pbw_error** err
   return PBW_OK;
 }
 
-// A copy that never reads, frees or reports anything on the original's behalf.
-static pbw_frames borrow_window(const pbw_frames* frames) {
+pbw_frames pbw_frames_borrow(const pbw_frames* frames) {
   pbw_frames copy = *frames;
   copy.input.supply.read = NULL;
   copy.input.failure = NULL;
@@ -254,7 +253,7 @@ static pbw_frames borrow_window(const pbw_frames* frames) {
 // As a row's `take` without records, for one that has only `measure`.
 static bool take_measured(pbw_frames* frames, size_t size) {
   const char* start = frames->input.at;
-  pbw_frames ahead = borrow_window(frames);
+  pbw_frames ahead = pbw_frames_borrow(frames);
   const pbw_framer* framer = framer_of(frames);
   for (pbw_extent found; (size_t)(frames->input.at - start) < size &&
                          framer->measure(&ahead, &found) == PBW_WHOLE && !found.may_go_on;) {
@@ -272,7 +271,7 @@ pbw_status pbw_frames_split(pbw_frames* frames, size_t size, pbw_frames* part, p
   pbw_extent found;
   pbw_outcome outcome = measure(frames, &found);
   if (outcome != PBW_WHOLE) return stop(frames, outcome, &found, frame, error);
-  *part = borrow_window(frames);
+  *part = pbw_frames_borrow(frames);
   const pbw_framer* framer = framer_of(frames);
   if (!(framer->take ? framer->take(frames, NULL, SIZE_MAX, size) : take_measured(frames, size)))
     PBW_TRY(read_frame(frames, frame, error));
@@ -286,7 +285,7 @@ pbw_frames pbw_frames_preview(pbw_frames* frames) {
   enum { kSearchSize = 128 << 10 };
   pbw_extent found;
   if (measure(frames, &found) == PBW_BAD_HEADER) pbw_input_fill(&frames->input, kSearchSize);
-  return borrow_window(frames);
+  return pbw_frames_borrow(frames);
 }
 
 pbw_frames pbw_frames_of(pbw_bytes bytes, pbw_framing framing) {

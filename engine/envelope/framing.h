@@ -16,6 +16,7 @@ typedef struct pbw_frames {
   // Where the lengths of damaged records lead to, and how many of those overlap.
   uint64_t doubted_end;
   uint32_t doubt_count;
+  bool is_cold;  // Its bytes are not in the processor's cache, as those that were just read are.
   bool is_done;
   bool is_part;  // Its window ends after a record, but perhaps not with the file.
   bool ends_lines_with_cr;
@@ -43,6 +44,8 @@ PBW_MUST_USE pbw_status pbw_frames_next(pbw_frames* frames, pbw_frame* frame, pb
 // The quick way: up to `count` records that are whole in the window, sound and not compressed. It
 // never reads or fails. After 0, pbw_frames_next deals with whatever comes next.
 size_t pbw_frames_take(pbw_frames* frames, pbw_bytes* records, size_t count);
+// A copy that never reads, frees or reports anything on the original's behalf.
+pbw_frames pbw_frames_borrow(const pbw_frames* frames);
 
 // Consumes at least one record, and those after it that are already in the window, up to about
 // `size` bytes. `part` gets a copy that reads just those, and borrows the input's chunk.

@@ -3,7 +3,9 @@
 
 #include "engine/base/folder.h"
 #include "engine/base/output.h"
+#include "engine/os/memory.h"
 #include "engine/records/infer.h"
+#include "engine/records/lookahead.h"
 
 // One call of pbw_stream_open or its kin. It must not be moved.
 typedef struct opening {
@@ -131,6 +133,24 @@ static void prefer_reading(pbw_stream* stream) {
   if (pbw_frames_next(&frames, &frame, NULL) != PBW_OK || frame.bytes.size == start.size) return;
   pbw_input_free(input);
   use_source(stream, &(pbw_source){pbw_file_read, &stream->file});
+  stream->could_map = true;
+}
+
+void pbw_stream_prefer_mapping(pbw_stream* stream) {
+  pbw_input* input = &stream->frames.input;
+  if (!stream->could_map || input->supply.context != &stream->source || input->failure) return;
+  stream->could_map = false;
+  uint64_t offset = pbw_input_offset(input);
+  pbw_chunk* chunk = pbw_chunk_new(stream->traits.names, 0);
+  pbw_file_info info;
+  if (!chunk || pbw_fd_info(stream->fd, &info) != 0 || info.size <= input->end_offset ||
+      pbw_map_file(stream->fd, info.size, &chunk->content.bytes) != 0) {
+    pbw_chunk_release(chunk);
+    return;
+  }
+  pbw_input_free(input);
+  pbw_input_init_whole(input, chunk, chunk->content.bytes);
+  input->at += offset;
 }
 
 static bool find_in_folder(const pbw_schema* schema, const char* folder, char path[PBW_MAX_PATH]) {

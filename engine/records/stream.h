@@ -75,7 +75,8 @@ struct pbw_stream {
   pbw_source source;
   int fd;
   bool owns_fd;
-  pbw_file file;  // The source's context, if it reads `fd`.
+  bool could_map;  // It reads its file only because that is quicker on one thread.
+  pbw_file file;   // The source's context, if it reads `fd`.
   // Each that has a codec supplies the next, and the last `frames`: compression, armor, and
   // compression inside that.
   pbw_decoder decoders[3];
@@ -115,16 +116,6 @@ PBW_MUST_USE pbw_status pbw_stream_conclude(const pbw_stream* stream, const pbw_
 // The next record as wire bytes, whatever `skip_corrupt` says. `chunk` receives a reference.
 PBW_MUST_USE pbw_status pbw_stream_read(pbw_stream* stream, pbw_origin* origin, pbw_chunk** chunk,
                                         pbw_error** error);
-
-// Many records at once, as wire bytes that are valid until the next call on the stream. The last is
-// number pbw_stream_record. After 0, read one with pbw_stream_read or a public call, and try again.
-static inline size_t pbw_stream_take(pbw_stream* stream, pbw_bytes* records, size_t count) {
-  const pbw_stream_traits* traits = &stream->traits;
-  if (traits->format != PBW_FORMAT_BINARY || traits->skip_corrupt || traits->checked ||
-      traits->envelope.row)
-    return 0;
-  return pbw_frames_take(&stream->frames, records, count);
-}
 
 // Whether a failure is one record's, so that reading may go on after it.
 static inline bool pbw_is_fault_of_record(pbw_status status) {

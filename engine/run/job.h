@@ -52,6 +52,9 @@ typedef struct pbw_job {
 
 PBW_MUST_USE pbw_status pbw_run_job(pbw_run* run, const pbw_job* job);
 
+// What the schedule does for a job without `work`.
+PBW_MUST_USE pbw_status pbw_task_each(pbw_task* task, pbw_error** error);
+
 // Tells `listener` of an error at this point of the task's output.
 void pbw_task_report(pbw_task* task, const pbw_warnings* listener, const pbw_error* error);
 

@@ -120,25 +120,35 @@ PBW_NOINLINE static pbw_status print_apart(const printer* self, pbw_task* task,
 
 // ---- One run of the query ----
 
-static pbw_status print_results(pbw_task* task, const pbw_message* message, pbw_framing input,
-                                pbw_error** error) {
+static bool is_plain(const printer* self) {
+  return self->print.format == PBW_FORMAT_JSON && !self->promises_json;
+}
+
+static void attend(pbw_task* task) {
   const printer* self = task->context;
   tally* counts = task->result;
   pbw_results* results = task->worker;
-  pbw_machine* machine = &results->machine;
-  pbw_out* out = task->out;
-  bool is_plain = self->print.format == PBW_FORMAT_JSON && !self->promises_json;
-  if (!counts->has_begun) pbw_task_attend(task, results);
+  pbw_task_attend(task, results);
   counts->has_begun = true;
-  PBW_TRY(pbw_results_start(results, message, error));
+  bool may_print = is_plain(self) && !self->print.printable;
+  results->machine.printing = (pbw_printing){may_print ? &self->print : NULL, task->out,
+                                             &counts->result_count, &counts->is_last_true};
+}
+
+// Of a run that was started.
+static pbw_status print_results(pbw_task* task, pbw_framing input, pbw_error** error) {
+  const printer* self = task->context;
+  tally* counts = task->result;
+  pbw_machine* machine = &((pbw_results*)task->worker)->machine;
+  pbw_out* out = task->out;
   machine->runtime.error = error;
   pbw_status status = PBW_OK;
   while (!out->failure && (status = pbw_machine_next(machine)) == PBW_OK) {
     pbw_out_mark mark = pbw_out_begin_whole(out);
     counts->result_count++;
     counts->is_last_true = pbw_item_is_true(&machine->value);
-    status = is_plain ? pbw_item_print(&machine->runtime, out, &machine->value, &self->print)
-                      : print_apart(self, task, machine, input);
+    status = is_plain(self) ? pbw_item_print(&machine->runtime, out, &machine->value, &self->print)
+                            : print_apart(self, task, machine, input);
     if (status != PBW_OK) pbw_out_take_back(out, mark);
     if (status == PBW_ERROR_TYPE && self->follows_name)
       pbw_advise(error, status, "; {} prints them all", "to", "json");
@@ -151,6 +161,13 @@ static pbw_status print_results(pbw_task* task, const pbw_message* message, pbw_
   self->run->report.halt_status = machine->runtime.halt_status;
   task->ends_run = true;
   return PBW_END;
+}
+
+static pbw_status run_on(pbw_task* task, const pbw_message* message, pbw_framing input,
+                         pbw_error** error) {
+  if (!((tally*)task->result)->has_begun) attend(task);
+  PBW_TRY(pbw_results_start(task->worker, message, error));
+  return print_results(task, input, error);
 }
 
 static pbw_status start(void* context, const pbw_type* type, void** worker, pbw_error** error) {
@@ -166,7 +183,25 @@ static pbw_status start(void* context, const pbw_type* type, void** worker, pbw_
 static void stop(void* results) { pbw_results_free(results); }
 
 static pbw_status print_each(pbw_task* task, const pbw_message* message, pbw_error** error) {
-  return print_results(task, message, pbw_stream_framing(task->part), error);
+  return run_on(task, message, pbw_stream_framing(task->part), error);
+}
+
+static pbw_status print_part(pbw_task* task, pbw_error** error) {
+  const pbw_run* run = ((const printer*)task->context)->run;
+  pbw_results* results = task->worker;
+  pbw_machine* machine = &results->machine;
+  pbw_framing framing = pbw_stream_framing(task->part);
+  bool is_single = framing == PBW_FRAMING_SINGLE;
+  machine->threads = is_single ? pbw_task_options(task).threads : 0;
+  if (is_single || run->options.has_limit || !machine->program->code.items->plan ||
+      pbw_stream_format(task->part) != PBW_FORMAT_BINARY) {
+    return pbw_task_each(task, error);
+  }
+  attend(task);
+  pbw_results_set_stream(results, task->part);
+  machine->runtime.error = error;
+  PBW_TRY(pbw_machine_start_each(machine));
+  return print_results(task, framing, error);
 }
 
 static pbw_status collect(pbw_task* task, pbw_error** error) {
@@ -185,13 +220,13 @@ static pbw_status collect(pbw_task* task, pbw_error** error) {
 static pbw_status run_on_sequence(printer* self, pbw_sequence* inputs, pbw_task* task) {
   pbw_error** error = self->run->error;
   pbw_framing framing = inputs->stream ? pbw_stream_framing(inputs->stream) : PBW_FRAMING_SINGLE;
-  pbw_results_set_inputs(task->worker, &(pbw_inputs){pbw_sequence_next, inputs});
+  pbw_sequence_feed(inputs, task->worker);
   pbw_status status = PBW_OK;
-  if (self->compiling.null_input) status = print_results(task, NULL, framing, error);
+  if (self->compiling.null_input) status = run_on(task, NULL, framing, error);
   while (!self->compiling.null_input && status == PBW_OK) {
     pbw_message* message;
     status = pbw_sequence_next(inputs, &message, error);
-    if (status == PBW_OK) status = print_results(task, message, framing, error);
+    if (status == PBW_OK) status = run_on(task, message, framing, error);
     pbw_message_release(message);
   }
   return status > PBW_END ? status : collect(task, error);
@@ -228,7 +263,11 @@ static pbw_status run_in_sequence(printer* self, bool reads_inputs) {
                    .poll = run->options.poll,
                    .has_turn = true};
   pbw_status status = start(self, type, &task.worker, run->error);
-  if (status == PBW_OK) status = run_on_sequence(self, &inputs, &task);
+  if (status == PBW_OK && self->job.explain) {
+    status = pbw_query_explain(((pbw_results*)task.worker)->query, &task.sink, run->error);
+  } else if (status == PBW_OK) {
+    status = run_on_sequence(self, &inputs, &task);
+  }
   pbw_results_free(task.worker);
   pbw_sequence_close(&inputs);
   return status;
@@ -312,6 +351,10 @@ static pbw_status print_all(pbw_run* run, const pbw_query_job* given) {
   bool reads_inputs = pbw_query_reads_inputs(query), has_effects = pbw_query_has_effects(query);
   pbw_query_release(query);
 
+  if (self.job.explain) {
+    PBW_TRY(pbw_run_start_text(run));
+    return run_in_sequence(&self, reads_inputs || !self.compiling.null_input);
+  }
   PBW_TRY(choose_layout(&self));
   const pbw_layout* layout = &self.layout;
   PBW_TRY(pbw_run_start_output(run, layout->compression, layout->format == PBW_FORMAT_BINARY));
@@ -322,6 +365,7 @@ static pbw_status print_all(pbw_run* run, const pbw_query_job* given) {
                  .is_sequential = has_effects || !is_framed,
                  .start = start,
                  .stop = stop,
+                 .work = print_part,
                  .each = print_each,
                  .collect = collect};
   PBW_TRY(reads_inputs || self.compiling.null_input ? run_in_sequence(&self, reads_inputs)

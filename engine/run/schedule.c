@@ -252,7 +252,8 @@ static pbw_status read_part(pbw_schedule* self, task* work) {
   return status;
 }
 
-static pbw_status work_on_each(pbw_schedule* self, pbw_task* base, pbw_error** error) {
+pbw_status pbw_task_each(pbw_task* base, pbw_error** error) {
+  pbw_schedule* self = ((task*)base)->owner;
   bool is_limited = self->run->options.has_limit;  // And then this is the calling thread.
   pbw_status status = PBW_OK;
   while (status == PBW_OK && !base->out->failure && (!is_limited || self->messages_left)) {
@@ -295,9 +296,7 @@ static void perform(pbw_schedule* self, task* work, worker* own) {
     if (job->keeps_parts) work->held_size = pbw_input_window(&base->part->frames.input).size;
     status = start_worker(job, own, pbw_stream_type(base->part), &work->failure);
     base->worker = own->state;
-    if (status == PBW_OK)
-      status =
-          job->work ? job->work(base, &work->failure) : work_on_each(self, base, &work->failure);
+    if (status == PBW_OK) status = (job->work ? job->work : pbw_task_each)(base, &work->failure);
     if (!is_whole && !job->keeps_parts) pbw_stream_close(base->part);
   }
   if (!base->has_turn) {

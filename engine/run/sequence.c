@@ -1,5 +1,7 @@
 #include "engine/run/sequence.h"
 
+#include "engine/query/results/results.h"
+
 enum { kMessagesBetweenReports = 256 };
 
 void pbw_sequence_close(pbw_sequence* self) {
@@ -49,4 +51,12 @@ pbw_status pbw_sequence_next(void* sequence, pbw_message** message, pbw_error** 
     *message = NULL;
   }
   return status;
+}
+
+void pbw_sequence_feed(pbw_sequence* self, pbw_results* results) {
+  const pbw_run_options* options = &self->run->options;
+  pbw_results_set_inputs(results, &(pbw_inputs){pbw_sequence_next, self});
+  results->machine.threads = options->threads;
+  // Records that a plan passes over are not counted.
+  if (!options->has_limit) results->machine.stream = &self->stream;
 }

@@ -17,6 +17,8 @@ typedef struct pbw_sequence {
 PBW_MUST_USE pbw_status pbw_sequence_open_next(pbw_sequence* self, pbw_error** error);
 // The function of a pbw_inputs.
 pbw_status pbw_sequence_next(void* sequence, pbw_message** message, pbw_error** error);
+// Makes it a cursor's inputs, and lends the cursor the run's threads.
+void pbw_sequence_feed(pbw_sequence* self, pbw_results* results);
 void pbw_sequence_close(pbw_sequence* self);
 
 #endif

@@ -19,6 +19,8 @@ static pbw_status warn_of_the_rest(pbw_sequence* inputs, const char* name, pbw_e
                       "the summary leaves out record %" PRIu64 " and any after it", inputs->count);
 }
 
+static void feed(void* inputs, pbw_results* results) { pbw_sequence_feed(inputs, results); }
+
 // The text is held back until the query is known to have ended well.
 static pbw_status write_summary(const summaries* self, pbw_task* task, pbw_run* file,
                                 pbw_out* text) {
@@ -29,6 +31,7 @@ static pbw_status write_summary(const summaries* self, pbw_task* task, pbw_run* 
                                .type = pbw_stream_type(stream),
                                .limits = &file->limits,
                                .inputs = {pbw_sequence_next, &inputs},
+                               .feed = feed,
                                .poll = task->poll};
   PBW_TRY(pbw_summarise(&source, style, text, file->error));
   bool was_cut_short = inputs.was_cut_short && pbw_stream_framing(stream) != PBW_FRAMING_SINGLE;

@@ -5,16 +5,37 @@
 #include "engine/format/json/writer.h"
 #include "engine/lex/chars.h"
 
+// Scaled by a power of ten, the gap between floats lies between 1 and 10. So if a multiple of ten
+// is nearer than half the gap it is the shortest decimal, and else the nearest integer is. Dividing
+// that by the power rounds as reading its digits would.
+double pbw_float_as_decimal(float single) {
+  static const double kPowers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                   1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+  const double kRounder = 0x1.8p52, kDoubt = 0x1p-20;
+  uint32_t bits = pbw_load32(&single), halvings = 150 - (bits >> 23 & 0xFF);
+  double value = single;
+  // A power of two has a narrower gap below it.
+  if (PBW_LIKELY(halvings <= 73 && bits << 9)) {
+    double power = kPowers[(halvings * 1233 + 4095) >> 12], half_gap;
+    memcpy(&half_gap, &(uint64_t){(uint64_t)(1022 - halvings) << 52}, sizeof half_gap);
+    double scaled = value * power;
+    double candidates[] = {scaled + kRounder - kRounder, (scaled * 0.1 + kRounder - kRounder) * 10};
+    double margin = half_gap * power - fabs(candidates[1] - scaled);
+    if (PBW_LIKELY(fabs(margin) > kDoubt && 0.5 - fabs(candidates[0] - scaled) > kDoubt))
+      return candidates[margin > 0] / power;
+  }
+  if (!isfinite(value) || (fabs(value) < 0x1p24 && value == (int32_t)value)) return value;
+  char text[PBW_NUMBER_MAX];
+  pbw_parse_double(text, pbw_format_float_scientific(text, single), &value);
+  return value;
+}
+
 double pbw_item_double(const pbw_item* item) {
   const pbw_view* view = &item->view;
   if (view->kind == PBW_KIND_DOUBLE) return view->real;
   if (view->kind == PBW_KIND_UINT) return (double)view->unsigned_integer;
-  if (view->kind != PBW_KIND_FLOAT) return (double)view->integer;
-  double value = view->single;
-  if (!isfinite(value) || (fabs(value) < 0x1p24 && value == (int32_t)value)) return value;
-  char text[PBW_NUMBER_MAX];
-  pbw_parse_double(text, pbw_format_float_scientific(text, view->single), &value);
-  return value;
+  return view->kind == PBW_KIND_FLOAT ? pbw_float_as_decimal(view->single) : (double)view->integer;
 }
 
 pbw_wide pbw_item_truncate(const pbw_item* item) {

@@ -27,6 +27,7 @@ static inline bool pbw_item_is_quotient(const pbw_item* item) {
 }
 
 // A FLOAT counts as the decimal that it prints as, so that the float 0.1 equals the literal 0.1.
+double pbw_float_as_decimal(float single);
 double pbw_item_double(const pbw_item* item);
 // Rounded toward zero and clamped to 64 bits. NaN gives 0.
 pbw_wide pbw_item_truncate(const pbw_item* item);

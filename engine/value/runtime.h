@@ -143,6 +143,11 @@ typedef enum pbw_warning_kind {
   PBW_WARNING_FALSE_MESSAGE = 2
 } pbw_warning_kind;
 
+// The kinds that would not be given now.
+static inline unsigned pbw_runtime_quiet_warnings(const pbw_runtime* runtime) {
+  return runtime->warnings.report ? runtime->warned : ~0U;
+}
+
 PBW_COLD pbw_status pbw_warn_of_unset(pbw_runtime* runtime, const pbw_field* field);
 PBW_COLD pbw_status pbw_warn_if_false(pbw_runtime* runtime, const pbw_item* message,
                                       uint32_t offset);

@@ -105,20 +105,22 @@ pbw_status pbw_cursor_next(pbw_reader* reader, pbw_cursor* cursor, pbw_view* ele
   return next_anywhere(reader, cursor, element);
 }
 
-// Lengths vary at random in real lists, so a branch for each byte would mostly be mispredicted.
 // Reads varints of up to eight bytes while a whole word is left, and returns how many.
 static size_t read_short_varints(pbw_cursor* cursor, uint64_t* values, size_t capacity) {
   const char* at = cursor->run;
   size_t count = 0;
-  while (count < capacity && cursor->run_end - at >= 8) {
-    uint64_t word = pbw_load64(at);
-    uint64_t stops = ~word & 0x8080808080808080;
-    if (!stops) break;
-    word &= (stops ^ (stops - 1)) & 0x7F7F7F7F7F7F7F7F;
-    word = (word & 0x007F007F007F007F) | (word & 0x7F007F007F007F00) >> 1;
-    word = (word & 0x00003FFF00003FFF) | (word & 0x3FFF00003FFF0000) >> 2;
-    values[count++] = (word & 0x000000000FFFFFFF) | (word & 0x0FFFFFFF00000000) >> 4;
-    at += __builtin_ctzll(stops) / 8 + 1;
+  for (size_t size; count < capacity && cursor->run_end - at >= 8; count++, at += size) {
+    if (!(size = pbw_read_varint_word(pbw_load64(at), &values[count]))) break;
+  }
+  // The last few, from a word that ends with the run.
+  size_t left = (size_t)(cursor->run_end - at);
+  if (left && left < 8 && cursor->run_end - cursor->run >= 8) {
+    uint64_t word = pbw_load64(cursor->run_end - 8) >> 8 * (8 - left) | UINT64_MAX << 8 * left;
+    for (size_t size; count < capacity && (size = pbw_read_varint_word(word, &values[count])) != 0;
+         count++) {
+      word = word >> 8 * size | UINT64_MAX << 8 * (8 - size);
+      at += size;
+    }
   }
   cursor->run = at;
   return count;
@@ -142,6 +144,71 @@ static size_t read_run(pbw_cursor* cursor, uint64_t* values, size_t capacity) {
     default:
       return read_short_varints(cursor, values, capacity);
   }
+}
+
+// The elements of a list of messages or strings, as far as they are usual.
+static size_t read_payloads(pbw_cursor* cursor, pbw_view* elements, size_t capacity) {
+  const pbw_field field = *cursor->field;  // A copy, which the stores cannot be taken to change.
+  const char *at = cursor->at, *end = cursor->end;
+  size_t count = 0;
+  pbw_record record;
+  for (const char* next; count < capacity && at != end; at = next) {
+    pbw_prefetch_ahead(at);
+    if (PBW_UNLIKELY(!(next = pbw_read_record(at, end, &record)))) break;
+    if (record.tag != field.tag) continue;
+    if (PBW_UNLIKELY(!pbw_accepts_string(&field, record.payload, record.value))) break;
+    pbw_view_of_sound_record(&field, false, &record, &elements[count++]);
+  }
+  cursor->at = at;
+  return count;
+}
+
+// Those of the current packed run, or of the one that comes next.
+static size_t read_numbers(pbw_cursor* cursor, pbw_view* elements, size_t capacity) {
+  const pbw_field field = *cursor->field;
+  if (cursor->run == cursor->run_end) {
+    pbw_record run;
+    const char* next =
+        cursor->at != cursor->end ? pbw_read_record(cursor->at, cursor->end, &run) : NULL;
+    if (!next || run.tag != field.packed_tag) return 0;
+    cursor->run = run.payload;
+    cursor->run_end = cursor->at = next;
+  }
+  uint64_t values[64];
+  size_t count = read_run(cursor, values, PBW_MIN(capacity, PBW_COUNT(values)));
+  bool is_wide = field.type == PBW_TYPE_INT64 || field.type == PBW_TYPE_FLOAT;
+  for (size_t i = 0; i < count; i++) {
+    pbw_view_set_scalar(&elements[i], field.element_kind,
+                        is_wide ? values[i] : pbw_widen(&field, values[i]));
+    elements[i].enumeration = field.enumeration;
+  }
+  return count;
+}
+
+pbw_status pbw_cursor_fill(pbw_reader* reader, pbw_cursor* cursor, pbw_view* elements,
+                           size_t capacity, size_t* count) {
+  const pbw_field* field = cursor->field;
+  bool is_plain = !field->checks_enum && !(field->hint && reader->use_hints);
+  for (*count = 0; *count < capacity;) {
+    size_t more = 0;
+    if (cursor->at == cursor->end && cursor->run == cursor->run_end && !cursor->more_count &&
+        !cursor->array)
+      return PBW_END;
+    if (is_plain && field->packed_tag != field->tag) {
+      more = read_numbers(cursor, elements + *count, capacity - *count);
+    } else if (is_plain && field->element_kind >= PBW_KIND_STRING) {
+      more = read_payloads(cursor, elements + *count, capacity - *count);
+    }
+    cursor->index += more;
+    *count += more;
+    if (more) continue;
+    pbw_cursor before = *cursor;
+    pbw_status status = next_anywhere(reader, cursor, elements + *count);
+    if (status > PBW_END) *cursor = before;
+    PBW_TRY(status);
+    ++*count;
+  }
+  return PBW_OK;
 }
 
 pbw_status pbw_cursor_read(pbw_reader* reader, pbw_cursor* cursor, uint64_t* values,

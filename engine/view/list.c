@@ -147,11 +147,26 @@ pbw_status pbw_cursor_init_at(pbw_reader* reader, pbw_cursor* cursor, const pbw_
   return PBW_OK;
 }
 
+// The first element is the one that is asked for most, and it is usually in the first record.
+PBW_INLINE bool find_first(const pbw_view* list, pbw_record* record) {
+  const pbw_field* field = list->field;
+  if (list->backend != PBW_BACKEND_WIRE || !list->size || field->checks_enum ||
+      !pbw_read_short_record(list->data, list->data + list->size, record)) {
+    return false;
+  }
+  return record->tag == field->tag ||
+         (record->tag == field->packed_tag &&
+          pbw_read_packed(field, record->payload, record->payload + record->value, &record->value));
+}
+
 pbw_status pbw_view_element(pbw_reader* reader, const pbw_view* list, size_t index,
                             pbw_view* element) {
   const pbw_field* field = list->field;
   pbw_status status = PBW_END;
-  if (list->backend != PBW_BACKEND_TREE) {
+  pbw_record first;
+  if (!index && find_first(list, &first)) {
+    status = pbw_view_of_record(reader, field, &first, element);
+  } else if (list->backend != PBW_BACKEND_TREE) {
     checkpoint found;
     status = find_on_wire(reader, list, index, &found);
     if (status == PBW_OK) status = pbw_view_of_record(reader, field, &found.record, element);

@@ -107,6 +107,15 @@ static inline pbw_view pbw_view_of_tree(const pbw_type* type, const upb_Message*
   return view;
 }
 
+// In whole words. A view that is built apart and then copied makes the copy wait for its stores.
+PBW_INLINE void pbw_view_set_scalar(pbw_view* view, uint8_t kind, uint64_t bits) {
+  uint64_t head = kind;
+  memcpy(view, &head, sizeof head);
+  view->type = NULL;
+  view->unsigned_integer = bits;
+  view->size = 0;
+}
+
 static inline pbw_bytes pbw_view_bytes(const pbw_view* string) {
   pbw_bytes bytes = {string->data, string->size};
   return bytes;
@@ -215,6 +224,11 @@ PBW_MUST_USE pbw_status pbw_cursor_init_at(pbw_reader* reader, pbw_cursor* curso
                                            const pbw_view* list, size_t index);
 // PBW_END after the last element.
 PBW_MUST_USE pbw_status pbw_cursor_next(pbw_reader* reader, pbw_cursor* cursor, pbw_view* element);
+
+// Up to `capacity` next elements. With fewer it gives PBW_END, or a failure that the cursor is left
+// just before.
+PBW_MUST_USE pbw_status pbw_cursor_fill(pbw_reader* reader, pbw_cursor* cursor, pbw_view* elements,
+                                        size_t capacity, size_t* count);
 
 // For a list of numbers, bools or enums: up to `capacity` next elements, each as the 64 bits of its
 // view (a FLOAT in the low half), without hints. `count` is 0 only at the end.

@@ -60,6 +60,31 @@ PBW_INLINE pbw_status pbw_scan_read(pbw_reader* reader, pbw_scan* scan, pbw_reco
   return PBW_OK;
 }
 
+// Whether the 16 bytes after each record's start may be read, whatever the message holds.
+PBW_INLINE bool pbw_may_overread(pbw_bytes readable, const pbw_view* message) {
+  size_t offset = (uintptr_t)message->data - (uintptr_t)readable.data;
+  return offset < readable.size && readable.size - offset >= message->size + 16;
+}
+
+// In such a message: the end of the value at `at`, or NULL if it is a rare one. It may lie past the
+// message's end.
+PBW_INLINE const char* pbw_skip_usual_value(uint32_t tag, const char* at) {
+  if (PBW_TAG_WIRE_TYPE(tag) == PBW_WIRE_VARINT) {
+    // Their lengths vary at random, so a branch for each byte would often be mispredicted.
+    uint64_t stops = ~pbw_load64(at) & 0x8080808080808080;
+    if (PBW_LIKELY(stops)) return at + ((uint32_t)__builtin_ctzll(stops) >> 3) + 1;
+    return at[8] & at[9] & 0x80 ? NULL : at + (at[8] & 0x80 ? 10 : 9);
+  }
+  if (PBW_TAG_WIRE_TYPE(tag) == PBW_WIRE_LENGTH) {
+    size_t low = (uint8_t)at[0];
+    if (PBW_LIKELY(low < 0x80)) return at + 1 + low;
+    size_t high = (uint8_t)at[1];
+    return high < 0x80 ? at + 2 + low + ((high - 1) << 7) : NULL;
+  }
+  if (PBW_TAG_WIRE_TYPE(tag) == PBW_WIRE_FIXED64) return at + 8;
+  return PBW_TAG_WIRE_TYPE(tag) == PBW_WIRE_FIXED32 ? at + 4 : NULL;
+}
+
 // The field that a record belongs to, or NULL if its number or its wire type makes it unknown.
 PBW_INLINE const pbw_field* pbw_field_tagged(const pbw_type* type, uint32_t tag) {
   const pbw_field* field = pbw_field_numbered(type, PBW_TAG_NUMBER(tag));
@@ -79,6 +104,18 @@ PBW_INLINE const pbw_field* pbw_field_of_record(const pbw_type* type, pbw_record
     if (extension) return extension;
   }
   return pbw_field_tagged(type, record->tag);
+}
+
+// The varint that starts a word, without a branch for each byte: their lengths vary at random in
+// real data. Returns its size, or 0 if it is longer than the word.
+PBW_INLINE size_t pbw_read_varint_word(uint64_t word, uint64_t* value) {
+  uint64_t stops = ~word & 0x8080808080808080;
+  if (PBW_UNLIKELY(!stops)) return 0;
+  word &= (stops ^ (stops - 1)) & 0x7F7F7F7F7F7F7F7F;
+  word = (word & 0x007F007F007F007F) | (word & 0x7F007F007F007F00) >> 1;
+  word = (word & 0x00003FFF00003FFF) | (word & 0x3FFF00003FFF0000) >> 2;
+  *value = (word & 0x000000000FFFFFFF) | (word & 0x0FFFFFFF00000000) >> 4;
+  return ((uint32_t)__builtin_ctzll(stops) >> 3) + 1;
 }
 
 // The next value of a packed run and its end, or NULL if it is malformed.
@@ -129,28 +166,33 @@ PBW_INLINE uint64_t pbw_widen(const pbw_field* field, uint64_t bits) {
   }
 }
 
-// One value of the field, without hints.
-PBW_INLINE pbw_status pbw_view_of_record(pbw_reader* reader, const pbw_field* field,
+// One value of the field, without hints, from a record that is known to be valid.
+PBW_INLINE void pbw_view_of_sound_record(const pbw_field* field, bool is_number,
                                          const pbw_record* record, pbw_view* view) {
   uint8_t kind = field->element_kind;
   view->kind = kind;
   view->backend = PBW_BACKEND_WIRE;
   view->flags = 0;
-  if (kind < PBW_KIND_STRING) {
+  if (is_number) {
     view->enumeration = field->enumeration;
     view->unsigned_integer = pbw_widen(field, record->value);
     view->size = 0;
-    return PBW_OK;
+    return;
   }
   view->type = field->message;
   view->data = record->payload;
   view->size = record->value;
-  if (!field->checks_utf8) {
-    view->flags = kind == PBW_KIND_STRING ? PBW_VIEW_UNCHECKED : 0;
-  } else if (PBW_UNLIKELY(!pbw_utf8_is_valid(record->payload, record->value))) {
-    return pbw_reader_fail_utf8(reader, record->payload, record->value);
-  }
-  return PBW_OK;
+  if (!field->checks_utf8 && kind == PBW_KIND_STRING) view->flags = PBW_VIEW_UNCHECKED;
+}
+
+// The same for any record of the field.
+PBW_INLINE pbw_status pbw_view_of_record(pbw_reader* reader, const pbw_field* field,
+                                         const pbw_record* record, pbw_view* view) {
+  bool is_number = field->element_kind < PBW_KIND_STRING;
+  pbw_view_of_sound_record(field, is_number, record, view);
+  if (is_number || PBW_LIKELY(pbw_accepts_string(field, record->payload, record->value)))
+    return PBW_OK;
+  return pbw_reader_fail_utf8(reader, record->payload, record->value);
 }
 
 // Whether a singular value counts as not set: a zero in a field without presence. -0.0 is no zero.

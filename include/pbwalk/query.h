@@ -45,6 +45,7 @@ typedef struct pbw_query_options {
   bool unset_as_default; /* A scalar or enum that is not set reads as its default, not as null. */
   bool unwrap;           /* Each result goes through the builtin `unwrap`. */
   bool slurp;            /* The input is an array of all `inputs`. Start it on null. */
+  bool no_plan;          /* It runs one value at a time: slower, with the same outcome. */
 } pbw_query_options;
 
 /* Compiles an expression for messages of `type`, and keeps the type's schema alive. Names are
@@ -62,6 +63,10 @@ PBW_API bool pbw_query_reads_inputs(const pbw_query* query);
 
 /* Whether it logs or halts, so that its runs on several messages must be made in their order. */
 PBW_API bool pbw_query_has_effects(const pbw_query* query);
+
+/* Writes, for people, which of its loops run in batches and what each does to one. */
+PBW_API pbw_status pbw_query_explain(const pbw_query* query, const pbw_sink* sink,
+                                     pbw_error** error);
 
 /* The query that summarises messages of the type: the one that its hints give, else a generic one.
  * Run it on the first message, with the others as `inputs`; it gives one object. The text lives as

@@ -71,7 +71,8 @@ typedef struct pbw_query_job {
   const pbw_query_options* options;
   /* Without a format and `raw`, the output's name picks one for messages and objects. */
   const pbw_print_options* print;
-  pbw_framing framing;  /* Of binary results. Default: as the output's name says, or the input's. */
+  pbw_framing framing; /* Of binary results. Default: as the output's name says, or the input's. */
+  bool explain;        /* Instead of results: pbw_query_explain, for the type of the first input. */
   const char* envelope; /* Likewise, and as in pbw_writer_options. */
 } pbw_query_job;
 

@@ -8,6 +8,12 @@ config_setting(
     define_values = {"fuzzer": "on"},
 )
 
+filegroup(
+    name = "schema",
+    srcs = glob(["schema/*"]),
+    visibility = ["//tests/query:__pkg__"],
+)
+
 c_library(
     name = "harness",
     srcs = [
@@ -23,7 +29,7 @@ c_library(
         "harness.h",
         "laws.h",
     ],
-    data = glob(["schema/*"]),
+    data = [":schema"],
     linkopts = select({
         ":fuzzer": [
             "-fsanitize=fuzzer",

@@ -7,6 +7,18 @@ gtest(
     deps = ["//tests/support"],
 )
 
+gtest(
+    name = "plan_test",
+    srcs = [
+        "plan_test.cc",
+        "random_query.cc",
+        "random_query.h",
+    ],
+    data = ["//tests/fuzz:schema"],
+    tags = ["threads"],
+    deps = ["//tests/support"],
+)
+
 pytest(
     name = "query_test",
     srcs = glob(["test_*.py"]),

@@ -50,6 +50,7 @@ struct pbw_builtin {
   int variant;  // For functions that serve several names.
   pbw_gives gives;
   pbw_effect effect;
+  bool needs_file;  // It asks where its input came from.
 };
 
 // Each is ended by a zeroed one.
@@ -98,6 +99,9 @@ PBW_COLD pbw_status pbw_call_refuse(pbw_call* call, const char* what, const pbw_
 PBW_MUST_USE pbw_status pbw_call_prepare_texts(pbw_call* call);
 
 PBW_MUST_USE pbw_status pbw_builtin_split(pbw_call* call);
+// Whether it is `join`, `@csv` or `@tsv`; and one element as such a builtin writes it.
+bool pbw_builtin_joins(const pbw_builtin* builtin);
+PBW_MUST_USE pbw_status pbw_builtin_write_cell(pbw_call* call, pbw_out* out, const pbw_item* item);
 // Frees the regular expressions that the runtime has compiled.
 void pbw_patterns_free(pbw_runtime* runtime);
 

@@ -90,11 +90,11 @@ static pbw_status builtins(pbw_call* call) {
 }
 
 const pbw_builtin pbw_host_builtins[] = {
-    {"input_filename", ".", .run = input_filename},
-    {"input_record_number", ".", .run = input_record_number},
-    {"input_line_number", ".", .run = input_line_number},
-    {"debug", ".", debug, false, PBW_GIVES_REMAINDER, PBW_EFFECT_LOG},
-    {"stderr", ".", debug, true, PBW_GIVES_REMAINDER, PBW_EFFECT_LOG},
+    {"input_filename", ".", .run = input_filename, .needs_file = true},
+    {"input_record_number", ".", .run = input_record_number, .needs_file = true},
+    {"input_line_number", ".", .run = input_line_number, .needs_file = true},
+    {"debug", ".", debug, false, PBW_GIVES_REMAINDER, .effect = PBW_EFFECT_LOG},
+    {"stderr", ".", debug, true, PBW_GIVES_REMAINDER, .effect = PBW_EFFECT_LOG},
     {"halt", ".", halt, .gives = PBW_GIVES_NOTHING, .effect = PBW_EFFECT_HALT},
     {"halt_error", ".n", halt_error, .gives = PBW_GIVES_NOTHING, .effect = PBW_EFFECT_HALT},
     {"builtins", ".", .run = builtins},

@@ -132,7 +132,7 @@ const pbw_builtin pbw_message_builtins[] = {
     {"decode", ".s", decode, .gives = PBW_GIVES_NAMED_TYPE},
     {"byte_size", ".", .run = byte_size},
     {"unknown_fields", ".", list_parts, false, .gives = PBW_GIVES_UNKNOWN_FIELDS},
-    {"elements", ".", list_parts, .variant = true},
+    {"elements", ".", list_parts, .variant = true, .needs_file = true},
     {"unwrap", ".", unwrap, .variant = true},
     {"_operand", ".", unwrap, .variant = false},
     {0},

@@ -85,6 +85,12 @@ static const char* const kPrelude[] = {
     "rindex($part): indices($part) | .[-1];",
     "transpose: . as $rows | [range(map(length) | max // 0) as $i | [$rows[][$i]]];",
 
+    // For the groups of a digest: see engine/query/compile/digest.h.
+    "_enclose_each: map([.]);",
+    "_group_by_first(f): group_by(.[0] | f);",
+    "_group_values(at; f): .[] | if length > 1 then select(.[at]) | .[at + 1] else .[0] | f end;",
+    "_group_count(at; f): add(0, (.[] | if length > 1 then .[at + 1] else .[0] | f | 1 end));",
+
     // Paths
     "paths: path(..) | select(length > 0);",
     "paths(test): path(.[]? | .. | select(test));",

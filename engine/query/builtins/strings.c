@@ -218,7 +218,7 @@ static void write_escaped(pbw_out* out, const style* how, pbw_bytes text) {
   }
 }
 
-static pbw_status write_cell(pbw_call* call, pbw_out* out, const pbw_item* item) {
+pbw_status pbw_builtin_write_cell(pbw_call* call, pbw_out* out, const pbw_item* item) {
   const style* how = &kStyles[call->builtin->variant];
   PBW_HELD text = pbw_item_copy(item);
   PBW_TRY(pbw_item_to_scalar(call->runtime, &text));
@@ -253,9 +253,13 @@ static pbw_status join(pbw_call* call) {
   pbw_status status = PBW_OK;
   for (size_t i = 0; status == PBW_OK && i < count && !out.failure; i++) {
     if (i) pbw_out_write(&out, separator.data, separator.size);
-    status = write_cell(call, &out, &items[i]);
+    status = pbw_builtin_write_cell(call, &out, &items[i]);
   }
   return pbw_string_from_out(call->runtime, status, &out, &call->result);
+}
+
+bool pbw_builtin_joins(const pbw_builtin* builtin) {
+  return builtin->run == join && builtin->variant <= kTsv;
 }
 
 const pbw_builtin pbw_string_builtins[] = {

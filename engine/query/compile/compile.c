@@ -328,13 +328,16 @@ static pbw_shape compile_loop(compiler* self, const pbw_node* node, pbw_shape in
   bool is_reduce = node->kind == PBW_NODE_REDUCE;
   uint32_t saved = emit_to_slot(self, PBW_OP_SAVE);
   pbw_compile_node(self, node->b, input);
-  uint32_t state = emit_to_slot(self, PBW_OP_MOVE);
+  uint32_t state = self->slot_count++, first = pbw_emit_jump(self, PBW_OP_MOVE, state);
   pbw_emit(self, PBW_OP_TAKE, saved);
   uint32_t after = is_reduce ? pbw_emit_jump(self, PBW_OP_AFTER, 0) : 0;
   bind_pattern(self, node->pattern, pbw_compile_node(self, node->a, input), false);
-  pbw_emit(self, PBW_OP_DRAIN, state);
+  // A `foreach` gives results as it goes, so a plan must end before its state is made.
+  if (!is_reduce) pbw_emit_target(self, first);
+  uint32_t update = pbw_emit_jump(self, PBW_OP_DRAIN, state);
   pbw_shape shape = pbw_compile_node(self, node->c, PBW_UNKNOWN_SHAPE);
-  pbw_emit(self, is_reduce ? PBW_OP_MOVE : PBW_OP_SAVE, state);
+  pbw_emit_target(self, update);
+  pbw_emit(self, is_reduce ? PBW_OP_MOVE : PBW_OP_SAVE, state)->target = update;
   if (!is_reduce) return node->d ? pbw_compile_node(self, node->d, shape) : shape;
   pbw_emit(self, PBW_OP_BACKTRACK, 0);
   pbw_emit_target(self, after);
@@ -374,16 +377,31 @@ static pbw_shape compile_simple(compiler* self, const pbw_node* node, pbw_shape 
     }
     case PBW_NODE_VARIABLE:
       return pbw_compile_variable(self, node);
-    case PBW_NODE_ITERATE:
+    case PBW_NODE_ITERATE: {
       input = pbw_compile_node(self, node->a, input);
-      pbw_emit(self, PBW_OP_ITERATE, 0)->is_optional = node->is_optional;
-      return pbw_shape_element(self->program, input);
+      pbw_instruction* loop = pbw_emit(self, PBW_OP_ITERATE, 0);
+      loop->is_optional = node->is_optional;
+      pbw_shape element = pbw_shape_element(self->program, input);
+      if (input.arrays) pbw_mark_loop(self, loop, element);
+      return element;
+    }
     case PBW_NODE_BREAK:
       pbw_compile_break(self, node);
       return PBW_NO_SHAPE;
     default:
       return input;
   }
+}
+
+// Whether the second pass takes the node as a pipe of links. Those of the prelude are not worth it.
+static bool is_chain(compiler* self, const pbw_node* node, pbw_shape input) {
+  bool is_link = node == self->link;
+  self->link = NULL;
+  if (!self->effort_left || is_link) return false;
+  return pbw_shape_is_group(input) ||
+         (node->offset != PBW_NO_OFFSET &&
+          (node->kind == PBW_NODE_PIPE || node->kind == PBW_NODE_CALL ||
+           node->kind == PBW_NODE_INDEX || node->kind == PBW_NODE_ITERATE));
 }
 
 pbw_shape pbw_compile_node(compiler* self, const pbw_node* node, pbw_shape input) {
@@ -402,102 +420,19 @@ pbw_shape pbw_compile_node(compiler* self, const pbw_node* node, pbw_shape input
     self->status = pbw_fail_depth(self->error, &self->program->settings.text, self->offset,
                                   "the expression is", max_depth);
   }
-  if (self->status != PBW_OK) return input;
+  if (!pbw_compiler_spend(self)) return input;
   const pbw_binding* scope = self->scope;
   uint32_t offset = self->offset;
   self->depth++;
-  while (compile_prefix(self, node, &input)) node = node->b;
+  bool chains;
+  while (!(chains = is_chain(self, node, input)) && compile_prefix(self, node, &input))
+    node = node->b;
   if (node->offset != PBW_NO_OFFSET) self->offset = node->offset;
-  pbw_shape shape = (kForms[node->kind] ? kForms[node->kind] : compile_simple)(self, node, input);
+  pbw_shape shape = (chains               ? pbw_compile_chain
+                     : kForms[node->kind] ? kForms[node->kind]
+                                          : compile_simple)(self, node, input);
   self->depth--;
   self->offset = offset;
   self->scope = scope;
   return shape;
-}
-
-// ---- Programs ----
-
-// A call that only a return follows can hand its caller on, so that recursion can be a loop.
-static void mark_tail_calls(pbw_program* program) {
-  pbw_instruction* code = program->code.items;
-  for (size_t i = program->code.count; i--;) {
-    pbw_instruction* at = &code[i];
-    // Jumps go forward, so those after this one are already direct.
-    if (at->op == PBW_OP_JUMP && code[at->target].op == PBW_OP_JUMP) {
-      at->target = code[at->target].target;
-    }
-    if (at->op != PBW_OP_CALL && at->op != PBW_OP_CALL_CLOSURE) continue;
-    const pbw_instruction* next = at + 1 + at->count;
-    at->is_tail = (next->op == PBW_OP_JUMP ? &code[next->target] : next)->op == PBW_OP_RETURN;
-  }
-}
-
-static bool keep_text(pbw_program* program, pbw_text* text, const char* name, pbw_bytes content) {
-  *text = (pbw_text){.name = name,
-                     .data = pbw_arena_copy(&program->arena, content.data, content.size),
-                     .size = content.size};
-  return text->name && text->data;
-}
-
-static bool keep_sources(pbw_program* program, pbw_bytes text, const pbw_query_options* options) {
-  pbw_arena* arena = &program->arena;
-  const char* name = pbw_arena_format(arena, "%s", options->name ? options->name : "<query>");
-  program->arguments = PBW_NEW(arena, pbw_program_argument, options->argument_count + 1);
-  if (!keep_text(program, &program->settings.text, name, text) || !program->arguments) return false;
-  for (; program->argument_count < options->argument_count; program->argument_count++) {
-    const pbw_argument* given = &options->arguments[program->argument_count];
-    pbw_program_argument* kept = &program->arguments[program->argument_count];
-    kept->is_json = given->is_json;
-    if (!keep_text(program, &kept->text,
-                   pbw_arena_format(arena, "$%s", given->name ? given->name : ""),
-                   (pbw_bytes){given->data, given->size})) {
-      return false;
-    }
-  }
-  return true;
-}
-
-pbw_status pbw_program_compile(pbw_program* program, const pbw_type* type, pbw_bytes text,
-                               const pbw_query_options* options, pbw_error** error) {
-  *program = (pbw_program){.settings = {.type = type,
-                                        .log = options->log,
-                                        .use_hints = !options->no_hints,
-                                        .is_edit = options->is_edit,
-                                        .unset_as_default = options->unset_as_default}};
-  PBW_TRY(pbw_limits_resolve(options->limits, &program->settings.limits, error));
-  pbw_budget_init(&program->budget, program->settings.limits.max_memory);
-  pbw_arena_init(&program->arena, &program->budget);
-  if (text.size >= INT32_MAX) {
-    return pbw_fail(error, PBW_ERROR_LIMIT, "the expression is longer than 2 GiB");
-  }
-  if (!keep_sources(program, text, options)) return pbw_fail_budget(error, &program->budget);
-  compiler self = {.program = program,
-                   .error = error,
-                   .slot_count = PBW_SLOT_FIRST,
-                   .environment = options->environment};
-  pbw_arena_init(&self.arena, &program->budget);
-  pbw_node* tree = NULL;
-  self.status = pbw_parse_query(&program->settings, &program->arena, &self.arena, &tree, error);
-  pbw_emit(&self, PBW_OP_ENTER, 0);
-  program->null_input = options->null_input || options->slurp;
-  pbw_shape input = pbw_shape_of_type(options->null_input ? NULL : type);
-  if (options->slurp) {
-    pbw_node inputs = {
-        .kind = PBW_NODE_CALL, .offset = PBW_NO_OFFSET, .name = pbw_bytes_of("inputs")};
-    input = compile_array(&self, &(pbw_node){.a = &inputs}, input);
-  }
-  pbw_compile_node(&self, tree, input);
-  if (options->unwrap) emit_native(&self, "unwrap", NULL, 0);
-  pbw_emit(&self, PBW_OP_YIELD, 0);
-  pbw_arena_free(&self.arena);
-  PBW_TRY(self.status);
-  program->code.items[0].slot = self.slot_count;
-  mark_tail_calls(program);
-  return PBW_OK;
-}
-
-void pbw_program_free(pbw_program* program) {
-  pbw_budget_free(&program->budget, program->code.items,
-                  program->code.capacity * sizeof(pbw_instruction));
-  pbw_arena_free(&program->arena);
 }

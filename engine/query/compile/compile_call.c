@@ -130,7 +130,25 @@ static void compile_function(compiler* self, const pbw_node* parameters, const p
 
 static uint32_t next_entry(const compiler* self) { return (uint32_t)self->program->code.count + 1; }
 
+static bool mentions(const pbw_node* node, pbw_bytes name) {
+  for (; node; node = node->next) {
+    if (node->kind == PBW_NODE_CALL && pbw_bytes_equal(node->name, name)) return true;
+    const pbw_node* parts[] = {node->a, node->b, node->c, node->d, node->pattern};
+    for (size_t i = 0; i < PBW_COUNT(parts); i++) {
+      if (mentions(parts[i], name)) return true;
+    }
+  }
+  return false;
+}
+
 void pbw_compile_definition(compiler* self, const pbw_node* definition) {
+  if (self->effort_left && !mentions(definition->a, definition->name)) {
+    pbw_binding* binding = pbw_compiler_bind(self, PBW_BINDING_EXPANDED, definition->name, 0);
+    binding->arity = pbw_list_length(definition->c);
+    binding->argument = definition;
+    binding->scope = binding->outer;
+    return;
+  }
   pbw_compiler_bind(self, PBW_BINDING_FUNCTION, definition->name, next_entry(self))->arity =
       pbw_list_length(definition->c);
   compile_function(self, definition->c, definition->a);
@@ -165,12 +183,25 @@ static void call_function(compiler* self, const pbw_binding* function, const pbw
   }
 }
 
+const pbw_node* pbw_compiler_enter(compiler* self, const pbw_binding* binding,
+                                   const pbw_node* call) {
+  const pbw_binding* callers_scope = self->scope;
+  self->scope = binding->scope;
+  if (binding->kind == PBW_BINDING_INLINE) return binding->argument;
+  const pbw_node *definition = binding->argument, *argument = call->a;
+  for (const pbw_node* parameter = definition->c; parameter; parameter = parameter->next) {
+    pbw_binding* bound = pbw_compiler_bind(self, PBW_BINDING_INLINE, parameter->name, 0);
+    bound->argument = argument;
+    bound->scope = callers_scope;
+    argument = argument->next;
+  }
+  return definition->a;
+}
+
 static pbw_shape call_bound(compiler* self, const pbw_binding* binding, const pbw_node* call,
                             pbw_shape input) {
-  if (binding->kind == PBW_BINDING_INLINE) {
-    self->scope = binding->scope;
-    return pbw_compile_node(self, binding->argument, input);
-  }
+  if (binding->kind >= PBW_BINDING_INLINE)
+    return pbw_compile_node(self, pbw_compiler_enter(self, binding, call), input);
   if (binding->kind == PBW_BINDING_PARAMETER) {
     pbw_emit_bound(self, PBW_OP_CALL_CLOSURE, binding);
   } else {
@@ -185,16 +216,8 @@ static pbw_shape expand_prelude(compiler* self, const char* source, const pbw_no
   self->status = pbw_parse_definition(&self->program->settings, &self->program->arena, &self->arena,
                                       source, &definition, self->error);
   if (self->status != PBW_OK) return input;
-  const pbw_binding* callers_scope = self->scope;
-  self->scope = NULL;
-  const pbw_node* argument = call->a;
-  for (const pbw_node* parameter = definition->c; parameter; parameter = parameter->next) {
-    pbw_binding* binding = pbw_compiler_bind(self, PBW_BINDING_INLINE, parameter->name, 0);
-    binding->argument = argument;
-    binding->scope = callers_scope;
-    argument = argument->next;
-  }
-  return pbw_compile_node(self, definition->a, input);
+  return call_bound(self, &(pbw_binding){.kind = PBW_BINDING_EXPANDED, .argument = definition},
+                    call, input);
 }
 
 // ---- Builtins that are instructions ----
@@ -233,15 +256,18 @@ static pbw_shape compile_empty(compiler* self, const pbw_node* arguments, pbw_sh
 static pbw_shape compile_inputs(compiler* self, const pbw_node* arguments, pbw_shape input) {
   (void)arguments, (void)input;
   self->program->reads_inputs = true;
-  pbw_emit(self, PBW_OP_INPUTS, 0);
-  return pbw_shape_of_type(self->program->settings.type);
+  pbw_shape shape = pbw_shape_of_type(self->program->settings.type);
+  pbw_mark_loop(self, pbw_emit(self, PBW_OP_INPUTS, 0), shape);
+  return shape;
 }
 
 static pbw_shape compile_descend(compiler* self, const pbw_node* arguments, pbw_shape input) {
   uint32_t count = arguments != NULL;
-  pbw_emit_with(self, PBW_OP_DESCEND, pbw_compile_operands(self, arguments, count, false, input),
-                count);
-  return count ? shape_named(self, arguments) : PBW_UNKNOWN_SHAPE;
+  pbw_instruction* loop = pbw_emit_with(
+      self, PBW_OP_DESCEND, pbw_compile_operands(self, arguments, count, false, input), count);
+  pbw_shape shape = count ? shape_named(self, arguments) : PBW_UNKNOWN_SHAPE;
+  pbw_mark_loop(self, loop, shape);
+  return shape;
 }
 
 static pbw_shape compile_range(compiler* self, const pbw_node* arguments, pbw_shape input) {
@@ -251,8 +277,9 @@ static pbw_shape compile_range(compiler* self, const pbw_node* arguments, pbw_sh
 
 static pbw_shape compile_first(compiler* self, const pbw_node* arguments, pbw_shape input) {
   uint32_t mark = self->slot_count++;
-  pbw_emit(self, PBW_OP_MARK, mark);
+  uint32_t start = pbw_emit_jump(self, PBW_OP_MARK, mark);
   pbw_shape shape = pbw_compile_node(self, arguments, input);
+  pbw_emit_target(self, start);
   pbw_emit(self, PBW_OP_CUT, mark);
   return shape;
 }
@@ -346,25 +373,9 @@ static pbw_shape call_native(compiler* self, const pbw_node* call, uint32_t arit
   }
   pbw_emit_with(self, PBW_OP_NATIVE, pbw_compile_operands(self, call->a, arity, true, input), arity)
       ->builtin = builtin;
-  switch (builtin->gives) {
-    case PBW_GIVES_INPUT:
-      return input.arrays ? input : PBW_UNKNOWN_SHAPE;
-    case PBW_GIVES_ELEMENT:
-      return pbw_shape_element(self->program, input);
-    case PBW_GIVES_GROUPS:
-      return input.arrays ? pbw_shape_array(input) : PBW_UNKNOWN_SHAPE;
-    case PBW_GIVES_REMAINDER:
-      return input;
-    case PBW_GIVES_NAMED_TYPE:
-      return shape_named(self, call->a);
-    case PBW_GIVES_MEMBER_NAME:
-      check_oneof(self, call->a, input);
-      return PBW_UNKNOWN_SHAPE;
-    case PBW_GIVES_NOTHING:
-      return PBW_NO_SHAPE;
-    default:
-      return PBW_UNKNOWN_SHAPE;
-  }
+  if (builtin->gives == PBW_GIVES_NAMED_TYPE) return shape_named(self, call->a);
+  if (builtin->gives == PBW_GIVES_MEMBER_NAME) check_oneof(self, call->a, input);
+  return pbw_shape_given(self->program, builtin, input);
 }
 
 pbw_shape pbw_compile_call(compiler* self, const pbw_node* call, pbw_shape input) {

@@ -1,6 +1,9 @@
-// From the tree to code, in one pass that also follows shapes: compile.c has the syntax,
+// From the tree to code, in a pass that also follows shapes: compile.c has the syntax,
 // compile_call.c names and functions, and emit.c instructions. The first failure is kept in
 // `status`, and makes the rest of the work do nothing.
+//
+// For a query that is to be planned, a second pass then replaces that code. It expands the user's
+// functions in place and adds digests. It reports no error: if it fails, the first code stays.
 #ifndef ENGINE_QUERY_COMPILE_COMPILER_H
 #define ENGINE_QUERY_COMPILE_COMPILER_H
 
@@ -12,7 +15,8 @@ typedef enum pbw_binding_kind {
   PBW_BINDING_LABEL,
   PBW_BINDING_FUNCTION,   // `slot` is its ENTER.
   PBW_BINDING_PARAMETER,  // A closure in a slot.
-  PBW_BINDING_INLINE,     // A parameter of a prelude function: `argument`, which sees `scope`.
+  PBW_BINDING_INLINE,     // A parameter of an expanded function: `argument`, which sees `scope`.
+  PBW_BINDING_EXPANDED,   // Such a function: `argument` is its DEFINE.
 } pbw_binding_kind;
 
 // A scope is its innermost binding, or NULL.
@@ -40,14 +44,29 @@ typedef struct pbw_query_compiler {
   uint32_t offset;      // Of the innermost node that the user wrote.
   uint32_t try_depth;
   uint64_t depth;
+
+  // In the second pass.
+  size_t effort_left;    // 0 in the first.
+  const pbw_node* link;  // The next node, if it is one link of a pipe that was already flattened.
+  uint32_t loop_count;   // Of those with a shape.
+  struct pbw_digesting* digesting;  // Or NULL.
+
   // After a failure, these stand in for whatever is asked for.
   pbw_instruction spare;
   pbw_binding spare_binding;
+  pbw_node spare_node;
 } pbw_query_compiler;
 
 // Emits the node, for an input of that shape, and gives the shape of its results.
 pbw_shape pbw_compile_node(pbw_query_compiler* self, const pbw_node* node, pbw_shape input);
 pbw_shape pbw_compile_call(pbw_query_compiler* self, const pbw_node* call, pbw_shape input);
+// The same for a pipe, in the second pass.
+pbw_shape pbw_compile_chain(pbw_query_compiler* self, const pbw_node* pipe, pbw_shape shape);
+// Gives the node that a call of an INLINE or EXPANDED binding stands for, and enters its scope.
+const pbw_node* pbw_compiler_enter(pbw_query_compiler* self, const pbw_binding* binding,
+                                   const pbw_node* call);
+// Counts a node's worth of the second pass, and fails once that has been too much.
+bool pbw_compiler_spend(pbw_query_compiler* self);
 // Emits the function, and adds it to the scope.
 void pbw_compile_definition(pbw_query_compiler* self, const pbw_node* definition);
 // The builtin of that name. NULL after a failure.
@@ -59,6 +78,8 @@ pbw_instruction* pbw_emit(pbw_query_compiler* self, pbw_opcode op, uint32_t slot
 // An instruction whose target is set by pbw_emit_target, to which its number is given.
 uint32_t pbw_emit_jump(pbw_query_compiler* self, pbw_opcode op, uint32_t slot);
 void pbw_emit_target(pbw_query_compiler* self, uint32_t jump);
+// Tells the planner what the values of a loop are, unless nothing is known.
+void pbw_mark_loop(pbw_query_compiler* self, pbw_instruction* loop, pbw_shape values);
 // An instruction on the slot of a binding.
 void pbw_emit_bound(pbw_query_compiler* self, pbw_opcode op, const pbw_binding* binding);
 

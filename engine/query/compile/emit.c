@@ -56,6 +56,20 @@ void pbw_emit_target(pbw_query_compiler* self, uint32_t jump) {
   self->program->code.items[jump].target = (uint32_t)self->program->code.count;
 }
 
+void pbw_mark_loop(pbw_query_compiler* self, pbw_instruction* loop, pbw_shape values) {
+  if (values.kind <= PBW_SHAPE_NOTHING || values.arrays || self->digesting) return;
+  pbw_shape* kept = pbw_compiler_new(self, &self->program->arena, 1, sizeof *kept);
+  if (kept) *kept = values;
+  loop->shape = kept;
+  self->loop_count++;
+}
+
+bool pbw_compiler_spend(pbw_query_compiler* self) {
+  if (self->effort_left == 1) pbw_compiler_fail(self, PBW_ERROR_LIMIT, "too much code");
+  self->effort_left -= self->effort_left > 1;
+  return self->status == PBW_OK;
+}
+
 void pbw_emit_bound(pbw_query_compiler* self, pbw_opcode op, const pbw_binding* binding) {
   pbw_emit(self, op, binding->slot)->levels_up = self->level - binding->level;
 }

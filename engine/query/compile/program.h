@@ -7,6 +7,7 @@
 #ifndef ENGINE_QUERY_COMPILE_PROGRAM_H
 #define ENGINE_QUERY_COMPILE_PROGRAM_H
 
+#include "engine/query/compile/digest.h"
 #include "engine/value/runtime.h"
 #include "pbwalk/query.h"
 
@@ -27,10 +28,14 @@ typedef enum pbw_opcode {
   PBW_OP_DESCEND,  // `..`; or with a type's name as its operand, `find`.
   PBW_OP_RANGE,    // Operands: from, up to, by.
   PBW_OP_INPUTS,
-  PBW_OP_NATIVE,  // Operands: the arguments of `builtin`. `slot` is the call's `wanted`.
-  PBW_OP_OBJECT,  // Operands: keys and values in turn.
-  PBW_OP_NEW_ARRAY,
+  PBW_OP_NATIVE,     // Operands: the arguments of `builtin`. `slot` is the call's `wanted`.
+  PBW_OP_OBJECT,     // Operands: keys and values in turn.
+  PBW_OP_NEW_ARRAY,  // If optional, it also empties the slots of its digest.
   PBW_OP_APPEND,
+  PBW_OP_DIGEST,  // Does nothing. Here a plan may add to `digest`, if there is one, and go no
+                  // further.
+  // Jumps unless the digest in the slot has elements, or with slot 0 the register is a long list.
+  PBW_OP_SHORTCUT,
 
   PBW_OP_JUMP,
   PBW_OP_BRANCH,  // Takes the slot into the register, and jumps if what was there is false.
@@ -50,7 +55,7 @@ typedef enum pbw_opcode {
   PBW_OP_PUT,     // Writes there.
   PBW_OP_EXTEND,  // The same, for a value that starts with the elements that were read.
 
-  PBW_OP_ENTER,         // Heads a function with `slot` slots. Never run.
+  PBW_OP_ENTER,         // Heads a function with `slot` slots. Run only for a plan of the query.
   PBW_OP_CALL,          // Operands: each a CLOSURE, or the LOAD of one.
   PBW_OP_CALL_CLOSURE,  // The one in the slot.
   PBW_OP_CLOSURE,
@@ -72,26 +77,41 @@ typedef struct pbw_instruction {
   uint32_t levels_up;  // How many functions further out the slot or the callee is.
   uint32_t slot;
   uint32_t count;
+  // Of a jump or a choice. For the planner, the MARK of `first` has its CUT, and those that take
+  // and store the state of a loop have each other.
   uint32_t target;
   uint32_t offset;  // In the expression.
   union {
     const pbw_item* constant;
     const struct pbw_builtin* builtin;
+    const pbw_digest* digest;
+    const struct pbw_plan* plan;  // Of a loop, or NULL.
   };
-  const pbw_field* field;
+  union {
+    const pbw_field* field;
+    const struct pbw_shape* shape;  // Of a loop's values, if it is worth planning. Else NULL.
+  };
 } pbw_instruction;
+
+// The whole query counts as a loop over its inputs.
+static inline bool pbw_is_loop(const pbw_instruction* at) {
+  return at->op == PBW_OP_ITERATE || at->op == PBW_OP_DESCEND || at->op == PBW_OP_INPUTS ||
+         at->op == PBW_OP_ENTER;
+}
 
 typedef struct pbw_program_argument {
   pbw_text text;  // Named "$NAME", or "$" if it is positional.
   bool is_json;
 } pbw_program_argument;
 
-// Immutable once compiled.
+typedef PBW_VECTOR(pbw_instruction) pbw_code;
+
+// Immutable once compiled and planned.
 typedef struct pbw_program {
   pbw_budget budget;
   pbw_arena arena;
   pbw_query_settings settings;
-  PBW_VECTOR(pbw_instruction) code;  // Starts with the ENTER of the whole query.
+  pbw_code code;  // Starts with the ENTER of the whole query.
   pbw_program_argument* arguments;
   size_t argument_count;
   // For $ARGS and $ENV, which are made only if they are used. They are numbered after the
@@ -99,8 +119,10 @@ typedef struct pbw_program {
   bool uses_arguments;
   const char** environment;  // Ends in NULL. NULL if it is not used.
   bool reads_inputs;
-  bool has_effects;  // It logs or halts, so its runs must be made in order.
-  bool null_input;   // It runs once, on null.
+  bool has_effects;                  // It logs or halts, so its runs must be made in order.
+  bool null_input;                   // It runs once, on null.
+  const struct pbw_plan* edit_plan;  // The only one that an edit can have. Or NULL.
+  const char* why_unplanned;         // Or NULL.
 } pbw_program;
 
 enum { PBW_ARGUMENT_ARGS, PBW_ARGUMENT_ENV };

@@ -41,6 +41,29 @@ pbw_shape pbw_shape_element(const pbw_program* program, pbw_shape container) {
   return value_shape(program, pbw_map_value(container.of));
 }
 
+pbw_shape pbw_shape_of_field(const pbw_program* program, const pbw_field* field) {
+  if (field->kind == PBW_KIND_MAP) return (pbw_shape){PBW_SHAPE_MAP, 0, field};
+  pbw_shape value = value_shape(program, field);
+  return field->kind == PBW_KIND_LIST ? pbw_shape_array(value) : value;
+}
+
+pbw_shape pbw_shape_given(const pbw_program* program, const pbw_builtin* builtin, pbw_shape input) {
+  switch (builtin->gives) {
+    case PBW_GIVES_INPUT:
+      return input.arrays ? input : PBW_UNKNOWN_SHAPE;
+    case PBW_GIVES_ELEMENT:
+      return pbw_shape_element(program, input);
+    case PBW_GIVES_GROUPS:
+      return input.arrays ? pbw_shape_array(input) : PBW_UNKNOWN_SHAPE;
+    case PBW_GIVES_REMAINDER:
+      return input;
+    case PBW_GIVES_NOTHING:
+      return PBW_NO_SHAPE;
+    default:
+      return PBW_UNKNOWN_SHAPE;
+  }
+}
+
 pbw_status pbw_shape_follow(const pbw_program* program, pbw_shape* shape, pbw_bytes name,
                             const pbw_field** field, pbw_error** error) {
   pbw_shape parent = *shape;
@@ -64,9 +87,7 @@ pbw_status pbw_shape_follow(const pbw_program* program, pbw_shape* shape, pbw_by
     if (has_keys || pbw_is_unknown_fields_key(name)) return PBW_OK;
     PBW_TRY(pbw_type_find_field(parent.of, name.data, name.size, field, error));
   }
-  *shape = (*field)->kind == PBW_KIND_MAP ? (pbw_shape){PBW_SHAPE_MAP, 0, *field}
-                                          : value_shape(program, *field);
-  if ((*field)->kind == PBW_KIND_LIST) *shape = pbw_shape_array(*shape);
+  *shape = pbw_shape_of_field(program, *field);
   return PBW_OK;
 }
 

@@ -3,6 +3,7 @@
 #ifndef ENGINE_QUERY_COMPILE_SHAPE_H
 #define ENGINE_QUERY_COMPILE_SHAPE_H
 
+#include "engine/query/builtins/builtin.h"
 #include "engine/query/compile/program.h"
 
 typedef enum pbw_shape_kind {
@@ -11,7 +12,8 @@ typedef enum pbw_shape_kind {
   PBW_SHAPE_SCALAR,   // `of` is the field that it is a value of.
   PBW_SHAPE_ENUM,
   PBW_SHAPE_MESSAGE,
-  PBW_SHAPE_MAP,  // `of` is the field.
+  PBW_SHAPE_MAP,    // `of` is the field.
+  PBW_SHAPE_GROUP,  // Of a digest. This one is relied on.
 } pbw_shape_kind;
 
 // Any of these may also be null.
@@ -24,7 +26,14 @@ typedef struct pbw_shape {
 #define PBW_UNKNOWN_SHAPE ((pbw_shape){PBW_SHAPE_UNKNOWN, 0, NULL})
 #define PBW_NO_SHAPE ((pbw_shape){PBW_SHAPE_NOTHING, 0, NULL})
 
+static inline bool pbw_shape_is_group(pbw_shape shape) {
+  return shape.kind == PBW_SHAPE_GROUP && !shape.arrays;
+}
+
 pbw_shape pbw_shape_of_type(const pbw_type* type);
+pbw_shape pbw_shape_of_field(const pbw_program* program, const pbw_field* field);
+// Of what the builtin gives, as far as its input tells.
+pbw_shape pbw_shape_given(const pbw_program* program, const pbw_builtin* builtin, pbw_shape input);
 pbw_shape pbw_shape_either(pbw_shape a, pbw_shape b);
 pbw_shape pbw_shape_array(pbw_shape element);
 // Of an array's elements or a map's values.

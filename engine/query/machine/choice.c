@@ -73,7 +73,10 @@ static pbw_status open_container(pbw_machine* machine, pbw_choice* choice) {
   if (choice->item.view.kind == PBW_KIND_LIST) {
     choice->kind = PBW_CHOICE_LIST;
     pbw_cursor_init(&choice->cursor, &choice->item.view);
-    return PBW_OK;
+    if (choice->place.cell || (choice->descends && !choice->routes)) return PBW_OK;
+    const pbw_plan* plan = choice->resume[choice->descends ? -2 : -1].plan;
+    return plan && choice->item.view.size >= PBW_LONG_LIST ? pbw_loop_start(machine, choice, plan)
+                                                           : PBW_OK;
   }
   PBW_TRY(pbw_item_expand(&machine->runtime, &choice->item));
   choice->kind = choice->item.view.kind ? PBW_CHOICE_CELL : PBW_CHOICE_CANCELLED;
@@ -120,6 +123,33 @@ pbw_status pbw_choose_descendant(pbw_machine* machine, const pbw_instruction* re
   return is_goal ? PBW_OK : PBW_END;
 }
 
+pbw_status pbw_choice_descend(pbw_machine* machine, const pbw_choice* choice, bool is_last) {
+  pbw_item* value = (pbw_item*)pbw_item_plain(&machine->value);
+  if (value->view.kind == PBW_KIND_ENUM || pbw_item_well_known(value))
+    value->view.flags |= PBW_ITEM_UNNAMED;
+  const pbw_instruction* resume = choice->resume;
+  const pbw_routes* routes = choice->routes;
+  uint64_t depth = choice->depth;
+  if (is_last) pbw_choice_pop(machine);
+  return pbw_choose_descendant(machine, resume, routes, depth);
+}
+
+pbw_status pbw_routes_to(pbw_machine* machine, const pbw_type* goal, const pbw_routes** routes) {
+  *routes = pbw_table_find(&machine->routes, (pbw_bytes){(const char*)&goal, sizeof goal});
+  if (*routes) return PBW_OK;
+  pbw_arena* arena = &machine->runtime.arena;
+  pbw_routes* made = pbw_routes_new(arena, goal, machine->program->settings.use_hints);
+  pbw_table_entry* entry =
+      made ? pbw_table_insert(&machine->routes, arena,
+                              (pbw_bytes){(const char*)&made->goal, sizeof goal})
+           : NULL;
+  if (!entry) return pbw_runtime_fail_memory(&machine->runtime);
+  // The address is a key only while no other type can have it.
+  pbw_schema_retain(goal->schema);
+  *routes = entry->value = made;
+  return PBW_OK;
+}
+
 static pbw_status advance_container(pbw_machine* machine, pbw_choice* choice) {
   pbw_item key = pbw_item_int((int64_t)choice->index);
   bool is_last = false;
@@ -142,18 +172,9 @@ static pbw_status advance_container(pbw_machine* machine, pbw_choice* choice) {
     is_last = choice->index == cell->count;
   }
   if (choice->place.cell) PBW_TRY(pbw_item_locate(machine, &machine->value, &choice->place, &key));
-  if (!choice->descends) {
-    if (is_last) pbw_choice_pop(machine);
-    return PBW_OK;
-  }
-  pbw_item* value = (pbw_item*)pbw_item_plain(&machine->value);
-  if (value->view.kind == PBW_KIND_ENUM || pbw_item_well_known(value))
-    value->view.flags |= PBW_ITEM_UNNAMED;
-  const pbw_instruction* resume = choice->resume;
-  const pbw_routes* routes = choice->routes;
-  uint64_t depth = choice->depth;
+  if (choice->descends) return pbw_choice_descend(machine, choice, is_last);
   if (is_last) pbw_choice_pop(machine);
-  return pbw_choose_descendant(machine, resume, routes, depth);
+  return PBW_OK;
 }
 
 // ---- Ranges ----
@@ -203,13 +224,11 @@ static pbw_status charge_if_kept(pbw_runtime* runtime, const pbw_item* record) {
   return PBW_OK;
 }
 
-static pbw_status advance_inputs(pbw_machine* machine) {
+pbw_status pbw_machine_take_input(pbw_machine* machine, pbw_item* item) {
+  if (!machine->next_feed) return PBW_END;
   pbw_feed feed;
-  pbw_status status = machine->next_feed
-                          ? machine->next_feed(machine->feed_context, &feed, machine->runtime.error)
-                          : PBW_END;
-  if (status == PBW_END) pbw_choice_pop(machine);
-  PBW_TRY(status);
+  PBW_TRY(machine->next_feed(machine->feed_context, &feed, machine->runtime.error));
+  machine->input_count++;
   pbw_cell* cell = pbw_cell_new(&machine->runtime, 0, sizeof(pbw_feed_state));
   if (!cell) {
     feed.release(feed.handle);
@@ -222,9 +241,9 @@ static pbw_status advance_inputs(pbw_machine* machine) {
   pbw_reader_init(&input->reader, &machine->program->settings.limits, &machine->runtime.budget);
   input->reader.origin = feed.origin;
   input->reader.use_hints = machine->program->settings.use_hints;
-  machine->value = (pbw_item){feed.view, cell};
+  *item = (pbw_item){feed.view, cell};
   PBW_TRY(charge_if_kept(&machine->runtime, &machine->runtime.latest_input));
-  pbw_item_set(&machine->runtime.latest_input, pbw_item_copy(&machine->value));
+  pbw_item_set(&machine->runtime.latest_input, pbw_item_copy(item));
   pbw_runtime_allow_steps(&machine->runtime, machine->program->settings.limits.max_steps);
   return PBW_OK;
 }
@@ -237,7 +256,7 @@ pbw_status pbw_choice_advance(pbw_machine* machine, pbw_choice* choice) {
       return PBW_OK;
     case PBW_CHOICE_UNOPENED:
       if (choice->routes && pbw_item_is_message(&choice->item)) {
-        PBW_TRY(pbw_routes_follow(machine, choice->routes, &choice->item));
+        PBW_TRY(pbw_routes_follow(&machine->runtime, choice->routes, &choice->item));
       }
       PBW_TRY(open_container(machine, choice));
       return PBW_END;
@@ -246,8 +265,11 @@ pbw_status pbw_choice_advance(pbw_machine* machine, pbw_choice* choice) {
       return advance_container(machine, choice);
     case PBW_CHOICE_RANGE:
       return advance_range(machine, choice);
-    case PBW_CHOICE_INPUTS:
-      return advance_inputs(machine);
+    case PBW_CHOICE_INPUTS: {
+      pbw_status status = pbw_machine_take_input(machine, &machine->value);
+      if (status == PBW_END) pbw_choice_pop(machine);
+      return status;
+    }
     default:
       pbw_choice_pop(machine);
       return PBW_END;

@@ -2,7 +2,7 @@
 #ifndef ENGINE_QUERY_MACHINE_CHOICE_H
 #define ENGINE_QUERY_MACHINE_CHOICE_H
 
-#include "engine/query/machine/routes.h"
+#include "engine/query/machine/loop.h"
 
 typedef enum pbw_choice_kind {
   PBW_CHOICE_FORK,
@@ -14,6 +14,7 @@ typedef enum pbw_choice_kind {
   PBW_CHOICE_CELL,  // An ARRAY or an OBJECT.
   PBW_CHOICE_RANGE,
   PBW_CHOICE_INPUTS,
+  PBW_CHOICE_LOOP,
 } pbw_choice_kind;
 
 struct pbw_choice {
@@ -28,6 +29,7 @@ struct pbw_choice {
   const pbw_routes* routes;  // For `find`.
   union {
     pbw_cursor cursor;
+    pbw_loop* loop;
     struct {
       pbw_view end;
       pbw_view step;
@@ -59,6 +61,7 @@ PBW_INLINE pbw_choice* pbw_choice_push(pbw_machine* machine, pbw_choice_kind kin
 
 PBW_INLINE void pbw_choice_pop(pbw_machine* machine) {
   pbw_choice* choice = &machine->choices[--machine->choice_count];
+  if (PBW_UNLIKELY(choice->kind == PBW_CHOICE_LOOP)) pbw_loop_end(machine, choice->loop);
   pbw_cell_release(choice->item.cell);
   pbw_cell_release(choice->place.cell);
   pbw_cell_release(choice->frame);
@@ -75,6 +78,31 @@ PBW_MUST_USE pbw_status pbw_choose_descendant(pbw_machine* machine, const pbw_in
 // Puts the next value of the latest choice in the register, which is null. PBW_END if it gave none
 // this time; it pops itself when it has no more.
 PBW_MUST_USE pbw_status pbw_choice_advance(pbw_machine* machine, pbw_choice* choice);
+
+// For a choice that descends and has put one of its elements in the register.
+PBW_MUST_USE pbw_status pbw_choice_descend(pbw_machine* machine, const pbw_choice* choice,
+                                           bool is_last);
+
+// Makes the next input the latest. PBW_END after the last.
+PBW_MUST_USE pbw_status pbw_machine_take_input(pbw_machine* machine, pbw_item* input);
+// Worked out once for each type, and kept with the machine.
+PBW_MUST_USE pbw_status pbw_routes_to(pbw_machine* machine, const pbw_type* goal,
+                                      const pbw_routes** routes);
+
+// ---- Frames ----
+
+// After its slots, a frame has the height of the stack of choices at which each was written.
+PBW_INLINE uint32_t* pbw_frame_heights(const pbw_cell* frame) {
+  return (uint32_t*)(frame->items + frame->capacity);
+}
+
+PBW_INLINE void pbw_machine_store(pbw_machine* machine, uint32_t slot, pbw_item value) {
+  pbw_item_set(&machine->frame->items[slot], value);
+  pbw_frame_heights(machine->frame)[slot] = (uint32_t)machine->choice_count;
+}
+
+// What an ARGUMENT, or any instruction on a slot, refers to.
+const pbw_item* pbw_machine_variable(const pbw_machine* machine, const pbw_instruction* at);
 
 // ---- Locations ----
 

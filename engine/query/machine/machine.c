@@ -12,11 +12,6 @@ enum { kCallsPerLevel = 64 };
 
 // ---- Frames ----
 
-// After its slots, a frame has the height of the stack of choices at which each was written.
-PBW_INLINE uint32_t* heights_of(const pbw_cell* frame) {
-  return (uint32_t*)(frame->items + frame->capacity);
-}
-
 static pbw_cell* new_frame(pbw_machine* machine, const pbw_instruction* enter) {
   pbw_cell* frame = pbw_cell_new(&machine->runtime, enter->slot, enter->slot * sizeof(uint32_t));
   if (!frame) return NULL;
@@ -42,16 +37,16 @@ PBW_INLINE pbw_item* slot_of(const pbw_machine* machine, const pbw_instruction* 
   return &frame_out(machine, at->levels_up)->items[at->slot];
 }
 
-PBW_INLINE void store(pbw_machine* machine, uint32_t slot, pbw_item value) {
-  pbw_item_set(&machine->frame->items[slot], value);
-  heights_of(machine->frame)[slot] = (uint32_t)machine->choice_count;
+const pbw_item* pbw_machine_variable(const pbw_machine* machine, const pbw_instruction* at) {
+  return at->op == PBW_OP_ARGUMENT ? &machine->arguments.cell->items[at->slot]
+                                   : slot_of(machine, at);
 }
 
 // Moving the value is what lets later instructions change it in place.
 PBW_INLINE pbw_item take(pbw_machine* machine, uint32_t slot) {
   pbw_item* item = &machine->frame->items[slot];
-  return heights_of(machine->frame)[slot] == machine->choice_count ? pbw_item_take(item)
-                                                                   : pbw_item_copy(item);
+  return pbw_frame_heights(machine->frame)[slot] == machine->choice_count ? pbw_item_take(item)
+                                                                          : pbw_item_copy(item);
 }
 
 PBW_INLINE pbw_item fetch(pbw_machine* machine, const pbw_instruction* operand) {
@@ -232,12 +227,30 @@ static void cut(pbw_machine* machine, size_t count) {
   while (machine->choice_count > count) pbw_choice_pop(machine);
 }
 
+// Leaves a choice, to be gone back to at once, of the inputs or of the register alone.
+static pbw_status choose_loop(pbw_machine* machine, const pbw_instruction* at,
+                              pbw_choice_kind kind) {
+  pbw_choice* choice = pbw_choice_push(machine, kind, at + 1);
+  if (!choice) return machine->runtime.memory_status;
+  if (kind == PBW_CHOICE_FORK) choice->item = pbw_item_take(&machine->value);
+  if (at->plan) PBW_TRY(pbw_loop_start(machine, choice, at->plan));
+  return PBW_END;
+}
+
+static bool takes_shortcut(const pbw_machine* machine, const pbw_instruction* at) {
+  const pbw_view* list = &machine->value.view;
+  if (!at->slot) return list->kind == PBW_KIND_LIST && list->size >= PBW_LONG_LIST;
+  const pbw_cell* digest = slot_of(machine, at)->cell;
+  return digest && digest->count;
+}
+
 // The less common instructions, which all go on with the next one.
 static pbw_status run_other(pbw_machine* machine, const pbw_instruction* at) {
   pbw_item* value = &machine->value;
   switch (at->op) {
     case PBW_OP_NEW_ARRAY:
-      pbw_item_release(slot_of(machine, at));
+      for (size_t i = 0; i < (at->is_optional ? PBW_DIGEST_SLOTS : 1); i++)
+        pbw_item_release(slot_of(machine, at) + i);
       return pbw_container_new(&machine->runtime, PBW_ITEM_ARRAY, 2, slot_of(machine, at));
     case PBW_OP_OBJECT:
       return run_object(machine, at);
@@ -246,10 +259,13 @@ static pbw_status run_other(pbw_machine* machine, const pbw_instruction* at) {
     case PBW_OP_RANGE:
       return run_range(machine, at);
     case PBW_OP_INPUTS:
-      return pbw_choice_push(machine, PBW_CHOICE_INPUTS, at + 1) ? PBW_END
-                                                                 : machine->runtime.memory_status;
+      return choose_loop(machine, at, PBW_CHOICE_INPUTS);
+    case PBW_OP_ENTER:
+      return choose_loop(machine, at, PBW_CHOICE_FORK);
+    case PBW_OP_DIGEST:
+      return PBW_OK;
     case PBW_OP_MARK:
-      store(machine, at->slot, pbw_item_int((int64_t)machine->choice_count));
+      pbw_machine_store(machine, at->slot, pbw_item_int((int64_t)machine->choice_count));
       return PBW_OK;
     case PBW_OP_CUT:
       cut(machine, (size_t)slot_of(machine, at)->view.integer);
@@ -260,7 +276,7 @@ static pbw_status run_other(pbw_machine* machine, const pbw_instruction* at) {
       return close_choice(machine, at);
     case PBW_OP_LOCATE:
       pbw_item_unlocate(value);
-      store(machine, at->slot, pbw_item_int(++machine->last_location));
+      pbw_machine_store(machine, at->slot, pbw_item_int(++machine->last_location));
       return pbw_item_locate(machine, value, slot_of(machine, at), slot_of(machine, at));
     case PBW_OP_PATH:
       if (at->is_optional && pbw_item_is_unset_field(value)) return PBW_END;
@@ -300,6 +316,11 @@ PBW_INLINE pbw_status backtrack(pbw_machine* machine, const pbw_instruction** ne
         return PBW_OK;
       }
       pbw_choice_pop(machine);
+    } else if (choice->kind == PBW_CHOICE_LOOP) {
+      // A copy, so that the caller's can stay in a register.
+      const pbw_instruction* resume = *next;
+      status = pbw_loop_advance(machine, choice, &resume);
+      *next = resume;
     } else {
       status = pbw_choice_advance(machine, choice);
     }
@@ -350,10 +371,10 @@ pbw_status pbw_machine_next(pbw_machine* machine) {
         pbw_item_set(value, pbw_item_take(slot_of(machine, at)));
         break;
       case PBW_OP_SAVE:
-        store(machine, at->slot, pbw_item_copy(value));
+        pbw_machine_store(machine, at->slot, pbw_item_copy(value));
         break;
       case PBW_OP_MOVE:
-        store(machine, at->slot, pbw_item_take(value));
+        pbw_machine_store(machine, at->slot, pbw_item_take(value));
         break;
       case PBW_OP_FIELD:
         status = run_field(machine, at);
@@ -375,6 +396,9 @@ pbw_status pbw_machine_next(pbw_machine* machine) {
         break;
       case PBW_OP_JUMP:
         next = code + at->target;
+        break;
+      case PBW_OP_SHORTCUT:
+        if (!takes_shortcut(machine, at)) next = code + at->target;
         break;
       case PBW_OP_BRANCH:
         status = pbw_check_condition(&machine->runtime, pbw_item_plain(value), at->offset);
@@ -456,14 +480,26 @@ void pbw_machine_start(pbw_machine* machine, const pbw_feed* feed) {
   machine->runtime.root.feed = *feed;
   machine->runtime.root.reader.origin = feed->origin;
   machine->value.view = feed->view;
-  machine->start = machine->program->code.items + 1;
+  const pbw_instruction* enter = machine->program->code.items;
+  // A longer message is for the loops inside the query.
+  bool is_planned =
+      enter->plan && enter->plan->helps_one && feed->view.kind && feed->view.size < 1 << 16;
+  machine->start = enter + !is_planned;
   pbw_runtime_allow_steps(&machine->runtime, machine->program->settings.limits.max_steps);
   machine->runtime.matched = 0;
   machine->runtime.has_halted = false;
 }
 
+pbw_status pbw_machine_start_each(pbw_machine* machine) {
+  pbw_machine_start(machine, &(pbw_feed){0});
+  machine->start = NULL;
+  pbw_status status = choose_loop(machine, machine->program->code.items, PBW_CHOICE_INPUTS);
+  return status == PBW_END ? PBW_OK : status;
+}
+
 void pbw_machine_free(pbw_machine* machine) {
   if (machine->main_frame) pbw_machine_stop(machine);
+  pbw_loops_free(machine);
   pbw_cell_release(machine->frame);
   pbw_cell_release(machine->main_frame);
   pbw_item_release(&machine->arguments);

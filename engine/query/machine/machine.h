@@ -6,6 +6,15 @@
 #include "engine/value/runtime.h"
 
 typedef struct pbw_choice pbw_choice;
+typedef struct pbw_loop pbw_loop;
+
+// Where a plan may print results as JSON itself, instead of giving them one by one.
+typedef struct pbw_printing {
+  const pbw_print_options* options;  // NULL if it may not.
+  pbw_out* out;
+  uint64_t* count;
+  bool* is_last_true;
+} pbw_printing;
 
 // Must not move.
 typedef struct pbw_machine {
@@ -25,6 +34,14 @@ typedef struct pbw_machine {
   // Gives PBW_END after the last. May be NULL.
   pbw_status (*next_feed)(void* context, pbw_feed* feed, pbw_error** error);
   void* feed_context;
+  uint64_t input_count;
+
+  // For planned loops. Any of the first three may stay zero.
+  pbw_stream* const* stream;  // The one that the feeds come from at the moment, or NULL.
+  pbw_printing printing;
+  uint32_t threads;
+  bool is_sharing;  // A loop has started them.
+  pbw_loop* idle_loops;
 
   pbw_item arguments;
   pbw_table routes;
@@ -39,6 +56,8 @@ PBW_MUST_USE pbw_status pbw_machine_make_arguments(pbw_machine* machine);
 
 // Ends any run and begins one. Takes over the feed.
 void pbw_machine_start(pbw_machine* machine, const pbw_feed* feed);
+// The same, with a run on each of the inputs in turn. It needs a plan of the whole query.
+PBW_MUST_USE pbw_status pbw_machine_start_each(pbw_machine* machine);
 // Leaves the next result in machine->value. Anything but PBW_OK ends the run.
 PBW_MUST_USE pbw_status pbw_machine_next(pbw_machine* machine);
 void pbw_machine_stop(pbw_machine* machine);

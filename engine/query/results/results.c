@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "engine/query/plan/plan.h"
 #include "engine/value/access.h"
 #include "engine/value/print.h"
 #include "pbwalk/stream.h"
@@ -21,6 +22,7 @@ pbw_status pbw_query_compile(const pbw_type* type, const char* text, size_t size
   if (type) pbw_schema_retain(type->schema);
   pbw_status status =
       pbw_program_compile(&made->program, type, (pbw_bytes){text, size}, &own, error);
+  if (status == PBW_OK) status = pbw_plan_program(&made->program, error);
   if (status == PBW_OK && own.argument_count) {
     // A cursor parses the arguments, so one is made now to find any fault in them.
     pbw_results* trial;
@@ -52,6 +54,14 @@ void pbw_query_release(pbw_query* query) {
 bool pbw_query_reads_inputs(const pbw_query* query) { return query->program.reads_inputs; }
 
 bool pbw_query_has_effects(const pbw_query* query) { return query->program.has_effects; }
+
+pbw_status pbw_query_explain(const pbw_query* query, const pbw_sink* sink, pbw_error** error) {
+  pbw_out out;
+  pbw_display_filter filter;
+  pbw_out_init_display(&out, &filter, sink);
+  pbw_explain_program(&query->program, &out);
+  return pbw_out_close(&out, PBW_OK, error);
+}
 
 // ---- Inputs ----
 
@@ -89,6 +99,7 @@ void pbw_results_set_inputs(pbw_results* results, const pbw_inputs* inputs) {
   results->inputs = inputs ? *inputs : (pbw_inputs){0};
   results->machine.next_feed = results->inputs.next ? next_feed : NULL;
   results->machine.feed_context = results;
+  results->machine.stream = NULL;
 }
 
 static pbw_status next_of_stream(void* stream, pbw_message** message, pbw_error** error) {
@@ -97,6 +108,8 @@ static pbw_status next_of_stream(void* stream, pbw_message** message, pbw_error*
 
 void pbw_results_set_stream(pbw_results* results, pbw_stream* stream) {
   pbw_results_set_inputs(results, &(pbw_inputs){stream ? next_of_stream : NULL, stream});
+  results->stream = stream;
+  results->machine.stream = &results->stream;
 }
 
 // ---- Cursors ----

@@ -14,6 +14,7 @@ struct pbw_results {
   pbw_query* query;
   pbw_machine machine;
   pbw_inputs inputs;
+  pbw_stream* stream;   // That of pbw_results_set_stream.
   uint64_t generation;  // Of the message that the run began on.
   bool has_result;
   // While pbw_results_read takes a result apart: the containers that it is in, each followed by the

@@ -90,6 +90,7 @@ pbw_status pbw_summarise(const pbw_summary_source* source, const pbw_summary_sty
                        &results, error);
   if (status == PBW_OK) {
     pbw_results_set_inputs(results, &source->inputs);
+    if (source->feed) source->feed(source->inputs.context, results);
     pbw_results_set_poll(results, source->poll.should_stop, source->poll.context);
     status = pbw_results_start(results, first, error);
   }

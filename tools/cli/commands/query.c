@@ -30,7 +30,11 @@ static cli_exit query(cli* self, cli_expression* expression) {
   options->null_input = cli_flag(self, "null-input");
   if (options->slurp) cli_warn_if_given(self, "null-input", "beside --slurp");
   pbw_print_options print;
-  pbw_query_job querying = {sizeof querying, expression->text, options, .print = &print,
+  pbw_query_job querying = {sizeof querying,
+                            expression->text,
+                            options,
+                            .print = &print,
+                            .explain = cli_flag(self, "explain"),
                             .envelope = cli_value(self, "to-envelope")};
   cli_job job;
   if (!read_print_options(self, &print) ||
@@ -77,6 +81,7 @@ static const cli_option kOptions[] = {
     {"to-framing", 0, "FRAMING", "Frame binary results, as in convert"},
     {"to-envelope", 0, "KIND", "Around each binary result, as in convert"},
     {"null-input", 'n', NULL, "Run once, on null; read messages with inputs"},
+    {"explain", 0, NULL, "Print the plan instead of running it"},
     {"slurp", 0, NULL, "Run once, on an array of all messages"},
     {"unwrap", 0, NULL, "Print well-known types, such as Timestamp, as their JSON values"},
     {"exit-status", 'e', NULL, "Exit with 1 if the last result is false, null or missing"},
