@@ -1,7 +1,7 @@
 workspace(name = "pbwalk")
 
 load("//tests/conformance:suite.bzl", "conformance_suite")
-load("//tools/deps:repositories.bzl", "conda_repository", "debian_headers", "native_rules_python", "pbwalk_dependencies")
+load("//tools/deps:repositories.bzl", "conda_repository", "debian_repository", "native_rules_python", "pbwalk_dependencies")
 
 native_rules_python(name = "rules_python")
 
@@ -21,8 +21,9 @@ conda_repository(
 
 conformance_suite(name = "pbwalk_conformance")
 
-debian_headers(
-    name = "pbwalk_protozero",
+debian_repository(
+    name = "protozero",
+    links = {"include": "usr/include"},
     package = "libprotozero-dev",
 )
 

@@ -10,6 +10,7 @@ engine_library(
         "//engine/os",
         "//engine/schema",
         "//engine/wire",
+        "@pbwalk_libdeflate//:libdeflate",
         "@pbwalk_static//:zlib",
         "@pbwalk_static//:zstd",
     ],

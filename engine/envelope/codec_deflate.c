@@ -1,9 +1,10 @@
 // gzip and zlib. Either reads both, one member after another.
 #define ZLIB_CONST
+#include <errno.h>
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "engine/envelope/deflate_stream.h"
+#include "engine/envelope/gzip_writer.h"
 #include "engine/wire/wire.h"
 
 enum {
@@ -105,17 +106,35 @@ static pbw_status sniff_zlib(pbw_input* input, bool* answer, pbw_error** error) 
   return result == Z_MEM_ERROR ? pbw_fail_memory(error) : PBW_OK;
 }
 
-const pbw_codec pbw_gzip_codec = {"gzip",
-                                  ".gz .gzip",
-                                  sniff_gzip,
-                                  decode,
-                                  free_decoder,
-                                  pbw_deflate_encode,
-                                  pbw_deflate_free_encoder};
-const pbw_codec pbw_zlib_codec = {"zlib",
-                                  ".zlib .zz .z",
-                                  sniff_zlib,
-                                  decode,
-                                  free_decoder,
-                                  pbw_deflate_encode,
-                                  pbw_deflate_free_encoder};
+// ---- Encoding zlib, which cannot be cut into members ----
+
+static int encode(pbw_encoder* self, pbw_bytes bytes, pbw_flush flush) {
+  static const int kFlushes[] = {Z_NO_FLUSH, Z_SYNC_FLUSH, Z_FINISH};
+  if (!self->state && !(self->state = calloc(1, sizeof(z_stream)))) return ENOMEM;
+  z_stream* zlib = self->state;
+  if (!zlib->state && deflateInit(zlib, Z_DEFAULT_COMPRESSION) != Z_OK) return ENOMEM;
+  char buffer[16 << 10];
+  int failure = 0;
+  zlib->next_in = (const Bytef*)bytes.data;
+  do {
+    uInt step = zlib->avail_in = (uInt)PBW_MIN(bytes.size, (size_t)kLargestStep);
+    zlib->next_out = (Bytef*)buffer;
+    zlib->avail_out = sizeof buffer;
+    deflate(zlib, step < bytes.size ? Z_NO_FLUSH : kFlushes[flush]);
+    bytes.size -= step - zlib->avail_in;
+    size_t size = sizeof buffer - zlib->avail_out;
+    if (size) failure = self->sink.write(self->sink.context, buffer, size);
+  } while (!failure && (bytes.size || zlib->avail_out == 0));
+  zlib->next_out = NULL;
+  return failure;
+}
+
+static void free_encoder(void* zlib) {
+  deflateEnd(zlib);
+  free(zlib);
+}
+
+const pbw_codec pbw_gzip_codec = {"gzip",       ".gz .gzip",     sniff_gzip,           decode,
+                                  free_decoder, pbw_gzip_encode, pbw_gzip_free_encoder};
+const pbw_codec pbw_zlib_codec = {"zlib",       ".zlib .zz .z", sniff_zlib,  decode,
+                                  free_decoder, encode,         free_encoder};

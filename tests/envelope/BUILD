@@ -8,8 +8,8 @@ gtest(
 )
 
 gtest(
-    name = "deflate_test",
-    srcs = ["deflate_test.cc"],
+    name = "gzip_test",
+    srcs = ["gzip_test.cc"],
     tags = ["threads"],
     deps = [
         "//engine/envelope",

@@ -213,6 +213,7 @@ APACHE = "Grant of Patent License"
 LICENCES = {
     "glibc": ("Free Software Foundation", "LESSER GENERAL PUBLIC LICENSE Version 2.1"),
     "googleapis-common-protos": ("Apache License", APACHE),
+    "libdeflate": ("Eric Biggers", "Permission is hereby granted, free of charge"),
     "libprotobuf": ("Google Inc", BSD),
     "onnx": ("Apache License", APACHE),
     "pcre2": ("Philip Hazel", BSD),

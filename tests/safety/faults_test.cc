@@ -33,7 +33,7 @@ void* FailWhole(void* (*function)(Arguments...), Arguments... arguments) {
 }
 }  // namespace
 
-// The linker sends these here from the engine, upb, zlib, libyaml and PCRE2.
+// The linker sends these here from the engine, upb, zlib, libdeflate, libyaml and PCRE2.
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*)
 extern "C" {
 void* __real_malloc(size_t size);

@@ -62,26 +62,38 @@ def conda_repository(name, links = None):
         links = links or {},
     )
 
-def _debian_headers_impl(ctx):
+def _debian_repository_impl(ctx):
     result = ctx.execute([ctx.path(Label("//tools/deps:debian.sh")), ctx.attr.package])
     if result.return_code != 0:
-        fail("Debian's %s could not be unpacked.\n%s" % (ctx.attr.package, result.stderr))
-    ctx.symlink(result.stdout.strip() + "/usr/include", "include")
-    ctx.file("BUILD", """
-cc_library(
-    name = "headers",
-    hdrs = glob(["include/**"]),
-    includes = ["include"],
-    visibility = ["//visibility:public"],
-)
-""")
+        fail("pbwalk's build needs apt-get to fetch %s, which failed.\n%s" % (ctx.attr.package, result.stderr))
+    for name, target in ctx.attr.links.items():
+        ctx.symlink(result.stdout.strip() + "/" + target, name)
+    ctx.file("BUILD", ctx.read(ctx.attr.build_file))
 
-# For a library of headers alone that conda-forge lacks.
-debian_headers = repository_rule(
-    implementation = _debian_headers_impl,
-    attrs = {"package": attr.string(mandatory = True)},
+_debian_repository = repository_rule(
+    implementation = _debian_repository_impl,
+    attrs = {
+        "build_file": attr.label(mandatory = True),
+        "links": attr.string_dict(),
+        "package": attr.string(mandatory = True),
+    },
     environ = ["PBWALK_CACHE", "XDG_CACHE_HOME"],
 )
+
+def debian_repository(name, package, links):
+    """Declares @pbwalk_NAME from NAME.BUILD, for what conda-forge lacks.
+
+    Args:
+      name: the library's name.
+      package: the Debian package that holds it.
+      links: paths in the repository, to paths in the package.
+    """
+    _debian_repository(
+        name = "pbwalk_" + name,
+        package = package,
+        build_file = Label("//tools/deps:%s.BUILD" % name),
+        links = links,
+    )
 
 def _native_python_impl(ctx):
     ctx.file("BUILD")
@@ -108,6 +120,11 @@ def pbwalk_dependencies():
     conda_repository("yaml", {
         "include": "include",
         "lib": "lib",
+    })
+    debian_repository("libdeflate", "libdeflate-dev", {
+        "include": "usr/include",
+        "libdeflate.a": "usr/lib/x86_64-linux-gnu/libdeflate.a",
+        "licenses/libdeflate/copyright": "usr/share/doc/libdeflate-dev/copyright",
     })
     conda_repository("googleapis", {"google": "lib/python3.11/site-packages/google"})
     conda_repository("onnx", {"onnx": "lib/python3.11/site-packages/onnx"})

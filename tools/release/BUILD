@@ -64,6 +64,7 @@ CONTENTS = [
     "//:pbwalk",
     "//include:headers",
     "@pbwalk_googleapis//:licenses",
+    "@pbwalk_libdeflate//:licenses",
     "@pbwalk_onnx//:licenses",
     "@pbwalk_static//:licenses",
     "@pbwalk_tensorflow//:licenses",
