@@ -14,6 +14,9 @@ enum {
   PBW_BREAKS_ALL = PBW_BREAKS_WIRE | PBW_BREAKS_NAMES,
 };
 
+// Comes before the verdict of a renamed message.
+#define PBW_ANY_PROVISO "; outside an Any it is"
+
 struct pbw_schema_changes {
   pbw_budget budget;
   pbw_arena arena;

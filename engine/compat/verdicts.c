@@ -27,7 +27,9 @@ static pbw_bytes trimmed(const char* at, const char* end) {
 
 static pbw_bytes without_verdict(pbw_bytes line) {
   const char* open = line.data[line.size - 1] == ']' ? memrchr(line.data, '[', line.size) : NULL;
-  return open && open > line.data && open[-1] == ' ' ? trimmed(line.data, open) : line;
+  if (!open || open == line.data || open[-1] != ' ') return line;
+  const char* proviso = memmem(line.data, line.size, PBW_ANY_PROVISO, strlen(PBW_ANY_PROVISO));
+  return trimmed(line.data, proviso ? proviso : open);
 }
 
 static pbw_status add_lines(judge* self, const pbw_text* text) {

@@ -19,9 +19,8 @@ static void write_line(pbw_out* out, const pbw_schema_change* change, unsigned b
   pbw_out_format(out, "%s %s %s%s%s", change->change, change->kind, change->name,
                  *change->detail ? ": " : "", change->detail);
   bool is_renamed = change->breaks_type_names && strcmp(change->change, "renamed") == 0;
-  pbw_out_string(out, breaks       ? " [breaks "
-                      : is_renamed ? " [safe unless an Any holds it"
-                                   : " [safe");
+  if (is_renamed && !breaks) pbw_out_string(out, PBW_ANY_PROVISO);
+  pbw_out_string(out, breaks ? " [breaks " : " [safe");
   write_breaks(out, breaks, "", ", ");
   pbw_out_string(out, breaks && change->is_allowed ? "; allowed]" : "]");
 }

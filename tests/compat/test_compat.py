@@ -143,15 +143,15 @@ def revisions(tmp_path):
 
 
 def test_report(revisions):
-    any_note = "[safe unless an Any holds it]"
+    any_note = "; outside an Any it is [safe]"
     assert pbwalk("compat", "old.proto", "new.proto", cwd=revisions, status=1).splitlines() == [
         "retyped field Order.line: Line to Item [safe]",
         "renamed field Order.note: now remark [breaks json, text]",
         "retyped field Order.id: int32 to int64 [breaks json]",
         "added enum value Kind.LOAN: number 2 [safe]",
-        f"renamed message Line: now Item {any_note}",
+        f"renamed message Line: now Item{any_note}",
         "added field Item.price: number 2 [safe]",
-        f"renamed message Top: now Peak {any_note}",
+        f"renamed message Top: now Peak{any_note}",
         "removed message Gone [safe]",
     ]
     pbwalk("compat", "old.proto", "new.proto", "--fail-on", "wire", cwd=revisions, status=0)

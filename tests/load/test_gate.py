@@ -131,12 +131,25 @@ def test_type_names_count_when_asked():
     proto("a.proto", "", "message Paid { int32 cents = 1; } message Gone {} enum E { X = 0; }")
     proto("b.proto", "", "message Settled { int32 cents = 1; }")
     renamed = "renamed message Paid: now Settled"
-    assert f"{renamed} [safe unless an Any holds it]\n" in pbwalk("compat", "a.proto", "b.proto")
-    for flags in ["type-names"], ["wire,type-names"], ["type-names", "--fail-on", "any"]:
+    printed = pbwalk("compat", "a.proto", "b.proto")
+    assert f"{renamed}; outside an Any it is [safe]\n" in printed
+    assert all(line.endswith(" [safe]") for line in printed.splitlines())
+    write("accepted.txt", printed)
+    pbwalk("compat", "a.proto", "b.proto", "--fail-on", "type-names", "--allow", "accepted.txt")
+    for flags in ["type-names"], ["wire,type-names"]:
         found = pbwalk(
             "compat", "a.proto", "b.proto", "--breaking-only", "--fail-on", *flags, status=1
         )
         assert found == f"{renamed} [breaks type-names]\nremoved message Gone [breaks type-names]\n"
+
+
+def test_the_last_fail_on_counts():
+    proto("a.proto", "", "message M { int32 old = 1; }")
+    proto("b.proto", "", "message M { int32 new = 1; }")
+    result = run("compat", "a.proto", "b.proto", "--fail-on", "json", "--fail-on", "wire")
+    assert result.returncode == 0
+    assert b"only the last --fail-on counts; join them with commas" in result.stderr
+    pbwalk("compat", "a.proto", "b.proto", "--fail-on", "json,wire", status=1)
 
 
 def test_well_known_types_are_not_changed_from_within():

@@ -1,4 +1,5 @@
 // pbwalk compat: what changed between two revisions of a schema.
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -62,9 +63,10 @@ static cli_exit compare(cli* self, const char** values) {
                                    .breaking_only = cli_flag(self, "breaking-only"),
                                    .warnings = self->warnings,
                                    .output = self->output};
-  for (size_t i = 0, count = collect(self, "fail-on", values); i < count; i++) {
-    if (!add_breaks(self, values[i], &comparing.fail_on)) return CLI_FAILURE;
-  }
+  size_t count = collect(self, "fail-on", values);
+  if (count && !add_breaks(self, values[count - 1], &comparing.fail_on)) return CLI_FAILURE;
+  if (count > 1)
+    fputs("pbwalk: warning: only the last --fail-on counts; join them with commas\n", stderr);
   pbw_load_options loading = cli_load_options(self);
   loading.exclude = values;
   loading.exclude_count = collect(self, "exclude", values);
