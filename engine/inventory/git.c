@@ -71,7 +71,12 @@ static pbw_status choose_path(revision* self, const char* given, const char* cou
   const char* top = take_until(&answer, '\n');
   const char* here = take_until(&answer, '\n');
   char real[PBW_MAX_PATH];
-  if (!given && counterpart && !pbw_real_path(counterpart, real)) given = pbw_path_below(real, top);
+  if (!given && counterpart && !pbw_real_path(counterpart, real) &&
+      !(given = pbw_path_below(real, top))) {
+    return pbw_fail(self->error, PBW_ERROR_NOT_FOUND,
+                    "\"%s\" is outside the repository; git:REF:PATH names what to compare it with",
+                    counterpart);
+  }
   bool is_from_here = !given || pbw_path_below(given, ".") || pbw_path_below(given, "..");
   const char* start = pbw_clean_path(arena, is_from_here ? here : "");
   const char* rest = pbw_clean_path(arena, given ? given : "");

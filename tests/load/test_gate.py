@@ -152,6 +152,13 @@ def test_the_last_fail_on_counts():
     pbwalk("compat", "a.proto", "b.proto", "--fail-on", "json,wire", status=1)
 
 
+def test_an_operand_outside_the_repository_has_no_revision(tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside")
+    shutil.copytree("third_party", outside, dirs_exist_ok=True)
+    assert "outside the repository; git:REF:PATH" in failure("compat", "git:main", outside)
+    assert pbwalk("compat", "git:main:third_party", outside, status=1) == RETYPED
+
+
 def test_well_known_types_are_not_changed_from_within():
     imports = ["google/protobuf/timestamp.proto", "google/protobuf/wrappers.proto"]
     proto("a.proto", "", "message M { google.protobuf.Timestamp at = 1; }", *imports)
