@@ -125,6 +125,32 @@ static bool prepend(scanner* self, pbw_table* table, pbw_bytes key, void* item, 
   return true;
 }
 
+static bool add_namesake(scanner* self, const pbw_inventory_file* file, const char* ending) {
+  pbw_namesake* made = PBW_NEW(self->arena, pbw_namesake, 1);
+  if (!made || !prepend(self, &self->inventory->namesakes, pbw_bytes_of(ending), made,
+                        (const void*)&made->next)) {
+    return false;
+  }
+  made->file = file;
+  made->count = 1 + (made->next ? made->next->count : 0);
+  return true;
+}
+
+// So that an import of "a/v1/types.proto" does not look at every types.proto.
+static pbw_status add_longer_endings(scanner* self) {
+  enum { kMostSearched = 32 };
+  const pbw_inventory* inventory = self->inventory;
+  for (size_t i = 0; i < inventory->files.count; i++) {
+    const pbw_inventory_file* file = inventory->files.items[i];
+    const char* base = pbw_base_name(file->place.data);
+    const pbw_namesake* all = pbw_table_find(&inventory->namesakes, pbw_bytes_of(base));
+    for (const char* at = file->place.data; all->count > kMostSearched && at + 1 < base; at++) {
+      if (*at == '/' && !add_namesake(self, file, at + 1)) return out_of_memory(self);
+    }
+  }
+  return PBW_OK;
+}
+
 static pbw_inventory_file* add_file(scanner* self, const pbw_tree_file* from, pbw_found_file found,
                                     const char* place) {
   pbw_inventory* inventory = self->inventory;
@@ -140,9 +166,7 @@ static pbw_inventory_file* add_file(scanner* self, const pbw_tree_file* from, pb
   } else {
     file->role = PBW_ROLE_OUTSIDE;
   }
-  pbw_bytes name = pbw_bytes_of(pbw_base_name(place));
-  return prepend(self, &inventory->namesakes, name, file, (const void*)&file->next_namesake) ? file
-                                                                                             : NULL;
+  return add_namesake(self, file, pbw_base_name(place)) ? file : NULL;
 }
 
 static bool add_mention(scanner* self, pbw_table* table, const pbw_inventory_file* file,
@@ -363,6 +387,7 @@ pbw_status pbw_inventory_new(const pbw_paths* trees, const pbw_inventory_options
   pbw_status status = PBW_OK;
   for (size_t i = 0; status == PBW_OK && i < trees->count; i++)
     status = add_tree(&self, trees->items[i]);
+  if (status == PBW_OK) status = add_longer_endings(&self);
   pbw_budget_free(&inventory->budget, self.buffer, self.capacity);
   if (status == PBW_OK) return PBW_OK;
   pbw_inventory_free(inventory);

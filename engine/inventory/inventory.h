@@ -24,8 +24,14 @@ typedef struct pbw_inventory_file {
   bool has_needed_word;  // Anywhere in it or its name. Not known after a quick scan.
   uint64_t hash;         // Of its content, if it was skimmed.
   pbw_bytes package;
-  const struct pbw_inventory_file* next_namesake;
 } pbw_inventory_file;
+
+// The files whose places have one ending are a list, from the last to the first.
+typedef struct pbw_namesake {
+  const pbw_inventory_file* file;
+  const struct pbw_namesake* next;
+  size_t count;  // With those that follow.
+} pbw_namesake;
 
 // That a file defines or extends something. Those with the same last part are a list.
 typedef struct pbw_mention {
@@ -52,7 +58,7 @@ typedef struct pbw_inventory {
   pbw_budget budget;
   pbw_arena arena;
   PBW_VECTOR(pbw_inventory_file*) files;
-  pbw_table namesakes;    // By base name.
+  pbw_table namesakes;    // By base name and, where many files share that, by each longer ending.
   pbw_table definitions;  // Of chosen files.
   pbw_table extensions;
   bool has_more;      // There are other files, which may hold descriptors.

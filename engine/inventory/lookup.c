@@ -106,15 +106,14 @@ void pbw_inventory_find_import(const pbw_inventory* self, pbw_import_search* sea
   bool is_located = search->located && !pbw_real_path(search->located, real);
   pbw_bytes located = pbw_bytes_of(is_located ? real : "");
   uint32_t best = 0;
+  pbw_bytes base_name = {base, (size_t)(search->name.data + search->name.size - base)};
+  const pbw_namesake* each = pbw_table_find(&self->namesakes, search->name);
   // The list runs backwards, and of equals the first is taken.
-  for (const pbw_inventory_file* each = pbw_table_find(
-           &self->namesakes,
-           (pbw_bytes){base, (size_t)(search->name.data + search->name.size - base)});
-       each; each = each->next_namesake) {
-    uint32_t own = score(each, search, importer, importer_root, located);
+  for (each = each ? each : pbw_table_find(&self->namesakes, base_name); each; each = each->next) {
+    uint32_t own = score(each->file, search, importer, importer_root, located);
     if (!own || own < best) continue;
     search->rival = own == best ? search->file : NULL;
-    search->file = &each->found;
+    search->file = &each->file->found;
     best = own;
   }
   search->is_importers_own = best & kRootIsAbove;

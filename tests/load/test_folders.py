@@ -118,6 +118,14 @@ def test_each_tree_has_its_own_file_of_a_name():
     assert not run("describe", "-s", "two").stderr
 
 
+def test_imports_among_many_files_of_one_name():
+    for i in range(40):
+        proto(f"repo/lib/p{i}/money.proto", f"p{i}", "message Money { sint32 units = 1; }")
+    assert query(".") == ORDER
+    proto("repo/third_party/y/dep/money.proto", "dep", "message Money { sint32 units = 1; }")
+    assert query(".price.units", warning="could as well be repo/third_party/y") == 3
+
+
 def test_types_that_an_any_a_query_or_hints_name():
     note = encode("post.Note", "fee { units: 9 }")
     blob = "".join(f"\\{byte:03o}" for byte in note)
