@@ -129,6 +129,7 @@ void pbw_warn_of_missing_imports(pbw_compiler* c) {
   c->warning_count++;
   pbw_fail(warning, PBW_ERROR_NOT_FOUND,
            "cannot find \"%s\"%s; options from there are passed over, and fields of types from "
-           "there are bytes or numbers",
+           "there are bytes, or numbers if the first records show that; a number that first comes "
+           "later is an unknown field",
            list.data, c->missing.count > kMostListed ? " and more" : "");
 }

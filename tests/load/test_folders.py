@@ -126,6 +126,15 @@ def test_imports_among_many_files_of_one_name():
     assert query(".price.units", warning="could as well be repo/third_party/y") == 3
 
 
+def test_a_late_number_of_a_missing_type_is_warned_of():
+    proto("late.proto", "", "message Late { lib.Tone tone = 1; int32 id = 2; }", "lib/tone.proto")
+    write("late.bin", b"\2\x10\1" * 16 + b"\2\x08\4")
+    flags = ["-slate.proto", "-tLate", "--allow-missing-imports", "--framing", "delimited"]
+    result = run("convert", *flags, "late.bin", "--to", "text")
+    assert b"a number that first comes later is an unknown field" in result.stderr
+    assert b"1: 4" in result.stdout
+
+
 def test_types_that_an_any_a_query_or_hints_name():
     note = encode("post.Note", "fee { units: 9 }")
     blob = "".join(f"\\{byte:03o}" for byte in note)
