@@ -121,7 +121,8 @@ static void add_extenders_of(pbw_compiler* c, const pbw_ir_message* message) {
                                       &cursor)) != NULL;) {
     pbw_ir_file* file = pbw_add_found_file(c, found);
     if (c->status != PBW_OK) longjmp(*c->escape, 1);
-    if (file->state == PBW_IR_FOUND) try_to_build(c, file);
+    if (file->state == PBW_IR_FOUND)
+      c->job->refuses_doubt ? build(c, file, 0) : try_to_build(c, file);
     *PBW_IR_PUSH(c, &c->arena, &c->requested) = file;
   }
 }

@@ -60,6 +60,8 @@ typedef struct pbw_compilation {
   const pbw_wanted_file* wanted;
   size_t wanted_count;
   bool forgives_sets;  // Each file of a descriptor set is optional.
+  // Nobody hears warnings, so a broken extending file and an import that fits two files are errors.
+  bool refuses_doubt;
   pbw_loader_calls loader;
   pbw_compile_options flags;
   // Imports are looked for here after the roots. Standard options need descriptor.proto to be

@@ -311,6 +311,11 @@ static pbw_ir_file* find_among_inputs(pbw_compiler* c, pbw_bytes name) {
 static void warn_of_rival(pbw_compiler* c, const pbw_ir_node* import,
                           const pbw_import_search* search) {
   if (pbw_add_found_file(c, search->rival) == pbw_add_found_file(c, search->file)) return;
+  if (c->job->refuses_doubt) {
+    pbw_ir_fail(c, import, "\"%.*s\" could be %s or %s", PBW_QUOTE(import->name),
+                search->file->path, search->rival->path);
+    return;
+  }
   pbw_error** warning = pbw_ir_new_warning(c);
   const pbw_text* text = import->file->descriptor.data ? NULL : &import->file->text;
   pbw_fail_at(warning, PBW_ERROR_SCHEMA, text, import->at,

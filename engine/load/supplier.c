@@ -1,5 +1,6 @@
 // Loads the supplements of a schema: built-in types, the rest of its folders, and itself again with
 // other guesses. No warning can be given by then, so what is in doubt is an error.
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "descriptors/builtin.h"
@@ -136,6 +137,21 @@ static pbw_status inventory_of(supplier* self, bool wants_descriptors, const pbw
   return PBW_OK;
 }
 
+// A query repeats the first message alone, at a place of its own, so that must name the file.
+static pbw_status fail_in_file(pbw_bytes name, pbw_error* fault, pbw_error** error) {
+  pbw_status status = pbw_error_status(fault);
+  if (status == PBW_ERROR_SCHEMA && pbw_error_file(fault) && pbw_error_line(fault)) {
+    // Only the fault's own advice can be spelt for the caller.
+    bool has_advice = pbw_error_advice(fault, 0);
+    status = pbw_fail(error, status, "cannot load \"%.*s\" because of %s:%" PRIu64 "%s%s",
+                      PBW_QUOTE(name), pbw_error_file(fault), pbw_error_line(fault),
+                      has_advice ? "" : ": ", has_advice ? "" : pbw_error_message(fault));
+    if (!has_advice) pbw_error_clear(&fault);
+  }
+  if (fault) pbw_error_append(error, fault);
+  return status;
+}
+
 static pbw_status supply_file(supplier* self, const pbw_inventory* inventory, pbw_bytes* name,
                               bool is_for_any, const pbw_schema** supplement, pbw_error** error) {
   const pbw_mention* definition;
@@ -150,10 +166,13 @@ static pbw_status supply_file(supplier* self, const pbw_inventory* inventory, pb
   pbw_schema* made = NULL;
   pbw_status status = pbw_loader_init(&loader, &self->options, error);
   loader.inventory = inventory;
+  loader.job.refuses_doubt = true;
   loader.job.spare_set = self->has_files ? &self->owner->descriptor_set : NULL;
   if (status == PBW_OK) status = pbw_loader_want(&loader, definition->file, false, error);
   if (status == PBW_OK) status = pbw_loader_want_hinted(&loader, error);
-  if (status == PBW_OK) status = pbw_loader_compile(&loader, &made, error);
+  pbw_error* fault = NULL;
+  if (status == PBW_OK) status = pbw_loader_compile(&loader, &made, &fault);
+  if (fault) status = fail_in_file(*name, fault, error);
   pbw_loader_free(&loader);
   return status == PBW_OK ? add(self, key, made, supplement, error) : status;
 }

@@ -126,6 +126,30 @@ def test_imports_among_many_files_of_one_name():
     assert query(".price.units", warning="could as well be repo/third_party/y") == 3
 
 
+def test_a_doubt_about_a_type_that_is_met_later_is_an_error():
+    def box(*imports):
+        proto("repo/box.proto", "", "message Box { extensions 9; }", *imports, syntax="proto2")
+
+    def lid(more):
+        body = "extend Box { optional int32 lid = 9; }" + more
+        proto("repo/lid.proto", "", body, "box.proto", syntax="proto2")
+
+    write("order.bin", encode("shop.Order", r'blob: "\x48\5"'))
+    expression = '.blob | decode("Box")'
+    box()
+    lid(BROKEN)
+    assert "repo/lid.proto:4:" in failure("query", "-srepo", "-tOrder", expression, "order.bin")
+    lid("")
+    assert query(expression) == {"[lid]": 5}
+    box("tag.proto")
+    for side in "ab":
+        proto(f"repo/{side}/tag.proto", side, "")
+    assert '"tag.proto" could be repo/a' in failure(
+        "query", "-srepo", "-tOrder", expression, "order.bin"
+    ).replace(f"{Path.cwd()}/", "")
+    assert query(expression, "-I", "repo/b") == {"[lid]": 5}
+
+
 def test_a_late_number_of_a_missing_type_is_warned_of():
     proto("late.proto", "", "message Late { lib.Tone tone = 1; int32 id = 2; }", "lib/tone.proto")
     write("late.bin", b"\2\x10\1" * 16 + b"\2\x08\4")
