@@ -118,6 +118,14 @@ def test_each_tree_has_its_own_file_of_a_name():
     assert not run("describe", "-s", "two").stderr
 
 
+@pytest.mark.parametrize("flags", [[], ["-s", "repo"]])
+def test_describing_what_is_built_in_as_source(flags):
+    names = ["google.rpc.Status", "google.rpc.Code.NOT_FOUND", "google.type.Date.year"]
+    text = pbwalk("describe", *flags, *names)
+    assert "message Status {" in text and "NOT_FOUND = 5;" in text and "int32 year = 1;" in text
+    assert '"google.rpc.Status.code"' in failure("describe", *flags, "google.rpc.Status.cod")
+
+
 def test_imports_among_many_files_of_one_name():
     for i in range(40):
         proto(f"repo/lib/p{i}/money.proto", f"p{i}", "message Money { sint32 units = 1; }")

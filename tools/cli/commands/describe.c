@@ -44,18 +44,36 @@ static cli_exit list(const cli* self, const pbw_outline* outline, const pbw_sink
   return found || !word ? CLI_SUCCESS : CLI_NEGATIVE;
 }
 
+// The schema of the type or enum that has the name or holds it, which may be loaded only now.
+static const pbw_schema* schema_holding(const pbw_schema* schema, const char* name) {
+  for (const char* end = name + strlen(name); end; end = memrchr(name, '.', (size_t)(end - name))) {
+    const pbw_type* type;
+    const pbw_enum* enumeration;
+    size_t size = (size_t)(end - name);
+    if (pbw_schema_find_type(schema, name, size, &type, NULL) == PBW_OK)
+      return pbw_type_schema(type);
+    if (pbw_schema_find_enum(schema, name, size, &enumeration, NULL) == PBW_OK)
+      return pbw_enum_schema(enumeration);
+  }
+  return schema;
+}
+
 static cli_exit describe(const cli* self, const pbw_outline* outline, const pbw_sink* sink) {
-  for (size_t i = 0; i < self->operands.count; i++) {
+  pbw_error* error = NULL;
+  pbw_status status = PBW_OK;
+  for (size_t i = 0; status == PBW_OK && i < self->operands.count; i++) {
     const char* name = self->operands.items[i];
     const pbw_symbol* symbol;
-    pbw_error* error = NULL;
-    if (pbw_outline_find(outline, name, strlen(name), &symbol, &error) != PBW_OK) {
-      return cli_report(error);
+    pbw_outline* other = NULL;
+    if (pbw_outline_find(outline, name, strlen(name), &symbol, NULL) != PBW_OK) {
+      status = pbw_outline_new(schema_holding(self->schema, name), &other, &error);
+      if (status == PBW_OK) status = pbw_outline_find(other, name, strlen(name), &symbol, &error);
     }
-    if (i) cli_print(sink, "\n");
-    if (pbw_symbol_write(symbol, sink, &error) != PBW_OK) return cli_report(error);
+    if (status == PBW_OK && i) cli_print(sink, "\n");
+    if (status == PBW_OK) status = pbw_symbol_write(symbol, sink, &error);
+    if (other) pbw_outline_release(other);
   }
-  return CLI_SUCCESS;
+  return status == PBW_OK ? CLI_SUCCESS : cli_report(error);
 }
 
 static cli_exit run(cli* self) {
