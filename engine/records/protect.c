@@ -60,9 +60,12 @@ pbw_status pbw_stream_protect(pbw_stream* stream, pbw_output* output, pbw_error*
   pbw_reader reader;
   pbw_reader_init(&reader, &traits->limits, &budget);
   pbw_status status = protect_companions(stream, output, &reader.scratch, error);
+  // The search reads the whole message, and a file that the shell's ">" emptied has nothing to
+  // lose.
+  bool is_emptied = output->file.is_descriptor && !output->file.old.size && !output->next;
   // A job that rewrites the message asks this itself, of what it writes.
   if (status == PBW_OK && stream->frames.framing == PBW_FRAMING_SINGLE && !output->may_rewrite &&
-      pbw_schema_has_external_data(traits->type->schema)) {
+      !is_emptied && pbw_schema_has_external_data(traits->type->schema)) {
     status = protect_external_data(stream, output, &reader, error);
   }
   pbw_reader_free(&reader);

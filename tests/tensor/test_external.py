@@ -3,6 +3,7 @@
 import json
 import os
 import struct
+import subprocess
 
 import pytest
 from onnx import TensorProto, helper
@@ -133,6 +134,16 @@ def test_saving_warns_if_it_leaves_the_data_behind(folder, command, content, war
 def test_without_the_original_the_size_still_tells(folder, command):
     data = save(folder / "m.onnx", "empty", length=8).read_bytes()
     assert b"too short" in run(*command, "-o", folder / "n.onnx", stdin=data).stderr
+
+
+def test_printing_into_a_file_spares_only_data_that_is_there(folder):
+    model = save(folder / "m.onnx", "sub/w.bin")
+    command = [os.environ["PBWALK"], "query", ".graph.name", model]
+    with open(folder / "sub/w.bin", "ab") as data:
+        refused = subprocess.run(command, stdout=data, stderr=subprocess.PIPE)
+    assert b"would destroy" in refused.stderr
+    with open(folder / "sub/w.bin", "wb") as emptied:
+        subprocess.run(command, stdout=emptied, check=True)
 
 
 @SAVING
