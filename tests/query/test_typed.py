@@ -176,3 +176,10 @@ def test_binary_and_text_results():
     assert pbwalk("query", ".graph.input[]", "--to", "text", MODEL) == "\n".join(
         map(str, graph.input)
     )
+
+
+def test_finding_equal_tensors_copies_few_of_them(tmp_path):
+    tensors = [onnx.TensorProto(raw_data=bytes([i % 250]) * 240_000) for i in range(260)]
+    onnx.save(onnx.ModelProto(graph={"initializer": tensors}), tmp_path / "m.onnx")
+    query = ".graph.initializer | unique_by(.raw_data) | length"
+    assert pbwalk("query", "--max-memory=64M", query, tmp_path / "m.onnx") == "250\n"

@@ -399,10 +399,15 @@ static pbw_status digest_ranks(const pbw_handover* self, pbw_item* slots, uint32
 }
 
 bool pbw_digest_has_room(const pbw_item* slots) {
+  enum { kLongKey = 512, kMostLongText = 4 << 20 };
   const pbw_item *done = &slots[PBW_DIGEST_DONE], *keys = &slots[PBW_DIGEST_KEYS];
+  size_t count = done->cell ? done->cell->count : 0;
+  size_t text_size = keys->view.kind == PBW_KIND_STRING ? keys->view.size : 0;
+  // The table has a copy of each key. For many long ones, such as images, sorting takes less.
+  bool has_long_keys = text_size > kMostLongText && text_size > count * kLongKey;
   // The table counts in 32 bits.
-  return !slots[PBW_DIGEST_REST].cell->count && (!done->cell || done->cell->count < INT32_MAX) &&
-         (keys->view.kind != PBW_KIND_STRING || keys->view.size < INT32_MAX);
+  return !slots[PBW_DIGEST_REST].cell->count && count < INT32_MAX && text_size < INT32_MAX &&
+         !has_long_keys;
 }
 
 pbw_status pbw_digest_batch(const pbw_handover* self, pbw_item* slots) {
