@@ -224,6 +224,29 @@ TEST(Plan, EqualsTheUnplannedRunOnThreads) {
   EXPECT_GT(tally.planned, 10);
 }
 
+// A plan leaves these to the machine part of the way through.
+TEST(Plan, EqualsTheUnplannedRunOnLongKeysAndEarlyEnds) {
+  Schema schema = LoadSchema(R"(syntax = "proto3";
+    message M { bytes image = 1; repeated int32 numbers = 2; repeated M list = 4; })");
+  const pbw_type* type = FindType(schema, "M");
+  std::string stream, message;
+  for (int i = 0; i < 900; i++) {
+    std::string record = BytesField(1, std::to_string(i * 7 % 700) + std::string(8000, 'x')) +
+                         BytesField(2, std::string(i % 100 < 50 ? 200 : i % 3, char(i % 5)));
+    stream += Varint(record.size()) + record;
+    message += BytesField(4, record);
+  }
+  Tally tally;
+  for (std::string use : {"group_by(.image) | map([length, .[0].numbers[0]])",
+                          "unique_by(.image) | map(.numbers | length)",
+                          "map([any(.numbers[]; . > 1), first(.numbers[])]) | unique"}) {
+    Compare({type, stream, PBW_FRAMING_DELIMITED, "[inputs] | " + use, true, 1}, 2, &tally);
+    Compare({type, message, PBW_FRAMING_SINGLE, ".list | " + use, false, 1}, 2, &tally);
+  }
+  Compare({type, stream, PBW_FRAMING_DELIMITED, "all(.numbers[]; . > 1)", false, 1}, 2, &tally);
+  EXPECT_EQ(tally.planned, 7);
+}
+
 // The oracle is the C++ library's shortest digits, read back as a double.
 TEST(Plan, CountsAFloatAsTheDecimalThatItPrintsAs) {
   Schema schema = LoadSchema(R"(syntax = "proto3";

@@ -191,7 +191,9 @@ pbw_status pbw_loop_start(pbw_machine* machine, pbw_choice* choice, const pbw_pl
   self->around.print = plan->sink == PBW_SINK_YIELD ? machine->printing.options : NULL;
   self->handover.holds_strings = kind != PBW_FROM_INPUTS;
   self->current = &self->own;
-  self->done = self->own.portion.count = self->unplanned_left = self->unplanned_run = 0;
+  self->done = self->own.portion.count = 0;
+  // A stream comes in parts of a few long records, and what failed in one will fail in the next.
+  if (kind != PBW_FROM_INPUTS) self->unplanned_left = self->unplanned_run = 0;
   self->has_results = false;
   self->trial_size = PBW_PORTION_MAX;
   self->portion_count = 0;
@@ -323,6 +325,13 @@ static pbw_status try_batch(pbw_loop* self) {
   return PBW_OK;
 }
 
+// Inputs that cannot be looked at ahead come one to a batch, which seldom pays for itself.
+static bool is_worth_a_batch(const pbw_loop* self) {
+  const pbw_plan* plan = self->plan;
+  return self->source.kind != PBW_FROM_INPUTS || self->source.is_ahead || plan->helps_one ||
+         plan->sink == PBW_SINK_FOLD || plan->sink == PBW_SINK_DIGEST;
+}
+
 // A list ends as the machine's own loop, which reports any fault in it.
 static pbw_status end(pbw_machine* machine, pbw_choice* choice) {
   pbw_loop* self = choice->loop;
@@ -350,10 +359,10 @@ pbw_status pbw_loop_advance(pbw_machine* machine, pbw_choice* choice,
                pbw_loop_source_is_overtaken(&self->source, machine)) {
       pbw_status status = next_portion(self);
       if (status != PBW_OK) return status == PBW_END ? end(machine, choice) : status;
-    } else if (!self->unplanned_left) {
+    } else if (!self->unplanned_left && is_worth_a_batch(self)) {
       PBW_TRY(try_batch(self));
     } else {
-      self->unplanned_left--;
+      self->unplanned_left -= self->unplanned_left > 0;
       uint32_t row = self->done++;
       PBW_TRY(pbw_loop_source_hold(&self->source, machine, portion, row, &portion->values[row],
                                    &machine->value));

@@ -46,7 +46,9 @@ static pbw_status run_childless(pbw_batch* batch, const pbw_stage* stage, pbw_co
   return PBW_OK;
 }
 
+// The machine stops at each first, so it is the quicker one where many more follow.
 static pbw_status run_first(pbw_batch* batch, const pbw_stage* stage, pbw_column* rows) {
+  enum { kMostForEach = 16 };
   const pbw_column* all = pbw_input_of(batch, stage, 0);
   uint32_t* map = reserve_map(batch, rows, all->count);
   if (!map) return PBW_GIVE_UP;
@@ -54,7 +56,7 @@ static pbw_status run_first(pbw_batch* batch, const pbw_stage* stage, pbw_column
     map[rows->count] = i;
     rows->count += !i || all->map[i] != all->map[i - 1];
   }
-  return PBW_OK;
+  return all->count > kMostForEach * rows->count ? PBW_GIVE_UP : PBW_OK;
 }
 
 // ---- Containers ----
