@@ -56,6 +56,15 @@ void pbw_portion_pass(const pbw_portion* portion, pbw_stream* stream, uint32_t f
   pbw_stream_pass(stream, last->data + last->size + portion->trailer, to - from, filled - from);
 }
 
+// Long elements come fewer at a time, as long records do.
+static void fit_portion_size(pbw_loop_source* self, const pbw_portion* portion) {
+  const pbw_view *first = portion->values, *last = first + portion->count - 1;
+  if (!pbw_view_has_payload(first) || !pbw_view_has_payload(last)) return;
+  size_t size = (uintptr_t)last->data + last->size - (uintptr_t)first->data;
+  size_t fitting = (size_t)kPortionBytes * portion->count / (size + 1) + 1;
+  self->portion_size = (uint32_t)PBW_MIN((size_t)self->portion_size, fitting);
+}
+
 bool pbw_loop_source_fill(pbw_loop_source* self, pbw_portion* portion) {
   portion->count = 0;
   if (self->kind == PBW_FROM_LIST) {
@@ -69,6 +78,7 @@ bool pbw_loop_source_fill(pbw_loop_source* self, pbw_portion* portion) {
     pbw_portion_fill(portion, &self->ahead, self->portion_size);
   }
   self->portion_size = PBW_MIN(2 * self->portion_size, self->largest_portion);
+  if (self->kind == PBW_FROM_LIST && portion->count) fit_portion_size(self, portion);
   return portion->count > 0;
 }
 
