@@ -183,3 +183,11 @@ def test_finding_equal_tensors_copies_few_of_them(tmp_path):
     onnx.save(onnx.ModelProto(graph={"initializer": tensors}), tmp_path / "m.onnx")
     query = ".graph.initializer | unique_by(.raw_data) | length"
     assert pbwalk("query", "--max-memory=64M", query, tmp_path / "m.onnx") == "250\n"
+
+
+@pytest.mark.parametrize("use, answer", [("add", 499_999), ("length", 500_000), ("max", 1)])
+def test_one_caught_error_leaves_a_long_array_within_the_limit(tmp_path, use, answer):
+    dims = [1] * 100 + [0] + [1] * 499_899
+    onnx.save(onnx.ModelProto(graph={"initializer": [{"dims": dims}]}), tmp_path / "m.onnx")
+    query = f"[.graph.initializer[0].dims[] | try (1 / .) catch 0] | {use}"
+    assert pbwalk("query", "--max-memory=64M", query, tmp_path / "m.onnx") == f"{answer}\n"

@@ -90,6 +90,9 @@ static const char* const kPrelude[] = {
     "_group_by_first(f): group_by(.[0] | f);",
     "_group_values(at; f): .[] | if length > 1 then select(.[at]) | .[at + 1] else .[0] | f end;",
     "_group_count(at; f): add(0, (.[] | if length > 1 then .[at + 1] else .[0] | f | 1 end));",
+    "_whole_rest: range(1; length) as $i | .[$i];",
+    "_whole_values(at; f): (.[0] | select(.[at]) | .[at + 1]), (_whole_rest | f);",
+    "_whole_count(at; f): add(0, .[0][at + 1], (_whole_rest | f | 1));",
 
     // Paths
     "paths: path(..) | select(length > 0);",

@@ -47,8 +47,9 @@ static pbw_link add_aggregate(compiler* self, pbw_aggregate_kind kind, pbw_link 
   job->aggregated[number] = values;
   pbw_node* index = pbw_compiler_node(self, PBW_NODE_LITERAL, NULL);
   index->literal = pbw_item_int((int64_t)pbw_aggregate_index(number));
-  return pbw_link_call(self, kind == PBW_AGGREGATE_COUNT ? "_group_count" : "_group_values",
-                       (pbw_link){index, NULL}, values);
+  const char* name = kind == PBW_AGGREGATE_COUNT ? "_group_count" : "_group_values";
+  if (!job->has_key) name = kind == PBW_AGGREGATE_COUNT ? "_whole_count" : "_whole_values";
+  return pbw_link_call(self, name, (pbw_link){index, NULL}, values);
 }
 
 // Emits links that aggregate a group, and returns how many there were.
@@ -72,6 +73,12 @@ static size_t compile_aggregate(compiler* self, pbw_chain chain) {
   for (pbw_aggregate_kind kind = 0; kind < PBW_COUNT(kNames); kind++) {
     if (!pbw_chain_calls(self, chain, kNames[kind], 0)) continue;
     values = add_aggregate(self, kind, values);
+    if (kind == PBW_AGGREGATE_ADD && !map_count) {
+      // The values cannot fail, so they need not all be had first.
+      compile_instead(self, *chain.links, pbw_link_call(self, "add", values, kNoLink),
+                      PBW_UNKNOWN_SHAPE);
+      return 1;
+    }
     bool counts = kind == PBW_AGGREGATE_COUNT;
     pbw_compile_link(self, counts ? values : array_of(self, values), PBW_UNKNOWN_SHAPE);
     if (!counts) pbw_compile_link(self, *chain.links, PBW_UNKNOWN_SHAPE);
@@ -163,7 +170,7 @@ static size_t compile_finish(compiler* self, pbw_chain chain, pbw_digesting* job
   bool has_groups = job->digest.kind == PBW_DIGEST_GROUPS;
   for (size_t i = 0; i < job->maps.count; i++)
     pbw_compile_link(self, job->maps.links[i], PBW_UNKNOWN_SHAPE);
-  if (has_groups)
+  if (has_groups && job->has_key)
     pbw_compile_link(self, pbw_link_call(self, "_enclose_each", kNoLink, kNoLink),
                      PBW_UNKNOWN_SHAPE);
   pbw_operand rest = {.slot = self->slot_count++};

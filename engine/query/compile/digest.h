@@ -45,7 +45,8 @@ typedef struct pbw_digest {
 } pbw_digest;
 
 // A group has its first element, a null, and for each aggregate whether it had a value and what
-// came of those. An element of the rest joins them as an array of one.
+// came of those. An element of the rest joins them as an array of one, or without a key as it is,
+// since the one group then comes first.
 static inline size_t pbw_aggregate_index(uint32_t aggregate) { return 2 + 2 * (size_t)aggregate; }
 
 #endif
