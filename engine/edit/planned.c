@@ -124,7 +124,8 @@ static bool prepare(pbw_planned_edit* self, const pbw_plan* plan) {
 
 pbw_status pbw_planned_edit_run(pbw_planned_edit* self, pbw_error** error) {
   const pbw_program* program = self->machine->program;
-  if (self->unplanned_left && --self->unplanned_left) return PBW_OK;
+  self->unplanned_left -= self->unplanned_left > 0;
+  if (self->unplanned_left) return PBW_OK;
   pbw_lookahead ahead;
   if (!program->edit_plan || pbw_stream_type(self->stream) != program->settings.type ||
       !pbw_lookahead_open(&ahead, self->stream)) {

@@ -1,5 +1,6 @@
 #include "engine/view/projection.h"
 
+#include "engine/view/prefix.h"
 #include "engine/view/wire_backend.h"
 
 // Two places come before those of the fields. In the second, `last` is set if the scan is of no
@@ -145,15 +146,18 @@ PBW_INLINE const char* read_usual(const reading* self, form how, const char* at,
   return PBW_LIKELY(size) ? record->payload + (how >= kPayload ? record->value : 0) : NULL;
 }
 
-PBW_INLINE bool read_value(const reading* self, form how, const pbw_record* record,
-                           const pbw_view* unset, pbw_view* value) {
+PBW_INLINE bool read_value(const reading* self, form how, bool may_overread,
+                           const pbw_record* record, const pbw_view* unset, pbw_view* value) {
   const pbw_field* field = &self->field;
   if (how == kInt64) {
     pbw_view_set_scalar(value, field->element_kind, record->value);
     return true;
   }
-  if (PBW_UNLIKELY(how == kPayload ? !pbw_accepts_string(field, record->payload, record->value)
-                                   : !pbw_accepts_enum_number(field, record->value))) {
+  if (how != kPayload) {
+    if (PBW_UNLIKELY(!pbw_accepts_enum_number(field, record->value))) return false;
+  } else if (field->checks_utf8 &&
+             !(may_overread && pbw_is_short_ascii(record->payload, record->value)) &&
+             !pbw_accepts_string(field, record->payload, record->value)) {
     return false;
   }
   pbw_view_of_sound_record(field, how != kPayload, record, value);
@@ -176,8 +180,8 @@ static PBW_NOINLINE bool read_any(const reading* self, const pbw_view* message, 
   }
   if (place.first != place.last && (field->oneof || field->kind == PBW_KIND_MESSAGE)) return false;
   if (record.tag == field->tag)
-    return read_value(self, field->kind < PBW_KIND_STRING ? kVarint : kPayload, &record, unset,
-                      value);
+    return read_value(self, field->kind < PBW_KIND_STRING ? kVarint : kPayload, false, &record,
+                      unset, value);
   *value = *unset;
   return true;
 }
@@ -206,7 +210,7 @@ PBW_INLINE size_t get_each(const pbw_projected* self, const reading* shared, for
         value->size = (size_t)(end - data);
         continue;
       }
-      if (PBW_LIKELY(end) && read_value(&own, how, &record, unset, value)) continue;
+      if (PBW_LIKELY(end) && read_value(&own, how, true, &record, unset, value)) continue;
     }
     if (!marks.last && !place.last) {
       *value = *unset;

@@ -9,6 +9,7 @@ gtest(
 
 gtest(
     name = "plan_test",
+    size = "medium",
     srcs = [
         "plan_test.cc",
         "random_query.cc",

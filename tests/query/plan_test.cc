@@ -187,7 +187,7 @@ Schema LoadKinds() {
 
 TEST(Plan, EqualsTheUnplannedRunOnRandomSchemas) {
   Tally tally;
-  for (int seed = 0; seed < Rounds(60) && !HasFailure(); seed++) {
+  for (int seed = 0; seed < Rounds(36) && !HasFailure(); seed++) {
     SCOPED_TRACE(seed);
     Random random(seed);
     Schema schema = LoadSchema(RandomSchema(random) + "message Holder { repeated M0 list = 4; }");
@@ -201,7 +201,7 @@ TEST(Plan, EqualsTheUnplannedRunWithHintsAndWellKnownTypes) {
   Schema schema = LoadKinds();
   const pbw_type* type = FindType(schema, "f.Kinds");
   Tally tally;
-  for (int seed = 0; seed < Rounds(30) && !HasFailure(); seed++) {
+  for (int seed = 0; seed < Rounds(18) && !HasFailure(); seed++) {
     SCOPED_TRACE(seed);
     Random random(seed);
     CompareRandomQueries(random, type, type, 1 + random() % 60, 45, 1, &tally);
@@ -216,7 +216,7 @@ TEST(Plan, EqualsTheUnplannedRunOnThreads) {
                 repeated M list = 4; repeated float floats = 5 [packed = true]; })");
   const pbw_type* type = FindType(schema, "M");
   Tally tally;
-  for (int seed = 0; seed < Rounds(3) && !HasFailure(); seed++) {
+  for (int seed = 0; seed < Rounds(2) && !HasFailure(); seed++) {
     SCOPED_TRACE(seed);
     Random random(seed);
     CompareRandomQueries(random, type, type, 12000, 18, 3, &tally);

@@ -619,6 +619,25 @@ void RunQueries(const Yard& yard, Run& run) {
   }
 }
 
+void RunPlans(const Yard& yard, Run& run) {
+  Inputs inputs(yard, run, 1);
+  inputs.options.has_limit = false;
+  auto job = Options<pbw_query_job>();
+  for (const char* text :
+       {R"jq(def names: .features.feature | keys; {a: names, b: "\(names | length)"})jq",
+        "reduce (inputs.features.feature | to_entries[].key) as $k ({}; .[$k] += 1)",
+        "[inputs] | group_by(.features.feature | length) | map([length, (map(byte_size) | add)])",
+        "[inputs | byte_size | tostring] | sort | .[:2]"}) {
+    job.text = Bytes(text);
+    CALL(pbw_run_query, &inputs.options, &job, nullptr);
+  }
+  job.explain = true;
+  CALL(pbw_run_query, &inputs.options, &job, nullptr);
+  auto edit = Options<pbw_edit_job>();
+  edit.text = Bytes("del(.features.feature)");
+  CALL(pbw_run_edit, &inputs.options, &edit, nullptr);
+}
+
 void RunWriters(const Yard& yard, Run& run) {
   const Inputs inputs(yard, run, 1);
   auto convert = Options<pbw_convert_job>();
@@ -834,6 +853,7 @@ const std::vector<Job>& Jobs() {
       {"WriteFile", WriteFile},
       {"SaveFile", SaveFile},
       {"RunQueries", RunQueries},
+      {"RunPlans", RunPlans},
       {"RunWriters", RunWriters},
       {"RunReports", RunReports},
       {"ReadBatches", ReadBatches},

@@ -1,4 +1,6 @@
 // How JSON looks: indentation, colours and the spelling of numbers.
+#include <math.h>
+
 #include "engine/base/quote.h"
 #include "engine/format/common/writing.h"
 #include "engine/format/json/walk.h"
@@ -57,6 +59,9 @@ static char* respell_as_jq(char* at, char* end) {
 }
 
 char* pbw_format_double_as_jq(char* at, double value) {
+  // Here a fraction is shorter without an exponent, which is how jq has it too.
+  if (fabs(value) >= 1e-3 && fabs(value) < 1e15 && value != (double)(int64_t)value)
+    return pbw_format_double(at, value);
   return respell_as_jq(at, pbw_format_double_scientific(at, value));
 }
 

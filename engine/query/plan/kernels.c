@@ -2,6 +2,7 @@
 #include "engine/query/plan/batch.h"
 #include "engine/query/plan/planner.h"
 #include "engine/query/plan/usual.h"
+#include "engine/view/prefix.h"
 
 // `operands` has the input and then the arguments.
 static PBW_NOINLINE pbw_status call_builtin(pbw_batch* batch, const pbw_builtin* builtin,
@@ -27,10 +28,11 @@ static PBW_NOINLINE pbw_status call_builtin(pbw_batch* batch, const pbw_builtin*
 
 static PBW_NOINLINE pbw_status call_for_row(pbw_batch* batch, const pbw_stage* stage, size_t row,
                                             pbw_view* value) {
-  const pbw_view* operands[PBW_COUNT(stage->inputs)];
+  const pbw_view* operands[PBW_COUNT(stage->inputs)] = {value};
   size_t count = 0;
-  do operands[count] = pbw_column_at(pbw_input_of(batch, stage, count), row);
-  while (++count < PBW_COUNT(operands) && stage->inputs[count]);
+  for (; count < PBW_COUNT(operands) && stage->inputs[count]; count++)
+    operands[count] = pbw_column_at(pbw_input_of(batch, stage, count), row);
+  assert(count > 0);
   return call_builtin(batch, stage->builtin, operands, count, value);
 }
 
@@ -148,7 +150,42 @@ PBW_INLINE bool equate(void* context, const pbw_view* a, const pbw_view* b, pbw_
          give_bool(value, !other->kind == self->wanted);
 }
 
+// One short string for every row, which others are to equal or to start with.
+typedef struct short_text {
+  pbw_halves bytes;
+  size_t size;
+  pbw_bytes readable;
+  bool is_prefix;
+  bool wanted;
+} short_text;
+
+static bool is_short_text(const pbw_batch* batch, const pbw_stage* stage, short_text* text) {
+  const pbw_column *others = pbw_input_of(batch, stage, 0), *column = pbw_input_of(batch, stage, 1);
+  const pbw_view* value = column->values;
+  if (column->stride || value->kind != PBW_KIND_STRING || value->size - 1 >= sizeof text->bytes ||
+      !others->count || others->values->kind == PBW_KIND_ENUM) {
+    return false;
+  }
+  *text = (short_text){.size = value->size, .readable = batch->input.readable, .wanted = true};
+  memcpy(&text->bytes, value->data, value->size);
+  return true;
+}
+
+PBW_INLINE bool match_short(void* context, const pbw_view* a, const pbw_view* b, pbw_view* value) {
+  const short_text* text = context;
+  if (PBW_UNLIKELY(a->kind != PBW_KIND_STRING || !pbw_has_room_for(text->readable, a->data, 16)))
+    return !text->is_prefix && equate(&(equality){.wanted = text->wanted}, a, b, value);
+  pbw_halves different = pbw_load_prefix(a->data, text->size) ^ text->bytes;
+  bool fits = (a->size == text->size) | (text->is_prefix & (a->size > text->size));
+  return give_bool(value, (fits & !(different[0] | different[1])) == text->wanted);
+}
+
 static pbw_status run_equality(pbw_batch* batch, const pbw_stage* stage, pbw_view* values) {
+  short_text text;
+  if (is_short_text(batch, stage, &text)) {
+    text.wanted = stage->builtin->variant;
+    return each_row(batch, stage, values, match_short, &text);
+  }
   return each_row(batch, stage, values, equate, &(equality){.wanted = stage->builtin->variant});
 }
 
@@ -175,7 +212,12 @@ PBW_INLINE bool test_affix(void* is_end, const pbw_view* a, const pbw_view* b, p
 }
 
 static pbw_status run_affix(pbw_batch* batch, const pbw_stage* stage, pbw_view* values) {
-  return each_row(batch, stage, values, test_affix, &(bool){*stage->builtin->name == 'e'});
+  bool is_end = *stage->builtin->name == 'e';
+  short_text text;
+  if (is_end || !is_short_text(batch, stage, &text))
+    return each_row(batch, stage, values, test_affix, &is_end);
+  text.is_prefix = true;
+  return each_row(batch, stage, values, match_short, &text);
 }
 
 PBW_INLINE bool search(void* unused, const pbw_view* a, const pbw_view* b, pbw_view* value) {

@@ -138,12 +138,10 @@ static pbw_status run_each(pbw_batch* batch, const pbw_stage* stage, pbw_column*
       pbw_status status = add_sorted_entries(batch, container, wants_keys, rows, i);
       pbw_arena_release(scratch, mark);
       PBW_TRY(status);
-    } else if (wants_keys) {
-      return PBW_GIVE_UP;
-    } else if (container->kind >= PBW_KIND_MESSAGE) {
+    } else if (container->kind >= PBW_KIND_MESSAGE && !wants_keys) {
       PBW_TRY(
           (container->kind == PBW_KIND_LIST ? add_elements : add_parts)(batch, container, rows, i));
-    } else if (container->kind && !stage->is_optional) {
+    } else if (wants_keys || (container->kind && !stage->is_optional)) {
       return PBW_GIVE_UP;
     }
   }

@@ -5,6 +5,7 @@
 #include "engine/format/json/writer.h"
 #include "engine/query/plan/batch.h"
 #include "engine/value/print.h"
+#include "engine/view/prefix.h"
 
 // A string up to this size is copied in one reservation, with room for what surrounds it.
 enum { kShortText = PBW_OUT_RESERVE_MAX - 64 };
@@ -168,6 +169,7 @@ static pbw_status print_pieces(pbw_batch* batch, size_t count, bool ends_lines) 
 static pbw_status print_raw(pbw_batch* batch, const pbw_column* column, size_t count,
                             const pbw_print_options* options) {
   pbw_out* out = &batch->text;
+  pbw_bytes readable = batch->input.readable;
   bool ends_lines = !options->no_newline;
   for (size_t row = 0; row < count; row++) {
     const pbw_view* value = pbw_column_at(column, row);
@@ -175,8 +177,12 @@ static pbw_status print_raw(pbw_batch* batch, const pbw_column* column, size_t c
       PBW_TRY(print_any(batch, value, options));
       continue;
     }
-    char* at = pbw_out_reserve(out, value->size + 1);
-    pbw_copy_short(at, value->data, value->size);
+    char* at = pbw_out_reserve(out, value->size + 33);
+    if (PBW_LIKELY(value->size <= 32 && pbw_has_room_for(readable, value->data, 32))) {
+      memcpy(at, value->data, 32);
+    } else {
+      pbw_copy_short(at, value->data, value->size);
+    }
     at[value->size] = '\n';
     out->at = at + value->size + ends_lines;
   }
