@@ -6,9 +6,9 @@
 
 #include "engine/base/pipeline.h"
 
-// The quickest level, and the smallest piece for it, that keep the benchmark's models, Examples and
-// logs within 1% of zlib's usual size. Each thread holds a few pieces, so their number is limited.
-enum { kLevel = 6, kPieceSize = 4 << 20, kMostThreads = 8, kStackSize = 256 << 10 };
+// This level is three times as quick as zlib's usual one, at about its size: docs/performance.md
+// has the figures. Each thread holds a few pieces, so their number is limited.
+enum { kLevel = 5, kPieceSize = 4 << 20, kMostThreads = 8, kStackSize = 256 << 10 };
 
 typedef struct piece {
   pbw_buffer gathered;

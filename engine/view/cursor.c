@@ -105,19 +105,41 @@ pbw_status pbw_cursor_next(pbw_reader* reader, pbw_cursor* cursor, pbw_view* ele
   return next_anywhere(reader, cursor, element);
 }
 
-// Reads varints of up to eight bytes while a whole word is left, and returns how many.
-static size_t read_short_varints(pbw_cursor* cursor, uint64_t* values, size_t capacity) {
-  const char* at = cursor->run;
-  size_t count = 0;
-  for (size_t size; count < capacity && cursor->run_end - at >= 8; count++, at += size) {
-    if (!(size = pbw_read_varint_word(pbw_load64(at), &values[count]))) break;
+// Where numbers go: into `elements` as views of the field, or else into `values` as wire bits.
+typedef struct number_sink {
+  uint64_t* values;
+  pbw_view* elements;
+  const pbw_field* field;
+} number_sink;
+
+PBW_INLINE void put_number(number_sink to, size_t index, uint64_t bits) {
+  if (!to.field) {
+    to.values[index] = bits;
+    return;
   }
-  // The last few, from a word that ends with the run.
-  size_t left = (size_t)(cursor->run_end - at);
-  if (left && left < 8 && cursor->run_end - cursor->run >= 8) {
-    uint64_t word = pbw_load64(cursor->run_end - 8) >> 8 * (8 - left) | UINT64_MAX << 8 * left;
-    for (size_t size; count < capacity && (size = pbw_read_varint_word(word, &values[count])) != 0;
-         count++) {
+  bool is_wide = to.field->type == PBW_TYPE_INT64 || to.field->type == PBW_TYPE_FLOAT;
+  pbw_view_set_scalar(&to.elements[index], to.field->element_kind,
+                      is_wide ? bits : pbw_widen(to.field, bits));
+  to.elements[index].enumeration = to.field->enumeration;
+}
+
+// Reads varints of up to eight bytes, and returns how many.
+PBW_INLINE size_t read_short_varints(pbw_cursor* cursor, number_sink to, size_t capacity) {
+  const char *at = cursor->run, *end = cursor->run_end, *readable_end = cursor->end;
+  size_t count = 0, size;
+  uint64_t bits;
+  // A word may reach past the run, but a varint may not.
+  while (count < capacity && at < end && readable_end - at >= 8 &&
+         (size = pbw_read_varint_word(pbw_load64(at), &bits)) != 0 && size <= (size_t)(end - at)) {
+    put_number(to, count++, bits);
+    at += size;
+  }
+  // The last few of a list, from the word that ends with them.
+  size_t left = (size_t)(end - at);
+  if (left && left < 8 && end - cursor->run >= 8) {
+    uint64_t word = pbw_load64(end - 8) >> 8 * (8 - left) | UINT64_MAX << 8 * left;
+    while (count < capacity && (size = pbw_read_varint_word(word, &bits)) != 0) {
+      put_number(to, count++, bits);
       word = word >> 8 * size | UINT64_MAX << 8 * (8 - size);
       at += size;
     }
@@ -126,23 +148,23 @@ static size_t read_short_varints(pbw_cursor* cursor, uint64_t* values, size_t ca
   return count;
 }
 
-// As much of the current packed run as is simple to read, as wire bits.
-static size_t read_run(pbw_cursor* cursor, uint64_t* values, size_t capacity) {
-  size_t left = (size_t)(cursor->run_end - cursor->run);
-  size_t count;
+// As much of the current packed run as is simple to read.
+PBW_INLINE size_t read_run(pbw_cursor* cursor, number_sink to, size_t capacity) {
+  const char* at = cursor->run;
+  size_t left = (size_t)(cursor->run_end - at), count;
   switch (PBW_TAG_WIRE_TYPE(cursor->field->tag)) {
     case PBW_WIRE_FIXED32:
       count = PBW_MIN(capacity, left / 4);
-      for (size_t i = 0; i < count; i++) values[i] = pbw_load32(cursor->run + i * 4);
+      for (size_t i = 0; i < count; i++) put_number(to, i, pbw_load32(at + i * 4));
       cursor->run += count * 4;
       return count;
     case PBW_WIRE_FIXED64:
       count = PBW_MIN(capacity, left / 8);
-      memcpy(values, cursor->run, count * 8);
+      for (size_t i = 0; i < count; i++) put_number(to, i, pbw_load64(at + i * 8));
       cursor->run += count * 8;
       return count;
     default:
-      return read_short_varints(cursor, values, capacity);
+      return read_short_varints(cursor, to, capacity);
   }
 }
 
@@ -174,15 +196,7 @@ static size_t read_numbers(pbw_cursor* cursor, pbw_view* elements, size_t capaci
     cursor->run = run.payload;
     cursor->run_end = cursor->at = next;
   }
-  uint64_t values[64];
-  size_t count = read_run(cursor, values, PBW_MIN(capacity, PBW_COUNT(values)));
-  bool is_wide = field.type == PBW_TYPE_INT64 || field.type == PBW_TYPE_FLOAT;
-  for (size_t i = 0; i < count; i++) {
-    pbw_view_set_scalar(&elements[i], field.element_kind,
-                        is_wide ? values[i] : pbw_widen(&field, values[i]));
-    elements[i].enumeration = field.enumeration;
-  }
-  return count;
+  return read_run(cursor, (number_sink){.elements = elements, .field = &field}, capacity);
 }
 
 pbw_status pbw_cursor_fill(pbw_reader* reader, pbw_cursor* cursor, pbw_view* elements,
@@ -235,7 +249,7 @@ pbw_status pbw_cursor_read(pbw_reader* reader, pbw_cursor* cursor, uint64_t* val
     PBW_TRY(status);
     values[count++] = record.value;
     if (cursor->run != cursor->run_end && !field->checks_enum) {
-      size_t more = read_run(cursor, values + count, capacity - count);
+      size_t more = read_run(cursor, (number_sink){.values = values + count}, capacity - count);
       cursor->index += more;
       count += more;
     }

@@ -267,7 +267,12 @@ static bool scan_usual_for(const pbw_view* map, pbw_bytes wanted, pbw_bytes* mat
     pbw_bytes key;
     pbw_bytes value;
     if (!(at = read_usual_entry(at, end, tag, &key, &value))) return false;
-    if (pbw_bytes_equal(key, wanted)) *match = value;
+    // Most keys of the same size differ in their last byte, which saves a call.
+    if (key.size == wanted.size &&
+        (!key.size || key.data[key.size - 1] == wanted.data[key.size - 1]) &&
+        pbw_bytes_equal(key, wanted)) {
+      *match = value;
+    }
   }
   *count = entry_count;
   return true;

@@ -70,7 +70,9 @@ static bool fill_shared(void* context, size_t place) {
 
 static void run_shared(void* context, size_t place) {
   pbw_loop* self = context;
-  run_rows(self, &self->shared[place], 0, self->shared[place].portion.count);
+  piece* work = &self->shared[place];
+  pbw_portion_touch_ahead(&work->portion);
+  run_rows(self, work, 0, work->portion.count);
 }
 
 static void stop_sharing(pbw_loop* self) {

@@ -48,6 +48,16 @@ bool pbw_portion_fill(pbw_portion* portion, pbw_lookahead* ahead, uint32_t most)
   return true;
 }
 
+void pbw_portion_touch_ahead(const pbw_portion* portion) {
+  enum { kDistance = 512 << 10, kStride = 16 << 10 };
+  const pbw_view *first = portion->values, *last = first + portion->count - 1;
+  if (first->kind < PBW_KIND_STRING) return;
+  size_t from = (size_t)(first->data - portion->readable.data) + kDistance;
+  size_t to = from + PBW_MIN((size_t)(last->data - first->data), (size_t)kDistance);
+  for (; from <= to && from < portion->readable.size; from += kStride)
+    (void)*(const volatile char*)(portion->readable.data + from);
+}
+
 void pbw_portion_pass(const pbw_portion* portion, pbw_stream* stream, uint32_t from, uint32_t to) {
   if (from == to) return;
   uint32_t filled = to;

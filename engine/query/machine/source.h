@@ -20,6 +20,9 @@ typedef struct pbw_portion {
 
 // With up to `most` records. False if there are none.
 bool pbw_portion_fill(pbw_portion* portion, pbw_lookahead* ahead, uint32_t most);
+// Takes the page faults of later portions, which would keep every thread waiting for the one that
+// fills them.
+void pbw_portion_touch_ahead(const pbw_portion* portion);
 // Has the stream, which is at row `from`, pass the rows up to `to`.
 void pbw_portion_pass(const pbw_portion* portion, pbw_stream* stream, uint32_t from, uint32_t to);
 

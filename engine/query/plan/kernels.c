@@ -94,17 +94,18 @@ static pbw_status run_negation(pbw_batch* batch, const pbw_stage* stage, pbw_vie
 pbw_status pbw_run_reduce(pbw_batch* batch, const pbw_stage* stage, pbw_view* values) {
   const pbw_column rows = *pbw_input_of(batch, stage, 0), operands = *pbw_input_of(batch, stage, 1);
   char symbol = *stage->builtin->name;
-  for (uint32_t i = 0, next = 0; i < pbw_column_of(batch, stage)->count; i++) {
-    pbw_view* state = &values[i];
-    *state = *pbw_column_at(pbw_input_of(batch, stage, 2), i);
-    uint32_t end = next + !rows.map;
-    while (rows.map && end < rows.count && rows.map[end] == i) end++;
-    while (next < end) {
-      const pbw_view* operand = pbw_column_at(&operands, next++);
-      if (!pbw_usual_arithmetic(symbol, state, operand, state))
-        PBW_TRY(call_builtin(batch, stage->builtin, (const pbw_view*[]){state, operand}, 2, state));
-      if (symbol == '+')
-        next += pbw_usual_sum(state, operand + operands.stride, operands.stride, end - next);
+  uint32_t count = pbw_column_of(batch, stage)->count;
+  for (uint32_t i = 0; i < count; i++) values[i] = *pbw_column_at(pbw_input_of(batch, stage, 2), i);
+  // One loop over all, since the end of one for each list would be mispredicted.
+  for (uint32_t row = 0, end = rows.map ? rows.count : count; row < end; row++) {
+    pbw_view* state = &values[pbw_map_at(&rows, row)];
+    const pbw_view* operand = pbw_column_at(&operands, row);
+    int64_t sum;
+    if (PBW_LIKELY(symbol == '+' && state->kind == PBW_KIND_INT && operand->kind == PBW_KIND_INT &&
+                   !__builtin_add_overflow(state->integer, operand->integer, &sum))) {
+      state->integer = sum;
+    } else if (!pbw_usual_arithmetic(symbol, state, operand, state)) {
+      PBW_TRY(call_builtin(batch, stage->builtin, (const pbw_view*[]){state, operand}, 2, state));
     }
   }
   return PBW_OK;

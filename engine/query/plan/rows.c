@@ -73,7 +73,7 @@ static void add_rows(pbw_column* rows, size_t count, uint32_t parent) {
 
 static pbw_status add_elements(pbw_batch* batch, const pbw_view* list, pbw_column* rows,
                                uint32_t parent) {
-  enum { kAtOnce = 256 };
+  enum { kAtOnce = 256, kBlock = 64 };
   pbw_cursor cursor;
   pbw_cursor_init(&cursor, list);
   pbw_status status = list->size ? PBW_OK : PBW_END;
@@ -82,7 +82,12 @@ static pbw_status add_elements(pbw_batch* batch, const pbw_view* list, pbw_colum
     size_t count;
     status =
         pbw_cursor_fill(&batch->runtime.root.reader, &cursor, next_value(rows), kAtOnce, &count);
-    add_rows(rows, count, parent);
+    // In whole blocks, for which there is room, so that short lists all take the same path.
+    uint32_t* map = (uint32_t*)rows->map_storage.data + rows->count;
+    for (size_t done = 0; done < count; done += kBlock) {
+      for (size_t i = 0; i < kBlock; i++) map[done + i] = parent;
+    }
+    rows->count += (uint32_t)count;
   }
   return status == PBW_END ? PBW_OK : status;
 }
