@@ -389,7 +389,7 @@ static pbw_status deliver(pbw_schedule* self, task* work) {
   if (self->job->collect) PBW_TRY(self->job->collect(&work->base, run->error));
   // No helper reads a stream that has ended, and there is none if a limit ends the run.
   const pbw_stream* stream = work->base.stream;
-  if (stream && stream->is_in_job && !failure && (work->base.is_last || work->base.ends_run))
+  if (!failure && (work->base.is_last || work->base.ends_run) && stream && stream->is_in_job)
     PBW_TRY(pbw_stream_conclude(stream, &run->warnings, run->error));
   if (work->base.ends_run) return PBW_END;
   bool is_end = work->base.is_last && work->base.input + 1 == run->input_count;

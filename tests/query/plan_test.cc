@@ -185,7 +185,15 @@ Schema LoadKinds() {
   return Own(schema);
 }
 
+// For tests on one thread, in which the thread sanitizer would take minutes to find nothing.
+#ifdef __SANITIZE_THREAD__
+constexpr bool kSeeksRaces = true;
+#else
+constexpr bool kSeeksRaces = false;
+#endif
+
 TEST(Plan, EqualsTheUnplannedRunOnRandomSchemas) {
+  if (kSeeksRaces) GTEST_SKIP();
   Tally tally;
   for (int seed = 0; seed < Rounds(36) && !HasFailure(); seed++) {
     SCOPED_TRACE(seed);
@@ -198,6 +206,7 @@ TEST(Plan, EqualsTheUnplannedRunOnRandomSchemas) {
 }
 
 TEST(Plan, EqualsTheUnplannedRunWithHintsAndWellKnownTypes) {
+  if (kSeeksRaces) GTEST_SKIP();
   Schema schema = LoadKinds();
   const pbw_type* type = FindType(schema, "f.Kinds");
   Tally tally;

@@ -2,6 +2,7 @@ load("//tools/build:tests.bzl", "gtest", "pytest")
 
 gtest(
     name = "run_test",
+    size = "medium",
     srcs = ["run_test.cc"],
     tags = ["threads"],
     deps = ["//:libpbwalk"],
