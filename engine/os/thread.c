@@ -1,7 +1,5 @@
 #include "engine/os/thread.h"
 
-#include "engine/os/cpu.h"
-
 #include <sched.h>
 #include <signal.h>
 #include <time.h>
@@ -23,12 +21,6 @@ int pbw_thread_start(pbw_thread* thread, size_t stack_size, void* (*run)(void*),
 }
 
 void pbw_thread_join(pbw_thread thread) { pthread_join(thread, NULL); }
-
-void pbw_thread_pause(void) {
-#ifdef PBW_X86_64
-  __builtin_ia32_pause();
-#endif
-}
 
 void pbw_lock_take(pbw_lock* lock) { pthread_mutex_lock(lock); }
 void pbw_lock_release(pbw_lock* lock) { pthread_mutex_unlock(lock); }

@@ -17,9 +17,6 @@ typedef pthread_cond_t pbw_condition;
 int pbw_thread_start(pbw_thread* thread, size_t stack_size, void* (*run)(void*), void* context);
 void pbw_thread_join(pbw_thread thread);
 
-// For a loop that looks at memory until another thread changes it.
-void pbw_thread_pause(void);
-
 void pbw_lock_take(pbw_lock* lock);
 void pbw_lock_release(pbw_lock* lock);
 

@@ -5,7 +5,7 @@
 #include "engine/envelope/framing.h"
 #include "pbwalk/stream.h"
 
-// It keeps the window alive and shares nothing with the stream, so another thread may use it.
+// It keeps the window alive, whatever the stream does meanwhile.
 typedef struct pbw_lookahead {
   pbw_frames frames;
   const pbw_type* type;

@@ -3,7 +3,7 @@ load("//engine:layers.bzl", "engine_library")
 engine_library(
     name = "machine",
     deps = [
-        "//engine/os",
+        "//engine/base",
         "//engine/query/builtins",
         "//engine/query/compile",
         "//engine/query/plan",

@@ -2,18 +2,20 @@
 
 #include <stdlib.h>
 
+#include "engine/base/pipeline.h"
 #include "engine/query/machine/choice.h"
-#include "engine/query/machine/ring.h"
 #include "engine/query/machine/source.h"
 #include "engine/query/plan/sinks.h"
 
-// Threads start once a loop has lasted this many portions, and each may then work so far ahead.
-enum { kPortionsAlone = 32, kPortionsAhead = 4, kMostThreads = 8 };
+// Threads start once a loop has lasted this many portions.
+enum { kPortionsAlone = 32, kMostThreads = 8 };
 
 // A portion, and the results of its rows from `from` up to `to`.
 typedef struct piece {
   pbw_portion portion;
   pbw_batch batch;
+  unsigned warned;  // These two are the loop's, as they were when the piece was handed out.
+  bool digests;
   uint32_t from;
   uint32_t to;
   bool is_sound;
@@ -26,7 +28,7 @@ struct pbw_loop {
   pbw_surroundings around;
   pbw_loop_source source;
   pbw_handover handover;
-  unsigned warned;  // Atomic, and so is `digests`: helpers read them.
+  unsigned warned;
   bool digests;
   bool may_share;  // No variable that the plan reads has a cell.
 
@@ -41,67 +43,68 @@ struct pbw_loop {
   uint32_t unplanned_run;
 
   uint64_t portion_count;
-  pbw_ring* ring;
-  piece* shared;
-  size_t shared_count;
+  pbw_pipeline* pipeline;  // Of pieces, once threads share the work.
   piece own;
   pbw_item variables[];
 };
 
 // ---- Batches, on any thread ----
 
-static void run_rows(pbw_loop* self, piece* work, uint32_t from, uint32_t to) {
+static void run_rows(piece* work, uint32_t from, uint32_t to) {
   const pbw_portion* portion = &work->portion;
   work->from = from;
   work->to = to;
-  pbw_batch_input input = {portion->values + from,
-                           to - from,
-                           portion->bytes,
-                           portion->readable,
-                           __atomic_load_n(&self->warned, __ATOMIC_RELAXED),
-                           __atomic_load_n(&self->digests, __ATOMIC_RELAXED)};
+  pbw_batch_input input = {portion->values + from, to - from,    portion->bytes,
+                           portion->readable,      work->warned, work->digests};
   work->is_sound = pbw_batch_run(&work->batch, &input);
 }
 
-static bool fill_shared(void* context, size_t place) {
-  pbw_loop* self = context;
-  return pbw_loop_source_fill(&self->source, &self->shared[place].portion);
+static void run_shared(void* slot) {
+  piece* work = slot;
+  pbw_portion_touch_ahead(&work->portion);
+  run_rows(work, 0, work->portion.count);
 }
 
-static void run_shared(void* context, size_t place) {
-  pbw_loop* self = context;
-  piece* work = &self->shared[place];
-  pbw_portion_touch_ahead(&work->portion);
-  run_rows(self, work, 0, work->portion.count);
+static void free_shared(void* slot) {
+  piece* work = slot;
+  if (work->batch.plan) pbw_batch_free(&work->batch);
 }
+
+// ---- Sharing them among threads. Without memory for that, the work is only slower. ----
 
 static void stop_sharing(pbw_loop* self) {
-  if (self->ring) self->machine->is_sharing = false;
-  pbw_ring_free(self->ring);
-  self->ring = NULL;
-  while (self->shared_count) pbw_batch_free(&self->shared[--self->shared_count].batch);
-  free(self->shared);
-  self->shared = NULL;
+  if (self->pipeline) self->machine->is_sharing = false;
+  pbw_pipeline_free(self->pipeline);
+  self->pipeline = NULL;
 }
 
-// Without memory for it, the work is only slower.
 static void start_sharing(pbw_loop* self) {
   pbw_machine* machine = self->machine;
-  const pbw_query_settings* settings = &machine->program->settings;
-  size_t threads = PBW_MIN(machine->threads, (uint32_t)kMostThreads),
-         count = threads * kPortionsAhead;
-  if (threads < 2 || machine->is_sharing || !self->may_share) return;
-  bool has_memory = (self->shared = malloc(count * sizeof(piece))) != NULL;
-  while (has_memory && self->shared_count < count) {
-    pbw_batch* batch = &self->shared[self->shared_count++].batch;
-    has_memory = pbw_batch_init(batch, self->plan, settings, &self->around);
+  if (machine->threads < 2 || machine->is_sharing || !self->may_share) return;
+  self->pipeline = pbw_pipeline_new(
+      &(pbw_pipeline_options){.threads = PBW_MIN(machine->threads, (uint32_t)kMostThreads),
+                              .stack_size = pbw_stack_size(&machine->program->settings.limits),
+                              .slot_size = sizeof(piece),
+                              .work = run_shared,
+                              .free_slot = free_shared});
+  machine->is_sharing = self->source.is_shared = self->pipeline != NULL;
+}
+
+static bool prepare_shared(pbw_loop* self, piece* work) {
+  work->warned = self->warned;
+  work->digests = self->digests;
+  if (work->batch.columns) return true;
+  free_shared(work);
+  return pbw_batch_init(&work->batch, self->plan, &self->machine->program->settings, &self->around);
+}
+
+// Hands out all the portions that it can, and takes back the oldest. NULL if there is none.
+static piece* take_shared(pbw_loop* self) {
+  for (piece* work; (work = pbw_pipeline_vacant(self->pipeline)) != NULL;) {
+    if (!prepare_shared(self, work) || !pbw_loop_source_fill(&self->source, &work->portion)) break;
+    pbw_pipeline_submit(self->pipeline);
   }
-  if (has_memory) {
-    self->ring = pbw_ring_new(&(pbw_ring_job){self, fill_shared, run_shared}, count, threads - 1,
-                              pbw_stack_size(&settings->limits));
-  }
-  machine->is_sharing = self->source.is_shared = self->ring != NULL;
-  if (!self->ring) stop_sharing(self);
+  return pbw_pipeline_take(self->pipeline);
 }
 
 // ---- Starting and ending ----
@@ -291,11 +294,10 @@ static pbw_status next_portion(pbw_loop* self) {
   }
   bool has_portions = source->is_ahead || source->kind == PBW_FROM_LIST;
   if (has_portions && ++self->portion_count == kPortionsAlone) start_sharing(self);
-  size_t place = 0;
-  if (!(self->ring ? pbw_ring_next(self->ring, &place)
-                   : pbw_loop_source_fill(source, &self->own.portion)))
+  piece* shared = self->pipeline ? take_shared(self) : NULL;
+  if (!shared && !pbw_loop_source_fill(source, &self->own.portion))
     return pbw_loop_source_fill_one(source, self->machine, &self->own.portion);
-  if (self->ring) self->current = &self->shared[place];
+  if (shared) self->current = shared;
   source->taken = 0;
   return PBW_OK;
 }
@@ -307,11 +309,11 @@ static pbw_status try_batch(pbw_loop* self) {
   piece* work = self->current;
   bool digests =
       self->plan->digest && pbw_digest_has_room(&machine->frame->items[self->plan->resume->slot]);
-  __atomic_store_n(&self->digests, digests, __ATOMIC_RELAXED);
-  __atomic_store_n(&self->warned, pbw_runtime_quiet_warnings(runtime), __ATOMIC_RELAXED);
+  self->digests = work->digests = digests;
+  self->warned = work->warned = pbw_runtime_quiet_warnings(runtime);
   bool was_tried = !self->done && work->to && work->batch.input.digests == digests;
   if (!was_tried)
-    run_rows(self, work, self->done, PBW_MIN(self->done + self->trial_size, work->portion.count));
+    run_rows(work, self->done, PBW_MIN(self->done + self->trial_size, work->portion.count));
   uint32_t size = work->to - work->from;
   if ((self->has_results = work->is_sound)) {
     self->next_result = self->unplanned_run = 0;

@@ -34,7 +34,6 @@ typedef enum pbw_loop_source_kind {
 
 typedef struct pbw_loop_source {
   pbw_loop_source_kind kind;
-  // Only pbw_loop_source_fill changes these.
   uint32_t portion_size;  // It starts small, in case only the first results are wanted.
   uint32_t largest_portion;
   pbw_cursor cursor;  // After a fault it is left just before it.
@@ -55,7 +54,7 @@ void pbw_loop_source_open(pbw_loop_source* self, pbw_machine* machine, pbw_loop_
                           pbw_item owner, uint32_t largest_portion);
 void pbw_loop_source_close(pbw_loop_source* self);
 
-// On any one thread at a time. False if no more can be had so.
+// False if no more can be had without taking an input.
 bool pbw_loop_source_fill(pbw_loop_source* self, pbw_portion* portion);
 // After that, a portion of the one next value. PBW_END if there is none.
 PBW_MUST_USE pbw_status pbw_loop_source_fill_one(pbw_loop_source* self, pbw_machine* machine,
