@@ -86,6 +86,7 @@ PBW_INLINE size_t pbw_take_prefixed(pbw_frames* frames, pbw_bytes* records, size
   const char* end = frames->input.end;
   const char* stop = at + PBW_MIN(size, (size_t)(end - at));
   const char* fetched = at;
+  bool is_cold = frames->is_cold || (!records && frames->input.resident);
   size_t taken = 0, filled = 0;
   for (; taken < count && at < stop; taken++) {
     pbw_bytes rest = {at, (size_t)(end - at)};
@@ -98,7 +99,7 @@ PBW_INLINE size_t pbw_take_prefixed(pbw_frames* frames, pbw_bytes* records, size
     at += pbw_total_size(&found);
     if (found.size) filled = taken + 1;
     if (records) records[taken] = record;
-    if (records && !frames->is_cold) continue;
+    if (!is_cold) continue;
     // Each header tells where the next is, so left alone they would wait for memory in turn.
     const char* wanted = at + PBW_MIN((size_t)(end - at), (size_t)kLookAhead);
     for (fetched = PBW_MAX(fetched, at); fetched < wanted; fetched += kCacheLine)

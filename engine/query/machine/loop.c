@@ -191,6 +191,8 @@ pbw_status pbw_loop_start(pbw_machine* machine, pbw_choice* choice, const pbw_pl
   }
   uint32_t largest = PBW_MAX(PBW_MIN(kValuesInCache / plan->stage_count, PBW_PORTION_MAX), 32U);
   pbw_loop_source_open(&self->source, machine, kind, pbw_item_copy(&choice->item), largest);
+  // Every result of the whole query is wanted.
+  if (plan->loop->op == PBW_OP_ENTER) self->source.portion_size = largest;
   self->around.routes = choice->descends ? choice->routes : NULL;
   self->around.depth = choice->descends ? choice->depth : 0;
   self->around.print = plan->sink == PBW_SINK_YIELD ? machine->printing.options : NULL;
