@@ -64,55 +64,85 @@ static PBW_NOINLINE const char* scan_any(const pbw_projection* self, const char*
   return next ? next : end;
 }
 
-PBW_INLINE void scan_quickly(const pbw_projection* self, const uint16_t* place_of_tag,
-                             uint32_t tag_limit, const char* data, const char* end,
-                             pbw_place* places) {
-  const char* at = data;
-  while (at < end) {
-    uint32_t tag = (uint8_t)at[0];
-    size_t place;
-    const char* next;
-    if (PBW_LIKELY(tag < kOneByteTags)) {
-      place = place_of_tag[tag];
-      next = pbw_skip_usual_value(tag, at + 1);
-    } else {
-      uint32_t high = (uint8_t)at[1];
-      tag += (high - 1) << 7;
-      place = tag < tag_limit ? place_of_tag[tag] : kUnwanted;
-      next = PBW_LIKELY(high < 0x80) ? pbw_skip_usual_value(tag, at + 2) : NULL;
-    }
-    if (PBW_UNLIKELY(!next)) {
-      next = scan_any(self, data, at, end, places);
-    } else if (place != kUnwanted) {
-      note(&places[place], (uint32_t)(at - data) + 1);
-    }
-    at = next;
+// A message that is being scanned.
+typedef struct lane {
+  const char* data;
+  const char* at;
+  const char* end;
+  pbw_place* places;
+} lane;
+
+PBW_INLINE void scan_record(const pbw_projection* self, const uint16_t* place_of_tag,
+                            lane* message) {
+  const char *at = message->at, *next;
+  uint32_t tag = (uint8_t)at[0];
+  size_t place;
+  if (PBW_LIKELY(tag < kOneByteTags)) {
+    place = place_of_tag[tag];
+    next = pbw_skip_usual_value(tag, at + 1);
+  } else {
+    uint32_t high = (uint8_t)at[1];
+    tag += (high - 1) << 7;
+    place = tag < self->tag_limit ? place_of_tag[tag] : kUnwanted;
+    next = PBW_LIKELY(high < 0x80) ? pbw_skip_usual_value(tag, at + 2) : NULL;
   }
-  if (PBW_UNLIKELY(at != end)) places[kMarks].last = 1;
+  if (PBW_UNLIKELY(!next)) {
+    next = scan_any(self, message->data, at, message->end, message->places);
+  } else if (place != kUnwanted) {
+    note(&message->places[place], (uint32_t)(at - message->data) + 1);
+  }
+  message->at = next;
+}
+
+PBW_INLINE void scan_rest(const pbw_projection* self, const uint16_t* place_of_tag, lane* message) {
+  while (message->at < message->end) scan_record(self, place_of_tag, message);
+  if (PBW_UNLIKELY(message->at != message->end)) message->places[kMarks].last = 1;
+}
+
+static PBW_NOINLINE void scan_carefully(const pbw_projection* self, const pbw_view* message,
+                                        pbw_place* places) {
+  if (message->kind != PBW_KIND_MESSAGE || message->type != self->type ||
+      message->backend != PBW_BACKEND_WIRE || message->size >= UINT32_MAX) {
+    places[kMarks].last = 1;
+  } else if (message->size) {
+    places[kMarks].first = 1;
+    const char *data = message->data, *end = data + message->size;
+    for (const char* at = data; at < end;) at = scan_any(self, data, at, end, places);
+  }
+}
+
+// One with nothing left to scan, unless the message is a usual one.
+PBW_INLINE lane open_lane(const pbw_projection* self, const pbw_view* message, pbw_place* places,
+                          pbw_bytes readable) {
+  if (PBW_LIKELY(message->kind == PBW_KIND_MESSAGE && message->type == self->type &&
+                 message->backend == PBW_BACKEND_WIRE && message->size < UINT32_MAX &&
+                 pbw_may_overread(readable, message))) {
+    return (lane){message->data, message->data, message->data + message->size, places};
+  }
+  scan_carefully(self, message, places);
+  return (lane){.places = places};
 }
 
 void pbw_project(const pbw_projected* self, size_t count, pbw_bytes readable) {
   const pbw_projection* projection = self->projection;
   const uint16_t* place_of_tag = projection->place_of_tag;
-  uint32_t tag_limit = projection->tag_limit;
   size_t place_count = projection->place_count;
-  pbw_place* places = self->places;
-  memset(places, 0, count * place_count * sizeof *places);
-  for (const pbw_view* message = self->messages; count--; message++, places += place_count) {
-    if (PBW_UNLIKELY(message->kind != PBW_KIND_MESSAGE || message->type != projection->type ||
-                     message->backend != PBW_BACKEND_WIRE || message->size >= UINT32_MAX)) {
-      places[kMarks].last = 1;
-      continue;
+  const pbw_view* messages = self->messages;
+  pbw_place* places = memset(self->places, 0, count * place_count * sizeof *places);
+  // Each record's start waits for the length of the one before it, so two messages go side by side.
+  for (; count >= 2; count -= 2, messages += 2, places += 2 * place_count) {
+    lane a = open_lane(projection, messages, places, readable);
+    lane b = open_lane(projection, messages + 1, places + place_count, readable);
+    while (a.at < a.end && b.at < b.end) {
+      scan_record(projection, place_of_tag, &a);
+      scan_record(projection, place_of_tag, &b);
     }
-    if (!message->size) continue;
-    const char *data = message->data, *end = data + message->size;
-    if (PBW_LIKELY(pbw_may_overread(readable, message))) {
-      scan_quickly(projection, place_of_tag, tag_limit, data, end, places);
-    } else {
-      places[kMarks].first = 1;
-      for (const char* at = data; at < end;) at = scan_any(projection, data, at, end, places);
-    }
+    scan_rest(projection, place_of_tag, &a);
+    scan_rest(projection, place_of_tag, &b);
   }
+  if (!count) return;
+  lane last = open_lane(projection, messages, places, readable);
+  scan_rest(projection, place_of_tag, &last);
 }
 
 // ---- Reading ----
