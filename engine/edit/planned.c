@@ -116,8 +116,10 @@ static bool prepare(pbw_planned_edit* self, const pbw_plan* plan) {
     return false;
   pbw_item* variables = (pbw_item*)(self->batch + 1);
   // They can only be arguments, which last as long as the machine.
-  for (const pbw_stage_id* id = plan->variables; id < plan->variables + plan->variable_count; id++)
-    variables[*id] = *pbw_machine_variable(self->machine, plan->stages[*id].load);
+  for (uint32_t i = 0; i < plan->variable_count; i++) {
+    pbw_stage_id id = plan->variables[i];
+    variables[id] = *pbw_machine_variable(self->machine, plan->stages[id].load);
+  }
   self->around.variables = variables;
   return pbw_batch_init(self->batch, plan, &self->machine->program->settings, &self->around);
 }

@@ -336,6 +336,13 @@ static pbw_status conclude(printer* self) {
   return pbw_advise(run->error, status, "; {} prints them all", "to", "json");
 }
 
+static pbw_status warn_of_no_batches(pbw_run* run, const char* option) {
+  pbw_error* warning = NULL;
+  pbw_fail(&warning, PBW_ERROR_ARGUMENT, "records are read one at a time");
+  pbw_advise(&warning, PBW_ERROR_ARGUMENT, " under {}, whatever the plan says", option, NULL);
+  return pbw_warn(&run->warnings, warning, run->error);
+}
+
 static pbw_status print_all(pbw_run* run, const pbw_query_job* given) {
   printer self = {.run = run};
   PBW_TRY(PBW_COPY_OPTIONS(&self.job, given, run->error));
@@ -352,6 +359,10 @@ static pbw_status print_all(pbw_run* run, const pbw_query_job* given) {
   pbw_query_release(query);
 
   if (self.job.explain) {
+    const char* hindrance = run->options.has_limit      ? "limit"
+                            : run->reading.skip_corrupt ? "skip_corrupt"
+                                                        : NULL;
+    if (hindrance) PBW_TRY(warn_of_no_batches(run, hindrance));
     PBW_TRY(pbw_run_start_text(run));
     return run_in_sequence(&self, reads_inputs || !self.compiling.null_input);
   }

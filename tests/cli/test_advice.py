@@ -195,7 +195,7 @@ CASES = [
 # These tell what an option did.
 # The command always gives a query its environment and a log.
 NO_ADVICE = {" {} skipped", ", and {}", ", so {} has no effect", ", stopped at {}"}
-NO_ADVICE |= {"; {} gives them one", "; {} gives it a place"}
+NO_ADVICE |= {"; {} gives them one", "; {} gives it a place", " under {}, whatever the plan says"}
 # These lead to another command line: the first, the clause, the second, and what that prints.
 REPLACEMENTS = [
     (

@@ -158,8 +158,8 @@ static void need_for_sink(const pbw_plan* plan, pbw_stage* stages) {
   for (size_t i = 0; i < PBW_COUNT(own); i++) need(stages, own[i], true);
   need_term(stages, plan->result, plan->sink == PBW_SINK_YIELD);
   for (uint32_t i = 0; i < plan->slot_count; i++) need_term(stages, plan->slots[i].term, false);
-  for (const pbw_change* change = plan->changes; change < plan->changes + plan->change_count;
-       change++) {
+  for (uint32_t number = 0; number < plan->change_count; number++) {
+    const pbw_change* change = &plan->changes[number];
     need(stages, change->rows, true);
     need(stages, change->map, true);
     need(stages, change->operand, true);
