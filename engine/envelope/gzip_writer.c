@@ -21,7 +21,7 @@ typedef struct piece {
 
 typedef struct stream {
   pbw_pipeline* pipeline;
-  piece* filling;  // Never empty, or NULL. TensorFlow may stop at an empty member.
+  piece* filling;  // Never empty, or NULL. Some readers stop at an empty member.
   uint64_t sent;
 } stream;
 

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 
+#include "engine/base/plain.h"
 #include "engine/tree/canonical.h"
 #include "engine/view/tree_backend.h"
 
@@ -229,24 +230,6 @@ static PBW_NOINLINE pbw_status put_rare_value(encoder* e, const pbw_field* field
   return put_value(e, field, value);
 }
 
-// For a size that it knows to be small, the compiler would choose a slow string instruction.
-PBW_INLINE char* copy_short(char* to, const char* data, size_t size) {
-  if (size < 8) {
-    if (size >= 4) {
-      memcpy(to, data, 4);
-      memcpy(to + size - 4, data + size - 4, 4);
-    } else if (size) {
-      to[0] = data[0];
-      to[size / 2] = data[size / 2];
-      to[size - 1] = data[size - 1];
-    }
-    return to + size;
-  }
-  for (size_t i = 0; i + 8 < size; i += 8) memcpy(to + i, data + i, 8);
-  memcpy(to + size - 8, data + size - 8, 8);
-  return to + size;
-}
-
 // As put_value, for the value at `index` in an array of the field's values.
 PBW_INLINE pbw_status put_slot(encoder* e, const pbw_field* field, const void* slots,
                                size_t index) {
@@ -267,7 +250,8 @@ PBW_INLINE pbw_status put_slot(encoder* e, const pbw_field* field, const void* s
   }
   *at++ = (char)value.size;
   if (field->element_kind != PBW_KIND_MESSAGE) {
-    out->at = copy_short(at, value.data, value.size);
+    pbw_copy_short(at, value.data, value.size);
+    out->at = at + value.size;
     return PBW_OK;
   }
   if (e->depth++ == e->reader->limits.max_depth)
