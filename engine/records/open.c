@@ -32,6 +32,7 @@ static pbw_status begin(opening* self, const pbw_stream_options* options, pbw_er
   if (!stream) return pbw_fail_memory(error);
   PBW_TRY(pbw_check_layout(options->format, options->framing, options->compression, error));
   stream->warnings = options->warnings;
+  stream->file.poll = options->poll;
   pbw_format armor = pbw_armor_of(options->format) ? options->format : PBW_FORMAT_AUTO;
   stream->traits = (pbw_stream_traits){
       .format =
@@ -69,11 +70,11 @@ static pbw_status keep_names(opening* self, const char* path) {
 
 static pbw_status read_source(void* context, char* data, size_t capacity, size_t* size,
                               pbw_error** error) {
-  const pbw_source* source = context;
-  int failure = source->read(source->context, data, capacity, size);
+  const pbw_stream* stream = (pbw_stream*)((char*)context - offsetof(pbw_stream, source));
+  int failure = stream->source.read(stream->source.context, data, capacity, size);
   if (!failure) return PBW_OK;
   *size = 0;
-  return source->read == pbw_file_read ? pbw_fail_read(error, failure, NULL)
+  return stream->file.poll.should_stop ? pbw_fail_read(error, failure, NULL)
                                        : pbw_fail_errno(error, failure, "read", NULL);
 }
 
@@ -297,6 +298,38 @@ pbw_status pbw_stream_open_again(const pbw_input* whole, const pbw_stream_option
     status = pbw_fail_memory(error);
   }
   return finish(&self, status, stream);
+}
+
+static void release_message(void* message) { pbw_message_release(message); }
+
+pbw_status pbw_stream_open_message(pbw_message* message, const pbw_stream_options* given,
+                                   pbw_stream** stream, pbw_error** error) {
+  const pbw_backing* backing = pbw_message_backing(message);
+  pbw_stream_options options = {.struct_size = sizeof options,
+                                .name = given->name ? given->name : backing->origin.name,
+                                .limits = given->limits,
+                                .warnings = given->warnings,
+                                .format = PBW_FORMAT_BINARY,
+                                .framing = PBW_FRAMING_SINGLE,
+                                .compression = PBW_COMPRESSION_NONE,
+                                .poll = given->poll};
+  opening self;
+  pbw_status status = begin(&self, &options, error);
+  if (status == PBW_OK) status = keep_names(&self, backing->path);
+  pbw_chunk* chunk = status == PBW_OK ? pbw_chunk_new(self.stream->traits.names, 0) : NULL;
+  *stream = chunk ? self.stream : NULL;
+  if (!chunk) {
+    pbw_stream_close(self.stream);
+    return status == PBW_OK ? pbw_fail_memory(error) : status;
+  }
+  // The names outlive all else of a stream, and keep its type alive.
+  pbw_stream_traits* traits = &self.stream->traits;
+  traits->names->release = release_message;
+  traits->names->context = pbw_message_retain(message);
+  traits->type = pbw_message_type(message);
+  pbw_input_init_whole(&self.stream->frames.input, chunk, backing->origin.bytes);
+  self.stream->size = backing->origin.bytes.size;
+  return PBW_OK;
 }
 
 // ---- The public calls ----

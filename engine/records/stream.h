@@ -128,6 +128,12 @@ void pbw_writer_allow_threads(pbw_writer* writer, size_t threads);
 
 // ---- Opening ----
 
+// A stream of one message, which pbw_message_from_view made and nobody edits. Of the options, only
+// the name, limits, warnings and poll apply.
+PBW_MUST_USE pbw_status pbw_stream_open_message(pbw_message* message,
+                                                const pbw_stream_options* options,
+                                                pbw_stream** stream, pbw_error** error);
+
 // Settles the compression, armor, framing, format and envelope, and starts the decoders.
 PBW_MUST_USE pbw_status pbw_stream_find_layout(pbw_stream* stream,
                                                const pbw_stream_options* options,

@@ -26,12 +26,14 @@ struct pbw_batches {
   size_t next;  // The offsets of the entry to read, and of the end of the batch.
   size_t end;
   pbw_error* failure;  // What follows the tape, or NULL.
+  bool has_begun;
   bool is_over;
   // For one thread.
   pbw_sequence inputs;
   pbw_results* results;
   bool is_started;
   // For several.
+  bool wants_threads;
   pbw_job job;
   pbw_schedule* schedule;
   long process;
@@ -209,7 +211,8 @@ static pbw_status begin(pbw_batches* self, const pbw_message* message, pbw_error
   self->inputs.run = run;
   bool needs_order =
       program && (program->reads_inputs || program->has_effects || program->null_input);
-  if (run->options.threads > 1 && !message && !needs_order) return start_threads(self);
+  self->wants_threads = run->options.threads > 1 && !message && !needs_order;
+  if (self->wants_threads) return PBW_OK;
   if (!program) return PBW_OK;
   PBW_TRY(pbw_results_new(self->query, &self->results, error));
   pbw_results_set_warnings(self->results, &run->options.warnings);
@@ -233,6 +236,25 @@ pbw_status pbw_batches_open(const pbw_run_options* options, const pbw_query* que
   return status;
 }
 
+pbw_status pbw_batches_sample(pbw_batches* self, const pbw_stream** sample, pbw_error** error) {
+  *sample = NULL;
+  if (self->has_begun) return pbw_fail(error, PBW_ERROR_ARGUMENT, "the batches have begun");
+  self->run.error = error;
+  pbw_status status = pbw_run_sample(&self->run, sample);
+  self->run.error = &self->failure;
+  if (status != PBW_OK) *sample = NULL;
+  return status;
+}
+
+pbw_status pbw_batches_set_query(pbw_batches* self, const pbw_query* query, pbw_error** error) {
+  if (self->query) return pbw_fail(error, PBW_ERROR_ARGUMENT, "the batches have a query already");
+  if (self->schedule) return pbw_fail(error, PBW_ERROR_ARGUMENT, "threads have read ahead");
+  self->query = pbw_query_retain(query);
+  pbw_status status = begin(self, NULL, error);
+  self->is_over |= status != PBW_OK;
+  return status;
+}
+
 static bool is_forked(const pbw_batches* self) {
   return self->schedule && self->process != pbw_process_id();
 }
@@ -250,6 +272,9 @@ pbw_status pbw_batches_next(pbw_batches* self, size_t* count, pbw_error** error)
     return pbw_fail(error, PBW_ERROR_ARGUMENT, "the threads that read ahead are another process's");
   for (const pbw_value* unread; (unread = pbw_batches_read(self)) != NULL;)
     pbw_message_release(unread->message);
+  self->has_begun = true;
+  if (self->wants_threads && !self->schedule && start_threads(self) != PBW_OK)
+    return give_failure(&self->failure, error);
   pbw_buffer* tape = &self->tape;
   if (self->end == tape->size) tape->size = self->next = self->end = 0;
   while (!tape->size && !self->is_over) {
@@ -257,7 +282,8 @@ pbw_status pbw_batches_next(pbw_batches* self, size_t* count, pbw_error** error)
     pbw_status status =
         self->schedule ? pbw_schedule_step(self->schedule) : fill(self, &self->failure);
     // A wait for a record that was cancelled can be taken up again.
-    bool may_go_on = status == PBW_ERROR_CANCELLED && (self->schedule || !self->query);
+    bool may_go_on =
+        status == PBW_ERROR_CANCELLED && (self->schedule || (!self->query && self->inputs.stream));
     self->is_over = status != PBW_OK && !may_go_on;
   }
   while (self->end < tape->size) {

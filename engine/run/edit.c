@@ -223,7 +223,7 @@ static pbw_status edit_in_place(editor* self) {
     return pbw_advise(run->error, status, "; write to another with {} instead", "output", NULL);
   }
   for (size_t i = 0; i < run->options.path_count; i++) {
-    if (pbw_is_standard_input(run->options.paths[i]))
+    if (pbw_run_input_kind(run, i) != PBW_INPUT_PATH)
       return pbw_fail(run->error, PBW_ERROR_ARGUMENT, "an edit in place needs a file");
   }
   run->options.output = run->reading.output = NULL;

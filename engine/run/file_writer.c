@@ -8,7 +8,7 @@
 #include "engine/run/layout.h"
 
 struct pbw_file_writer {
-  pbw_output* output;
+  pbw_output* output;  // NULL if it writes to a sink.
   pbw_writer* writer;
   pbw_writer_options options;
   uint64_t losses_before;
@@ -36,9 +36,10 @@ pbw_status pbw_file_writer_open(const char* path, const pbw_file_writer_options*
   self->options = writing;
   self->losses_before = writing.losses ? writing.losses->count : 0;
   pbw_output_options opening = {sizeof opening, own.warnings, .poll = own.poll};
-  pbw_status status = pbw_output_open_with(path, &opening, &self->output, error);
-  if (status == PBW_OK)
-    status = pbw_writer_open(&self->output->sink, &writing, &self->writer, error);
+  pbw_status status =
+      own.sink.write ? PBW_OK : pbw_output_open_with(path, &opening, &self->output, error);
+  if (self->output) own.sink = self->output->sink;
+  if (status == PBW_OK) status = pbw_writer_open(&own.sink, &writing, &self->writer, error);
   if (status == PBW_OK) {
     *writer = self;
   } else {
@@ -91,6 +92,7 @@ static pbw_status protect_wrappers(const pbw_file_writer* self, pbw_error** erro
 pbw_status pbw_file_writer_write(pbw_file_writer* self, const pbw_message* message,
                                  pbw_error** error) {
   PBW_TRY(check_type(self, pbw_message_type(message), error));
+  if (!self->output) return pbw_writer_write(self->writer, message, error);
   pbw_stamp* stamp = pbw_message_backing(message)->stamp;
   if (stamp && stamp != self->stamp) {
     pbw_stamp_release(self->stamp);
@@ -104,6 +106,10 @@ pbw_status pbw_file_writer_write(pbw_file_writer* self, const pbw_message* messa
 pbw_status pbw_file_writer_commit(pbw_file_writer* self, pbw_error** error) {
   pbw_status status = pbw_writer_finish(self->writer, error);
   self->writer = NULL;
+  if (!self->output) {
+    pbw_file_writer_discard(self);
+    return status;
+  }
   if (status == PBW_OK && self->type) status = protect_schema(self, error);
   if (status == PBW_OK) status = protect_wrappers(self, error);
   if (status == PBW_OK && self->options.losses && self->options.losses->count > self->losses_before)

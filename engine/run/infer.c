@@ -47,12 +47,15 @@ static pbw_status spool_input(pbw_run* run, size_t index) {
   const char* path = run->options.paths[index];
   pbw_file file = {.poll = run->wait};
   pbw_file_info info;
-  bool is_named = !pbw_is_standard_input(path);
+  pbw_input_kind kind = pbw_run_input_kind(run, index);
+  if (kind == PBW_INPUT_MESSAGE) return PBW_OK;
+  bool is_named = kind == PBW_INPUT_PATH;
   if (is_named && (pbw_path_info(path, &info) != 0 || info.is_regular || info.is_folder ||
                    pbw_open_to_read(path, &file.poll, &file.fd) != 0))
     return PBW_OK;
-  pbw_status status =
-      pbw_spool(&(pbw_source){pbw_file_read, &file}, NULL, &run->spools[index], run->error);
+  pbw_source source = kind == PBW_INPUT_SOURCE ? run->options.inputs[index].source
+                                               : (pbw_source){pbw_file_read, &file};
+  pbw_status status = pbw_spool(&source, NULL, &run->spools[index], run->error);
   if (status != PBW_OK) pbw_error_set_file(run->error, pbw_run_input_name(run, index));
   if (is_named) pbw_fd_close(file.fd);
   return status;

@@ -4,7 +4,6 @@
 
 #include "engine/base/limits.h"
 #include "engine/os/thread.h"
-#include "engine/records/infer.h"
 #include "engine/run/layout.h"
 
 // ---- Reporting ----
@@ -90,43 +89,6 @@ pbw_status pbw_run_advance(pbw_run* run, const pbw_progress* progress, pbw_error
 
 // ---- Inputs ----
 
-const char* pbw_run_input_name(const pbw_run* run, size_t index) {
-  if (run->options.stream) return pbw_stream_name(run->options.stream);
-  return pbw_is_standard_input(run->options.paths[index]) ? "<stdin>" : run->options.paths[index];
-}
-
-static pbw_status open_standard_input(pbw_stream_options* options, pbw_stream** stream,
-                                      pbw_error** error) {
-  pbw_error* warning = NULL;
-  if (pbw_fd_is_terminal(0)) {
-    pbw_fail(&warning, PBW_ERROR_IO, "reading from the terminal; end with Ctrl-D, or name a file");
-  }
-  PBW_TRY(pbw_warn(&options->warnings, warning, error));
-  options->name = "<stdin>";
-  return pbw_stream_open_fd(0, options, stream, error);
-}
-
-pbw_status pbw_run_open(pbw_run* run, size_t index, const pbw_warnings* warnings,
-                        const pbw_poll* poll, pbw_stream** stream, pbw_error** error) {
-  if ((*stream = run->options.stream) != NULL) {
-    pbw_output* output = run->options.output;
-    if (run->kept || !output || !(*stream)->traits.stamp) return PBW_OK;
-    PBW_TRY(pbw_output_admit(output, (*stream)->traits.stamp, error));
-    return pbw_stream_protect(*stream, output, error);
-  }
-  pbw_stream_options options = run->reading;
-  options.warnings = *warnings;
-  options.poll = *poll;
-  const char* path = run->options.paths[index];
-  const pbw_input* spool = run->spools && run->spools[index].chunk ? &run->spools[index] : NULL;
-  if (spool) options.name = pbw_run_input_name(run, index);
-  PBW_TRY(spool                         ? pbw_stream_open_again(spool, &options, stream, error)
-          : pbw_is_standard_input(path) ? open_standard_input(&options, stream, error)
-                                        : pbw_stream_open(path, &options, stream, error));
-  __atomic_fetch_or(&run->formats_read, 1U << (*stream)->traits.format, __ATOMIC_RELAXED);
-  return PBW_OK;
-}
-
 pbw_status pbw_run_keep_open(pbw_run* run) {
   if (run->options.stream) return PBW_OK;
   PBW_TRY(pbw_run_open(run, 0, &run->warnings, &run->wait, &run->kept, run->error));
@@ -154,7 +116,7 @@ pbw_status pbw_run_protect_inputs(const pbw_run* run) {
   if (!pbw_output_has_target(options->output)) return PBW_OK;
   if (options->output->may_rewrite && !options->output->file.is_direct) return PBW_OK;
   for (size_t i = 0; i < options->path_count; i++) {
-    if (!pbw_is_standard_input(options->paths[i]))
+    if (pbw_run_input_kind(run, i) == PBW_INPUT_PATH)
       PBW_TRY(pbw_output_protect(options->output, options->paths[i], run->error));
   }
   return PBW_OK;
@@ -209,6 +171,10 @@ pbw_status pbw_run_begin(pbw_run* run, const pbw_run_options* options, pbw_error
   run->warnings_once = (pbw_warnings){warn_once, run};
   run->statuses_warned = 0;
   run->kept = NULL;
+  run->slots = NULL;
+  run->relay = (pbw_relay){0};
+  run->sample_type = NULL;
+  run->sample_has_records = false;
   run->spools = NULL;
   run->inferred = NULL;
   run->packer = (pbw_packer){0};
@@ -235,6 +201,7 @@ pbw_status pbw_run_begin(pbw_run* run, const pbw_run_options* options, pbw_error
   reading->struct_size = sizeof *reading;
   reading->output = own->output;
   if (!reading->catalog) reading->catalog = &run->catalog;
+  PBW_TRY(pbw_run_take_inputs(run));
   // One input is left to its stream, so that a job which reads nothing waits for nothing.
   if (reading->no_schema && own->path_count > 1) PBW_TRY(pbw_run_infer_type(run));
   // Once here, so that a wrong name is not reported for every file.
@@ -265,6 +232,8 @@ pbw_status pbw_run_end(pbw_run* run, pbw_status status, pbw_run_report* report) 
     pbw_writer_discard(run->compressor);
   }
   pbw_stream_close(run->kept);
+  pbw_run_free_inputs(run);
+  if (run->sample_type) pbw_schema_release((pbw_schema*)run->sample_type->schema);
   for (size_t i = 0; run->spools && i < run->input_count; i++) pbw_input_free(&run->spools[i]);
   free(run->spools);
   if (run->inferred) pbw_schema_release((pbw_schema*)run->inferred->schema);

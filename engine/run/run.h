@@ -10,6 +10,14 @@
 #include "engine/base/output.h"
 #include "engine/records/stream.h"
 
+typedef struct pbw_run_slot pbw_run_slot;
+
+// What reads the caller's sources, since that must happen on the calling thread.
+typedef struct pbw_relay {
+  int (*read)(void* context, size_t input, char* data, size_t capacity, size_t* size);
+  void* context;
+} pbw_relay;
+
 typedef struct pbw_run {
   pbw_run_options options;  // With `threads` and `limit` resolved.
   pbw_stream_options reading;
@@ -22,7 +30,12 @@ typedef struct pbw_run {
   pbw_warnings warnings_once;  // Of those with one status, reports only the first.
   uint32_t statuses_warned;
   pbw_sink log;
-  pbw_stream* kept;  // Opened by pbw_run_keep_open.
+  pbw_stream* kept;     // Opened by pbw_run_keep_open.
+  pbw_run_slot* slots;  // One for each input, or NULL.
+  pbw_relay relay;      // Zero while no other thread opens inputs.
+  // Of pbw_run_sample. The type's schema is retained.
+  const pbw_type* sample_type;
+  bool sample_has_records;
   // Of pbw_run_infer_type: a copy of each input that has a chunk here, and the type. Or NULL.
   pbw_input* spools;
   const pbw_type* inferred;
@@ -42,6 +55,24 @@ PBW_MUST_USE pbw_status pbw_run_begin(pbw_run* run, const pbw_run_options* optio
 PBW_MUST_USE pbw_status pbw_run_end(pbw_run* run, pbw_status status, pbw_run_report* report);
 
 // ---- Inputs ----
+
+typedef enum pbw_input_kind {
+  PBW_INPUT_PATH,
+  PBW_INPUT_STANDARD,
+  PBW_INPUT_SOURCE,
+  PBW_INPUT_MESSAGE,
+} pbw_input_kind;
+
+// Of one of the paths.
+pbw_input_kind pbw_run_input_kind(const pbw_run* run, size_t index);
+
+// These two are a part of beginning and ending.
+PBW_MUST_USE pbw_status pbw_run_take_inputs(pbw_run* run);
+void pbw_run_free_inputs(pbw_run* run);
+
+// Before the job: opens the first input that is not empty, which pbw_run_open will then hand out.
+// Empty inputs take after it.
+PBW_MUST_USE pbw_status pbw_run_sample(pbw_run* run, const pbw_stream** sample);
 
 // Any thread. An input that is the caller's stream is given as it is.
 PBW_MUST_USE pbw_status pbw_run_open(pbw_run* run, size_t index, const pbw_warnings* warnings,

@@ -32,11 +32,21 @@ typedef struct task {
   bool is_done;
 } task;
 
+// A read of the caller's source, which a helper waits for the calling thread to make.
+typedef struct request {
+  char* data;
+  size_t capacity;
+  size_t size;
+  int failure;
+} request;
+
 struct input {
   pbw_stream* stream;
   task* reader;  // The task that is opening or splitting the stream now.
   task* first;
   task* last;
+  request* request;
+  bool has_more_ready;  // Its source last filled all the room, so a read is unlikely to block.
   bool is_exhausted;
   bool is_closed;  // Its last task was delivered, and later ones are dropped. Atomic.
 };
@@ -142,6 +152,30 @@ static bool should_stop_waiting(void* file) {
   return reader->base.has_turn ? wait->should_stop(wait->context) : is_unwanted(reader);
 }
 
+static int read_directly(const pbw_schedule* self, size_t index, request* read) {
+  const pbw_source* source = &self->run->options.inputs[index].source;
+  return source->read(source->context, read->data, read->capacity, &read->size);
+}
+
+static int relay_read(void* context, size_t index, char* data, size_t capacity, size_t* size) {
+  pbw_schedule* self = context;
+  input* file = &self->inputs[index];
+  request read = {data, capacity, 0, ECANCELED};
+  if (file->reader->base.has_turn) {
+    read.failure = read_directly(self, index, &read);
+  } else {
+    pbw_lock_take(&self->lock);
+    file->request = &read;
+    pbw_condition_wake_all(&self->output_changed);
+    while (file->request && !is_unwanted(file->reader))
+      pbw_condition_wait(&self->work_changed, &self->lock);
+    file->request = NULL;
+    pbw_lock_release(&self->lock);
+  }
+  *size = read.size;
+  return read.failure;
+}
+
 pbw_run_options pbw_task_options(pbw_task* base) {
   const pbw_run* run = ((task*)base)->owner->run;
   return (pbw_run_options){
@@ -171,6 +205,8 @@ static input* find_input(pbw_schedule* self, bool* may_come) {
     input* file = &self->inputs[i];
     if (file->is_exhausted) continue;
     *may_come = true;
+    // A helper would only wait for its turn to read.
+    if (i > self->head && pbw_run_input_kind(self->run, i) == PBW_INPUT_SOURCE) continue;
     if (!file->reader && (!is_far_ahead || (i == self->head && !file->first))) return file;
   }
   return NULL;
@@ -396,7 +432,7 @@ static pbw_status deliver(pbw_schedule* self, task* work) {
   return pbw_run_advance(run, is_end ? NULL : &work->progress, run->error);
 }
 
-// Each of these three starts and ends with the lock held.
+// Each of these starts and ends with the lock held.
 
 static pbw_status take_overflow(pbw_schedule* self, task* work) {
   pbw_run* run = self->run;
@@ -424,8 +460,34 @@ static pbw_status take_task(pbw_schedule* self, task* work) {
   return status;
 }
 
+// A read that may block comes after all the output before it, which a live peer may be waiting for.
+static bool may_serve(const input* file) {
+  return file->request && !file->is_closed && (file->first == file->reader || file->has_more_ready);
+}
+
+// A read that is cancelled stays asked for, so that the schedule can go on.
+static pbw_status serve_request(pbw_schedule* self, input* file) {
+  pbw_run* run = self->run;
+  size_t index = (size_t)(file - self->inputs);
+  request* read = file->request;
+  pbw_lock_release(&self->lock);
+  pbw_status status = pbw_out_finish(&run->out, run->error);
+  if (status == PBW_OK) status = pbw_run_advance(run, NULL, run->error);
+  int failure = status == PBW_OK ? read_directly(self, index, read) : 0;
+  if (failure == ECANCELED)
+    status = pbw_fail_read(run->error, failure, pbw_run_input_name(run, index));
+  pbw_lock_take(&self->lock);
+  if (status != PBW_OK) return status;
+  read->failure = failure;
+  file->has_more_ready = read->size == read->capacity;
+  file->request = NULL;
+  pbw_condition_wake_all(&self->work_changed);
+  return PBW_OK;
+}
+
 static pbw_status wait_for_output(pbw_schedule* self, bool* has_flushed) {
   pbw_run* run = self->run;
+  if (may_serve(&self->inputs[self->head])) return serve_request(self, &self->inputs[self->head]);
   if (*has_flushed) pbw_condition_wait_briefly(&self->output_changed, &self->lock);
   *has_flushed = true;
   pbw_lock_release(&self->lock);
@@ -486,6 +548,7 @@ pbw_status pbw_schedule_new(pbw_run* run, const pbw_job* job, pbw_schedule** sch
                          .work_changed = PBW_CONDITION_INIT,
                          .output_changed = PBW_CONDITION_INIT,
                          .helpers = (pbw_thread*)(self->inputs + run->input_count)};
+  run->relay = (pbw_relay){relay_read, self};
   pbw_stream* lent = run->options.stream;
   if (!lent) return PBW_OK;
   self->lent_warnings = lent->warnings;
@@ -503,6 +566,7 @@ void pbw_schedule_free(pbw_schedule* self) {
   pbw_condition_wake_all(&self->work_changed);
   pbw_lock_release(&self->lock);
   for (size_t i = 0; i < self->helper_count; i++) pbw_thread_join(self->helpers[i]);
+  run->relay = (pbw_relay){0};
   stop_worker(self->job, &self->caller);
   for (input* file = self->inputs + self->head; file < self->inputs + run->input_count; file++) {
     for (task *work = file->first, *next; work; work = next) {

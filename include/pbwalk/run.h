@@ -23,6 +23,12 @@ typedef struct pbw_progress {
   uint64_t size; /* 0 if it is not known. */
 } pbw_progress;
 
+/* What a job reads instead of the file at a path, which is then only a name. Set at most one. */
+typedef struct pbw_run_input {
+  pbw_source source; /* Read once. The errno value ECANCELED stops the job as `poll` does. */
+  const pbw_message* message;
+} pbw_run_input;
+
 typedef struct pbw_run_options {
   size_t struct_size;
   /* The inputs: files and folders, of which "-" is standard input, and how to open them; or else
@@ -51,6 +57,7 @@ typedef struct pbw_run_options {
   void* progress_context;
   /* Asked between records, in a long query and while waiting. Gives PBW_ERROR_CANCELLED. */
   pbw_poll poll;
+  const pbw_run_input* inputs; /* One for each path, or NULL. */
 } pbw_run_options;
 
 /* What a job came to. Set `struct_size`, and the job fills in the rest, also if it fails. */
@@ -179,6 +186,16 @@ PBW_API pbw_status pbw_batches_open(const pbw_run_options* options, const pbw_qu
                                     const pbw_message* message, pbw_batches** batches,
                                     pbw_error** error);
 
+/* Before the first batch: opens the first input that is not empty, to tell its type and framing.
+ * Empty ones then hold no records if that has some. It is borrowed until the first batch. */
+PBW_API pbw_status pbw_batches_sample(pbw_batches* batches, const pbw_stream** sample,
+                                      pbw_error** error);
+
+/* Gives a query to batches that have none, for the messages that are left. On several threads, that
+ * is possible only before the first batch. */
+PBW_API pbw_status pbw_batches_set_query(pbw_batches* batches, const pbw_query* query,
+                                         pbw_error** error);
+
 /* Works or waits until there are results, and stores how many; or gives PBW_END. A failure comes
  * after the results before it. It ends a query, but messages go on as with pbw_stream_next. */
 PBW_API pbw_status pbw_batches_next(pbw_batches* batches, size_t* count, pbw_error** error);
@@ -203,6 +220,8 @@ typedef struct pbw_file_writer_options {
   pbw_framing usual_framing;
   pbw_warnings warnings; /* As in pbw_output_options, and of external data that is left behind. */
   pbw_poll poll;
+  pbw_sink
+      sink; /* Takes the bytes instead of a file, as they come. The path is then only a name. */
 } pbw_file_writer_options;
 
 /* The contexts and `losses` must live as long as the writer. */

@@ -66,8 +66,8 @@ typedef struct pbw_stream_options {
   bool salvage;        /* Give what there is of a cut or damaged record, with a warning. */
   bool checked;        /* Fail on a malformed or incomplete record, as pbw_message_parse does. */
   bool may_lack_type;  /* A TFRecord file that fits no type opens with none, and with a warning. */
-  /* For a path or a descriptor. A call that it stops fails with PBW_ERROR_CANCELLED; after a read,
-   * the next one goes on with the same record. */
+  /* A call that it stops fails with PBW_ERROR_CANCELLED; after a read, the next one goes on with
+   * the same record. With it, a source may stop a call too, by the errno value ECANCELED. */
   pbw_poll poll;
   /* As with pbw_output_protect, for the file and those that belong to it, such as external data. */
   pbw_output* output;

@@ -25,6 +25,13 @@ pytest(
 )
 
 pytest(
+    name = "sources_test",
+    srcs = ["test_sources.py"],
+    data = DATA,
+    tags = TAGS,
+)
+
+pytest(
     name = "system_test",
     srcs = [
         "test_pipes.py",

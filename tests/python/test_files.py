@@ -258,7 +258,7 @@ def test_the_manual_prints_what_it_says(tmp_path, monkeypatch):
 @pytest.mark.parametrize("alias", ["Format", "Framing", "Compression"])
 def test_annotations_list_the_librarys_names(alias):
     names = pbwalk._core.names[alias.lower()]
-    assert ["auto", *typing.get_args(getattr(pbwalk._files, alias))] == names
+    assert ["auto", *typing.get_args(getattr(pbwalk._sources, alias))] == names
 
 
 @pytest.fixture

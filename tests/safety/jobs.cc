@@ -681,6 +681,34 @@ void ReadBatches(const Yard& yard, Run& run) {
   }
 }
 
+void ReadOtherInputs(const Yard& /*yard*/, Run& run) {
+  const std::string lines = "{\"producer\": 1}\n{\"producer\": 2}\n";
+  const char* const names[] = {"versions.jsonl", ""};
+  auto reading = Options<pbw_stream_options>();
+  reading.type_name = "VersionDef";
+  HeldStream stream;
+  HeldMessage message;
+  CALL(pbw_stream_open_memory, "\x08\x03", 2, nullptr, nullptr, &reading, &stream);
+  CALL(pbw_stream_only, stream, &message);
+  reading.type = pbw_message_type(message);
+  const pbw_run_input inputs[] = {{run.Source(lines), nullptr}, {{}, message}};
+  auto options = Options<pbw_run_options>();
+  options.paths = names;
+  options.path_count = 2;
+  options.inputs = inputs;
+  options.reading = &reading;
+  Held<pbw_batches, pbw_batches_free> batches;
+  CALL(pbw_batches_open, &options, nullptr, nullptr, &batches);
+  const pbw_stream* sample;
+  CALL(pbw_batches_sample, batches, &sample);
+  HeldQuery query;
+  Compile(run, pbw_stream_type(sample), ".producer", &query);
+  CALL(pbw_batches_set_query, batches, query);
+  for (size_t count; CALL(pbw_batches_next, batches, &count);) {
+    while (count--) run.Note(pbw_batches_read(batches)->integer);
+  }
+}
+
 // ---- Inspecting ----
 
 void Summarise(const Yard& yard, Run& run) {
@@ -857,6 +885,7 @@ const std::vector<Job>& Jobs() {
       {"RunWriters", RunWriters},
       {"RunReports", RunReports},
       {"ReadBatches", ReadBatches},
+      {"ReadOtherInputs", ReadOtherInputs},
       {"Summarise", Summarise},
       {"ReadTensors", ReadTensors},
       {"Diff", Diff},

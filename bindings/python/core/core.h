@@ -214,19 +214,51 @@ int core_as_value(PyObject* object, void* value);
 
 // ---- Streams ----
 
-// The guarded object holds a core_stream.
+typedef struct core_reader core_reader;
+
+// The options for reading what a _sources.Description names. It must not move. Call
+// core_watch_signals before each call that reads; on a thread that Python does not know, or that
+// may hold the GIL, zero `signals` instead, and give the call no poll that looks at them.
+typedef struct core_inputs {
+  pbw_run_options options;
+  pbw_stream_options reading;
+  pbw_buffer warnings;   // Until the GIL is held again.
+  core_signals signals;  // Of the thread that is reading.
+  PyObject* failure;     // What a file object raised, until the results before it are taken.
+  PyObject* contents;    // A tuple that has the messages among the inputs, for core_section.
+  // What the options point to.
+  PyObject* description;
+  pbw_limits limits;
+  core_strings names;
+  core_strings hints;
+  pbw_run_input* given;
+  core_reader* readers;
+} core_inputs;
+
+// Clear it after a failure too.
+bool core_inputs_init(core_inputs* inputs, PyObject* description);
+void core_inputs_clear(core_inputs* inputs);
+// As core_raise, but raises what a file object raised, if that was the cause.
+PyObject* core_inputs_raise(core_inputs* inputs, pbw_error* error);
+
+// The guarded object holds a core_stream. Once it is closed, it has neither `stream` nor `ahead`.
 typedef struct core_stream {
-  pbw_stream* stream;     // NULL once closed.
-  pbw_buffer warnings;    // Until the GIL is held again.
-  core_signals signals;   // Of the thread that is reading.
-  pbw_batches* ahead;     // What reads it on several threads, to which it then belongs. Or NULL.
-  unsigned long forks;    // core.forks when they started.
-  unsigned long builder;  // The thread that is making objects of its batch, or 0.
+  core_inputs inputs;
+  pbw_stream* stream;        // NULL if `ahead` opens the inputs itself.
+  pbw_batches* ahead;        // What reads several inputs, or on several threads. Or NULL.
+  const pbw_stream* sample;  // Of several inputs, until they are read.
+  bool is_taken;             // By a query, or by a loop on several threads.
+  unsigned long forks;       // core.forks when `ahead` was made.
+  unsigned long builder;     // The thread that is making objects of its batch, or 0.
 } core_stream;
+
+static inline bool core_is_closed(const core_stream* self) { return !self->stream && !self->ahead; }
 
 int core_as_stream(PyObject* object, void* guarded);
 // False with an exception if it is closed.
 bool core_is_open(const core_stream* stream);
+// Raises the error for records that are `is_taken`, and returns false.
+bool core_refuse_taken(void);
 // As core_may_use, and also waits for the builder.
 bool core_may_use_stream(core_guarded* guarded);
 bool core_issue_stream_warnings(core_guarded* guarded);

@@ -110,7 +110,7 @@ static void free_run(void* pointer) {
   run* self = pointer;
   core_wait(self->input);
   if (!core_is_abandoned(self->input)) pbw_batches_free(self->batches);
-  pbw_buffer_free(&self->own.warnings);
+  core_inputs_clear(&self->own.inputs);
   Py_DECREF((PyObject*)self->input);
   PyMem_Free(self);
 }
@@ -131,10 +131,7 @@ CORE_FUNCTION(start) {
               : !core_as_stream(input, (void*)&guarded) || !core_is_open(guarded->pointer)) {
     return NULL;
   }
-  if (!message && ((core_stream*)guarded->pointer)->ahead) {
-    return PyErr_Format(PyExc_ValueError,
-                        "with jobs=, records serve one loop or one query; open them again");
-  }
+  if (!message && ((core_stream*)guarded->pointer)->is_taken && !core_refuse_taken()) return NULL;
   run* self = PyMem_Calloc(1, sizeof *self);
   if (!self) return PyErr_NoMemory();
   self->input = (core_guarded*)Py_NewRef((PyObject*)guarded);
@@ -142,12 +139,18 @@ CORE_FUNCTION(start) {
   pbw_run_options options = {.struct_size = sizeof options,
                              .stream = records->stream,
                              .threads = threads,
-                             .warnings = core_collect_warnings(&records->warnings),
-                             .poll = {core_should_stop, &records->signals}};
-  records->forks = core.forks;
+                             .warnings = core_collect_warnings(&records->inputs.warnings),
+                             .poll = {core_should_stop, &records->inputs.signals}};
   pbw_error* error = NULL;
-  pbw_batches_open(&options, query, message ? core_use(message) : NULL,
-                   threads > 1 && !message ? &records->ahead : &self->batches, &error);
+  if (!records->ahead) {
+    records->forks = core.forks;
+    pbw_batches_open(&options, query, message ? core_use(message) : NULL,
+                     threads > 1 && !message ? &records->ahead : &self->batches, &error);
+  } else if (query) {
+    pbw_batches_set_query(records->ahead, query, &error);
+  }
+  records->sample = NULL;
+  records->is_taken = records->ahead != NULL;
   if (!error) return core_guarded_new(self, free_run);
   free_run(self);
   return core_raise(error);
@@ -195,9 +198,9 @@ CORE_FUNCTION(fetch) {
     return NULL;
   }
   core_stream* records = self->records;
-  bool is_closed = records != &self->own && !records->stream;
+  bool is_closed = records != &self->own && core_is_closed(records);
   pbw_batches* batches = self->batches ? self->batches : records->ahead;
-  core_watch_signals(&records->signals, section.thread);
+  core_watch_signals(&records->inputs.signals, section.thread);
   size_t count = 0;
   pbw_error* error = NULL;
   if (!is_closed) pbw_batches_next(batches, &count, &error);
@@ -206,12 +209,14 @@ CORE_FUNCTION(fetch) {
   PyObject* list = NULL;
   if (PyErr_Occurred() || (is_closed && !core_is_open(records))) {
     pbw_error_free(error);
+  } else if (error) {
+    core_inputs_raise(&records->inputs, error);
   } else {
-    list = count ? build_list(batches, count) : core_none(error);
+    list = count ? build_list(batches, count) : Py_NewRef(Py_None);
   }
   records->builder = 0;
   core_wait(self->input);
-  if (list && !core_issue_warnings(&records->warnings)) Py_CLEAR(list);
+  if (list && !core_issue_warnings(&records->inputs.warnings)) Py_CLEAR(list);
   return list;
 }
 

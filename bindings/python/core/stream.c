@@ -7,13 +7,13 @@ static void close_stream(core_stream* self) {
   pbw_batches_free(self->ahead);
   if (!self->ahead || self->forks == core.forks) pbw_stream_close(self->stream);
   self->ahead = NULL;
-  self->stream = NULL;
+  self->sample = self->stream = NULL;
 }
 
 static void free_stream(void* pointer) {
   core_stream* self = pointer;
   close_stream(self);
-  pbw_buffer_free(&self->warnings);
+  core_inputs_clear(&self->inputs);
   PyMem_Free(self);
 }
 
@@ -22,8 +22,15 @@ int core_as_stream(PyObject* object, void* guarded) {
 }
 
 bool core_is_open(const core_stream* stream) {
-  if (!stream->stream) PyErr_SetString(PyExc_ValueError, "I/O operation on closed records");
-  return stream->stream != NULL;
+  if (core_is_closed(stream)) PyErr_SetString(PyExc_ValueError, "I/O operation on closed records");
+  return !core_is_closed(stream);
+}
+
+bool core_refuse_taken(void) {
+  PyErr_SetString(
+      PyExc_ValueError,
+      "with jobs= or several files, records serve one loop or one query; open them again");
+  return false;
 }
 
 bool core_may_use_stream(core_guarded* guarded) {
@@ -41,107 +48,78 @@ bool core_may_use_stream(core_guarded* guarded) {
 
 bool core_issue_stream_warnings(core_guarded* guarded) {
   core_wait(guarded);
-  return core_issue_warnings(&((core_stream*)guarded->pointer)->warnings);
+  return core_issue_warnings(&((core_stream*)guarded->pointer)->inputs.warnings);
 }
 
 // ---- Reading ----
 
-// `source` is a path, or with `is_content` the bytes themselves.
-static PyObject* open_stream(PyObject* source, bool is_content, pbw_stream_options* options) {
-  const char* data = PyBytes_AsString(source);
-  size_t size = (size_t)PyBytes_Size(source);
-  if (!is_content && strlen(data) != size)
-    return PyErr_Format(PyExc_ValueError, "embedded null byte");
+// Several inputs need the library's batches, and so does a file object that threads will share.
+static void open_inputs(core_stream* self, pbw_error** error) {
+  core_inputs* inputs = &self->inputs;
+  const pbw_run_options* options = &inputs->options;
+  const pbw_source* source = &options->inputs->source;
+  if (options->path_count != 1 || (source->read && options->threads > 1)) {
+    self->forks = core.forks;
+    if (pbw_batches_open(options, NULL, NULL, &self->ahead, error) == PBW_OK)
+      pbw_batches_sample(self->ahead, &self->sample, error);
+  } else if (source->read) {
+    inputs->reading.name = **options->paths ? *options->paths : NULL;
+    pbw_stream_open_source(source, &inputs->reading, &self->stream, error);
+  } else {
+    pbw_stream_open(*options->paths, &inputs->reading, &self->stream, error);
+  }
+}
+
+// `content` is None, or the bytes to read instead of any input.
+CORE_FUNCTION(open) {
+  PyObject* description;
+  PyObject* content;
+  if (!PyArg_ParseTuple(args, "OO", &description, &content)) return NULL;
+  const char* data = content == Py_None ? NULL : PyBytes_AsString(content);
+  if (PyErr_Occurred()) return NULL;
+  size_t size = data ? (size_t)PyBytes_Size(content) : 0;
   core_stream* self = PyMem_Calloc(1, sizeof *self);
   PyObject* guarded = self ? core_guarded_new(self, free_stream) : PyErr_NoMemory();
   if (!guarded) return NULL;
-  options->warnings = core_collect_warnings(&self->warnings);
-  options->poll = (pbw_poll){core_should_stop, &self->signals};
-  core_loan* loan = is_content ? core_lend(source) : NULL;
-  if (is_content && !loan) {
+  core_inputs* inputs = &self->inputs;
+  core_loan* loan = NULL;
+  if (!core_inputs_init(inputs, description) || (data && !(loan = core_lend(content)))) {
     Py_DECREF(guarded);
     return NULL;
   }
   pbw_error* error = NULL;
-  core_watch_signals(&self->signals, PyEval_SaveThread());
-  if (is_content) {
-    pbw_stream_open_memory(data, size, core_return_loan, loan, options, &self->stream, &error);
+  core_watch_signals(&inputs->signals, PyEval_SaveThread());
+  if (data) {
+    pbw_stream_open_memory(data, size, core_return_loan, loan, &inputs->reading, &self->stream,
+                           &error);
   } else {
-    pbw_stream_open(data, options, &self->stream, &error);
+    open_inputs(self, &error);
   }
-  PyEval_RestoreThread(self->signals.thread);
+  PyEval_RestoreThread(inputs->signals.thread);
   if (!error && !PyErr_Occurred()) return guarded;
+  core_inputs_raise(inputs, error);
   Py_DECREF(guarded);
-  return core_raise(error);
-}
-
-// Reads a layout and flags, as _files.py makes them, into a pbw_stream_options.
-static int as_reading(PyObject* object, void* result) {
-  pbw_stream_options* options = result;
-  int choices[3];
-  int flags[5];
-  if (!PyArg_ParseTuple(object, "(iiiz)(ppppp)", &choices[0], &choices[1], &choices[2],
-                        &options->envelope, &flags[0], &flags[1], &flags[2], &flags[3], &flags[4]))
-    return false;
-  options->format = (pbw_format)choices[0];
-  options->framing = (pbw_framing)choices[1];
-  options->compression = (pbw_compression)choices[2];
-  options->skip_corrupt = flags[0];
-  options->ignore_unknown = flags[1];
-  options->no_mapping = flags[2];
-  options->no_checksums = flags[3];
-  options->no_schema = flags[4];
-  return true;
+  return NULL;
 }
 
 CORE_FUNCTION(infer) {
-  pbw_limits limits;
-  pbw_stream_options reading = {.struct_size = sizeof reading, .limits = &limits};
-  core_strings paths = {0};
+  PyObject* description;
+  if (!PyArg_ParseTuple(args, "O", &description)) return NULL;
+  core_inputs inputs;
   PyObject* source = NULL;
-  if (PyArg_ParseTuple(args, "O&O&O&", as_reading, &reading, core_as_limits, &limits,
-                       core_as_strings, &paths)) {
-    pbw_buffer text = {0}, warnings = {0};
-    core_signals signals = {0};
-    pbw_run_options options = {sizeof options,
-                               paths.items,
-                               paths.count,
-                               &reading,
-                               .sink = {pbw_buffer_write, &text},
-                               .warnings = core_collect_warnings(&warnings),
-                               .poll = {core_should_stop, &signals}};
+  if (core_inputs_init(&inputs, description)) {
+    pbw_buffer text = {0};
+    inputs.options.sink = (pbw_sink){pbw_buffer_write, &text};
     pbw_error* error = NULL;
-    core_watch_signals(&signals, PyEval_SaveThread());
-    pbw_run_infer(&options, NULL, &error);
-    PyEval_RestoreThread(signals.thread);
-    source = core_take_output(&text, true, error);
-    if (source && !core_issue_warnings(&warnings)) Py_CLEAR(source);
-    pbw_buffer_free(&warnings);
+    core_watch_signals(&inputs.signals, PyEval_SaveThread());
+    pbw_run_infer(&inputs.options, NULL, &error);
+    PyEval_RestoreThread(inputs.signals.thread);
+    source = error ? core_inputs_raise(&inputs, error) : core_take_output(&text, true, NULL);
+    pbw_buffer_free(&text);
+    if (source && !core_issue_warnings(&inputs.warnings)) Py_CLEAR(source);
   }
-  PyMem_Free((void*)paths.items);
+  core_inputs_clear(&inputs);
   return source;
-}
-
-CORE_FUNCTION(open) {
-  pbw_stream_options options = {.struct_size = sizeof options, .strict_hints = true};
-  PyObject* source;
-  int is_content, allows_missing_imports;
-  pbw_limits limits;
-  core_strings hints = {0};
-  PyObject* stream = NULL;
-  if (PyArg_ParseTuple(args, "SpO&zO&O&O&O&p", &source, &is_content, core_as_type_or_none,
-                       &options.type, &options.type_name, core_as_schema_or_none, &options.schema,
-                       as_reading, &options, core_as_limits, &limits, core_as_strings, &hints,
-                       &allows_missing_imports)) {
-    options.allow_missing_imports = allows_missing_imports;
-    options.limits = &limits;
-    options.hints = hints.items;
-    options.hint_count = hints.count;
-    options.catalog = hints.count ? NULL : core.catalog;
-    stream = open_stream(source, is_content, &options);
-  }
-  PyMem_Free((void*)hints.items);
-  return stream;
 }
 
 CORE_FUNCTION(close) {
@@ -149,18 +127,29 @@ CORE_FUNCTION(close) {
   if (!PyArg_ParseTuple(args, "O&", core_as_stream, &guarded)) return NULL;
   if (!core_may_use_stream(guarded)) return NULL;
   close_stream(guarded->pointer);
+  core_inputs_clear(&((core_stream*)guarded->pointer)->inputs);
   Py_RETURN_NONE;
 }
 
-// Its type and the number of its framing.
+// Before it is read: its type, and the number of its framing.
 CORE_FUNCTION(describe_stream) {
   core_guarded* guarded;
   if (!PyArg_ParseTuple(args, "O&", core_as_stream, &guarded)) return NULL;
   core_wait(guarded);
   core_stream* self = guarded->pointer;
   if (!core_is_open(self)) return NULL;
-  int framing = (int)pbw_stream_framing(self->stream);
-  return Py_BuildValue("Ni", core_handle_new(CORE_TYPE, pbw_stream_type(self->stream)), framing);
+  const pbw_stream* stream = self->stream ? self->stream : self->sample;
+  if (!stream) return PyErr_Format(PyExc_ValueError, "these records have been read");
+  return Py_BuildValue("Ni", core_handle_new(CORE_TYPE, pbw_stream_type(stream)),
+                       (int)pbw_stream_framing(stream));
+}
+
+// On one thread, each batch is a message.
+static void read_ahead(core_stream* self, pbw_message** message, pbw_error** error) {
+  size_t count;
+  self->sample = NULL;
+  if (pbw_batches_next(self->ahead, &count, error) == PBW_OK)
+    *message = (pbw_message*)pbw_batches_read(self->ahead)->message;
 }
 
 // The next message, or the only one; None at the end.
@@ -173,13 +162,20 @@ CORE_FUNCTION(next_message) {
     return NULL;
   }
   core_stream* self = guarded->pointer;
-  core_watch_signals(&self->signals, section.thread);
+  core_watch_signals(&self->inputs.signals, section.thread);
   pbw_message* message = NULL;
   pbw_error* error = NULL;
-  if (self->stream) (is_only ? pbw_stream_only : pbw_stream_next)(self->stream, &message, &error);
+  bool is_taken = self->is_taken;
+  if (self->stream && !is_taken) {
+    (is_only ? pbw_stream_only : pbw_stream_next)(self->stream, &message, &error);
+  } else if (self->ahead && !is_taken) {
+    read_ahead(self, &message, &error);
+  }
   core_leave(&section);
-  if (!PyErr_Occurred() && core_is_open(self) && core_issue_stream_warnings(guarded)) {
-    return message ? core_root_new(message, kLongInput, NULL) : core_none(error);
+  if (!PyErr_Occurred() && core_is_open(self) && (!is_taken || core_refuse_taken()) &&
+      core_issue_stream_warnings(guarded)) {
+    if (error) return core_inputs_raise(&self->inputs, error);
+    return message ? core_root_new(message, kLongInput, NULL) : Py_NewRef(Py_None);
   }
   pbw_message_release(message);
   pbw_error_free(error);
@@ -193,8 +189,20 @@ typedef struct writing {
   pbw_losses losses;
   pbw_buffer warnings;
   core_signals signals;
+  PyObject* write;  // Of a file object, or None.
   pbw_error* error;
 } writing;
+
+static int write_object(void* context, const char* data, size_t size) {
+  writing* w = context;
+  PyEval_RestoreThread(w->signals.thread);
+  PyObject* result =
+      PyErr_Occurred() ? NULL : PyObject_CallFunction(w->write, "y#", data, (Py_ssize_t)size);
+  int failure = result ? 0 : ECANCELED;
+  Py_XDECREF(result);
+  PyEval_SaveThread();
+  return failure;
+}
 
 // False with a Python exception, or with an error.
 static bool write_each(writing* w, PyObject* iterator) {
@@ -208,7 +216,8 @@ static bool write_each(writing* w, PyObject* iterator) {
       core_leave(&section);
     }
     Py_DECREF(item);
-    if (!is_entered) return false;
+    // An iterator in C, such as a list's, runs no handlers.
+    if (!is_entered || PyErr_Occurred() || PyErr_CheckSignals() < 0) return false;
   }
   // Before the file is replaced, in case warnings are errors.
   return !w->error && !PyErr_Occurred() && core_warn_of_losses(&w->losses) &&
@@ -222,8 +231,8 @@ CORE_FUNCTION(write) {
   int choices[3];
   const char* envelope;
   int is_one;
-  if (!PyArg_ParseTuple(args, "yO(iiiz)p", &path, &messages, &choices[0], &choices[1], &choices[2],
-                        &envelope, &is_one)) {
+  if (!PyArg_ParseTuple(args, "(yO)O(iiiz)p", &path, &w.write, &messages, &choices[0], &choices[1],
+                        &choices[2], &envelope, &is_one)) {
     return NULL;
   }
   PyObject* iterator = PyObject_GetIter(messages);
@@ -235,7 +244,8 @@ CORE_FUNCTION(write) {
                                      &layout,
                                      is_one ? PBW_FRAMING_SINGLE : PBW_FRAMING_TFRECORD,
                                      core_collect_warnings(&w.warnings),
-                                     {core_should_stop, &w.signals}};
+                                     {core_should_stop, &w.signals},
+                                     {w.write == Py_None ? NULL : write_object, &w}};
   core_watch_signals(&w.signals, PyEval_SaveThread());
   pbw_file_writer_open(path, &options, &w.writer, &w.error);
   PyEval_RestoreThread(w.signals.thread);

@@ -3,11 +3,12 @@ from typing import Any, Literal, Self, SupportsIndex, TypeAlias, final
 
 from . import _message
 from ._limits import Limits
+from ._sources import Description
 
 _Message: TypeAlias = _message.Message
 _Paths: TypeAlias = tuple[bytes, ...]
 _Layout: TypeAlias = tuple[int, int, int, str | None]
-_Reading: TypeAlias = tuple[_Layout, tuple[bool, ...]]
+_Output: TypeAlias = tuple[bytes, Callable[[bytes], None] | None]
 _Sources: TypeAlias = tuple[tuple[bytes, str | bytes], ...]
 _Loading: TypeAlias = tuple[_Paths, _Sources, _Paths, Limits | None, _Paths, bool]
 
@@ -138,23 +139,12 @@ def pack(any: _Message, content: _Message, url_prefix: str | None, /) -> None: .
 
 # Streams
 
-def open(
-    source: bytes,
-    is_content: bool,
-    type: Handle | None,
-    type_name: str | None,
-    schema: Handle | None,
-    reading: _Reading,
-    limits: Limits | None,
-    hints: _Paths,
-    allow_missing_imports: bool,
-    /,
-) -> Guarded: ...
-def infer(reading: _Reading, limits: Limits | None, paths: _Paths, /) -> str: ...
+def open(inputs: Description, content: bytes | None, /) -> Guarded: ...
+def infer(inputs: Description, /) -> str: ...
 def close(stream: Guarded, /) -> None: ...
 def describe_stream(stream: Guarded, /) -> tuple[Handle, int]: ...
 def next_message(stream: Guarded, is_only: bool, /) -> _Message | None: ...
-def write(path: bytes, messages: Iterable[_Message], layout: _Layout, is_one: bool, /) -> None: ...
+def write(to: _Output, messages: Iterable[_Message], layout: _Layout, is_one: bool, /) -> None: ...
 
 # Queries
 

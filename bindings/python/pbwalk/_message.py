@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 from . import _core
 from ._containers import Map, Repeated, align, field_of
 from ._errors import Error, fail
-from ._files import Compression, Format, save
+from ._files import save
 from ._query import Query
-from ._schema import Data, EnumValue, MessageType, Path, as_bytes, type_of
+from ._schema import Data, EnumValue, MessageType, as_bytes, type_of
+from ._sources import Compression, Format, Target
 
 if TYPE_CHECKING:
     import numpy.typing
@@ -131,7 +132,7 @@ class Message(_core.Message):
 
     def save(
         self,
-        path: Path,
+        path: Target,
         *,
         format: Format | None = None,
         compression: Compression | None = None,

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import errno
-import glob
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
@@ -12,9 +10,10 @@ import dask  # type: ignore[import-not-found, unused-ignore]
 import dask.bag  # type: ignore[import-not-found, unused-ignore]
 
 from ._errors import fail
-from ._files import OpenOptions, load, records
+from ._files import load, records
 from ._query import Query
 from ._schema import Path, encode_paths
+from ._sources import OpenOptions, expand
 
 __all__ = ["query"]
 
@@ -32,7 +31,7 @@ def query(
     names. The type is settled here and sent to the workers with its schema and hints. The query
     runs there, in C.
     """
-    shards = [shard for pattern in encode_paths(paths) for shard in _expand(pattern)]
+    shards = [os.path.abspath(shard) for each in encode_paths(paths) for shard in expand(each)]
     if not shards:
         raise fail("argument", "no files were given")
     # The largest, because an empty shard says nothing of its type.
@@ -60,10 +59,3 @@ def _run(job: _Job, shard: bytes) -> list[Any]:
         if is_suspect and not load(shard, **job.options).byte_size():
             return []
         return list(job.query.run(opened))
-
-
-def _expand(pattern: bytes) -> list[bytes]:
-    matches = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
-    if not matches:
-        raise fail("io", f"no file matches {os.fsdecode(pattern)!r}", errno.ENOENT)
-    return [os.path.abspath(match) for match in matches]
