@@ -1,4 +1,5 @@
 load("//tools/build:defs.bzl", "c_binary")
+load("//tools/build:old_glibc.bzl", "OLD_GLIBC_LINKOPTS")
 
 # The module, for `require "pbwalk"`. It holds the whole library, and exports only its entry point.
 c_binary(
@@ -8,7 +9,7 @@ c_binary(
         "*.h",
     ]),
     additional_linker_inputs = ["exports.map"],
-    linkopts = [
+    linkopts = OLD_GLIBC_LINKOPTS + [
         "-Wl,--version-script=$(location exports.map)",
         # The C++ runtime inside allocates when it is loaded, and would not free that at unloading.
         "-Wl,-z,nodelete",

@@ -1,4 +1,5 @@
 load("//tools/build:defs.bzl", "c_binary")
+load("//tools/build:old_glibc.bzl", "OLD_GLIBC_LINKOPTS")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -11,7 +12,7 @@ c_binary(
         "core/*.h",
     ]),
     additional_linker_inputs = ["core/exports.map"],
-    linkopts = ["-Wl,--version-script=$(location core/exports.map)"],
+    linkopts = OLD_GLIBC_LINKOPTS + ["-Wl,--version-script=$(location core/exports.map)"],
     linkshared = True,
     deps = [
         "//:libpbwalk",

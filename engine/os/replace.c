@@ -29,8 +29,10 @@ static int named_descriptor(const char* path) {
   for (size_t i = 0; i < sizeof kFolders / sizeof *kFolders; i++) {
     size_t size = strlen(kFolders[i]);
     if (strncmp(path, kFolders[i], size) != 0) continue;
-    char* end;
-    unsigned long number = strtoul(path + size, &end, 10);
+    // Not strtoul, which the headers of glibc 2.38 rename to a symbol that older ones lack.
+    const char* end = path + size;
+    int64_t number = 0;
+    while (*end >= '0' && *end <= '9' && number <= INT_MAX) number = number * 10 + (*end++ - '0');
     if (end > path + size && !*end && number <= INT_MAX) return (int)number;
   }
   return -1;

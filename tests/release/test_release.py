@@ -133,6 +133,11 @@ def test_the_shared_library_has_a_soname_and_needs_only_the_c_library(prefix):
     }
 
 
+def test_the_shared_library_needs_no_glibc_after_2_17(prefix):
+    needs = run("readelf", "--version-info", prefix / "lib/libpbwalk.so")
+    assert max(int(minor) for minor in re.findall(r"Name: GLIBC_2\.(\d+)", needs)) <= 17
+
+
 @pytest.mark.parametrize("language", [("gcc", "-xc", "-std=c11"), ("g++", "-xc++", "-std=c++17")])
 def test_each_header_compiles_alone(prefix, language):
     run(

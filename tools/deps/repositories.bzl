@@ -117,6 +117,7 @@ def pbwalk_dependencies():
         "include": "include",
         "lib": "lib",
     })
+    conda_repository("glibc")
     conda_repository("yaml", {
         "include": "include",
         "lib": "lib",

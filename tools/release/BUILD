@@ -1,5 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 load("//tools/build:defs.bzl", "c_binary")
+load("//tools/build:old_glibc.bzl", "GCC_RUNTIME", "OLD_GLIBC_LINKOPTS")
 load(":seal.bzl", "sealed_object")
 
 package(default_visibility = ["//visibility:public"])
@@ -12,6 +13,7 @@ exports_files([
 sealed_object(
     name = "sealed",
     library = "//:libpbwalk",
+    runtime = GCC_RUNTIME + "/libstdc++.a",
 )
 
 genrule(
@@ -37,16 +39,18 @@ cc_binary(
     name = "libpbwalk.so.1",
     srcs = [":sealed"],
     additional_linker_inputs = ["libpbwalk.map"],
-    linkopts = [
+    linkopts = OLD_GLIBC_LINKOPTS + [
         "-Wl,-soname,libpbwalk.so.1",
         "-Wl,--version-script=$(location libpbwalk.map)",
         "-Wl,-Bsymbolic-functions",
         "-Wl,--gc-sections",
         # The C++ runtime inside allocates when it is loaded, and would not free that at unloading.
         "-Wl,-z,nodelete",
-        "-pthread",
-        "-static-libgcc",
-    ],
+    ] + select({
+        "//tools/build:sanitizer": [],
+        # A call that the old glibc lacks would otherwise fail only when it is loaded there.
+        "//conditions:default": ["-Wl,-z,defs"],
+    }),
     linkshared = True,
 )
 

@@ -16,7 +16,7 @@ def _sealed_object_impl(ctx):
     ctx.actions.run(
         executable = ctx.file._script,
         arguments = [toolchain.compiler_executable, toolchain.objcopy_executable, output.path] +
-                    [file.path for file in objects + archives],
+                    [file.path for file in objects + archives] + [ctx.attr.runtime],
         inputs = depset(objects + archives, transitive = [toolchain.all_files]),
         outputs = [output],
         mnemonic = "Seal",
@@ -28,6 +28,7 @@ sealed_object = rule(
     implementation = _sealed_object_impl,
     attrs = {
         "library": attr.label(providers = [CcInfo], mandatory = True),
+        "runtime": attr.string(mandatory = True, doc = "The path of the C++ library's archive."),
         "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
         "_script": attr.label(default = ":seal.sh", allow_single_file = True),
     },

@@ -9,7 +9,7 @@ shift 3
 
 # Without groups, no other copy of an inline function can take the place of ours.
 "$cc" -r -nostdlib -fuse-ld=bfd -Wl,--force-group-allocation -o "$output" \
-  -Wl,--start-group "$@" "$("$cc" -print-file-name=libstdc++.a)" -Wl,--end-group
+  -Wl,--start-group "$@" -Wl,--end-group
 
 # The C++ library's "unique" symbols can be made local only once they are weak.
 "$objcopy" --wildcard --weaken-symbol='_Z*' "$output"

@@ -3,9 +3,9 @@
 import base64
 import hashlib
 import io
+import platform
 import re
 import subprocess
-import sysconfig
 import tarfile
 import tempfile
 import tomllib
@@ -19,7 +19,9 @@ PACKAGE = "bindings/python/pbwalk"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 (VERSION,) = re.findall(r'define PBW_VERSION "(.*)"', (ROOT / "include/pbwalk/base.h").read_text())
 STEM = f"{PROJECT['name']}-{VERSION}"
-TAG = "cp311-abi3-" + re.sub(r"[-.]", "_", sysconfig.get_platform())
+# tools/build/old_glibc.bzl makes these true. The second is the first's name for pip before 20.3.
+PLATFORMS = [f"{policy}_{platform.machine()}" for policy in ("manylinux_2_17", "manylinux2014")]
+PYTHON = "cp311-abi3"
 
 
 def build_wheel(
@@ -31,14 +33,15 @@ def build_wheel(
         files["pbwalk/_core.abi3.so"] = (outputs / PACKAGE / "_core.abi3.so").read_bytes()
         files.update(_from_release(outputs / "tools/release/pbwalk.tar.gz"))
     files[f"{STEM}.dist-info/METADATA"] = _metadata()
+    tags = "".join(f"Tag: {PYTHON}-{each}\n" for each in PLATFORMS)
     files[f"{STEM}.dist-info/WHEEL"] = (
-        f"Wheel-Version: 1.0\nGenerator: pbwalk\nRoot-Is-Purelib: false\nTag: {TAG}\n".encode()
+        f"Wheel-Version: 1.0\nGenerator: pbwalk\nRoot-Is-Purelib: false\n{tags}".encode()
     )
     record = f"{STEM}.dist-info/RECORD"
     rows = [f"{name},sha256={_digest(data)},{len(data)}\n" for name, data in files.items()]
     files[record] = "".join([*rows, f"{record},,\n"]).encode()
 
-    wheel_name = f"{STEM}-{TAG}.whl"
+    wheel_name = f"{STEM}-{PYTHON}-{'.'.join(sorted(PLATFORMS))}.whl"
     with zipfile.ZipFile(Path(wheel_directory) / wheel_name, "w") as wheel:
         for name, data in files.items():
             entry = zipfile.ZipInfo(name)
@@ -108,6 +111,7 @@ def _metadata() -> bytes:
         f"Requires-Python: {PROJECT['requires-python']}",
         "Description-Content-Type: text/markdown",
     ]
+    lines += [f"Classifier: {each}" for each in PROJECT["classifiers"]]
     for extra, requirements in PROJECT["optional-dependencies"].items():
         lines.append(f"Provides-Extra: {extra}")
         lines += [f'Requires-Dist: {each}; extra == "{extra}"' for each in requirements]
