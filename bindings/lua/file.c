@@ -44,7 +44,24 @@ static void choose_type(lua_State* L, pbw_stream_options* options) {
 
 #define OPEN_OPTIONS                                                                          \
   "type schema format framing compression envelope hints limits skip_corrupt ignore_unknown " \
-  "no_checksums no_schema allow_missing_imports mmap"
+  "no_checksums no_schema allow_missing_imports mmap " SUBSET_OPTIONS
+#define SUBSET_OPTIONS "byte_range skip sample seed"
+
+static void choose_subset(lua_State* L, pbw_stream_options* options) {
+  options->skip = count_option(L, 2, "skip");
+  options->seed = count_option(L, 2, "seed");
+  if (push_option(L, 2, "sample") != LUA_TNIL && !((options->sample = lua_tonumber(L, -1)) > 0))
+    luaL_error(L, "option \"sample\" must be a number above 0, and at most 1");
+  options->has_byte_range = push_option(L, 2, "byte_range") != LUA_TNIL;
+  for (int i = 0; options->has_byte_range && i < 2; i++) {
+    int is_valid = lua_istable(L, -1) && lua_geti(L, -1, i + 1) == LUA_TNUMBER;
+    lua_Integer offset = is_valid ? lua_tointegerx(L, -1, &is_valid) : 0;
+    if (!is_valid || offset < 0) luaL_error(L, "option \"byte_range\" must be {start, end}");
+    options->byte_range[i] = (uint64_t)offset;
+    lua_pop(L, 1);
+  }
+  lua_pop(L, 2);
+}
 
 // Leaves it on the stack. A number becomes its digits.
 static const char* envelope_option(lua_State* L, int index) {
@@ -64,6 +81,7 @@ static pbw_stream_options layout_options(lua_State* L, const pbw_limits* limits)
   options.allow_missing_imports = flag_option(L, 2, "allow_missing_imports");
   options.ignore_unknown = flag_option(L, 2, "ignore_unknown");
   options.no_checksums = flag_option(L, 2, "no_checksums");
+  choose_subset(L, &options);
   options.envelope = envelope_option(L, 2);
   options.no_mapping = push_option(L, 2, "mmap") != LUA_TNIL && !lua_toboolean(L, -1);
   return options;
@@ -135,7 +153,9 @@ static void free_text(void* buffer) {
 static int infer(lua_State* L) {
   lua_settop(L, 2);
   luaL_argexpected(L, lua_isstring(L, 1) || lua_istable(L, 1), 1, "a path or a table of paths");
-  check_options(L, 2, "format framing compression envelope limits skip_corrupt no_checksums mmap");
+  check_options(
+      L, 2,
+      "format framing compression envelope limits skip_corrupt no_checksums mmap " SUBSET_OPTIONS);
   pbw_limits limits = limits_option(L, 2);
   pbw_stream_options layout = layout_options(L, &limits);
   pbw_run_options options = {sizeof options, .reading = &layout, .warnings = layout.warnings};
@@ -161,9 +181,12 @@ static bool push_next_message(lua_State* L, lua_Integer number) {
   return !lua_isnil(L, -1);
 }
 
+#define WRITE_OPTIONS "format framing compression envelope"
+
 static int write_file(lua_State* L, pbw_framing usual_framing) {
   const char* path = check_name(L, 1);
-  check_options(L, 3, "format framing compression envelope");
+  bool is_one = usual_framing == PBW_FRAMING_SINGLE;
+  check_options(L, 3, is_one ? WRITE_OPTIONS : WRITE_OPTIONS " split");
   pbw_losses losses = {0};
   pbw_writer_options layout = {.struct_size = sizeof layout, .losses = &losses};
   layout.format = (pbw_format)choice_option(L, 3, "format", pbw_format_name);
@@ -171,7 +194,8 @@ static int write_file(lua_State* L, pbw_framing usual_framing) {
   layout.compression = (pbw_compression)choice_option(L, 3, "compression", pbw_compression_name);
   layout.envelope = envelope_option(L, 3);
   pbw_file_writer_options options = {sizeof options, &layout, usual_framing,
-                                     .warnings = warnings_of(L)};
+                                     .warnings = warnings_of(L),
+                                     .split = count_option(L, 3, "split")};
   pbw_file_writer* writer;
   CHECK(pbw_file_writer_open(path, &options, &writer, &error));
   box* holder = push_box(L, CURSOR, writer, discard_writer);

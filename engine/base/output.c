@@ -1,8 +1,10 @@
 #include "engine/base/output.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "engine/base/options.h"
+#include "engine/base/series.h"
 #include "engine/os/libc.h"
 
 typedef struct pbw_admitted {
@@ -17,12 +19,27 @@ static pbw_status fail_about(const char* file, pbw_status status, pbw_error** er
 
 // ---- Opening ----
 
-static int open_file(pbw_output* self, const char* path, const pbw_poll* poll) {
+// Close the file after a failure too.
+static pbw_status open_file(pbw_output* self, const char* path, pbw_error** error) {
+  const pbw_poll* poll = &self->polled.poll;
   int failure;
   while ((failure = pbw_replacement_open(&self->file, path)) == EINTR && poll->should_stop) {
-    if (poll->should_stop(poll->context)) return ECANCELED;
+    if (poll->should_stop(poll->context))
+      return pbw_fail(error, PBW_ERROR_CANCELLED, "the wait for a reader was cancelled");
   }
-  return failure;
+  if (failure == ENOMEM) return pbw_fail_memory(error);
+  if (failure) return pbw_fail_errno(error, failure, "write", path);
+  self->polled.fd = self->file.fd;
+  bool may_wait = poll->should_stop && self->file.is_direct && !self->file.old.is_regular;
+  self->sink = may_wait ? (pbw_sink){pbw_file_write, &self->polled}
+                        : (pbw_sink){pbw_fd_write, &self->file.fd};
+  return PBW_OK;
+}
+
+static pbw_status name_file(const char* pattern, uint64_t number, char name[PBW_MAX_PATH],
+                            pbw_error** error) {
+  if (pbw_series_name(pattern, number, name)) return PBW_OK;
+  return pbw_fail_errno(error, ENAMETOOLONG, "write", pattern);
 }
 
 static bool have_one_name(const pbw_replacement* a, const pbw_replacement* b) {
@@ -56,24 +73,23 @@ pbw_status pbw_output_open_with(const char* path, const pbw_output_options* opti
   *output = NULL;
   pbw_output_options own;
   PBW_TRY(PBW_COPY_OPTIONS(&own, options, error));
+  char first[PBW_MAX_PATH];
+  if (own.split) PBW_TRY(pbw_series_check(path, error));
+  if (own.split) PBW_TRY(name_file(path, 0, first, error));
   size_t path_size = strlen(path) + 1;
   pbw_output* self = malloc(sizeof *self + path_size);
   if (!self) return pbw_fail_memory(error);
   // The paths' pages stay untouched.
   memset(self, 0, offsetof(pbw_output, file));
-  int failure = open_file(self, path, &own.poll);
-  if (failure) {
+  self->polled.poll = own.poll;
+  pbw_status status = open_file(self, own.split ? first : path, error);
+  if (status != PBW_OK) {
     pbw_output_discard(self);
-    if (failure == ENOMEM) return pbw_fail_memory(error);
-    if (failure != ECANCELED) return pbw_fail_errno(error, failure, "write", path);
-    return pbw_fail(error, PBW_ERROR_CANCELLED, "the wait for a reader was cancelled");
+    return status;
   }
-  if (!self->file.is_descriptor) self->name = memcpy(self + 1, path, path_size);
+  if (own.split || !self->file.is_descriptor) self->name = memcpy(self + 1, path, path_size);
   self->warnings = own.warnings;
-  self->polled = (pbw_file){.fd = self->file.fd, .poll = own.poll};
-  bool may_wait = own.poll.should_stop && self->file.is_direct && !self->file.old.is_regular;
-  self->sink = may_wait ? (pbw_sink){pbw_file_write, &self->polled}
-                        : (pbw_sink){pbw_fd_write, &self->file.fd};
+  self->split = own.split;
   if (own.beside) PBW_TRY(join(self, own.beside, error));
   *output = self;
   return PBW_OK;
@@ -101,16 +117,19 @@ static pbw_status refuse(const char* path, pbw_error** error) {
 pbw_status pbw_output_protect(const pbw_output* output, const char* path, pbw_error** error) {
   pbw_file_info info;
   if (!pbw_output_has_target(output) || pbw_path_info(path, &info) != 0) return PBW_OK;
-  while (output && !(info.is_regular && pbw_is_same_file(&info, &output->file.old)))
-    output = output->next;
-  return output ? refuse(path, error) : PBW_OK;
+  for (; output && info.is_regular; output = output->next) {
+    if (output->split ? pbw_series_has(output->name, path)
+                      : pbw_is_same_file(&info, &output->file.old))
+      return refuse(path, error);
+  }
+  return PBW_OK;
 }
 
 // By name, since the file may have been replaced, and its inode given to another.
 void pbw_output_note_source(pbw_output* output, pbw_stamp* input) {
   char read[PBW_MAX_PATH], written[PBW_MAX_PATH];
   pbw_stamp* none = NULL;
-  if (output->file.old.is_regular && !output->file.is_direct &&
+  if (!output->split && output->file.old.is_regular && !output->file.is_direct &&
       pbw_real_path(input->path, read) == 0 && pbw_real_path(output->file.path, written) == 0 &&
       strcmp(read, written) == 0 &&
       __atomic_compare_exchange_n(&output->source, &none, input, false, __ATOMIC_ACQ_REL,
@@ -120,7 +139,9 @@ void pbw_output_note_source(pbw_output* output, pbw_stamp* input) {
 }
 
 pbw_status pbw_output_admit(pbw_output* output, pbw_stamp* input, pbw_error** error) {
-  if (output->may_rewrite && !output->file.is_direct) {
+  if (output->split) {
+    if (pbw_series_has(output->name, input->path)) return refuse(input->given, error);
+  } else if (output->may_rewrite && !output->file.is_direct) {
     pbw_output_note_source(output, input);
   } else if (pbw_is_same_file(&input->info, &output->file.old)) {
     return refuse(input->given, error);
@@ -168,7 +189,8 @@ static pbw_status check_inputs(const pbw_output* self, pbw_error** error) {
 
 static pbw_status warn_if(bool is_so, const pbw_output* self, const char* text, pbw_error** error) {
   pbw_error* warning = NULL;
-  if (is_so) fail_about(self->name, pbw_fail(&warning, PBW_ERROR_IO, "%s", text), &warning);
+  const char* name = self->split ? self->file.path : self->name;
+  if (is_so) fail_about(name, pbw_fail(&warning, PBW_ERROR_IO, "%s", text), &warning);
   return pbw_warn(&self->warnings, warning, error);
 }
 
@@ -190,9 +212,54 @@ static pbw_status put_in_place(pbw_output* self, pbw_error** error) {
   return PBW_OK;
 }
 
+// A link may lead from any name to an input.
+static pbw_status protect_admitted(const pbw_output* self, pbw_error** error) {
+  const pbw_admitted* each = __atomic_load_n(&self->inputs, __ATOMIC_ACQUIRE);
+  for (; each && self->split && self->file.old.is_regular; each = each->next) {
+    if (pbw_is_same_file(&each->stamp->info, &self->file.old))
+      return refuse(each->stamp->given, error);
+  }
+  return PBW_OK;
+}
+
+pbw_status pbw_output_start_next(pbw_output* output, pbw_error** error) {
+  char name[PBW_MAX_PATH];
+  PBW_TRY(protect_admitted(output, error));
+  PBW_TRY(put_in_place(output, error));
+  PBW_TRY(name_file(output->name, ++output->file_number, name, error));
+  return open_file(output, name, error);
+}
+
+void pbw_output_note_finished(const pbw_output* output, pbw_error** error) {
+  if (!output || !output->file_number) return;
+  if (output->file_number == 1) {
+    pbw_note(error, NULL, 0, "file 0 of \"%s\" was complete, and is in place", output->name);
+  } else {
+    pbw_note(error, NULL, 0, "files 0 to %" PRIu64 " of \"%s\" were complete, and are in place",
+             output->file_number - 1, output->name);
+  }
+}
+
+// Whoever reads the files by a wildcard would get that one too.
+static void warn_of_older_file(const pbw_output* self) {
+  char name[PBW_MAX_PATH];
+  pbw_file_info info;
+  if (!pbw_series_name(self->name, self->file_number + 1, name) ||
+      pbw_path_info(name, &info) != 0 || !info.is_regular)
+    return;
+  pbw_error* warning = NULL;
+  pbw_fail(&warning, PBW_ERROR_IO, "this file was there before, and is no part of the output");
+  pbw_error_set_file(&warning, name);
+  pbw_status unused = pbw_warn(&self->warnings, warning, NULL);
+  (void)unused;
+}
+
 pbw_status pbw_output_commit(pbw_output* output, pbw_error** error) {
   pbw_status status = check_inputs(output, error);
+  if (status == PBW_OK) status = protect_admitted(output, error);
   if (status == PBW_OK && !output->is_unneeded) status = put_in_place(output, error);
+  if (status == PBW_OK && output->split) warn_of_older_file(output);
+  if (status != PBW_OK) pbw_output_note_finished(output, error);
   pbw_output_discard(output);
   return status;
 }

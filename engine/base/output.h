@@ -20,15 +20,31 @@ struct pbw_output {
   struct pbw_admitted* inputs;  // Atomic.
   pbw_output* previous;         // The list of those that were opened beside one another.
   pbw_output* next;
+  // Of one that is split, whose `name` is a pattern, and whose `file` only the writer may look at.
+  uint64_t split;
+  uint64_t file_number;
+  uint64_t result_count;  // In this file.
   pbw_replacement file;
 };
 
 // Whether a file that is there now would be replaced or added to, by it or one beside it.
 // `output` may be NULL.
 static inline bool pbw_output_has_target(const pbw_output* output) {
-  while (output && !output->file.old.is_regular) output = output->next;
+  while (output && !output->split && !output->file.old.is_regular) output = output->next;
   return output != NULL;
 }
+
+// Counts a result that is about to be written. True if it belongs in the next file.
+static inline bool pbw_output_count_result(pbw_output* output) {
+  bool is_full = output->split && output->result_count == output->split;
+  output->result_count = is_full ? 1 : output->result_count + 1;
+  return is_full;
+}
+
+// Puts a file of a split output in place, and points the sink at the next.
+PBW_MUST_USE pbw_status pbw_output_start_next(pbw_output* output, pbw_error** error);
+// Adds to a failure which files of a split output are in place. `output` may be NULL.
+void pbw_output_note_finished(const pbw_output* output, pbw_error** error);
 
 // For a file of messages that is being read. It is refused, or becomes the `source`, if it is the
 // output. The commit fails if it was cut short meanwhile, which a mapping does not always show.

@@ -36,7 +36,7 @@ static bool is_known_boundary(const pbw_input* input, size_t position) {
          (position == pbw_input_window(input).size && !input->supply.read);
 }
 
-static bool skip_to_header(pbw_input* input) {
+bool pbw_skip_to_tfrecord_header(pbw_input* input) {
   for (; pbw_input_fill(input, PBW_TFRECORD_HEADER_SIZE); input->at++) {
     if (has_header_at(input, 0)) return true;
     pbw_input_trim(input);
@@ -81,7 +81,7 @@ static pbw_status fail_header(pbw_frames* frames, const pbw_extent* found, pbw_e
   (void)found;
   pbw_input* input = &frames->input;
   uint64_t start = pbw_input_offset(input);
-  frames->is_done = !skip_to_header(input) && !input->failure;
+  frames->is_done = !pbw_skip_to_tfrecord_header(input) && !input->failure;
   return pbw_fail_stretch(input, "the record's length does not match its checksum", start, error);
 }
 

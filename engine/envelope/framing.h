@@ -63,5 +63,7 @@ PBW_MUST_USE pbw_status pbw_read_call_status(char flags, pbw_bytes content, pbw_
                                              pbw_error** error);
 
 bool pbw_is_tfrecord_header(const char header[PBW_TFRECORD_HEADER_SIZE]);
+// Consumes what comes before the next such header. False if that was all of the input.
+bool pbw_skip_to_tfrecord_header(pbw_input* input);
 
 #endif

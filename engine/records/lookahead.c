@@ -5,7 +5,8 @@
 bool pbw_lookahead_open(pbw_lookahead* self, const pbw_stream* stream) {
   const pbw_stream_traits* traits = &stream->traits;
   if (traits->format != PBW_FORMAT_BINARY || traits->skip_corrupt || traits->checked ||
-      traits->envelope.row || !traits->type || !pbw_framers[stream->frames.framing]->take) {
+      pbw_subset_leaves_out(&stream->subset) || traits->envelope.row || !traits->type ||
+      !pbw_framers[stream->frames.framing]->take) {
     return false;
   }
   *self = (pbw_lookahead){pbw_frames_borrow(&stream->frames), traits->type};

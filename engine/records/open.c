@@ -31,6 +31,7 @@ static pbw_status begin(opening* self, const pbw_stream_options* options, pbw_er
   pbw_stream* stream = self->stream = pbw_stream_new();
   if (!stream) return pbw_fail_memory(error);
   PBW_TRY(pbw_check_layout(options->format, options->framing, options->compression, error));
+  PBW_TRY(pbw_subset_check(options, error));
   stream->warnings = options->warnings;
   stream->file.poll = options->poll;
   pbw_format armor = pbw_armor_of(options->format) ? options->format : PBW_FORMAT_AUTO;
@@ -238,6 +239,7 @@ static pbw_status infer_type(opening* self) {
   options.name = stream->traits.name;
   options.warnings = (pbw_warnings){0};
   options.output = NULL;
+  pbw_subset_clear(&options);
   if (stream->source.read) PBW_TRY(spool(stream, error));
   pbw_stream* first;
   PBW_TRY(pbw_stream_open_again(&stream->frames.input, &options, &first, error));
@@ -269,6 +271,8 @@ static pbw_status finish(opening* self, pbw_status status, pbw_stream** stream) 
   if (status == PBW_OK) status = examine(self);
   if (status == PBW_OK)
     status = pbw_stream_protect(self->stream, self->options.output, self->error);
+  if (status == PBW_OK)
+    status = pbw_stream_choose_subset(self->stream, &self->options, self->error);
   if (status == PBW_OK && self->stream->owns_fd && !self->stream->source.read) {
     pbw_fd_close(self->stream->fd);
     self->stream->owns_fd = false;
@@ -329,7 +333,10 @@ pbw_status pbw_stream_open_message(pbw_message* message, const pbw_stream_option
   traits->type = pbw_message_type(message);
   pbw_input_init_whole(&self.stream->frames.input, chunk, backing->origin.bytes);
   self.stream->size = backing->origin.bytes.size;
-  return PBW_OK;
+  if ((status = pbw_stream_choose_subset(self.stream, given, error)) == PBW_OK) return PBW_OK;
+  pbw_stream_close(self.stream);
+  *stream = NULL;
+  return status;
 }
 
 // ---- The public calls ----

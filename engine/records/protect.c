@@ -39,8 +39,8 @@ static pbw_status protect_external_data(pbw_stream* stream, const pbw_output* ou
     pbw_view view = pbw_view_of_wire(origin.type, origin.bytes);
     reader->error = &failure;
     for (; output && status == PBW_OK; output = output->next)
-      status =
-          pbw_tensor_check_external(reader, &view, stream->traits.path, output->file.path, NULL);
+      status = pbw_tensor_check_external(reader, &view, stream->traits.path,
+                                         output->split ? output->name : output->file.path, NULL);
   }
   pbw_chunk_release(chunk);
   ahead->traits.names = NULL;  // Both are borrowed.
@@ -62,7 +62,8 @@ pbw_status pbw_stream_protect(pbw_stream* stream, pbw_output* output, pbw_error*
   pbw_status status = protect_companions(stream, output, &reader.scratch, error);
   // The search reads the whole message, and a file that the shell's ">" emptied has nothing to
   // lose.
-  bool is_emptied = output->file.is_descriptor && !output->file.old.size && !output->next;
+  bool is_emptied =
+      !output->split && output->file.is_descriptor && !output->file.old.size && !output->next;
   // A job that rewrites the message asks this itself, of what it writes.
   if (status == PBW_OK && stream->frames.framing == PBW_FRAMING_SINGLE && !output->may_rewrite &&
       !is_emptied && pbw_schema_has_external_data(traits->type->schema)) {

@@ -100,6 +100,12 @@ PBW_COLD static pbw_status locate(const pbw_stream* stream, const pbw_frame* fra
     if (!path.failure) pbw_error_set_path(error, pbw_out_bytes(&path));
     pbw_out_free(&path);
   }
+  if (frame->is_cut && stream->subset.range_end &&
+      stream->frames.input.end_offset == stream->subset.range_end) {
+    pbw_note(error, NULL, 0,
+             "if this record holds a TFRecord file, the byte range may have been ended inside "
+             "it; then read the file without ranges");
+  }
   return status;
 }
 
@@ -198,7 +204,9 @@ pbw_status pbw_stream_read(pbw_stream* stream, pbw_origin* origin, pbw_chunk** c
   pbw_frame* frame = &stream->latest.frame;
   for (;;) {
     pbw_error* failure = NULL;
-    pbw_status status = pbw_frames_next(&stream->frames, frame, &failure);
+    pbw_status status = PBW_UNLIKELY(pbw_subset_leaves_out(&stream->subset))
+                            ? pbw_subset_next(&stream->subset, &stream->frames, frame, &failure)
+                            : pbw_frames_next(&stream->frames, frame, &failure);
     if (PBW_UNLIKELY(status != PBW_OK)) PBW_TRY(salvage(stream, frame, status, failure, error));
     *origin = origin_of(stream, frame);
     if (PBW_LIKELY(!origin->is_derived && !pbw_stream_is_wrapped(stream))) {
@@ -323,7 +331,9 @@ static pbw_status split_frames(pbw_stream* stream, pbw_frames* frames, pbw_error
   for (;;) {
     pbw_error* failure = NULL;
     pbw_frame frame;
-    pbw_status status = pbw_frames_split(&stream->frames, kPartSize, frames, &frame, &failure);
+    pbw_status status = pbw_subset_skip(&stream->subset, &stream->frames, &frame, &failure);
+    if (status == PBW_OK)
+      status = pbw_frames_split(&stream->frames, kPartSize, frames, &frame, &failure);
     if (status == PBW_OK) return PBW_OK;
     locate(stream, &frame, status, &failure);
     PBW_TRY(forgive(stream, status, failure, error));
@@ -347,6 +357,8 @@ pbw_status pbw_stream_split(pbw_stream* stream, const pbw_warnings* warnings, pb
   chunk->parent = pbw_chunk_retain(frames.input.chunk);
   made->frames = frames;
   made->frames.input.chunk = chunk;
+  made->subset = stream->subset;
+  made->subset.left_out_count = 0;
   made->traits = stream->traits;
   pbw_chunk_retain(made->traits.names);
   made->is_in_job = stream->is_in_job;

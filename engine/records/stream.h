@@ -7,6 +7,7 @@
 #include "engine/format/formats.h"
 #include "engine/message/document.h"
 #include "engine/records/sniff.h"
+#include "engine/records/subset.h"
 #include "engine/records/wrapping.h"
 #include "pbwalk/load.h"
 
@@ -58,6 +59,7 @@ struct pbw_stream {
   pbw_stream_traits traits;
   pbw_warnings warnings;
   pbw_frames frames;
+  pbw_subset subset;
   pbw_chunk* lent;  // Keeps alive what pbw_stream_next_bytes gave last.
   // For messages that hold a copy of their bytes. It keeps only the names alive, and is the
   // stream's own so that threads do not contend for one count of references. Or NULL.

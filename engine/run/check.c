@@ -70,6 +70,7 @@ static pbw_status collect(pbw_task* task, pbw_error** error) {
 static pbw_status check_all(pbw_run* run, const pbw_check_job* given) {
   checker self = {.run = run};
   PBW_TRY(PBW_COPY_OPTIONS(&self.job, given, run->error));
+  pbw_run_count_files_apart(run);
   run->reading.may_lack_type = true;
   run->reading.skip_corrupt = false;  // It goes on past bad records anyway, and must count them.
   PBW_TRY(pbw_run_protect_inputs(run));

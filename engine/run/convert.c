@@ -66,7 +66,8 @@ static pbw_status check_required(const conversion* self, pbw_task* task, const p
 static void write_heading(const conversion* self, pbw_task* task) {
   bool is_record = pbw_stream_framing(task->part) != PBW_FRAMING_SINGLE;
   bool has_many_files = self->run->input_count > 1;
-  if (self->layout.framing || (!is_record && !has_many_files)) return;
+  if (self->layout.framing || (!is_record && !has_many_files) || pbw_run_split(self->run) == 1)
+    return;
   ((remarks*)task->result)->heading_count++;
   pbw_out_string(task->out, has_many_files ? "# " : "#");
   for (const char* c = pbw_stream_name(task->part); has_many_files && *c; c++)
@@ -88,11 +89,16 @@ static pbw_status check_replaced_text(const conversion* self, pbw_task* task, pb
   return has_comments ? pbw_output_refuse_loss(output, "its comments", error) : PBW_OK;
 }
 
+static bool takes_one(const conversion* self) {
+  return self->layout.framing == PBW_FRAMING_SINGLE && pbw_run_split(self->run) != 1;
+}
+
 static pbw_status convert(pbw_task* task, const pbw_message* message, pbw_error** error) {
   const conversion* self = task->context;
   const pbw_layout* layout = &self->layout;
   uint64_t earlier = ((remarks*)task->result)->message_count++;
-  if (layout->framing == PBW_FRAMING_SINGLE && earlier + self->total.message_count) return PBW_END;
+  if (takes_one(self) && earlier + self->total.message_count) return PBW_END;
+  if (task->is_split) PBW_TRY(pbw_task_begin_result(task, error));
   PBW_TRY(check_required(self, task, message, error));
   PBW_TRY(check_replaced_text(self, task, error));
   pbw_framing input = pbw_stream_framing(task->part);
@@ -189,7 +195,8 @@ static pbw_status conclude(conversion* self) {
   const remarks* total = &self->total;
   PBW_TRY(warn_of_remarks(self));
   if (run->report.failure_count) return PBW_OK;
-  if (self->layout.framing == PBW_FRAMING_SINGLE && total->message_count != 1) {
+  if (self->layout.framing == PBW_FRAMING_SINGLE &&
+      (takes_one(self) ? total->message_count != 1 : !total->message_count)) {
     if (!total->message_count)
       return pbw_fail(run->error, PBW_ERROR_DATA, "the input holds no message");
     pbw_status status =
@@ -247,7 +254,7 @@ static pbw_status check_options(conversion* self, pbw_error** error) {
                     "the framing \"lines\" holds only JSON that is not indented");
   }
   if (self->run->input_count < 2 || layout->format != PBW_FORMAT_BINARY ||
-      layout->framing > PBW_FRAMING_SINGLE) {
+      layout->framing > PBW_FRAMING_SINGLE || pbw_run_split(self->run) == 1) {
     return PBW_OK;
   }
   pbw_status status =
@@ -267,11 +274,12 @@ static pbw_status convert_all(pbw_run* run, const pbw_convert_job* given) {
   if (self.job.envelope && !self.layout.format) self.layout.format = PBW_FORMAT_BINARY;
   PBW_TRY(check_options(&self, run->error));
   pbw_run_allow_rewriting(run);
+  run->writes_results = true;
   PBW_TRY(pbw_run_start_output(run, self.layout.compression, pbw_layout_is_binary(&self.layout)));
   pbw_run_pack_output(run, pbw_packing_for(self.layout.format, self.layout.framing));
   PBW_TRY(pbw_run_job(run, &(pbw_job){.context = &self,
                                       .result_size = sizeof(remarks),
-                                      .is_sequential = self.layout.framing == PBW_FRAMING_SINGLE,
+                                      .is_sequential = takes_one(&self),
                                       .start = start,
                                       .stop = stop,
                                       .each = convert,

@@ -10,6 +10,7 @@ static pbw_status compare(pbw_run* run, const pbw_diff_options* given, bool is_q
   if (pbw_is_standard_input(paths[0]) && pbw_is_standard_input(paths[1]))
     return pbw_fail(run->error, PBW_ERROR_ARGUMENT, "only one of the files can be standard input");
   PBW_TRY(pbw_run_require_message(run));
+  pbw_run_count_files_apart(run);
   options.struct_size = sizeof options;
   options.max_records = run->options.limit;
   options.warnings = run->warnings;

@@ -108,7 +108,7 @@ static pbw_status conclude_unchanged(pbw_run* run, const pbw_stream* stream) {
   output->is_unneeded = output->source != NULL;
   bool is_packaged = pbw_stream_framing(stream) != PBW_FRAMING_SINGLE ||
                      pbw_stream_compression(stream) != PBW_COMPRESSION_NONE || stream->traits.armor;
-  bool is_whole = !run->options.has_limit && !stream->traits.skip_corrupt;
+  bool is_whole = !run->options.has_limit && !stream->traits.skip_corrupt && !stream->subset.option;
   const char* path = stream->traits.stamp ? stream->traits.path : NULL;
   return !output->is_unneeded && is_packaged && is_whole && path ? copy_input(run, path) : PBW_OK;
 }
@@ -217,9 +217,11 @@ static bool names_each_once(const pbw_run_options* options) {
 
 static pbw_status edit_in_place(editor* self) {
   pbw_run* run = self->run;
-  if (run->options.has_limit) {
+  if (run->options.has_limit || pbw_run_subset_option(run)) {
     pbw_status status =
-        pbw_fail(run->error, PBW_ERROR_ARGUMENT, "a limit would cut the file short");
+        pbw_fail(run->error, PBW_ERROR_ARGUMENT, "%s",
+                 run->options.has_limit ? "a limit would cut the file short"
+                                        : "the file would lose the records that are left out");
     return pbw_advise(run->error, status, "; write to another with {} instead", "output", NULL);
   }
   for (size_t i = 0; i < run->options.path_count; i++) {

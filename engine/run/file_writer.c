@@ -24,6 +24,8 @@ pbw_status pbw_file_writer_open(const char* path, const pbw_file_writer_options*
   pbw_writer_options writing;
   PBW_TRY(PBW_COPY_OPTIONS(&own, options, error));
   PBW_TRY(PBW_COPY_OPTIONS(&writing, own.writing, error));
+  if (own.split && own.sink.write)
+    return pbw_fail(error, PBW_ERROR_ARGUMENT, "only what goes to a path can be split into files");
   pbw_layout layout =
       pbw_layout_for(path, (pbw_layout){writing.format, writing.framing, writing.compression});
   writing.struct_size = sizeof writing;
@@ -35,7 +37,7 @@ pbw_status pbw_file_writer_open(const char* path, const pbw_file_writer_options*
   if (!self) return pbw_fail_memory(error);
   self->options = writing;
   self->losses_before = writing.losses ? writing.losses->count : 0;
-  pbw_output_options opening = {sizeof opening, own.warnings, .poll = own.poll};
+  pbw_output_options opening = {sizeof opening, own.warnings, .poll = own.poll, .split = own.split};
   pbw_status status =
       own.sink.write ? PBW_OK : pbw_output_open_with(path, &opening, &self->output, error);
   if (self->output) own.sink = self->output->sink;
@@ -89,22 +91,42 @@ static pbw_status protect_wrappers(const pbw_file_writer* self, pbw_error** erro
   return status;
 }
 
+static pbw_status start_next_file(pbw_file_writer* self, pbw_error** error) {
+  pbw_status status = pbw_writer_finish(self->writer, error);
+  self->writer = NULL;
+  if (status == PBW_OK) status = protect_schema(self, error);
+  if (status == PBW_OK) status = pbw_output_start_next(self->output, error);
+  if (status == PBW_OK)
+    status = pbw_writer_open(&self->output->sink, &self->options, &self->writer, error);
+  if (status != PBW_OK) pbw_output_note_finished(self->output, error);
+  return status;
+}
+
+static pbw_status check_open(const pbw_file_writer* self, pbw_error** error) {
+  return self->writer ? PBW_OK
+                      : pbw_fail(error, PBW_ERROR_IO, "the next file could not be started");
+}
+
 pbw_status pbw_file_writer_write(pbw_file_writer* self, const pbw_message* message,
                                  pbw_error** error) {
+  PBW_TRY(check_open(self, error));
   PBW_TRY(check_type(self, pbw_message_type(message), error));
   if (!self->output) return pbw_writer_write(self->writer, message, error);
   pbw_stamp* stamp = pbw_message_backing(message)->stamp;
   if (stamp && stamp != self->stamp) {
+    if (self->output->split) PBW_TRY(pbw_output_protect(self->output, stamp->path, error));
     pbw_stamp_release(self->stamp);
     pbw_output_note_source(self->output, self->stamp = pbw_stamp_retain(stamp));
   }
   if (self->options.framing == PBW_FRAMING_SINGLE)
     PBW_TRY(check_external_data(self, message, error));
+  if (pbw_output_count_result(self->output)) PBW_TRY(start_next_file(self, error));
   return pbw_writer_write(self->writer, message, error);
 }
 
 pbw_status pbw_file_writer_commit(pbw_file_writer* self, pbw_error** error) {
-  pbw_status status = pbw_writer_finish(self->writer, error);
+  pbw_status status = check_open(self, error);
+  if (status == PBW_OK) status = pbw_writer_finish(self->writer, error);
   self->writer = NULL;
   if (!self->output) {
     pbw_file_writer_discard(self);

@@ -80,6 +80,7 @@ pbw_status pbw_run_infer_type(pbw_run* run) {
   pbw_stream_options reading = run->reading;
   PBW_TRY(pbw_prepare_inference(&run->reading, run->error));
   run->reading.output = NULL;
+  pbw_subset_clear(&run->reading);
   if (!(run->spools = calloc(run->input_count, sizeof *run->spools)))
     return pbw_fail_memory(run->error);
   pbw_inference* inference;

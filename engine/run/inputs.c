@@ -1,6 +1,7 @@
 // A run's inputs: files, standard input, and the caller's sources and messages.
 #include <stdlib.h>
 
+#include "engine/base/table.h"
 #include "engine/records/infer.h"
 #include "engine/run/run.h"
 
@@ -113,6 +114,13 @@ static void follow_sample(const pbw_run* run, pbw_stream* stream) {
     stream->frames.framing = PBW_FRAMING_DELIMITED;
 }
 
+// Files must not all give the same record numbers, and one warning of an idle seed is enough.
+static uint64_t seed_of(const pbw_run* run, uint64_t index) {
+  uint64_t seed = run->reading.seed;
+  if (index && run->reading.sample == 0) return 0;
+  return index && !run->counts_files_apart ? pbw_hash(&index, sizeof index, seed) : seed;
+}
+
 pbw_status pbw_run_open(pbw_run* run, size_t index, const pbw_warnings* warnings,
                         const pbw_poll* poll, pbw_stream** stream, pbw_error** error) {
   if ((*stream = run->options.stream) != NULL) {
@@ -136,7 +144,9 @@ pbw_status pbw_run_open(pbw_run* run, size_t index, const pbw_warnings* warnings
       if (run->sample_has_records && !options.framing && !options.format)
         options.framing = PBW_FRAMING_TFRECORD;
     }
+    options.seed = seed_of(run, index);
     PBW_TRY(open_input(run, index, &options, stream, error));
+    if (options.skip && !run->counts_files_apart) (*stream)->subset.skip_left = &run->skip_left;
   }
   follow_sample(run, *stream);
   __atomic_fetch_or(&run->formats_read, 1U << (*stream)->traits.format, __ATOMIC_RELAXED);

@@ -19,6 +19,7 @@ typedef struct pbw_task {
   pbw_stream* part;  // Closed after `collect` if the job keeps parts, and else after the work.
   bool has_turn;     // It runs on the calling thread, and all before it have been collected.
   bool ends_run;     // May be set by a task that has the turn.
+  bool is_split;     // The run's output is.
   // For `collect`.
   size_t input;
   const pbw_stream* stream;  // NULL if the file did not open.
@@ -54,6 +55,9 @@ PBW_MUST_USE pbw_status pbw_run_job(pbw_run* run, const pbw_job* job);
 
 // What the schedule does for a job without `work`.
 PBW_MUST_USE pbw_status pbw_task_each(pbw_task* task, pbw_error** error);
+
+// As pbw_run_begin_result, at this point of the task's output. Only if `is_split`.
+PBW_MUST_USE pbw_status pbw_task_begin_result(pbw_task* task, pbw_error** error);
 
 // Tells `listener` of an error at this point of the task's output.
 void pbw_task_report(pbw_task* task, const pbw_warnings* listener, const pbw_error* error);

@@ -90,6 +90,12 @@ static pbw_status print_wrapped(const printer* self, pbw_runtime* runtime, const
   return status;
 }
 
+static pbw_status fail_unframed(pbw_error** error) {
+  pbw_status status = pbw_fail(error, PBW_ERROR_DATA,
+                               "there are several messages, which would read as one; choose one");
+  return pbw_advise(error, status, ", or give {}", "to_framing", "delimited");
+}
+
 // Messages in binary keep the framing of their input, and in text a blank line parts them.
 PBW_NOINLINE static pbw_status print_apart(const printer* self, pbw_task* task,
                                            pbw_machine* machine, pbw_framing input) {
@@ -109,10 +115,11 @@ PBW_NOINLINE static pbw_status print_apart(const printer* self, pbw_task* task,
   pbw_framing framing = pbw_layout_framing(&self->layout, is_message ? input : PBW_FRAMING_SINGLE);
   if (pbw_armor_of(format) || (format == PBW_FORMAT_BINARY && framing != PBW_FRAMING_SINGLE))
     return print_wrapped(self, runtime, result, framing, &task->sink);
-  if (is_message && format != PBW_FORMAT_JSON &&
+  if (is_message && format != PBW_FORMAT_JSON && pbw_run_split(self->run) != 1 &&
       counts->unframed_count++ + self->total.unframed_count) {
-    if (format == PBW_FORMAT_BINARY) return PBW_OK;
-    pbw_out_char(task->out, '\n');
+    if (format == PBW_FORMAT_BINARY) return task->is_split ? fail_unframed(runtime->error) : PBW_OK;
+    if (!task->is_split || self->run->options.output->result_count > 1)
+      pbw_out_char(task->out, '\n');
   }
   if (self->envelope.row) return print_wrapped(self, runtime, result, framing, &task->sink);
   return pbw_item_print(runtime, task->out, result, &self->print);
@@ -130,7 +137,7 @@ static void attend(pbw_task* task) {
   pbw_results* results = task->worker;
   pbw_task_attend(task, results);
   counts->has_begun = true;
-  bool may_print = is_plain(self) && !self->print.printable;
+  bool may_print = is_plain(self) && !self->print.printable && !task->is_split;
   results->machine.printing = (pbw_printing){may_print ? &self->print : NULL, task->out,
                                              &counts->result_count, &counts->is_last_true};
 }
@@ -144,6 +151,11 @@ static pbw_status print_results(pbw_task* task, pbw_framing input, pbw_error** e
   machine->runtime.error = error;
   pbw_status status = PBW_OK;
   while (!out->failure && (status = pbw_machine_next(machine)) == PBW_OK) {
+    if (task->is_split) {
+      status = task->stream ? pbw_task_begin_result(task, error)
+                            : pbw_run_begin_result(self->run, error);
+      if (status != PBW_OK) break;
+    }
     pbw_out_mark mark = pbw_out_begin_whole(out);
     counts->result_count++;
     counts->is_last_true = pbw_item_is_true(&machine->value);
@@ -252,7 +264,7 @@ static pbw_status run_in_sequence(printer* self, bool reads_inputs) {
                      : run->reading.framing        ? "framing"
                      : run->reading.skip_corrupt   ? "skip_corrupt"
                      : run->reading.ignore_unknown ? "ignore_unknown"
-                                                   : NULL;
+                                                   : pbw_run_subset_option(run);
   if (idle && !reads_inputs) PBW_TRY(pbw_run_warn_of_idle(run, "no message is read", idle));
   tally counts = {0};
   pbw_task task = {.context = self,
@@ -261,7 +273,8 @@ static pbw_status run_in_sequence(printer* self, bool reads_inputs) {
                    .sink = {pbw_out_sink_write, &run->out},
                    .warnings_once = run->warnings_once,
                    .poll = run->options.poll,
-                   .has_turn = true};
+                   .has_turn = true,
+                   .is_split = pbw_run_split(run) != 0};
   pbw_status status = start(self, type, &task.worker, run->error);
   if (status == PBW_OK && self->job.explain) {
     status = pbw_query_explain(((pbw_results*)task.worker)->query, &task.sink, run->error);
@@ -313,11 +326,8 @@ static pbw_status conclude(printer* self) {
   pbw_run* run = self->run;
   const tally* total = &self->total;
   run->report.is_last_true = total->is_last_true;
-  if (self->print.format == PBW_FORMAT_BINARY && total->unframed_count > 1) {
-    pbw_status status = pbw_fail(run->error, PBW_ERROR_DATA,
-                                 "there are several messages, which would read as one; choose one");
-    return pbw_advise(run->error, status, ", or give {}", "to_framing", "delimited");
-  }
+  if (self->print.format == PBW_FORMAT_BINARY && total->unframed_count > 1)
+    return fail_unframed(run->error);
   const char* name = pbw_run_output_name(run);
   if (self->follows_name && total->unframed_count > 1) {
     PBW_TRY(
@@ -361,6 +371,7 @@ static pbw_status print_all(pbw_run* run, const pbw_query_job* given) {
   if (self.job.explain) {
     const char* hindrance = run->options.has_limit      ? "limit"
                             : run->reading.skip_corrupt ? "skip_corrupt"
+                            : run->reading.sample > 0   ? "sample"
                                                         : NULL;
     if (hindrance) PBW_TRY(warn_of_no_batches(run, hindrance));
     PBW_TRY(pbw_run_start_text(run));
@@ -368,6 +379,7 @@ static pbw_status print_all(pbw_run* run, const pbw_query_job* given) {
   }
   PBW_TRY(choose_layout(&self));
   const pbw_layout* layout = &self.layout;
+  run->writes_results = true;
   PBW_TRY(pbw_run_start_output(run, layout->compression, layout->format == PBW_FORMAT_BINARY));
   pbw_run_pack_output(run, pbw_packing_for(layout->format, layout->framing));
   bool is_framed = layout->format == PBW_FORMAT_JSON || layout->framing > PBW_FRAMING_SINGLE;

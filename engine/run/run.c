@@ -108,7 +108,9 @@ void pbw_run_close(const pbw_run* run, pbw_stream* stream) {
 // ---- Output ----
 
 void pbw_run_allow_rewriting(pbw_run* run) {
-  if (run->options.output) run->options.output->may_rewrite = !run->options.has_limit;
+  if (!run->options.output) return;
+  run->options.output->may_rewrite =
+      !run->options.has_limit && !pbw_run_subset_option(run) && !pbw_run_split(run);
 }
 
 pbw_status pbw_run_protect_inputs(const pbw_run* run) {
@@ -128,6 +130,8 @@ pbw_status pbw_run_start_output(pbw_run* run, pbw_compression compression, bool 
   PBW_TRY(pbw_run_protect_inputs(run));
   const pbw_sink* sink = options->output ? &options->output->sink : &options->sink;
   if (!sink->write) return pbw_fail(error, PBW_ERROR_ARGUMENT, "this job needs an output");
+  if (pbw_run_split(run) && !run->writes_results)
+    return pbw_fail(error, PBW_ERROR_ARGUMENT, "only results and records can be split into files");
   bool is_compressed = compression > PBW_COMPRESSION_NONE;
   if (options->to_terminal && (is_binary || is_compressed)) {
     pbw_status status = pbw_fail(error, PBW_ERROR_ARGUMENT, "binary is not written to a terminal");
@@ -137,13 +141,10 @@ pbw_status pbw_run_start_output(pbw_run* run, pbw_compression compression, bool 
     pbw_out_init_display(&run->out, &run->filter, sink);
     return PBW_OK;
   }
-  if (is_compressed) {
-    pbw_writer_options writing = {.struct_size = sizeof writing, .compression = compression};
-    PBW_TRY(pbw_writer_open(sink, &writing, &run->compressor, error));
-    pbw_writer_allow_threads(run->compressor, run->options.threads);
-    sink = pbw_writer_sink(run->compressor);
-  }
-  pbw_out_init_sink(&run->out, sink);
+  run->compression = compression;
+  pbw_sink layers;
+  PBW_TRY(pbw_run_open_layers(run, sink, &layers));
+  pbw_out_init_sink(&run->out, &layers);
   return PBW_OK;
 }
 
@@ -178,7 +179,10 @@ pbw_status pbw_run_begin(pbw_run* run, const pbw_run_options* options, pbw_error
   run->spools = NULL;
   run->inferred = NULL;
   run->packer = (pbw_packer){0};
+  run->packing = (pbw_packing){0};
   run->compressor = NULL;
+  run->writes_results = run->counts_files_apart = false;
+  run->heading = (pbw_buffer){0};
   run->formats_read = 0;
   run->report = (pbw_run_report){0};
   pbw_out_init_memory(&run->out, NULL);
@@ -188,6 +192,10 @@ pbw_status pbw_run_begin(pbw_run* run, const pbw_run_options* options, pbw_error
   PBW_TRY(PBW_COPY_OPTIONS(own, options, error));
   PBW_TRY(PBW_COPY_OPTIONS(reading, own->reading, error));
   PBW_TRY(pbw_limits_resolve(reading->limits, &run->limits, error));
+  PBW_TRY(pbw_subset_check(reading, error));
+  run->skip_left = own->stream ? 0 : reading->skip;
+  // A later file of the output would be put in place without what a failure left out.
+  if (pbw_run_split(run)) own->failures = (pbw_warnings){0};
   if (own->stream && own->path_count)
     return pbw_fail(error, PBW_ERROR_ARGUMENT, "a job reads paths or a stream, but not both");
   run->input_count = own->stream ? 1 : own->path_count;
@@ -223,14 +231,10 @@ pbw_status pbw_run_end(pbw_run* run, pbw_status status, pbw_run_report* report) 
   // What came before a failure is still written, but a compressed stream is then left unfinished.
   pbw_status written = pbw_out_close(&run->out, PBW_OK, status == PBW_OK ? run->error : NULL);
   if (status == PBW_OK) status = written;
-  if (status == PBW_OK)
-    status = pbw_check_write(pbw_packer_flush(&run->packer, PBW_FLUSH_FINISH), run->error);
-  pbw_packer_free(&run->packer);
-  if (run->compressor && status == PBW_OK && !run->report.failure_count) {
-    status = pbw_writer_finish(run->compressor, run->error);
-  } else {
-    pbw_writer_discard(run->compressor);
-  }
+  status = pbw_run_close_layers(run, status);
+  if (status != PBW_OK && run->writes_results)
+    pbw_output_note_finished(run->options.output, run->error);
+  pbw_buffer_free(&run->heading);
   pbw_stream_close(run->kept);
   pbw_run_free_inputs(run);
   if (run->sample_type) pbw_schema_release((pbw_schema*)run->sample_type->schema);

@@ -24,6 +24,8 @@ typedef struct pbw_run {
   pbw_limits limits;
   pbw_catalog catalog;
   size_t input_count;
+  uint64_t skip_left;  // Over all the files. Atomic.
+  bool counts_files_apart;
   // These two first show what was written so far. `wait` is for a read that has to wait.
   pbw_warnings warnings;
   pbw_poll wait;
@@ -41,8 +43,12 @@ typedef struct pbw_run {
   const pbw_type* inferred;
   pbw_out out;
   pbw_display_filter filter;
+  pbw_packing packing;
   pbw_packer packer;
+  pbw_compression compression;
   pbw_writer* compressor;  // Or NULL.
+  bool writes_results;     // So its output can be split.
+  pbw_buffer heading;      // Of each file.
   unsigned formats_read;   // A bit for each. Atomic.
   pbw_run_report report;
   pbw_error** error;
@@ -83,6 +89,18 @@ void pbw_run_close(const pbw_run* run, pbw_stream* stream);
 static inline bool pbw_is_standard_input(const char* path) { return strcmp(path, "-") == 0; }
 const char* pbw_run_input_name(const pbw_run* run, size_t index);
 
+// Each file is then skipped into and sampled as if it were the only one.
+static inline void pbw_run_count_files_apart(pbw_run* run) {
+  run->counts_files_apart = true;
+  run->skip_left = 0;
+}
+
+// The name of an option that leaves records out, other than the limit, or NULL.
+static inline const char* pbw_run_subset_option(const pbw_run* run) {
+  const pbw_stream* stream = run->options.stream;
+  return stream ? stream->subset.option : pbw_subset_option(&run->reading);
+}
+
 // Replaces `no_schema` in the options for reading by the type that all the inputs bear out.
 PBW_MUST_USE pbw_status pbw_run_infer_type(pbw_run* run);
 
@@ -100,8 +118,25 @@ PBW_MUST_USE pbw_status pbw_run_start_output(pbw_run* run, pbw_compression compr
 
 // After that: passes what `out` gets through the packer.
 static inline void pbw_run_pack_output(pbw_run* run, pbw_packing packing) {
+  run->packing = packing;
   pbw_packer_start(&run->packer, &packing, &run->out.sink);
 }
+
+// After that: writes what begins every file of the output, such as the names of columns.
+PBW_MUST_USE pbw_status pbw_run_write_heading(pbw_run* run, pbw_bytes heading, pbw_error** error);
+
+// How many results each file of the output gets, or 0 if it is not split. Any thread.
+static inline uint64_t pbw_run_split(const pbw_run* run) {
+  return run->options.output ? run->options.output->split : 0;
+}
+
+// A job that sets `writes_results` calls this, or pbw_task_begin_result, before it writes each. It
+// may start the next file.
+PBW_MUST_USE pbw_status pbw_run_begin_result(pbw_run* run, pbw_error** error);
+
+// For run.c: the compressor before a file, and the end of that and of the packer.
+PBW_MUST_USE pbw_status pbw_run_open_layers(pbw_run* run, const pbw_sink* file, pbw_sink* sink);
+PBW_MUST_USE pbw_status pbw_run_close_layers(pbw_run* run, pbw_status status);
 
 // The same for a report, which is compressed if the output's name says so.
 PBW_MUST_USE pbw_status pbw_run_start_text(pbw_run* run);

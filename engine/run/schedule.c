@@ -9,9 +9,10 @@ enum { kFilesAhead = 4, kTasksAhead = 512, kBytesAhead = 2 << 20 };
 
 typedef struct input input;
 
-// An error to report once `offset` bytes of its task's output are written.
+// What to do once `offset` bytes of its task's output are written: report an error, or without one
+// begin a result.
 typedef struct note {
-  size_t offset;
+  uint64_t offset;
   const pbw_warnings* listener;
   pbw_error* error;
 } note;
@@ -24,9 +25,12 @@ typedef struct task {
   pbw_progress progress;
   pbw_buffer output;
   pbw_buffer notes;
+  uint64_t collected;  // How much output it has had in all, and how much of that came before
+  uint64_t delivered;  // `output`.
   pbw_bytes overflow;  // Follows `output`. Its helper waits until both are delivered.
   size_t held_size;    // Of all this, and of a part that is kept.
   pbw_error* failure;
+  size_t error_count;
   bool lost_note;
   bool is_waiting;
   bool is_done;
@@ -107,28 +111,47 @@ static bool hand_over(task* self, pbw_bytes overflow) {
 
 static int collect_output(void* context, const char* data, size_t size) {
   task* self = ((worker*)context)->task;
+  self->collected += size;
   if (self->output.size + size <= kBytesAhead) return pbw_buffer_write(&self->output, data, size);
   return hand_over(self, (pbw_bytes){data, size}) ? 0 : ECANCELED;
 }
 
+// Takes over the error, if there is one.
+static void add_note(task* self, const pbw_warnings* listener, pbw_error* error) {
+  enum { kMostErrors = 4096 };
+  pbw_out* out = self->base.out;
+  bool is_full = error ? ++self->error_count % kMostErrors == 0 : self->notes.size >= kBytesAhead;
+  if (((error || is_full) && pbw_out_finish(out, NULL) != PBW_OK) ||
+      (is_full && !hand_over(self, (pbw_bytes){0}))) {
+    pbw_error_free(error);
+    return;
+  }
+  note added = {self->collected + (uint64_t)(out->at - out->begin), listener, error};
+  if (pbw_buffer_write(&self->notes, (char*)&added, sizeof added) == 0) return;
+  pbw_error_free(error);
+  self->lost_note = true;
+}
+
 void pbw_task_report(pbw_task* base, const pbw_warnings* listener, const pbw_error* error) {
-  enum { kMostNotes = 4096 };
   task* self = (task*)base;
   if (base->has_turn) {
     pbw_run_report_to(self->owner->run, listener, error);
     return;
   }
-  if (pbw_out_finish(base->out, NULL) != PBW_OK ||
-      (self->notes.size >= kMostNotes * sizeof(note) && !hand_over(self, (pbw_bytes){0}))) {
-    return;
+  pbw_error* copy = pbw_error_spell(error, NULL);
+  if (pbw_error_status(copy) == pbw_error_status(error)) {
+    add_note(self, listener, copy);
+  } else {
+    pbw_error_free(copy);
+    self->lost_note = true;
   }
-  note added = {self->output.size, listener, pbw_error_spell(error, NULL)};
-  if (pbw_error_status(added.error) == pbw_error_status(error) &&
-      pbw_buffer_write(&self->notes, (char*)&added, sizeof added) == 0) {
-    return;
-  }
-  pbw_error_free(added.error);
-  self->lost_note = true;
+}
+
+pbw_status pbw_task_begin_result(pbw_task* base, pbw_error** error) {
+  task* self = (task*)base;
+  if (base->has_turn) return pbw_run_begin_result(self->owner->run, error);
+  add_note(self, NULL, NULL);
+  return PBW_OK;
 }
 
 static void warn(void* self, const pbw_error* warning) {
@@ -207,6 +230,8 @@ static input* find_input(pbw_schedule* self, bool* may_come) {
     *may_come = true;
     // A helper would only wait for its turn to read.
     if (i > self->head && pbw_run_input_kind(self->run, i) == PBW_INPUT_SOURCE) continue;
+    // Where a file starts depends on how much of the skip the earlier ones take.
+    if (i > self->head && __atomic_load_n(&self->run->skip_left, __ATOMIC_RELAXED)) break;
     if (!file->reader && (!is_far_ahead || (i == self->head && !file->first))) return file;
   }
   return NULL;
@@ -226,6 +251,7 @@ static task* claim(pbw_schedule* self, input* file, worker* own) {
       .warnings_once = {warn_once, made},
       .poll = has_turn ? self->run->options.poll : (pbw_poll){should_stop, made},
       .has_turn = has_turn,
+      .is_split = pbw_run_split(self->run) != 0,
       .input = (size_t)(file - self->inputs),
   };
   made->owner = self;
@@ -386,19 +412,33 @@ static void write_output(const pbw_schedule* self, const char* data, size_t size
   }
 }
 
-static void write_collected(pbw_run* run, task* work) {
-  const char* output = work->output.size ? work->output.data : "";
-  const note* notes = (note*)work->notes.data;
-  size_t written = 0;
-  for (size_t i = 0; i < work->notes.size / sizeof *notes; i++) {
-    write_output(work->owner, output + written, notes[i].offset - written);
-    written = notes[i].offset;
-    pbw_run_report_to(run, notes[i].listener, notes[i].error);
-    pbw_error_free(notes[i].error);
+// Writes the task's output and its overflow as far as `end`, from `*written` on.
+static void write_up_to(const task* work, size_t* written, size_t end) {
+  size_t size = work->output.size, middle = PBW_MAX(*written, PBW_MIN(end, size));
+  if (middle > *written) write_output(work->owner, work->output.data + *written, middle - *written);
+  if (end > middle) write_output(work->owner, work->overflow.data + (middle - size), end - middle);
+  *written = end;
+}
+
+// A result's note may lie past what has come so far, and then waits for the next time.
+static pbw_status write_collected(pbw_run* run, task* work) {
+  note* notes = (note*)work->notes.data;
+  size_t size = work->output.size + work->overflow.size, count = work->notes.size / sizeof *notes;
+  size_t written = 0, done = 0;
+  pbw_status status = PBW_OK;
+  for (; done < count && notes[done].offset - work->delivered <= size; done++) {
+    const note* next = &notes[done];
+    write_up_to(work, &written, (size_t)(next->offset - work->delivered));
+    if (status == PBW_OK && !next->error) status = pbw_run_begin_result(run, run->error);
+    if (status == PBW_OK && next->error) pbw_run_report_to(run, next->listener, next->error);
+    pbw_error_free(next->error);
   }
-  write_output(work->owner, output + written, work->output.size - written);
-  write_output(work->owner, work->overflow.data, work->overflow.size);
-  work->output.size = work->notes.size = 0;
+  write_up_to(work, &written, size);
+  work->delivered += size;
+  work->output.size = 0;
+  work->notes.size -= done * sizeof *notes;
+  if (work->notes.size) memmove(notes, notes + done, work->notes.size);
+  return status;
 }
 
 static void free_task(const pbw_job* job, task* work) {
@@ -415,7 +455,7 @@ static void free_task(const pbw_job* job, task* work) {
 
 static pbw_status deliver(pbw_schedule* self, task* work) {
   pbw_run* run = self->run;
-  write_collected(run, work);
+  PBW_TRY(write_collected(run, work));
   if (work->lost_note) return pbw_fail_memory(run->error);
   if (run->out.failure) return pbw_out_finish(&run->out, run->error);
   pbw_error* failure = work->failure;
@@ -437,9 +477,11 @@ static pbw_status deliver(pbw_schedule* self, task* work) {
 static pbw_status take_overflow(pbw_schedule* self, task* work) {
   pbw_run* run = self->run;
   pbw_lock_release(&self->lock);
-  write_collected(run, work);
-  pbw_status status = run->out.failure ? pbw_out_finish(&run->out, run->error)
-                                       : pbw_run_advance(run, NULL, run->error);
+  pbw_status status = write_collected(run, work);
+  if (status == PBW_OK) {
+    status = run->out.failure ? pbw_out_finish(&run->out, run->error)
+                              : pbw_run_advance(run, NULL, run->error);
+  }
   pbw_lock_take(&self->lock);
   work->is_waiting = false;
   return status;

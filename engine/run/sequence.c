@@ -16,6 +16,7 @@ pbw_status pbw_sequence_open_next(pbw_sequence* self, pbw_error** error) {
     pbw_error* failure = NULL;
     if (pbw_run_open(run, self->opened++, &run->warnings, &run->wait, &self->stream, &failure) ==
         PBW_OK) {
+      self->size += pbw_stream_size(self->stream);
       return PBW_OK;
     }
     self->stream = NULL;

@@ -10,6 +10,7 @@ typedef struct pbw_sequence {
   size_t opened;       // How many inputs were tried.
   pbw_stream* stream;  // The one being read, or NULL.
   uint64_t count;      // Of the messages that were given.
+  uint64_t size;       // Of the files that were opened, as far as it is known.
   bool was_cut_short;  // By the run's limit.
 } pbw_sequence;
 

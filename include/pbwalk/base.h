@@ -231,6 +231,10 @@ typedef struct pbw_output_options {
   /* Another output of the same work, which must outlive this one. The two may not be one file, and
    * whatever is kept safe from that one is kept safe from this one too. */
   pbw_output* beside;
+  /* If not 0: a job that writes results starts a new file after so many. The path then has "%d" or
+   * "%05d" for a number from 0. Each file is put in place when the next starts, and the last by the
+   * commit. The first failure ends such a job. */
+  uint64_t split;
 } pbw_output_options;
 
 /* As pbw_output_open. */

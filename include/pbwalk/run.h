@@ -145,9 +145,10 @@ typedef struct pbw_summary_job {
   bool json;           /* An object for each file, instead of headings and tables. */
   bool full;           /* Lists every row, and shortens no text. */
   pbw_speller speller; /* For the limit, if a title names it. */
+  bool total;          /* One summary of all the files, which must hold one type. */
 } pbw_summary_job;
 
-/* Runs pbw_type_summary on each file. The limit is for each. */
+/* Runs pbw_type_summary on each file. The limit is for each, unless there is one total. */
 PBW_API pbw_status pbw_run_summary(const pbw_run_options* options, const pbw_summary_job* job,
                                    pbw_run_report* report, pbw_error** error);
 
@@ -222,6 +223,7 @@ typedef struct pbw_file_writer_options {
   pbw_poll poll;
   pbw_sink
       sink; /* Takes the bytes instead of a file, as they come. The path is then only a name. */
+  uint64_t split; /* As in pbw_output_options. */
 } pbw_file_writer_options;
 
 /* The contexts and `losses` must live as long as the writer. */

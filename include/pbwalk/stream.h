@@ -81,6 +81,18 @@ typedef struct pbw_stream_options {
    * or a source is first copied to a temporary file. A job infers one type for all its paths. */
   bool no_schema;
   bool allow_missing_imports; /* As in pbw_load_options, for the schema that a header names. */
+  /* Only the records that start at byte_range[0] or after, and before byte_range[1], of an
+   * uncompressed TFRecord file or buffer. Ranges that tile it read each record once. Records are
+   * numbered from the range's first, and offsets remain the file's. */
+  uint64_t byte_range[2];
+  bool has_byte_range;
+  /* Leaves out so many records first. A job counts them over all its files, as it does its limit.
+   */
+  uint64_t skip;
+  /* Then keeps each record with this probability; 0 keeps all. The seed, the record's number and
+   * the file's place in a job decide. What is left out is unframed and verified, but not parsed. */
+  double sample;
+  uint64_t seed;
 } pbw_stream_options;
 
 /* Opens a file, or a folder that stands for one. Only the start of the content is looked at, so a

@@ -116,6 +116,28 @@ static void check_in_parts(pbw_stream* stream) {
   pbw_stream_close(stream);
 }
 
+static void check_ranges(pbw_bytes input, uint32_t choices) {
+  pbw_stream_options options = {.struct_size = sizeof options,
+                                .limits = &kLimits,
+                                .framing = PBW_FRAMING_TFRECORD,
+                                .compression = PBW_COMPRESSION_NONE,
+                                .no_type = true,
+                                .envelope = "none"};
+  outcome whole = {0}, parts = {0};
+  // Records that are passed over at the end of the whole would be read in a range.
+  if (input.size < (size_t)kMostRecords * 12)
+    read_records(open_bytes(input, &options, &whole), &whole);
+  uint64_t ends[] = {0, choices % (input.size + 1), input.size};
+  options.has_byte_range = true;
+  for (size_t i = 0; i < 2 && whole.text.size && !gave_up(&whole); i++) {
+    memcpy(options.byte_range, ends + i, sizeof options.byte_range);
+    read_records(open_bytes(input, &options, &parts), &parts);
+  }
+  if (whole.text.size) expect_same(&whole, &parts, "two byte ranges have the records of the whole");
+  discard(&whole);
+  discard(&parts);
+}
+
 void fuzz(pbw_bytes input) {
   uint32_t choices = choices_of(input);
   pbw_stream_options options = {.struct_size = sizeof options,
@@ -133,4 +155,5 @@ void fuzz(pbw_bytes input) {
   if (choices >> 4 & 1)
     options.framing = PBW_FRAMING_SINGLE + (choices >> 5) % PBW_FRAMING_SEPARATED;
   check_records(input, &options, choices >> 10);
+  check_ranges(input, choices >> 10);
 }

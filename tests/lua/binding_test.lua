@@ -230,6 +230,24 @@ function cases.writing_follows_the_name()
   same(content_of(scratch("m")), "\8\1")
 end
 
+function cases.records_are_divided_and_sampled()
+  local function count(path, options)
+    local n = 0
+    for _ in pbwalk.records(path, options) do n = n + 1 end
+    return n
+  end
+  local trees = "trees.tfrecord"
+  same(count(trees, { skip = 17 }), 3)
+  same(count(trees, { byte_range = { 0, 1 } }), 1)
+  same(count(trees, { byte_range = { 1, 1 << 40 } }), 19)
+  local some = count(trees, { sample = 0.5, seed = 3 })
+  same(some > 0 and some < 20, true)
+  fails("above 0", function() count(trees, { sample = 0 }) end)
+  fails("{start, end}", function() count(trees, { byte_range = 5 }) end)
+  pbwalk.write_records(scratch("part-%d.tfrecord"), pbwalk.records(trees), { split = 15 })
+  same(count(scratch("part-1.tfrecord")), 5)
+end
+
 function cases.wrappers_are_read_and_written()
   local m = All:new { small = 1 }
   pbwalk.write_records(scratch("topic"), { m, m }, { format = "hex", envelope = "confluent:7" })

@@ -18,6 +18,7 @@ pytest(
         "test_files.py",
         "test_hints.py",
         "test_messages.py",
+        "test_subsets.py",
         "test_threads.py",
     ],
     data = DATA,

@@ -252,3 +252,22 @@ def test_any_other_type_counts_keys_and_looks_inside():
     assert rows["file[].message_type"][0] == f"{len(types)} elements"
     assert rows["file[].message_type"][1].startswith(f'"{types[0].name}", ')
     assert rows["file[].message_type[].field"][0] == f"{sum(len(t.field) for t in types)} elements"
+
+
+def test_a_total_is_the_summary_of_the_shards_joined(tmp_path):
+    trees = SAMPLES / "trees.tfrecord"
+    (tmp_path / "joined.tfrecord").write_bytes(trees.read_bytes() * 2)
+    shards = (trees, SAMPLES / "trees.tfrecord.gz")
+    for options in ([], ["--skip", 25], ["--limit", 30]):
+        joined = pbwalk("summary", tmp_path / "joined.tfrecord", "--to", "json", *options)
+        assert pbwalk("summary", "--total", *shards, "--to", "json", *options) == joined
+    size = sum(shard.stat().st_size for shard in shards)
+    title = pbwalk("summary", "--total", *shards).splitlines()[0]
+    assert title.replace(",", "") == f"2 files: tensorflow.Example {size} bytes"
+
+
+def test_a_total_has_every_file_or_is_not_given():
+    trees = SAMPLES / "trees.tfrecord"
+    for other, cause in [("clicks_sequence.tfrecord", "of one type"), ("none", "cannot open")]:
+        result = run("summary", "--total", trees, SAMPLES / other)
+        assert (result.returncode, result.stdout) == (2, b"") and cause in result.stderr.decode()

@@ -11,4 +11,5 @@ gtest(
 pytest(
     name = "cli_test",
     srcs = glob(["test_*.py"]),
+    data = ["//tests/records:records.py"],
 )

@@ -649,6 +649,27 @@ void RunWriters(const Yard& yard, Run& run) {
   CALL(pbw_run_edit, &inputs.options, &edit, nullptr);
 }
 
+void RunOnSubsets(const Yard& yard, Run& run) {
+  Inputs inputs(yard, run, 2);
+  inputs.reading.has_byte_range = inputs.reading.no_mapping = true;
+  inputs.reading.byte_range[0] = 100;
+  inputs.reading.byte_range[1] = 1000;
+  inputs.reading.skip = 1;
+  inputs.reading.sample = 0.9;
+  auto summary = Options<pbw_summary_job>();
+  summary.total = true;
+  CALL(pbw_run_summary, &inputs.options, &summary, nullptr);
+
+  const std::string stem = testing::TempDir() + "/split" + std::to_string(gettid()) + "-";
+  auto splitting = Options<pbw_output_options>();
+  splitting.split = 1;
+  Held<pbw_output, pbw_output_discard> output;
+  CALL(pbw_output_open_with, (stem + "%d.jsonl.gz").c_str(), &splitting, &output);
+  inputs.options.output = output;
+  CALL(pbw_run_convert, &inputs.options, nullptr, nullptr);
+  CALL(pbw_output_commit, output.Take());
+}
+
 void RunReports(const Yard& yard, Run& run) {
   const Inputs one(yard, run, 1), two(yard, run, 2);
   CALL(pbw_run_check, &two.options, nullptr, nullptr);
@@ -883,6 +904,7 @@ const std::vector<Job>& Jobs() {
       {"RunQueries", RunQueries},
       {"RunPlans", RunPlans},
       {"RunWriters", RunWriters},
+      {"RunOnSubsets", RunOnSubsets},
       {"RunReports", RunReports},
       {"ReadBatches", ReadBatches},
       {"ReadOtherInputs", ReadOtherInputs},

@@ -175,7 +175,10 @@ static bool read_shared_options(cli* self) {
   if (cli_flag(self, "no-hints") && cli_flag(self, "hints")) {
     return !cli_misuse(self, "--hints and --no-hints contradict each other");
   }
-  return collect_lists(self) && cli_named(self, "from", pbw_format_name, &self->from) &&
+  if (cli_flag(self, "split") && !self->output_path)
+    return !cli_misuse(self, "--split needs names for its files, as in -o part-%%05d.jsonl");
+  return collect_lists(self) && read_positive(self, "split", &self->split) &&
+         cli_named(self, "from", pbw_format_name, &self->from) &&
          cli_named(self, "framing", pbw_framing_name, &self->framing) &&
          cli_count(self, "limit", &self->limit) && read_positive(self, "jobs", &self->jobs) &&
          read_positive(self, "max-depth", &limits->max_depth) &&

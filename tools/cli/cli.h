@@ -27,6 +27,9 @@ enum {
 #define CLI_MISSING_IMPORTS_OPTION \
   {"allow-missing-imports", 0, NULL, "Read on without the imports that are not found"}
 
+#define CLI_SPLIT_OPTION \
+  {"split", 0, "N", "Start a new file after N results; %d in the name is its number"}
+
 typedef struct cli cli;
 
 typedef struct cli_command {
@@ -75,6 +78,7 @@ struct cli {
   uint64_t jobs;  // 0 for one a core.
   pbw_limits limits;
   const char* output_path;  // Or NULL.
+  uint64_t split;           // Or 0.
 
   bool to_terminal;       // Results go to one.
   bool colour;            // And it wants colour.
@@ -97,6 +101,8 @@ const char* cli_value(const cli* self, const char* name);
 // Each leaves `value` alone if the option was not given, and reports and returns false if it is
 // bad.
 bool cli_count(const cli* self, const char* name, uint64_t* value);
+bool cli_range(const cli* self, const char* name, uint64_t ends[2]);
+bool cli_fraction(const cli* self, const char* name, double* value);
 bool cli_indent(const cli* self, uint32_t* value);
 // `choices` ends in NULL; `value` becomes the index.
 bool cli_choice(const cli* self, const char* name, const char* const* choices, int* value);

@@ -42,7 +42,14 @@ bool cli_job_begin(cli* self, size_t first_file, cli_job* job) {
       .no_checksums = cli_flag(self, "no-checksums"),
       .no_schema = cli_flag(self, "no-schema"),
       .envelope = cli_value(self, "envelope"),
+      .has_byte_range = cli_flag(self, "byte-range"),
   };
+  if (!cli_range(self, "byte-range", job->reading.byte_range) ||
+      !cli_count(self, "skip", &job->reading.skip) ||
+      !cli_fraction(self, "sample", &job->reading.sample) ||
+      !cli_count(self, "seed", &job->reading.seed)) {
+    return false;
+  }
   bool has_files = self->operands.count > first_file;
   job->options = (pbw_run_options){
       .struct_size = sizeof job->options,

@@ -13,7 +13,8 @@ static int write_to_terminal(void* output, const char* data, size_t size) {
 }
 
 bool cli_open_output(cli* self) {
-  pbw_output_options options = {.struct_size = sizeof options, .warnings = self->warnings};
+  pbw_output_options options = {
+      .struct_size = sizeof options, .warnings = self->warnings, .split = self->split};
   const char* path = self->output_path ? self->output_path : "/dev/stdout";
   pbw_error* error = NULL;
   if (pbw_output_open_with(path, &options, &self->output, &error) != PBW_OK)

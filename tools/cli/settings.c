@@ -30,9 +30,7 @@ static int unit_shift(const char* unit) {
   return letter && ends_well ? 10 * (int)(letter - kUnits + 1) : -1;
 }
 
-bool cli_count(const cli* self, const char* name, uint64_t* value) {
-  const char* text = cli_value(self, name);
-  if (!text) return true;
+static bool read_count(const cli* self, const char* name, const char* text, uint64_t* value) {
   char* unit;
   errno = 0;
   uint64_t number = strtoull(text, &unit, 10);
@@ -45,6 +43,40 @@ bool cli_count(const cli* self, const char* name, uint64_t* value) {
     return !cli_misuse(self, "--%s %s is too large", name, text);
   *value = number << shift;
   return true;
+}
+
+bool cli_count(const cli* self, const char* name, uint64_t* value) {
+  const char* text = cli_value(self, name);
+  return !text || read_count(self, name, text, value);
+}
+
+bool cli_range(const cli* self, const char* name, uint64_t ends[2]) {
+  const char* text = cli_value(self, name);
+  if (!text) return true;
+  const char* colon = strchr(text, ':');
+  char start[32];
+  if (!colon || (size_t)(colon - text) >= sizeof start)
+    return !cli_misuse(self, "--%s takes START:END, such as 0:64M, not \"%s\"", name, text);
+  snprintf(start, sizeof start, "%.*s", (int)(colon - text), text);
+  ends[0] = 0;
+  ends[1] = UINT64_MAX;
+  return (!*start || read_count(self, name, start, &ends[0])) &&
+         (!colon[1] || read_count(self, name, colon + 1, &ends[1]));
+}
+
+bool cli_fraction(const cli* self, const char* name, double* value) {
+  const char* text = cli_value(self, name);
+  if (!text) return true;
+  char* end;
+  *value = strtod(text, &end);
+  if (strcmp(end, "%") == 0) {
+    *value /= 100;
+  } else if (*end) {
+    *value = 0;
+  }
+  return (*value > 0 && *value <= 1) ||
+         !cli_misuse(self, "--%s takes a fraction above 0 and up to 1, such as 0.01, not \"%s\"",
+                     name, text);
 }
 
 bool cli_indent(const cli* self, uint32_t* value) {

@@ -61,14 +61,31 @@ PyObject* core_inputs_raise(core_inputs* self, pbw_error* error) {
 
 // ---- The description ----
 
+static bool read_subset(PyObject* subset, pbw_stream_options* options) {
+  int has_byte_range;
+  unsigned long long counts[4];
+  if (!PyArg_ParseTuple(subset, "pKKKKd", &has_byte_range, &counts[0], &counts[1], &counts[2],
+                        &counts[3], &options->sample)) {
+    return false;
+  }
+  options->has_byte_range = has_byte_range;
+  options->byte_range[0] = counts[0];
+  options->byte_range[1] = counts[1];
+  options->skip = counts[2];
+  options->seed = counts[3];
+  return true;
+}
+
 static int as_reading(PyObject* object, void* result) {
   pbw_stream_options* options = result;
   int choices[3];
   int flags[6];
-  if (!PyArg_ParseTuple(object, "O&zO&(iiiz)(pppppp)", core_as_type_or_none, &options->type,
+  PyObject* subset;
+  if (!PyArg_ParseTuple(object, "O&zO&(iiiz)(pppppp)O", core_as_type_or_none, &options->type,
                         &options->type_name, core_as_schema_or_none, &options->schema, &choices[0],
                         &choices[1], &choices[2], &options->envelope, &flags[0], &flags[1],
-                        &flags[2], &flags[3], &flags[4], &flags[5])) {
+                        &flags[2], &flags[3], &flags[4], &flags[5], &subset) ||
+      !read_subset(subset, options)) {
     return false;
   }
   options->format = (pbw_format)choices[0];

@@ -231,8 +231,9 @@ CORE_FUNCTION(write) {
   int choices[3];
   const char* envelope;
   int is_one;
-  if (!PyArg_ParseTuple(args, "(yO)O(iiiz)p", &path, &w.write, &messages, &choices[0], &choices[1],
-                        &choices[2], &envelope, &is_one)) {
+  unsigned long long split = 0;
+  if (!PyArg_ParseTuple(args, "(yO)O(iiiz)p|K", &path, &w.write, &messages, &choices[0],
+                        &choices[1], &choices[2], &envelope, &is_one, &split)) {
     return NULL;
   }
   PyObject* iterator = PyObject_GetIter(messages);
@@ -245,7 +246,8 @@ CORE_FUNCTION(write) {
                                      is_one ? PBW_FRAMING_SINGLE : PBW_FRAMING_TFRECORD,
                                      core_collect_warnings(&w.warnings),
                                      {core_should_stop, &w.signals},
-                                     {w.write == Py_None ? NULL : write_object, &w}};
+                                     {w.write == Py_None ? NULL : write_object, &w},
+                                     split};
   core_watch_signals(&w.signals, PyEval_SaveThread());
   pbw_file_writer_open(path, &options, &w.writer, &w.error);
   PyEval_RestoreThread(w.signals.thread);

@@ -18,6 +18,7 @@ from ._sources import (
     Source,
     Sources,
     Target,
+    checked_count,
     describe,
     find_inputs,
     input_of,
@@ -119,9 +120,17 @@ def records(path: Sources, *, jobs: int = 1, **options: Unpack[OpenOptions]) -> 
     return Records(_open(find_inputs(path), options, jobs), min(jobs, 1 << 16))
 
 
-def _write(path: Target, messages: Iterable[Message], layout: _core._Layout, is_one: bool) -> None:
+def _write(
+    path: Target,
+    messages: Iterable[Message],
+    layout: _core._Layout,
+    is_one: bool,
+    split: int | None = None,
+) -> None:
     output = output_of(path)
-    _core.write(output, messages, layout, is_one)
+    _core.write(
+        output, messages, layout, is_one, 0 if split is None else checked_count("split", split, 1)
+    )
     if output[1] and (flush := getattr(path, "flush", None)):
         flush()
 
@@ -134,13 +143,15 @@ def write_records(
     format: Format | None = None,
     compression: Compression | None = None,
     envelope: str | None = None,
+    split: int | None = None,
 ) -> None:
     """Writes messages of one type as a file of records, whole or not at all, or to a file object.
 
     What is left out follows the name. Beyond that, binary is framed as TFRecord and JSON as lines.
-    An envelope is "confluent:ID" or "k8s:API_VERSION".
+    An envelope is "confluent:ID" or "k8s:API_VERSION". With `split`, a new file starts after so
+    many messages, and "%d" in the path stands for its number.
     """
-    _write(path, messages, layout_of(format, framing, compression, envelope), False)
+    _write(path, messages, layout_of(format, framing, compression, envelope), False, split)
 
 
 def save(

@@ -76,6 +76,14 @@ class OpenOptions(TypedDict, total=False):
     mmap: bool
     """False reads the file instead, for one that might be cut short while it is in use."""
     limits: Limits | None
+    byte_range: tuple[int, int] | None
+    """Only the records that start from one offset up to the other, in uncompressed TFRecord."""
+    skip: int
+    """Leave out so many records first, counted over all the files."""
+    sample: float | None
+    """Then keep each record with this probability."""
+    seed: int
+    """The same one gives the same sample."""
 
 
 class Input(NamedTuple):
@@ -212,6 +220,27 @@ def layout_of(
     )
 
 
+def checked_count(name: str, value: int, least: int = 0) -> int:
+    if not least <= operator.index(value) < 1 << 64:
+        raise fail("argument", f"{name} must be from {least} to 2**64 - 1, not {value}")
+    return operator.index(value)
+
+
+def _subset_of(options: OpenOptions) -> tuple[bool, int, int, int, int, float]:
+    byte_range, sample = options.get("byte_range"), options.get("sample")
+    if sample is not None and not 0 < sample <= 1:
+        raise fail("argument", f"sample must be above 0 and at most 1, not {sample}")
+    start, end = (0, 0) if byte_range is None else byte_range
+    return (
+        byte_range is not None,
+        checked_count("byte_range", start),
+        checked_count("byte_range", end),
+        checked_count("skip", options.get("skip", 0)),
+        checked_count("seed", options.get("seed", 0)),
+        sample or 0.0,
+    )
+
+
 class Description(NamedTuple):
     """What core_inputs_init reads. It serves any number of calls, unless it has a file object."""
 
@@ -255,6 +284,7 @@ def describe(inputs: Sequence[Input], options: OpenOptions, jobs: int = 1) -> De
             options.get("no_schema", False),
             is_lenient and not schema,
         ),
+        _subset_of(options),
     )
     names = tuple(each.name for each in inputs)
     contents = tuple(each.content for each in inputs)

@@ -203,6 +203,10 @@ static pbw_status check_record(pbw_stream* stream, pbw_reader* reader, pbw_check
   return status;
 }
 
+static uint64_t count_given(const pbw_stream* stream) {
+  return stream->frames.record - stream->unselected_count - stream->subset.left_out_count;
+}
+
 pbw_status pbw_stream_check(pbw_stream* stream, uint64_t limit, const pbw_warnings* faults,
                             pbw_check_report* report, pbw_error** error) {
   pbw_budget budget;
@@ -213,9 +217,9 @@ pbw_status pbw_stream_check(pbw_stream* stream, uint64_t limit, const pbw_warnin
   reader.error = &failure;
   pbw_status status = PBW_OK;
   while (status == PBW_OK && report->messages < limit) {
-    uint64_t latest = stream->frames.record - stream->unselected_count;
+    uint64_t latest = count_given(stream);
     status = check_record(stream, &reader, report);
-    report->messages += stream->frames.record - stream->unselected_count - latest;
+    report->messages += count_given(stream) - latest;
     if (!pbw_is_fault_of_record(status)) continue;
     report->faults++;
     if (faults && faults->report) faults->report(faults->context, failure);

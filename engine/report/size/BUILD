@@ -5,6 +5,7 @@ engine_library(
     deps = [
         "//engine/base",
         "//engine/message",
+        "//engine/records",
         "//engine/report/common",
         "//engine/tree",
         "//engine/view",

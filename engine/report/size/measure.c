@@ -2,6 +2,7 @@
 #include "engine/report/size/size.h"
 
 #include "engine/message/document.h"
+#include "engine/records/stream.h"
 #include "engine/tree/encode.h"
 
 // Bytes that were never edited are measured as they are, and anything else as it would be written.
@@ -84,7 +85,9 @@ pbw_status pbw_sizes_finish_stream(pbw_sizes* sizes, const pbw_stream* stream, p
   uint64_t total = sizes->has_derived ? 0 : sizes->end;  // Of the plain binary that was read.
   sizes->stored = storage_of(stream);
   if (sizes->has_derived && !sizes->stored) sizes->stored = "compressed";
-  if (!sizes->is_partial) {
+  if (stream->subset.option) {
+    total = 0;  // The file's size says nothing of these records.
+  } else if (!sizes->is_partial) {
     *(sizes->stored ? &sizes->stored_bytes : &total) =
         PBW_MAX(pbw_stream_position(stream), pbw_stream_size(stream));
   }

@@ -28,6 +28,7 @@ static const cli_option kOptions[] = {
     {"to-framing", 0, "FRAMING", "{}"},
     {"to-envelope", 0, "KIND", "Around each message: confluent:ID or k8s:API_VERSION"},
     {"compression", 0, "METHOD", "{}; with none, from the name after -o"},
+    CLI_SPLIT_OPTION,
     {"indent", 0, "N", "JSON: spaces a level; 0 writes one line"},
     {"schema-names", 0, NULL, "JSON: spell fields as the schema does, not in camel case"},
     {"defaults", 0, NULL, "JSON: also write the unset fields that have no presence"},

@@ -80,6 +80,7 @@ static const cli_option kOptions[] = {
     {"to", 0, "FORMAT", "Print results as {}"},
     {"to-framing", 0, "FRAMING", "Frame binary results, as in convert"},
     {"to-envelope", 0, "KIND", "Around each binary result, as in convert"},
+    CLI_SPLIT_OPTION,
     {"null-input", 'n', NULL, "Run once, on null; read messages with inputs"},
     {"explain", 0, NULL, "Print the plan instead of running it"},
     {"slurp", 0, NULL, "Run once, on an array of all messages"},

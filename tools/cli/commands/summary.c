@@ -9,7 +9,8 @@ static cli_exit run(cli* self) {
     return CLI_FAILURE;
   }
   if (as_json) cli_warn_if_given(self, "full", "on JSON, which is always whole");
-  pbw_summary_job summary = {sizeof summary, as_json, cli_flag(self, "full"), cli_speller};
+  pbw_summary_job summary = {sizeof summary, as_json, cli_flag(self, "full"), cli_speller,
+                             cli_flag(self, "total")};
   pbw_run_summary(&job.options, &summary, &job.report, &job.error);
   return cli_job_end(self, &job);
 }
@@ -24,10 +25,12 @@ const cli_command cli_command_summary = {
         "as a query; any other type gets one that lists its fields.\n"
         "\n"
         "  pbwalk summary model.onnx\n"
-        "  pbwalk summary saved_model/ train.tfrecord.gz",
+        "  pbwalk summary saved_model/ train.tfrecord.gz\n"
+        "  pbwalk summary --total train-*.tfrecord",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS |
                       CLI_OUTPUT_OPTION | CLI_JOBS_OPTION,
     .options = (const cli_option[]){{"full", 0, NULL, "List every row, and shorten no text"},
+                                    {"total", 0, NULL, "One summary of all the files"},
                                     {"to", 0, "FORMAT", "text (the default) or json"},
                                     {0}},
     .run = run,
