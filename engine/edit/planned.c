@@ -121,6 +121,7 @@ static bool prepare(pbw_planned_edit* self, const pbw_plan* plan) {
     variables[id] = *pbw_machine_variable(self->machine, plan->stages[id].load);
   }
   self->around.variables = variables;
+  self->around.watched_keys = self->machine->runtime.watched_keys;
   return pbw_batch_init(self->batch, plan, &self->machine->program->settings, &self->around);
 }
 

@@ -174,9 +174,10 @@ static bool accept_fault(pbw_task* task, pbw_error* failure) {
   return sink->write(sink->context, (char*)&fault, sizeof fault) == 0;
 }
 
-static pbw_status start(void* query, const pbw_type* type, void** results, pbw_error** error) {
+static pbw_status start(void* context, const pbw_type* type, void** results, pbw_error** error) {
   (void)type;
-  return pbw_results_new(query, (pbw_results**)results, error);
+  pbw_batches* self = context;
+  return pbw_run_new_results(&self->run, self->query, (pbw_results**)results, error);
 }
 
 static void stop(void* results) { pbw_results_free(results); }
@@ -189,7 +190,7 @@ static int take_output(void* context, const char* data, size_t size) {
 }
 
 static pbw_status start_threads(pbw_batches* self) {
-  self->job = (pbw_job){.context = self->query,
+  self->job = (pbw_job){.context = self,
                         .is_pulled = true,
                         .start = self->query ? start : NULL,
                         .stop = stop,
@@ -214,7 +215,8 @@ static pbw_status begin(pbw_batches* self, const pbw_message* message, pbw_error
   self->wants_threads = run->options.threads > 1 && !message && !needs_order;
   if (self->wants_threads) return PBW_OK;
   if (!program) return PBW_OK;
-  PBW_TRY(pbw_results_new(self->query, &self->results, error));
+  PBW_TRY(message ? pbw_results_new(self->query, &self->results, error)
+                  : pbw_run_new_results(run, self->query, &self->results, error));
   pbw_results_set_warnings(self->results, &run->options.warnings);
   pbw_results_set_poll(self->results, run->options.poll.should_stop, run->options.poll.context);
   pbw_results_set_inputs(self->results, &(pbw_inputs){pbw_sequence_next, &self->inputs});
@@ -281,6 +283,9 @@ pbw_status pbw_batches_next(pbw_batches* self, size_t* count, pbw_error** error)
     if (self->failure) return give_failure(&self->failure, error);
     pbw_status status =
         self->schedule ? pbw_schedule_step(self->schedule) : fill(self, &self->failure);
+    if (status == PBW_END && (self->schedule || pbw_sequence_has_ended(&self->inputs)) &&
+        pbw_run_warn_of_keys(&self->run, &self->failure) != PBW_OK)
+      status = PBW_ERROR_MEMORY;
     // A wait for a record that was cancelled can be taken up again.
     bool may_go_on =
         status == PBW_ERROR_CANCELLED && (self->schedule || (!self->query && self->inputs.stream));

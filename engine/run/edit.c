@@ -49,7 +49,8 @@ static int write_for_terminal(void* context, const char* data, size_t size) {
 
 static pbw_status start(void* context, const pbw_type* type, void** results, pbw_error** error) {
   (void)type;
-  return pbw_results_new(((edit*)context)->query, (pbw_results**)results, error);
+  const edit* self = context;
+  return pbw_run_new_results(self->run, self->query, (pbw_results**)results, error);
 }
 
 static void stop(void* results) { pbw_results_free(results); }
@@ -117,6 +118,7 @@ static pbw_status conclude(edit* self, const pbw_stream* stream, pbw_layout layo
   pbw_run* run = self->run;
   const pbw_edit_report* report = &run->report.edits;
   uint64_t total = self->record_count - self->unselected_count, dropped = total - report->kept;
+  PBW_TRY(pbw_run_warn_of_keys(run, run->error));
   if (dropped && !report->kept && !self->unselected_count)
     PBW_TRY(pbw_output_refuse_loss(run->options.output, "every record", run->error));
   if (report->changed) PBW_TRY(pbw_stream_refuse_joining(stream, run->options.output, run->error));

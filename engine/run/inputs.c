@@ -149,6 +149,8 @@ pbw_status pbw_run_open(pbw_run* run, size_t index, const pbw_warnings* warnings
     if (options.skip && !run->counts_files_apart) (*stream)->subset.skip_left = &run->skip_left;
   }
   follow_sample(run, *stream);
+  if (pbw_stream_framing(*stream) != PBW_FRAMING_SINGLE)
+    __atomic_store_n(&run->has_read_records, true, __ATOMIC_RELAXED);
   __atomic_fetch_or(&run->formats_read, 1U << (*stream)->traits.format, __ATOMIC_RELAXED);
   return PBW_OK;
 }

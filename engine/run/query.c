@@ -28,6 +28,7 @@ typedef struct printer {
   pbw_print_options unnamed;  // In the one that was asked for.
   bool follows_name;          // And those two differ.
   bool promises_json;
+  bool left_inputs_unread;
   tally total;
 } printer;
 
@@ -171,6 +172,7 @@ static pbw_status print_results(pbw_task* task, pbw_framing input, pbw_error** e
   if (status > PBW_END) return status;
   if (!machine->runtime.has_halted) return PBW_OK;
   self->run->report.halt_status = machine->runtime.halt_status;
+  ((printer*)task->context)->left_inputs_unread = true;
   task->ends_run = true;
   return PBW_END;
 }
@@ -187,7 +189,7 @@ static pbw_status start(void* context, const pbw_type* type, void** worker, pbw_
   pbw_query* query;
   PBW_TRY(pbw_query_compile(type, self->job.text.data, self->job.text.size, &self->compiling,
                             &query, error));
-  pbw_status status = pbw_results_new(query, (pbw_results**)worker, error);
+  pbw_status status = pbw_run_new_results(self->run, query, (pbw_results**)worker, error);
   pbw_query_release(query);
   return status;
 }
@@ -280,6 +282,7 @@ static pbw_status run_in_sequence(printer* self, bool reads_inputs) {
     status = pbw_query_explain(((pbw_results*)task.worker)->query, &task.sink, run->error);
   } else if (status == PBW_OK) {
     status = run_on_sequence(self, &inputs, &task);
+    self->left_inputs_unread |= !pbw_sequence_has_ended(&inputs);
   }
   pbw_results_free(task.worker);
   pbw_sequence_close(&inputs);
@@ -326,6 +329,7 @@ static pbw_status conclude(printer* self) {
   pbw_run* run = self->run;
   const tally* total = &self->total;
   run->report.is_last_true = total->is_last_true;
+  if (!self->left_inputs_unread) PBW_TRY(pbw_run_warn_of_keys(run, run->error));
   if (self->print.format == PBW_FORMAT_BINARY && total->unframed_count > 1)
     return fail_unframed(run->error);
   const char* name = pbw_run_output_name(run);

@@ -5,6 +5,7 @@
 #include "engine/base/limits.h"
 #include "engine/os/thread.h"
 #include "engine/run/layout.h"
+#include "engine/value/keys.h"
 
 // ---- Reporting ----
 
@@ -183,6 +184,8 @@ pbw_status pbw_run_begin(pbw_run* run, const pbw_run_options* options, pbw_error
   run->compressor = NULL;
   run->writes_results = run->counts_files_apart = false;
   run->heading = (pbw_buffer){0};
+  run->key_watch = NULL;
+  run->has_read_records = false;
   run->formats_read = 0;
   run->report = (pbw_run_report){0};
   pbw_out_init_memory(&run->out, NULL);
@@ -203,6 +206,7 @@ pbw_status pbw_run_begin(pbw_run* run, const pbw_run_options* options, pbw_error
   if (!own->has_limit) own->limit = UINT64_MAX;
   if (own->stream) {
     run->limits = own->stream->traits.limits;
+    run->has_read_records = pbw_stream_framing(own->stream) != PBW_FRAMING_SINGLE;
     if (!own->warnings.report) own->warnings = own->stream->warnings;
     if (!own->poll.should_stop) own->poll = own->stream->file.poll;
   }
@@ -235,6 +239,7 @@ pbw_status pbw_run_end(pbw_run* run, pbw_status status, pbw_run_report* report) 
   if (status != PBW_OK && run->writes_results)
     pbw_output_note_finished(run->options.output, run->error);
   pbw_buffer_free(&run->heading);
+  pbw_key_watch_free(run->key_watch);
   pbw_stream_close(run->kept);
   pbw_run_free_inputs(run);
   if (run->sample_type) pbw_schema_release((pbw_schema*)run->sample_type->schema);

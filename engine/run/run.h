@@ -46,10 +46,12 @@ typedef struct pbw_run {
   pbw_packing packing;
   pbw_packer packer;
   pbw_compression compression;
-  pbw_writer* compressor;  // Or NULL.
-  bool writes_results;     // So its output can be split.
-  pbw_buffer heading;      // Of each file.
-  unsigned formats_read;   // A bit for each. Atomic.
+  pbw_writer* compressor;           // Or NULL.
+  bool writes_results;              // So its output can be split.
+  pbw_buffer heading;               // Of each file.
+  struct pbw_key_watch* key_watch;  // Or NULL. Atomic.
+  bool has_read_records;            // Atomic.
+  unsigned formats_read;            // A bit for each. Atomic.
   pbw_run_report report;
   pbw_error** error;
 } pbw_run;
@@ -162,6 +164,12 @@ PBW_MUST_USE pbw_status pbw_run_warn(pbw_run* run, const char* file, const char*
 // Tells the progress, and fails if the caller wants the job to stop.
 PBW_MUST_USE pbw_status pbw_run_advance(pbw_run* run, const pbw_progress* progress,
                                         pbw_error** error);
+
+// As pbw_results_new, for a cursor that notes what it finds of its constant map keys. Any thread.
+PBW_MUST_USE pbw_status pbw_run_new_results(pbw_run* run, const pbw_query* query,
+                                            pbw_results** results, pbw_error** error);
+// Once those cursors have read all the inputs: warns of the keys that no record had.
+PBW_MUST_USE pbw_status pbw_run_warn_of_keys(pbw_run* run, pbw_error** error);
 
 // Of an option that has no effect, for that reason.
 PBW_MUST_USE pbw_status pbw_run_warn_of_idle(pbw_run* run, const char* reason, const char* option);

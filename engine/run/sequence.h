@@ -16,6 +16,10 @@ typedef struct pbw_sequence {
 
 // Moves to the next input that opens. PBW_END after the last.
 PBW_MUST_USE pbw_status pbw_sequence_open_next(pbw_sequence* self, pbw_error** error);
+// Whether it has given all that it has.
+static inline bool pbw_sequence_has_ended(const pbw_sequence* self) {
+  return self->was_cut_short || (!self->stream && self->opened == self->run->input_count);
+}
 // The function of a pbw_inputs.
 pbw_status pbw_sequence_next(void* sequence, pbw_message** message, pbw_error** error);
 // Makes it a cursor's inputs, and lends the cursor the run's threads.

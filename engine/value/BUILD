@@ -9,6 +9,7 @@ engine_library(
         "//engine/format/json",
         "//engine/format/text",
         "//engine/lex",
+        "//engine/os",
         "//engine/schema",
         "//engine/tree",
         "//engine/view",

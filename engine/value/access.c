@@ -6,6 +6,7 @@
 #include "engine/format/common/hex.h"
 #include "engine/value/characters.h"
 #include "engine/value/compare.h"
+#include "engine/value/keys.h"
 #include "engine/value/number.h"
 #include "engine/value/splice.h"
 #include "engine/value/unknown.h"
@@ -469,7 +470,7 @@ static pbw_status index_object(pbw_runtime* runtime, const pbw_item* item, const
   if (item->view.kind == PBW_KIND_MAP) {
     if (!is_key) return PBW_OK;
     pbw_view view;
-    PBW_TRY(pbw_view_lookup(pbw_reader_of(runtime, item), &item->view, &typed, &view));
+    PBW_TRY(pbw_search_map(runtime, pbw_reader_of(runtime, item), &item->view, &typed, &view));
     *value = pbw_item_within(item, &view);
     return PBW_OK;
   }

@@ -7,12 +7,21 @@
 
 #include "engine/value/item.h"
 
+// A string or an integer that the expression may look up in a map.
+typedef struct pbw_constant_key {
+  pbw_view key;
+  uint32_t offset;
+} pbw_constant_key;
+
+typedef struct pbw_watched_key pbw_watched_key;
+
 // What a query was compiled with. Immutable, and shared by its runtimes.
 typedef struct pbw_query_settings {
   pbw_text text;
   const pbw_type* type;  // Or NULL.
   pbw_limits limits;
   pbw_sink log;  // No function if there is none.
+  PBW_VECTOR(pbw_constant_key) keys;
   bool use_hints;
   bool is_edit;
   bool unset_as_default;
@@ -52,6 +61,8 @@ struct pbw_runtime {
   pbw_warnings warnings;
   unsigned warned;       // The pbw_warning_kinds that were given. Each is given once.
   uint32_t call_offset;  // In the expression, of the builtin that is running.
+  pbw_watched_key* const* watched_keys;  // One for each key of the settings, or NULL.
+  uint64_t long_maps[16];                // Hashes of those that keys.c has looked through lately.
 
   // An error that `try` can catch, on its way there.
   pbw_item raised;

@@ -316,6 +316,23 @@ static pbw_status scan_for(pbw_reader* reader, const pbw_view* map, const pbw_vi
   return PBW_OK;
 }
 
+size_t pbw_view_visit_keys(const pbw_view* map, size_t most,
+                           void (*visit)(void* context, pbw_bytes key), void* context) {
+  if (map->backend == PBW_BACKEND_TREE) return 0;
+  pbw_reader quiet = {0};
+  size_t count = 0;
+  for (pbw_scan scan = pbw_scan_of(map); count < most && pbw_scan_has_more(&scan);) {
+    pbw_record record;
+    entry_records parts;
+    if (pbw_scan_read(&quiet, &scan, &record) != PBW_OK) break;
+    if (record.tag != map->field->tag) continue;
+    if (split_entry(&quiet, map->field, &record, &parts) != PBW_OK) break;
+    visit(context, (pbw_bytes){parts.key.payload, parts.key.value});
+    count++;
+  }
+  return count;
+}
+
 // upb would cut a key that is too wide for the map down to another key.
 static bool fits_key(const pbw_field* field, const pbw_view* key) {
   pbw_view narrowed;

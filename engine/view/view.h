@@ -261,6 +261,10 @@ PBW_MUST_USE pbw_status pbw_view_entries(pbw_reader* reader, pbw_arena* arena, c
 // NULL if the key is absent. `key` has the kind of the map's keys.
 PBW_MUST_USE pbw_status pbw_view_lookup(pbw_reader* reader, const pbw_view* map,
                                         const pbw_view* key, pbw_view* value);
+// Tells `visit` of up to `most` keys of a map on the wire whose keys are strings, as they lie there
+// and unchecked, and returns how many. A fault only ends it.
+size_t pbw_view_visit_keys(const pbw_view* map, size_t most,
+                           void (*visit)(void* context, pbw_bytes key), void* context);
 // The order of two keys of one map.
 int pbw_view_compare_keys(const pbw_view* a, const pbw_view* b);
 

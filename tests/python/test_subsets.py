@@ -57,3 +57,10 @@ def test_records_are_split_into_files(tmp_path):
     assert sorted(os.listdir(tmp_path)) == [f"0{i}.tfrecord.gz" for i in range(3)]
     shards = [read(tmp_path / f"0{i}.tfrecord.gz") for i in range(3)]
     assert shards == [read()[:8], read()[8:16], read()[16:]]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_key_that_no_record_had_is_a_warning(jobs):
+    with pytest.warns(Warning, match='key "lable".*did you mean "label"'):
+        results = list(pbwalk.records(TREES, jobs=jobs).query(".features.feature.lable"))
+    assert results == [None] * 20

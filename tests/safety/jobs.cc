@@ -656,6 +656,10 @@ void RunOnSubsets(const Yard& yard, Run& run) {
   inputs.reading.byte_range[1] = 1000;
   inputs.reading.skip = 1;
   inputs.reading.sample = 0.9;
+  auto query = Options<pbw_query_job>();
+  query.text = Bytes(".features.feature.lable");
+  inputs.options.warnings.report = [](void*, const pbw_error*) {};
+  CALL(pbw_run_query, &inputs.options, &query, nullptr);
   auto summary = Options<pbw_summary_job>();
   summary.total = true;
   CALL(pbw_run_summary, &inputs.options, &summary, nullptr);

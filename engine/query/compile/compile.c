@@ -71,11 +71,30 @@ static void ask_for_prefix(compiler* self, const pbw_node* key) {
   if (last->op == PBW_OP_NATIVE && bound < INT32_MAX) last->slot = (uint32_t)bound + 1;
 }
 
+// For the warning of a key that no map had. Every search of a map goes through the list.
+static void list_constant_key(compiler* self, const pbw_node* index, pbw_shape container) {
+  enum { kMostKeys = 256 };
+  const pbw_node* key = index->b;
+  pbw_query_settings* settings = &self->program->settings;
+  bool is_map = container.kind == PBW_SHAPE_MAP && !container.arrays;
+  bool is_integer = key->kind == PBW_NODE_LITERAL && key->literal.view.kind == PBW_KIND_INT;
+  bool may_be_key =
+      is_text(key) ? is_map || container.kind == PBW_SHAPE_UNKNOWN : is_map && is_integer;
+  bool is_second_pass = self->effort_left != 0;
+  if (!may_be_key || index->is_optional || index->offset == PBW_NO_OFFSET || self->path_depth ||
+      is_second_pass || settings->keys.count == kMostKeys || self->status != PBW_OK)
+    return;
+  pbw_constant_key* added = PBW_PUSH(&self->program->arena, &settings->keys);
+  if (added) *added = (pbw_constant_key){key->literal.view, key->offset};
+  if (!added) self->status = pbw_fail_budget(self->error, &self->program->budget);
+}
+
 static pbw_shape compile_index(compiler* self, const pbw_node* node, pbw_shape input) {
   if (node->a->kind == PBW_NODE_IDENTITY) ask_for_prefix(self, node->b);
   const pbw_operand* key = pbw_compile_operands(self, node->b, 1, false, input);
   pbw_shape container = pbw_compile_node(self, node->a, input);
   ask_for_prefix(self, node->b);
+  list_constant_key(self, node, container);
   bool is_map = container.kind == PBW_SHAPE_MAP && !container.arrays;
   if (is_text(node->b) && !is_map) return emit_field(self, node, container);
   pbw_emit_with(self, PBW_OP_INDEX, key, 1)->is_optional = node->is_optional;
@@ -108,7 +127,9 @@ static pbw_shape collect(compiler* self, const pbw_node* node, pbw_shape input, 
   if (!node) return PBW_NO_SHAPE;
   uint32_t after = pbw_emit_jump(self, PBW_OP_AFTER, 0);
   uint32_t root = wants_paths ? emit_to_slot(self, PBW_OP_LOCATE) : 0;
+  self->path_depth += wants_paths;
   pbw_shape shape = pbw_compile_node(self, node, input);
+  self->path_depth -= wants_paths;
   if (wants_paths) pbw_emit(self, PBW_OP_PATH, root);
   pbw_emit(self, PBW_OP_APPEND, *array);
   pbw_emit_target(self, after);

@@ -287,7 +287,9 @@ static pbw_shape compile_first(compiler* self, const pbw_node* arguments, pbw_sh
 static pbw_shape compile_path(compiler* self, const pbw_node* arguments, pbw_shape input) {
   uint32_t root = self->slot_count++;
   pbw_emit(self, PBW_OP_LOCATE, root);
+  self->path_depth++;
   pbw_compile_node(self, arguments, input);
+  self->path_depth--;
   pbw_emit(self, PBW_OP_PATH, root);
   return PBW_UNKNOWN_SHAPE;
 }

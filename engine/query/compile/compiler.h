@@ -43,6 +43,7 @@ typedef struct pbw_query_compiler {
   uint32_t slot_count;  // Of its frame.
   uint32_t offset;      // Of the innermost node that the user wrote.
   uint32_t try_depth;
+  uint32_t path_depth;  // Of expressions that give places, which need not exist yet.
   uint64_t depth;
 
   // In the second pass.

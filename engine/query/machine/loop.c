@@ -194,6 +194,7 @@ pbw_status pbw_loop_start(pbw_machine* machine, pbw_choice* choice, const pbw_pl
   // Every result of the whole query is wanted.
   if (plan->loop->op == PBW_OP_ENTER) self->source.portion_size = largest;
   self->around.routes = choice->descends ? choice->routes : NULL;
+  self->around.watched_keys = machine->runtime.watched_keys;
   self->around.depth = choice->descends ? choice->depth : 0;
   self->around.print = plan->sink == PBW_SINK_YIELD ? machine->printing.options : NULL;
   self->handover.holds_strings = kind != PBW_FROM_INPUTS;

@@ -4,6 +4,7 @@
 #include "engine/query/machine/choice.h"
 #include "engine/value/access.h"
 #include "engine/value/assign.h"
+#include "engine/value/keys.h"
 #include "engine/value/unknown.h"
 #include "engine/value/well_known.h"
 
@@ -142,8 +143,8 @@ PBW_INLINE pbw_status run_index(pbw_machine* machine, const pbw_instruction* at)
   }
   if (view->kind == PBW_KIND_MAP && key.view.kind == PBW_KIND_STRING &&
       pbw_map_key(view->field)->element_kind == PBW_KIND_STRING) {
-    return pbw_view_lookup(pbw_reader_of(&machine->runtime, &machine->value), view, &key.view,
-                           view);
+    return pbw_search_map(&machine->runtime, pbw_reader_of(&machine->runtime, &machine->value),
+                          view, &key.view, view);
   }
   return index_by(machine, &key, at->is_optional);
 }

@@ -213,6 +213,7 @@ bool pbw_batch_run(pbw_batch* batch, const pbw_batch_input* input) {
   batch->columns[PBW_SOURCE] =
       (pbw_column){.values = input->values, .stride = 1, .count = input->count};
   runtime->warned = input->warned;
+  runtime->watched_keys = batch->around->watched_keys;
   runtime->steps_left = kMostSteps;
   runtime->steps_to_come = 0;
   uint64_t failures = runtime->budget.failures;

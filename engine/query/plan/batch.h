@@ -17,7 +17,8 @@ typedef struct pbw_surroundings {
   const pbw_item* variables;  // By their stages.
   const pbw_routes* routes;   // Of a loop in `find`, which is `depth` messages down.
   uint64_t depth;
-  const pbw_print_options* print;  // If results are to be printed, as JSON.
+  const pbw_print_options* print;        // If results are to be printed, as JSON.
+  pbw_watched_key* const* watched_keys;  // The machine's.
 } pbw_surroundings;
 
 // The values to run on.

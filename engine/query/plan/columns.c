@@ -1,5 +1,6 @@
 // The stages that read and move values.
 #include "engine/query/plan/batch.h"
+#include "engine/value/keys.h"
 
 // Reading a long container once for each of its own elements would be quadratic. The machine
 // remembers its scans, so that is left to it.
@@ -85,13 +86,17 @@ static pbw_status run_index(pbw_batch* batch, const pbw_stage* stage, pbw_view* 
   const pbw_column containers = *pbw_input_of(batch, stage, 0),
                    keys = *pbw_input_of(batch, stage, 1);
   pbw_reader* reader = &batch->runtime.root.reader;
+  pbw_watched_key* watched = NULL;
   for (size_t i = 0; i < count; i++) {
     const pbw_view *container = pbw_column_at(&containers, i), *key = pbw_column_at(&keys, i);
+    if (!i || keys.stride) watched = pbw_find_watched_key(&batch->runtime, key);
     if (container->kind == PBW_KIND_LIST && key->kind == PBW_KIND_INT && key->integer >= 0) {
       PBW_TRY(pbw_view_element(reader, container, (size_t)key->integer, &values[i]));
     } else if (container->kind == PBW_KIND_MAP && key->kind == PBW_KIND_STRING &&
                pbw_map_key(container->field)->element_kind == PBW_KIND_STRING) {
       PBW_TRY(pbw_view_lookup(reader, container, key, &values[i]));
+      if (PBW_UNLIKELY(watched))
+        watched = pbw_note_search(&batch->runtime, watched, container, values[i].kind);
       if (values[i].kind == PBW_KIND_MESSAGE && !pbw_view_has_payload(&values[i]))
         return PBW_GIVE_UP;
     } else {
