@@ -125,6 +125,34 @@ TEST_P(RunTest, ReadsTheRestOfACallersStream) {
   pbw_stream_close(options_.stream);
 }
 
+TEST_P(RunTest, SkipsOverFilesSplitsTheOutputAndWatchesKeys) {
+  const std::string stem = testing::TempDir() + "/part-";
+  pbw_output_options splitting = {};
+  splitting.struct_size = sizeof splitting;
+  splitting.split = 30000;
+  ASSERT_EQ(pbw_output_open_with((stem + "%d").c_str(), &splitting, &options_.output, &error_),
+            PBW_OK);
+  reading_.skip = kRecords;
+  options_.warnings = {[](void* self, const pbw_error* warning) {
+                         Called(self).output_ += pbw_error_message(warning);
+                       },
+                       this};
+  // An entry of Features whose key is "a".
+  const char* query =
+      R"(("CgMKAWE=" | @base64d | decode("Features").feature | .a, .b | empty), .producer)";
+  ASSERT_EQ(Query(query, {path_.c_str(), path_.c_str()}), PBW_OK) << pbw_error_text(error_);
+  ASSERT_EQ(pbw_output_commit(options_.output, &error_), PBW_OK);
+  EXPECT_EQ(output_, "no record had the key \"b\" where this looked");
+  std::string joined;
+  for (int i = 0; i < 4; i++) {
+    std::string content;
+    std::getline(std::ifstream(stem + std::to_string(i)), content, '\0');
+    EXPECT_EQ(content.substr(0, content.find('\n')), std::to_string(i * 30000 + 1));
+    joined += content;
+  }
+  EXPECT_TRUE(joined == numbers_);
+}
+
 TEST_P(RunTest, FillsInAReportWithoutASize) {
   report_.struct_size = 0;
   ASSERT_EQ(Query("true", {path_.c_str()}), PBW_OK);

@@ -660,15 +660,12 @@ void RunOnSubsets(const Yard& yard, Run& run) {
   query.text = Bytes(".features.feature.lable");
   inputs.options.warnings.report = [](void*, const pbw_error*) {};
   CALL(pbw_run_query, &inputs.options, &query, nullptr);
-  auto summary = Options<pbw_summary_job>();
-  summary.total = true;
-  CALL(pbw_run_summary, &inputs.options, &summary, nullptr);
 
-  const std::string stem = testing::TempDir() + "/split" + std::to_string(gettid()) + "-";
+  const std::string name = testing::TempDir() + "/" + std::to_string(gettid()) + "-%d.tfrecord.gz";
   auto splitting = Options<pbw_output_options>();
   splitting.split = 1;
   Held<pbw_output, pbw_output_discard> output;
-  CALL(pbw_output_open_with, (stem + "%d.jsonl.gz").c_str(), &splitting, &output);
+  CALL(pbw_output_open_with, name.c_str(), &splitting, &output);
   inputs.options.output = output;
   CALL(pbw_run_convert, &inputs.options, nullptr, nullptr);
   CALL(pbw_output_commit, output.Take());
