@@ -24,6 +24,7 @@
 #include "pbwalk/build.h"
 #include "pbwalk/check.h"
 #include "pbwalk/compat.h"
+#include "pbwalk/data.h"
 #include "pbwalk/format.h"
 #include "pbwalk/inspect.h"
 #include "pbwalk/load.h"

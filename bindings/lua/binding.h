@@ -32,6 +32,9 @@ void define_class(lua_State* L, const char* name, const luaL_Reg* metamethods,
 // In an __index, pushes the method named by the key and returns true, if there is one.
 bool push_method(lua_State* L);
 
+// Spells advice as the keys of options.
+extern const pbw_speller speller;
+
 // Raises the error, if there is one, as a table.
 void raise_if(lua_State* L, pbw_error* error);
 // Runs a call that takes `&error` last, and raises what it reports.
@@ -68,6 +71,18 @@ uint64_t count_option(lua_State* L, int index, const char* name);
 int choice_option(lua_State* L, int index, const char* name, const char* (*name_of)(int));
 pbw_limits limits_option(lua_State* L, int index);
 
+#define SUBSET_OPTIONS "byte_range skip sample seed"
+#define OPEN_OPTIONS                                                                          \
+  "type schema format framing compression envelope hints limits skip_corrupt ignore_unknown " \
+  "no_checksums no_schema allow_missing_imports mmap " SUBSET_OPTIONS
+
+// Those, from the second argument. Leaves on the stack what the result borrows from.
+pbw_stream_options open_options(lua_State* L, pbw_limits* limits);
+// The same for loading a schema, from the table at `index`.
+pbw_load_options load_options(lua_State* L, int index, pbw_limits* limits);
+
+// Owns the reference.
+int push_schema(lua_State* L, pbw_schema* schema);
 // Pushes the schema of the files at `index`, with the options `include`, `hints` and `limits`.
 const pbw_schema* load_schema(lua_State* L, int index, int options);
 void push_type(lua_State* L, const pbw_type* type);
@@ -90,5 +105,6 @@ void open_schemas(lua_State* L);
 void open_messages(lua_State* L);
 void open_fields(lua_State* L);
 void open_files(lua_State* L);
+void open_reports(lua_State* L);
 
 #endif

@@ -42,11 +42,6 @@ static void choose_type(lua_State* L, pbw_stream_options* options) {
   options->catalog = check_box(L, -1, CURSOR)->pointer;
 }
 
-#define OPEN_OPTIONS                                                                          \
-  "type schema format framing compression envelope hints limits skip_corrupt ignore_unknown " \
-  "no_checksums no_schema allow_missing_imports mmap " SUBSET_OPTIONS
-#define SUBSET_OPTIONS "byte_range skip sample seed"
-
 static void choose_subset(lua_State* L, pbw_stream_options* options) {
   options->skip = count_option(L, 2, "skip");
   options->seed = count_option(L, 2, "seed");
@@ -87,14 +82,21 @@ static pbw_stream_options layout_options(lua_State* L, const pbw_limits* limits)
   return options;
 }
 
+pbw_stream_options open_options(lua_State* L, pbw_limits* limits) {
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  *limits = limits_option(L, 2);
+  pbw_stream_options options = layout_options(L, limits);
+  options.no_schema = flag_option(L, 2, "no_schema");
+  choose_type(L, &options);
+  return options;
+}
+
 static reading* push_stream(lua_State* L, bool is_content, const char* known_options) {
   lua_settop(L, 2);
   luaL_checktype(L, 1, LUA_TSTRING);
   check_options(L, 2, known_options);
-  pbw_limits limits = limits_option(L, 2);
-  pbw_stream_options options = layout_options(L, &limits);
-  options.no_schema = flag_option(L, 2, "no_schema");
-  choose_type(L, &options);
+  pbw_limits limits;
+  pbw_stream_options options = open_options(L, &limits);
   reading* self = calloc(1, sizeof *self);
   if (!self) luaL_error(L, "not enough memory");
   push_box(L, RECORDS, self, close_reading);

@@ -78,11 +78,11 @@ static bool spell_key(void* context, const pbw_advice* advice, const pbw_sink* w
   return true;
 }
 
-static const pbw_speller kSpeller = {spell_key, NULL};
+const pbw_speller speller = {spell_key, NULL};
 
 void raise_if(lua_State* L, pbw_error* given) {
   if (!given) return;
-  pbw_error* error = pbw_error_spell(given, &kSpeller);
+  pbw_error* error = pbw_error_spell(given, &speller);
   pbw_error_free(given);
   push_box(L, CURSOR, error, free_error);
   lua_newtable(L);
@@ -125,7 +125,7 @@ int push_output(lua_State* L, const pbw_sink* sink) {
 }
 
 static void report_warning(void* L, const pbw_error* warning) {
-  pbw_error* spelt = pbw_error_spell(warning, &kSpeller);
+  pbw_error* spelt = pbw_error_spell(warning, &speller);
   lua_warning(L, pbw_error_text(spelt), false);
   pbw_error_free(spelt);
 }
@@ -165,5 +165,6 @@ int luaopen_pbwalk(lua_State* L) {
   open_messages(L);
   open_fields(L);
   open_files(L);
+  open_reports(L);
   return 1;
 }

@@ -5,7 +5,7 @@
 
 static void release_schema(void* schema) { pbw_schema_release(schema); }
 
-static int push_schema(lua_State* L, pbw_schema* schema) {
+int push_schema(lua_State* L, pbw_schema* schema) {
   push_box(L, SCHEMA, schema, release_schema)->part = schema;
   return 1;
 }
@@ -46,8 +46,7 @@ static int same_part(lua_State* L) {
 
 // ---- Schemas ----
 
-// Leaves on the stack what the result borrows from.
-static pbw_load_options load_options(lua_State* L, int index, pbw_limits* limits) {
+pbw_load_options load_options(lua_State* L, int index, pbw_limits* limits) {
   *limits = limits_option(L, index);
   pbw_load_options options = {
       .struct_size = sizeof options, .limits = limits, .warnings = warnings_of(L)};

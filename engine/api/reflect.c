@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "engine/message/value.h"
+#include "engine/os/libc.h"
 #include "engine/source/outline.h"
 #include "pbwalk/load.h"
 
@@ -41,6 +42,41 @@ void pbw_outline_release(pbw_outline* outline) {
   pbw_schema_release(outline->standard);
   pbw_arena_free(&outline->arena);
   free(outline);
+}
+
+// That of the type or enum which has the name or holds it, and which may be compiled only now.
+static pbw_status find_schema(const pbw_schema** schema, const char* name, size_t size,
+                              pbw_error** error) {
+  for (const char* end = name + size; end; end = memrchr(name, '.', size)) {
+    const pbw_type* type;
+    const pbw_enum* enumeration;
+    size = (size_t)(end - name);
+    pbw_status status = pbw_schema_find_type(*schema, name, size, &type, NULL);
+    if (status == PBW_OK) {
+      *schema = pbw_type_schema(type);
+    } else if (status != PBW_ERROR_MEMORY &&
+               (status = pbw_schema_find_enum(*schema, name, size, &enumeration, NULL)) == PBW_OK) {
+      *schema = pbw_enum_schema(enumeration);
+    }
+    if (status == PBW_ERROR_MEMORY) return pbw_fail_memory(error);
+    if (status == PBW_OK) break;
+  }
+  return PBW_OK;
+}
+
+pbw_status pbw_outline_reach(const pbw_outline* outline, const char* name, size_t size,
+                             pbw_outline** holder, const pbw_symbol** symbol, pbw_error** error) {
+  *holder = NULL;
+  const pbw_schema* schema = outline->schema;
+  if (pbw_outline_find(outline, name, size, symbol, NULL) != PBW_OK)
+    PBW_TRY(find_schema(&schema, name, size, error));
+  if (schema == outline->schema) *holder = pbw_outline_retain(outline);
+  if (!*holder) PBW_TRY(pbw_outline_new(schema, holder, error));
+  pbw_status status = pbw_outline_find(*holder, name, size, symbol, error);
+  if (status == PBW_OK) return PBW_OK;
+  pbw_outline_release(*holder);
+  *holder = NULL;
+  return status;
 }
 
 pbw_status pbw_symbol_options(const pbw_symbol* symbol, pbw_message** options, pbw_error** error) {

@@ -1,6 +1,32 @@
 // Writes a list of changes as lines, as JSON or as annotations.
 #include "engine/base/quote.h"
 #include "engine/compat/compat.h"
+#include "engine/lex/chars.h"
+
+// In the order of their bits.
+static const char* const kNames[] = {"wire", "json", "text", "type-names"};
+
+static bool spells(const char* word, size_t size, const char* name) {
+  size_t i = 0;
+  while (i < size && pbw_to_lower(word[i]) == name[i]) i++;
+  return i == size && !name[i];
+}
+
+pbw_status pbw_breaks_parse(const char* list, uint32_t* breaks, pbw_error** error) {
+  *breaks = 0;
+  for (const char* word = list;; word++) {
+    size_t size = strcspn(word, ",");
+    uint32_t named = spells(word, size, "any") ? PBW_BREAKS_ALL : 0;
+    for (size_t i = 0; i < PBW_COUNT(kNames); i++) named |= spells(word, size, kNames[i]) << i;
+    if (!named) {
+      return pbw_fail(error, PBW_ERROR_ARGUMENT,
+                      "a kind of break is any, wire, json, text or type-names, not \"%.*s\"",
+                      (int)PBW_MIN(size, (size_t)64), word);
+    }
+    *breaks |= named;
+    if (!*(word += size)) return PBW_OK;
+  }
+}
 
 // Lost names are called a break only where they count.
 static unsigned shown_breaks(const pbw_schema_changes* changes, const pbw_schema_change* change) {
@@ -8,7 +34,6 @@ static unsigned shown_breaks(const pbw_schema_changes* changes, const pbw_schema
 }
 
 static void write_breaks(pbw_out* out, unsigned breaks, const char* quote, const char* separator) {
-  static const char* const kNames[] = {"wire", "json", "text", "type-names"};
   for (size_t i = 0, count = 0; i < PBW_COUNT(kNames); i++) {
     if (breaks & 1U << i)
       pbw_out_format(out, "%s%s%s%s", count++ ? separator : "", quote, kNames[i], quote);

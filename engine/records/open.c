@@ -310,7 +310,7 @@ pbw_status pbw_stream_open_message(pbw_message* message, const pbw_stream_option
                                    pbw_stream** stream, pbw_error** error) {
   const pbw_backing* backing = pbw_message_backing(message);
   pbw_stream_options options = {.struct_size = sizeof options,
-                                .name = given->name ? given->name : backing->origin.name,
+                                .name = given->name,
                                 .limits = given->limits,
                                 .warnings = given->warnings,
                                 .format = PBW_FORMAT_BINARY,

@@ -1,5 +1,6 @@
 // The job that validates every byte of each file.
 #include "engine/run/job.h"
+#include "engine/run/verdicts.h"
 
 typedef struct checker {
   pbw_run* run;
@@ -73,7 +74,9 @@ static pbw_status check_all(pbw_run* run, const pbw_check_job* given) {
   pbw_run_count_files_apart(run);
   run->reading.may_lack_type = true;
   run->reading.skip_corrupt = false;  // It goes on past bad records anyway, and must count them.
-  PBW_TRY(pbw_run_protect_inputs(run));
+  pbw_verdict_writer writer;
+  PBW_TRY(self.job.json ? pbw_verdict_writer_start(&writer, run, &self.job)
+                        : pbw_run_protect_inputs(run));
   return pbw_run_job(run, &(pbw_job){.context = &self,
                                      .result_size = sizeof(pbw_check_report),
                                      .work = check_part,

@@ -6,8 +6,8 @@ static pbw_status compare(pbw_run* run, const pbw_diff_options* given, bool is_q
   PBW_TRY(PBW_COPY_OPTIONS(&options, given, run->error));
   if (run->input_count != 2)
     return pbw_fail(run->error, PBW_ERROR_ARGUMENT, "diff takes two files");
-  const char* const* paths = run->options.paths;
-  if (pbw_is_standard_input(paths[0]) && pbw_is_standard_input(paths[1]))
+  if (pbw_run_input_kind(run, 0) == PBW_INPUT_STANDARD &&
+      pbw_run_input_kind(run, 1) == PBW_INPUT_STANDARD)
     return pbw_fail(run->error, PBW_ERROR_ARGUMENT, "only one of the files can be standard input");
   PBW_TRY(pbw_run_require_message(run));
   pbw_run_count_files_apart(run);

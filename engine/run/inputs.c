@@ -57,8 +57,13 @@ pbw_input_kind pbw_run_input_kind(const pbw_run* run, size_t index) {
 
 const char* pbw_run_input_name(const pbw_run* run, size_t index) {
   if (run->options.stream) return pbw_stream_name(run->options.stream);
-  return pbw_run_input_kind(run, index) == PBW_INPUT_STANDARD ? "<stdin>"
-                                                              : run->options.paths[index];
+  pbw_input_kind kind = pbw_run_input_kind(run, index);
+  const char* name = run->options.paths[index];
+  if (kind == PBW_INPUT_MESSAGE && !*name) {
+    const char* own = pbw_message_backing(run->slots[index].message)->origin.name;
+    if (own) return own;
+  }
+  return kind == PBW_INPUT_STANDARD ? "<stdin>" : name;
 }
 
 // ---- Opening ----

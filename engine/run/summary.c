@@ -122,7 +122,7 @@ static pbw_status summarise_all(pbw_run* run, const pbw_summary_job* given) {
   summaries self = {run,
                     {.json = job.json,
                      .full = job.full,
-                     .names_source = run->input_count > 1 && !job.total,
+                     .names_source = (job.names_files || run->input_count > 1) && !job.total,
                      .indents = run->options.to_terminal,
                      .colour = run->options.colour,
                      .speller = job.speller}};

@@ -44,6 +44,9 @@ typedef enum pbw_break {
   PBW_BREAK_TYPE_NAMES = 8,
 } pbw_break;
 
+/* Adds up a list with commas of "wire", "json", "text", "any" of those three, and "type-names". */
+PBW_API pbw_status pbw_breaks_parse(const char* list, uint32_t* breaks, pbw_error** error);
+
 typedef struct pbw_compare_options {
   size_t struct_size;
   const pbw_limits* limits;

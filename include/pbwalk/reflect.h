@@ -95,6 +95,12 @@ PBW_API const pbw_symbol* pbw_symbol_walk(const pbw_symbol* symbol);
 PBW_API pbw_status pbw_outline_find(const pbw_outline* outline, const char* name, size_t size,
                                     const pbw_symbol** symbol, pbw_error** error);
 
+/* The same, but a schema from a folder may compile more of it. `holder` receives the outline that
+ * the symbol is in, which is yours to release. */
+PBW_API pbw_status pbw_outline_reach(const pbw_outline* outline, const char* name, size_t size,
+                                     pbw_outline** holder, const pbw_symbol** symbol,
+                                     pbw_error** error);
+
 /* Its google.protobuf.FileOptions, FieldOptions or the like, as a message that the caller releases.
  * A custom option is an extension, named "[full.name]". PBW_ERROR_ARGUMENT for a kind of symbol
  * that has no options. */
@@ -105,5 +111,9 @@ PBW_API pbw_status pbw_symbol_options(const pbw_symbol* symbol, pbw_message** op
  * Control characters are escaped. */
 PBW_API pbw_status pbw_symbol_write(const pbw_symbol* symbol, const pbw_sink* sink,
                                     pbw_error** error);
+
+/* Writes it and all that it holds as a line of JSON, with their options and comments. */
+PBW_API pbw_status pbw_symbol_write_json(const pbw_symbol* symbol, const pbw_sink* sink,
+                                         pbw_error** error);
 
 #endif

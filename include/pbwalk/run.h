@@ -134,9 +134,11 @@ typedef struct pbw_check_job {
   pbw_warnings faults; /* Told of the first fault of each bad record. */
   void (*conclude)(void* context, const pbw_verdict* verdict); /* After each file. May be NULL. */
   void* context;
+  bool json;           /* Instead of the callbacks, writes an object on a line for each file. */
+  pbw_speller speller; /* For the advice in that. */
 } pbw_check_job;
 
-/* As pbw_stream_check, and writes nothing. The limit is for each file. */
+/* As pbw_stream_check. The limit is for each file. */
 PBW_API pbw_status pbw_run_check(const pbw_run_options* options, const pbw_check_job* job,
                                  pbw_run_report* report, pbw_error** error);
 
@@ -146,6 +148,7 @@ typedef struct pbw_summary_job {
   bool full;           /* Lists every row, and shortens no text. */
   pbw_speller speller; /* For the limit, if a title names it. */
   bool total;          /* One summary of all the files, which must hold one type. */
+  bool names_files;    /* JSON starts with the file and its type even if there is only one. */
 } pbw_summary_job;
 
 /* Runs pbw_type_summary on each file. The limit is for each, unless there is one total. */
@@ -221,8 +224,7 @@ typedef struct pbw_file_writer_options {
   pbw_framing usual_framing;
   pbw_warnings warnings; /* As in pbw_output_options, and of external data that is left behind. */
   pbw_poll poll;
-  pbw_sink
-      sink; /* Takes the bytes instead of a file, as they come. The path is then only a name. */
+  pbw_sink sink;  /* Takes the bytes as they come, and the path is then only a name. */
   uint64_t split; /* As in pbw_output_options. */
 } pbw_file_writer_options;
 

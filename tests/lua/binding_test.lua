@@ -336,5 +336,42 @@ function cases.a_query_takes_the_options_of_the_command()
   fails("environment", function() m:query("$ENV") end)
 end
 
+function cases.reports_are_tables()
+  local shards = { "trees.tfrecord", "trees.tfrecord.gz" }
+  same(pbwalk.summary("trees.tfrecord", { limit = 7 }).records, 7)
+  same(pbwalk.summary(shards)[2].file, "trees.tfrecord.gz")
+  same(pbwalk.summary(shards, { total = true }).records, 40)
+  local verdict = pbwalk.check("trees.tfrecord")
+  same(verdict.ok and #verdict.faults == 0 and verdict.unknown == nil and verdict.records, 20)
+  local odd = All:parse("\xf8\x07\x01")
+  same(pbwalk.check(odd).unknown.number, 127)
+  same(pbwalk.check(odd, { strict = true }).ok, false)
+  same(pbwalk.size(All:new { text = "abc" }, { depth = 1 }).tree.children[1].bytes, 5)
+  fails("no option", function() pbwalk.size("trees.tfrecord", { strict = true }) end)
+  fails("absent", function() pbwalk.check("absent") end)
+end
+
+function cases.messages_and_schemas_are_compared()
+  local a, b = All:new { small = 1, real = 1 }, All:new { small = 2, real = 1.25 }
+  local differences = pbwalk.diff(a, b, { tolerance = 0.5 })
+  same(#differences == 1 and differences[1].path .. differences[1].new, ".small2")
+  same(#pbwalk.diff(a, b, { ignore = { "small", "real" } }), 0)
+  same(#pbwalk.diff("trees.tfrecord", "trees.tfrecord.gz"), 0)
+  local function revision(field)
+    return pbwalk.Schema.from_source { ["a.proto"] = 'syntax = "proto3"; message A {' .. field .. "}" }
+  end
+  local old, new = revision("int32 x = 1;"), revision("int32 y = 1;")
+  same(table.concat(pbwalk.compat(old, new)[1].breaks, " "), "json text")
+  same(#pbwalk.compat(old, new, { fail_on = "wire", breaking_only = true }), 0)
+  same(#pbwalk.compat("orders.proto", "orders.proto"), 0)
+end
+
+function cases.symbols_are_described()
+  same(pbwalk.describe("All.left", { schema = schema }).oneof, "choice")
+  same(pbwalk.describe(All).fields[2].type, "uint64")
+  same(pbwalk.describe("onnx.TensorProto.float_data").options.packed, true)
+  same(pbwalk.describe(nil, { schema = "orders.proto" })[1].kind, "file")
+end
+
 cases[arg[1]]()
 print("passed")

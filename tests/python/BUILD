@@ -27,7 +27,10 @@ pytest(
 
 pytest(
     name = "sources_test",
-    srcs = ["test_sources.py"],
+    srcs = [
+        "test_reports.py",
+        "test_sources.py",
+    ],
     data = DATA,
     tags = TAGS,
 )

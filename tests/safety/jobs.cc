@@ -130,12 +130,21 @@ void CompileOptions(const Yard&, Run& run) {
   CALL(pbw_compile, &file.name, 1, &options, &run.sink);
 }
 
+using HeldData = Held<pbw_data, pbw_data_free>;
+
+void NoteData(Run& run, pbw_data* data) {
+  for (const pbw_value* value; (value = pbw_data_read(data)) != nullptr;) run.Note(value->kind);
+}
+
 void Describe(const Yard& yard, Run& run) {
   Held<pbw_outline, pbw_outline_release> outline;
   CALL(pbw_outline_new, yard.schema, &outline);
   const pbw_symbol* symbol;
   CALL(pbw_outline_find, outline, "Colour", 6, &symbol);
   CALL(pbw_symbol_write, symbol->file, &run.sink);
+  HeldData data;
+  CALL(pbw_data_describe, outline, "Colour", &data);
+  NoteData(run, data);
   HeldMessage options;
   CALL(pbw_symbol_options, symbol, &options);
   CALL(pbw_message_write_text, options, nullptr, &run.sink);
@@ -157,6 +166,11 @@ void CompareSchemas(const Yard& yard, Run& run) {
   Held<pbw_schema_changes, pbw_schema_changes_free> changes;
   CALL(pbw_schema_compare, yard.schema, revised, nullptr, &changes);
   for (bool as_json : {false, true}) CALL(pbw_schema_changes_write, changes, as_json, &run.sink);
+  HeldData data;
+  CALL(pbw_data_changes, changes, &data);
+  NoteData(run, data);
+  uint32_t breaks;
+  REFUSED(PBW_ERROR_ARGUMENT, pbw_breaks_parse, "wire,none", &breaks);
 }
 
 void LoadRevisions(const Yard&, Run& run) {
@@ -685,6 +699,19 @@ void RunReports(const Yard& yard, Run& run) {
   CALL(pbw_sizes_write, sizes, nullptr, &run.sink);
 }
 
+void GiveReports(const Yard& yard, Run& run) {
+  const Inputs one(yard, run, 1), two(yard, run, 2);
+  HeldData data;
+  CALL(pbw_data_check, &one.options, nullptr, &data);
+  NoteData(run, data);
+  CALL(pbw_data_diff, &two.options, nullptr, &data);
+  NoteData(run, data);
+  CALL(pbw_data_summary, &one.options, nullptr, &data);
+  NoteData(run, data);
+  CALL(pbw_data_size, &one.options, nullptr, 2, &data);
+  NoteData(run, data);
+}
+
 void ReadBatches(const Yard& yard, Run& run) {
   const Inputs inputs(yard, run, 2);
   HeldQuery query;
@@ -907,6 +934,7 @@ const std::vector<Job>& Jobs() {
       {"RunWriters", RunWriters},
       {"RunOnSubsets", RunOnSubsets},
       {"RunReports", RunReports},
+      {"GiveReports", GiveReports},
       {"ReadBatches", ReadBatches},
       {"ReadOtherInputs", ReadOtherInputs},
       {"Summarise", Summarise},

@@ -38,7 +38,8 @@ typedef struct core_state {
 extern core_state core;
 
 extern PyMethodDef core_schema_functions[], core_read_functions[], core_edit_functions[],
-    core_stream_functions[], core_query_functions[], core_buffer_functions[];
+    core_stream_functions[], core_query_functions[], core_buffer_functions[],
+    core_report_functions[];
 extern PyType_Spec core_handle_spec, core_guarded_spec, core_message_spec, core_iterator_spec,
     core_buffer_spec, core_exporter_spec;
 
@@ -74,6 +75,9 @@ void core_return_loan(void* context);
 void core_drop_returned_loans(void);
 
 // ---- Results ----
+
+// Spells advice as keyword arguments.
+extern const pbw_speller core_speller;
 
 // Raises the error as a pbwalk.Error, unless a signal handler has raised. Frees it and returns
 // NULL.
@@ -209,6 +213,10 @@ static inline bool core_begin_reading(core_section* section, core_message* messa
 
 // Owns value->message. `owner` is the message that it was read from, or NULL.
 PyObject* core_from_value(const pbw_value* value, core_message* owner);
+// Gives values in the order of pbw_results_read.
+typedef const pbw_value* core_value_source(void* context);
+// The next of them, with all that is inside it.
+PyObject* core_build(core_value_source* next, void* context);
 // The value borrows from the object.
 int core_as_value(PyObject* object, void* value);
 

@@ -23,7 +23,7 @@ static bool spell_keyword(void* context, const pbw_advice* advice, const pbw_sin
   return true;
 }
 
-static const pbw_speller kSpeller = {spell_keyword, NULL};
+const pbw_speller core_speller = {spell_keyword, NULL};
 
 PyObject* core_raise(pbw_error* given) {
   core_drop_returned_loans();
@@ -31,7 +31,7 @@ PyObject* core_raise(pbw_error* given) {
     pbw_error_free(given);
     return NULL;
   }
-  pbw_error* error = pbw_error_spell(given, &kSpeller);
+  pbw_error* error = pbw_error_spell(given, &core_speller);
   pbw_error_free(given);
   PyObject* exception = PyObject_CallFunction(
       core.make_error, "sssNKKLsKi", pbw_status_name(pbw_error_status(error)),
@@ -56,7 +56,7 @@ PyObject* core_take_output(pbw_buffer* buffer, bool is_text, pbw_error* error) {
 }
 
 static void collect_warning(void* buffer, const pbw_error* warning) {
-  pbw_error* spelt = pbw_error_spell(warning, &kSpeller);
+  pbw_error* spelt = pbw_error_spell(warning, &core_speller);
   const char* text = pbw_error_text(spelt);
   pbw_buffer_write(buffer, text, strlen(text) + 1);
   pbw_error_free(spelt);
@@ -169,7 +169,8 @@ static bool fill(PyObject* module) {
   Py_XDECREF(names);
   if (failure) return false;
   PyMethodDef* groups[] = {core_schema_functions, core_read_functions,  core_edit_functions,
-                           core_stream_functions, core_query_functions, core_buffer_functions};
+                           core_stream_functions, core_query_functions, core_buffer_functions,
+                           core_report_functions};
   for (size_t i = 0; i < Py_ARRAY_LENGTH(groups); i++) {
     if (PyModule_AddFunctions(module, groups[i]) < 0) return false;
   }

@@ -156,22 +156,20 @@ CORE_FUNCTION(start) {
   return core_raise(error);
 }
 
-static PyObject* build(pbw_batches* batches);
-
-static PyObject* build_list(pbw_batches* batches, size_t count) {
+static PyObject* build_list(core_value_source* next, void* context, size_t count) {
   PyObject* list = PyList_New((Py_ssize_t)count);
   for (size_t i = 0; list && i < count; i++) {
-    PyObject* item = build(batches);
+    PyObject* item = core_build(next, context);
     if (!item || PyList_SetItem(list, (Py_ssize_t)i, item) < 0) Py_CLEAR(list);
   }
   return list;
 }
 
-static PyObject* build_dict(pbw_batches* batches, size_t count) {
+static PyObject* build_dict(core_value_source* next, void* context, size_t count) {
   PyObject* dict = PyDict_New();
   for (size_t i = 0; dict && i < count; i++) {
-    PyObject* key = build(batches);
-    PyObject* item = key ? build(batches) : NULL;
+    PyObject* key = core_build(next, context);
+    PyObject* item = key ? core_build(next, context) : NULL;
     if (!item || PyDict_SetItem(dict, key, item) < 0) Py_CLEAR(dict);
     Py_XDECREF(key);
     Py_XDECREF(item);
@@ -179,12 +177,14 @@ static PyObject* build_dict(pbw_batches* batches, size_t count) {
   return dict;
 }
 
-static PyObject* build(pbw_batches* batches) {
-  const pbw_value* value = pbw_batches_read(batches);
-  if (value->kind == PBW_KIND_LIST) return build_list(batches, value->size);
-  if (value->kind == PBW_KIND_MAP) return build_dict(batches, value->size);
+PyObject* core_build(core_value_source* next, void* context) {
+  const pbw_value* value = next(context);
+  if (value->kind == PBW_KIND_LIST) return build_list(next, context, value->size);
+  if (value->kind == PBW_KIND_MAP) return build_dict(next, context, value->size);
   return core_from_value(value, NULL);
 }
+
+static const pbw_value* read_batch(void* batches) { return pbw_batches_read(batches); }
 
 // A list of further results, or None after the last.
 CORE_FUNCTION(fetch) {
@@ -212,7 +212,7 @@ CORE_FUNCTION(fetch) {
   } else if (error) {
     core_inputs_raise(&records->inputs, error);
   } else {
-    list = count ? build_list(batches, count) : Py_NewRef(Py_None);
+    list = count ? build_list(read_batch, batches, count) : Py_NewRef(Py_None);
   }
   records->builder = 0;
   core_wait(self->input);

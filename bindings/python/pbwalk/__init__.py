@@ -7,6 +7,7 @@ from ._files import Records, infer, load, loads, records, write_records
 from ._limits import Limits
 from ._message import Message
 from ._query import Query
+from ._reports import Verdict, check, compat, describe, diff, size, summary
 from ._schema import Enum, EnumValue, Field, MessageType, Schema
 
 __all__ = [
@@ -26,11 +27,18 @@ __all__ = [
     "Records",
     "Repeated",
     "Schema",
+    "Verdict",
     "WrongTypeError",
+    "check",
+    "compat",
+    "describe",
+    "diff",
     "infer",
     "load",
     "loads",
     "records",
+    "size",
+    "summary",
     "write_records",
 ]
 __version__: str = _core.version

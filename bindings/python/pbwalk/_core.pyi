@@ -148,6 +148,44 @@ def write(
     to: _Output, messages: Iterable[_Message], layout: _Layout, is_one: bool, split: int = 0, /
 ) -> None: ...
 
+# Reports
+
+_Job: TypeAlias = tuple[Description, bool, int]  # With no_hints, and the limit or 0.
+_Object: TypeAlias = dict[str, Any]
+
+def summary(job: _Job, names_files: bool, total: bool, /) -> list[_Object]: ...
+def check(job: _Job, strict: bool, /) -> list[_Object]: ...
+def diff(
+    job: _Job,
+    keys: tuple[bytes, ...],
+    ignore: tuple[bytes, ...],
+    tolerance: float,
+    relative_tolerance: float,
+    full: bool,
+    /,
+) -> list[_Object]: ...
+def measure(job: _Job, depth: int, top: int, /) -> _Object: ...
+def load_revisions(
+    old: bytes,
+    new: bytes,
+    include: _Paths,
+    exclude: _Paths,
+    allow_missing_imports: bool,
+    limits: Limits | None,
+    /,
+) -> tuple[Handle, Handle]: ...
+def compat(
+    old: Handle,
+    new: Handle,
+    fail_on: str,
+    allow: _Paths,
+    breaking_only: bool,
+    limits: Limits | None,
+    /,
+) -> list[_Object]: ...
+def outline(schema: Handle, /) -> Guarded: ...
+def describe(outline: Guarded, name: str | None, /) -> Any: ...
+
 # Queries
 
 def compile(

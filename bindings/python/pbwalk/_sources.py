@@ -168,9 +168,24 @@ def input_of(source: Any) -> Input:
     return Input(b"./-" if path == b"-" else path)  # The library would read standard input.
 
 
+def _is_pattern(path: bytes) -> bool:
+    return any(mark in path for mark in b"*?[") and not os.path.lexists(path)
+
+
+def _is_list(sources: object) -> bool:
+    is_file = any(hasattr(type(sources), each) for each in ("read", "recv", "__getattr__"))
+    is_one = is_path(sources) or isinstance(sources, _core.Message) or is_file
+    return isinstance(sources, Iterable) and not is_one
+
+
+def is_several(sources: Any) -> bool:
+    """Whether it is a list or a pattern, however many files that stands for."""
+    return _is_pattern(os.fsencode(sources)) if is_path(sources) else _is_list(sources)
+
+
 def expand(path: bytes) -> list[bytes]:
     """The files that match a pattern, by name. A path that exists is no pattern."""
-    if not any(mark in path for mark in b"*?[") or os.path.lexists(path):
+    if not _is_pattern(path):
         return [path]
     import glob  # It takes longer to import than this package.
 
@@ -182,10 +197,8 @@ def expand(path: bytes) -> list[bytes]:
 
 def find_inputs(sources: Any, *, takes_messages: bool = False) -> list[Input]:
     """A source or several, with each pattern replaced by the files that match it."""
-    is_file = any(hasattr(type(sources), each) for each in ("read", "recv", "__getattr__"))
-    is_one = is_path(sources) or isinstance(sources, _core.Message) or is_file
     inputs: list[Input] = []
-    for source in sources if isinstance(sources, Iterable) and not is_one else [sources]:
+    for source in sources if _is_list(sources) else [sources]:
         if isinstance(source, _core.Message):
             if not takes_messages:
                 raise fail("type", "expected a path or a binary file, not a message")

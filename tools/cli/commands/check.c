@@ -66,15 +66,22 @@ static void print_verdict(void* self, const pbw_verdict* verdict) {
 }
 
 static cli_exit run(cli* self) {
+  int as_json = 0;
   cli_job job;
-  if (!cli_job_begin(self, 0, &job)) return CLI_FAILURE;
+  if (!cli_choice(self, "to", (const char*[]){"text", "json", NULL}, &as_json) ||
+      !cli_job_begin(self, 0, &job)) {
+    return CLI_FAILURE;
+  }
+  if (as_json) cli_warn_if_given(self, "quiet", "on JSON");
   cli_warn_if_given(self, "skip-corrupt", "since check goes on past bad records anyway");
   pbw_check_job check = {.struct_size = sizeof check,
                          .strict = cli_flag(self, "strict"),
                          .faults = {print_fault, self},
                          .conclude = print_verdict,
-                         .context = self};
-  cli_output(self);  // So that even an empty one is compressed, if its name says so.
+                         .context = self,
+                         .json = as_json,
+                         .speller = cli_speller};
+  if (!as_json) cli_output(self);  // So that even an empty one is compressed, if its name says so.
   pbw_run_check(&job.options, &check, &job.report, &job.error);
   return cli_job_end(self, &job);
 }
@@ -82,6 +89,7 @@ static cli_exit run(cli* self) {
 static const cli_option kOptions[] = {
     {"strict", 0, NULL, "Count every remark, such as an unknown field, as a fault"},
     {"quiet", 'q', NULL, "Print faults only"},
+    {"to", 0, "FORMAT", "text, or json: a line for each file"},
     {0},
 };
 

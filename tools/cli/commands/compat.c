@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "tools/cli/cli.h"
 
@@ -16,29 +15,6 @@ static size_t collect(const cli* self, const char* name, const char** values) {
       values[count++] = self->settings[i].values[0];
   }
   return count;
-}
-
-// A list with commas.
-static bool add_breaks(const cli* self, const char* list, uint32_t* breaks) {
-  static const struct {
-    const char* name;
-    uint32_t breaks;
-  } kKinds[] = {{"any", PBW_BREAK_WIRE | PBW_BREAK_JSON | PBW_BREAK_TEXT},
-                {"wire", PBW_BREAK_WIRE},
-                {"json", PBW_BREAK_JSON},
-                {"text", PBW_BREAK_TEXT},
-                {"type-names", PBW_BREAK_TYPE_NAMES},
-                {NULL, 0}};
-  for (const char* word = list;; word++) {
-    size_t size = strcspn(word, ","), i = 0;
-    while (kKinds[i].name && (strncasecmp(word, kKinds[i].name, size) != 0 || kKinds[i].name[size]))
-      i++;
-    if (!kKinds[i].name)
-      return !cli_misuse(self, "--fail-on takes any, wire, json, text or type-names, not \"%s\"",
-                         list);
-    *breaks |= kKinds[i].breaks;
-    if (!*(word += size)) return true;
-  }
 }
 
 static cli_exit print(cli* self, const pbw_schema_changes* changes, int form) {
@@ -64,7 +40,10 @@ static cli_exit compare(cli* self, const char** values) {
                                    .warnings = self->warnings,
                                    .output = self->output};
   size_t count = collect(self, "fail-on", values);
-  if (count && !add_breaks(self, values[count - 1], &comparing.fail_on)) return CLI_FAILURE;
+  if (count && pbw_breaks_parse(values[count - 1], &comparing.fail_on, NULL) != PBW_OK) {
+    return cli_misuse(self, "--fail-on takes any, wire, json, text or type-names, not \"%s\"",
+                      values[count - 1]);
+  }
   if (count > 1)
     fputs("pbwalk: warning: only the last --fail-on counts; join them with commas\n", stderr);
   pbw_load_options loading = cli_load_options(self);

@@ -44,34 +44,23 @@ static cli_exit list(const cli* self, const pbw_outline* outline, const pbw_sink
   return found || !word ? CLI_SUCCESS : CLI_NEGATIVE;
 }
 
-// The schema of the type or enum that has the name or holds it, which may be loaded only now.
-static const pbw_schema* schema_holding(const pbw_schema* schema, const char* name) {
-  for (const char* end = name + strlen(name); end; end = memrchr(name, '.', (size_t)(end - name))) {
-    const pbw_type* type;
-    const pbw_enum* enumeration;
-    size_t size = (size_t)(end - name);
-    if (pbw_schema_find_type(schema, name, size, &type, NULL) == PBW_OK)
-      return pbw_type_schema(type);
-    if (pbw_schema_find_enum(schema, name, size, &enumeration, NULL) == PBW_OK)
-      return pbw_enum_schema(enumeration);
-  }
-  return schema;
-}
-
-static cli_exit describe(const cli* self, const pbw_outline* outline, const pbw_sink* sink) {
+// With no operand, every file.
+static cli_exit describe(const cli* self, const pbw_outline* outline, bool as_json,
+                         const pbw_sink* sink) {
   pbw_error* error = NULL;
   pbw_status status = PBW_OK;
+  const pbw_symbol* file = self->operands.count ? NULL : pbw_outline_first_file(outline);
+  for (; status == PBW_OK && file; file = file->next)
+    status = pbw_symbol_write_json(file, sink, &error);
   for (size_t i = 0; status == PBW_OK && i < self->operands.count; i++) {
     const char* name = self->operands.items[i];
     const pbw_symbol* symbol;
-    pbw_outline* other = NULL;
-    if (pbw_outline_find(outline, name, strlen(name), &symbol, NULL) != PBW_OK) {
-      status = pbw_outline_new(schema_holding(self->schema, name), &other, &error);
-      if (status == PBW_OK) status = pbw_outline_find(other, name, strlen(name), &symbol, &error);
-    }
-    if (status == PBW_OK && i) cli_print(sink, "\n");
-    if (status == PBW_OK) status = pbw_symbol_write(symbol, sink, &error);
-    if (other) pbw_outline_release(other);
+    pbw_outline* holder;
+    status = pbw_outline_reach(outline, name, strlen(name), &holder, &symbol, &error);
+    if (status == PBW_OK && i && !as_json) cli_print(sink, "\n");
+    if (status == PBW_OK)
+      status = (as_json ? pbw_symbol_write_json : pbw_symbol_write)(symbol, sink, &error);
+    pbw_outline_release(holder);
   }
   return status == PBW_OK ? CLI_SUCCESS : cli_report(error);
 }
@@ -83,12 +72,17 @@ static cli_exit run(cli* self) {
   if (cli_flag(self, "comments") && !cli_flag(self, "search")) {
     return cli_misuse(self, "--comments goes with --search");
   }
+  int as_json = 0;
+  if (!cli_choice(self, "to", (const char*[]){"text", "json", NULL}, &as_json)) return CLI_FAILURE;
+  if (as_json && cli_flag(self, "search")) return cli_misuse(self, "--search lists only as text");
   const pbw_schema* schema = cli_schema_for(self, self->operands.count);
   if (!schema) return CLI_FAILURE;
   pbw_outline* outline;
   pbw_error* error = NULL;
   if (pbw_outline_new(schema, &outline, &error) != PBW_OK) return cli_report(error);
-  cli_exit status = (self->operands.count ? describe : list)(self, outline, cli_output(self));
+  cli_exit status = self->operands.count || as_json
+                        ? describe(self, outline, as_json, cli_output(self))
+                        : list(self, outline, cli_output(self));
   pbw_outline_release(outline);
   return status;
 }
@@ -110,6 +104,8 @@ const cli_command cli_command_describe = {
         (const cli_option[]){
             {"search", 0, "TEXT", "List the symbols whose name has this, in any case"},
             {"comments", 0, NULL, "Search their comments too"},
+            {"to", 0, "FORMAT",
+             "text, or json: a line for each symbol, or with none for each file"},
             {0},
         },
     .run = run,

@@ -10,7 +10,7 @@ static cli_exit run(cli* self) {
   }
   if (as_json) cli_warn_if_given(self, "full", "on JSON, which is always whole");
   pbw_summary_job summary = {sizeof summary, as_json, cli_flag(self, "full"), cli_speller,
-                             cli_flag(self, "total")};
+                             .total = cli_flag(self, "total")};
   pbw_run_summary(&job.options, &summary, &job.report, &job.error);
   return cli_job_end(self, &job);
 }
