@@ -24,6 +24,11 @@ pbw_status pbw_run_close_layers(pbw_run* run, pbw_status status) {
   return status;
 }
 
+static int discard(void* context, const char* data, size_t size) {
+  (void)context, (void)data, (void)size;
+  return 0;
+}
+
 static pbw_status start_next_file(pbw_run* run) {
   pbw_output* output = run->options.output;
   PBW_TRY(pbw_out_finish(&run->out, run->error));
@@ -42,7 +47,7 @@ pbw_status pbw_run_begin_result(pbw_run* run, pbw_error** error) {
   pbw_status status = start_next_file(run);
   run->error = own;
   // The layers may be gone, so nothing more must reach them.
-  if (status != PBW_OK && !run->out.failure) run->out.failure = ECANCELED;
+  if (status != PBW_OK) run->out.sink = (pbw_sink){discard, NULL};
   return status;
 }
 

@@ -138,8 +138,8 @@ TEST_P(RunTest, SkipsOverFilesSplitsTheOutputAndWatchesKeys) {
                        },
                        this};
   // An entry of Features whose key is "a".
-  const char* query =
-      R"(("CgMKAWE=" | @base64d | decode("Features").feature | .a, .b | empty), .producer)";
+  const char* query = R"(.producer | (select(. % 500 == 0) | "CgMKAWE=" | @base64d)"
+                      R"( | decode("Features").feature | .a, .b | empty), .)";
   ASSERT_EQ(Query(query, {path_.c_str(), path_.c_str()}), PBW_OK) << pbw_error_text(error_);
   ASSERT_EQ(pbw_output_commit(options_.output, &error_), PBW_OK);
   EXPECT_EQ(output_, "no record had the key \"b\" where this looked");

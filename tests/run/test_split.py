@@ -91,6 +91,15 @@ def test_a_failure_leaves_only_whole_files_and_says_which(folder):
     assert 'file 0 of "out/%d" was complete' in said and written(folder) == {"0": b"1\n2\n"}
 
 
+@pytest.mark.parametrize("jobs", [1, 4])
+def test_a_file_that_cannot_be_started_is_named(folder, jobs):
+    (folder / "out/0").mkdir()
+    inputs = ["in.tfrecord"] * 3
+    said = failure("convert", *ITEM, *inputs, "-j", jobs, "--split", 7, "-o", "out/%d/a.jsonl.gz")
+    assert said.startswith("pbwalk: out/1/a.jsonl.gz: cannot write") and said.count("\n") == 2
+    assert gzip.decompress((folder / "out/0/a.jsonl.gz").read_bytes()).count(b"\n") == 7
+
+
 def test_messages_that_would_read_as_one_are_refused_at_once(folder):
     options = ("in.tfrecord", "--split", 2, "-o", "out/%d.pb", "--to-framing", "single")
     assert "would read as one" in failure("query", *ITEM, ".", *options)
