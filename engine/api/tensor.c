@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/message/document.h"
+#include "engine/tensor/store.h"
 #include "pbwalk/message.h"
 
 #define BATCH_SIZE 256
@@ -86,10 +87,6 @@ static pbw_status read_strings(pbw_elements* elements, pbw_bytes* strings, size_
   return PBW_OK;
 }
 
-PBW_INLINE void store(char* to, size_t size, const uint64_t* values, size_t count) {
-  for (size_t i = 0; i < count; i++) memcpy(to + i * size, &values[i], size);
-}
-
 pbw_status pbw_tensor_read(pbw_tensor* tensor, void* elements, size_t capacity, size_t* count,
                            pbw_error** error) {
   *count = 0;
@@ -102,21 +99,61 @@ pbw_status pbw_tensor_read(pbw_tensor* tensor, void* elements, size_t capacity, 
   for (size_t got = 1; *count < capacity && got; *count += got / head->parts) {
     size_t wanted = PBW_MIN(capacity - *count, (size_t)BATCH_SIZE / head->parts);
     PBW_TRY(pbw_elements_read(&tensor->elements, values, wanted * head->parts, &got));
-    char* to = (char*)elements + *count * element_size;
-    switch (element_size / head->parts) {
-      case 1:
-        store(to, 1, values, got);
-        break;
-      case 2:
-        store(to, 2, values, got);
-        break;
-      case 4:
-        store(to, 4, values, got);
-        break;
-      default:
-        store(to, 8, values, got);
-        break;
-    }
+    pbw_store_units((char*)elements + *count * element_size, element_size / head->parts, values,
+                    got);
   }
   return PBW_OK;
+}
+
+// ---- Making one ----
+
+static pbw_status check_array(const pbw_type* type, const pbw_array* array,
+                              const pbw_element_layout** element, pbw_error** error) {
+  const pbw_tensor_layout* layout = pbw_tensor_layout_of(type);
+  const char* name = type->full_name.data;
+  const pbw_element_traits* traits = pbw_element_traits_of(array->type);
+  if (!traits)
+    return pbw_fail(error, PBW_ERROR_ARGUMENT, "there is no element type %d", array->type);
+  if (!pbw_type_is_dense_tensor(type))
+    return pbw_fail(error, PBW_ERROR_TYPE, "no hint describes \"%s\" as a dense tensor", name);
+  *element = pbw_layout_element(layout, array->type);
+  if (!*element || !pbw_layout_storage(layout, *element))
+    return pbw_fail(error, PBW_ERROR_TYPE, "\"%s\" cannot hold %s", name, traits->name);
+  if (!pbw_layout_has_room(layout, array->shape, array->rank))
+    return pbw_fail(error, PBW_ERROR_TYPE, "\"%s\" has no way to tell that shape", name);
+  size_t size = traits->bits ? pbw_unit_size(traits) * traits->parts : sizeof(pbw_bytes);
+  if (array->data.size % size == 0 && array->data.size / size == array->count) return PBW_OK;
+  return pbw_fail(error, PBW_ERROR_ARGUMENT, "%zu bytes do not fit the shape and %s",
+                  array->data.size, traits->name);
+}
+
+pbw_status pbw_message_new_tensor(const pbw_type* type, pbw_element_type element_type,
+                                  const uint64_t* shape, size_t rank, const void* data, size_t size,
+                                  const pbw_limits* limits, pbw_message** message,
+                                  pbw_error** error) {
+  *message = NULL;
+  pbw_limits own;
+  PBW_TRY(pbw_limits_resolve(limits, &own, error));
+  pbw_array array = {element_type, rank, shape, pbw_shape_product(shape, rank),
+                     .data = {data, size}};
+  const pbw_element_layout* element = NULL;
+  PBW_TRY(check_array(type, &array, &element, error));
+  pbw_budget budget;
+  pbw_budget_init(&budget, own.max_memory);
+  pbw_reader reader;
+  pbw_reader_init(&reader, &own, &budget);
+  reader.error = error;
+  pbw_store store;
+  pbw_store_begin(&store, &budget, pbw_tensor_layout_of(type), element, shape, rank,
+                  array.count * pbw_element_traits_of(element_type)->parts);
+  pbw_elements elements;
+  pbw_status status = pbw_elements_open_array(&reader, &reader.scratch, &array, &elements);
+  if (status == PBW_OK) status = pbw_store_elements(&store, &elements);
+  status = pbw_store_finish(&store, status, error);
+  pbw_backing backing = {
+      .origin = {.type = type, .bytes = pbw_out_bytes(&store.out), .is_derived = true}};
+  if (status == PBW_OK) status = pbw_message_adopt_copy(&backing, &own, message, error);
+  pbw_out_free(&store.out);
+  pbw_reader_free(&reader);
+  return status;
 }

@@ -98,6 +98,7 @@ pbw_status pbw_edit_check_external(const pbw_edit* edit, const char* from, const
   PBW_HELD message =
       pbw_item_copy(edit->rope.size <= kLargestInspected ? &edit->result : &edit->input);
   PBW_TRY(pbw_item_flatten(&edit->machine->runtime, &message));
-  return pbw_tensor_check_external(pbw_reader_of(&edit->machine->runtime, &message), &message.view,
-                                   from, to, warnings);
+  pbw_reader* reader = pbw_reader_of(&edit->machine->runtime, &message);
+  reader->data_root = edit->machine->runtime.root.feed.data_root;
+  return pbw_tensor_check_external(reader, &message.view, from, to, warnings);
 }

@@ -33,6 +33,7 @@ pbw_status pbw_document_new(const pbw_backing* backing, const pbw_limits* limits
   made->budget = budget;
   pbw_reader_init(&made->reader, limits, &made->budget);
   made->reader.origin = &made->backing.origin;
+  made->reader.data_root = backing->data_root;
   made->arena = NULL;
   made->generation = 0;
   made->ring_lock = (pbw_lock)PBW_LOCK_INIT;
@@ -333,6 +334,7 @@ static pbw_status copy(const pbw_backing* source, pbw_reader* reader, const pbw_
   size_t size = pbw_out_bytes(&memory).size;
   ptrdiff_t name = append_string(&memory, source ? source->origin.name : NULL);
   ptrdiff_t path = append_string(&memory, source ? source->path : NULL);
+  ptrdiff_t data_root = append_string(&memory, source ? source->data_root : NULL);
   if (status != PBW_OK) return pbw_out_close(&memory, status, reader->error);
   char* bytes = pbw_out_take_string(&memory);
   if (!bytes) return pbw_fail_budget(reader->error, &budget);
@@ -342,6 +344,7 @@ static pbw_status copy(const pbw_backing* source, pbw_reader* reader, const pbw_
                  .bytes = {bytes, size},
                  .is_derived = true},
       .path = path < 0 ? NULL : bytes + path,
+      .data_root = data_root < 0 ? NULL : bytes + data_root,
       .release = free,
       .context = bytes,
       .heap_size = size,

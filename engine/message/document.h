@@ -10,9 +10,10 @@
 
 // Wire bytes for a new lazy message, and what keeps them alive.
 typedef struct pbw_backing {
-  pbw_origin origin;  // Its name must live until `release` is called.
-  const char* path;   // The file on disk, for finding external data; or NULL. Lives as long.
-  pbw_stamp* stamp;   // Of that file, if it is a regular one. Likewise.
+  pbw_origin origin;      // Its name must live until `release` is called.
+  const char* path;       // The file on disk, for finding external data; or NULL. Lives as long.
+  const char* data_root;  // As in pbw_reader. Likewise.
+  pbw_stamp* stamp;       // Of that file, if it is a regular one. Likewise.
   void (*release)(void* context);  // Called once, on any thread, also if the message is not made.
   void* context;
   size_t heap_size;   // What `context` keeps on the heap for this message alone, if that is known.

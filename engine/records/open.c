@@ -52,17 +52,30 @@ static pbw_status begin(opening* self, const pbw_stream_options* options, pbw_er
   return pbw_envelope_parse(options->envelope, false, &stream->traits.envelope, error);
 }
 
-static pbw_status keep_names(opening* self, const char* path) {
+static pbw_status resolve_data_root(const opening* self, char real[PBW_MAX_PATH]) {
+  const char* root = self->options.data_root;
+  int failure = pbw_real_path(root, real);
+  if (!failure && !pbw_is_folder(real)) failure = ENOTDIR;
+  if (failure == ENOMEM) return pbw_fail_memory(self->error);
+  return failure ? pbw_fail_errno(self->error, failure, "use it as the data root", root) : PBW_OK;
+}
+
+static PBW_NOINLINE pbw_status keep_names(opening* self, const char* path) {
+  char root[PBW_MAX_PATH];
+  if (self->options.data_root) PBW_TRY(resolve_data_root(self, root));
+  size_t root_size = self->options.data_root ? strlen(root) + 1 : 0;
   const char* name = self->options.name;
   size_t name_size = name ? strlen(name) + 1 : 0;
   size_t path_size = path ? strlen(path) + 1 : 0;
   pbw_stream_traits* traits = &self->stream->traits;
-  if (!(traits->names = pbw_chunk_new(NULL, sizeof(pbw_file_counts) + name_size + path_size)))
+  if (!(traits->names =
+            pbw_chunk_new(NULL, sizeof(pbw_file_counts) + name_size + path_size + root_size)))
     return pbw_fail_memory(self->error);
   traits->counts = (pbw_file_counts*)pbw_chunk_data(traits->names);
   *traits->counts = (pbw_file_counts){.expansion.limit = traits->limits.max_expansion};
   char* room = (char*)(traits->counts + 1);
   if (path) traits->path = memcpy(room + name_size, path, path_size);
+  if (root_size) traits->data_root = memcpy(room + name_size + path_size, root, root_size);
   traits->name = name ? memcpy(room, name, name_size) : traits->path;
   return PBW_OK;
 }

@@ -59,6 +59,7 @@ pbw_status pbw_stream_protect(pbw_stream* stream, pbw_output* output, pbw_error*
   pbw_budget_init(&budget, traits->limits.max_memory);
   pbw_reader reader;
   pbw_reader_init(&reader, &traits->limits, &budget);
+  reader.data_root = traits->data_root;
   pbw_status status = protect_companions(stream, output, &reader.scratch, error);
   // The search reads the whole message, and a file that the shell's ">" emptied has nothing to
   // lose.

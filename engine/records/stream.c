@@ -277,6 +277,7 @@ pbw_status pbw_stream_next(pbw_stream* stream, pbw_message** message, pbw_error*
     return pbw_fail(error, PBW_ERROR_ARGUMENT, "a stream opened with no type gives only bytes");
   }
   pbw_backing backing = {.path = stream->traits.path,
+                         .data_root = stream->traits.data_root,
                          .stamp = stream->traits.path ? stream->traits.stamp : NULL,
                          .release = pbw_chunk_release,
                          .holds_schema = true};

@@ -36,13 +36,14 @@ typedef struct pbw_known_label {
 typedef struct pbw_stream_traits {
   pbw_chunk* names;  // Holds what the pointers below point to. An ancestor of all its chunks.
   pbw_file_counts* counts;
-  const char* name;      // Or NULL.
-  const char* path;      // Or NULL.
-  pbw_bytes folder;      // The start of `path`, if it was a folder that was opened. Else empty.
-  pbw_stamp* stamp;      // Of a regular file, or NULL. `names` holds it.
-  const pbw_type* type;  // Or NULL.
-  pbw_format format;     // Of its messages, once any armor is undone.
-  pbw_format armor;      // Of each line, or else of all that `compression` holds. Or AUTO.
+  const char* name;       // Or NULL.
+  const char* path;       // Or NULL.
+  const char* data_root;  // A real path, or NULL.
+  pbw_bytes folder;       // The start of `path`, if it was a folder that was opened. Else empty.
+  pbw_stamp* stamp;       // Of a regular file, or NULL. `names` holds it.
+  const pbw_type* type;   // Or NULL.
+  pbw_format format;      // Of its messages, once any armor is undone.
+  pbw_format armor;       // Of each line, or else of all that `compression` holds. Or AUTO.
   pbw_compression compression;
   pbw_packing packing;
   pbw_envelope envelope;

@@ -27,6 +27,8 @@ pbw_layout pbw_layout_for_results(const char* name, pbw_layout given) {
   return layout;
 }
 
+bool pbw_names_npy(const char* name) { return name && pbw_glob_matches("*.[nN][pP][yY]", name); }
+
 pbw_framing pbw_layout_framing(const pbw_layout* layout, pbw_framing usual) {
   if (layout->framing) return layout->framing;
   if (usual <= PBW_FRAMING_SINGLE) return PBW_FRAMING_SINGLE;

@@ -26,4 +26,7 @@ bool pbw_layout_is_binary(const pbw_layout* layout);
 // `former`, which may be NULL, did not promise the same. Else NULL.
 const char* pbw_layout_broken_promise(const char* name, const char* former, pbw_layout actual);
 
+// Whether the name, which may be NULL, promises NumPy's format.
+bool pbw_names_npy(const char* name);
+
 #endif

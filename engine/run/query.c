@@ -103,6 +103,14 @@ PBW_NOINLINE static pbw_status print_apart(const printer* self, pbw_task* task,
   tally* counts = task->result;
   pbw_runtime* runtime = &machine->runtime;
   const pbw_item* result = &machine->value;
+  if (self->print.format == PBW_FORMAT_NPY) {
+    if (pbw_run_split(self->run) == 1 || !(counts->unframed_count++ + self->total.unframed_count))
+      return pbw_item_print(runtime, task->out, result, &self->print);
+    pbw_status status =
+        pbw_fail(runtime->error, PBW_ERROR_DATA,
+                 "there are several results, and an .npy file holds one array; choose one");
+    return pbw_advise(runtime->error, status, ", or number the files with {}", "split", "1");
+  }
   bool is_message = pbw_item_is_message(result);
   if (self->promises_json && is_message && result->view.type != counts->json_type) {
     counts->json_type = result->view.type;
@@ -291,15 +299,26 @@ static pbw_status run_in_sequence(printer* self, bool reads_inputs) {
 
 // ---- The job ----
 
+// It is no format of messages, so the layout has it as binary.
+static pbw_status choose_npy(printer* self, pbw_compression compression) {
+  self->print.format = PBW_FORMAT_NPY;
+  self->layout = (pbw_layout){PBW_FORMAT_BINARY, PBW_FRAMING_SINGLE, compression};
+  if (!self->job.framing && !self->job.envelope) return PBW_OK;
+  return pbw_fail(self->run->error, PBW_ERROR_ARGUMENT, "an .npy file has no framing or envelope");
+}
+
 static pbw_status choose_layout(printer* self) {
   pbw_error** error = self->run->error;
   pbw_print_options* print = &self->print;
   print->struct_size = sizeof *print;
   print->colour |= self->run->options.colour;
   print->printable |= self->run->options.to_terminal;
+  const char* name = pbw_run_output_name(self->run);
+  if (print->format == PBW_FORMAT_NPY || (!print->format && !print->raw && pbw_names_npy(name)))
+    return choose_npy(self, pbw_layout_for(name, (pbw_layout){0}).compression);
   pbw_layout asked = {.format = print->format, .framing = self->job.framing};
   if (print->raw && !asked.format) asked.format = PBW_FORMAT_JSON;
-  self->layout = pbw_layout_for_results(pbw_run_output_name(self->run), asked);
+  self->layout = pbw_layout_for_results(name, asked);
   PBW_TRY(pbw_check_layout(asked.format, asked.framing, PBW_COMPRESSION_AUTO, error));
   self->promises_json = !asked.format && self->layout.format == PBW_FORMAT_JSON;
   if (!self->layout.format) self->layout.format = PBW_FORMAT_JSON;
@@ -321,7 +340,7 @@ static pbw_status warn_of_idle_options(printer* self) {
                      : print->use_tabs ? "tab"
                      : is_indented     ? "indent"
                                        : NULL;
-  if (print->raw && pbw_format_is_wire(print->format)) idle = "raw_output";
+  if (print->raw && pbw_format_is_wire(self->layout.format)) idle = "raw_output";
   return idle ? pbw_run_warn_of_idle(self->run, "the results are not JSON", idle) : PBW_OK;
 }
 
@@ -332,6 +351,8 @@ static pbw_status conclude(printer* self) {
   if (!self->left_inputs_unread) PBW_TRY(pbw_run_warn_of_keys(run, run->error));
   if (self->print.format == PBW_FORMAT_BINARY && total->unframed_count > 1)
     return fail_unframed(run->error);
+  if (self->print.format == PBW_FORMAT_NPY && !total->result_count && !run->report.failure_count)
+    return pbw_fail(run->error, PBW_ERROR_DATA, "there is no result to write as an .npy file");
   const char* name = pbw_run_output_name(run);
   if (self->follows_name && total->unframed_count > 1) {
     PBW_TRY(

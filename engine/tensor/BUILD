@@ -2,9 +2,11 @@ load("//engine:layers.bzl", "engine_library")
 
 engine_library(
     name = "tensor",
+    linkopts = ["-lm"],
     deps = [
         "//engine/base",
         "//engine/os",
         "//engine/view",
+        "//engine/wire",
     ],
 )

@@ -2,8 +2,7 @@
 #include <inttypes.h>
 
 #include "engine/tensor/external.h"
-#include "engine/tensor/layout.h"
-#include "engine/tensor/tensor.h"
+#include "engine/tensor/store.h"
 
 static pbw_status check_type(pbw_reader* reader, const pbw_view* tensor,
                              const pbw_tensor_layout* layout) {
@@ -20,14 +19,6 @@ static pbw_status check_type(pbw_reader* reader, const pbw_view* tensor,
                             layout->type_field->name.data);
 }
 
-static bool can_store_values(const pbw_tensor_layout* layout, const pbw_field* field) {
-  for (size_t i = 0; i < layout->elements.count; i++) {
-    const pbw_field* storage = layout->elements.items[i].field;
-    if (storage && storage->index == field->index) return true;
-  }
-  return layout->raw && layout->raw->index == field->index;
-}
-
 static pbw_status check_storage(pbw_reader* reader, pbw_arena* arena, const pbw_view* tensor,
                                 const pbw_tensor_head* head) {
   if (!head->layout->has_one_storage) return PBW_OK;
@@ -37,7 +28,7 @@ static pbw_status check_storage(pbw_reader* reader, pbw_arena* arena, const pbw_
     const pbw_field* field = member->field;
     bool is_empty = field->kind == PBW_KIND_BYTES && !member->value.size;
     if (is_empty || pbw_tensor_role_of(head, field) != PBW_TENSOR_OTHER ||
-        !can_store_values(head->layout, field)) {
+        !pbw_layout_stores_in(head->layout, field)) {
       continue;
     }
     pbw_bytes place = head->storage ? head->storage->name : head->location;

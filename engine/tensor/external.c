@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "engine/base/folder.h"
+
 // ---- What the tensor says ----
 
 static pbw_status read_entries(pbw_reader* reader, const pbw_view* tensor,
@@ -79,6 +81,8 @@ pbw_status pbw_external_describe(pbw_reader* reader, const pbw_view* tensor,
                               "the tensor's data is external, but has no location");
   }
   external->location = pbw_view_bytes(location);
+  if (parts[PBW_EXTERNAL_CHECKSUM].kind)
+    external->checksum = pbw_view_bytes(&parts[PBW_EXTERNAL_CHECKSUM]);
   external->has_length = parts[PBW_EXTERNAL_LENGTH].kind;
   PBW_TRY(read_count(reader, tensor, &parts[PBW_EXTERNAL_OFFSET], "offset", &external->offset));
   return read_count(reader, tensor, &parts[PBW_EXTERNAL_LENGTH], "length", &external->length);
@@ -106,8 +110,8 @@ bool pbw_location_climbs_out(pbw_bytes location) {
   return false;
 }
 
-PBW_NOINLINE int pbw_open_beside(const char* model_path, pbw_bytes location, int* fd,
-                                 pbw_file_info* info) {
+PBW_NOINLINE int pbw_open_beside(const char* model_path, const char* data_root, pbw_bytes location,
+                                 int* fd, pbw_file_info* info) {
   if (memchr(location.data, '\0', location.size)) return EINVAL;
   if (pbw_location_climbs_out(location)) return LEAVES_BY_PATH;
   const char* slash = strrchr(model_path, '/');
@@ -124,11 +128,12 @@ PBW_NOINLINE int pbw_open_beside(const char* model_path, pbw_bytes location, int
   path[prefix + location.size] = '\0';
   if ((failure = pbw_real_path(path, file))) return failure;
 
-  if (strcmp(file, folder) == 0) return NOT_A_FILE;
-  size_t shared = folder[1] ? strlen(folder) : 0;
-  if (strncmp(file, folder, shared) != 0 || file[shared] != '/') return LEAVES_BY_LINK;
+  const char* root = data_root && !pbw_path_below(file, folder) ? data_root : folder;
+  const char* below = pbw_path_below(file, root);
+  if (!below) return LEAVES_BY_LINK;
+  if (!*below) return NOT_A_FILE;
   // A link may have appeared since the path was resolved.
-  if ((failure = pbw_open_without_links(folder, file + shared + 1, fd))) return failure;
+  if ((failure = pbw_open_without_links(root, (char*)below, fd))) return failure;
   if (pbw_fd_info(*fd, info) == 0 && info->is_regular) return 0;
   pbw_fd_close(*fd);
   return NOT_A_FILE;
@@ -155,8 +160,12 @@ static PBW_COLD pbw_status fail_file(pbw_reader* reader, const pbw_view* tensor,
           ? "it is a Git LFS pointer, not the file itself; fetch that with \"git lfs pull\""
       : failure == ENOENT ? "the model's folder has no such file"
                           : pbw_errno_text(failure, text, sizeof text);
-  return pbw_reader_fail_in(reader, failure < 0 ? PBW_ERROR_DATA : PBW_ERROR_IO, tensor,
-                            "cannot read external data \"%.*s\": %s", PBW_QUOTE(location), reason);
+  pbw_status status =
+      pbw_reader_fail_in(reader, failure < 0 ? PBW_ERROR_DATA : PBW_ERROR_IO, tensor,
+                         "cannot read external data \"%.*s\": %s", PBW_QUOTE(location), reason);
+  if (failure != LEAVES_BY_LINK) return status;
+  return pbw_advise(reader->error, status, "; {} names a folder that links may lead into",
+                    "data_root", NULL);
 }
 
 pbw_status pbw_external_open(pbw_reader* reader, const pbw_view* tensor, const char* model_path,
@@ -169,7 +178,7 @@ pbw_status pbw_external_open(pbw_reader* reader, const pbw_view* tensor, const c
   }
   pbw_file_info info = {0};
   int opened = -1;
-  int failure = pbw_open_beside(model_path, external->location, &opened, &info);
+  int failure = pbw_open_beside(model_path, reader->data_root, external->location, &opened, &info);
   uint64_t size = info.size;
   if (!failure && is_lfs_pointer(opened, size)) {
     pbw_fd_close(opened);

@@ -8,8 +8,9 @@
 typedef struct pbw_external {
   pbw_bytes location;  // No data if the values are not external.
   uint64_t offset;
-  uint64_t length;  // 0 for the rest of the file.
-  bool has_length;  // The tensor states it, be it 0.
+  uint64_t length;     // 0 for the rest of the file.
+  bool has_length;     // The tensor states it, be it 0.
+  pbw_bytes checksum;  // No data if it has none.
 } pbw_external;
 
 // What the tensor says of its file.
@@ -19,8 +20,10 @@ PBW_MUST_USE pbw_status pbw_external_describe(pbw_reader* reader, const pbw_view
 // Decided from the spelling alone, so that the answer tells nothing of what is outside.
 bool pbw_location_climbs_out(pbw_bytes location);
 
-// Opens a regular file inside the folder of `model_path`. Returns 0 if it did.
-int pbw_open_beside(const char* model_path, pbw_bytes location, int* fd, pbw_file_info* info);
+// Opens a regular file inside the folder of `model_path`, or one in `data_root` that a link there
+// leads to. `data_root` may be NULL. Returns 0 if it did.
+int pbw_open_beside(const char* model_path, const char* data_root, pbw_bytes location, int* fd,
+                    pbw_file_info* info);
 
 // Opens the file inside the folder of `model_path`, checks that the range is in it, and makes the
 // length explicit. The caller closes `fd`.

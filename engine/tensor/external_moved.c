@@ -61,9 +61,10 @@ typedef struct verdict {
   bool was_reported;
 } verdict;
 
-static data_file open_data(const char* model_path, pbw_bytes location) {
+static data_file open_data(const move* self, const char* model_path, pbw_bytes location) {
   data_file file;
-  bool is_open = model_path && pbw_open_beside(model_path, location, &file.fd, &file.info) == 0;
+  bool is_open = model_path && pbw_open_beside(model_path, self->reader->data_root, location,
+                                               &file.fd, &file.info) == 0;
   return is_open ? file : (data_file){.fd = -1};
 }
 
@@ -86,8 +87,8 @@ static PBW_NOINLINE bool seem_equal(const data_file* a, const data_file* b) {
 }
 
 static pbw_status judge(const move* self, pbw_bytes location, verdict* result) {
-  data_file original = open_data(self->from, location);
-  data_file found = open_data(self->to, location);
+  data_file original = open_data(self, self->from, location);
+  data_file found = open_data(self, self->to, location);
   result->size = found.info.size;
   if (found.fd < 0) {
     result->problem = "which is not in its folder; copy that file there";

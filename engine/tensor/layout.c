@@ -18,10 +18,13 @@ enum {
   LAYOUT_IGNORES_SURPLUS,
   LAYOUT_NEEDS_TYPE,
   LAYOUT_HAS_ONE_STORAGE,
+  LAYOUT_SPARSE,
   SETTING_COUNT
 };
 enum { ELEMENT_NAME = 1, ELEMENT_NUMBER, ELEMENT_TYPE, ELEMENT_FIELD };
 enum { EXTERNAL_FLAG_FIELD = 1, EXTERNAL_FLAG_NUMBER, EXTERNAL_ENTRIES_FIELD, EXTERNAL_LOCATION };
+enum { EXTERNAL_INLINE_BELOW = EXTERNAL_LOCATION + PBW_EXTERNAL_PARTS };
+enum { SPARSE_VALUES_FIELD = 1, SPARSE_INDICES_FIELD };
 
 #define KIND(name) (1U << PBW_KIND_##name)
 #define INTEGERS (KIND(INT) | KIND(UINT))
@@ -228,13 +231,32 @@ static const pbw_external_layout* bind_external(binder* self, pbw_bytes message)
       if (!allocated(self, (void*)external->keys[part].data)) return NULL;
     } else {
       external->fields[part] =
-          part == PBW_EXTERNAL_LOCATION
+          part == PBW_EXTERNAL_LOCATION || part == PBW_EXTERNAL_CHECKSUM
               ? bind_field(self, name, TEXT, "a string")
               : bind_field(self, name, INTEGERS | TEXT, "an integer or a string");
       if (name.size && !external->fields[part]) return NULL;
     }
   }
+  for (pbw_record record; pbw_next_record(&message, &record);) {
+    if (record.tag != PBW_LENGTH_TAG(EXTERNAL_INLINE_BELOW)) continue;
+    pbw_bytes* path = allocated(self, PBW_PUSH(self->arena, &external->inline_below));
+    if (!path) return NULL;
+    *path = (pbw_bytes){pbw_arena_copy(self->arena, record.payload, record.value), record.value};
+    if (!allocated(self, (void*)path->data)) return NULL;
+  }
   return external;
+}
+
+static bool bind_sparse(binder* self, pbw_bytes message, pbw_tensor_layout* layout) {
+  settings given;
+  read_settings(message, &given);
+  layout->sparse_values =
+      bind_field(self, setting_bytes(&given, SPARSE_VALUES_FIELD), KIND(MESSAGE), "a tensor");
+  layout->sparse_indices =
+      bind_field(self, setting_bytes(&given, SPARSE_INDICES_FIELD), KIND(MESSAGE), "a tensor");
+  if (layout->sparse_values && layout->sparse_indices && layout->shape_path_size) return true;
+  REJECT(self, "a sparse one needs a %s", "values_field, an indices_field and a shape_path");
+  return false;
 }
 
 // Whether the layout can work.
@@ -252,6 +274,8 @@ static bool bind_layout(binder* self, pbw_bytes message, pbw_tensor_layout* layo
   layout->type_field = bind_field(self, type_field, INTEGERS | KIND(ENUM), "an enum or an integer");
   if (type_field.size && !layout->type_field) return false;
   if (!bind_shape(self, setting_bytes(&given, LAYOUT_SHAPE_PATH), layout)) return false;
+  if (given.records[LAYOUT_SPARSE].tag)
+    return bind_sparse(self, setting_bytes(&given, LAYOUT_SPARSE), layout);
   layout->raw = bind_field(self, setting_bytes(&given, LAYOUT_RAW_FIELD), KIND(BYTES), "bytes");
   layout->partial = bind_field(self, setting_bytes(&given, LAYOUT_PARTIAL_FIELD),
                                ~(KIND(LIST) | KIND(MAP)), "singular");
@@ -291,6 +315,11 @@ pbw_status pbw_layout_get(pbw_reader* reader, const pbw_view* message, const pbw
 
 bool pbw_type_is_tensor(const pbw_type* type) { return pbw_tensor_layout_of(type); }
 
+bool pbw_type_is_dense_tensor(const pbw_type* type) {
+  const pbw_tensor_layout* layout = pbw_tensor_layout_of(type);
+  return layout && !layout->sparse_values;
+}
+
 pbw_tensor_role pbw_tensor_role_of(const pbw_tensor_head* head, const pbw_field* field) {
   const pbw_tensor_layout* layout = head->layout;
   if (layout->type_field && field->index == layout->type_field->index) return PBW_TENSOR_TYPE;
@@ -299,8 +328,8 @@ pbw_tensor_role pbw_tensor_role_of(const pbw_tensor_head* head, const pbw_field*
   if (head->storage && field->index == head->storage->index) return PBW_TENSOR_VALUES;
   const pbw_external_layout* external = layout->external;
   if (!external) return PBW_TENSOR_OTHER;
-  const pbw_field* const places[] = {external->flag, external->entries, external->fields[0],
-                                     external->fields[1], external->fields[2]};
+  const pbw_field* const places[] = {external->flag,      external->entries,   external->fields[0],
+                                     external->fields[1], external->fields[2], external->fields[3]};
   for (size_t i = 0; i < PBW_COUNT(places); i++) {
     if (places[i] && field->index == places[i]->index) return PBW_TENSOR_PLACE;
   }

@@ -13,7 +13,13 @@ typedef struct pbw_element_layout {
   const pbw_field* field;
 } pbw_element_layout;
 
-enum { PBW_EXTERNAL_LOCATION, PBW_EXTERNAL_OFFSET, PBW_EXTERNAL_LENGTH, PBW_EXTERNAL_PARTS };
+enum {
+  PBW_EXTERNAL_LOCATION,
+  PBW_EXTERNAL_OFFSET,
+  PBW_EXTERNAL_LENGTH,
+  PBW_EXTERNAL_CHECKSUM,
+  PBW_EXTERNAL_PARTS
+};
 
 typedef struct pbw_external_layout {
   const pbw_field* flag;
@@ -21,6 +27,7 @@ typedef struct pbw_external_layout {
   const pbw_field* entries;
   pbw_bytes keys[PBW_EXTERNAL_PARTS];           // With `entries`.
   const pbw_field* fields[PBW_EXTERNAL_PARTS];  // Without.
+  PBW_VECTOR(pbw_bytes) inline_below;
 } pbw_external_layout;
 
 struct pbw_tensor_layout {
@@ -30,6 +37,8 @@ struct pbw_tensor_layout {
   const pbw_field* raw;
   const pbw_field* partial;
   const pbw_external_layout* external;
+  const pbw_field* sparse_values;  // Both or neither. With them, only the shape's path counts.
+  const pbw_field* sparse_indices;
   PBW_VECTOR(pbw_element_layout) elements;
   bool repeats_last;
   bool ignores_surplus;
@@ -38,6 +47,10 @@ struct pbw_tensor_layout {
   bool packs_narrow_elements;
   bool raw_holds_strings;
 };
+
+// Of a dense tensor. Fails as pbw_tensor_describe does.
+PBW_MUST_USE pbw_status pbw_tensor_find_element(pbw_reader* reader, const pbw_view* tensor,
+                                                const pbw_element_layout** element);
 
 // Reads a field of the layout as it is stored, whatever its hint. NULL if `field` is.
 PBW_MUST_USE pbw_status pbw_layout_get(pbw_reader* reader, const pbw_view* message,

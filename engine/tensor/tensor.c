@@ -5,6 +5,7 @@
 
 #include "engine/tensor/element.h"
 #include "engine/tensor/external.h"
+#include "engine/tensor/sparse.h"
 
 // A multiple of the values in any unit or element.
 #define BATCH_SIZE 256
@@ -20,6 +21,8 @@ typedef struct pbw_elements_state {
   const pbw_element_layout* element;
   pbw_view storage;  // A LIST or BYTES; NULL if nothing is stored or the values are external.
   pbw_external external;
+  pbw_sparse* sparse;      // Or NULL.
+  const pbw_array* array;  // In place of a message, or NULL.
   unsigned unit_size;
   unsigned unit_values;
   bool is_peeking;
@@ -63,6 +66,14 @@ static pbw_status find_element(state* self, const pbw_tensor_layout* layout) {
                 value->name);
   return FAIL(self, PBW_ERROR_TYPE, "cannot decode a tensor whose \"%s\" is %" PRId64,
               field->name.data, tag.integer);
+}
+
+pbw_status pbw_tensor_find_element(pbw_reader* reader, const pbw_view* tensor,
+                                   const pbw_element_layout** element) {
+  state self = {.reader = reader, .tensor = *tensor};
+  pbw_status status = find_element(&self, pbw_tensor_layout_of(tensor->type));
+  *element = self.element;
+  return status;
 }
 
 typedef PBW_VECTOR(uint64_t) sizes;
@@ -109,6 +120,14 @@ static pbw_status count_units(state* self, uint64_t* units, uint64_t* stray_byte
   return PBW_OK;
 }
 
+uint64_t pbw_shape_product(const uint64_t* shape, size_t rank) {
+  uint64_t count = 1;
+  for (size_t i = 0; i < rank; i++) {
+    if (__builtin_mul_overflow(count, shape[i], &count)) count = UINT64_MAX;
+  }
+  return count;
+}
+
 static pbw_status find_shape(state* self, pbw_arena* arena, pbw_tensor_head* head) {
   const pbw_tensor_layout* layout = head->layout;
   sizes shape = {0};
@@ -127,15 +146,32 @@ static pbw_status find_shape(state* self, pbw_arena* arena, pbw_tensor_head* hea
   }
   head->shape = shape.items;
   head->rank = shape.count;
-  head->count = 1;
-  for (size_t i = 0; i < shape.count; i++) {
-    if (__builtin_mul_overflow(head->count, shape.items[i], &head->count)) head->count = UINT64_MAX;
-  }
+  head->count = pbw_shape_product(shape.items, shape.count);
   if (head->count > MAX_COUNT)
     return FAIL(self, PBW_ERROR_DATA, "the tensor's shape claims more elements than can exist");
   return PBW_OK;
 }
 
+static void take_type(state* self, pbw_element_type type, const char* name, pbw_tensor_head* head) {
+  const pbw_element_traits* traits = self->traits = pbw_element_traits_of(type);
+  head->type_name = name;
+  head->element_type = type;
+  head->kind = traits->kind;
+  head->parts = traits->parts;
+  self->unit_size = (unsigned)pbw_unit_size(traits);
+  bool packs = head->layout && head->layout->packs_narrow_elements && traits->bits % 8;
+  self->unit_values = packs ? 8U / traits->bits : 1;
+}
+
+static pbw_status describe_sparse(state* self, pbw_arena* arena, pbw_tensor_head* head) {
+  pbw_view values;
+  PBW_TRY(pbw_sparse_part(self->reader, &self->tensor, head->layout->sparse_values, &values));
+  PBW_TRY(pbw_tensor_find_element(self->reader, &values, &self->element));
+  take_type(self, self->element->type, self->element->name, head);
+  return find_shape(self, arena, head);
+}
+
+// `self->storage`, if it is set, stands for the raw field.
 static pbw_status describe(state* self, pbw_arena* arena, pbw_tensor_head* head) {
   pbw_reader* reader = self->reader;
   const pbw_view* tensor = &self->tensor;
@@ -145,20 +181,18 @@ static pbw_status describe(state* self, pbw_arena* arena, pbw_tensor_head* head)
     return FAIL(self, PBW_ERROR_TYPE, "no hint describes \"%s\" as a tensor",
                 tensor->type->full_name.data);
   }
+  if (layout->sparse_values) return describe_sparse(self, arena, head);
   PBW_TRY(find_element(self, layout));
-  const pbw_element_traits* traits = self->traits = pbw_element_traits_of(self->element->type);
-  head->type_name = self->element->name;
-  head->element_type = self->element->type;
-  head->kind = traits->kind;
-  head->parts = traits->parts;
-  self->unit_size = PBW_MAX(traits->bits / 8U, 1U);
-  self->unit_values = layout->packs_narrow_elements && traits->bits % 8 ? 8U / traits->bits : 1;
+  take_type(self, self->element->type, self->element->name, head);
 
+  pbw_view raw = self->storage;
+  self->storage.kind = PBW_KIND_NULL;
   PBW_TRY(pbw_external_describe(reader, tensor, &self->external));
   head->location = self->external.location;
   if (!head->location.data) {
-    head->storage = traits->bits || layout->raw_holds_strings ? layout->raw : NULL;
+    head->storage = self->traits->bits || layout->raw_holds_strings ? layout->raw : NULL;
     PBW_TRY(pbw_layout_get(reader, tensor, head->storage, &self->storage));
+    if (raw.kind && head->storage) self->storage = raw;
     if (!self->storage.kind) {
       head->storage = self->element->field;
       PBW_TRY(pbw_layout_get(reader, tensor, head->storage, &self->storage));
@@ -191,6 +225,15 @@ static pbw_status may_skip_counting(state* self, uint64_t needed, bool* answer) 
   return PBW_OK;
 }
 
+static pbw_status limit_implied(state* self, uint64_t implied) {
+  if (implied <= self->reader->limits.max_elements) return PBW_OK;
+  pbw_status status = FAIL(self, PBW_ERROR_LIMIT,
+                           "the tensor's shape implies %" PRIu64
+                           " elements that are not stored, more than the limit of %" PRIu64,
+                           implied, self->reader->limits.max_elements);
+  return pbw_advise_limit(self->reader->error, status, "max_elements");
+}
+
 static pbw_status check_count(state* self, const pbw_tensor_head* head) {
   uint64_t needed = (self->total + self->unit_values - 1) / self->unit_values;
   uint64_t units = needed;
@@ -205,13 +248,7 @@ static pbw_status check_count(state* self, const pbw_tensor_head* head) {
   if (head->layout->ignores_surplus && !is_raw && units > needed) return PBW_OK;
   if (head->layout->repeats_last && !is_raw && units < needed && !stray_bytes &&
       units % head->parts == 0) {
-    uint64_t implied = (self->total - self->stored) / head->parts;
-    if (implied <= self->reader->limits.max_elements) return PBW_OK;
-    pbw_status status = FAIL(self, PBW_ERROR_LIMIT,
-                             "the tensor's shape implies %" PRIu64
-                             " elements that are not stored, more than the limit of %" PRIu64,
-                             implied, self->reader->limits.max_elements);
-    return pbw_advise_limit(self->reader->error, status, "max_elements");
+    return limit_implied(self, (self->total - self->stored) / head->parts);
   }
   bool is_list = self->storage.kind == PBW_KIND_LIST;
   uint64_t scale = is_list ? 1 : self->unit_size;
@@ -248,11 +285,36 @@ static pbw_bytes find_array(const state* self) {
   return array.size == self->total * self->unit_size ? array : none;
 }
 
+static pbw_status allocate_batch(state* self, pbw_arena* arena) {
+  // Room for the padding of the last unit too.
+  self->batch = pbw_arena_alloc(arena, (PBW_MIN(self->total, BATCH_SIZE) + 4) * sizeof(uint64_t));
+  return self->batch ? PBW_OK : pbw_reader_fail_memory(self->reader);
+}
+
+static void read_from(state* self, pbw_bytes bytes) {
+  self->storage = (pbw_view){.kind = PBW_KIND_BYTES, .data = bytes.data, .size = bytes.size};
+  self->at = bytes.size ? bytes.data : "";
+  self->end = self->at + bytes.size;
+}
+
+static pbw_status open_sparse(state* self, pbw_arena* arena, const char* model_path,
+                              pbw_elements* elements) {
+  if (!(self->sparse = PBW_NEW(arena, pbw_sparse, 1))) return pbw_reader_fail_memory(self->reader);
+  *self->sparse =
+      (pbw_sparse){.reader = self->reader, .tensor = self->tensor, .head = elements->head};
+  PBW_TRY(pbw_sparse_open(self->sparse, arena, model_path));
+  elements->sparse_values = &self->sparse->values;
+  self->stored = self->total;
+  PBW_TRY(limit_implied(self, elements->head.count - self->sparse->values.head.count));
+  return allocate_batch(self, arena);
+}
+
 static pbw_status open_values(state* self, pbw_arena* arena, const char* model_path,
                               pbw_elements* elements) {
   pbw_reader* reader = self->reader;
   const pbw_tensor_head* head = &elements->head;
   self->total = head->count * head->parts;
+  if (head->layout->sparse_values) return open_sparse(self, arena, model_path, elements);
   pbw_view partial;
   PBW_TRY(pbw_layout_get(reader, &self->tensor, head->layout->partial, &partial));
   if (partial.kind) {
@@ -270,20 +332,20 @@ static pbw_status open_values(state* self, pbw_arena* arena, const char* model_p
   } else if (self->storage.kind == PBW_KIND_LIST) {
     pbw_cursor_init(&self->cursor, &self->storage);
   } else if (self->storage.kind == PBW_KIND_BYTES) {
-    self->at = self->storage.size ? self->storage.data : "";
-    self->end = self->at + self->storage.size;
+    read_from(self, pbw_view_bytes(&self->storage));
     if (!self->traits->bits) return check_raw_strings(self, head);
   }
   PBW_TRY(check_count(self, head));
-  // Room for the padding of the last unit too.
-  self->batch = pbw_arena_alloc(arena, (PBW_MIN(self->total, BATCH_SIZE) + 4) * sizeof(uint64_t));
-  if (!self->batch) return pbw_reader_fail_memory(reader);
+  elements->is_packed = self->unit_values > 1;
   elements->array = find_array(self);
-  return PBW_OK;
+  if (elements->array.data) read_from(self, elements->array);
+  return allocate_batch(self, arena);
 }
 
+// `raw` may be NULL.
 static pbw_status open_elements(pbw_reader* reader, pbw_arena* arena, const pbw_view* message,
-                                const char* model_path, bool is_peeking, pbw_elements* elements) {
+                                const pbw_view* raw, const char* model_path, bool is_peeking,
+                                pbw_elements* elements) {
   *elements = (pbw_elements){0};
   state* self = elements->state = PBW_NEW(arena, state, 1);
   if (!self) return pbw_reader_fail_memory(reader);
@@ -291,6 +353,7 @@ static pbw_status open_elements(pbw_reader* reader, pbw_arena* arena, const pbw_
   self->tensor = *message;
   self->fd = -1;
   self->is_peeking = is_peeking;
+  if (raw) self->storage = *raw;
   pbw_status status = describe(self, arena, &elements->head);
   if (status == PBW_OK) status = open_values(self, arena, model_path, elements);
   if (status == PBW_OK) elements->stored = self->stored / elements->head.parts;
@@ -300,16 +363,40 @@ static pbw_status open_elements(pbw_reader* reader, pbw_arena* arena, const pbw_
 
 pbw_status pbw_elements_open(pbw_reader* reader, pbw_arena* arena, const pbw_view* message,
                              const char* model_path, pbw_elements* elements) {
-  return open_elements(reader, arena, message, model_path, false, elements);
+  return open_elements(reader, arena, message, NULL, model_path, false, elements);
 }
 
 pbw_status pbw_elements_peek(pbw_reader* reader, pbw_arena* arena, const pbw_view* message,
                              const char* model_path, pbw_elements* elements) {
-  return open_elements(reader, arena, message, model_path, true, elements);
+  return open_elements(reader, arena, message, NULL, model_path, true, elements);
+}
+
+pbw_status pbw_elements_open_with(pbw_reader* reader, pbw_arena* arena, const pbw_view* message,
+                                  const pbw_view* raw, const char* model_path,
+                                  pbw_elements* elements) {
+  return open_elements(reader, arena, message, raw, model_path, false, elements);
+}
+
+pbw_status pbw_elements_open_array(pbw_reader* reader, pbw_arena* arena, const pbw_array* array,
+                                   pbw_elements* elements) {
+  *elements =
+      (pbw_elements){.head = {.rank = array->rank, .shape = array->shape, .count = array->count},
+                     .stored = array->count};
+  state* self = PBW_NEW(arena, state, 1);
+  if (!self) return pbw_reader_fail_memory(reader);
+  *self = (state){.reader = reader, .array = array, .fd = -1};
+  take_type(self, array->type, pbw_element_type_name(array->type), &elements->head);
+  self->stored = self->total = array->count * elements->head.parts;
+  read_from(self, array->data);
+  if (self->traits->bits >= 8) elements->array = array->data;
+  elements->state = self;
+  return allocate_batch(self, arena);
 }
 
 void pbw_elements_close(pbw_elements* elements) {
-  if (elements->state) pbw_fd_close(elements->state->fd);
+  if (!elements->state) return;
+  pbw_fd_close(elements->state->fd);
+  if (elements->state->sparse) pbw_sparse_close(elements->state->sparse);
   elements->state = NULL;
 }
 
@@ -323,41 +410,79 @@ static pbw_status read_list(state* self, uint64_t* units, size_t count) {
   return PBW_OK;
 }
 
-PBW_INLINE void load_units(const char* at, size_t size, uint64_t* units, size_t count) {
-  for (size_t i = 0; i < count; i++) {
-    uint64_t unit = 0;
-    memcpy(&unit, at + i * size, size);
-    units[i] = unit;
-  }
+// The buffer holds a whole number of batches, so it runs out only between them.
+static pbw_status refill(state* self) {
+  if (self->at < self->end) return PBW_OK;
+  pbw_external* file = &self->external;
+  size_t size = PBW_MIN(file->length, FILE_BUFFER_SIZE);
+  PBW_TRY(pbw_external_read(self->reader, &self->tensor, file->location, self->fd, file->offset,
+                            self->buffer, size));
+  file->offset += size;
+  file->length -= size;
+  self->at = self->buffer;
+  self->end = self->buffer + size;
+  return PBW_OK;
 }
 
 static pbw_status read_bytes(state* self, uint64_t* units, size_t count) {
-  // The buffer holds a whole number of batches, so it runs out only between them.
-  if (self->at == self->end) {
-    pbw_external* file = &self->external;
-    size_t size = PBW_MIN(file->length, FILE_BUFFER_SIZE);
-    PBW_TRY(pbw_external_read(self->reader, &self->tensor, file->location, self->fd, file->offset,
-                              self->buffer, size));
-    file->offset += size;
-    file->length -= size;
-    self->at = self->buffer;
-    self->end = self->buffer + size;
-  }
-  switch (self->unit_size) {
-    case 1:
-      load_units(self->at, 1, units, count);
-      break;
-    case 2:
-      load_units(self->at, 2, units, count);
-      break;
-    case 4:
-      load_units(self->at, 4, units, count);
-      break;
-    default:
-      load_units(self->at, 8, units, count);
-      break;
-  }
+  PBW_TRY(refill(self));
+  pbw_load_units(self->at, self->unit_size, units, count);
   self->at += count * self->unit_size;
+  return PBW_OK;
+}
+
+// For the values that are implied, once those that are stored have been passed as units.
+static void keep_last(state* self, pbw_bytes units) {
+  size_t parts = self->traits->parts, size = self->unit_size;
+  pbw_load_units(units.data + units.size - parts * size, size, self->last, parts);
+  self->last[0] >>= (self->stored - 1) % self->unit_values * self->traits->bits;
+  pbw_element_decode(self->traits, self->last, parts);
+}
+
+pbw_status pbw_elements_read_units(pbw_elements* elements, pbw_bytes* units, size_t* count) {
+  enum { kMostBytes = 1 << 20 };
+  state* self = elements->state;
+  assert(!self->sparse && self->traits->bits && self->batch_at == self->batch_count);
+  *units = (pbw_bytes){"", 0};
+  *count = 0;
+  if (self->decoded >= self->stored) return PBW_OK;
+  uint64_t left = self->stored - self->decoded;
+  uint64_t unit_count = (left + self->unit_values - 1) / self->unit_values;
+  if (self->storage.kind == PBW_KIND_LIST) {
+    unit_count = PBW_MIN(unit_count, BATCH_SIZE);
+    PBW_TRY(read_list(self, self->batch, unit_count));
+    pbw_store_units((char*)self->batch, self->unit_size, self->batch, unit_count);
+    *units = (pbw_bytes){(const char*)self->batch, unit_count * self->unit_size};
+  } else {
+    PBW_TRY(refill(self));
+    size_t room = PBW_MIN((size_t)(self->end - self->at), (size_t)kMostBytes);
+    unit_count = PBW_MIN(unit_count, room / self->unit_size);
+    *units = (pbw_bytes){self->at, unit_count * self->unit_size};
+    self->at += units->size;
+    if (self->reader->page_releaser)
+      pbw_release_pages_behind(self->reader->page_releaser, units->data);
+  }
+  *count = PBW_MIN(unit_count * self->unit_values, left);
+  if ((self->decoded += *count) == self->stored) keep_last(self, *units);
+  return PBW_OK;
+}
+
+pbw_status pbw_elements_skip(pbw_elements* elements, uint64_t count) {
+  state* self = elements->state;
+  assert(!self->decoded && count <= self->total);
+  if (self->traits->bits && self->at && count && self->stored) {
+    // The last stored value is read, since others may repeat it.
+    self->decoded = PBW_MIN(count, self->stored - 1) / BATCH_SIZE * BATCH_SIZE;
+    uint64_t size = self->decoded / self->unit_values * self->unit_size;
+    if (self->buffer) {
+      self->external.offset += size;
+      self->external.length -= size;
+    } else {
+      self->at += size;
+    }
+    count -= self->decoded;
+  }
+  for (pbw_view passed; count; count--) PBW_TRY(pbw_elements_next(elements, &passed));
   return PBW_OK;
 }
 
@@ -367,7 +492,10 @@ static pbw_status fill_batch(state* self) {
   unsigned parts = self->traits->parts;
   self->batch_at = self->batch_count = 0;
   size_t count;
-  if (self->decoded < self->stored) {
+  if (self->sparse) {
+    count = PBW_MIN(self->total - self->decoded, BATCH_SIZE);
+    PBW_TRY(pbw_sparse_read(self->sparse, batch, count));
+  } else if (self->decoded < self->stored) {
     count = PBW_MIN(self->stored - self->decoded, BATCH_SIZE);
     unsigned shared = self->unit_values;
     size_t units = (count + shared - 1) / shared;
@@ -405,7 +533,15 @@ pbw_status pbw_elements_read(pbw_elements* elements, uint64_t* values, size_t ca
 static pbw_status next_string(state* self, pbw_view* value) {
   if (self->decoded == self->total) return PBW_END;
   pbw_view* string = &self->last_string;
-  if (self->decoded < self->stored && !self->lengths) {
+  if (self->array) {
+    pbw_bytes bytes;
+    memcpy(&bytes, self->at + self->decoded * sizeof bytes, sizeof bytes);
+    *string = (pbw_view){.kind = self->array->is_text ? PBW_KIND_STRING : PBW_KIND_BYTES,
+                         .data = bytes.data,
+                         .size = bytes.size};
+  } else if (self->sparse) {
+    PBW_TRY(pbw_sparse_next_string(self->sparse, string));
+  } else if (self->decoded < self->stored && !self->lengths) {
     PBW_TRY(pbw_cursor_next(self->reader, &self->cursor, string));
   } else if (self->decoded < self->stored || !string->kind) {
     *string = (pbw_view){.kind = PBW_KIND_BYTES, .data = ""};
@@ -428,8 +564,8 @@ pbw_status pbw_elements_next(pbw_elements* elements, pbw_view* value) {
   state* self = elements->state;
   if (!self->traits->bits) return next_string(self, value);
   if (self->batch_at == self->batch_count) {
+    if (self->decoded == self->total) return PBW_END;
     PBW_TRY(fill_batch(self));
-    if (!self->batch_count) return PBW_END;
   }
   *value =
       (pbw_view){.kind = self->traits->kind, .unsigned_integer = self->batch[self->batch_at++]};

@@ -18,6 +18,11 @@ static inline const pbw_tensor_layout* pbw_tensor_layout_of(const pbw_type* type
   return type->hints ? type->hints->tensor : NULL;
 }
 
+bool pbw_type_is_dense_tensor(const pbw_type* type);
+
+// The number of elements; UINT64_MAX if it is beyond that.
+uint64_t pbw_shape_product(const uint64_t* shape, size_t rank);
+
 // What a tensor says of itself.
 typedef struct pbw_tensor_head {
   const char* type_name;  // As the schema calls it.
@@ -54,9 +59,21 @@ typedef struct pbw_elements {
   // Of an array of whole-byte elements that lies in the message as it would in memory; else no
   // data.
   pbw_bytes array;
-  uint64_t stored;  // Elements. Those after them are all the same.
+  uint64_t stored;                     // Elements. Those after them are all the same.
+  bool is_packed;                      // Narrow values share a byte.
+  struct pbw_elements* sparse_values;  // Of a sparse tensor: those that it stores. Else NULL.
   struct pbw_elements_state* state;
 } pbw_elements;
+
+// A tensor that is no message.
+typedef struct pbw_array {
+  pbw_element_type type;
+  size_t rank;
+  const uint64_t* shape;
+  uint64_t count;
+  pbw_bytes data;  // The elements, each in whole bytes of its own; for a string, a pbw_bytes.
+  bool is_text;    // The strings are UTF-8.
+} pbw_array;
 
 // Checks the stored values against the shape and limits.max_elements, and opens external data in
 // the folder of `model_path`, which may be NULL. The state is put in `arena`. After a success, call
@@ -69,7 +86,24 @@ PBW_MUST_USE pbw_status pbw_elements_open(pbw_reader* reader, pbw_arena* arena,
 PBW_MUST_USE pbw_status pbw_elements_peek(pbw_reader* reader, pbw_arena* arena,
                                           const pbw_view* message, const char* model_path,
                                           pbw_elements* elements);
+// The same as if the layout's raw field held `raw`, which is BYTES.
+PBW_MUST_USE pbw_status pbw_elements_open_with(pbw_reader* reader, pbw_arena* arena,
+                                               const pbw_view* message, const pbw_view* raw,
+                                               const char* model_path, pbw_elements* elements);
+// The head has no layout. The array must outlive `elements`.
+PBW_MUST_USE pbw_status pbw_elements_open_array(pbw_reader* reader, pbw_arena* arena,
+                                                const pbw_array* array, pbw_elements* elements);
 void pbw_elements_close(pbw_elements* elements);
+
+// Passes the first `count` values, which it must have, before any is read. That takes no time if
+// they are stored as bytes.
+PBW_MUST_USE pbw_status pbw_elements_skip(pbw_elements* elements, uint64_t count);
+
+// Of a dense tensor of numbers or bools, before any other read: the next `count` stored values,
+// laid out as in a raw field, and valid until the next call. `count` is 0 after the last; the other
+// calls then give the values that are only implied.
+PBW_MUST_USE pbw_status pbw_elements_read_units(pbw_elements* elements, pbw_bytes* units,
+                                                size_t* count);
 
 // The next value, in row-major order; PBW_END after the last. A string is BYTES, or what its
 // field's hint makes of it. The view outlives `elements`.

@@ -11,6 +11,7 @@ engine_library(
         "//engine/lex",
         "//engine/os",
         "//engine/schema",
+        "//engine/tensor",
         "//engine/tree",
         "//engine/view",
         "//engine/wire",

@@ -6,6 +6,7 @@
 #include "engine/format/common/hex.h"
 #include "engine/value/characters.h"
 #include "engine/value/compare.h"
+#include "engine/value/elements.h"
 #include "engine/value/keys.h"
 #include "engine/value/number.h"
 #include "engine/value/splice.h"
@@ -266,6 +267,10 @@ static pbw_status expand_list(pbw_runtime* runtime, const pbw_item* list, size_t
 pbw_status pbw_item_expand(pbw_runtime* runtime, pbw_item* item) {
   uint8_t kind = item->view.kind;
   if (kind == PBW_ITEM_SPARSE) pbw_object_close_gaps(item);
+  if (kind == PBW_ITEM_ELEMENTS) {
+    PBW_HELD elements = pbw_item_take(item);
+    return pbw_elements_slice(runtime, &elements, 0, elements.view.size, item);
+  }
   if (kind != PBW_KIND_LIST && kind != PBW_KIND_MAP && !pbw_item_is_message(item)) return PBW_OK;
   PBW_HELD expanded = {0};
   pbw_mark mark = pbw_arena_mark(pbw_runtime_scratch(runtime));
@@ -331,6 +336,7 @@ pbw_status pbw_item_length(pbw_runtime* runtime, const pbw_item* item, size_t* l
   switch (item->view.kind) {
     case PBW_KIND_BYTES:
     case PBW_ITEM_SPARSE:
+    case PBW_ITEM_ELEMENTS:
       *length = item->view.size;
       return PBW_OK;
     case PBW_KIND_STRING:
@@ -400,6 +406,8 @@ static pbw_status slice(pbw_runtime* runtime, pbw_item* item, const pbw_item* ke
       return PBW_OK;
     case PBW_KIND_LIST:
       return expand_list(runtime, item, from, to, part);
+    case PBW_ITEM_ELEMENTS:
+      return pbw_elements_slice(runtime, item, from, to, part);
     default:
       PBW_TRY(pbw_container_new(runtime, PBW_ITEM_ARRAY, to - from, part));
       for (size_t i = from; i < to; i++) {
@@ -414,6 +422,14 @@ static pbw_status index_array(pbw_runtime* runtime, const pbw_item* item, const 
   if (item->view.kind == PBW_ITEM_ARRAY) {
     uint64_t index = (uint64_t)pbw_resolve_index(key, item->cell->count);
     if (index < item->cell->count) *element = pbw_item_copy(&item->cell->items[index]);
+    return PBW_OK;
+  }
+  if (item->view.kind == PBW_ITEM_ELEMENTS) {
+    uint64_t index = (uint64_t)pbw_resolve_index(key, item->view.size);
+    PBW_HELD one = {0};
+    if (index >= item->view.size) return PBW_OK;
+    PBW_TRY(pbw_elements_slice(runtime, item, index, index + 1, &one));
+    *element = pbw_item_copy(one.cell->items);
     return PBW_OK;
   }
   pbw_reader* reader = pbw_reader_of(runtime, item);
@@ -431,10 +447,13 @@ static pbw_status index_message(pbw_runtime* runtime, const pbw_item* item, cons
                                 pbw_item* value) {
   bool is_name = key->view.kind == PBW_KIND_STRING;
   bool is_unknown = is_name && pbw_is_unknown_fields_key(pbw_item_bytes(key));
-  if (PBW_UNLIKELY(is_unknown || item->view.type->well_known)) {
+  bool is_elements = is_name && pbw_is_elements_key(pbw_item_bytes(key));
+  if (PBW_UNLIKELY(is_unknown || is_elements || item->view.type->well_known)) {
     PBW_HELD opened = pbw_item_copy(item);
     PBW_TRY(pbw_item_open(runtime, &opened));
     if (is_unknown) return pbw_item_unknown_fields(runtime, &opened, value);
+    if (is_elements && !pbw_is_json_key(item, key))
+      return pbw_item_elements(runtime, &opened, value);
     if (pbw_is_json_key(item, key)) {
       bool is_there = false;
       PBW_TRY(pbw_index_json(runtime, item, key, value, &is_there));

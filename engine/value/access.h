@@ -11,8 +11,8 @@
 PBW_MUST_USE pbw_status pbw_item_simplify(pbw_runtime* runtime, pbw_item* item);
 // The same, and a well-known type becomes its scalar: what a key is compared as.
 PBW_MUST_USE pbw_status pbw_item_to_key(pbw_runtime* runtime, pbw_item* item);
-// A LIST becomes an ARRAY; a MAP, a message or a SPARSE object becomes an OBJECT. Their parts stay
-// as they are.
+// A LIST or ELEMENTS become an ARRAY; a MAP, a message or a SPARSE object becomes an OBJECT. Their
+// parts stay as they are.
 PBW_MUST_USE pbw_status pbw_item_expand(pbw_runtime* runtime, pbw_item* item);
 // A PATCH becomes a MESSAGE.
 PBW_MUST_USE pbw_status pbw_item_flatten(pbw_runtime* runtime, pbw_item* item);

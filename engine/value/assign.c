@@ -6,7 +6,9 @@
 
 #include "engine/value/access.h"
 #include "engine/value/coerce.h"
+#include "engine/value/elements.h"
 #include "engine/value/number.h"
+#include "engine/value/tensors.h"
 #include "engine/value/unknown.h"
 #include "engine/value/well_known.h"
 
@@ -97,6 +99,29 @@ static PBW_NOINLINE pbw_status set_unknown_fields(setter* self, pbw_item* messag
   return PBW_OK;
 }
 
+static PBW_NOINLINE pbw_status set_elements(setter* self, pbw_item* tensor, size_t depth) {
+  pbw_runtime* runtime = self->runtime;
+  if (!self->value) {
+    return pbw_raise(runtime, PBW_ERROR_TYPE,
+                     "a tensor's elements cannot be deleted, since its shape needs them");
+  }
+  pbw_status status = PBW_END;
+  if (depth == self->count) {
+    status = pbw_tensor_assign(runtime, tensor, self->value);
+  } else if (depth + 1 == self->count && self->keys[depth].view.kind == PBW_KIND_INT) {
+    status = pbw_tensor_assign_one(runtime, tensor, self->keys[depth].view.integer, self->value);
+  }
+  if (status != PBW_END) {
+    runtime->matched++;
+    self->has_changed = true;
+    return status;
+  }
+  PBW_HELD elements = {0};
+  PBW_TRY(pbw_item_elements(runtime, tensor, &elements));
+  PBW_TRY(set_below(self, &elements, (pbw_target){0}, depth));
+  return self->has_changed ? pbw_tensor_assign(runtime, tensor, &elements) : PBW_OK;
+}
+
 // Spells the rest of a path through a Struct, a ListValue or a Value by their fields.
 static pbw_status spell_json_path(setter* self, const pbw_item* message, size_t depth,
                                   pbw_item* path) {
@@ -149,7 +174,10 @@ static PBW_NOINLINE pbw_status set_in_json(setter* self, pbw_item* message, size
 
 static pbw_status set_member(setter* self, pbw_item* message, const pbw_field* field,
                              size_t depth) {
-  return field ? set_field(self, message, field, depth) : set_unknown_fields(self, message, depth);
+  if (field) return set_field(self, message, field, depth);
+  const pbw_item* key = &self->keys[depth - 1];
+  bool is_elements = key->view.kind == PBW_KIND_STRING && pbw_is_elements_key(pbw_item_bytes(key));
+  return (is_elements ? set_elements : set_unknown_fields)(self, message, depth);
 }
 
 static pbw_status set_in_message(setter* self, pbw_item* message, size_t depth) {
@@ -162,6 +190,9 @@ static pbw_status set_in_message(setter* self, pbw_item* message, size_t depth) 
     PBW_TRY(pbw_item_unpack(self->runtime, message, &content));
   } else if (pbw_is_json_key(message, &name)) {
     return set_in_json(self, message, depth);
+  } else if (self->keys[depth].view.kind == PBW_KIND_STRING &&
+             pbw_is_elements_key(pbw_item_bytes(&name))) {
+    PBW_TRY(pbw_item_unpack(self->runtime, message, &content));
   } else if (is_name) {
     PBW_TRY(pbw_resolve_name(self->runtime, message, pbw_item_bytes(&name), &content, &field));
   } else {

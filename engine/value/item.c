@@ -2,6 +2,7 @@
 
 #include "engine/base/utf8.h"
 #include "engine/value/characters.h"
+#include "engine/value/elements.h"
 
 // Below this many items, an object is searched in order.
 enum { kIndexedCount = 16 };
@@ -50,6 +51,7 @@ void pbw_cell_free(pbw_cell* cell) {
       }
     }
     if (cell->role == PBW_CELL_INPUT) pbw_feed_state_free((pbw_feed_state*)(cell + 1));
+    if (cell->role == PBW_CELL_CURSOR) pbw_cursor_cell_close(cell);
     pbw_container_forget_index(cell);
     if (has_moved_out(cell)) {
       pbw_budget_free(cell->budget, cell->items, cell->capacity * sizeof(pbw_item));
@@ -75,6 +77,7 @@ pbw_class pbw_item_class(const pbw_item* item) {
       return PBW_CLASS_STRING;
     case PBW_KIND_LIST:
     case PBW_ITEM_ARRAY:
+    case PBW_ITEM_ELEMENTS:
       return PBW_CLASS_ARRAY;
     case PBW_KIND_MESSAGE:
     case PBW_KIND_MAP:

@@ -23,6 +23,8 @@ enum {
   // An OBJECT with gaps where pairs were deleted, of which `view.size` are left. It can be searched
   // and changed as it is. Like a MAP, it is expanded for anything else.
   PBW_ITEM_SPARSE,
+  // An array of `view.size` values of a tensor, which are read as they are needed: see elements.h.
+  PBW_ITEM_ELEMENTS,
   PBW_ITEM_CODE,  // A frame's slots; `view.tree` is an instruction.
 };
 
@@ -43,8 +45,9 @@ enum {
 
 typedef enum pbw_cell_role {
   PBW_CELL_ITEMS,
-  PBW_CELL_TEXT,   // Bytes follow the header.
-  PBW_CELL_INPUT,  // A pbw_feed_state follows the header.
+  PBW_CELL_TEXT,    // Bytes follow the header.
+  PBW_CELL_INPUT,   // A pbw_feed_state follows the header.
+  PBW_CELL_CURSOR,  // A position in ELEMENTS follows its one item.
 } pbw_cell_role;
 
 typedef struct pbw_cell pbw_cell;

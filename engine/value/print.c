@@ -5,7 +5,9 @@
 #include "engine/format/text/writer.h"
 #include "engine/value/access.h"
 #include "engine/value/compare.h"
+#include "engine/value/elements.h"
 #include "engine/value/splice.h"
+#include "engine/value/tensors.h"
 
 // ---- JSON ----
 
@@ -40,6 +42,23 @@ static pbw_status print_container(const json_printer* self, const pbw_item* cont
   return PBW_OK;
 }
 
+static PBW_NOINLINE pbw_status print_elements(const json_printer* self, const pbw_item* elements,
+                                              size_t level) {
+  PBW_HELD cursor = {0};
+  PBW_TRY(pbw_item_open_elements(self->runtime, elements, &cursor));
+  pbw_json_punctuation(self->out, &self->style, '[');
+  for (size_t i = 0; i < elements->view.size && !self->out->failure; i++) {
+    PBW_HELD value = {0};
+    PBW_TRY(pbw_cursor_next_element(self->runtime, &cursor, &value));
+    if (i) pbw_json_punctuation(self->out, &self->style, ',');
+    pbw_json_break(self->out, &self->style, level + 1);
+    PBW_TRY(print_json(self, &value, level + 1));
+  }
+  if (elements->view.size) pbw_json_break(self->out, &self->style, level);
+  pbw_json_punctuation(self->out, &self->style, ']');
+  return PBW_OK;
+}
+
 static pbw_status print_json(const json_printer* self, const pbw_item* item, size_t level) {
   pbw_runtime* runtime = self->runtime;
   uint8_t kind = item->view.kind;
@@ -48,6 +67,7 @@ static pbw_status print_json(const json_printer* self, const pbw_item* item, siz
                                 level);
   }
   PBW_TRY(pbw_runtime_descend(runtime, level));
+  if (kind == PBW_ITEM_ELEMENTS) return print_elements(self, item, level);
   PBW_HELD held = pbw_item_copy(item);
   if (kind == PBW_ITEM_PATCH) {
     PBW_TRY(pbw_item_flatten(runtime, &held));
@@ -188,6 +208,7 @@ pbw_status pbw_item_print(pbw_runtime* runtime, pbw_out* out, const pbw_item* it
   if (options->format == PBW_FORMAT_BINARY) return print_binary(runtime, out, item);
   if (options->format == PBW_FORMAT_HEX || options->format == PBW_FORMAT_BASE64)
     return print_armored(runtime, out, item, options);
+  if (options->format == PBW_FORMAT_NPY) return pbw_item_print_npy(runtime, out, item);
   if (options->format == PBW_FORMAT_TEXT) return print_text(runtime, out, item, options, false);
   if (!options->raw || !print_raw(out, item, options)) {
     pbw_json_style style = {PBW_MIN(options->indent, 16U), options->use_tabs, options->colour};

@@ -32,6 +32,7 @@ typedef struct pbw_feed {
   pbw_view view;             // Null if there is none.
   const pbw_origin* origin;  // Or NULL.
   const char* path;          // Of its file, for external data; or NULL.
+  const char* data_root;     // As in pbw_reader.
   void* handle;              // Keeps all of these alive.
   void (*release)(void* handle);
   size_t heap_size;  // That the handle holds.

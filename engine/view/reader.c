@@ -12,6 +12,7 @@ void pbw_reader_init(pbw_reader* reader, const pbw_limits* limits, pbw_budget* b
   reader->use_hints = false;
   reader->threads = 1;
   reader->page_releaser = NULL;
+  reader->data_root = NULL;
   reader->limits = *limits;
   pbw_arena_init(&reader->scratch, budget);
   pbw_arena_init(&reader->kept, budget);
@@ -73,13 +74,17 @@ static const char* address_of(const pbw_reader* reader, const pbw_view* view) {
   return view->kind <= PBW_KIND_MESSAGE ? at - 1 : at;
 }
 
+pbw_status pbw_reader_place(pbw_reader* reader, pbw_status status, const pbw_view* view) {
+  return place(reader, status, address_of(reader, view), true);
+}
+
 pbw_status pbw_reader_fail_in(pbw_reader* reader, pbw_status status, const pbw_view* view,
                               const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
   status = pbw_vfail(reader->error, status, NULL, 0, format, arguments);
   va_end(arguments);
-  return place(reader, status, address_of(reader, view), true);
+  return pbw_reader_place(reader, status, view);
 }
 
 pbw_status pbw_reader_fail_depth(pbw_reader* reader, const pbw_view* view) {

@@ -71,6 +71,7 @@ typedef struct pbw_reader {
   bool use_hints;
   uint32_t threads;                  // That may share the work on a long list.
   pbw_page_releaser* page_releaser;  // Or NULL.
+  const char* data_root;  // A real path that links to external data may lead into. Or NULL.
   pbw_limits limits;
   pbw_arena scratch;  // For callers to mark, pass to the calls below, and release.
   // Span lists, and what was learnt of large messages in an origin, so that loops are not
@@ -91,6 +92,8 @@ PBW_COLD pbw_status pbw_reader_fail(pbw_reader* reader, pbw_status status, const
 // The same at the place of a message, list, map, string or bytes.
 PBW_COLD pbw_status pbw_reader_fail_in(pbw_reader* reader, pbw_status status, const pbw_view* view,
                                        const char* format, ...) PBW_PRINTF(4);
+// Gives that place to an error that was just made with `status`.
+PBW_COLD pbw_status pbw_reader_place(pbw_reader* reader, pbw_status status, const pbw_view* view);
 // For a walk that has gone more than limits.max_depth messages below its root.
 PBW_COLD pbw_status pbw_reader_fail_depth(pbw_reader* reader, const pbw_view* view);
 PBW_COLD pbw_status pbw_reader_fail_memory(pbw_reader* reader);

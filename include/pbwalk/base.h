@@ -107,6 +107,7 @@ typedef enum pbw_format {
   PBW_FORMAT_TEXT = 3,
   PBW_FORMAT_HEX = 4, /* These two are binary written as text: all of a file, or each line. */
   PBW_FORMAT_BASE64 = 5,
+  PBW_FORMAT_NPY = 32, /* Only for a query's result, and so without a pbw_format_name. */
 } pbw_format;
 
 /* How messages follow one another. */

@@ -24,7 +24,7 @@ typedef struct pbw_argument {
   bool is_json;
 } pbw_argument;
 
-/* Nothing here needs to outlive the call, except the context of `log`. */
+/* Nothing here needs to outlive the call, except the context of `log` and the data of `arrays`. */
 typedef struct pbw_query_options {
   size_t struct_size;
   const char* name; /* Of the expression, for errors. Default "<query>". */
@@ -46,6 +46,10 @@ typedef struct pbw_query_options {
   bool unwrap;           /* Each result goes through the builtin `unwrap`. */
   bool slurp;            /* The input is an array of all `inputs`. Start it on null. */
   bool no_plan;          /* It runs one value at a time: slower, with the same outcome. */
+  /* More arguments, whose data is a NumPy .npy file and must outlive the query. Each reads as a
+   * flat array, and sets the shape of a tensor whose `elements` it is assigned to. */
+  const pbw_argument* arrays;
+  size_t array_count;
 } pbw_query_options;
 
 /* Compiles an expression for messages of `type`, and keeps the type's schema alive. Names are
@@ -134,7 +138,7 @@ typedef struct pbw_print_options {
   size_t struct_size;
   /* JSON, the default, prints anything. Text prints a message in the text format, a scalar as it
    * stands there, and each element of a list. Binary writes a message, bytes or a string, and hex
-   * and base64 write the same on a line. */
+   * and base64 write the same on a line. PBW_FORMAT_NPY writes a tensor or an array of numbers. */
   pbw_format format;
   uint32_t indent; /* Of JSON: spaces a level, up to 16. 0 writes one line. */
   bool use_tabs;   /* `indent` counts tabs. */

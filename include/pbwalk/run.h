@@ -99,6 +99,10 @@ typedef struct pbw_convert_job {
   bool omit_unknown;                  /* Only for text. */
   bool partial;                       /* Required fields may be missing. */
   const char* envelope;               /* As in pbw_writer_options. The input's is not kept. */
+  /* For one message, in binary. Moves the values of tensors of 1 KiB or more to this file, which is
+   * in or below the folder of the output, and is committed or discarded with that. */
+  const char* external_data;
+  bool inline_data; /* Moves external values into the message. */
 } pbw_convert_job;
 
 /* Writes each message in another format. The output may replace an input, unless that would lose a

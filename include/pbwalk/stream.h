@@ -93,6 +93,8 @@ typedef struct pbw_stream_options {
    * the file's place in a job decide. What is left out is unframed and verified, but not parsed. */
   double sample;
   uint64_t seed;
+  /* A folder that links to external tensor data may lead into, as in a download cache. Or NULL. */
+  const char* data_root;
 } pbw_stream_options;
 
 /* Opens a file, or a folder that stands for one. Only the start of the content is looked at, so a

@@ -56,7 +56,9 @@ PBW_API bool pbw_type_is_tensor(const pbw_type* type);
 
 /* Checks that the shape and the stored values agree, and decodes none. External data is looked for
  * in the folder of the file that the message came from, and refused if its path or a link leaves
- * that folder. PBW_ERROR_TYPE if the message is no tensor or its elements are of no type above. */
+ * that folder, unless the link leads into the `data_root` that the file was opened with. A sparse
+ * tensor gives its dense values. PBW_ERROR_TYPE if the message is no tensor or its elements are of
+ * no type above. */
 PBW_API pbw_status pbw_tensor_open(const struct pbw_message* message, pbw_tensor** tensor,
                                    pbw_error** error);
 /* Also ends the life of its shape, and of the bytes that it lent. */
@@ -84,6 +86,15 @@ PBW_API pbw_status pbw_tensor_data(const pbw_tensor* tensor, pbw_bytes* data, pb
  * do. */
 PBW_API pbw_status pbw_tensor_read(pbw_tensor* tensor, void* elements, size_t capacity,
                                    size_t* count, pbw_error** error);
+
+/* Makes a message of a tensor's type, yours to release, from a copy of `size` bytes of elements in
+ * row-major order. Each is little-endian, of `element_type` itself; one of fewer than 8 bits has a
+ * byte of its own, and a string is a pbw_bytes. PBW_ERROR_TYPE if the type cannot hold them.
+ * `limits` may be NULL. */
+PBW_API pbw_status pbw_message_new_tensor(const pbw_type* type, pbw_element_type element_type,
+                                          const uint64_t* shape, size_t rank, const void* data,
+                                          size_t size, const pbw_limits* limits,
+                                          struct pbw_message** message, pbw_error** error);
 
 /* Call it before saving the message as `path`. Warns once for each file of external data that a
  * tensor at any depth names, and that in the folder of `path` is missing, too short, or unlike the

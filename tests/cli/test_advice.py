@@ -64,6 +64,8 @@ FILES = {
     "header.txtpb": "# proto-file: lot.proto\n# proto-message: Lot\nsize: 2\n",
     "zeros.txtpb": "dtype: DT_INT32 tensor_shape { dim { size: 3 } }",
     "c.json": "{}",
+    "cache/linked.txtpb": "data_type: 2 dims: 5 data_location: EXTERNAL"
+    ' external_data { key: "location" value: "oak.bin" }',
     "d.json": "{}",
     "a.jsonl": "".join(f'{{"name": "a{i}"}}\n' for i in range(150)),
     "b.jsonl": "".join(f'{{"name": "b{i}"}}\n' for i in range(150)),
@@ -175,6 +177,12 @@ CASES = [
     Case("query ITEM .,1 oak.bin -o mixed.pb", "; {} prints them all", ""),
     Case("query ITEM {name} oak.bin -o object.pb", "; {} prints them all", ""),
     Case("query ITEM {name} oak.bin -o object.txtpb", "; {} prints them all", ""),
+    Case(
+        "query -c elements -t onnx.TensorProto cache/linked.txtpb",
+        "; {} names a folder that links may lead into",
+        "[10,3,111,97,107]",
+        ".",
+    ),
     Case("check ITEM deep.bin --max-depth 2", RAISES, "ok", "9"),
     Case("check ITEM deep.json --max-depth 2", RAISES, "ok", "9"),
     Case("check ITEM deep.txtpb --max-depth 2", RAISES, "ok", "9"),
@@ -204,6 +212,12 @@ REPLACEMENTS = [
         "check -s strict.proto odd.bin -t Strict",
         "size",
     ),
+    (
+        "query -n 1,2 -o x.npy",
+        ", or number the files with {}",
+        "query -n 1,2 -o x%d.npy --split 1",
+        "",
+    ),
     ("edit ITEM . oak.bin -o x.json", "; {} changes it", "convert ITEM oak.bin -o x.json", ""),
     ("query . TREES -o x.jsonl", "; {} writes that", "convert TREES -o x.jsonl", ""),
     (
@@ -227,6 +241,7 @@ def folder(tmp_path_factory):
     for name, content in FILES.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    (folder / "cache/oak.bin").symlink_to("../oak.bin")
     (folder / "zeros.gz").write_bytes(gzip.compress(b"\n\x80\x80\x80\2" + b"0" * (4 << 20)))
     pbwalk("compile", "-Iapi", "-Ilib", "order.proto", "-o", "order.pb", cwd=folder)
     return folder

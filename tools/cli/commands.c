@@ -42,6 +42,8 @@ static const struct {
     {CLI_INPUT_OPTIONS, {"skip-corrupt", 0, NULL, "Report each bad record and go on"}},
     {CLI_INPUT_OPTIONS,
      {"ignore-unknown", 0, NULL, "Skip JSON or text keys that the schema lacks"}},
+    {CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS,
+     {"data-root", 0, "DIR", "Follow links to external data that lead into DIR"}},
     {CLI_HINT_OPTIONS, {"hints", 0, "FILE", "More hints; repeatable"}},
     {CLI_HINT_OPTIONS, {"no-hints", 0, NULL, "Show values as they are stored"}},
     {CLI_JOBS_OPTION, {"jobs", 'j', "N", "Threads for records and files; default: all cores"}},

@@ -33,6 +33,28 @@ static void take_positional(cli* self, pbw_argument* arguments, size_t* count) {
   self->operands.count = file_count;
 }
 
+static bool read_file(const cli* self, const char* path, pbw_buffer* content) {
+  pbw_error* error = NULL;
+  return (pbw_output_protect(self->output, path, &error) == PBW_OK &&
+          pbw_buffer_read_file(content, path, &self->limits, &error) == PBW_OK) ||
+         !cli_report(error);
+}
+
+static bool read_arrays(const cli* self, cli_expression* expression) {
+  pbw_argument* arrays = calloc(self->setting_count + 1, sizeof *arrays);
+  expression->options.arrays = arrays;
+  expression->array_files = calloc(self->setting_count + 1, sizeof(pbw_buffer));
+  if (!arrays || !expression->array_files) exit(cli_fail("out of memory"));
+  for (size_t i = 0; i < self->setting_count; i++) {
+    const cli_setting* setting = &self->settings[i];
+    if (strcmp(setting->option->name, "argnpy") != 0) continue;
+    pbw_buffer* file = &expression->array_files[expression->options.array_count++];
+    if (!read_file(self, setting->values[1], file)) return false;
+    *arrays++ = (pbw_argument){setting->values[0], file->data, file->size, false};
+  }
+  return true;
+}
+
 bool cli_expression_read(cli* self, cli_expression* expression) {
   *expression = (cli_expression){0};
   if (self->operands.count == 0) {
@@ -59,12 +81,9 @@ bool cli_expression_read(cli* self, cli_expression* expression) {
   take_positional(self, arguments, &options->argument_count);
   const char* operand = self->operands.items[0];
   expression->text = (pbw_bytes){operand, strlen(operand)};
+  if (!read_arrays(self, expression)) return false;
   if (!cli_flag(self, "from-file")) return true;
-  pbw_error* error = NULL;
-  if (pbw_output_protect(self->output, operand, &error) != PBW_OK ||
-      pbw_buffer_read_file(&expression->file, operand, &self->limits, &error) != PBW_OK) {
-    return !cli_report(error);
-  }
+  if (!read_file(self, operand, &expression->file)) return false;
   expression->text = (pbw_bytes){expression->file.data, expression->file.size};
   options->name = operand;
   return true;
@@ -73,4 +92,8 @@ bool cli_expression_read(cli* self, cli_expression* expression) {
 void cli_expression_free(cli_expression* expression) {
   free((void*)expression->options.arguments);
   pbw_buffer_free(&expression->file);
+  for (size_t i = 0; i < expression->options.array_count; i++)
+    pbw_buffer_free(&expression->array_files[i]);
+  free((void*)expression->options.arrays);
+  free(expression->array_files);
 }

@@ -8,6 +8,7 @@
 #define CLI_EXPRESSION_OPTIONS                                                                \
   {"arg", 0, "NAME VALUE", "Set $NAME to a string"},                                          \
       {"argjson", 0, "NAME JSON", "Set $NAME to a JSON value"},                               \
+      {"argnpy", 0, "NAME FILE", "Set $NAME to the array in a NumPy .npy file"},              \
       {"args", 0, NULL, "The operands that follow are strings for $ARGS.positional"},         \
       {"jsonargs", 0, NULL, "The same, as JSON values"},                                      \
       {"unset-as-default", 0, NULL, "Read an unset scalar or enum as its default, not null"}, \
@@ -17,6 +18,7 @@ typedef struct cli_expression {
   pbw_bytes text;
   pbw_query_options options;
   pbw_buffer file;
+  pbw_buffer* array_files;  // One for each of options.arrays.
 } cli_expression;
 
 // False after a failure was reported. Free it either way.

@@ -43,6 +43,7 @@ bool cli_job_begin(cli* self, size_t first_file, cli_job* job) {
       .no_schema = cli_flag(self, "no-schema"),
       .envelope = cli_value(self, "envelope"),
       .has_byte_range = cli_flag(self, "byte-range"),
+      .data_root = cli_value(self, "data-root"),
   };
   if (!cli_range(self, "byte-range", job->reading.byte_range) ||
       !cli_count(self, "skip", &job->reading.skip) ||

@@ -1,6 +1,7 @@
 // Ordering, grouping and searching arrays.
 #include "engine/query/builtins/builtin.h"
 #include "engine/value/compare.h"
+#include "engine/value/elements.h"
 #include "engine/value/well_known.h"
 
 // The "_by" forms are given an array of keys, one for each element.
@@ -64,6 +65,23 @@ static pbw_status extreme(pbw_call* call) {
     if ((order >= 0) == call->builtin->variant) best = i;
   }
   return elements->count ? pbw_call_give(call, pbw_item_copy(&elements->items[best])) : PBW_OK;
+}
+
+static pbw_status keep_extreme(void* context, const pbw_item* value) {
+  pbw_call* call = context;
+  int order = 0;
+  if (call->result.view.kind)
+    PBW_TRY(pbw_item_order(call->runtime, value, &call->result, 0, &order));
+  bool is_better = !call->result.view.kind || (order >= 0) == call->builtin->variant;
+  return is_better ? pbw_call_give(call, pbw_item_copy(value)) : PBW_OK;
+}
+
+// A tensor's values, of which none is null, need not be an array for this.
+static pbw_status extreme_value(pbw_call* call) {
+  if (call->input->view.kind == PBW_ITEM_ELEMENTS)
+    return pbw_each_element(call->runtime, call->input, keep_extreme, call);
+  PBW_TRY(pbw_call_prepare(call, 'a', call->input));
+  return extreme(call);
 }
 
 static pbw_status reverse(pbw_call* call) {
@@ -150,9 +168,9 @@ const pbw_builtin pbw_array_builtins[] = {
     {"_group_by", "aa", arrange, kGroup, .gives = PBW_GIVES_GROUPS},
     {"unique", "a", arrange, kUnique, .gives = PBW_GIVES_INPUT},
     {"_unique_by", "aa", arrange, kUnique, .gives = PBW_GIVES_INPUT},
-    {"min", "a", extreme, false, .gives = PBW_GIVES_ELEMENT},
+    {"min", ".", extreme_value, false, .gives = PBW_GIVES_ELEMENT},
     {"_min_by", "aa", extreme, false, .gives = PBW_GIVES_ELEMENT},
-    {"max", "a", extreme, true, .gives = PBW_GIVES_ELEMENT},
+    {"max", ".", extreme_value, true, .gives = PBW_GIVES_ELEMENT},
     {"_max_by", "aa", extreme, true, .gives = PBW_GIVES_ELEMENT},
     {"_reverse", "a", reverse, .gives = PBW_GIVES_INPUT},
     {"flatten", "v", .run = flatten},

@@ -7,7 +7,7 @@
 static const pbw_builtin* const kTables[] = {
     pbw_operator_builtins, pbw_value_builtins, pbw_array_builtins,   pbw_string_builtins,
     pbw_regex_builtins,    pbw_math_builtins,  pbw_message_builtins, pbw_byte_builtins,
-    pbw_date_builtins,     pbw_host_builtins,
+    pbw_date_builtins,     pbw_host_builtins,  pbw_tensor_builtins,
 };
 
 const pbw_builtin* pbw_builtin_find(pbw_bytes name, uint32_t arity) {

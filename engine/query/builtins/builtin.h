@@ -15,7 +15,6 @@ typedef struct pbw_call {
   pbw_item* input;
   pbw_item arguments[3];
   pbw_item result;
-  size_t wanted;  // If not 0, only so many elements of the result will be looked at.
 } pbw_call;
 
 // What the compiler may assume of a result.
@@ -29,6 +28,7 @@ typedef enum pbw_gives {
   PBW_GIVES_NAMED_TYPE,      // A message of the type that the argument names.
   PBW_GIVES_MEMBER_NAME,     // A name from the oneof that the argument names.
   PBW_GIVES_UNKNOWN_FIELDS,  // That part of the input, which has a path.
+  PBW_GIVES_TENSOR_VALUES,   // Likewise.
 } pbw_gives;
 
 // What a call does besides giving its result.
@@ -61,6 +61,7 @@ extern const pbw_builtin pbw_array_builtins[];
 extern const pbw_builtin pbw_string_builtins[];
 extern const pbw_builtin pbw_regex_builtins[];
 extern const pbw_builtin pbw_message_builtins[];
+extern const pbw_builtin pbw_tensor_builtins[];
 extern const pbw_builtin pbw_byte_builtins[];
 extern const pbw_builtin pbw_date_builtins[];
 extern const pbw_builtin pbw_host_builtins[];

@@ -1,6 +1,5 @@
 // What only a typed message can answer. An unset message gives null, as reading its fields does.
 #include "engine/query/builtins/builtin.h"
-#include "engine/tensor/tensor.h"
 #include "engine/value/splice.h"
 #include "engine/value/unknown.h"
 #include "engine/value/well_known.h"
@@ -67,47 +66,10 @@ static pbw_status byte_size(pbw_call* call) {
   return status;
 }
 
-static pbw_status list_unknown(pbw_call* call) {
-  return pbw_item_unknown_fields(call->runtime, call->input, &call->result);
-}
-
-static pbw_status list_elements(pbw_call* call) {
-  pbw_runtime* runtime = call->runtime;
-  pbw_item* message = call->input;
-  const pbw_item* base = message->view.kind == PBW_ITEM_PATCH ? &message->cell->items[0] : message;
-  PBW_HELD source = pbw_item_copy(base);
-  PBW_TRY(pbw_item_flatten(runtime, message));
-  // Being no tensor is for `?` to silence; a fault in the data is not.
-  pbw_reader* reader = pbw_reader_of(runtime, message);
-  pbw_error* error = NULL;
-  reader->error = &error;
-  pbw_elements elements;
-  pbw_status status = pbw_elements_open(reader, pbw_runtime_scratch(runtime), &message->view,
-                                        pbw_feed_state_of(runtime, &source)->feed.path, &elements);
-  reader->error = runtime->error;
-  if (status == PBW_ERROR_TYPE) return pbw_raise_error(runtime, status, error);
-  if (status != PBW_OK) {
-    pbw_error_append(runtime->error, error);
-    return status;
-  }
-  size_t count = elements.head.count * elements.head.parts;
-  if (call->wanted) count = PBW_MIN(count, call->wanted);
-  status = pbw_container_new(runtime, PBW_ITEM_ARRAY, count, &call->result);
-  for (pbw_view value; status == PBW_OK && count; count--) {
-    if ((status = pbw_elements_next(&elements, &value)) != PBW_OK) break;
-    status = pbw_container_push(runtime, &call->result, pbw_item_within(message, &value));
-  }
-  pbw_elements_close(&elements);
-  return status == PBW_END ? PBW_OK : status;
-}
-
-static pbw_status list_parts(pbw_call* call) {
+static pbw_status unknown_fields(pbw_call* call) {
   if (!call->input->view.kind) return PBW_OK;
   PBW_TRY(take_message(call));
-  pbw_mark mark = pbw_arena_mark(pbw_runtime_scratch(call->runtime));
-  pbw_status status = call->builtin->variant ? list_elements(call) : list_unknown(call);
-  pbw_arena_release(pbw_runtime_scratch(call->runtime), mark);
-  return status;
+  return pbw_item_unknown_fields(call->runtime, call->input, &call->result);
 }
 
 static pbw_status unwrap(pbw_call* call) {
@@ -131,8 +93,7 @@ const pbw_builtin pbw_message_builtins[] = {
     {"which", ".s", which, .gives = PBW_GIVES_MEMBER_NAME},
     {"decode", ".s", decode, .gives = PBW_GIVES_NAMED_TYPE},
     {"byte_size", ".", .run = byte_size},
-    {"unknown_fields", ".", list_parts, false, .gives = PBW_GIVES_UNKNOWN_FIELDS},
-    {"elements", ".", list_parts, .variant = true, .needs_file = true},
+    {"unknown_fields", ".", unknown_fields, .gives = PBW_GIVES_UNKNOWN_FIELDS},
     {"unwrap", ".", unwrap, .variant = true},
     {"_operand", ".", unwrap, .variant = false},
     {0},

@@ -94,6 +94,13 @@ static const char* const kPrelude[] = {
     "_whole_values(at; f): (.[0] | select(.[at]) | .[at + 1]), (_whole_rest | f);",
     "_whole_count(at; f): add(0, .[0][at + 1], (_whole_rest | f | 1));",
 
+    // For engine/query/compile/compile_streamed.c.
+    "_length_of(f): reduce f as $item (0; . + 1);",
+    "_min_of(f): reduce f as $item ([]; . + [$item] | if length > 255 then [min] end) | min;",
+    "_max_of(f): reduce f as $item ([]; . + [$item] | if length > 255 then [max] end) | max;",
+    "_any_of(f): reduce f as $item (false; . or $item);",
+    "_all_of(f): reduce f as $item (true; . and $item);",
+
     // Paths
     "paths: path(..) | select(length > 0);",
     "paths(test): path(.[]? | .. | select(test));",

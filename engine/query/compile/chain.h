@@ -45,6 +45,9 @@ pbw_node* pbw_compiler_node(pbw_query_compiler* self, pbw_node_kind kind, const 
 // A call of a builtin, whose arguments keep their scopes. `second` may have no node.
 pbw_link pbw_link_call(pbw_query_compiler* self, const char* name, pbw_link first, pbw_link second);
 
+// Emits the links that fold a tensor's values, if it starts with such. Returns how many they are.
+size_t pbw_compile_streamed(pbw_query_compiler* self, pbw_chain chain);
+
 // Emits one link as it stands, or a pipe as pbw_compile_node does.
 pbw_shape pbw_compile_link(pbw_query_compiler* self, pbw_link link, pbw_shape input);
 pbw_shape pbw_compile_pipe(pbw_query_compiler* self, pbw_link pipe, pbw_shape input);

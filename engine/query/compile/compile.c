@@ -51,26 +51,6 @@ static PBW_NOINLINE pbw_shape emit_field(compiler* self, const pbw_node* node, p
   return shape;
 }
 
-// A literal from 0 up, else INT64_MAX.
-static int64_t bound_of(const pbw_node* node) {
-  bool is_count = node->kind == PBW_NODE_LITERAL && node->literal.view.kind == PBW_KIND_INT;
-  return is_count && node->literal.view.integer >= 0 ? node->literal.view.integer : INT64_MAX;
-}
-
-// Tells the builtin that was just emitted if the key only reaches the start of its result, so that
-// `elements[:5]` need not decode a whole tensor.
-static void ask_for_prefix(compiler* self, const pbw_node* key) {
-  if (self->status != PBW_OK) return;
-  pbw_instruction* last = &self->program->code.items[self->program->code.count - 1];
-  int64_t bound = bound_of(key);
-  if (key->is_slice) {
-    const pbw_node* start = key->a->next;
-    bool is_open = start->kind == PBW_NODE_LITERAL && !start->literal.view.kind;
-    if (is_open || bound_of(start) < INT64_MAX) bound = bound_of(start->next->next);
-  }
-  if (last->op == PBW_OP_NATIVE && bound < INT32_MAX) last->slot = (uint32_t)bound + 1;
-}
-
 // For the warning of a key that no map had. Every search of a map goes through the list.
 static void list_constant_key(compiler* self, const pbw_node* index, pbw_shape container) {
   enum { kMostKeys = 256 };
@@ -90,10 +70,8 @@ static void list_constant_key(compiler* self, const pbw_node* index, pbw_shape c
 }
 
 static pbw_shape compile_index(compiler* self, const pbw_node* node, pbw_shape input) {
-  if (node->a->kind == PBW_NODE_IDENTITY) ask_for_prefix(self, node->b);
   const pbw_operand* key = pbw_compile_operands(self, node->b, 1, false, input);
   pbw_shape container = pbw_compile_node(self, node->a, input);
-  ask_for_prefix(self, node->b);
   list_constant_key(self, node, container);
   bool is_map = container.kind == PBW_SHAPE_MAP && !container.arrays;
   if (is_text(node->b) && !is_map) return emit_field(self, node, container);
@@ -366,10 +344,15 @@ static pbw_shape compile_loop(compiler* self, const pbw_node* node, pbw_shape in
   return PBW_UNKNOWN_SHAPE;
 }
 
+static bool is_streamed(const compiler* self, const pbw_node* node, pbw_shape input) {
+  return node->kind == PBW_NODE_PIPE && input.kind == PBW_SHAPE_TENSOR_VALUES && !self->digesting;
+}
+
 // Emits the part of a node that comes before `node->b`, which gets `*input`. False for other kinds.
 static bool compile_prefix(compiler* self, const pbw_node* node, pbw_shape* input) {
   switch (node->kind) {
     case PBW_NODE_PIPE:
+      if (is_streamed(self, node, *input)) return false;
       *input = pbw_compile_node(self, node->a, *input);
       return true;
     case PBW_NODE_BIND: {
@@ -418,7 +401,7 @@ static pbw_shape compile_simple(compiler* self, const pbw_node* node, pbw_shape 
 static bool is_chain(compiler* self, const pbw_node* node, pbw_shape input) {
   bool is_link = node == self->link;
   self->link = NULL;
-  if (!self->effort_left || is_link) return false;
+  if (!self->effort_left || is_link || is_streamed(self, node, input)) return false;
   return pbw_shape_is_group(input) ||
          (node->offset != PBW_NO_OFFSET &&
           (node->kind == PBW_NODE_PIPE || node->kind == PBW_NODE_CALL ||
@@ -449,9 +432,10 @@ pbw_shape pbw_compile_node(compiler* self, const pbw_node* node, pbw_shape input
   while (!(chains = is_chain(self, node, input)) && compile_prefix(self, node, &input))
     node = node->b;
   if (node->offset != PBW_NO_OFFSET) self->offset = node->offset;
-  pbw_shape shape = (chains               ? pbw_compile_chain
-                     : kForms[node->kind] ? kForms[node->kind]
-                                          : compile_simple)(self, node, input);
+  pbw_shape shape = (chains                           ? pbw_compile_chain
+                     : is_streamed(self, node, input) ? pbw_compile_on_tensor_values
+                     : kForms[node->kind]             ? kForms[node->kind]
+                                                      : compile_simple)(self, node, input);
   self->depth--;
   self->offset = offset;
   self->scope = scope;

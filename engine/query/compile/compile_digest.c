@@ -339,6 +339,9 @@ pbw_shape pbw_compile_chain(compiler* self, const pbw_node* pipe, pbw_shape shap
     if (pbw_shape_is_group(shape)) {
       count = compile_on_group(self, chain);
       shape = PBW_UNKNOWN_SHAPE;
+    } else if (shape.kind == PBW_SHAPE_TENSOR_VALUES && !self->digesting &&
+               (count = pbw_compile_streamed(self, chain))) {
+      shape = PBW_UNKNOWN_SHAPE;
     } else if (collects) {
       count = compile_collected(self, chain, &shape);
     } else if (!self->digesting && shape.arrays == 1 && may_be_field) {

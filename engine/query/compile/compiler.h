@@ -63,6 +63,9 @@ pbw_shape pbw_compile_node(pbw_query_compiler* self, const pbw_node* node, pbw_s
 pbw_shape pbw_compile_call(pbw_query_compiler* self, const pbw_node* call, pbw_shape input);
 // The same for a pipe, in the second pass.
 pbw_shape pbw_compile_chain(pbw_query_compiler* self, const pbw_node* pipe, pbw_shape shape);
+// The same for a pipe whose input is a tensor's values, in either pass.
+pbw_shape pbw_compile_on_tensor_values(pbw_query_compiler* self, const pbw_node* pipe,
+                                       pbw_shape shape);
 // Gives the node that a call of an INLINE or EXPANDED binding stands for, and enters its scope.
 const pbw_node* pbw_compiler_enter(pbw_query_compiler* self, const pbw_binding* binding,
                                    const pbw_node* call);

@@ -26,7 +26,8 @@ static bool keep_text(pbw_program* program, pbw_text* text, const char* name, pb
 static bool keep_sources(pbw_program* program, pbw_bytes text, const pbw_query_options* options) {
   pbw_arena* arena = &program->arena;
   const char* name = pbw_arena_format(arena, "%s", options->name ? options->name : "<query>");
-  program->arguments = PBW_NEW(arena, pbw_program_argument, options->argument_count + 1);
+  program->arguments =
+      PBW_NEW(arena, pbw_program_argument, options->argument_count + options->array_count + 1);
   if (!keep_text(program, &program->settings.text, name, text) || !program->arguments) return false;
   for (; program->argument_count < options->argument_count; program->argument_count++) {
     const pbw_argument* given = &options->arguments[program->argument_count];
@@ -37,6 +38,13 @@ static bool keep_sources(pbw_program* program, pbw_bytes text, const pbw_query_o
                    (pbw_bytes){given->data, given->size})) {
       return false;
     }
+  }
+  for (size_t i = 0; i < options->array_count; i++) {
+    const pbw_argument* given = &options->arrays[i];
+    name = pbw_arena_format(arena, "$%s", given->name ? given->name : "");
+    if (!name) return false;
+    program->arguments[program->argument_count++] =
+        (pbw_program_argument){{name, given->data, given->size, 0}, .is_npy = true};
   }
   return true;
 }

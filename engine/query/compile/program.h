@@ -28,7 +28,7 @@ typedef enum pbw_opcode {
   PBW_OP_DESCEND,  // `..`; or with a type's name as its operand, `find`.
   PBW_OP_RANGE,    // Operands: from, up to, by.
   PBW_OP_INPUTS,
-  PBW_OP_NATIVE,     // Operands: the arguments of `builtin`. `slot` is the call's `wanted`.
+  PBW_OP_NATIVE,     // Operands: the arguments of `builtin`.
   PBW_OP_OBJECT,     // Operands: keys and values in turn.
   PBW_OP_NEW_ARRAY,  // If optional, it also empties the slots of its digest.
   PBW_OP_APPEND,
@@ -102,6 +102,7 @@ static inline bool pbw_is_loop(const pbw_instruction* at) {
 typedef struct pbw_program_argument {
   pbw_text text;  // Named "$NAME", or "$" if it is positional.
   bool is_json;
+  bool is_npy;  // Its text is borrowed.
 } pbw_program_argument;
 
 typedef PBW_VECTOR(pbw_instruction) pbw_code;

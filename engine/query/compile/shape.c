@@ -1,6 +1,7 @@
 #include "engine/query/compile/shape.h"
 
 #include "engine/value/access.h"
+#include "engine/value/elements.h"
 #include "engine/value/unknown.h"
 
 pbw_shape pbw_shape_of_type(const pbw_type* type) {
@@ -15,7 +16,8 @@ pbw_shape pbw_shape_either(pbw_shape a, pbw_shape b) {
 }
 
 pbw_shape pbw_shape_array(pbw_shape element) {
-  if (element.kind <= PBW_SHAPE_NOTHING) return PBW_UNKNOWN_SHAPE;
+  if (element.kind <= PBW_SHAPE_NOTHING || element.kind == PBW_SHAPE_TENSOR_VALUES)
+    return PBW_UNKNOWN_SHAPE;
   element.arrays++;
   return element;
 }
@@ -57,6 +59,8 @@ pbw_shape pbw_shape_given(const pbw_program* program, const pbw_builtin* builtin
       return input.arrays ? pbw_shape_array(input) : PBW_UNKNOWN_SHAPE;
     case PBW_GIVES_REMAINDER:
       return input;
+    case PBW_GIVES_TENSOR_VALUES:
+      return (pbw_shape){PBW_SHAPE_TENSOR_VALUES, 0, NULL};
     case PBW_GIVES_NOTHING:
       return PBW_NO_SHAPE;
     default:
@@ -84,7 +88,7 @@ pbw_status pbw_shape_follow(const pbw_program* program, pbw_shape* shape, pbw_by
   if (!(*field = pbw_field_named(parent.of, name))) {
     int type = ((const pbw_type*)parent.of)->well_known;
     bool has_keys = type == kUpb_WellKnown_Struct || type == kUpb_WellKnown_Value;
-    if (has_keys || pbw_is_unknown_fields_key(name)) return PBW_OK;
+    if (has_keys || pbw_is_unknown_fields_key(name) || pbw_is_elements_key(name)) return PBW_OK;
     PBW_TRY(pbw_type_find_field(parent.of, name.data, name.size, field, error));
   }
   *shape = pbw_shape_of_field(program, *field);

@@ -12,8 +12,9 @@ typedef enum pbw_shape_kind {
   PBW_SHAPE_SCALAR,   // `of` is the field that it is a value of.
   PBW_SHAPE_ENUM,
   PBW_SHAPE_MESSAGE,
-  PBW_SHAPE_MAP,    // `of` is the field.
-  PBW_SHAPE_GROUP,  // Of a digest. This one is relied on.
+  PBW_SHAPE_MAP,            // `of` is the field.
+  PBW_SHAPE_TENSOR_VALUES,  // An array that is best not built. No array is around it.
+  PBW_SHAPE_GROUP,          // Of a digest. This one is relied on.
 } pbw_shape_kind;
 
 // Any of these may also be null.

@@ -1,10 +1,12 @@
 // The values of a query's arguments. Each machine has its own, since counts of references are not
 // atomic.
 #include "engine/query/machine/machine.h"
+#include "engine/value/elements.h"
 #include "engine/value/json.h"
 
 static pbw_status make_argument(pbw_machine* machine, const pbw_program_argument* argument,
                                 pbw_item* value) {
+  if (argument->is_npy) return pbw_item_parse_npy(&machine->runtime, &argument->text, value);
   if (argument->is_json) return pbw_item_parse_json(&machine->runtime, &argument->text, value);
   *value = pbw_item_text((pbw_bytes){argument->text.data, argument->text.size});
   return PBW_OK;

@@ -1,6 +1,7 @@
 #include "engine/query/machine/choice.h"
 
 #include "engine/value/access.h"
+#include "engine/value/elements.h"
 #include "engine/value/number.h"
 #include "engine/value/well_known.h"
 
@@ -77,6 +78,12 @@ static pbw_status open_container(pbw_machine* machine, pbw_choice* choice) {
     const pbw_plan* plan = choice->resume[choice->descends ? -2 : -1].plan;
     return plan && choice->item.view.size >= PBW_LONG_LIST ? pbw_loop_start(machine, choice, plan)
                                                            : PBW_OK;
+  }
+  if (choice->item.view.kind == PBW_ITEM_ELEMENTS) {
+    PBW_HELD elements = pbw_item_take(&choice->item);
+    choice->item.view.flags = 0;
+    choice->kind = PBW_CHOICE_ELEMENTS;
+    return pbw_item_open_elements(&machine->runtime, &elements, &choice->item);
   }
   PBW_TRY(pbw_item_expand(&machine->runtime, &choice->item));
   choice->kind = choice->item.view.kind ? PBW_CHOICE_CELL : PBW_CHOICE_CANCELLED;
@@ -160,6 +167,11 @@ static pbw_status advance_container(pbw_machine* machine, pbw_choice* choice) {
     if (status == PBW_END) pbw_choice_pop(machine);
     PBW_TRY(status);
     machine->value = pbw_item_within(&choice->item, &element);
+    choice->index++;
+  } else if (choice->kind == PBW_CHOICE_ELEMENTS) {
+    pbw_status status = pbw_cursor_next_element(&machine->runtime, &choice->item, &machine->value);
+    if (status == PBW_END) pbw_choice_pop(machine);
+    PBW_TRY(status);
     choice->index++;
   } else {
     const pbw_cell* cell = choice->item.cell;
@@ -262,6 +274,7 @@ pbw_status pbw_choice_advance(pbw_machine* machine, pbw_choice* choice) {
       return PBW_END;
     case PBW_CHOICE_LIST:
     case PBW_CHOICE_CELL:
+    case PBW_CHOICE_ELEMENTS:
       return advance_container(machine, choice);
     case PBW_CHOICE_RANGE:
       return advance_range(machine, choice);

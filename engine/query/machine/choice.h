@@ -11,7 +11,8 @@ typedef enum pbw_choice_kind {
   PBW_CHOICE_TRY_END,   // Errors from above pass all choices down to number `index`.
   PBW_CHOICE_UNOPENED,  // A container that `..` has not looked into yet.
   PBW_CHOICE_LIST,
-  PBW_CHOICE_CELL,  // An ARRAY or an OBJECT.
+  PBW_CHOICE_CELL,      // An ARRAY or an OBJECT.
+  PBW_CHOICE_ELEMENTS,  // Its item is a cursor over them.
   PBW_CHOICE_RANGE,
   PBW_CHOICE_INPUTS,
   PBW_CHOICE_LOOP,

@@ -4,6 +4,7 @@
 #include "engine/query/machine/choice.h"
 #include "engine/value/access.h"
 #include "engine/value/assign.h"
+#include "engine/value/elements.h"
 #include "engine/value/keys.h"
 #include "engine/value/unknown.h"
 #include "engine/value/well_known.h"
@@ -171,11 +172,21 @@ static pbw_status run_range(pbw_machine* machine, const pbw_instruction* at) {
   return status == PBW_OK ? PBW_END : status;
 }
 
+static PBW_NOINLINE pbw_status locate_elements(pbw_machine* machine) {
+  PBW_HELD parent = pbw_item_take(&machine->value);
+  PBW_HELD tensor = pbw_item_copy(pbw_item_plain(&parent));
+  PBW_TRY(pbw_item_open(&machine->runtime, &tensor));
+  PBW_TRY(pbw_item_elements_unchecked(&machine->runtime, &tensor, &machine->value));
+  pbw_item key = pbw_item_word(PBW_ELEMENTS_KEY);
+  return pbw_item_locate(machine, &machine->value, &parent, &key);
+}
+
 static pbw_status run_native(pbw_machine* machine, const pbw_instruction* at) {
   if (PBW_UNLIKELY(machine->value.view.kind == PBW_ITEM_LOCATED) &&
-      at->builtin->gives == PBW_GIVES_UNKNOWN_FIELDS &&
       pbw_item_is_message(pbw_item_plain(&machine->value))) {
-    return index_located(machine, &(pbw_item){pbw_item_text(pbw_unknown_fields.name).view, NULL});
+    if (at->builtin->gives == PBW_GIVES_TENSOR_VALUES) return locate_elements(machine);
+    if (at->builtin->gives == PBW_GIVES_UNKNOWN_FIELDS)
+      return index_located(machine, &(pbw_item){pbw_item_text(pbw_unknown_fields.name).view, NULL});
   }
   machine->runtime.call_offset = at->offset;
   pbw_call call;
@@ -183,7 +194,6 @@ static pbw_status run_native(pbw_machine* machine, const pbw_instruction* at) {
   call.builtin = at->builtin;
   call.input = &machine->value;
   call.result = pbw_item_null();
-  call.wanted = at->slot;
   pbw_item_unlocate(call.input);
   for (uint32_t i = 0; i < at->count; i++) call.arguments[i] = fetch_plain(machine, at + 1 + i);
   pbw_status status = pbw_builtin_run(&call);

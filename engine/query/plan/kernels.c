@@ -15,7 +15,6 @@ static PBW_NOINLINE pbw_status call_builtin(pbw_batch* batch, const pbw_builtin*
   call.builtin = builtin;
   call.input = &input;
   call.result = pbw_item_null();
-  call.wanted = 0;
   for (size_t i = 1; i < count; i++) {
     lent = pbw_item_lent(operands[i]);
     call.arguments[i - 1] = pbw_item_copy(&lent);

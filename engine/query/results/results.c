@@ -23,7 +23,7 @@ pbw_status pbw_query_compile(const pbw_type* type, const char* text, size_t size
   pbw_status status =
       pbw_program_compile(&made->program, type, (pbw_bytes){text, size}, &own, error);
   if (status == PBW_OK) status = pbw_plan_program(&made->program, error);
-  if (status == PBW_OK && own.argument_count) {
+  if (status == PBW_OK && (own.argument_count || own.array_count)) {
     // A cursor parses the arguments, so one is made now to find any fault in them.
     pbw_results* trial;
     status = pbw_results_new(made, &trial, error);
@@ -73,6 +73,7 @@ static pbw_status feed_of(pbw_message* message, pbw_feed* feed, pbw_error** erro
   pbw_reader* unused;
   feed->origin = &backing->origin;
   feed->path = backing->path;
+  feed->data_root = backing->data_root;
   feed->handle = message;
   feed->release = release_message;
   feed->heap_size = pbw_message_heap_size(message);
@@ -195,7 +196,7 @@ pbw_kind pbw_results_kind(const pbw_results* results) {
   uint8_t kind = results->has_result ? results->machine.value.view.kind : PBW_KIND_NULL;
   if (kind == PBW_ITEM_OBJECT || kind == PBW_ITEM_SPARSE) return PBW_KIND_MAP;
   if (kind == PBW_ITEM_PATCH) return PBW_KIND_MESSAGE;
-  return kind == PBW_ITEM_ARRAY ? PBW_KIND_LIST : (pbw_kind)kind;
+  return kind == PBW_ITEM_ARRAY || kind == PBW_ITEM_ELEMENTS ? PBW_KIND_LIST : (pbw_kind)kind;
 }
 
 bool pbw_results_is_true(const pbw_results* results) {

@@ -56,7 +56,8 @@ static pbw_status check_tensor(void* context, const pbw_view* tensor) {
   pbw_error* reason = NULL;
   pbw_status status = try_tensor(self, tensor, &reason);
   if (status == PBW_ERROR_DATA) {
-    status = pbw_reader_fail_in(self->reader, status, tensor, "%s", pbw_error_message(reason));
+    status = pbw_reader_place(self->reader,
+                              pbw_fail_from(self->reader->error, status, NULL, 0, reason), tensor);
   } else if (status != PBW_OK) {
     status = pbw_reader_fail_memory(self->reader);
   }
@@ -215,6 +216,7 @@ pbw_status pbw_stream_check(pbw_stream* stream, uint64_t limit, const pbw_warnin
   pbw_reader_init(&reader, &stream->traits.limits, &budget);
   pbw_error* failure = NULL;
   reader.error = &failure;
+  reader.data_root = stream->traits.data_root;
   pbw_status status = PBW_OK;
   while (status == PBW_OK && report->messages < limit) {
     uint64_t latest = count_given(stream);

@@ -214,8 +214,8 @@ static pbw_status compare_messages(pbw_differ* self, const pbw_place* place, con
     pbw_reader* reader = self->readers[side];
     PBW_TRY(pbw_view_members(reader, &reader->scratch, messages[side], &members[side]));
   }
-  PBW_TRY(pbw_tensor_layout_of(a->type) ? compare_tensors(self, place, messages, members)
-                                        : compare_members(self, place, members));
+  PBW_TRY(pbw_type_is_dense_tensor(a->type) ? compare_tensors(self, place, messages, members)
+                                            : compare_members(self, place, members));
   return members[0].has_unknown || members[1].has_unknown ? compare_unknown(self, place, messages)
                                                           : PBW_OK;
 }

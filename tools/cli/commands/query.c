@@ -1,5 +1,6 @@
 // pbwalk query: prints what an expression selects.
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "tools/cli/expression.h"
@@ -14,8 +15,12 @@ static bool read_print_options(const cli* self, pbw_print_options* print) {
                                .sort_keys = cli_flag(self, "sort-keys"),
                                .raw = joins || cli_flag(self, "raw-output"),
                                .no_newline = joins};
-  if (!cli_indent(self, &print->indent) || !cli_named(self, "to", pbw_format_name, &print->format))
+  const char* to = cli_value(self, "to");
+  if (to && strcasecmp(to, "npy") == 0) print->format = PBW_FORMAT_NPY;
+  if (!cli_indent(self, &print->indent) ||
+      (!print->format && !cli_named(self, "to", pbw_format_name, &print->format))) {
     return false;
+  }
   if (!cli_flag(self, "compact-output")) return true;
   cli_warn_if_given(self, "indent", "beside --compact-output");
   cli_warn_if_given(self, "tab", "beside --compact-output");
@@ -77,7 +82,7 @@ static const cli_option kOptions[] = {
     {"indent", 0, "N", "Indent by N spaces, even in a pipe"},
     {"tab", 0, NULL, "Indent by tabs"},
     {"sort-keys", 'S', NULL, "Print the keys of objects in order"},
-    {"to", 0, "FORMAT", "Print results as {}"},
+    {"to", 0, "FORMAT", "Print results as {}; a tensor as npy"},
     {"to-framing", 0, "FRAMING", "Frame binary results, as in convert"},
     {"to-envelope", 0, "KIND", "Around each binary result, as in convert"},
     CLI_SPLIT_OPTION,
@@ -97,7 +102,7 @@ const cli_command cli_command_query = {
     .description =
         "Runs the expression on each message, and reads only what it needs. The language\n"
         "is jq's, with values typed by the schema, and with find(TYPE), which(ONEOF),\n"
-        "decode(TYPE), text, elements, byte_size, type_name and unknown_fields.\n"
+        "decode(TYPE), text, elements, stats, byte_size, type_name and unknown_fields.\n"
         "\n"
         "Examples:\n"
         "  pbwalk query -r '.graph.node[].op_type' model.onnx\n"
