@@ -1,5 +1,6 @@
 // Takes each file through the stages, after its imports.
 #include "engine/base/limits.h"
+#include "engine/base/pace.h"
 #include "engine/compiler/stages.h"
 
 static void build(pbw_compiler* c, pbw_ir_file* file, uint64_t depth);
@@ -45,6 +46,10 @@ static void build(pbw_compiler* c, pbw_ir_file* file, uint64_t depth) {
       pbw_resolve_features, pbw_interpret_custom_options,
       pbw_validate_file,
   };
+  if (pbw_poll_ask(&c->options.poll, c->error) != PBW_OK) {
+    c->status = PBW_ERROR_CANCELLED;
+    longjmp(*c->escape, 1);
+  }
   const pbw_compile_options* flags = &c->job->flags;
   unsigned errors = c->error_count;
   pbw_ir_file* outer = c->building;
@@ -72,7 +77,8 @@ static void build(pbw_compiler* c, pbw_ir_file* file, uint64_t depth) {
 // ---- Optional files ----
 
 bool pbw_is_fault_of_file(const pbw_error* error) {
-  if (pbw_error_status(error) != PBW_ERROR_IO) return pbw_error_status(error) != PBW_ERROR_MEMORY;
+  pbw_status status = pbw_error_status(error);
+  if (status != PBW_ERROR_IO) return status != PBW_ERROR_MEMORY && status != PBW_ERROR_CANCELLED;
   int number = pbw_error_errno(error);
   return number == EACCES || number == ENOENT || number == ELOOP || number == EISDIR ||
          number == ENAMETOOLONG;

@@ -1,8 +1,9 @@
 #include "engine/envelope/input.h"
 
+#include "engine/base/pace.h"
 #include "engine/os/memory.h"
 
-enum { kWindowSize = 256 << 10 };
+enum { kWindowSize = 256 << 10, kLongestRead = 16 << 20 };
 
 void pbw_input_init_whole(pbw_input* input, pbw_chunk* chunk, pbw_bytes bytes) {
   const char* data = bytes.size ? bytes.data : "";
@@ -65,9 +66,11 @@ bool pbw_input_read_more(pbw_input* input, uint64_t size) {
   while (input->supply.read && !input->failure && pbw_input_window(input).size < size) {
     size_t count = 0;
     pbw_status status = room_after_window(input) >= PBW_SUPPLY_ROOM_MIN ? PBW_OK : make_room(input);
+    if (status == PBW_OK) status = pbw_poll_ask(input->poll, &input->failure);
     if (status == PBW_OK) {
-      status = input->supply.read(input->supply.context, (char*)input->end,
-                                  room_after_window(input), &count, &input->failure);
+      size_t room = PBW_MIN(room_after_window(input), (size_t)kLongestRead);
+      status = input->supply.read(input->supply.context, (char*)input->end, room, &count,
+                                  &input->failure);
     }
     input->end += count;
     input->end_offset += count;

@@ -16,9 +16,10 @@ typedef struct pbw_input {
   const char* at;  // The first byte not consumed. Readers move it.
   const char* end;
   uint64_t end_offset;
-  pbw_chunk* chunk;   // Keeps the window alive.
-  pbw_chunk* parent;  // Of every chunk that is made. Borrowed.
-  pbw_supply supply;  // No read function once nothing more will come.
+  pbw_chunk* chunk;      // Keeps the window alive.
+  pbw_chunk* parent;     // Of every chunk that is made. Borrowed.
+  pbw_supply supply;     // No read function once nothing more will come.
+  const pbw_poll* poll;  // Asked before each read. Or NULL.
   size_t least_capacity;
   uint64_t max_memory;
   const char* resident;  // In a mapping: the first page that was not given back. Else NULL.

@@ -218,7 +218,7 @@ static pbw_status gather(gatherer* self, pbw_node* node, int closer) {
 }
 
 pbw_status pbw_infer_from_text(pbw_inference* inference, const pbw_text* message,
-                               pbw_error** error) {
+                               const pbw_poll* poll, pbw_error** error) {
   assert(inference->is_text || !inference->message_count);
   inference->is_text = true;
   inference->message_count++;
@@ -230,7 +230,7 @@ pbw_status pbw_infer_from_text(pbw_inference* inference, const pbw_text* message
   self.parser.at = self.parser.obstacle = message->data + start;
   pbw_out strings;
   pbw_out_init_memory(&strings, &inference->budget);
-  pbw_read_options options = {.max_depth = inference->limits.max_depth};
+  pbw_read_options options = {.max_depth = inference->limits.max_depth, .poll = poll};
   pbw_parse_state_init(&self.parser.state, message, &options, &strings, error);
   pbw_status status =
       pbw_parse_state_finish(&self.parser.state, gather(&self, inference->root, PBW_TEXT_END));

@@ -259,6 +259,7 @@ PBW_NOINLINE static void weigh_fixed(pbw_seen_field* field, uint64_t bits) {
 }
 
 static pbw_status gather(gatherer* self, pbw_node* node, pbw_bytes bytes, uint64_t levels_left) {
+  PBW_TRY(pbw_reader_step(&self->reader));
   uint64_t visit = ++self->inference->visit_count;
   uint32_t highest = 0;
   for (const char *at = bytes.data, *end = at + bytes.size; at != end;) {
@@ -297,13 +298,14 @@ static pbw_status gather(gatherer* self, pbw_node* node, pbw_bytes bytes, uint64
 }
 
 pbw_status pbw_infer_from_wire(pbw_inference* inference, const pbw_origin* message, bool salvage,
-                               pbw_error** error) {
+                               const pbw_poll* poll, pbw_error** error) {
   assert(!inference->is_text);
   gatherer self;
   self.inference = inference;
   pbw_reader_init(&self.reader, &inference->limits, &inference->budget);
   self.reader.origin = message;
   self.reader.error = error;
+  self.reader.pace.poll = poll;
   pbw_bytes rest = message->bytes;
   for (pbw_record record; pbw_next_record(&rest, &record);) continue;
   if (!rest.size || salvage) {

@@ -20,12 +20,13 @@ void pbw_inference_free(pbw_inference* inference);
 // Whether it has had no message in another format.
 bool pbw_inference_takes(const pbw_inference* inference, pbw_format format);
 
-// Each adds one message, and keeps no pointer into it. A malformed one fails with its position. If
-// it is binary, it then adds nothing, or with `salvage` its fields before the fault.
+// Each adds one message, keeps no pointer into it, and asks `poll` if it is long. A malformed one
+// fails with its position. If it is binary, it then adds nothing, or with `salvage` its fields
+// before the fault.
 PBW_MUST_USE pbw_status pbw_infer_from_wire(pbw_inference* inference, const pbw_origin* message,
-                                            bool salvage, pbw_error** error);
+                                            bool salvage, const pbw_poll* poll, pbw_error** error);
 PBW_MUST_USE pbw_status pbw_infer_from_text(pbw_inference* inference, const pbw_text* message,
-                                            pbw_error** error);
+                                            const pbw_poll* poll, pbw_error** error);
 
 // Each concludes, and warns of what no .proto file can say. `warnings` may be NULL.
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/base/file.h"
+#include "engine/base/pace.h"
 #include "engine/compiler/numbers.h"
 #include "engine/inventory/buf.h"
 #include "engine/inventory/skim.h"
@@ -364,6 +365,7 @@ static pbw_status add_tree(scanner* self, const char* path) {
                  : pbw_is_source_or_config(file->place) ? kConfigs
                                                         : kOthers;
       if (kind != round) continue;
+      PBW_TRY(pbw_poll_ask(&options->load->poll, self->error));
       if (kind == kSources) PBW_TRY(add_source(self, file));
       if (kind == kOthers) PBW_TRY(add_descriptors(self, file, tree.is_one_file));
       if (kind != kConfigs) continue;

@@ -232,6 +232,10 @@ pbw_status pbw_message_enter(const pbw_message* message, pbw_view* view, pbw_rea
   return PBW_OK;
 }
 
+void pbw_message_set_poll(const pbw_message* message, const pbw_poll* poll) {
+  message->document->reader.pace = (pbw_pace){.poll = poll};
+}
+
 pbw_status pbw_handle_mutable(pbw_message* message, upb_Message** tree) {
   pbw_document* document = message->document;
   assert(document->arena && !message->is_read_only);  // Stored bytes are shared, and never edited.

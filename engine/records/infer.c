@@ -56,6 +56,7 @@ typedef struct gathering {
   uint64_t message_count;
   uint64_t first_label;  // A hash.
   bool has_mixed_types;
+  pbw_pace pace;
 } gathering;
 
 static pbw_status compare_label(gathering* self, pbw_error** error) {
@@ -81,15 +82,15 @@ static pbw_status add_record(gathering* self, pbw_error** error) {
   pbw_status status = compare_label(self, error);
   if (status == PBW_OK && stream->traits.format == PBW_FORMAT_BINARY) {
     bool salvage = self->options->is_lenient && !stream->traits.skip_corrupt;
-    status = pbw_infer_from_wire(self->inference, &origin, salvage, error);
+    status = pbw_infer_from_wire(self->inference, &origin, salvage, &self->options->poll, error);
   } else if (status == PBW_OK) {
     pbw_text_position start = stream->latest.frame.position;
     pbw_text text = {origin.name, origin.bytes.data, origin.bytes.size, start.lines};
-    status = pbw_infer_from_text(self->inference, &text, error);
+    status = pbw_infer_from_text(self->inference, &text, &self->options->poll, error);
     if (status != PBW_OK) pbw_error_shift_columns(error, start);
   }
   pbw_chunk_release(chunk);
-  return status;
+  return status == PBW_OK ? pbw_pace_pass(&self->pace, origin.bytes.size, error) : status;
 }
 
 // Takes over the failure, and gives PBW_OK if reading goes on.
@@ -108,7 +109,6 @@ static pbw_status forgive(const gathering* self, pbw_status status, pbw_error* f
 
 pbw_status pbw_stream_add_evidence(pbw_stream* stream, pbw_inference* inference,
                                    pbw_evidence_options* options, pbw_error** error) {
-  enum { kRecordsBetweenPolls = 4096 };
   pbw_format format = stream->traits.format;
   pbw_status status = PBW_OK;
   if (format == PBW_FORMAT_JSON) {
@@ -118,16 +118,12 @@ pbw_status pbw_stream_add_evidence(pbw_stream* stream, pbw_inference* inference,
     status = pbw_fail(error, PBW_ERROR_TYPE,
                       "binary has only numbers and text only names, so no schema fits both");
   }
-  gathering self = {stream, inference, options, 0, 0, false};
-  const pbw_poll* poll = &options->poll;
+  gathering self = {stream, inference, options, .pace.poll = &options->poll};
   while (status == PBW_OK && options->records_left) {
     pbw_error* failure = NULL;
     status = add_record(&self, &failure);
     options->records_left -= status == PBW_OK;
     if (PBW_UNLIKELY(status != PBW_OK)) status = forgive(&self, status, failure, error);
-    if (status == PBW_OK && self.message_count % kRecordsBetweenPolls == 0 && poll->should_stop &&
-        poll->should_stop(poll->context))
-      status = pbw_fail(error, PBW_ERROR_CANCELLED, "the inference was cancelled");
   }
   if (status > PBW_END) pbw_error_set_file(error, stream->traits.name);
   return status == PBW_END ? PBW_OK : status;

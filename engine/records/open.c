@@ -96,6 +96,7 @@ static void use_source(pbw_stream* stream, const pbw_source* source) {
   stream->source = *source;
   pbw_input_init_supplied(&stream->frames.input, &(pbw_supply){read_source, &stream->source},
                           stream->traits.names, stream->traits.limits.max_memory);
+  stream->frames.input.poll = &stream->file.poll;
 }
 
 static pbw_status keep_stamp(opening* self, const pbw_file_info* info) {
@@ -329,7 +330,8 @@ pbw_status pbw_stream_open_message(pbw_message* message, const pbw_stream_option
                                 .format = PBW_FORMAT_BINARY,
                                 .framing = PBW_FRAMING_SINGLE,
                                 .compression = PBW_COMPRESSION_NONE,
-                                .poll = given->poll};
+                                .poll = given->poll,
+                                .data_root = backing->data_root};
   opening self;
   pbw_status status = begin(&self, &options, error);
   if (status == PBW_OK) status = keep_names(&self, backing->path);

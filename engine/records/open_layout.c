@@ -25,6 +25,7 @@ static void start_decoder(pbw_stream* stream, size_t place, const pbw_codec* cod
                            .has_pieces = pbw_framers[stream->frames.framing]->read_header != NULL};
   traits->has_decoder = true;
   pbw_decoder_start(decoder, &stream->frames.input, traits->names, traits->limits.max_memory);
+  stream->frames.input.poll = &stream->file.poll;
 }
 
 static pbw_status undo_compression(pbw_stream* stream, size_t place, pbw_compression* compression,

@@ -257,6 +257,11 @@ pbw_status pbw_batches_set_query(pbw_batches* self, const pbw_query* query, pbw_
   return status;
 }
 
+static bool awaits_record(const pbw_batches* self) {
+  const pbw_stream* stream = self->inputs.stream;
+  return !self->query && stream && pbw_stream_framing(stream) != PBW_FRAMING_SINGLE;
+}
+
 static bool is_forked(const pbw_batches* self) {
   return self->schedule && self->process != pbw_process_id();
 }
@@ -287,8 +292,7 @@ pbw_status pbw_batches_next(pbw_batches* self, size_t* count, pbw_error** error)
         pbw_run_warn_of_keys(&self->run, &self->failure) != PBW_OK)
       status = PBW_ERROR_MEMORY;
     // A wait for a record that was cancelled can be taken up again.
-    bool may_go_on =
-        status == PBW_ERROR_CANCELLED && (self->schedule || (!self->query && self->inputs.stream));
+    bool may_go_on = status == PBW_ERROR_CANCELLED && (self->schedule || awaits_record(self));
     self->is_over = status != PBW_OK && !may_go_on;
   }
   while (self->end < tape->size) {

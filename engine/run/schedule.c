@@ -308,6 +308,7 @@ static pbw_status read_part(pbw_schedule* self, task* work) {
   base->is_last = false;
   stream->is_in_job = true;
   pbw_status status = pbw_stream_split(stream, &base->warnings, &base->part, &work->failure);
+  if (base->part) base->part->file.poll = base->poll;
   work->progress.records = pbw_stream_record(stream);
   work->progress.bytes = pbw_stream_position(stream);
   work->progress.size = pbw_stream_size(stream);

@@ -163,6 +163,7 @@ PBW_INLINE pbw_status wire_members(pbw_reader* reader, const pbw_view* message,
 
 pbw_status pbw_view_members(pbw_reader* reader, pbw_arena* arena, const pbw_view* message,
                             pbw_members* members) {
+  PBW_TRY(pbw_reader_step(reader));
   size_t capacity = message->type->field_count;
   if (message->backend == PBW_BACKEND_WIRE) capacity = PBW_MIN(capacity, message->size / 2);
   *members = (pbw_members){.items = pbw_arena_alloc(arena, capacity * sizeof(pbw_member))};

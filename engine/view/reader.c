@@ -13,6 +13,7 @@ void pbw_reader_init(pbw_reader* reader, const pbw_limits* limits, pbw_budget* b
   reader->threads = 1;
   reader->page_releaser = NULL;
   reader->data_root = NULL;
+  reader->pace = (pbw_pace){0};
   reader->limits = *limits;
   pbw_arena_init(&reader->scratch, budget);
   pbw_arena_init(&reader->kept, budget);

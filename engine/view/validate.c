@@ -133,6 +133,7 @@ static pbw_status check_message(validator* self, const pbw_type* type, const cha
       // A map's entry is no level of its own.
       bool is_level = field->kind != PBW_KIND_MAP;
       if (PBW_UNLIKELY(levels_left < is_level)) return fail_depth(self, record.payload);
+      PBW_TRY(pbw_reader_step(self->reader));
       PBW_TRY(check_payload(self, field->message, record.payload, record.payload + record.value,
                             levels_left - is_level));
     } else if (field->element_kind == PBW_KIND_STRING) {

@@ -7,6 +7,7 @@
 #define ENGINE_VIEW_VIEW_H
 
 #include "engine/base/limits.h"
+#include "engine/base/pace.h"
 #include "engine/base/pages.h"
 #include "engine/schema/schema.h"
 #include "engine/wire/wire.h"
@@ -72,6 +73,7 @@ typedef struct pbw_reader {
   uint32_t threads;                  // That may share the work on a long list.
   pbw_page_releaser* page_releaser;  // Or NULL.
   const char* data_root;  // A real path that links to external data may lead into. Or NULL.
+  pbw_pace pace;
   pbw_limits limits;
   pbw_arena scratch;  // For callers to mark, pass to the calls below, and release.
   // Span lists, and what was learnt of large messages in an origin, so that loops are not
@@ -79,6 +81,11 @@ typedef struct pbw_reader {
   pbw_arena kept;
   pbw_table memo;
 } pbw_reader;
+
+// For a walk that may be long, at each message or so.
+PBW_INLINE pbw_status pbw_reader_step(pbw_reader* reader) {
+  return pbw_pace_step(&reader->pace, reader->error);
+}
 
 // `limits` is resolved.
 void pbw_reader_init(pbw_reader* reader, const pbw_limits* limits, pbw_budget* budget);

@@ -133,9 +133,9 @@ typedef struct pbw_warnings {
   void* context;
 } pbw_warnings;
 
-/* Lets a caller end a wait for a pipe, a socket or a terminal. `should_stop`, which may be NULL, is
- * asked on the calling thread when a wait begins, after each signal, and ten times a second. It
- * must not use what the call is using. */
+/* Lets a caller end a long call, with PBW_ERROR_CANCELLED. `should_stop`, which may be NULL, is
+ * asked on the calling thread: every few milliseconds of work and, while waiting for a pipe, at the
+ * start, after each signal and ten times a second. It must not use what the call is using. */
 typedef struct pbw_poll {
   bool (*should_stop)(void* context);
   void* context;

@@ -72,6 +72,7 @@ typedef struct pbw_text_parse_options {
   const pbw_limits* limits; /* May be NULL. */
   bool ignore_unknown;      /* Skip fields and enum names that the schema lacks. */
   bool partial;             /* Required fields may be missing. */
+  pbw_poll poll;
 } pbw_text_parse_options;
 
 /* From JSON. Makes a message that the caller releases, and keeps no pointer to `data`. A fault is

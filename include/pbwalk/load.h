@@ -35,7 +35,7 @@ typedef struct pbw_load_options {
   size_t hint_count;
   bool no_hints;            /* Leave out the built-in hints. */
   pbw_warnings warnings;    /* Told of what is left out or guessed, and of protoc's warnings. */
-  pbw_poll poll;            /* For a file that is a pipe. Stopping it gives PBW_ERROR_CANCELLED. */
+  pbw_poll poll;            /* Asked for each file, and while waiting for one that is a pipe. */
   const pbw_output* output; /* As with pbw_output_protect, for each file that is read. */
   /* Names that will be looked up, each in full or by its ending. With any, a folder gives only the
    * files that they and the hints need. Its other types are compiled when they are asked for. */

@@ -161,6 +161,10 @@ PBW_API pbw_status pbw_message_unpack(const pbw_message* any, const pbw_type* ty
 
 /* ---- Whole messages ---- */
 
+/* Until it is set to NULL, long walks of the message and of all that share its root ask `poll`,
+ * which is borrowed. Once it has said to stop, discard what they give. Edit nothing meanwhile. */
+PBW_API void pbw_message_set_poll(const pbw_message* message, const pbw_poll* poll);
+
 /* Whether both have the same type name and content, however it is encoded. Floats compare by their
  * bits. Unknown fields count, but not the order among different numbers. */
 PBW_API pbw_status pbw_message_equals(const pbw_message* a, const pbw_message* b, bool* equal,

@@ -8,6 +8,13 @@ gtest(
     deps = ["//:libpbwalk"],
 )
 
+gtest(
+    name = "stop_test",
+    srcs = ["stop_test.cc"],
+    tags = ["threads"],
+    deps = ["//:libpbwalk"],
+)
+
 pytest(
     name = "cli_test",
     srcs = glob(["test_*.py"]),

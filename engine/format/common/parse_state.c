@@ -10,6 +10,7 @@ void pbw_parse_state_init(pbw_parse_state* state, const pbw_text* text,
   *state = (pbw_parse_state){.builder.out = wire,
                              .scratch.budget = wire->budget,
                              .options = *options,
+                             .pace.poll = options->poll,
                              .text = text,
                              .end = text->data + text->size,
                              .error = error};
@@ -17,6 +18,7 @@ void pbw_parse_state_init(pbw_parse_state* state, const pbw_text* text,
 
 pbw_status pbw_parse_state_finish(pbw_parse_state* state, pbw_status status) {
   pbw_arena_free(&state->scratch);
+  status = pbw_pace_conclude(&state->pace, status, state->error);
   return pbw_builder_finish(&state->builder, status, state->error);
 }
 

@@ -3,6 +3,7 @@
 #ifndef ENGINE_FORMAT_COMMON_PARSE_STATE_H
 #define ENGINE_FORMAT_COMMON_PARSE_STATE_H
 
+#include "engine/base/pace.h"
 #include "engine/base/plain.h"
 #include "engine/format/common/readers.h"
 #include "engine/view/accepts.h"
@@ -22,6 +23,7 @@ typedef struct pbw_parse_state {
   pbw_builder builder;
   pbw_arena scratch;
   pbw_read_options options;
+  pbw_pace pace;
   uint64_t depth;  // Open messages.
   const pbw_text* text;
   const char* end;

@@ -10,8 +10,9 @@
 #include "engine/schema/schema.h"
 
 typedef struct pbw_read_options {
-  uint64_t max_depth;   // Not 0.
-  bool ignore_unknown;  // Skip fields and enum names that the schema lacks.
+  uint64_t max_depth;    // Not 0.
+  bool ignore_unknown;   // Skip fields and enum names that the schema lacks.
+  const pbw_poll* poll;  // Or NULL.
 } pbw_read_options;
 
 // Each reads the whole text as one message and appends it to `wire`, which collects in memory and

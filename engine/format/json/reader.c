@@ -190,6 +190,7 @@ pbw_status pbw_json_parse_object(parser* self, const pbw_type* type, const char*
 }
 
 pbw_status pbw_json_parse_message(parser* self, const pbw_type* type, const pbw_field* field) {
+  PBW_TRY(pbw_pace_step(&self->state.pace, self->state.error));
   int next = pbw_json_peek(&self->lexer);
   if (PBW_UNLIKELY(self->state.depth++ > self->state.options.max_depth)) {
     return pbw_parse_state_fail_depth(&self->state, self->lexer.at);

@@ -105,7 +105,7 @@ PBW_INLINE pbw_status pbw_text_open_block(pbw_text_parser* parser, const pbw_fie
     return pbw_parse_state_fail_depth(&parser->state, parser->at);
   }
   parser->at++;
-  return PBW_OK;
+  return pbw_pace_step(&parser->state.pace, parser->state.error);
 }
 
 // For a token that is neither a field nor the `closer` of the block that opened at `opening`.

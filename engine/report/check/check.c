@@ -198,6 +198,7 @@ static pbw_status check_record(pbw_stream* stream, pbw_reader* reader, pbw_check
     status = check_expected(reader, &view, &report->lacking);
   if (status == PBW_OK && origin.type && origin.record <= 1)
     status = check_companions(stream, reader);
+  status = pbw_pace_conclude(&reader->pace, status, reader->error);
   reader->origin = NULL;
   pbw_reader_reset(reader);
   pbw_chunk_release(chunk);
@@ -217,6 +218,7 @@ pbw_status pbw_stream_check(pbw_stream* stream, uint64_t limit, const pbw_warnin
   pbw_error* failure = NULL;
   reader.error = &failure;
   reader.data_root = stream->traits.data_root;
+  reader.pace.poll = &stream->file.poll;
   pbw_status status = PBW_OK;
   while (status == PBW_OK && report->messages < limit) {
     uint64_t latest = count_given(stream);

@@ -40,7 +40,7 @@ PBW_MUST_USE pbw_status pbw_differ_compare_waiting(pbw_differ* self);
 
 // Compares the files under the folder called `companion` in each of two folders.
 PBW_MUST_USE pbw_status pbw_differ_compare_companion(pbw_differ* self, const pbw_bytes folders[2],
-                                                     const char* companion);
+                                                     const char* companion, pbw_pace* pace);
 
 // Warns of each key and path to ignore that had no effect on messages of the type. `is_complete`
 // unless the comparison stopped at its first difference.

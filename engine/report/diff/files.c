@@ -25,9 +25,10 @@ static pbw_status open_regular(pbw_differ* self, open_file* file, uint64_t* size
   return status;
 }
 
-static pbw_status find_difference(pbw_differ* self, open_file files[2], uint64_t* offset,
-                                  bool* differ) {
+static pbw_status find_difference(pbw_differ* self, pbw_pace* pace, open_file files[2],
+                                  uint64_t* offset, bool* differ) {
   for (size_t sizes[2] = {1, 1}; sizes[0]; *offset += sizes[0]) {
+    PBW_TRY(pbw_pace_pass(pace, kBlockSize, self->error));
     for (int side = 0; side < 2; side++) {
       const open_file* file = &files[side];
       int failure = pbw_fd_read_at(file->fd, *offset, file->block, kBlockSize, &sizes[side]);
@@ -44,7 +45,7 @@ static pbw_status find_difference(pbw_differ* self, open_file files[2], uint64_t
   return PBW_OK;
 }
 
-static pbw_status compare_files(pbw_differ* self, const pbw_bytes folders[2],
+static pbw_status compare_files(pbw_differ* self, pbw_pace* pace, const pbw_bytes folders[2],
                                 pbw_file_change* change) {
   open_file files[2] = {{.fd = -1}, {.fd = -1}};
   pbw_status status = PBW_OK;
@@ -57,7 +58,8 @@ static pbw_status compare_files(pbw_differ* self, const pbw_bytes folders[2],
                  : pbw_fail_budget(self->error, self->arena->budget);
   }
   bool differ = !change->exists[0] || !change->exists[1];
-  if (status == PBW_OK && !differ) status = find_difference(self, files, &change->offset, &differ);
+  if (status == PBW_OK && !differ)
+    status = find_difference(self, pace, files, &change->offset, &differ);
   for (int side = 0; side < 2; side++) pbw_fd_close(files[side].fd);
   return status == PBW_OK && differ ? pbw_report_file(self, change) : status;
 }
@@ -67,7 +69,7 @@ static int compare_paths(const void* a, const void* b) {
 }
 
 pbw_status pbw_differ_compare_companion(pbw_differ* self, const pbw_bytes folders[2],
-                                        const char* companion) {
+                                        const char* companion, pbw_pace* pace) {
   pbw_paths names[2] = {0};
   for (int side = 0; side < 2; side++) {
     const char* path = pbw_join_path(self->arena, folders[side], companion);
@@ -85,7 +87,7 @@ pbw_status pbw_differ_compare_companion(pbw_differ* self, const pbw_bytes folder
     pbw_file_change change = {.name = pbw_join_path(self->arena, pbw_bytes_of(companion), name),
                               .exists = {order <= 0, order >= 0}};
     if (!change.name) return pbw_fail_budget(self->error, self->arena->budget);
-    PBW_TRY(compare_files(self, folders, &change));
+    PBW_TRY(compare_files(self, pace, folders, &change));
     pbw_arena_release(self->arena, mark);
     for (int side = 0; side < 2; side++) at[side] += change.exists[side];
   }

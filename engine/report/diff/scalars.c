@@ -119,6 +119,7 @@ static pbw_status report_sample(pbw_differ* self, const pbw_place* list, const p
 
 // Reads the next element of each side that has one at these indexes, which count from `first`.
 static pbw_status compare_next(pbw_differ* self, list_pair* lists, const size_t relative[2]) {
+  PBW_TRY(pbw_reader_step(self->readers[0]));
   pbw_view values[2];
   size_t index[2];
   for (int side = 0; side < 2; side++) {
@@ -268,6 +269,7 @@ static pbw_status tally_numbers(pbw_differ* self, pbw_elements tensors[2], size_
                            {{.kind = b_kind}, {.kind = b_kind}}};
   uint64_t bits[2][BATCH_SIZE];
   for (size_t count = 0; first < end; first += count / parts) {
+    PBW_TRY(pbw_pace_pass(&self->readers[0]->pace, sizeof bits, self->error));
     size_t wanted = PBW_MIN((end - first) * parts, BATCH_SIZE);
     for (int side = 0; side < 2; side++)
       PBW_TRY(pbw_elements_read(&tensors[side], bits[side], wanted, &count));

@@ -18,8 +18,14 @@ typedef struct comparison {
   pbw_out out;
   pbw_display_filter filter;
   pbw_differ* differ;
+  pbw_pace pace;  // Over the records.
+  pbw_poll poll;  // For each of them. It keeps to its answer.
   pbw_error** error;
 } comparison;
+
+static bool should_stop(void* context) {
+  return pbw_pace_ask(&((comparison*)context)->pace, NULL) != PBW_OK;
+}
 
 static pbw_status begin(comparison* self, const pbw_type* a, const pbw_type* b,
                         const pbw_diff_options* options, const pbw_sink* sink, pbw_error** error) {
@@ -28,6 +34,8 @@ static pbw_status begin(comparison* self, const pbw_type* a, const pbw_type* b,
   if (copied == PBW_OK) copied = pbw_limits_resolve(self->options.limits, &limits, error);
   self->type = a;
   self->differ = NULL;
+  self->pace = (pbw_pace){0};
+  self->poll = (pbw_poll){should_stop, self};
   self->error = error;
   pbw_budget_init(&self->budget, limits.max_memory);
   pbw_arena_init(&self->arena, &self->budget);
@@ -51,6 +59,7 @@ static pbw_status begin(comparison* self, const pbw_type* a, const pbw_type* b,
 }
 
 static pbw_status finish(comparison* self, pbw_status status, uint64_t* count) {
+  status = pbw_pace_conclude(&self->pace, status, self->error);
   if (status == PBW_OK || status == PBW_END)
     status = pbw_differ_warn_of_unused(self->differ, self->type, status == PBW_OK);
   *count = status == PBW_OK ? pbw_differ_finish(self->differ) : 0;
@@ -92,6 +101,7 @@ static pbw_status prepare(const comparison* self, held* record, pbw_subject* sub
   PBW_TRY(pbw_message_enter(record->message, &subject->view, &subject->reader, self->error));
   if (subject->view.type->schema != self->type->schema) {
     PBW_TRY(copy_as(self->type, &subject->reader->limits, record, self->error));
+    pbw_message_set_poll(record->copy, subject->reader->pace.poll);
     PBW_TRY(pbw_message_enter(record->copy, &subject->view, &subject->reader, self->error));
   }
   subject->view.flags = 0;
@@ -129,7 +139,7 @@ typedef struct window {
   size_t bytes;
 } window;
 
-static pbw_status fill(const comparison* self, window* ahead, pbw_record_run* run, size_t wanted) {
+static pbw_status fill(comparison* self, window* ahead, pbw_record_run* run, size_t wanted) {
   while (!run->is_last && run->count < wanted && (ahead->bytes < WINDOW_BYTES || run->count < 2)) {
     held* record = &ahead->records[run->count];
     *record = (held){0};
@@ -139,7 +149,9 @@ static pbw_status fill(const comparison* self, window* ahead, pbw_record_run* ru
     PBW_TRY(status);
     pbw_subject* subject = &ahead->subjects[run->count++];
     *subject = (pbw_subject){0};
+    pbw_message_set_poll(record->message, &self->poll);
     PBW_TRY(prepare(self, record, subject));
+    PBW_TRY(pbw_pace_pass(&self->pace, subject->view.size, self->error));
     ahead->bytes += subject->view.size;
   }
   return PBW_OK;
@@ -204,7 +216,8 @@ static pbw_status compare_companions(comparison* self, const pbw_stream* a, cons
     return pbw_warn(&self->options.warnings, warning, self->error);
   }
   for (size_t i = 0; i < root->companion_count; i++)
-    PBW_TRY(pbw_differ_compare_companion(self->differ, folders, root->companions[i].folder));
+    PBW_TRY(pbw_differ_compare_companion(self->differ, folders, root->companions[i].folder,
+                                         &self->pace));
   return PBW_OK;
 }
 
@@ -214,6 +227,7 @@ pbw_status pbw_stream_diff(pbw_stream* a, pbw_stream* b, const pbw_diff_options*
   window windows[2] = {{.stream = a}, {.stream = b}};
   pbw_record_run runs[2] = {0};
   pbw_status status = begin(&self, pbw_stream_type(a), pbw_stream_type(b), options, sink, error);
+  self.pace.poll = &a->file.poll;
   if (status == PBW_OK) status = compare_streams(&self, windows, runs);
   if (status == PBW_OK) status = compare_companions(&self, a, b);
   for (int side = 0; side < 2; side++) drop(&windows[side], &runs[side], runs[side].count);

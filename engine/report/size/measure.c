@@ -73,6 +73,7 @@ pbw_status pbw_sizes_add_stream(pbw_sizes* sizes, pbw_stream* stream,
     const pbw_origin* origin = &pbw_message_backing(message)->origin;
     sizes->has_derived |= origin->is_derived;
     sizes->end = origin->offset + origin->bytes.size + trailer;
+    pbw_message_set_poll(message, &stream->file.poll);
     status = add_message(sizes, message, !options->no_hints, error);
     pbw_message_release(message);
     PBW_TRY(status);

@@ -364,6 +364,7 @@ static inline pbw_status measure_sized(measurer* self, pbw_size_node* node, cons
 static pbw_status measure_message(measurer* self, pbw_size_node* node, step* here) {
   pbw_reader* reader = self->reader;
   if (here->depth > reader->limits.max_depth) return pbw_reader_fail_depth(reader, &here->message);
+  PBW_TRY(pbw_reader_step(reader));
   const pbw_type* type = here->message.type;
   const char* end = here->message.data + here->message.size;
   for (const char *at = here->message.data, *next; at < end; at = next) {
