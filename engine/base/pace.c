@@ -1,5 +1,7 @@
 #include "engine/base/pace.h"
 
+#include <errno.h>
+
 static bool should_stop(const pbw_poll* poll) {
   return poll && poll->should_stop && poll->should_stop(poll->context);
 }
@@ -16,6 +18,12 @@ pbw_status pbw_pace_ask(pbw_pace* pace, pbw_error** error) {
   if (!pace->has_stopped) pace->has_stopped = should_stop(pace->poll);
   pace->steps = pace->has_stopped ? PBW_STEPS_BETWEEN_POLLS : 0;
   return pace->has_stopped ? fail_stopped(error) : PBW_OK;
+}
+
+int pbw_paced_sink_write(void* paced, const char* data, size_t size) {
+  const pbw_paced_sink* self = paced;
+  if (pbw_pace_pass(self->pace, size, NULL) != PBW_OK) return ECANCELED;
+  return self->target.write(self->target.context, data, size);
 }
 
 pbw_status pbw_pace_conclude(const pbw_pace* pace, pbw_status status, pbw_error** error) {

@@ -29,6 +29,14 @@ static inline pbw_status pbw_pace_pass(pbw_pace* pace, size_t size, pbw_error** 
   return pbw_pace_step(pace, error);
 }
 
+// Passes output on to `target` at that pace, and refuses it with ECANCELED once that has stopped.
+typedef struct pbw_paced_sink {
+  pbw_pace* pace;
+  pbw_sink target;
+} pbw_paced_sink;
+
+int pbw_paced_sink_write(void* paced, const char* data, size_t size);
+
 // The outcome of the work. A part that only tries something may have taken a stop for a "no".
 PBW_MUST_USE pbw_status pbw_pace_conclude(const pbw_pace* pace, pbw_status status,
                                           pbw_error** error);

@@ -17,11 +17,12 @@ pbw_status pbw_message_write_as(const pbw_message* message, pbw_format format, c
   pbw_reader* reader;
   PBW_TRY(pbw_message_enter(message, &view, &reader, error));
   pbw_out out;
-  pbw_out_init_sink(&out, sink);
+  pbw_paced_sink paced = {&reader->pace, *sink};
+  pbw_out_init_sink(&out, reader->pace.poll ? &(pbw_sink){pbw_paced_sink_write, &paced} : sink);
   pbw_status status = pbw_formats[format].write(reader, &out, &view, options, losses);
   // Output that has begun goes on to the fault, wherever the buffer happened to end.
   if (status != PBW_OK && out.flushed) pbw_out_close(&out, PBW_OK, NULL);
-  return pbw_out_close(&out, status, error);
+  return pbw_pace_conclude(&reader->pace, pbw_out_close(&out, status, error), error);
 }
 
 pbw_status pbw_message_write_json(const pbw_message* message, const pbw_json_write_options* options,

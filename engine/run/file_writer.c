@@ -11,11 +11,20 @@ struct pbw_file_writer {
   pbw_output* output;  // NULL if it writes to a sink.
   pbw_writer* writer;
   pbw_writer_options options;
+  pbw_poll poll;
+  pbw_pace pace;
+  pbw_paced_sink paced;
   uint64_t losses_before;
   uint64_t count;
   const pbw_type* type;  // Of the first message. Its schema is retained.
   pbw_stamp* stamp;      // Of the latest. Retained, so that no other can take its address.
 };
+
+static pbw_status open_writer(pbw_file_writer* self, pbw_error** error) {
+  if (self->output) self->paced.target = self->output->sink;
+  return pbw_writer_open(&(pbw_sink){pbw_paced_sink_write, &self->paced}, &self->options,
+                         &self->writer, error);
+}
 
 pbw_status pbw_file_writer_open(const char* path, const pbw_file_writer_options* options,
                                 pbw_file_writer** writer, pbw_error** error) {
@@ -36,12 +45,14 @@ pbw_status pbw_file_writer_open(const char* path, const pbw_file_writer_options*
   pbw_file_writer* self = calloc(1, sizeof *self);
   if (!self) return pbw_fail_memory(error);
   self->options = writing;
+  self->poll = own.poll;
+  self->pace.poll = &self->poll;
+  self->paced = (pbw_paced_sink){&self->pace, own.sink};
   self->losses_before = writing.losses ? writing.losses->count : 0;
   pbw_output_options opening = {sizeof opening, own.warnings, .poll = own.poll, .split = own.split};
   pbw_status status =
       own.sink.write ? PBW_OK : pbw_output_open_with(path, &opening, &self->output, error);
-  if (self->output) own.sink = self->output->sink;
-  if (status == PBW_OK) status = pbw_writer_open(&own.sink, &writing, &self->writer, error);
+  if (status == PBW_OK) status = open_writer(self, error);
   if (status == PBW_OK) {
     *writer = self;
   } else {
@@ -96,8 +107,7 @@ static pbw_status start_next_file(pbw_file_writer* self, pbw_error** error) {
   self->writer = NULL;
   if (status == PBW_OK) status = protect_schema(self, error);
   if (status == PBW_OK) status = pbw_output_start_next(self->output, error);
-  if (status == PBW_OK)
-    status = pbw_writer_open(&self->output->sink, &self->options, &self->writer, error);
+  if (status == PBW_OK) status = open_writer(self, error);
   if (status != PBW_OK) pbw_output_note_finished(self->output, error);
   return status;
 }

@@ -227,9 +227,9 @@ typedef struct pbw_file_writer_options {
    * JSON records are then lines. */
   pbw_framing usual_framing;
   pbw_warnings warnings; /* As in pbw_output_options, and of external data that is left behind. */
-  pbw_poll poll;
-  pbw_sink sink;  /* Takes the bytes as they come, and the path is then only a name. */
-  uint64_t split; /* As in pbw_output_options. */
+  pbw_poll poll;         /* A write that it stops fails with the errno value ECANCELED. */
+  pbw_sink sink;         /* Takes the bytes as they come, and the path is then only a name. */
+  uint64_t split;        /* As in pbw_output_options. */
 } pbw_file_writer_options;
 
 /* The contexts and `losses` must live as long as the writer. */

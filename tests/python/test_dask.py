@@ -6,6 +6,7 @@ import os
 import re
 
 import distributed
+import fsspec
 import pbwalk
 import pbwalk.dask
 import pytest
@@ -93,3 +94,15 @@ def test_the_manual_runs(client, monkeypatch, capsys):
     (block,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     exec(block, {})
     assert sum(count for _, count in ast.literal_eval(capsys.readouterr().out)) == 60
+
+
+@pytest.mark.parametrize("compression", [None, "infer"])
+def test_fsspec_files_are_written_and_read(compression):
+    examples = list(pbwalk.records(SAMPLES / "trees.tfrecord"))
+    for name in "a.jsonl.gz", "b.tfrecord":
+        with fsspec.open(f"memory://shards/{name}", "wb", compression=compression) as file:
+            pbwalk.write_records(file, examples)
+    text = gzip.decompress(fsspec.filesystem("memory").cat("shards/a.jsonl.gz"))
+    assert [line[:12] for line in text.splitlines()] == [b'{"features":'] * 20
+    files = fsspec.open_files("memory://shards/*", compression=compression)
+    assert list(pbwalk.records(files, type="tensorflow.Example")) == examples * 2

@@ -211,7 +211,7 @@ def test_a_description_agrees_with_protoc(shop):
 
 def test_a_description_has_options_services_and_reserved_numbers(shop):
     files = pbwalk.describe(schema="shop.proto")
-    assert files == printed("describe", "-s", "shop.proto")
+    assert files == pbwalk.describe(shop) == printed("describe", "-s", "shop.proto")
     file = files[-1]
     assert (file["package"], file["options"]) == ("shop", {"java_package": "shop.api"})
     assert file["imports"][0]["import_kind"] == "public"

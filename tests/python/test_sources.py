@@ -1,6 +1,7 @@
 """File objects, sockets, lists and patterns, as sources and targets of records."""
 
 import bz2
+import contextlib
 import gzip
 import io
 import json
@@ -134,11 +135,31 @@ def test_a_file_that_failed_to_open_is_not_passed_over():
         (3, TypeError, "not int"),
         ([EXAMPLES[0]], TypeError, "not a message"),
         ([], pbwalk.Error, "no files"),
+        (pbwalk.records(MODEL), TypeError, "open already"),
+        (memoryview(TREES), TypeError, "not memoryview"),
+        (TREES, ValueError, "null byte"),
     ],
 )
 def test_what_cannot_be_read_says_why(source, kind, words):
     with pytest.raises(kind, match=words):
         pbwalk.records(source)
+
+
+def test_an_opener_is_open_only_during_its_turn():
+    events = []
+
+    @contextlib.contextmanager
+    def opener(number):
+        events.append(f"open {number}")
+        try:
+            yield io.BytesIO(lines([number]))
+        finally:
+            events.append(f"close {number}")
+
+    records = pbwalk.records([opener(1), opener(2), opener(3)], **LINES)
+    assert [next(records).producer, next(records).producer] == [1, 2]
+    records.close()
+    assert events == ["open 1", "close 1", "open 2", "close 2"]
 
 
 @pytest.fixture

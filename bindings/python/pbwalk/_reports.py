@@ -158,21 +158,25 @@ def compat(
 
 
 def describe(
-    symbol: str | MessageType | Enum | Message | None = None,
+    symbol: str | MessageType | Enum | Message | Schema | None = None,
     *,
     schema: Schema | Path | Iterable[Path] | None = None,
 ) -> Any:
     """A dict of a message, field, enum, service, method or file, with its options and comments.
 
-    A name is looked for in `schema`, or else among the built-in ones. With no symbol, the result is
-    a list of all the files.
+    A name is looked for in `schema`, or else among the built-in ones. Of a Schema, or with no
+    symbol, the result is a list of all the files.
     """
     if isinstance(symbol, Message):
         symbol = type_of(_core.type_of(symbol))
-    if isinstance(symbol, MessageType | Enum):
-        if schema is not None:
-            raise fail("argument", "a type has its own schema, so schema= has no effect")
+    if isinstance(symbol, MessageType | Enum | Schema) and schema is not None:
+        raise fail("argument", "this symbol has its own schema, so schema= has no effect")
+    if isinstance(symbol, Schema):
+        symbol, schema = None, symbol
+    elif isinstance(symbol, MessageType | Enum):
         symbol, schema = symbol.full_name, symbol.schema
+    elif not isinstance(symbol, str | None):
+        raise fail("type", f"expected a name, such as a full_name, not {type(symbol).__name__}")
     if not isinstance(schema, Schema):
         schema = Schema.builtin() if schema is None else Schema.load(schema)
     return _core.describe(_outline_of(schema._handle), symbol)

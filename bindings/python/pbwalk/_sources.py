@@ -6,7 +6,7 @@ import errno
 import io
 import operator
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypedDict
 
 from . import _core
@@ -46,7 +46,14 @@ class Socket(Protocol):
     def sendall(self, data: bytes, /) -> object: ...
 
 
-Source: TypeAlias = Path | Readable | Socket
+class Opener(Protocol):
+    """Gives a file in a `with` statement, as what `fsspec.open` returns does."""
+
+    def __enter__(self) -> Readable: ...
+    def __exit__(self, kind: Any, error: Any, traceback: Any, /) -> object: ...
+
+
+Source: TypeAlias = Path | Readable | Socket | Opener
 Sources: TypeAlias = Source | Iterable[Source]
 Target: TypeAlias = Path | Writable | Socket
 
@@ -105,8 +112,9 @@ def is_path(source: object) -> bool:
 def _name_of(file: object) -> bytes:
     names = (getattr(file, each, None) for each in ("name", "full_name", "path"))
     name = next((os.fsencode(each) for each in names if isinstance(each, str | bytes)), b"")
-    modules = {each.__module__.partition(".")[0] for each in type(file).__mro__}
-    return os.path.splitext(name)[0] if modules & _COMPRESSING_MODULES else name
+    if not _COMPRESSING_MODULES & {each.__module__.split(".")[0] for each in type(file).__mro__}:
+        return name
+    return os.path.splitext(name or _name_of(getattr(file, "fileobj", None)))[0]
 
 
 def _method_of(file: object, usual: str, of_socket: str) -> Any:
@@ -120,6 +128,30 @@ def _method_of(file: object, usual: str, of_socket: str) -> Any:
 
 def _would_block() -> BlockingIOError:
     return BlockingIOError(errno.EAGAIN, "the file is not ready, and is set not to wait")
+
+
+def _open_and_read(opener: Opener) -> Generator[bytes, int, None]:
+    size = yield b""
+    with opener as file:
+        read = _reader_of(file)
+        while block := read(size):
+            size = yield block
+    while True:
+        yield b""
+
+
+def _lazy_reader_of(opener: Opener) -> Callable[[int], bytes]:
+    """It opens the file when its turn comes, and closes it at its end or when it is dropped."""
+    blocks = _open_and_read(opener)
+    next(blocks)
+
+    def read(size: int) -> bytes:
+        try:
+            return blocks.send(size)
+        except StopIteration:
+            raise ValueError("the file was closed after it failed") from None
+
+    return read
 
 
 def _reader_of(file: Any) -> Callable[[int], bytes]:
@@ -160,22 +192,32 @@ def output_of(target: Any) -> tuple[bytes, Callable[[bytes], None] | None]:
 # Finding the inputs
 
 
+def _is_buffer(source: object) -> bool:
+    return isinstance(source, bytearray | memoryview)
+
+
 def input_of(source: Any) -> Input:
     """A path, which is taken as it is, or a file object."""
+    if isinstance(getattr(source, "_stream", None), _core.Guarded):
+        raise fail("type", "expected a path or a binary file, not records that are open already")
     if not is_path(source):
-        return Input(_name_of(source), _reader_of(source))
+        is_file = hasattr(source, "read") or hasattr(source, "recv")
+        is_opener = hasattr(source, "__enter__") and not is_file and not _is_buffer(source)
+        return Input(_name_of(source), (_lazy_reader_of if is_opener else _reader_of)(source))
     path = os.fsencode(source)
     return Input(b"./-" if path == b"-" else path)  # The library would read standard input.
 
 
 def _is_pattern(path: bytes) -> bool:
-    return any(mark in path for mark in b"*?[") and not os.path.lexists(path)
+    return any(mark in path for mark in b"*?[") and 0 not in path and not os.path.lexists(path)
 
 
 def _is_list(sources: object) -> bool:
-    is_file = any(hasattr(type(sources), each) for each in ("read", "recv", "__getattr__"))
-    is_one = is_path(sources) or isinstance(sources, _core.Message) or is_file
-    return isinstance(sources, Iterable) and not is_one
+    if isinstance(sources, list | tuple):
+        return True
+    is_one = is_path(sources) or isinstance(sources, _core.Message) or _is_buffer(sources)
+    is_file = any(hasattr(type(sources), each) for each in ("read", "__getattr__", "__enter__"))
+    return isinstance(sources, Iterable) and not is_one and not is_file
 
 
 def is_several(sources: Any) -> bool:
