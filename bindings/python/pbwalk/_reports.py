@@ -174,7 +174,7 @@ def describe(
     if isinstance(symbol, Schema):
         symbol, schema = None, symbol
     elif isinstance(symbol, MessageType | Enum):
-        symbol, schema = symbol.full_name, symbol.schema
+        schema, symbol = symbol.schema, symbol.full_name
     elif not isinstance(symbol, str | None):
         raise fail("type", f"expected a name, such as a full_name, not {type(symbol).__name__}")
     if not isinstance(schema, Schema):
