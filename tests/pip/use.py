@@ -13,7 +13,7 @@ model = pickle.loads(pickle.dumps(pbwalk.load("control_flow.onnx")))
 model.doc_string = "edited"
 model.save("edited.onnx")
 with open("trees.tfrecord.gz", "rb") as file:
-    records = list(pbwalk.records([file, "*.gz"], jobs=2))
+    records = list(pbwalk.records([file, "trees.*.gz"], jobs=2))
 facts = {
     "module": pbwalk.__file__,
     "python": "{}.{}".format(*sys.version_info),
