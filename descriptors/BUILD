@@ -17,9 +17,11 @@ embed_schemas(
     hints = {
         "hints/google.txtpb": "google",
         "hints/onnx.txtpb": "onnx",
+        "hints/onnx_rules.txtpb": "onnx",
         "hints/onnx_summary.txtpb": "onnx",
         "hints/onnx_tensor.txtpb": "onnx",
         "hints/tensorflow.txtpb": "tensorflow",
+        "hints/tensorflow_rules.txtpb": "tensorflow",
         "hints/tensorflow_summary.txtpb": "tensorflow",
         "hints/tensorflow_tensor.txtpb": "tensorflow",
     },

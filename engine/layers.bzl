@@ -33,6 +33,7 @@ LAYERS = [
     "query/plan",
     "query/machine",
     "query/results",
+    "rules",
     "edit",
     "report/common",
     "report/check",

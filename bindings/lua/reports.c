@@ -103,8 +103,10 @@ static int summary(lua_State* L) {
 
 static int check(lua_State* L) {
   job self;
-  begin(L, &self, JOB_OPTIONS " jobs strict");
-  pbw_check_job options = {sizeof options, flag_option(L, 2, "strict"), .speller = speller};
+  begin(L, &self, JOB_OPTIONS " jobs strict no_rules full");
+  pbw_check_job options = {sizeof options, flag_option(L, 2, "strict"), .speller = speller,
+                           .full = flag_option(L, 2, "full"),
+                           .no_rules = flag_option(L, 2, "no_rules")};
   pbw_data* data;
   CHECK(pbw_data_check(&self.options, &options, &data, &error));
   return push_data(L, data, !lua_istable(L, 1));

@@ -13,6 +13,7 @@ engine_library(
         "//engine/query/plan",
         "//engine/query/results",
         "//engine/records",
+        "//engine/rules",
         "//engine/tensor",
         "//engine/value",
     ],

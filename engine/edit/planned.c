@@ -131,6 +131,7 @@ pbw_status pbw_planned_edit_run(pbw_planned_edit* self, pbw_error** error) {
   if (self->unplanned_left) return PBW_OK;
   pbw_lookahead ahead;
   if (!program->edit_plan || pbw_stream_type(self->stream) != program->settings.type ||
+      (self->is_checked && program->edit_plan->deletion_count) ||
       !pbw_lookahead_open(&ahead, self->stream)) {
     return PBW_OK;
   }

@@ -5,12 +5,13 @@
 #include "engine/query/machine/machine.h"
 #include "engine/query/plan/batch.h"
 
-// Start from a zeroed one with the first four members.
+// Start from a zeroed one with the first five members.
 typedef struct pbw_planned_edit {
   pbw_machine* machine;
   pbw_stream* stream;
   const pbw_sink* sink;
   pbw_edit_report* report;  // Or NULL.
+  bool is_checked;          // A record that changes is looked at, so a plan may only drop some.
 
   uint64_t unplanned_left;  // Records, after a batch gave up.
   pbw_surroundings around;

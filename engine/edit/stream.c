@@ -96,6 +96,7 @@ typedef struct rewriter {
   pbw_out record;
   pbw_page_releaser page_releaser;  // Its mapping is empty unless the input is one mapped message.
   pbw_planned_edit planned;
+  pbw_rules rules;
   bool has_lost_names;
   pbw_error** error;
 } rewriter;
@@ -181,6 +182,9 @@ static pbw_status rewrite_messages(rewriter* self, pbw_edit_report* report) {
     pbw_edit edit;
     status = run(self->results, message, &edit, report, self->error);
     if (status == PBW_OK) status = warn_of_lost_names(self, &edit);
+    if (status == PBW_OK && self->planned.is_checked && edit.has_changed && edit.result.view.kind)
+      status =
+          pbw_rules_check_edit(&self->rules, &edit.machine->runtime, &edit.input, &edit.result);
     if (status == PBW_OK) status = is_single ? write_whole(self, &edit) : write_record(self, &edit);
     pbw_edit_free(&edit);
     pbw_message_release(message);
@@ -191,7 +195,7 @@ static pbw_status rewrite_messages(rewriter* self, pbw_edit_report* report) {
 
 pbw_status pbw_edit_stream(pbw_results* results, pbw_stream* stream,
                            const pbw_edit_options* options, const pbw_sink* sink,
-                           pbw_edit_report* report, pbw_error** error) {
+                           pbw_finding_list* findings, pbw_edit_report* report, pbw_error** error) {
   rewriter self = {
       .stream = stream, .options = *options, .results = results, .sink = sink, .error = error};
   pbw_runtime* runtime = &results->machine.runtime;
@@ -204,7 +208,14 @@ pbw_status pbw_edit_stream(pbw_results* results, pbw_stream* stream,
   }
   stream->bypass = sink;
   self.planned = (pbw_planned_edit){&results->machine, stream, sink, .report = report};
+  const pbw_type* type = pbw_stream_type(stream);
+  self.planned.is_checked =
+      !options->no_rules && runtime->settings->use_hints && type && pbw_type_has_edit_checks(type);
+  self.rules = (pbw_rules){runtime->settings->limits, runtime->poll, *findings,
+                           .warnings = options->warnings};
   pbw_status status = rewrite_messages(&self, report);
+  *findings = self.rules.findings;
+  pbw_rules_free(&self.rules);
   pbw_planned_edit_free(&self.planned);
   stream->bypass = NULL;
   runtime->root.reader.page_releaser = NULL;
@@ -226,7 +237,10 @@ pbw_status pbw_stream_edit(pbw_stream* stream, const pbw_query* query,
   pbw_packing packing = pbw_stream_packing(stream);
   pbw_sink packed = *pbw_writer_sink(writer);
   pbw_packer_start(&packer, &packing, &packed);
-  if (status == PBW_OK) status = pbw_edit_stream(results, stream, &own, &packed, report, error);
+  pbw_finding_list findings = {own.warnings, .is_full = own.full};
+  if (status == PBW_OK)
+    status = pbw_edit_stream(results, stream, &own, &packed, &findings, report, error);
+  if (status == PBW_OK) status = pbw_finding_list_conclude(&findings, stream->traits.name, error);
   pbw_stream_copy_closing(stream, &packer);
   if (status == PBW_OK)
     status = pbw_check_write(pbw_packer_flush(&packer, PBW_FLUSH_FINISH), error);

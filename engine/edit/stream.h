@@ -2,12 +2,13 @@
 #ifndef ENGINE_EDIT_STREAM_H
 #define ENGINE_EDIT_STREAM_H
 
-#include "engine/base/port.h"
+#include "engine/rules/rules.h"
 #include "pbwalk/query.h"
 
-// As pbw_stream_edit, with a cursor of the caller's, and without packing or compressing.
+// As pbw_stream_edit, with a cursor and a list of the caller's, and without packing or compressing.
 PBW_MUST_USE pbw_status pbw_edit_stream(pbw_results* results, pbw_stream* stream,
                                         const pbw_edit_options* options, const pbw_sink* sink,
-                                        pbw_edit_report* report, pbw_error** error);
+                                        pbw_finding_list* findings, pbw_edit_report* report,
+                                        pbw_error** error);
 
 #endif

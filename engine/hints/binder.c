@@ -1,5 +1,7 @@
 #include "engine/hints/binder.h"
 
+#include "engine/schema/reach.h"
+
 #include <inttypes.h>
 
 enum { kFormatVersion = 1, kTypeHints = 2, kFieldHints = 3 };
@@ -214,6 +216,8 @@ pbw_status pbw_hints_bind(pbw_schema* schema, const pbw_hints_file* files, size_
     status = bind_file(&self, i >= count);
   }
   if (status == PBW_OK) status = pbw_bind_summaries(&self);
+  if (status == PBW_OK && !pbw_schema_mark_reach(schema, &self.scratch))
+    status = pbw_fail_memory(error);
   schema->hints.roots = self.roots.items;
   schema->hints.root_count = self.roots.count;
   pbw_arena_free(&self.scratch);

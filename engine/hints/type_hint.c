@@ -10,6 +10,7 @@ enum {
   kRootFraming = 4,
   kRootCompanion = 5
 };
+enum { kRule = 10, kRuleName = 1, kRuleQuery = 2 };
 enum { kCompanionFolder = 1, kCompanionExpect = 2 };
 
 static bool copy_strings(pbw_arena* arena, pbw_bytes message, uint32_t number, bool lower_case,
@@ -113,18 +114,43 @@ static bool add_definitions(pbw_arena* arena, pbw_bound_type* bound, pbw_bytes t
   return true;
 }
 
+// The first `size` bytes of the definitions, and then the query. No data if memory ran out.
+static pbw_bytes after_definitions(pbw_arena* arena, const pbw_bound_type* bound, size_t size,
+                                   pbw_bytes query) {
+  char* text = PBW_NEW(arena, char, size + query.size + 1);
+  if (text && size) memcpy(text, bound->definitions.items, size);
+  if (text) memcpy(text + size, query.data, query.size);
+  return (pbw_bytes){text, size + query.size};
+}
+
 pbw_status pbw_bind_summaries(pbw_binder* self) {
   for (size_t i = 0; i < self->schema->type_count; i++) {
     const pbw_bound_type* bound = &self->types[i];
     if (!bound->summary.size) continue;
-    size_t size = bound->summary_start + bound->summary.size;
-    char* text = PBW_NEW(&self->schema->arena, char, size + 1);
-    if (!text) return pbw_fail_memory(self->error);
-    if (bound->summary_start) memcpy(text, bound->definitions.items, bound->summary_start);
-    memcpy(text + bound->summary_start, bound->summary.data, bound->summary.size);
-    ((pbw_type_hints*)self->schema->types[i].hints)->summary = (pbw_bytes){text, size};
+    pbw_bytes text =
+        after_definitions(&self->schema->arena, bound, bound->summary_start, bound->summary);
+    if (!text.data) return pbw_fail_memory(self->error);
+    ((pbw_type_hints*)self->schema->types[i].hints)->summary = text;
   }
   return PBW_OK;
+}
+
+static pbw_status bind_rule(pbw_binder* self, const pbw_bound_type* bound, pbw_bytes hint,
+                            pbw_type_hints* hints) {
+  pbw_arena* arena = &self->schema->arena;
+  pbw_bytes name = pbw_hints_bytes(pbw_hints_last(hint, kRuleName));
+  pbw_bytes query = pbw_hints_bytes(pbw_hints_last(hint, kRuleQuery));
+  if (!name.size) return pbw_binder_mismatch(self, query, "a rule needs a name");
+  pbw_rule* rule = NULL;
+  for (size_t i = 0; i < hints->rules.count && !rule; i++) {
+    if (pbw_bytes_equal(pbw_bytes_of(hints->rules.items[i].name), name))
+      rule = &hints->rules.items[i];
+  }
+  if (!rule && !(rule = PBW_PUSH(arena, &hints->rules))) return pbw_fail_memory(self->error);
+  *rule = (pbw_rule){pbw_arena_copy(arena, name.data, name.size), pbw_bytes_of(""),
+                     !self->file->source};
+  if (query.size) rule->query = after_definitions(arena, bound, bound->definitions.count, query);
+  return rule->name && rule->query.data ? PBW_OK : pbw_fail_memory(self->error);
 }
 
 static pbw_status bind_type(pbw_binder* self, pbw_type* type, pbw_bytes hint) {
@@ -146,6 +172,8 @@ static pbw_status bind_type(pbw_binder* self, pbw_type* type, pbw_bytes hint) {
   pbw_bound_type* bound = &self->types[type->index];
   if (part.value && !add_definitions(&self->scratch, bound, pbw_hints_bytes(part)))
     return pbw_fail_memory(self->error);
+  for (pbw_bytes rest = hint; pbw_hints_next(&rest, kRule, &part);)
+    PBW_TRY(bind_rule(self, bound, pbw_hints_bytes(part), hints));
   part = pbw_hints_last(hint, kSummary);
   if (part.value) {
     bound->summary = pbw_hints_bytes(part);

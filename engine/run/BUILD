@@ -10,6 +10,7 @@ engine_library(
         "//engine/os",
         "//engine/query/results",
         "//engine/records",
+        "//engine/report/check",
         "//engine/report/size",
         "//engine/report/summary",
         "//engine/value",

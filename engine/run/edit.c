@@ -17,12 +17,16 @@ typedef struct edit {
   pbw_query* query;
   uint64_t record_count;      // With the corrupt ones that were skipped.
   uint64_t unselected_count;  // Of other types, which are copied.
+  uint64_t finding_count;
+  pbw_finding_list findings;
+  pbw_warnings to_findings;
 } edit;
 
 typedef struct edited_part {
   pbw_edit_report report;
   uint64_t last_record;
   uint64_t unselected_count;
+  uint64_t finding_count;
 } edited_part;
 
 static void add_report(pbw_edit_report* sum, const pbw_edit_report* part) {
@@ -55,6 +59,11 @@ static pbw_status start(void* context, const pbw_type* type, void** results, pbw
 
 static void stop(void* results) { pbw_results_free(results); }
 
+static void report_finding(void* context, const pbw_error* finding) {
+  pbw_task* task = context;
+  pbw_task_report(task, &((edit*)task->context)->to_findings, finding);
+}
+
 static pbw_status edit_part(pbw_task* task, pbw_error** error) {
   const edit* self = task->context;
   const pbw_run* run = self->run;
@@ -62,7 +71,8 @@ static pbw_status edit_part(pbw_task* task, pbw_error** error) {
   pbw_edit_options options = {.output_path = pbw_run_output_name(run),
                               .warnings = is_single ? task->warnings : task->warnings_once,
                               .drop_comments = self->shared->job.drop_comments,
-                              .has_max_records = run->options.has_limit};
+                              .has_max_records = run->options.has_limit,
+                              .no_rules = self->shared->job.no_rules};
   if (options.has_max_records)
     options.max_records = run->options.limit - run->report.edits.kept - run->report.edits.dropped;
   pbw_results_set_poll(task->worker, task->poll.should_stop, task->poll.context);
@@ -70,7 +80,10 @@ static pbw_status edit_part(pbw_task* task, pbw_error** error) {
   pbw_sink sink = {is_shown ? write_for_terminal : pbw_out_sink_write, task->out};
   edited_part* result = task->result;
   const pbw_edit_report* report = &result->report;
-  PBW_TRY(pbw_edit_stream(task->worker, task->part, &options, &sink, &result->report, error));
+  pbw_finding_list findings = {{report_finding, task}, .is_full = self->shared->job.full};
+  PBW_TRY(pbw_edit_stream(task->worker, task->part, &options, &sink, &findings, &result->report,
+                          error));
+  result->finding_count = findings.count;
   result->last_record = pbw_stream_record(task->part);
   result->unselected_count = task->part->unselected_count;
   task->ends_run = options.has_max_records && report->kept + report->dropped == options.max_records;
@@ -83,6 +96,7 @@ static pbw_status collect_part(pbw_task* task, pbw_error** error) {
   const edited_part* result = task->result;
   add_report(&self->run->report.edits, &result->report);
   self->unselected_count += result->unselected_count;
+  self->finding_count += result->finding_count;
   self->record_count = task->part ? result->last_record : pbw_stream_record(task->stream);
   return PBW_OK;
 }
@@ -118,6 +132,8 @@ static pbw_status conclude(edit* self, const pbw_stream* stream, pbw_layout layo
   pbw_run* run = self->run;
   const pbw_edit_report* report = &run->report.edits;
   uint64_t total = self->record_count - self->unselected_count, dropped = total - report->kept;
+  self->findings.count = self->finding_count;
+  PBW_TRY(pbw_finding_list_conclude(&self->findings, pbw_stream_name(stream), run->error));
   PBW_TRY(pbw_run_warn_of_keys(run, run->error));
   if (dropped && !report->kept && !self->unselected_count)
     PBW_TRY(pbw_output_refuse_loss(run->options.output, "every record", run->error));
@@ -142,7 +158,10 @@ static pbw_status conclude(edit* self, const pbw_stream* stream, pbw_layout layo
 static pbw_status edit_stream(const editor* shared, pbw_run* run) {
   const pbw_stream* stream = run->options.stream;
   pbw_output* output = run->options.output;
-  edit self = {.shared = shared, .run = run};
+  edit self = {.shared = shared,
+               .run = run,
+               .findings = {run->warnings, .is_full = shared->job.full},
+               .to_findings = {pbw_finding_list_add, &self.findings}};
   pbw_layout layout = {pbw_stream_format(stream), pbw_stream_framing(stream),
                        pbw_stream_compression(stream)};
   // A new file is as private as the input.

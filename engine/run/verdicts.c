@@ -25,8 +25,7 @@ static void begin_verdict(const pbw_verdict_writer* self) {
   pbw_out_string(out, ",\"faults\":[");
 }
 
-static void write_error(const pbw_verdict_writer* self, const pbw_error* given) {
-  pbw_out* out = &self->run->out;
+static void write_error(const pbw_verdict_writer* self, pbw_out* out, const pbw_error* given) {
   pbw_error* error = pbw_error_spell(given, self->speller.spell ? &self->speller : NULL);
   if (pbw_error_status(error) != pbw_error_status(given) && !out->failure) out->failure = ENOMEM;
   pbw_out_format(out, "{\"status\":\"%s\"", pbw_status_name(pbw_error_status(error)));
@@ -47,7 +46,22 @@ static void write_fault(void* context, const pbw_error* fault) {
   } else {
     begin_verdict(self);
   }
-  write_error(self, fault);
+  write_error(self, &self->run->out, fault);
+}
+
+static void keep_finding(void* context, const pbw_error* finding) {
+  pbw_verdict_writer* self = context;
+  if (pbw_out_bytes(&self->findings).size) pbw_out_char(&self->findings, ',');
+  write_error(self, &self->findings, finding);
+}
+
+static void write_findings(pbw_verdict_writer* self, uint64_t count) {
+  pbw_out* out = &self->run->out;
+  pbw_out_format(out, ",\"finding_count\":%" PRIu64 ",\"findings\":[", count);
+  pbw_out_write(out, self->findings.begin, pbw_out_bytes(&self->findings).size);
+  pbw_out_char(out, ']');
+  if (!out->failure) out->failure = self->findings.failure;
+  self->findings.at = self->findings.begin;
 }
 
 static void write_remark(pbw_out* out, const char* key, const pbw_remark* remark) {
@@ -74,6 +88,7 @@ static void write_verdict(void* context, const pbw_verdict* verdict) {
   write_remark(out, "unknown", &report->unknown);
   write_remark(out, "not_text", &report->not_text);
   write_remark(out, "lacking", &report->lacking);
+  write_findings(self, verdict->finding_count);
   pbw_out_string(out, "}\n");
   self->input++;
   self->fault_count = 0;
@@ -82,6 +97,8 @@ static void write_verdict(void* context, const pbw_verdict* verdict) {
 pbw_status pbw_verdict_writer_start(pbw_verdict_writer* self, pbw_run* run, pbw_check_job* job) {
   *self = (pbw_verdict_writer){.run = run, .speller = job->speller};
   job->faults = (pbw_warnings){write_fault, self};
+  pbw_out_init_memory(&self->findings, NULL);
+  job->findings = (pbw_warnings){keep_finding, self};
   job->conclude = write_verdict;
   job->context = self;
   return pbw_run_start_text(run);

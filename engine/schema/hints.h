@@ -23,11 +23,19 @@ static inline const pbw_type* pbw_hinted_entry(const pbw_hint* hint, pbw_bytes k
 // How a message stores a tensor. Defined by engine/tensor.
 typedef struct pbw_tensor_layout pbw_tensor_layout;
 
+// A query that gives findings.
+typedef struct pbw_rule {
+  const char* name;
+  pbw_bytes query;  // Empty if it was taken back.
+  bool is_builtin;
+} pbw_rule;
+
 // On a message type.
 typedef struct pbw_type_hints {
   const pbw_field* key;             // Lists of this type pair up by this field. Or NULL.
   const pbw_tensor_layout* tensor;  // Or NULL.
   pbw_bytes summary;                // A query, or empty.
+  PBW_VECTOR(pbw_rule) rules;
 } pbw_type_hints;
 
 // A folder of other files, which belong to the message in the folder that holds it.

@@ -8,10 +8,17 @@ typedef struct holder {
   const struct holder* next;
 } holder;
 
+enum { kMarkCount = 4 };
+
+static unsigned count_marks(const pbw_type* type) {
+  return (unsigned)type->reaches_upb_quirk + type->reaches_required + type->reaches_tensor +
+         type->reaches_rules;
+}
+
 bool pbw_schema_mark_reach(pbw_schema* schema, pbw_arena* scratch) {
   const holder** holders_of = PBW_NEW(scratch, const holder*, schema->type_count);
   // A type waits here once for each mark that it gains.
-  pbw_type** marked = PBW_NEW(scratch, pbw_type*, 2 * schema->type_count);
+  pbw_type** marked = PBW_NEW(scratch, pbw_type*, kMarkCount * schema->type_count);
   if (!holders_of || !marked) return false;
   size_t count = 0;
   for (pbw_type* type = schema->types; type < schema->types + schema->type_count; type++) {
@@ -22,7 +29,9 @@ bool pbw_schema_mark_reach(pbw_schema* schema, pbw_arena* scratch) {
           (field->is_closed_enum || PBW_TAG_WIRE_TYPE(field->tag) == PBW_WIRE_GROUP);
     }
     type->reaches_required = type->has_required;
-    if (type->reaches_upb_quirk || type->reaches_required) marked[count++] = type;
+    type->reaches_tensor = type->is_tensor;
+    type->reaches_rules = type->hints && type->hints->rules.count;
+    if (count_marks(type)) marked[count++] = type;
     for (uint32_t i = 0; i < type->field_count; i++) {
       const pbw_type* held = type->fields[i].message;
       if (!held) continue;
@@ -35,12 +44,12 @@ bool pbw_schema_mark_reach(pbw_schema* schema, pbw_arena* scratch) {
   while (count) {
     const pbw_type* held = marked[--count];
     for (const holder* h = holders_of[held->index]; h; h = h->next) {
-      if (held->reaches_upb_quirk > h->type->reaches_upb_quirk ||
-          held->reaches_required > h->type->reaches_required) {
-        h->type->reaches_upb_quirk |= held->reaches_upb_quirk;
-        h->type->reaches_required |= held->reaches_required;
-        marked[count++] = h->type;
-      }
+      unsigned before = count_marks(h->type);
+      h->type->reaches_upb_quirk |= held->reaches_upb_quirk;
+      h->type->reaches_required |= held->reaches_required;
+      h->type->reaches_tensor |= held->reaches_tensor;
+      h->type->reaches_rules |= held->reaches_rules;
+      if (count_marks(h->type) > before) marked[count++] = h->type;
     }
   }
   return true;

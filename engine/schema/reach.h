@@ -4,7 +4,7 @@
 
 #include "engine/schema/schema.h"
 
-// Sets `reaches_upb_quirk` and `reaches_required` of every type. False if memory ran out.
+// Sets each `reaches_` member of every type, by its hints so far. False if memory ran out.
 PBW_MUST_USE bool pbw_schema_mark_reach(pbw_schema* schema, pbw_arena* scratch);
 
 #endif

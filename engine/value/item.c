@@ -272,25 +272,56 @@ static const pbw_item kGap = {.view = {.size = SIZE_MAX}};
 
 static bool is_gap(const pbw_item* key) { return key->view.size == SIZE_MAX; }
 
+// A slot has a pair's number in the bits of this mask, and more of its key's hash in the others, so
+// that a search seldom reads another key.
+static uint32_t pair_mask(const pbw_cell* cell) { return (uint32_t)(index_slots(cell) - 1); }
+
+static uint64_t hash_key(const pbw_cell* cell, pbw_bytes key) {
+  return pbw_hash(key.data, key.size, (uintptr_t)cell);
+}
+
+static uint32_t tag_of(const pbw_cell* cell, uint64_t hash) {
+  return (uint32_t)(hash >> 32) & ~pair_mask(cell);
+}
+
 // The index's slot for the key: the one that has it, or a free one.
-static uint32_t* probe(const pbw_cell* cell, pbw_bytes key) {
-  size_t mask = index_slots(cell) - 1;
-  for (size_t i = pbw_hash(key.data, key.size, (uintptr_t)cell);; i++) {
+static uint32_t* probe(const pbw_cell* cell, pbw_bytes key, uint64_t hash) {
+  uint32_t mask = pair_mask(cell), tag = tag_of(cell, hash);
+  for (size_t i = hash;; i++) {
     uint32_t* slot = &cell->index[i & mask];
-    if (!*slot || pbw_bytes_equal(pbw_item_bytes(&cell->items[2 * (size_t)*slot - 2]), key)) {
+    size_t pair = *slot ^ tag;
+    if (!*slot ||
+        (pair <= mask && pbw_bytes_equal(pbw_item_bytes(&cell->items[2 * pair - 2]), key))) {
       return slot;
     }
   }
 }
 
+// Enters the pair whose key is that item.
+static void index_pair(const pbw_cell* cell, size_t place, uint64_t hash) {
+  *probe(cell, pbw_item_bytes(&cell->items[place]), hash) =
+      tag_of(cell, hash) | (uint32_t)(place / 2 + 1);
+}
+
 static bool build_index(pbw_cell* cell) {
+  enum { kAtOnce = 64 };
   if (cell->capacity > UINT32_MAX) return false;
   size_t size = index_slots(cell) * sizeof *cell->index;
   if (!(cell->index = pbw_budget_resize(cell->budget, NULL, 0, size))) return false;
   memset(cell->index, 0, size);
-  for (size_t i = 0; i < cell->count; i += 2) {
-    if (is_gap(&cell->items[i])) continue;
-    *probe(cell, pbw_item_bytes(&cell->items[i])) = (uint32_t)(i / 2 + 1);
+  // In runs, so that the waits for keys and for slots overlap.
+  for (size_t start = 0; start < cell->count; start += kAtOnce) {
+    const pbw_item* items = cell->items + start;
+    size_t count = PBW_MIN(cell->count - start, (size_t)kAtOnce);
+    uint64_t hashes[kAtOnce / 2];
+    for (size_t i = 0; i < count; i += 2) __builtin_prefetch(items[i].view.data);
+    for (size_t i = 0; i < count; i += 2) {
+      hashes[i / 2] = is_gap(&items[i]) ? 0 : hash_key(cell, pbw_item_bytes(&items[i]));
+      __builtin_prefetch(&cell->index[hashes[i / 2] & pair_mask(cell)]);
+    }
+    for (size_t i = 0; i < count; i += 2) {
+      if (!is_gap(&items[i])) index_pair(cell, start + i, hashes[i / 2]);
+    }
   }
   return true;
 }
@@ -299,7 +330,7 @@ pbw_item* pbw_object_find(const pbw_item* object, pbw_bytes key) {
   pbw_cell* cell = object->cell;
   // Without memory for an index, the answer is the same, only slower.
   if (cell->index || (cell->count > kIndexedCount && build_index(cell))) {
-    size_t pair = *probe(cell, key);
+    size_t pair = *probe(cell, key, hash_key(cell, key)) & pair_mask(cell);
     return pair ? &cell->items[2 * pair - 1] : NULL;
   }
   for (size_t i = 0; i < cell->count; i += 2) {
@@ -321,8 +352,9 @@ pbw_status pbw_object_put(pbw_runtime* runtime, pbw_item* object, pbw_item key, 
   pbw_cell* cell = object->cell;
   if (cell->capacity - cell->count < 2) PBW_TRY(grow(runtime, cell));
   PBW_TRY(detach(runtime, &held_key));
-  if (cell->index) *probe(cell, pbw_item_bytes(&held_key)) = (uint32_t)(cell->count / 2 + 1);
+  pbw_bytes name = pbw_item_bytes(&held_key);
   cell->items[cell->count++] = pbw_item_take(&held_key);
+  if (cell->index) index_pair(cell, cell->count - 1, hash_key(cell, name));
   cell->items[cell->count++] = pbw_item_take(&held_value);
   object->view.size += object->view.kind == PBW_ITEM_SPARSE;
   return PBW_OK;

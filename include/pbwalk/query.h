@@ -191,6 +191,10 @@ typedef struct pbw_edit_options {
                            PBW_ERROR_DATA. */
   bool has_max_records; /* Only the first `max_records` messages are read and written. */
   uint64_t max_records;
+  /* Without it, there is a warning of each finding of the hints' rules, and each fault of a tensor,
+   * that the edit caused: of the first 20, or with `full` of all. */
+  bool no_rules;
+  bool full;
 } pbw_edit_options;
 
 /* Edits each remaining message of the stream, and writes them in its format, framing and

@@ -117,6 +117,8 @@ typedef struct pbw_edit_job {
   bool in_place; /* Replaces each file. Otherwise there is one input, which the output may replace.
                   */
   bool drop_comments; /* As in pbw_edit_options. */
+  bool no_rules;      /* Likewise. */
+  bool full;          /* Likewise. */
 } pbw_edit_job;
 
 /* As pbw_stream_edit, and warns of an edit that drops records or changes nothing. */
@@ -130,16 +132,22 @@ typedef struct pbw_verdict {
   const pbw_type* type; /* NULL if only the framing could be checked. */
   pbw_framing framing;
   pbw_check_report report;
+  uint64_t finding_count; /* Of the rules, also those that `findings` was not told of. */
 } pbw_verdict;
 
 typedef struct pbw_check_job {
   size_t struct_size;
-  bool strict;         /* Each remark counts as a fault. */
+  bool strict;         /* Each remark and finding counts as a fault. */
   pbw_warnings faults; /* Told of the first fault of each bad record. */
   void (*conclude)(void* context, const pbw_verdict* verdict); /* After each file. May be NULL. */
   void* context;
   bool json;           /* Instead of the callbacks, writes an object on a line for each file. */
   pbw_speller speller; /* For the advice in that. */
+  /* Told of what the rules of hints find in messages that have no fault: of the first 20 in each
+   * file, or with `full` of all. A rule that fails is a warning, or with `strict` a failure. */
+  pbw_warnings findings;
+  bool full;
+  bool no_rules;
 } pbw_check_job;
 
 /* As pbw_stream_check. The limit is for each file. */

@@ -62,6 +62,7 @@ class Jobs:
             "Each record's label, examples": self._labels,
             "The same on two threads, wall time": self._two_threads,
             "`check`, graph": lambda: self._check("graph.onnx", 5),
+            "`check` with the rules, graph": self._check_with_rules,
             "To JSON, graph": lambda: self._write("graph.onnx", "json", 10),
             "To JSON, floats": lambda: self._write("floats.onnx", "json", 6),
             "From JSON, graph": lambda: self._read("graph.onnx", "json", 4),
@@ -170,9 +171,14 @@ class Jobs:
         path = self._file(name)
         peers = self._runtimes("decode", name, path)
         floor: Command = [HERE / "floor", "memcpy", path]
-        return Job(
-            self._ours("check", name, path), peers, target, floor=floor, answerless=set(peers)
-        )
+        ours = self._ours("check", name, "--no-rules", path)
+        return Job(ours, peers, target, floor=floor, answerless=set(peers))
+
+    def _check_with_rules(self) -> Job:
+        path = self._file("graph.onnx")
+        peers = {"onnx.checker": self._python_peer("timed_check", path)}
+        ours = self._ours("check", "graph.onnx", "--strict", path)
+        return Job(ours, peers, 5, answerless=set(peers))
 
     def _tools(self, name: str, path: Path, source: str, goal: str) -> dict[str, Command]:
         descriptor_set, root = self._schema(name)
@@ -247,6 +253,7 @@ class Jobs:
             [
                 PBWALK,
                 "edit",
+                "--no-rules",
                 '.graph.input[0].name = "a_longer_name_for_pixels"',
                 path,
                 "-o",
@@ -307,7 +314,8 @@ class Jobs:
         return self._ours("convert", "graph.onnx", self._file("graph.onnx"), "--to", form)
 
     def _summary(self, name: str) -> Job:
-        ours, check = (self._ours(each, name, self._file(name)) for each in ("summary", "check"))
+        ours = self._ours("summary", name, self._file(name))
+        check = self._ours("check", name, "--no-rules", self._file(name))
         return Job(ours, {"`check`": check}, 1 / 4, answerless={"`check`"})
 
     def _show(self) -> Job:

@@ -68,6 +68,10 @@ def main(job: str, path: str, *rest: str) -> None:
         return
     library: Any = importlib.import_module("pbwalk" if "pbwalk" in job else "onnx")
     start = time.process_time()
+    if job == "timed_check":
+        library.checker.check_model(path)
+        print(time.process_time() - start, file=sys.stderr)
+        return
     model = library.load(path)
     if job.endswith("query"):
         names = list(model.query(".graph.node[].op_type"))

@@ -75,7 +75,9 @@ CORE_FUNCTION(summary) {
 CORE_FUNCTION(check) {
   job self = {0};
   pbw_check_job check = {sizeof check, .speller = core_speller};
-  if (PyArg_ParseTuple(args, "O&O&", as_job, &self, as_flag, &check.strict) && begin(&self))
+  if (PyArg_ParseTuple(args, "O&O&O&O&", as_job, &self, as_flag, &check.strict, as_flag,
+                       &check.no_rules, as_flag, &check.full) &&
+      begin(&self))
     pbw_data_check(&self.inputs.options, &check, &self.data, &self.error);
   return finish(&self);
 }

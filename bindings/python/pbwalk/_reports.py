@@ -79,6 +79,8 @@ def check(
     source: Subject | Iterable[Subject],
     *,
     strict: bool = False,
+    no_rules: bool = False,
+    full: bool = False,
     jobs: int = 1,
     **options: Unpack[ReportOptions],
 ) -> Any:
@@ -89,7 +91,7 @@ def check(
     if options.get("skip_corrupt"):
         raise fail("argument", "check goes on past bad records, so skip_corrupt= has no effect")
     job = _job(find_inputs(source, takes_messages=True), options, jobs)
-    verdicts = list(map(Verdict, _core.check(job, strict)))
+    verdicts = list(map(Verdict, _core.check(job, strict, no_rules, full)))
     return verdicts if is_several(source) else verdicts[0]
 
 

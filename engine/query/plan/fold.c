@@ -63,8 +63,11 @@ static PBW_NOINLINE pbw_status put(pbw_handover* self, const pbw_change* change,
     pbw_item_set(place, pbw_item_take(&value));
     return PBW_OK;
   }
-  PBW_HELD key = {0};
-  PBW_TRY(pbw_string_copy(self->runtime, name, &key));
+  // What lies in the run's own input needs no copy.
+  PBW_HELD key = pbw_item_text(name);
+  const pbw_origin* origin = self->runtime->root.feed.origin;
+  if (!origin || !pbw_lies_in(origin->bytes, &key.view))
+    PBW_TRY(pbw_string_copy(self->runtime, name, &key));
   return pbw_object_put(self->runtime, object, pbw_item_take(&key), pbw_item_take(&value));
 }
 

@@ -5,6 +5,7 @@ engine_library(
     deps = [
         "//engine/base",
         "//engine/records",
+        "//engine/rules",
         "//engine/tensor",
         "//engine/tree",
         "//engine/view",

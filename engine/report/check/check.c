@@ -1,4 +1,4 @@
-#include "pbwalk/check.h"
+#include "engine/report/check/check.h"
 
 #include <stdio.h>
 
@@ -187,7 +187,8 @@ static pbw_status check_companions(const pbw_stream* stream, pbw_reader* reader)
   return PBW_OK;
 }
 
-static pbw_status check_record(pbw_stream* stream, pbw_reader* reader, pbw_check_report* report) {
+static pbw_status check_record(pbw_stream* stream, pbw_reader* reader, pbw_rules* rules,
+                               pbw_check_report* report) {
   pbw_origin origin;
   pbw_chunk* chunk;
   PBW_TRY(pbw_stream_read(stream, &origin, &chunk, reader->error));
@@ -196,6 +197,8 @@ static pbw_status check_record(pbw_stream* stream, pbw_reader* reader, pbw_check
   pbw_status status = origin.type ? check_view(reader, &view, stream->traits.path, report) : PBW_OK;
   if (status == PBW_OK && origin.type && !origin.record)
     status = check_expected(reader, &view, &report->lacking);
+  if (status == PBW_OK && origin.type && rules)
+    status = pbw_rules_check(rules, reader, &view, stream->traits.path);
   if (status == PBW_OK && origin.type && origin.record <= 1)
     status = check_companions(stream, reader);
   status = pbw_pace_conclude(&reader->pace, status, reader->error);
@@ -209,8 +212,8 @@ static uint64_t count_given(const pbw_stream* stream) {
   return stream->frames.record - stream->unselected_count - stream->subset.left_out_count;
 }
 
-pbw_status pbw_stream_check(pbw_stream* stream, uint64_t limit, const pbw_warnings* faults,
-                            pbw_check_report* report, pbw_error** error) {
+pbw_status pbw_check_stream(pbw_stream* stream, uint64_t limit, const pbw_warnings* faults,
+                            pbw_rules* rules, pbw_check_report* report, pbw_error** error) {
   pbw_budget budget;
   pbw_budget_init(&budget, stream->traits.limits.max_memory);
   pbw_reader reader;
@@ -222,9 +225,9 @@ pbw_status pbw_stream_check(pbw_stream* stream, uint64_t limit, const pbw_warnin
   pbw_status status = PBW_OK;
   while (status == PBW_OK && report->messages < limit) {
     uint64_t latest = count_given(stream);
-    status = check_record(stream, &reader, report);
+    status = check_record(stream, &reader, rules, report);
     report->messages += count_given(stream) - latest;
-    if (!pbw_is_fault_of_record(status)) continue;
+    if (!pbw_is_fault_of_record(status) || (rules && rules->has_failed)) continue;
     report->faults++;
     if (faults && faults->report) faults->report(faults->context, failure);
     pbw_error_clear(&failure);
@@ -233,4 +236,9 @@ pbw_status pbw_stream_check(pbw_stream* stream, uint64_t limit, const pbw_warnin
   if (failure) pbw_error_append(error, failure);
   pbw_reader_free(&reader);
   return status == PBW_END ? PBW_OK : status;
+}
+
+pbw_status pbw_stream_check(pbw_stream* stream, uint64_t limit, const pbw_warnings* faults,
+                            pbw_check_report* report, pbw_error** error) {
+  return pbw_check_stream(stream, limit, faults, NULL, report, error);
 }

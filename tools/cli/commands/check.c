@@ -4,10 +4,21 @@
 
 #include "tools/cli/cli.h"
 
+typedef struct printer {
+  cli* command;
+  uint64_t findings_shown;  // Of the current file.
+} printer;
+
 static void print_fault(void* self, const pbw_error* fault) {
   pbw_error* spelt = pbw_error_spell(fault, &cli_speller);
   cli_print(cli_output(self), "%s\n", pbw_error_text(spelt));
   pbw_error_free(spelt);
+}
+
+static void print_finding(void* context, const pbw_error* finding) {
+  printer* self = context;
+  self->findings_shown++;
+  print_fault(self->command, finding);
 }
 
 static const char* plural(uint64_t count) { return count == 1 ? "" : "s"; }
@@ -47,10 +58,18 @@ static void print_remarks(const pbw_sink* sink, const char* name, const pbw_chec
   }
 }
 
-static void print_verdict(void* self, const pbw_verdict* verdict) {
+static void print_verdict(void* context, const pbw_verdict* verdict) {
+  printer* state = context;
+  cli* self = state->command;
   const pbw_sink* sink = cli_output(self);
   const pbw_check_report* report = &verdict->report;
   bool is_quiet = cli_flag(self, "quiet");
+  uint64_t unshown = verdict->finding_count - state->findings_shown;
+  if (unshown && state->findings_shown) {
+    print_name(sink, verdict->name);
+    cli_print(sink, "%" PRIu64 " more finding%s; --full lists them\n", unshown, plural(unshown));
+  }
+  state->findings_shown = 0;
   if (!is_quiet || report->faults) print_remarks(sink, verdict->name, report);
   if (is_quiet || !verdict->is_complete) return;
   print_name(sink, verdict->name);
@@ -74,20 +93,31 @@ static cli_exit run(cli* self) {
   }
   if (as_json) cli_warn_if_given(self, "quiet", "on JSON");
   cli_warn_if_given(self, "skip-corrupt", "since check goes on past bad records anyway");
+  printer state = {.command = self};
   pbw_check_job check = {.struct_size = sizeof check,
                          .strict = cli_flag(self, "strict"),
                          .faults = {print_fault, self},
                          .conclude = print_verdict,
-                         .context = self,
+                         .context = &state,
                          .json = as_json,
-                         .speller = cli_speller};
+                         .speller = cli_speller,
+                         .findings = {print_finding, &state},
+                         .full = cli_flag(self, "full"),
+                         .no_rules = cli_flag(self, "no-rules")};
+  if (check.no_rules) cli_warn_if_given(self, "full", "beside --no-rules");
+  if (cli_flag(self, "quiet") && !check.strict && !as_json) {
+    cli_warn_if_given(self, "full", "beside --quiet, unless --strict is given");
+    check.no_rules = true;
+  }
   if (!as_json) cli_output(self);  // So that even an empty one is compressed, if its name says so.
   pbw_run_check(&job.options, &check, &job.report, &job.error);
   return cli_job_end(self, &job);
 }
 
 static const cli_option kOptions[] = {
-    {"strict", 0, NULL, "Count every remark, such as an unknown field, as a fault"},
+    {"strict", 0, NULL, "Count each remark and finding of the rules as a fault"},
+    {"no-rules", 0, NULL, "Skip the rules of the hints"},
+    {"full", 0, NULL, "List every finding of the rules, not the first 20"},
     {"quiet", 'q', NULL, "Print faults only"},
     {"to", 0, "FORMAT", "text, or json: a line for each file"},
     {0},
@@ -101,8 +131,9 @@ const cli_command cli_command_check = {
         "Validates the wire format, UTF-8, required fields, checksums, tensors and their\n"
         "external data, and prints a line for each file. A fault is given with its offset\n"
         "and field path; in a stream, every bad record is. Unknown fields are reported,\n"
-        "but are no fault. The exit status is 1 if there is a fault, and 2 if a file\n"
-        "could not be checked.\n"
+        "and so is what the rules of the hints find, such as a node's input that nothing\n"
+        "defines, but these are no fault. The exit status is 1 if there is a fault, and 2\n"
+        "if a file could not be checked.\n"
         "\n"
         "Examples:\n"
         "  pbwalk check model.onnx\n"

@@ -13,7 +13,10 @@ static cli_exit edit(cli* self, const cli_expression* expression) {
                           .text = expression->text,
                           .options = &expression->options,
                           .in_place = is_in_place,
-                          .drop_comments = cli_flag(self, "drop-comments")};
+                          .drop_comments = cli_flag(self, "drop-comments"),
+                          .no_rules = cli_flag(self, "no-rules"),
+                          .full = cli_flag(self, "full")};
+  if (editing.no_rules) cli_warn_if_given(self, "full", "beside --no-rules");
   pbw_run_edit(&job.options, &editing, &job.report, &job.error);
   return cli_job_end(self, &job);
 }
@@ -28,6 +31,8 @@ static cli_exit run(cli* self) {
 static const cli_option kOptions[] = {
     {"in-place", 'i', NULL, "Replace each file with its edit"},
     {"drop-comments", 0, NULL, "Rewrite a text file even though its comments are lost"},
+    {"no-rules", 0, NULL, "Do not look for what the edit has broken"},
+    {"full", 0, NULL, "Warn of all that it has broken, not the first 20"},
     CLI_EXPRESSION_OPTIONS,
     {0},
 };
