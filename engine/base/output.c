@@ -254,10 +254,23 @@ static void warn_of_older_file(const pbw_output* self) {
   (void)unused;
 }
 
+// The attached file goes first, since the other refers to it.
+static PBW_NOINLINE pbw_status put_both_in_place(pbw_output* self, pbw_error** error) {
+  pbw_output* attached = self->attached;
+  char aside[sizeof attached->file.temporary];
+  int failure = pbw_replacement_set_aside(&attached->file, aside);
+  if (failure) return pbw_fail_errno(error, failure, "write", attached->name);
+  pbw_status status = put_in_place(attached, error);
+  if (status == PBW_OK) status = put_in_place(self, error);
+  pbw_replacement_settle(&attached->file, aside, status != PBW_OK);
+  return status;
+}
+
 pbw_status pbw_output_commit(pbw_output* output, pbw_error** error) {
   pbw_status status = check_inputs(output, error);
   if (status == PBW_OK) status = protect_admitted(output, error);
-  if (status == PBW_OK && !output->is_unneeded) status = put_in_place(output, error);
+  if (status == PBW_OK && !output->is_unneeded)
+    status = (output->attached ? put_both_in_place : put_in_place)(output, error);
   if (status == PBW_OK && output->split) warn_of_older_file(output);
   if (status != PBW_OK) pbw_output_note_finished(output, error);
   pbw_output_discard(output);
@@ -266,6 +279,7 @@ pbw_status pbw_output_commit(pbw_output* output, pbw_error** error) {
 
 void pbw_output_discard(pbw_output* output) {
   if (!output) return;
+  pbw_output_discard(output->attached);
   for (pbw_admitted *each = output->inputs, *next; each; each = next) {
     next = each->next;
     pbw_stamp_release(each->stamp);

@@ -20,6 +20,7 @@ struct pbw_output {
   struct pbw_admitted* inputs;  // Atomic.
   pbw_output* previous;         // The list of those that were opened beside one another.
   pbw_output* next;
+  pbw_output* attached;  // Owned. Or NULL.
   // Of one that is split, whose `name` is a pattern, and whose `file` only the writer may look at.
   uint64_t split;
   uint64_t file_number;
@@ -50,6 +51,13 @@ void pbw_output_note_finished(const pbw_output* output, pbw_error** error);
 // output. The commit fails if it was cut short meanwhile, which a mapping does not always show.
 // Any thread.
 PBW_MUST_USE pbw_status pbw_output_admit(pbw_output* output, pbw_stamp* input, pbw_error** error);
+
+// Hands over an output that was opened beside this one, and has all its content. A commit then puts
+// both in place or neither.
+static inline void pbw_output_attach(pbw_output* output, pbw_output* other) {
+  assert(!output->attached);
+  output->attached = other;
+}
 
 // Makes `input` the `source`, if it was read from where the output will be. Any thread.
 void pbw_output_note_source(pbw_output* output, pbw_stamp* input);

@@ -187,6 +187,25 @@ int pbw_replacement_commit(pbw_replacement* self, uint64_t* version) {
   return failure;
 }
 
+int pbw_replacement_set_aside(const pbw_replacement* self, char aside[PBW_MAX_PATH + 64]) {
+  int failure = EEXIST;
+  for (int attempt = 0; attempt < kNameAttempts && failure == EEXIST; attempt++) {
+    snprintf(aside, PBW_MAX_PATH + 64, "%s.pbwalk-old-%ld-%d", self->folder, (long)getpid(),
+             attempt);
+    failure = link(self->path, aside) == 0 ? 0 : errno;
+  }
+  // Some file systems have no links.
+  if (failure && failure != ENOENT && failure != EEXIST)
+    failure = rename(self->path, aside) == 0 ? 0 : errno;
+  if (failure) *aside = '\0';
+  return failure == ENOENT ? 0 : failure;
+}
+
+void pbw_replacement_settle(const pbw_replacement* self, const char* aside, bool undo) {
+  if (undo && !*aside) unlink(self->path);
+  if (*aside && (!undo || rename(aside, self->path) == 0)) unlink(aside);
+}
+
 void pbw_replacement_close(pbw_replacement* self) {
   pbw_fd_close(self->fd);
   if (*self->temporary) unlink(self->temporary);

@@ -31,6 +31,11 @@ int pbw_replacement_copy(pbw_replacement* self, const char* path);
 // Puts it in place. With a `version`, which is atomic, gives ESTALE instead if the file there has
 // another, and else updates it. No other commit can come between the test and the rename.
 int pbw_replacement_commit(pbw_replacement* self, uint64_t* version);
+// For a commit that may have to be undone. Before it: keeps the old file, if there is one, under a
+// second name, which is else left empty.
+int pbw_replacement_set_aside(const pbw_replacement* self, char aside[PBW_MAX_PATH + 64]);
+// After it, or after its failure: removes that name, and with `undo` gives the path what it had.
+void pbw_replacement_settle(const pbw_replacement* self, const char* aside, bool undo);
 void pbw_replacement_close(pbw_replacement* self);
 
 #endif

@@ -13,6 +13,8 @@ engine_library(
         "//engine/report/check",
         "//engine/report/size",
         "//engine/report/summary",
+        "//engine/tensor",
+        "//engine/tree",
         "//engine/value",
     ],
 )

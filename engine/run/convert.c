@@ -6,6 +6,7 @@
 #include "engine/records/sniff.h"
 #include "engine/run/job.h"
 #include "engine/run/layout.h"
+#include "engine/run/relocate.h"
 
 // What the output lacks, or should have had. Told once, at the end.
 typedef struct remarks {
@@ -104,6 +105,9 @@ static pbw_status convert(pbw_task* task, const pbw_message* message, pbw_error*
   pbw_framing input = pbw_stream_framing(task->part);
   if (input == PBW_FRAMING_SINGLE) {
     PBW_TRY(pbw_stream_refuse_joining(task->part, self->run->options.output, error));
+  }
+  if (pbw_relocates(&self->job)) return pbw_relocate(self->run, &self->job, task, message, error);
+  if (input == PBW_FRAMING_SINGLE) {
     pbw_message_allow_threads(message, pbw_task_options(task).threads);
     PBW_TRY(pbw_message_check_external_data(message, pbw_run_output_name(self->run),
                                             &task->warnings, error));
@@ -271,7 +275,10 @@ static pbw_status convert_all(pbw_run* run, const pbw_convert_job* given) {
   self.layout =
       pbw_layout_for(pbw_run_output_name(run),
                      (pbw_layout){self.job.format, self.job.framing, self.job.compression});
-  if (self.job.envelope && !self.layout.format) self.layout.format = PBW_FORMAT_BINARY;
+  bool relocates = pbw_relocates(&self.job);
+  if ((self.job.envelope || relocates) && !self.layout.format)
+    self.layout.format = PBW_FORMAT_BINARY;
+  if (relocates) PBW_TRY(pbw_relocate_check(run, &self.job, &self.layout));
   PBW_TRY(check_options(&self, run->error));
   pbw_run_allow_rewriting(run);
   run->writes_results = true;
@@ -279,7 +286,7 @@ static pbw_status convert_all(pbw_run* run, const pbw_convert_job* given) {
   pbw_run_pack_output(run, pbw_packing_for(self.layout.format, self.layout.framing));
   PBW_TRY(pbw_run_job(run, &(pbw_job){.context = &self,
                                       .result_size = sizeof(remarks),
-                                      .is_sequential = takes_one(&self),
+                                      .is_sequential = takes_one(&self) || relocates,
                                       .start = start,
                                       .stop = stop,
                                       .each = convert,

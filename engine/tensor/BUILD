@@ -5,8 +5,10 @@ engine_library(
     linkopts = ["-lm"],
     deps = [
         "//engine/base",
+        "//engine/lex",
         "//engine/os",
         "//engine/view",
         "//engine/wire",
+        "@pbwalk_libmd//:libmd",
     ],
 )

@@ -1,7 +1,7 @@
 // What `check` asks of a tensor, beyond that its values can be read.
 #include <inttypes.h>
 
-#include "engine/tensor/external.h"
+#include "engine/tensor/checksum.h"
 #include "engine/tensor/store.h"
 
 static pbw_status check_type(pbw_reader* reader, const pbw_view* tensor,
@@ -52,11 +52,12 @@ static pbw_status check_external(pbw_reader* reader, const pbw_view* tensor, con
                               " element%s, but its external data has a length of %" PRIu64,
                               head->count, head->count == 1 ? "" : "s", external.length);
   }
-  if (head->count) return PBW_OK;
+  if (head->count && !external.checksum.size) return PBW_OK;
   int fd;
   PBW_TRY(pbw_external_open(reader, tensor, model_path, &external, &fd));
+  pbw_status status = pbw_checksum_verify(reader, tensor, &external, fd);
   pbw_fd_close(fd);
-  return PBW_OK;
+  return status;
 }
 
 pbw_status pbw_tensor_check(pbw_reader* reader, pbw_arena* arena, const pbw_view* message,

@@ -35,6 +35,8 @@ PBW_MUST_USE pbw_status pbw_external_read(pbw_reader* reader, const pbw_view* te
                                           pbw_bytes location, int fd, uint64_t offset, char* data,
                                           size_t size);
 
+// Whether it is a tensor that may keep its data outside.
+bool pbw_type_has_external_data(const pbw_type* type);
 // Whether any of its types may keep data outside.
 bool pbw_schema_has_external_data(const pbw_schema* schema);
 

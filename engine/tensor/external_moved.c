@@ -3,14 +3,14 @@
 #include "engine/tensor/external.h"
 #include "engine/tensor/walk.h"
 
-static bool has_external_layout(const pbw_type* type) {
+bool pbw_type_has_external_data(const pbw_type* type) {
   const pbw_tensor_layout* layout = pbw_tensor_layout_of(type);
   return layout && layout->external;
 }
 
 bool pbw_schema_has_external_data(const pbw_schema* schema) {
   for (size_t i = 0; i < schema->type_count; i++) {
-    if (has_external_layout(pbw_schema_type(schema, i))) return true;
+    if (pbw_type_has_external_data(pbw_schema_type(schema, i))) return true;
   }
   return false;
 }
@@ -32,7 +32,7 @@ static pbw_status end_if_external(void* reader, const pbw_view* tensor) {
 }
 
 pbw_status pbw_tensor_has_external(pbw_reader* reader, const pbw_view* message, bool* has) {
-  pbw_status status = pbw_walk_tensors(reader, message, has_external_layout,
+  pbw_status status = pbw_walk_tensors(reader, message, pbw_type_has_external_data,
                                        &(pbw_tensor_visitor){end_if_external, reader});
   *has = status == PBW_END;
   return *has ? PBW_OK : status;
@@ -147,7 +147,7 @@ pbw_status pbw_tensor_check_external(pbw_reader* reader, const pbw_view* message
   if (!to) return PBW_OK;
   move self = {.reader = reader, .from = from, .to = to, .warnings = warnings};
   pbw_arena_init(&self.arena, reader->scratch.budget);
-  pbw_status status = pbw_walk_tensors(reader, message, has_external_layout,
+  pbw_status status = pbw_walk_tensors(reader, message, pbw_type_has_external_data,
                                        &(pbw_tensor_visitor){check_tensor, &self});
   pbw_arena_free(&self.arena);
   return status;

@@ -1,17 +1,13 @@
 #include "engine/tensor/walk.h"
 
-typedef struct walker {
-  pbw_reader* reader;
-  bool (*is_wanted)(const pbw_type* type);
-  const pbw_tensor_visitor* visitor;
-  bool* leads;  // By type index: whether a message of the type can hold a wanted tensor.
-} walker;
+#include "engine/view/path.h"
 
-static void find_leads(const walker* self, const pbw_schema* schema) {
-  bool* leads = self->leads;
+const bool* pbw_find_leads(pbw_arena* arena, const pbw_schema* schema,
+                           bool (*is_wanted)(const pbw_type* type)) {
+  bool* leads = PBW_NEW(arena, bool, schema->type_count);
   bool grew = false;
-  for (size_t i = 0; i < schema->type_count; i++)
-    grew |= leads[i] = self->is_wanted(&schema->types[i]);
+  for (size_t i = 0; leads && i < schema->type_count; i++)
+    grew |= leads[i] = is_wanted(&schema->types[i]);
   while (grew) {
     grew = false;
     for (size_t i = 0; i < schema->type_count; i++) {
@@ -22,49 +18,85 @@ static void find_leads(const walker* self, const pbw_schema* schema) {
       }
     }
   }
+  return leads;
 }
 
-static pbw_status walk_value(const walker* self, const pbw_view* value, uint64_t depth) {
+void pbw_trail_write_path(pbw_out* out, const pbw_trail* trail) {
+  if (!trail) return;
+  pbw_trail_write_path(out, trail->outer);
+  pbw_path_field(out, trail->field);
+  if (trail->field->kind == PBW_KIND_LIST) pbw_path_index(out, trail->index);
+  if (trail->field->kind == PBW_KIND_MAP) pbw_path_key(out, trail->key);
+}
+
+typedef struct walker {
+  pbw_reader* reader;
+  const bool* leads;
+  pbw_status (*visit)(void* context, const pbw_view* tensor, const pbw_trail* trail);
+  void* context;
+} walker;
+
+static pbw_status walk_value(const walker* self, const pbw_view* value, pbw_trail* trail,
+                             uint64_t depth) {
   pbw_reader* reader = self->reader;
   pbw_view inner;
   if (value->kind == PBW_KIND_MESSAGE) {
     if (depth > reader->limits.max_depth) return pbw_reader_fail_depth(reader, value);
-    if (value->type->is_tensor && self->is_wanted(value->type))
-      PBW_TRY(self->visitor->visit(self->visitor->context, value));
+    if (value->type->is_tensor) PBW_TRY(self->visit(self->context, value, trail));
     for (size_t i = 0; i < value->type->field_count; i++) {
       const pbw_field* field = &value->type->fields[i];
       if (!field->message || !self->leads[field->message->index]) continue;
       PBW_TRY(pbw_view_get(reader, value, field, &inner));
-      PBW_TRY(walk_value(self, &inner, depth + 1));
+      pbw_trail step = {.outer = trail, .message = value, .field = field};
+      PBW_TRY(walk_value(self, &inner, &step, depth + 1));
     }
   } else if (value->kind == PBW_KIND_LIST) {
     pbw_cursor cursor;
     pbw_cursor_init(&cursor, value);
     pbw_status status;
-    while ((status = pbw_cursor_next(reader, &cursor, &inner)) == PBW_OK) {
-      PBW_TRY(walk_value(self, &inner, depth));
-    }
+    for (; (status = pbw_cursor_next(reader, &cursor, &inner)) == PBW_OK; trail->index++)
+      PBW_TRY(walk_value(self, &inner, trail, depth));
     if (status != PBW_END) return status;
   } else if (value->kind == PBW_KIND_MAP) {
     pbw_mark mark = pbw_arena_mark(&reader->scratch);
     pbw_entries entries;
     PBW_TRY(pbw_view_entries(reader, &reader->scratch, value, &entries));
-    for (size_t i = 0; i < entries.count; i++)
-      PBW_TRY(walk_value(self, &entries.items[i].value, depth));
+    for (size_t i = 0; i < entries.count; i++) {
+      trail->key = &entries.items[i].key;
+      PBW_TRY(walk_value(self, &entries.items[i].value, trail, depth));
+    }
     pbw_arena_release(&reader->scratch, mark);
   }
   return PBW_OK;
 }
 
+pbw_status pbw_trace_tensors(pbw_reader* reader, const pbw_view* message, const bool* leads,
+                             pbw_status (*visit)(void* context, const pbw_view* tensor,
+                                                 const pbw_trail* trail),
+                             void* context) {
+  return walk_value(&(walker){reader, leads, visit, context}, message, NULL, 0);
+}
+
+typedef struct filter {
+  bool (*is_wanted)(const pbw_type* type);
+  const pbw_tensor_visitor* visitor;
+} filter;
+
+static pbw_status visit_if_wanted(void* context, const pbw_view* tensor, const pbw_trail* trail) {
+  (void)trail;
+  const filter* self = context;
+  return self->is_wanted(tensor->type) ? self->visitor->visit(self->visitor->context, tensor)
+                                       : PBW_OK;
+}
+
 pbw_status pbw_walk_tensors(pbw_reader* reader, const pbw_view* message,
                             bool (*is_wanted)(const pbw_type* type),
                             const pbw_tensor_visitor* visitor) {
-  const pbw_schema* schema = message->type->schema;
   pbw_mark mark = pbw_arena_mark(&reader->scratch);
-  walker self = {reader, is_wanted, visitor, PBW_NEW(&reader->scratch, bool, schema->type_count)};
-  if (!self.leads) return pbw_reader_fail_memory(reader);
-  find_leads(&self, schema);
-  pbw_status status = walk_value(&self, message, 0);
+  const bool* leads = pbw_find_leads(&reader->scratch, message->type->schema, is_wanted);
+  if (!leads) return pbw_reader_fail_memory(reader);
+  pbw_status status =
+      pbw_trace_tensors(reader, message, leads, visit_if_wanted, &(filter){is_wanted, visitor});
   pbw_arena_release(&reader->scratch, mark);
   return status;
 }

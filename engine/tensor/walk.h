@@ -4,6 +4,29 @@
 
 #include "engine/view/validate.h"
 
+// The way to a message, innermost step first. NULL for the root.
+typedef struct pbw_trail {
+  const struct pbw_trail* outer;
+  const pbw_view* message;  // That has the field.
+  const pbw_field* field;
+  size_t index;         // In a list.
+  const pbw_view* key;  // In a map.
+} pbw_trail;
+
+// As a query; nothing for the root.
+void pbw_trail_write_path(pbw_out* out, const pbw_trail* trail);
+
+// By type index: whether a message of the type is wanted or can hold one. NULL if memory ran out.
+const bool* pbw_find_leads(pbw_arena* arena, const pbw_schema* schema,
+                           bool (*is_wanted)(const pbw_type* type));
+
+// As pbw_walk_tensors, for every tensor that those leads reach, with the way to it.
+PBW_MUST_USE pbw_status pbw_trace_tensors(pbw_reader* reader, const pbw_view* message,
+                                          const bool* leads,
+                                          pbw_status (*visit)(void* context, const pbw_view* tensor,
+                                                              const pbw_trail* trail),
+                                          void* context);
+
 // Visits each tensor in or below the message whose type `is_wanted`. It enters only fields that can
 // lead to one, and stops at the first visit that does not give PBW_OK.
 PBW_MUST_USE pbw_status pbw_walk_tensors(pbw_reader* reader, const pbw_view* message,

@@ -65,6 +65,7 @@ FILES = {
     "header.txtpb": "# proto-file: lot.proto\n# proto-message: Lot\nsize: 2\n",
     "zeros.txtpb": "dtype: DT_INT32 tensor_shape { dim { size: 3 } }",
     "c.json": "{}",
+    "large.txtpb": f'data_type: 2 dims: 1024 raw_data: "{"a" * 1024}"',
     "cache/linked.txtpb": "data_type: 2 dims: 5 data_location: EXTERNAL"
     ' external_data { key: "location" value: "oak.bin" }',
     "d.json": "{}",
@@ -205,6 +206,7 @@ CASES = [
 # These tell what an option did.
 # The command always gives a query its environment and a log.
 NO_ADVICE = {" {} skipped", ", and {}", ", so {} has no effect", ", stopped at {}"}
+NO_ADVICE |= {", so {} cannot work"}
 NO_ADVICE |= {"; {} gives them one", "; {} gives it a place", " under {}, whatever the plan says"}
 # These lead to another command line: the first, the clause, the second, and what that prints.
 REPLACEMENTS = [
@@ -218,6 +220,12 @@ REPLACEMENTS = [
         "query -n 1,2 -o x.npy",
         ", or number the files with {}",
         "query -n 1,2 -o x%d.npy --split 1",
+        "",
+    ),
+    (
+        "convert -t onnx.TensorProto large.txtpb --external-data large.data",
+        "; name the model's file with {}",
+        "convert -t onnx.TensorProto large.txtpb --external-data large.data --output large.pb",
         "",
     ),
     ("edit ITEM . oak.bin -o x.json", "; {} changes it", "convert ITEM oak.bin -o x.json", ""),

@@ -219,6 +219,7 @@ LICENCES = {
     "glibc": ("Free Software Foundation", "LESSER GENERAL PUBLIC LICENSE Version 2.1"),
     "googleapis-common-protos": ("Apache License", APACHE),
     "libdeflate": ("Eric Biggers", "Permission is hereby granted, free of charge"),
+    "libmd": ("Steve Reid", "100% Public Domain"),
     "libprotobuf": ("Google Inc", BSD),
     "onnx": ("Apache License", APACHE),
     "pcre2": ("Philip Hazel", BSD),

@@ -33,7 +33,8 @@ def include_flags() -> list[str]:
     if Path("tools/deps/lua.txt").exists():
         names.append("lua")
     folders = [prefix(name) / "include" for name in names]
-    folders.append(Path(output_of("tools/deps/debian.sh", "libdeflate-dev")) / "usr/include")
+    for package in ["libdeflate-dev", "libmd-dev"]:
+        folders.append(Path(output_of("tools/deps/debian.sh", package)) / "usr/include")
     folders += prefix("oracles").glob("include/python3*")
     return ["-I.", "-Iinclude", *(f"-isystem{folder}" for folder in folders)]
 

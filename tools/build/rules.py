@@ -9,7 +9,7 @@ Complaints = Iterator[tuple[int, str]]
 ISO_HEADERS = """assert complex ctype errno fenv float inttypes iso646 limits locale math setjmp
     signal stdalign stdarg stdatomic stdbool stddef stdint stdio stdlib stdnoreturn string tgmath
     time uchar wchar wctype""".split()  # noqa: SIM905
-LIBRARY_HEADERS = ["libdeflate", "sanitizer/asan_interface", "zlib", "zstd", "zstd_errors"]
+LIBRARY_HEADERS = ["libdeflate", "sanitizer/asan_interface", "sha1", "zlib", "zstd", "zstd_errors"]
 
 
 def system_is_behind_os(path: str, text: str) -> Complaints:

@@ -127,6 +127,11 @@ def pbwalk_dependencies():
         "libdeflate.a": "usr/lib/x86_64-linux-gnu/libdeflate.a",
         "licenses/libdeflate/copyright": "usr/share/doc/libdeflate-dev/copyright",
     })
+    debian_repository("libmd", "libmd-dev", {
+        "include": "usr/include",
+        "libmd.a": "usr/lib/x86_64-linux-gnu/libmd.a",
+        "licenses/libmd/copyright": "usr/share/doc/libmd-dev/copyright",
+    })
     conda_repository("googleapis", {"google": "lib/python3.11/site-packages/google"})
     conda_repository("onnx", {"onnx": "lib/python3.11/site-packages/onnx"})
     conda_repository("tensorflow", {

@@ -69,6 +69,7 @@ CONTENTS = [
     "//include:headers",
     "@pbwalk_googleapis//:licenses",
     "@pbwalk_libdeflate//:licenses",
+    "@pbwalk_libmd//:licenses",
     "@pbwalk_onnx//:licenses",
     "@pbwalk_static//:licenses",
     "@pbwalk_tensorflow//:licenses",

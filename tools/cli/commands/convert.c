@@ -11,7 +11,9 @@ static cli_exit run(cli* self) {
                              .has_indent = cli_flag(self, "indent"),
                              .omit_unknown = cli_flag(self, "omit-unknown"),
                              .partial = cli_flag(self, "partial"),
-                             .envelope = cli_value(self, "to-envelope")};
+                             .envelope = cli_value(self, "to-envelope"),
+                             .external_data = cli_value(self, "external-data"),
+                             .inline_data = cli_flag(self, "inline-data")};
   cli_job job;
   if (!cli_named(self, "to", pbw_format_name, &convert.format) ||
       !cli_named(self, "to-framing", pbw_framing_name, &convert.framing) ||
@@ -35,6 +37,8 @@ static const cli_option kOptions[] = {
     {"enums-as-numbers", 0, NULL, "JSON: write enums as numbers"},
     {"omit-unknown", 0, NULL, "text: leave out the fields that the schema lacks"},
     {"partial", 0, NULL, "Let required fields be missing"},
+    {"external-data", 0, "FILE", "Move large tensors to this file in the output's folder"},
+    {"inline-data", 0, NULL, "Move external tensors into the model"},
     {0},
 };
 
@@ -50,6 +54,7 @@ const cli_command cli_command_convert = {
         "\n"
         "  pbwalk convert model.onnx --to json --indent 2\n"
         "  pbwalk convert model.textproto --to binary -o model.onnx\n"
+        "  pbwalk convert model.onnx --external-data weights.bin -o light.onnx\n"
         "  pbwalk convert train.tfrecord -o train.jsonl.gz\n",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS |
                       CLI_OUTPUT_OPTION | CLI_JOBS_OPTION,
