@@ -46,6 +46,8 @@ conda_repository(
     },
 )
 
+conda_repository(name = "arrow")
+
 conda_repository(name = "dask")
 
 conda_repository(name = "freethreading")

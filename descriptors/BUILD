@@ -21,6 +21,7 @@ embed_schemas(
         "hints/onnx_summary.txtpb": "onnx",
         "hints/onnx_tensor.txtpb": "onnx",
         "hints/tensorflow.txtpb": "tensorflow",
+        "hints/tensorflow_flat.txtpb": "tensorflow",
         "hints/tensorflow_rules.txtpb": "tensorflow",
         "hints/tensorflow_summary.txtpb": "tensorflow",
         "hints/tensorflow_tensor.txtpb": "tensorflow",

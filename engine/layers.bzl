@@ -33,6 +33,7 @@ LAYERS = [
     "query/plan",
     "query/machine",
     "query/results",
+    "table",
     "rules",
     "edit",
     "report/common",

@@ -34,6 +34,7 @@
 #include "pbwalk/run.h"
 #include "pbwalk/schema.h"
 #include "pbwalk/stream.h"
+#include "pbwalk/table.h"
 #include "pbwalk/tensor.h"
 
 #endif

@@ -52,6 +52,8 @@ pbw_status pbw_binder_mismatch(pbw_binder* self, pbw_bytes name, const char* for
     PBW_PRINTF(3);
 
 PBW_MUST_USE pbw_status pbw_bind_type_hint(pbw_binder* self, pbw_bytes hint);
+PBW_MUST_USE pbw_status pbw_bind_flat(pbw_binder* self, const pbw_type* type, pbw_bytes hint,
+                                      const pbw_flat** bound);
 // After the last of those.
 PBW_MUST_USE pbw_status pbw_bind_summaries(pbw_binder* self);
 // A hint with keys copies types as they are, so those come last, in a second round.

@@ -10,6 +10,7 @@ enum {
   kRootFraming = 4,
   kRootCompanion = 5
 };
+enum { kFlat = 7 };
 enum { kRule = 10, kRuleName = 1, kRuleQuery = 2 };
 enum { kCompanionFolder = 1, kCompanionExpect = 2 };
 
@@ -165,6 +166,8 @@ static pbw_status bind_type(pbw_binder* self, pbw_type* type, pbw_bytes hint) {
   part = pbw_hints_last(hint, kTensor);
   if (part.tag) PBW_TRY(bind_tensor(self, type, pbw_hints_bytes(part), hints));
   type->is_tensor = hints->tensor != NULL;
+  part = pbw_hints_last(hint, kFlat);
+  if (part.tag) PBW_TRY(pbw_bind_flat(self, type, pbw_hints_bytes(part), &hints->flat));
   part = pbw_hints_last(hint, kRoot);
   if (part.tag && !bind_root(self, type, pbw_hints_bytes(part)))
     return pbw_fail_memory(self->error);

@@ -336,7 +336,8 @@ static pbw_status split_frames(pbw_stream* stream, pbw_frames* frames, pbw_error
     pbw_frame frame;
     pbw_status status = pbw_subset_skip(&stream->subset, &stream->frames, &frame, &failure);
     if (status == PBW_OK)
-      status = pbw_frames_split(&stream->frames, kPartSize, frames, &frame, &failure);
+      status = pbw_frames_split(&stream->frames, stream->part_size ? stream->part_size : kPartSize,
+                                frames, &frame, &failure);
     if (status == PBW_OK) return PBW_OK;
     locate(stream, &frame, status, &failure);
     PBW_TRY(forgive(stream, status, failure, error));

@@ -67,6 +67,7 @@ struct pbw_stream {
   pbw_chunk* anchor;
   pbw_bytes text;  // The latest record as it was written, if in JSON or text.
   uint64_t size;
+  size_t part_size;     // For pbw_stream_split. 0 for the usual.
   pbw_wrapping latest;  // But for its frame, only if pbw_stream_is_wrapped.
   // If it is set, gets a copy of each frame that holds no message of the stream's type.
   const pbw_sink* bypass;

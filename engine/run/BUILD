@@ -13,6 +13,7 @@ engine_library(
         "//engine/report/check",
         "//engine/report/size",
         "//engine/report/summary",
+        "//engine/table",
         "//engine/tensor",
         "//engine/tree",
         "//engine/value",

@@ -4,6 +4,7 @@
 
 #include "engine/format/common/readers.h"
 #include "engine/records/sniff.h"
+#include "engine/run/csv.h"
 #include "engine/run/job.h"
 #include "engine/run/layout.h"
 #include "engine/run/relocate.h"
@@ -235,6 +236,14 @@ static pbw_status refuse_unless(pbw_error** error, const char* option, const cha
   return pbw_advise(error, status, " needs {}", "to", format);
 }
 
+static const char* option_for_json(const pbw_convert_job* job, const pbw_json_write_options* json) {
+  return job->has_indent || json->indent ? "indent"
+         : json->schema_names            ? "schema_names"
+         : json->defaults                ? "defaults"
+         : json->enums_as_numbers        ? "enums_as_numbers"
+                                         : NULL;
+}
+
 static pbw_status check_options(conversion* self, pbw_error** error) {
   const pbw_json_write_options* json = &self->json;
   const pbw_layout* layout = &self->layout;
@@ -243,11 +252,8 @@ static pbw_status check_options(conversion* self, pbw_error** error) {
     pbw_status status = pbw_fail(error, PBW_ERROR_ARGUMENT, "nothing says which format to write");
     return pbw_advise(error, status, "; name it with {}", "to", NULL);
   }
-  const char* for_json = self->job.has_indent || json->indent ? "indent"
-                         : json->schema_names                 ? "schema_names"
-                         : json->defaults                     ? "defaults"
-                         : json->enums_as_numbers             ? "enums_as_numbers"
-                                                              : NULL;
+  PBW_TRY(pbw_refuse_table_options(self->job.columns, self->job.raw_cells, error));
+  const char* for_json = option_for_json(&self->job, json);
   if (for_json && layout->format != PBW_FORMAT_JSON) return refuse_unless(error, for_json, "json");
   if (self->job.omit_unknown && layout->format != PBW_FORMAT_TEXT)
     return refuse_unless(error, "omit_unknown", "text");
@@ -294,8 +300,28 @@ static pbw_status convert_all(pbw_run* run, const pbw_convert_job* given) {
   return conclude(&self);
 }
 
+// The format is AUTO if it is no table, or if the job is at fault.
+static pbw_csv_job plan_table(const pbw_run_options* options, const pbw_convert_job* given) {
+  pbw_convert_job job;
+  pbw_json_write_options json;
+  if (PBW_COPY_OPTIONS(&job, given, NULL) != PBW_OK ||
+      PBW_COPY_OPTIONS(&json, job.json, NULL) != PBW_OK)
+    return (pbw_csv_job){0};
+  return (pbw_csv_job){.format = pbw_table_format(options, job.format),
+                       .compression = job.compression,
+                       .columns = job.columns,
+                       .raw_cells = job.raw_cells,
+                       .other_option = job.framing        ? "to_framing"
+                                       : job.envelope     ? "to_envelope"
+                                       : job.omit_unknown ? "omit_unknown"
+                                       : job.partial      ? "partial"
+                                                          : option_for_json(&job, &json)};
+}
+
 pbw_status pbw_run_convert(const pbw_run_options* options, const pbw_convert_job* job,
                            pbw_run_report* report, pbw_error** error) {
+  pbw_csv_job table = plan_table(options, job);
+  if (table.format) return pbw_run_csv(options, &table, report, error);
   pbw_run run;
   pbw_status status = pbw_run_begin(&run, options, error);
   return pbw_run_end(&run, status == PBW_OK ? convert_all(&run, job) : status, report);

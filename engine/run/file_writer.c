@@ -1,4 +1,6 @@
 // Saving messages that a program holds.
+#include "engine/run/file_writer.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -6,19 +8,6 @@
 #include "engine/base/output.h"
 #include "engine/message/document.h"
 #include "engine/run/layout.h"
-
-struct pbw_file_writer {
-  pbw_output* output;  // NULL if it writes to a sink.
-  pbw_writer* writer;
-  pbw_writer_options options;
-  pbw_poll poll;
-  pbw_pace pace;
-  pbw_paced_sink paced;
-  uint64_t losses_before;
-  uint64_t count;
-  const pbw_type* type;  // Of the first message. Its schema is retained.
-  pbw_stamp* stamp;      // Of the latest. Retained, so that no other can take its address.
-};
 
 static pbw_status open_writer(pbw_file_writer* self, pbw_error** error) {
   if (self->output) self->paced.target = self->output->sink;
@@ -45,6 +34,7 @@ pbw_status pbw_file_writer_open(const char* path, const pbw_file_writer_options*
   pbw_file_writer* self = calloc(1, sizeof *self);
   if (!self) return pbw_fail_memory(error);
   self->options = writing;
+  self->warnings = own.warnings;
   self->poll = own.poll;
   self->pace.poll = &self->poll;
   self->paced = (pbw_paced_sink){&self->pace, own.sink};

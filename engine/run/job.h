@@ -35,6 +35,7 @@ typedef struct pbw_job {
   bool is_pulled;      // No task may have it, since the caller takes the output piece by piece.
   bool takes_files;    // A part is a whole file, as it is anyway if that holds one message.
   bool keeps_parts;
+  size_t part_size;  // 0 for the usual.
   pbw_status (*start)(void* context, const pbw_type* type, void** worker, pbw_error** error);
   void (*stop)(void* worker);
   // A failure ends the file, and PBW_END ends it quietly.
@@ -58,6 +59,9 @@ PBW_MUST_USE pbw_status pbw_task_each(pbw_task* task, pbw_error** error);
 
 // As pbw_run_begin_result, at this point of the task's output. Only if `is_split`.
 PBW_MUST_USE pbw_status pbw_task_begin_result(pbw_task* task, pbw_error** error);
+
+// For a task without the turn: waits until the caller has all its output. False if none is wanted.
+bool pbw_task_wait_for_delivery(pbw_task* task);
 
 // Tells `listener` of an error at this point of the task's output.
 void pbw_task_report(pbw_task* task, const pbw_warnings* listener, const pbw_error* error);

@@ -3,6 +3,7 @@
 
 #include "engine/query/results/results.h"
 #include "engine/records/sniff.h"
+#include "engine/run/csv.h"
 #include "engine/run/job.h"
 #include "engine/run/layout.h"
 #include "engine/run/sequence.h"
@@ -421,9 +422,40 @@ static pbw_status print_all(pbw_run* run, const pbw_query_job* given) {
   return conclude(&self);
 }
 
+// The format is AUTO if it is no table.
+static pbw_status plan_table(const pbw_run_options* options, const pbw_query_job* given,
+                             pbw_csv_job* table, pbw_error** error) {
+  pbw_query_job job;
+  pbw_print_options print;
+  PBW_TRY(PBW_COPY_OPTIONS(&job, given, error));
+  PBW_TRY(PBW_COPY_OPTIONS(&print, job.print, error));
+  // Raw strings are lines of the query's own making, whatever the name says.
+  bool is_other = job.explain || (print.raw && !print.format);
+  bool is_indented = print.indent && !(options && options->to_terminal);
+  *table =
+      (pbw_csv_job){.format = is_other ? PBW_FORMAT_AUTO : pbw_table_format(options, print.format),
+                    .query = job.text.data ? job.text : pbw_bytes_of(""),
+                    .query_options = job.options,
+                    .columns = job.columns,
+                    .raw_cells = job.raw_cells,
+                    .other_option = print.raw         ? "raw_output"
+                                    : print.sort_keys ? "sort_keys"
+                                    : print.use_tabs  ? "tab"
+                                    : is_indented     ? "indent"
+                                    : job.framing     ? "to_framing"
+                                    : job.envelope    ? "to_envelope"
+                                                      : NULL};
+  return table->format || job.explain ? PBW_OK
+                                      : pbw_refuse_table_options(job.columns, job.raw_cells, error);
+}
+
 pbw_status pbw_run_query(const pbw_run_options* options, const pbw_query_job* job,
                          pbw_run_report* report, pbw_error** error) {
+  pbw_csv_job table;
+  pbw_status status = plan_table(options, job, &table, error);
+  if (status == PBW_OK && table.format) return pbw_run_csv(options, &table, report, error);
   pbw_run run;
-  pbw_status status = pbw_run_begin(&run, options, error);
+  pbw_status begun = pbw_run_begin(&run, status == PBW_OK ? options : NULL, error);
+  if (status == PBW_OK) status = begun;
   return pbw_run_end(&run, status == PBW_OK ? print_all(&run, job) : status, report);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/os/thread.h"
+#include "engine/records/lookahead.h"
 
 // How far work may run ahead of the output, for each thread.
 enum { kFilesAhead = 4, kTasksAhead = 512, kBytesAhead = 2 << 20 };
@@ -108,6 +109,8 @@ static bool hand_over(task* self, pbw_bytes overflow) {
   pbw_lock_release(&owner->lock);
   return was_taken;
 }
+
+bool pbw_task_wait_for_delivery(pbw_task* base) { return hand_over((task*)base, (pbw_bytes){0}); }
 
 static int collect_output(void* context, const char* data, size_t size) {
   task* self = ((worker*)context)->task;
@@ -307,6 +310,7 @@ static pbw_status read_part(pbw_schedule* self, task* work) {
   }
   base->is_last = false;
   stream->is_in_job = true;
+  if ((stream->part_size = self->job->part_size) != 0) pbw_stream_prefer_mapping(stream);
   pbw_status status = pbw_stream_split(stream, &base->warnings, &base->part, &work->failure);
   if (base->part) base->part->file.poll = base->poll;
   work->progress.records = pbw_stream_record(stream);

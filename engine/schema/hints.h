@@ -30,12 +30,27 @@ typedef struct pbw_rule {
   bool is_builtin;
 } pbw_rule;
 
+// A map with string keys, and the message fields that lead to it.
+typedef struct pbw_spread {
+  const pbw_field* const* path;
+  size_t length;
+} pbw_spread;
+
+// How a type lies flat in a table.
+typedef struct pbw_flat {
+  const pbw_spread* spreads;  // Each key of these is a column.
+  size_t spread_count;
+  pbw_bytes rows;     // Or else a query that gives the rows; or empty.
+  const char* types;  // Of its columns, or NULL.
+} pbw_flat;
+
 // On a message type.
 typedef struct pbw_type_hints {
   const pbw_field* key;             // Lists of this type pair up by this field. Or NULL.
   const pbw_tensor_layout* tensor;  // Or NULL.
   pbw_bytes summary;                // A query, or empty.
   PBW_VECTOR(pbw_rule) rules;
+  const pbw_flat* flat;             // Or NULL.
 } pbw_type_hints;
 
 // A folder of other files, which belong to the message in the folder that holds it.

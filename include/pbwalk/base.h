@@ -108,6 +108,8 @@ typedef enum pbw_format {
   PBW_FORMAT_HEX = 4, /* These two are binary written as text: all of a file, or each line. */
   PBW_FORMAT_BASE64 = 5,
   PBW_FORMAT_NPY = 32, /* Only for a query's result, and so without a pbw_format_name. */
+  PBW_FORMAT_CSV = 33, /* Likewise, these two are tables that the jobs convert and query write. */
+  PBW_FORMAT_TSV = 34,
 } pbw_format;
 
 /* How messages follow one another. */

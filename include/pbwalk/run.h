@@ -81,6 +81,8 @@ typedef struct pbw_query_job {
   pbw_framing framing; /* Of binary results. Default: as the output's name says, or the input's. */
   bool explain;        /* Instead of results: pbw_query_explain, for the type of the first input. */
   const char* envelope; /* Likewise, and as in pbw_writer_options. */
+  const char* columns;  /* Of CSV and TSV, as in pbw_arrow_options. */
+  bool raw_cells;       /* Otherwise text that looks like a formula gets an apostrophe. */
 } pbw_query_job;
 
 /* Prints the results for each message. `inputs` draws on all the files as one sequence. */
@@ -102,7 +104,9 @@ typedef struct pbw_convert_job {
   /* For one message, in binary. Moves the values of tensors of 1 KiB or more to this file, which is
    * in or below the folder of the output, and is committed or discarded with that. */
   const char* external_data;
-  bool inline_data; /* Moves external values into the message. */
+  bool inline_data;    /* Moves external values into the message. */
+  const char* columns; /* These two are as in pbw_query_job. */
+  bool raw_cells;
 } pbw_convert_job;
 
 /* Writes each message in another format. The output may replace an input, unless that would lose a

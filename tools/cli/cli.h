@@ -110,6 +110,19 @@ bool cli_choice(const cli* self, const char* name, const char* const* choices, i
 typedef const char* cli_namer(int value);
 bool cli_named(const cli* self, const char* name, cli_namer* name_of, unsigned* value);
 
+// The format of --to, which may also be one of `others`, which end in a zeroed one.
+typedef struct cli_format {
+  const char* name;
+  pbw_format format;
+} cli_format;
+#define CLI_TABLE_FORMATS \
+  {"csv", PBW_FORMAT_CSV}, { "tsv", PBW_FORMAT_TSV }
+bool cli_output_format(const cli* self, const cli_format* others, pbw_format* format);
+
+#define CLI_TABLE_OPTIONS                                        \
+  {"columns", 0, "LIST", "csv: only these, as in id,user.name"}, \
+      {"raw-cells", 0, NULL, "csv: leave text that a spreadsheet would run as a formula"}
+
 // Its help, with the library's names for a FORMAT, FRAMING or METHOD in place of "{}".
 enum { CLI_HELP_SIZE = 256 };
 const char* cli_option_help(const cli_option* option, char text[CLI_HELP_SIZE]);

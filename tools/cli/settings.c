@@ -123,6 +123,16 @@ bool cli_named(const cli* self, const char* name, cli_namer* name_of, unsigned* 
   return is_good;
 }
 
+bool cli_output_format(const cli* self, const cli_format* others, pbw_format* format) {
+  const char* names[kMostNames + 1];
+  int named = 0, index = -1;
+  for (names_of(pbw_format_name, names); names[named];) named++;
+  for (int i = 0; others[i].name; i++) names[named + i] = others[i].name;
+  if (!cli_choice(self, "to", names, &index)) return false;
+  *format = index < named ? (pbw_format)(index + 1) : others[index - named].format;
+  return true;
+}
+
 const char* cli_option_help(const cli_option* option, char text[CLI_HELP_SIZE]) {
   const char* gap = strstr(option->help, "{}");
   if (!gap) return option->help;

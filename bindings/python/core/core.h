@@ -56,6 +56,8 @@ bool core_claim_interpreter(void);
 // Looking for signals needs the GIL, which a busy thread takes milliseconds to give up.
 enum { kMillisecondsBetweenSignals = 100 };
 
+int64_t core_milliseconds(void);
+
 // Runs signal handlers during a call that has released the GIL.
 typedef struct core_signals {
   PyThreadState* thread;
@@ -220,6 +222,28 @@ PyObject* core_build(core_value_source* next, void* context);
 // The value borrows from the object.
 int core_as_value(PyObject* object, void* value);
 
+// ---- Queries ----
+
+// What Query._source gives, which must outlive it. Start from a zeroed one, and do not move it.
+typedef struct core_query_source {
+  pbw_bytes text;
+  pbw_query_options options;
+  pbw_limits limits;
+  pbw_argument* arguments;
+  core_strings environment;
+} core_query_source;
+
+// Clear it after a failure too.
+bool core_query_source_init(core_query_source* self, PyObject* source);
+void core_query_source_clear(core_query_source* self);
+
+// ---- Tables ----
+
+extern PyMethodDef core_table_functions[];
+
+// Moves out the stream of a capsule, or makes one of the capsules of a schema and an array.
+bool core_take_arrow_stream(PyObject* capsules, struct ArrowArrayStream* stream);
+
 // ---- Streams ----
 
 typedef struct core_reader core_reader;
@@ -246,6 +270,8 @@ typedef struct core_inputs {
 // Clear it after a failure too.
 bool core_inputs_init(core_inputs* inputs, PyObject* description);
 void core_inputs_clear(core_inputs* inputs);
+// Moves the exception that is set to `failure`, unless that has one.
+void core_inputs_keep_exception(core_inputs* inputs);
 // As core_raise, but raises what a file object raised, if that was the cause.
 PyObject* core_inputs_raise(core_inputs* inputs, pbw_error* error);
 

@@ -24,6 +24,17 @@ static bool call_read(const core_reader* self, char* data, size_t capacity, size
   return is_read;
 }
 
+void core_inputs_keep_exception(core_inputs* self) {
+  PyObject *type, *exception, *traceback;
+  PyErr_Fetch(&type, &exception, &traceback);
+  PyErr_NormalizeException(&type, &exception, &traceback);
+  if (traceback) PyException_SetTraceback(exception, traceback);
+  if (!self->failure) self->failure = Py_NewRef(exception);
+  Py_DECREF(type);
+  Py_DECREF(exception);
+  Py_XDECREF(traceback);
+}
+
 static int read_object(void* context, char* data, size_t capacity, size_t* size) {
   const core_reader* self = context;
   core_inputs* inputs = self->inputs;
@@ -37,12 +48,7 @@ static int read_object(void* context, char* data, size_t capacity, size_t* size)
   if (!is_read && thread && !PyErr_ExceptionMatches(PyExc_Exception)) {
     signals->has_raised = true;  // Ctrl-C does not wait for the results before it.
   } else if (!is_read) {
-    PyObject *type, *traceback;
-    PyErr_Fetch(&type, &inputs->failure, &traceback);
-    PyErr_NormalizeException(&type, &inputs->failure, &traceback);
-    if (traceback) PyException_SetTraceback(inputs->failure, traceback);
-    Py_DECREF(type);
-    Py_XDECREF(traceback);
+    core_inputs_keep_exception(inputs);
   }
   if (thread) PyEval_SaveThread();
   if (!thread) PyGILState_Release(state);

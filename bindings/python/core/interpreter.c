@@ -57,23 +57,23 @@ bool core_claim_interpreter(void) {
 
 // ---- Signals ----
 
-static int64_t milliseconds(void) {
+int64_t core_milliseconds(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
   return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 void core_watch_signals(core_signals* signals, PyThreadState* thread) {
-  *signals = (core_signals){thread, milliseconds() + kMillisecondsBetweenSignals, false};
+  *signals = (core_signals){thread, core_milliseconds() + kMillisecondsBetweenSignals, false};
 }
 
 bool core_should_stop(void* context) {
   core_signals* signals = context;
-  if (!signals->has_raised && milliseconds() >= signals->next_look) {
+  if (!signals->has_raised && core_milliseconds() >= signals->next_look) {
     PyEval_RestoreThread(signals->thread);
     signals->has_raised = PyErr_Occurred() || PyErr_CheckSignals() < 0;
     PyEval_SaveThread();
-    signals->next_look = milliseconds() + kMillisecondsBetweenSignals;
+    signals->next_look = core_milliseconds() + kMillisecondsBetweenSignals;
   }
   return signals->has_raised;
 }

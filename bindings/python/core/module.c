@@ -170,7 +170,7 @@ static bool fill(PyObject* module) {
   if (failure) return false;
   PyMethodDef* groups[] = {core_schema_functions, core_read_functions,  core_edit_functions,
                            core_stream_functions, core_query_functions, core_buffer_functions,
-                           core_report_functions};
+                           core_report_functions, core_table_functions};
   for (size_t i = 0; i < Py_ARRAY_LENGTH(groups); i++) {
     if (PyModule_AddFunctions(module, groups[i]) < 0) return false;
   }

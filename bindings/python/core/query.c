@@ -20,53 +20,62 @@ static int write_log(void* context, const char* data, size_t size) {
 }
 
 // `variables` holds pairs of a name and JSON text, and `environment` is None or a tuple of bytes.
-CORE_FUNCTION(compile) {
-  const pbw_type* type;
-  const char* text;
+bool core_query_source_init(core_query_source* self, PyObject* source) {
   Py_ssize_t size;
   PyObject* variables;
   PyObject* environment;
   int uses_hints, is_edit, unset_as_default, unwrap, logs;
-  pbw_limits limits;
-  if (!PyArg_ParseTuple(args, "O&s#O!O(ppppp)O&", core_as_type_or_none, &type, &text, &size,
-                        &PyTuple_Type, &variables, &environment, &uses_hints, &is_edit,
-                        &unset_as_default, &unwrap, &logs, core_as_limits, &limits)) {
-    return NULL;
+  if (!PyArg_Parse(source, "(s#O!O(ppppp)O&)", &self->text.data, &size, &PyTuple_Type, &variables,
+                   &environment, &uses_hints, &is_edit, &unset_as_default, &unwrap, &logs,
+                   core_as_limits, &self->limits)) {
+    return false;
   }
+  self->text.size = (size_t)size;
   size_t count = (size_t)PyTuple_Size(variables);
-  pbw_argument* arguments = PyMem_Calloc(count + 1, sizeof *arguments);
-  if (!arguments) return PyErr_NoMemory();
+  if (!(self->arguments = PyMem_Calloc(count + 1, sizeof *self->arguments)))
+    return PyErr_NoMemory();
   for (size_t i = 0; i < count; i++) {
-    pbw_argument* argument = &arguments[i];
+    pbw_argument* argument = &self->arguments[i];
     if (!PyArg_Parse(PyTuple_GetItem(variables, (Py_ssize_t)i), "(ss)", &argument->name,
                      &argument->data)) {
-      PyMem_Free(arguments);
-      return NULL;
+      return false;
     }
     argument->size = strlen(argument->data);
     argument->is_json = true;
   }
-  core_strings settings = {0};
-  if (environment != Py_None && !core_as_strings(environment, &settings)) {
-    PyMem_Free(arguments);
-    return NULL;
+  if (environment != Py_None && !core_as_strings(environment, &self->environment)) return false;
+  self->options = (pbw_query_options){.struct_size = sizeof self->options,
+                                      .arguments = self->arguments,
+                                      .argument_count = count,
+                                      .limits = &self->limits,
+                                      .no_hints = !uses_hints,
+                                      .is_edit = is_edit,
+                                      .environment = self->environment.items,
+                                      .log = {logs ? write_log : NULL, NULL},
+                                      .unset_as_default = unset_as_default,
+                                      .unwrap = unwrap && !is_edit};
+  return true;
+}
+
+void core_query_source_clear(core_query_source* self) {
+  PyMem_Free(self->arguments);
+  PyMem_Free((void*)self->environment.items);
+}
+
+CORE_FUNCTION(compile) {
+  const pbw_type* type;
+  PyObject* given;
+  core_query_source source = {0};
+  PyObject* compiled = NULL;
+  if (PyArg_ParseTuple(args, "O&O", core_as_type_or_none, &type, &given) &&
+      core_query_source_init(&source, given)) {
+    pbw_query* query;
+    pbw_error* error = NULL;
+    pbw_query_compile(type, source.text.data, source.text.size, &source.options, &query, &error);
+    compiled = error ? core_raise(error) : core_guarded_new(query, release_query);
   }
-  pbw_query_options options = {.struct_size = sizeof options,
-                               .arguments = arguments,
-                               .argument_count = count,
-                               .limits = &limits,
-                               .no_hints = !uses_hints,
-                               .is_edit = is_edit,
-                               .environment = settings.items,
-                               .log = {logs ? write_log : NULL, NULL},
-                               .unset_as_default = unset_as_default,
-                               .unwrap = unwrap && !is_edit};
-  pbw_query* query;
-  pbw_error* error = NULL;
-  pbw_query_compile(type, text, (size_t)size, &options, &query, &error);
-  PyMem_Free(arguments);
-  PyMem_Free((void*)settings.items);
-  return error ? core_raise(error) : core_guarded_new(query, release_query);
+  core_query_source_clear(&source);
+  return compiled;
 }
 
 CORE_FUNCTION(edit) {

@@ -219,9 +219,16 @@ static bool write_each(writing* w, PyObject* iterator) {
     // An iterator in C, such as a list's, runs no handlers.
     if (!is_entered || PyErr_Occurred() || PyErr_CheckSignals() < 0) return false;
   }
-  // Before the file is replaced, in case warnings are errors.
-  return !w->error && !PyErr_Occurred() && core_warn_of_losses(&w->losses) &&
-         core_issue_warnings(&w->warnings);
+  return true;
+}
+
+static bool write_rows(writing* w, const pbw_type* type, PyObject* capsules) {
+  struct ArrowArrayStream rows;
+  if (!core_take_arrow_stream(capsules, &rows)) return false;
+  core_watch_signals(&w->signals, PyEval_SaveThread());
+  pbw_file_writer_write_rows(w->writer, type, &rows, &w->error);
+  PyEval_RestoreThread(w->signals.thread);
+  return true;
 }
 
 CORE_FUNCTION(write) {
@@ -232,11 +239,13 @@ CORE_FUNCTION(write) {
   const char* envelope;
   int is_one;
   unsigned long long split = 0;
-  if (!PyArg_ParseTuple(args, "(yO)O(iiiz)p|K", &path, &w.write, &messages, &choices[0],
-                        &choices[1], &choices[2], &envelope, &is_one, &split)) {
+  const pbw_type* row_type = NULL;  // With it, the messages are Arrow's capsules.
+  if (!PyArg_ParseTuple(args, "(yO)O(iiiz)p|KO&", &path, &w.write, &messages, &choices[0],
+                        &choices[1], &choices[2], &envelope, &is_one, &split, core_as_type_or_none,
+                        &row_type)) {
     return NULL;
   }
-  PyObject* iterator = PyObject_GetIter(messages);
+  PyObject* iterator = row_type ? Py_NewRef(messages) : PyObject_GetIter(messages);
   if (!iterator) return NULL;
   pbw_writer_options layout = {sizeof layout,           (pbw_format)choices[0],
                                (pbw_framing)choices[1], (pbw_compression)choices[2],
@@ -251,7 +260,11 @@ CORE_FUNCTION(write) {
   core_watch_signals(&w.signals, PyEval_SaveThread());
   pbw_file_writer_open(path, &options, &w.writer, &w.error);
   PyEval_RestoreThread(w.signals.thread);
-  bool is_written = w.writer && write_each(&w, iterator);
+  // Warnings come before the file is replaced, in case they are errors.
+  bool is_written = w.writer &&
+                    (row_type ? write_rows(&w, row_type, messages) : write_each(&w, iterator)) &&
+                    !w.error && !PyErr_Occurred() && core_warn_of_losses(&w.losses) &&
+                    core_issue_warnings(&w.warnings);
   PyThreadState* thread = PyEval_SaveThread();
   if (is_written) pbw_file_writer_commit(w.writer, &w.error);
   if (!is_written) pbw_file_writer_discard(w.writer);

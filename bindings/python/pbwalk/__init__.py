@@ -9,6 +9,7 @@ from ._message import Message
 from ._query import Query
 from ._reports import Verdict, check, compat, describe, diff, size, summary
 from ._schema import Enum, EnumValue, Field, MessageType, Schema
+from ._table import Table, table
 
 __all__ = [
     "DataError",
@@ -27,6 +28,7 @@ __all__ = [
     "Records",
     "Repeated",
     "Schema",
+    "Table",
     "Verdict",
     "WrongTypeError",
     "check",
@@ -39,6 +41,7 @@ __all__ = [
     "records",
     "size",
     "summary",
+    "table",
     "write_records",
 ]
 __version__: str = _core.version

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, Literal, Self, SupportsIndex, TypeAlias, final
 
 from . import _message
@@ -145,8 +145,30 @@ def close(stream: Guarded, /) -> None: ...
 def describe_stream(stream: Guarded, /) -> tuple[Handle, int]: ...
 def next_message(stream: Guarded, is_only: bool, /) -> _Message | None: ...
 def write(
-    to: _Output, messages: Iterable[_Message], layout: _Layout, is_one: bool, split: int = 0, /
+    to: _Output,
+    messages: object,
+    layout: _Layout,
+    is_one: bool,
+    split: int = 0,
+    row_type: Handle | None = None,
+    /,
 ) -> None: ...
+
+# Tables
+
+def open_table(
+    inputs: Description,
+    query: _QuerySource,
+    names: str | None,
+    schema: object,
+    time_unit: int,
+    recursion: int,
+    messages: object,
+    rewind: object,
+    /,
+) -> Guarded: ...
+def table_schema(table: Guarded, /) -> tuple[object, list[str]]: ...
+def table_stream(table: Guarded, /) -> object: ...
 
 # Reports
 
@@ -188,15 +210,12 @@ def describe(outline: Guarded, name: str | None, /) -> Any: ...
 
 # Queries
 
-def compile(
-    type: Handle | None,
-    text: str,
-    variables: tuple[tuple[str, str], ...],
-    environment: tuple[bytes, ...] | None,
-    switches: tuple[bool, bool, bool, bool, bool],
-    limits: Limits | None,
-    /,
-) -> Guarded: ...
+# Its text, variables, environment, switches and limits.
+_QuerySource: TypeAlias = tuple[
+    str, tuple[tuple[str, str], ...], tuple[bytes, ...] | None, tuple[bool, ...], Limits | None
+]
+
+def compile(type: Handle | None, source: _QuerySource, /) -> Guarded: ...
 def edit(query: Guarded, message: _Message, /) -> _Message | None: ...
 def start(query: Guarded | None, source: _Message | Guarded, threads: int, /) -> Guarded: ...
 def fetch(run: Guarded, /) -> list[Any] | None: ...

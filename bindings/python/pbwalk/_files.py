@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 from . import _core
+from ._errors import fail
 from ._query import Query
-from ._schema import Data, MessageType, as_bytes, read_hints, remember_hints, type_of
+from ._schema import Data, MessageType, Path, Schema, as_bytes, read_hints, remember_hints, type_of
 from ._sources import (
     Compression,
     Format,
@@ -25,6 +26,7 @@ from ._sources import (
     layout_of,
     output_of,
 )
+from ._table import ArrowArray, ArrowStream, arrow_capsules
 
 if TYPE_CHECKING:
     from ._message import Message
@@ -122,23 +124,25 @@ def records(path: Sources, *, jobs: int = 1, **options: Unpack[OpenOptions]) -> 
 
 def _write(
     path: Target,
-    messages: Iterable[Message],
+    messages: object,
     layout: _core._Layout,
     is_one: bool,
     split: int | None = None,
+    row_type: MessageType | None = None,
 ) -> None:
     output = output_of(path)
-    _core.write(
-        output, messages, layout, is_one, 0 if split is None else checked_count("split", split, 1)
-    )
+    count = 0 if split is None else checked_count("split", split, 1)
+    _core.write(output, messages, layout, is_one, count, row_type._handle if row_type else None)
     if output[1] and (flush := getattr(path, "flush", None)):
         flush()
 
 
 def write_records(
     path: Target,
-    messages: Iterable[Message],
+    messages: Iterable[Message] | ArrowStream | ArrowArray,
     *,
+    type: MessageType | str | None = None,
+    schema: Schema | Path | Iterable[Path] | None = None,
     framing: Framing | None = None,
     format: Format | None = None,
     compression: Compression | None = None,
@@ -150,8 +154,24 @@ def write_records(
     What is left out follows the name. Beyond that, binary is framed as TFRecord and JSON as lines.
     An envelope is "confluent:ID" or "k8s:API_VERSION". With `split`, a new file starts after so
     many messages, and "%d" in the path stands for its number.
+
+    With a `type`, it takes a table instead, such as a DataFrame, and each row becomes a message.
     """
-    _write(path, messages, layout_of(format, framing, compression, envelope), False, split)
+    layout = layout_of(format, framing, compression, envelope)
+    rows = arrow_capsules(messages)
+    if rows is None and (type is not None or schema is not None):
+        raise fail("type", "type= and schema= are for a table of Arrow's; messages have their own")
+    if rows is None:
+        return _write(path, messages, layout, False, split)
+    if type is None:
+        raise fail("argument", "a table needs type=, the type of the messages to make of its rows")
+    if isinstance(type, str):
+        if schema is None:
+            schema = Schema.builtin()
+        elif not isinstance(schema, Schema):
+            schema = Schema.load(schema, needed=type)
+        type = schema.message(type)
+    return _write(path, rows, layout, False, split, type)
 
 
 def save(

@@ -92,13 +92,15 @@ class Query:
         return self._compile(is_edit=True)
 
     def _compile(self, is_edit: bool) -> _core.Guarded:
+        return _core.compile(self.type._handle if self.type else None, self._source(is_edit))
+
+    def _source(self, is_edit: bool = False) -> _core._QuerySource:
         options = self._options
         variables = options["variables"].items()
         environment = options["environment"]
         if environment is not None:
             environment = tuple(os.fsencode(f"{name}={text}") for name, text in environment.items())
-        return _core.compile(
-            self.type._handle if self.type else None,
+        return (
             self.expression,
             tuple((name, _to_json(value, options["hints"])) for name, value in variables),
             environment,

@@ -237,10 +237,15 @@ def expand(path: bytes) -> list[bytes]:
     raise make_error("io", f"no file matches {name!r}", file=name, number=errno.ENOENT)
 
 
+def listed(sources: Any) -> list[Any]:
+    """A source or several, as a list."""
+    return list(sources) if _is_list(sources) else [sources]
+
+
 def find_inputs(sources: Any, *, takes_messages: bool = False) -> list[Input]:
     """A source or several, with each pattern replaced by the files that match it."""
     inputs: list[Input] = []
-    for source in sources if _is_list(sources) else [sources]:
+    for source in listed(sources):
         if isinstance(source, _core.Message):
             if not takes_messages:
                 raise fail("type", "expected a path or a binary file, not a message")

@@ -122,11 +122,32 @@ static pbw_shape compile_array(compiler* self, const pbw_node* node, pbw_shape i
   return pbw_shape_array(element);
 }
 
+static PBW_NOINLINE pbw_shape shape_of_object(compiler* self, const pbw_operand* pairs,
+                                              uint32_t count) {
+  enum { kMostKeys = 1024 };
+  if (!pairs || self->effort_left || count > kMostKeys) return PBW_UNKNOWN_SHAPE;
+  pbw_object_shape* object = pbw_compiler_new(self, &self->program->arena, 1,
+                                              sizeof *object + count * sizeof(pbw_member_shape));
+  for (; object && object->count < count; pairs += 2) {
+    if (!is_text(pairs->node)) return PBW_UNKNOWN_SHAPE;
+    pbw_bytes key = pbw_item_bytes(&pairs->node->literal);
+    if (pbw_object_shape_find(object, key)) return PBW_UNKNOWN_SHAPE;
+    const pbw_node* value = pairs[1].node;
+    const pbw_binding* variable =
+        value->kind == PBW_NODE_VARIABLE
+            ? pbw_compiler_look_up(self, PBW_BINDING_VARIABLE, value->name, 0)
+            : NULL;
+    object->members[object->count++] =
+        (pbw_member_shape){key, variable ? variable->shape : pairs[1].shape};
+  }
+  return object ? (pbw_shape){PBW_SHAPE_OBJECT, 0, object} : PBW_UNKNOWN_SHAPE;
+}
+
 static pbw_shape compile_object(compiler* self, const pbw_node* node, pbw_shape input) {
   uint32_t count = pbw_list_length(node->a);
-  pbw_emit_with(self, PBW_OP_OBJECT, pbw_compile_operands(self, node->a, count, false, input),
-                count);
-  return PBW_UNKNOWN_SHAPE;
+  const pbw_operand* pairs = pbw_compile_operands(self, node->a, count, false, input);
+  pbw_emit_with(self, PBW_OP_OBJECT, pairs, count);
+  return shape_of_object(self, pairs, count / 2);
 }
 
 // ---- Assigning ----

@@ -68,7 +68,9 @@ static pbw_status compile_whole(pbw_query_compiler* self, const pbw_node* tree,
       .kind = PBW_NODE_CALL, .offset = PBW_NO_OFFSET, .name = pbw_bytes_of("inputs")};
   pbw_node array = {.kind = PBW_NODE_ARRAY, .offset = PBW_NO_OFFSET, .a = &inputs};
   pbw_node slurped = {.kind = PBW_NODE_PIPE, .a = &array, .b = (pbw_node*)tree};
-  pbw_compile_node(self, options->slurp ? &slurped : tree, input);
+  bool is_first_pass = !self->effort_left;
+  pbw_shape results = pbw_compile_node(self, options->slurp ? &slurped : tree, input);
+  if (is_first_pass && !options->unwrap) program->result_shape = results;
   if (options->unwrap) {
     const pbw_builtin* unwrap = pbw_compile_builtin(self, pbw_bytes_of("unwrap"), 0);
     pbw_emit(self, PBW_OP_NATIVE, 0)->builtin = unwrap;

@@ -70,6 +70,13 @@ enum {
   PBW_SLOT_FIRST,
 };
 
+// See shape.h. A value of any shape may also be null.
+typedef struct pbw_shape {
+  uint32_t kind;
+  uint32_t arrays;  // How many levels of arrays are around it.
+  const void* of;
+} pbw_shape;
+
 typedef struct pbw_instruction {
   uint8_t op;
   bool is_optional;    // Followed by "?".
@@ -113,6 +120,7 @@ typedef struct pbw_program {
   pbw_arena arena;
   pbw_query_settings settings;
   pbw_code code;  // Starts with the ENTER of the whole query.
+  pbw_shape result_shape;
   pbw_program_argument* arguments;
   size_t argument_count;
   // For $ARGS and $ENV, which are made only if they are used. They are numbered after the

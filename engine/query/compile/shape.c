@@ -16,10 +16,19 @@ pbw_shape pbw_shape_either(pbw_shape a, pbw_shape b) {
 }
 
 pbw_shape pbw_shape_array(pbw_shape element) {
-  if (element.kind <= PBW_SHAPE_NOTHING || element.kind == PBW_SHAPE_TENSOR_VALUES)
+  if (element.kind <= PBW_SHAPE_NOTHING || element.kind == PBW_SHAPE_TENSOR_VALUES ||
+      element.kind == PBW_SHAPE_OBJECT) {
     return PBW_UNKNOWN_SHAPE;
+  }
   element.arrays++;
   return element;
+}
+
+const pbw_member_shape* pbw_object_shape_find(const pbw_object_shape* object, pbw_bytes key) {
+  for (size_t i = 0; i < object->count; i++) {
+    if (pbw_bytes_equal(object->members[i].key, key)) return &object->members[i];
+  }
+  return NULL;
 }
 
 // Of one value of the field.

@@ -15,14 +15,22 @@ typedef enum pbw_shape_kind {
   PBW_SHAPE_MAP,            // `of` is the field.
   PBW_SHAPE_TENSOR_VALUES,  // An array that is best not built. No array is around it.
   PBW_SHAPE_GROUP,          // Of a digest. This one is relied on.
+  PBW_SHAPE_OBJECT,  // `of` is a pbw_object_shape. It serves a table's columns, and is in no array.
 } pbw_shape_kind;
 
-// Any of these may also be null.
-typedef struct pbw_shape {
-  uint32_t kind;
-  uint32_t arrays;  // How many levels of arrays are around it.
-  const void* of;
-} pbw_shape;
+// An object whose keys are constants, each once.
+typedef struct pbw_member_shape {
+  pbw_bytes key;
+  pbw_shape shape;
+} pbw_member_shape;
+
+typedef struct pbw_object_shape {
+  size_t count;
+  pbw_member_shape members[];
+} pbw_object_shape;
+
+// Or NULL.
+const pbw_member_shape* pbw_object_shape_find(const pbw_object_shape* object, pbw_bytes key);
 
 #define PBW_UNKNOWN_SHAPE ((pbw_shape){PBW_SHAPE_UNKNOWN, 0, NULL})
 #define PBW_NO_SHAPE ((pbw_shape){PBW_SHAPE_NOTHING, 0, NULL})

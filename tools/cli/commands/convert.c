@@ -13,9 +13,11 @@ static cli_exit run(cli* self) {
                              .partial = cli_flag(self, "partial"),
                              .envelope = cli_value(self, "to-envelope"),
                              .external_data = cli_value(self, "external-data"),
-                             .inline_data = cli_flag(self, "inline-data")};
+                             .inline_data = cli_flag(self, "inline-data"),
+                             .columns = cli_value(self, "columns"),
+                             .raw_cells = cli_flag(self, "raw-cells")};
   cli_job job;
-  if (!cli_named(self, "to", pbw_format_name, &convert.format) ||
+  if (!cli_output_format(self, (cli_format[]){CLI_TABLE_FORMATS, {0}}, &convert.format) ||
       !cli_named(self, "to-framing", pbw_framing_name, &convert.framing) ||
       !cli_named(self, "compression", pbw_compression_name, &convert.compression) ||
       !cli_indent(self, &json.indent) || !cli_job_begin(self, 0, &job)) {
@@ -26,10 +28,11 @@ static cli_exit run(cli* self) {
 }
 
 static const cli_option kOptions[] = {
-    {"to", 0, "FORMAT", "{}; with none, from the name after -o"},
+    {"to", 0, "FORMAT", "{}; a table as csv or tsv; with none, from the name after -o"},
     {"to-framing", 0, "FRAMING", "{}"},
     {"to-envelope", 0, "KIND", "Around each message: confluent:ID or k8s:API_VERSION"},
     {"compression", 0, "METHOD", "{}; with none, from the name after -o"},
+    CLI_TABLE_OPTIONS,
     CLI_SPLIT_OPTION,
     {"indent", 0, "N", "JSON: spaces a level; 0 writes one line"},
     {"schema-names", 0, NULL, "JSON: spell fields as the schema does, not in camel case"},

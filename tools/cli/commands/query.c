@@ -1,6 +1,5 @@
 // pbwalk query: prints what an expression selects.
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "tools/cli/expression.h"
@@ -15,12 +14,9 @@ static bool read_print_options(const cli* self, pbw_print_options* print) {
                                .sort_keys = cli_flag(self, "sort-keys"),
                                .raw = joins || cli_flag(self, "raw-output"),
                                .no_newline = joins};
-  const char* to = cli_value(self, "to");
-  if (to && strcasecmp(to, "npy") == 0) print->format = PBW_FORMAT_NPY;
-  if (!cli_indent(self, &print->indent) ||
-      (!print->format && !cli_named(self, "to", pbw_format_name, &print->format))) {
+  static const cli_format kOthers[] = {CLI_TABLE_FORMATS, {"npy", PBW_FORMAT_NPY}, {0}};
+  if (!cli_indent(self, &print->indent) || !cli_output_format(self, kOthers, &print->format))
     return false;
-  }
   if (!cli_flag(self, "compact-output")) return true;
   cli_warn_if_given(self, "indent", "beside --compact-output");
   cli_warn_if_given(self, "tab", "beside --compact-output");
@@ -40,7 +36,9 @@ static cli_exit query(cli* self, cli_expression* expression) {
                             options,
                             .print = &print,
                             .explain = cli_flag(self, "explain"),
-                            .envelope = cli_value(self, "to-envelope")};
+                            .envelope = cli_value(self, "to-envelope"),
+                            .columns = cli_value(self, "columns"),
+                            .raw_cells = cli_flag(self, "raw-cells")};
   cli_job job;
   if (!read_print_options(self, &print) ||
       !cli_named(self, "to-framing", pbw_framing_name, &querying.framing) ||
@@ -82,9 +80,10 @@ static const cli_option kOptions[] = {
     {"indent", 0, "N", "Indent by N spaces, even in a pipe"},
     {"tab", 0, NULL, "Indent by tabs"},
     {"sort-keys", 'S', NULL, "Print the keys of objects in order"},
-    {"to", 0, "FORMAT", "Print results as {}; a tensor as npy"},
+    {"to", 0, "FORMAT", "Print results as {}; rows as csv or tsv; a tensor as npy"},
     {"to-framing", 0, "FRAMING", "Frame binary results, as in convert"},
     {"to-envelope", 0, "KIND", "Around each binary result, as in convert"},
+    CLI_TABLE_OPTIONS,
     CLI_SPLIT_OPTION,
     {"null-input", 'n', NULL, "Run once, on null; read messages with inputs"},
     {"explain", 0, NULL, "Print the plan instead of running it"},
