@@ -53,12 +53,14 @@ static pbw_status write_batch(saver* self, const struct ArrowArray* batch, pbw_e
 
 static pbw_status write_all(saver* self, struct ArrowArrayStream* rows, pbw_error** error) {
   struct ArrowSchema schema;
-  if (rows->get_schema(rows, &schema) != 0) return pbw_fail_arrow_stream(rows, error);
+  int failure = rows->get_schema(rows, &schema);
+  if (failure) return pbw_fail_arrow_stream(rows, failure, error);
   pbw_status status = pbw_encoder_init(&self->encoder, self->type, &schema, error);
   schema.release(&schema);
   while (status == PBW_OK) {
     struct ArrowArray batch;
-    if (rows->get_next(rows, &batch) != 0) return pbw_fail_arrow_stream(rows, error);
+    if ((failure = rows->get_next(rows, &batch)) != 0)
+      return pbw_fail_arrow_stream(rows, failure, error);
     if (!batch.release) break;
     status = write_batch(self, &batch, error);
     batch.release(&batch);

@@ -2,6 +2,8 @@
 #ifndef ENGINE_TABLE_ARRAYS_H
 #define ENGINE_TABLE_ARRAYS_H
 
+#include <errno.h>
+
 #include "engine/base/error.h"
 #include "pbwalk/table.h"
 
@@ -52,8 +54,10 @@ static inline size_t pbw_format_bytes_width(const char* format) {
   return is_view ? PBW_VIEW_WIDTH : *letter >= 'a' ? 4 : 8;
 }
 
-// For a call of the stream that returned an errno value.
-static inline pbw_status pbw_fail_arrow_stream(struct ArrowArrayStream* stream, pbw_error** error) {
+// For a call of the stream that returned that errno value.
+static inline pbw_status pbw_fail_arrow_stream(struct ArrowArrayStream* stream, int number,
+                                               pbw_error** error) {
+  if (number == ENOMEM) return pbw_fail_memory(error);
   const char* reason = stream->get_last_error(stream);
   return pbw_fail(error, PBW_ERROR_IO, "cannot read the Arrow stream: %s",
                   reason ? reason : "it gives no reason");

@@ -16,7 +16,8 @@ static const struct ArrowArray* locate(const pbw_serialized* self, size_t number
 static pbw_status take_type(pbw_serialized* self, struct ArrowArrayStream* stream,
                             pbw_error** error) {
   struct ArrowSchema schema;
-  if (stream->get_schema(stream, &schema) != 0) return pbw_fail_arrow_stream(stream, error);
+  int failure = stream->get_schema(stream, &schema);
+  if (failure) return pbw_fail_arrow_stream(stream, failure, error);
   self->is_in_struct = strcmp(schema.format, "+s") == 0 && schema.n_children == 1;
   const char* format = self->is_in_struct ? schema.children[0]->format : schema.format;
   self->width = strpbrk(format, "zZ") ? pbw_format_bytes_width(format) : 0;
@@ -36,7 +37,8 @@ static pbw_status take_arrays(pbw_serialized* self, struct ArrowArrayStream* str
                             sizeof *self->arrays))
       return pbw_fail_memory(error);
     struct ArrowArray* next = &self->arrays[self->count];
-    if (stream->get_next(stream, next) != 0) return pbw_fail_arrow_stream(stream, error);
+    int failure = stream->get_next(stream, next);
+    if (failure) return pbw_fail_arrow_stream(stream, failure, error);
     if (!next->release) return PBW_OK;
     int64_t first = 0;
     const struct ArrowArray* array = locate(self, self->count++, &first);

@@ -89,6 +89,13 @@ CASES = [
     Case("edit ITEM '.name = \"elm\"' comment.txtpb -o-", "; {} allows that", '"elm"'),
     Case("query ITEM .name --framing single lines.json", "; for one a line, use {}", '"elm"'),
     Case("query -s old.proto -t Old .size==5 odd.bin", "; {} reads the default", "true"),
+    Case("query ITEM '\"=1\"' oak.bin --to csv", "; {} leaves that out", "\n=1"),
+    Case(
+        "query ITEM '[range(70000) | {key: tostring}] | from_entries' oak.bin --to csv",
+        "; choose some with {}",
+        "7\n",
+        "7",
+    ),
     Case("query ITEM .name field.json", "; {} skips it", '"oak"'),
     Case("query ITEM .name field.txtpb", "; {} skips it", '"oak"'),
     Case("query ITEM .name enum.json", "; {} skips it", '"oak"'),
@@ -206,7 +213,7 @@ CASES = [
 # These tell what an option did.
 # The command always gives a query its environment and a log.
 NO_ADVICE = {" {} skipped", ", and {}", ", so {} has no effect", ", stopped at {}"}
-NO_ADVICE |= {", so {} cannot work"}
+NO_ADVICE |= {", so {} cannot work", ", and {} is for another format"}
 NO_ADVICE |= {"; {} gives them one", "; {} gives it a place", " under {}, whatever the plan says"}
 # These lead to another command line: the first, the clause, the second, and what that prints.
 REPLACEMENTS = [

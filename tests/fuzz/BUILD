@@ -50,6 +50,7 @@ TARGETS = {
     "json": [],
     "proto": [],
     "query": [],
+    "table": [],
     "text": [],
     "wire": [],
     "wrappers": [],

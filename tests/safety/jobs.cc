@@ -663,6 +663,48 @@ void RunWriters(const Yard& yard, Run& run) {
   CALL(pbw_run_edit, &inputs.options, &edit, nullptr);
 }
 
+// Every batch goes through the way back, which shows what it holds.
+void CopyTable(Run& run, const pbw_run_options& inputs, const pbw_arrow_options& options,
+               const pbw_type* type) {
+  Held<pbw_arrow, pbw_arrow_release> table;
+  CALL(pbw_arrow_open, &inputs, &options, &table);
+  ArrowSchema schema;
+  CALL(pbw_arrow_schema, table, &schema);
+  const auto count = static_cast<uint64_t>(schema.n_children);
+  schema.release(&schema);
+  run.Note(count);
+  auto writing = Options<pbw_file_writer_options>();
+  writing.sink = run.sink;
+  Held<pbw_file_writer, pbw_file_writer_discard> writer;
+  CALL(pbw_file_writer_open, "rows.tfrecord", &writing, &writer);
+  ArrowArrayStream rows;
+  CALL(pbw_arrow_stream, table, &rows);
+  CALL(pbw_file_writer_write_rows, writer, type, &rows);
+  CALL(pbw_file_writer_commit, writer.Take());
+}
+
+void Tabulate(const Yard& yard, Run& run) {
+  auto reading = Options<pbw_stream_options>();
+  reading.type = yard.crate;
+  HeldStream stream;
+  CALL(pbw_stream_open_memory, yard.binary.data(), yard.binary.size(), nullptr, nullptr, &reading,
+       &stream);
+  auto inputs = Options<pbw_run_options>();
+  inputs.stream = stream;
+  auto options = Options<pbw_arrow_options>();
+  options.query = Bytes(
+      "{name: (.name + \"!\"), counts, colour, notes, made, price, parts: [.parts[] | {name}]}");
+  options.columns = "*,counts:list<int64>";
+  CopyTable(run, inputs, options, yard.crate);
+}
+
+void WriteCsv(const Yard& yard, Run& run) {
+  const Inputs inputs(yard, run, 1);
+  auto convert = Options<pbw_convert_job>();
+  convert.format = PBW_FORMAT_CSV;
+  CALL(pbw_run_convert, &inputs.options, &convert, nullptr);
+}
+
 void RunOnSubsets(const Yard& yard, Run& run) {
   Inputs inputs(yard, run, 2);
   inputs.reading.has_byte_range = inputs.reading.no_mapping = true;
@@ -932,6 +974,8 @@ const std::vector<Job>& Jobs() {
       {"RunQueries", RunQueries},
       {"RunPlans", RunPlans},
       {"RunWriters", RunWriters},
+      {"Tabulate", Tabulate},
+      {"WriteCsv", WriteCsv},
       {"RunOnSubsets", RunOnSubsets},
       {"RunReports", RunReports},
       {"GiveReports", GiveReports},

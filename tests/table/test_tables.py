@@ -101,7 +101,8 @@ def test_a_pipe_is_read_once_even_by_duckdb(orders):
 
 def test_types_come_from_the_schema_or_else_the_values():
     source = encoded("id: 1 lines {count: 3 price: 0.5} lines {count: 4}")
-    query = ". as $o | .lines[] | {count, price, note: $o.note, half: (.count / 2), l: [.sku], o: {n: 1}}"
+    query = """. as $o | .lines[]
+        | {count, price, note: $o.note, half: (.count / 2), l: [.sku], o: {n: 1}}"""
     table = read(source, query)
     assert table.schema == pa.schema(
         {
