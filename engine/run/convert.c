@@ -311,11 +311,13 @@ static pbw_csv_job plan_table(const pbw_run_options* options, const pbw_convert_
                        .compression = job.compression,
                        .columns = job.columns,
                        .raw_cells = job.raw_cells,
-                       .other_option = job.framing        ? "to_framing"
-                                       : job.envelope     ? "to_envelope"
-                                       : job.omit_unknown ? "omit_unknown"
-                                       : job.partial      ? "partial"
-                                                          : option_for_json(&job, &json)};
+                       .other_option = job.framing         ? "to_framing"
+                                       : job.envelope      ? "to_envelope"
+                                       : job.omit_unknown  ? "omit_unknown"
+                                       : job.external_data ? "external_data"
+                                       : job.inline_data   ? "inline_data"
+                                       : job.partial       ? "partial"
+                                                           : option_for_json(&job, &json)};
 }
 
 pbw_status pbw_run_convert(const pbw_run_options* options, const pbw_convert_job* job,

@@ -50,7 +50,7 @@ typedef struct pbw_type_hints {
   const pbw_tensor_layout* tensor;  // Or NULL.
   pbw_bytes summary;                // A query, or empty.
   PBW_VECTOR(pbw_rule) rules;
-  const pbw_flat* flat;             // Or NULL.
+  const pbw_flat* flat;  // Or NULL.
 } pbw_type_hints;
 
 // A folder of other files, which belong to the message in the folder that holds it.

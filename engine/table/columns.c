@@ -152,7 +152,9 @@ static void settle(pbw_columns* self, pbw_column* column) {
   // Where every object was empty there is nothing to hold, and some readers refuse such a struct.
   bool is_empty = column->kind == PBW_COLUMN_STRUCT && !column->children.count;
   if (is_empty && column->is_open && column->parent) column->kind = PBW_COLUMN_JSON;
-  if (self->settings->is_for_text && column->is_open && column->kind != PBW_COLUMN_STRUCT) {
+  bool stays =
+      column->kind == PBW_COLUMN_STRUCT || (column->is_spread && column->kind == PBW_COLUMN_BINARY);
+  if (self->settings->is_for_text && column->is_open && !stays) {
     column->kind = PBW_COLUMN_CELL;
     column->children.count = 0;
   }

@@ -15,7 +15,8 @@ pbw_message* parse_binary(const pbw_type* type, pbw_bytes bytes, pbw_parse_mode 
 static pbw_message* parse_written(const pbw_type* type, pbw_format format, pbw_bytes text,
                                   bool ignore_unknown, outcome* result) {
   if (format == PBW_FORMAT_BINARY) return parse_binary(type, text, PBW_PARSE_CHECKED, result);
-  pbw_text_parse_options options = {sizeof options, "input", &kLimits, ignore_unknown, true};
+  pbw_text_parse_options options = {sizeof options, "input", &kLimits, ignore_unknown,
+                                    .partial = true};
   pbw_message* message = NULL;
   succeeded(result, (format == PBW_FORMAT_JSON ? pbw_message_parse_json : pbw_message_parse_text)(
                         type, text.data, text.size, &options, &message, &result->error));

@@ -1,3 +1,4 @@
+load("@pbwalk_arrow//:prefix.bzl", ARROW = "PREFIX")
 load("@pbwalk_oracles//:prefix.bzl", ORACLES = "PREFIX")
 load("@rules_cc//cc:defs.bzl", "cc_binary")
 load("//tools/build:defs.bzl", "WARNINGS", "c_binary")
@@ -21,7 +22,10 @@ sh_binary(
         "@pbwalk_onnx//:protos",
         "@pbwalk_tensorflow//:protos",
     ],
-    env = {"ORACLES": ORACLES},
+    env = {
+        "ARROW": ARROW,
+        "ORACLES": ORACLES,
+    },
     tags = MANUAL,
 )
 

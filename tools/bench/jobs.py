@@ -1,5 +1,6 @@
 """What is measured: each job, with its peers, its target and the way to compare answers."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -76,6 +77,10 @@ class Jobs:
             "A query on a 2 KB model": self._small,
             "Python, `op_type` by query": lambda: self._python("query", 10),
             "Python, `op_type` by attribute": lambda: self._python("attributes", 1),
+            "Table of named columns, examples": lambda: self._table_of_examples("named", 20),
+            "Table with a first pass, examples": lambda: self._table_of_examples("found", 15),
+            "Table, logs": lambda: self._table_of_logs("protarrow", 30),
+            "Table, logs, against decoding alone": lambda: self._table_of_logs("upb", 1),
             "Every `op_type`, backwards": lambda: self._op_types("backwards.onnx", None),
             "To JSON, backwards": lambda: self._write("backwards.onnx", "json", None),
             "`check`, maps": lambda: self._check("maps.graph.pb", None),
@@ -280,6 +285,24 @@ class Jobs:
         path = self._file("graph.onnx")
         peer = self._python_peer("timed_op_types", path)
         return Job(self._python_peer(f"timed_pbwalk_{way}", path), {"onnx.load": peer}, target)
+
+    def _table(self, job: str, name: str, descriptor_set: str) -> Command:
+        python = Path(os.environ["ARROW"]) / "bin/python"
+        files = self._file(name), self._workloads.file(descriptor_set)
+        return [python, HERE / "peer_tables.py", f"timed_{job}", *files]
+
+    def _table_of_examples(self, way: str, target: float) -> Job:
+        files = "examples.tfrecord", "tensorflow.binpb"
+        peers = {"Python protobuf": self._table("examples", *files)}
+        return Job(self._table(f"pbwalk_{way}", *files), peers, target, finds_heap=False)
+
+    def _table_of_logs(self, peer: str, target: float) -> Job:
+        files = "logs.binpb", "records.binpb"
+        schema, path = self._workloads.file(files[1]), self._file(files[0])
+        decoding: Command = [HERE / "peer_upb", "each", schema, "bench.Log", path]
+        peers = {peer: decoding if peer == "upb" else self._table("logs", *files)}
+        ours = self._table("pbwalk_logs", *files)
+        return Job(ours, peers, target, answerless={"upb"}, finds_heap=False)
 
     def _tiny(self) -> Job:
         path = self._workloads.file("small.onnx")

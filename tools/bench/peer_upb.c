@@ -94,6 +94,19 @@ static void parse_tiny(const upb_MessageDef* type) {
   printf("%zu\n", total);
 }
 
+// Delimited records, each into an arena that starts on the stack and so rarely calls malloc.
+static void decode_each(const char* at, const char* end, const upb_MessageDef* type) {
+  while (at < end) {
+    size_t size = 0;
+    for (int shift = 0; size |= (size_t)(*at & 0x7F) << shift, *at++ & 0x80;) shift += 7;
+    char block[8192];
+    upb_Arena* arena = upb_Arena_Init(block, sizeof block, &upb_alloc_global);
+    decode(at, size, type, arena);
+    upb_Arena_Free(arena);
+    at += size;
+  }
+}
+
 int main(int argc, char** argv) {
   require(argc == 5, "usage: peer_upb JOB DESCRIPTOR_SET TYPE FILE");
   const char* job = argv[1];
@@ -104,6 +117,8 @@ int main(int argc, char** argv) {
   const char* data = map_file(argv[4], &size);
   if (strcmp(job, "tiny") == 0) {
     parse_tiny(type);
+  } else if (strcmp(job, "each") == 0) {
+    decode_each(data, data + size, type);
   } else if (strcmp(job, "from_json") == 0) {
     from_json(data, size, type, pool, arena);
   } else {
