@@ -147,7 +147,7 @@ static int serialize(lua_State* L) {
   return push_output(L, &sink);
 }
 
-static int to_json(lua_State* L) {
+static int to_json_or_yaml(lua_State* L, bool is_yaml) {
   const pbw_message* message = check_message(L, 1);
   check_options(L, 2, "indent schema_names defaults enums_as_numbers");
   pbw_losses losses = {0};
@@ -160,15 +160,22 @@ static int to_json(lua_State* L) {
       .losses = &losses,
   };
   pbw_sink sink = push_sink(L);
-  CHECK(pbw_message_write_json(message, &options, &sink, &error));
+  CHECK((is_yaml ? pbw_message_write_yaml : pbw_message_write_json)(message, &options, &sink,
+                                                                    &error));
   warn_of_losses(L, &losses);
   return push_output(L, &sink);
 }
 
+static int to_json(lua_State* L) { return to_json_or_yaml(L, false); }
+
+static int to_yaml(lua_State* L) { return to_json_or_yaml(L, true); }
+
 static int to_text(lua_State* L) {
   const pbw_message* message = check_message(L, 1);
+  check_options(L, 2, "readable");
+  pbw_text_write_options options = {sizeof options, .readable = flag_option(L, 2, "readable")};
   pbw_sink sink = push_sink(L);
-  CHECK(pbw_message_write_text(message, NULL, &sink, &error));
+  CHECK(pbw_message_write_text(message, &options, &sink, &error));
   return push_output(L, &sink);
 }
 
@@ -197,6 +204,7 @@ void open_messages(lua_State* L) {
                                       {"serialize", serialize},
                                       {"save", message_save},
                                       {"to_json", to_json},
+                                      {"to_yaml", to_yaml},
                                       {"to_text", to_text},
                                       {"unknown_fields", unknown_fields},
                                       {"query", message_query},

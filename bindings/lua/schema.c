@@ -159,7 +159,11 @@ static int type_parse(lua_State* L) {
   return push_message(L, message);
 }
 
-static int parse_characters(lua_State* L, bool is_json) {
+typedef pbw_status parser(const pbw_type* type, const char* data, size_t size,
+                          const pbw_text_parse_options* options, pbw_message** message,
+                          pbw_error** error);
+
+static int parse_characters(lua_State* L, parser* parse) {
   size_t size;
   const char* data = luaL_checklstring(L, 2, &size);
   check_options(L, 3, "ignore_unknown limits");
@@ -168,14 +172,15 @@ static int parse_characters(lua_State* L, bool is_json) {
                                     .limits = &limits,
                                     .ignore_unknown = flag_option(L, 3, "ignore_unknown")};
   pbw_message* message;
-  CHECK((is_json ? pbw_message_parse_json : pbw_message_parse_text)(check_type(L), data, size,
-                                                                    &options, &message, &error));
+  CHECK(parse(check_type(L), data, size, &options, &message, &error));
   return push_message(L, message);
 }
 
-static int type_parse_json(lua_State* L) { return parse_characters(L, true); }
+static int type_parse_json(lua_State* L) { return parse_characters(L, pbw_message_parse_json); }
 
-static int type_parse_text(lua_State* L) { return parse_characters(L, false); }
+static int type_parse_yaml(lua_State* L) { return parse_characters(L, pbw_message_parse_yaml); }
+
+static int type_parse_text(lua_State* L) { return parse_characters(L, pbw_message_parse_text); }
 
 static void push_field(lua_State* L, const pbw_field* field) {
   lua_newtable(L);
@@ -283,6 +288,7 @@ void open_schemas(lua_State* L) {
   static const luaL_Reg kTypeMethods[] = {{"new", type_new},
                                           {"parse", type_parse},
                                           {"parse_json", type_parse_json},
+                                          {"parse_yaml", type_parse_yaml},
                                           {"parse_text", type_parse_text},
                                           {0}};
   static const luaL_Reg kEnumMeta[] = {{"__index", enum_index}, {"__eq", same_part}, {0}};

@@ -39,6 +39,17 @@ PBW_INLINE size_t pbw_first_set(pbw_halves found) {
 #endif
 }
 
+// A bit for each byte that is set.
+PBW_INLINE unsigned pbw_set_bits(pbw_halves found) {
+#ifdef PBW_X86_64
+  typedef char chars __attribute__((vector_size(16)));
+  return (unsigned)__builtin_ia32_pmovmskb128((chars)found);
+#else
+  pbw_halves gathered = (found & 0x8040201008040201) * 0x0101010101010101 >> 56;
+  return (unsigned)(gathered[0] | gathered[1] << 8);
+#endif
+}
+
 // The first byte that is neither a space nor a newline, or `end`.
 PBW_INLINE const char* pbw_skip_layout(const char* at, const char* end) {
   for (; end - at >= 16; at += 16) {

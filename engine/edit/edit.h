@@ -23,10 +23,11 @@ void pbw_edit_free(pbw_edit* edit);
 PBW_MUST_USE pbw_status pbw_edit_check_external(const pbw_edit* edit, const char* from,
                                                 const char* to, const pbw_warnings* warnings);
 
-// Writes the result in JSON or the text format, in the manner of `source`, which it was read from.
-// If nothing changed, that is copied. `source` has no data if it is not known.
-PBW_MUST_USE pbw_status pbw_edit_write_json(const pbw_edit* edit, pbw_bytes source, pbw_out* out);
-PBW_MUST_USE pbw_status pbw_edit_write_text(const pbw_edit* edit, pbw_bytes source,
-                                            bool drops_comments, pbw_out* out);
+// Prints the whole result anew. Of `source`, which it was read from, only the head stays, and the
+// line ends and JSON's indentation and spelling of names. `source` has no data if it is not known.
+PBW_MUST_USE pbw_status pbw_edit_reprint(const pbw_edit* edit, pbw_format format, pbw_bytes source,
+                                         pbw_out* out);
+// The input or the result in the text format, as people would read it.
+PBW_MUST_USE pbw_status pbw_edit_show(const pbw_edit* edit, const pbw_item* message, pbw_out* out);
 
 #endif

@@ -1,13 +1,17 @@
 // Edits of messages and of whole streams.
 #include "engine/edit/stream.h"
 
-#include "engine/edit/edit.h"
+#include <inttypes.h>
 
+#include "engine/edit/edit.h"
 #include "engine/edit/planned.h"
+#include "engine/edit/unified.h"
+#include "engine/envelope/framer.h"
 #include "engine/format/common/readers.h"
 #include "engine/os/memory.h"
 #include "engine/query/results/results.h"
 #include "engine/records/stream.h"
+#include "engine/revise/revise.h"
 #include "engine/value/access.h"
 
 // How much of a mapped input is resident at once while it is copied.
@@ -97,45 +101,67 @@ typedef struct rewriter {
   pbw_page_releaser page_releaser;  // Its mapping is empty unless the input is one mapped message.
   pbw_planned_edit planned;
   pbw_rules rules;
+  // For a diff of binary: gets the input as text, and `record` the result. Or NULL.
+  pbw_out* shown;
   bool has_lost_names;
   pbw_error** error;
 } rewriter;
 
-// What was skipped while reading is missing from a message that is printed anew. Reading it again,
-// strictly, tells whether anything was.
-static pbw_status warn_of_lost_names(rewriter* self, const pbw_edit* edit) {
-  const pbw_stream* stream = self->stream;
-  const pbw_stream_traits* traits = &stream->traits;
-  if (!traits->ignore_unknown || traits->format == PBW_FORMAT_BINARY || self->has_lost_names ||
-      !edit->result.view.kind) {
-    return PBW_OK;
-  }
-  if (stream->text.data) {
-    if (!edit->has_changed) return PBW_OK;
-    pbw_text text = {.data = stream->text.data, .size = stream->text.size};
-    pbw_read_options strict = {.max_depth = traits->limits.max_depth};
-    pbw_out wire;
-    pbw_out_init_memory(&wire, &self->results->machine.runtime.budget);
-    pbw_status status = (traits->format == PBW_FORMAT_JSON ? pbw_read_json : pbw_read_text)(
-        &text, traits->type, &strict, &wire, NULL);
-    pbw_out_free(&wire);
-    if (status == PBW_OK) return PBW_OK;
-    if (!pbw_is_fault_of_record(status)) return pbw_runtime_fail_memory(&edit->machine->runtime);
-  }
+static pbw_status warn_of_lost_names(rewriter* self) {
+  if (self->has_lost_names) return PBW_OK;
   self->has_lost_names = true;
   pbw_error* warning = NULL;
   pbw_fail(&warning, PBW_ERROR_DATA, "the edit deletes what");
   pbw_advise(&warning, PBW_ERROR_DATA, " {} skipped", "ignore_unknown", "true");
-  return pbw_stream_warn_to(stream, &self->options.warnings, warning, self->error);
+  return pbw_stream_warn_to(self->stream, &self->options.warnings, warning, self->error);
 }
 
-static pbw_status encode(const rewriter* self, const pbw_edit* edit, pbw_out* out) {
+// What reading skipped is missing from a message that is printed anew. Reading it again, strictly,
+// tells whether anything was.
+static pbw_status reprint(rewriter* self, const pbw_edit* edit, pbw_out* out) {
   const pbw_stream* stream = self->stream;
-  if (stream->traits.format == PBW_FORMAT_JSON) {
-    return pbw_edit_write_json(edit, stream->text, out);
-  }
-  if (stream->traits.format == PBW_FORMAT_TEXT) {
-    return pbw_edit_write_text(edit, stream->text, self->options.drop_comments, out);
+  const pbw_stream_traits* traits = &stream->traits;
+  PBW_TRY(pbw_edit_reprint(edit, traits->format, stream->text, out));
+  if (!traits->ignore_unknown || self->has_lost_names) return PBW_OK;
+  pbw_text text = {.data = stream->text.data, .size = stream->text.size};
+  pbw_read_options strict = pbw_stream_read_options(stream);
+  strict.ignore_unknown = false;
+  pbw_out wire;
+  pbw_out_init_memory(&wire, &edit->machine->runtime.budget);
+  pbw_status status = pbw_formats[traits->format].read(&text, traits->type, &strict, &wire, NULL);
+  pbw_out_free(&wire);
+  if (status == PBW_OK) return PBW_OK;
+  return pbw_is_fault_of_record(status) ? warn_of_lost_names(self)
+                                        : pbw_runtime_fail_memory(&edit->machine->runtime);
+}
+
+static pbw_status revise(rewriter* self, const pbw_edit* edit, pbw_out* out) {
+  const pbw_stream* stream = self->stream;
+  pbw_runtime* runtime = &edit->machine->runtime;
+  pbw_revision revision = {.format = stream->traits.format,
+                           .text = {stream->traits.name, stream->text.data, stream->text.size,
+                                    stream->latest.frame.position.lines},
+                           .reading = pbw_stream_read_options(stream),
+                           .keeps_unknown = self->options.keep_unknown,
+                           .old_message = edit->input.view,
+                           .pieces = edit->rope.pieces.items,
+                           .piece_count = edit->rope.pieces.count,
+                           .zeroed = runtime->zeroed.items,
+                           .zeroed_count = runtime->zeroed.count};
+  pbw_reader* reader = pbw_reader_of(runtime, &edit->input);
+  bool has_lost_names = false;
+  reader->use_hints = false;
+  pbw_status status = pbw_revise(reader, &revision, out, &has_lost_names);
+  reader->use_hints = runtime->settings->use_hints;
+  return status == PBW_OK && has_lost_names ? warn_of_lost_names(self) : status;
+}
+
+static pbw_status encode(rewriter* self, const pbw_edit* edit, pbw_out* out) {
+  const pbw_stream* stream = self->stream;
+  if (stream->traits.format != PBW_FORMAT_BINARY) {
+    if (edit->has_changed) return (self->options.drop_comments ? reprint : revise)(self, edit, out);
+    pbw_out_write(out, stream->text.data, stream->text.size);
+    return PBW_OK;
   }
   for (size_t i = 0; i < edit->rope.pieces.count; i++) {
     pbw_out_write(out, edit->rope.pieces.items[i].data, edit->rope.pieces.items[i].size);
@@ -143,7 +169,21 @@ static pbw_status encode(const rewriter* self, const pbw_edit* edit, pbw_out* ou
   return PBW_OK;
 }
 
+// Only the messages that change are shown.
+static pbw_status show(rewriter* self, const pbw_edit* edit) {
+  if (edit->result.view.kind && !edit->has_changed) return PBW_OK;
+  for (int is_result = 0; is_result <= (edit->result.view.kind != 0); is_result++) {
+    pbw_out* out = is_result ? &self->record : self->shown;
+    if (pbw_stream_framing(self->stream) != PBW_FRAMING_SINGLE)
+      pbw_out_format(out, "# record %" PRIu64 "\n", pbw_stream_record(self->stream));
+    PBW_TRY(pbw_edit_show(edit, is_result ? &edit->result : &edit->input, out));
+    PBW_TRY(pbw_out_finish(out, self->error));
+  }
+  return PBW_OK;
+}
+
 static pbw_status write_record(rewriter* self, const pbw_edit* edit) {
+  if (self->shown) return show(self, edit);
   if (!edit->result.view.kind) return PBW_OK;
   self->record.at = self->record.begin;
   PBW_TRY(encode(self, edit, &self->record));
@@ -157,6 +197,7 @@ static pbw_status write_whole(rewriter* self, const pbw_edit* edit) {
     return pbw_fail_at(self->error, PBW_ERROR_QUERY, &edit->machine->program->settings.text, 0,
                        "the edit gives no message, and only a stream of records can lose one");
   }
+  if (self->shown) return show(self, edit);
   if (self->options.output_path) {
     PBW_TRY(pbw_edit_check_external(edit, pbw_stream_path(stream), self->options.output_path,
                                     &self->options.warnings));
@@ -175,13 +216,13 @@ static pbw_status rewrite_messages(rewriter* self, pbw_edit_report* report) {
   bool is_single = pbw_stream_framing(self->stream) == PBW_FRAMING_SINGLE;
   for (uint64_t count = 0; !self->options.has_max_records || count < self->options.max_records;
        count++) {
-    if (!self->options.has_max_records) PBW_TRY(pbw_planned_edit_run(&self->planned, self->error));
+    if (!self->options.has_max_records && !self->shown)
+      PBW_TRY(pbw_planned_edit_run(&self->planned, self->error));
     pbw_message* message;
     pbw_status status = pbw_stream_next(self->stream, &message, self->error);
     if (status != PBW_OK) return status == PBW_END ? PBW_OK : status;
     pbw_edit edit;
     status = run(self->results, message, &edit, report, self->error);
-    if (status == PBW_OK) status = warn_of_lost_names(self, &edit);
     if (status == PBW_OK && self->planned.is_checked && edit.has_changed && edit.result.view.kind)
       status =
           pbw_rules_check_edit(&self->rules, &edit.machine->runtime, &edit.input, &edit.result);
@@ -193,11 +234,17 @@ static pbw_status rewrite_messages(rewriter* self, pbw_edit_report* report) {
   return PBW_OK;
 }
 
-pbw_status pbw_edit_stream(pbw_results* results, pbw_stream* stream,
-                           const pbw_edit_options* options, const pbw_sink* sink,
-                           pbw_finding_list* findings, pbw_edit_report* report, pbw_error** error) {
-  rewriter self = {
-      .stream = stream, .options = *options, .results = results, .sink = sink, .error = error};
+// With `shown`, the sink gets the results as text, once all are known.
+static pbw_status edit_messages(pbw_results* results, pbw_stream* stream,
+                                const pbw_edit_options* options, const pbw_sink* sink,
+                                pbw_out* shown, pbw_finding_list* findings, pbw_edit_report* report,
+                                pbw_error** error) {
+  rewriter self = {.stream = stream,
+                   .options = *options,
+                   .results = results,
+                   .sink = sink,
+                   .shown = shown,
+                   .error = error};
   pbw_runtime* runtime = &results->machine.runtime;
   pbw_results_set_warnings(results, &options->warnings);
   pbw_out_init_memory(&self.record, &runtime->budget);
@@ -206,7 +253,7 @@ pbw_status pbw_edit_stream(pbw_results* results, pbw_stream* stream,
     self.page_releaser = pbw_page_releaser_of(pbw_input_window(input));
     runtime->root.reader.page_releaser = &self.page_releaser;
   }
-  stream->bypass = sink;
+  stream->bypass = shown ? NULL : sink;
   self.planned = (pbw_planned_edit){&results->machine, stream, sink, .report = report};
   const pbw_type* type = pbw_stream_type(stream);
   self.planned.is_checked =
@@ -216,10 +263,92 @@ pbw_status pbw_edit_stream(pbw_results* results, pbw_stream* stream,
   pbw_status status = rewrite_messages(&self, report);
   *findings = self.rules.findings;
   pbw_rules_free(&self.rules);
+  if (status == PBW_OK && shown)
+    status = pbw_check_write(
+        sink->write(sink->context, self.record.begin, pbw_out_bytes(&self.record).size), error);
   pbw_planned_edit_free(&self.planned);
   stream->bypass = NULL;
   runtime->root.reader.page_releaser = NULL;
   pbw_out_free(&self.record);
+  return status;
+}
+
+pbw_status pbw_edit_stream(pbw_results* results, pbw_stream* stream,
+                           const pbw_edit_options* options, const pbw_sink* sink,
+                           pbw_finding_list* findings, pbw_edit_report* report, pbw_error** error) {
+  return edit_messages(results, stream, options, sink, NULL, findings, report, error);
+}
+
+static pbw_status edit_whole_stream(pbw_results* results, pbw_stream* stream,
+                                    const pbw_edit_options* options, const pbw_sink* sink,
+                                    pbw_out* shown, pbw_edit_report* report, pbw_error** error) {
+  pbw_finding_list findings = {options->warnings, .is_full = options->full};
+  PBW_TRY(edit_messages(results, stream, options, sink, shown, &findings, report, error));
+  return pbw_finding_list_conclude(&findings, stream->traits.name, error);
+}
+
+static pbw_status edit_and_pack(pbw_results* results, pbw_stream* stream,
+                                const pbw_edit_options* options, pbw_sink sink,
+                                pbw_edit_report* report, pbw_error** error) {
+  pbw_packer packer;
+  pbw_packing packing = pbw_stream_packing(stream);
+  pbw_packer_start(&packer, &packing, &sink);
+  pbw_status status = edit_whole_stream(results, stream, options, &sink, NULL, report, error);
+  pbw_stream_copy_closing(stream, &packer);
+  if (status == PBW_OK)
+    status = pbw_check_write(pbw_packer_flush(&packer, PBW_FLUSH_FINISH), error);
+  pbw_packer_free(&packer);
+  return status;
+}
+
+pbw_status pbw_edit_preview(pbw_results* results, pbw_stream* stream,
+                            const pbw_edit_options* options, const pbw_sink* sink,
+                            pbw_edit_report* report, pbw_error** error) {
+  pbw_budget* budget = &results->machine.runtime.budget;
+  pbw_out shown, after, diff;
+  pbw_out_init_memory(&shown, budget);
+  pbw_out_init_memory(&after, budget);
+  pbw_out_init_sink(&diff, sink);
+  pbw_sink collector = {pbw_out_sink_write, &after};
+  pbw_input* input = &stream->frames.input;
+  bool is_text = stream->traits.format != PBW_FORMAT_BINARY &&
+                 !pbw_framers[stream->frames.framing]->read_header;
+  if (is_text) pbw_input_fill(input, UINT64_MAX);
+  pbw_chunk* holder = is_text ? pbw_chunk_retain(input->chunk) : NULL;
+  pbw_bytes before = pbw_input_window(input);
+  uint64_t changes_before = report->changed + report->dropped;
+  pbw_status status =
+      is_text ? edit_and_pack(results, stream, options, collector, report, error)
+              : edit_whole_stream(results, stream, options, &collector, &shown, report, error);
+  if (status == PBW_OK && report->changed + report->dropped > changes_before) {
+    status = pbw_write_unified_diff(&diff, pbw_stream_name(stream),
+                                    is_text ? before : pbw_out_bytes(&shown), pbw_out_bytes(&after),
+                                    budget, error);
+  }
+  pbw_chunk_release(holder);
+  pbw_out_free(&shown);
+  pbw_out_free(&after);
+  return pbw_out_close(&diff, status, error);
+}
+
+pbw_status pbw_check_edit_options(bool drop_comments, bool keep_unknown, pbw_error** error) {
+  if (!drop_comments || !keep_unknown) return PBW_OK;
+  pbw_status status =
+      pbw_fail(error, PBW_ERROR_ARGUMENT, "what the schema lacks cannot be printed anew");
+  status = pbw_advise(error, status, ", so {}", "keep_unknown", NULL);
+  return pbw_advise(error, status, " does not go with {}", "drop_comments", NULL);
+}
+
+static pbw_status edit_and_compress(pbw_results* results, pbw_stream* stream,
+                                    const pbw_edit_options* options, const pbw_sink* sink,
+                                    pbw_edit_report* report, pbw_error** error) {
+  pbw_writer_options writing = {sizeof writing, .compression = pbw_stream_compression(stream)};
+  pbw_writer* writer;
+  PBW_TRY(pbw_writer_open(sink, &writing, &writer, error));
+  pbw_status status =
+      edit_and_pack(results, stream, options, *pbw_writer_sink(writer), report, error);
+  if (status == PBW_OK) return pbw_writer_finish(writer, error);
+  pbw_writer_discard(writer);
   return status;
 }
 
@@ -228,25 +357,12 @@ pbw_status pbw_stream_edit(pbw_stream* stream, const pbw_query* query,
                            pbw_edit_report* report, pbw_error** error) {
   pbw_edit_options own;
   PBW_TRY(PBW_COPY_OPTIONS(&own, options, error));
-  pbw_writer_options writing = {sizeof writing, .compression = pbw_stream_compression(stream)};
-  pbw_writer* writer;
-  PBW_TRY(pbw_writer_open(sink, &writing, &writer, error));
+  PBW_TRY(pbw_check_edit_options(own.drop_comments, own.keep_unknown, error));
   pbw_results* results;
-  pbw_status status = pbw_results_new(query, &results, error);
-  pbw_packer packer;
-  pbw_packing packing = pbw_stream_packing(stream);
-  pbw_sink packed = *pbw_writer_sink(writer);
-  pbw_packer_start(&packer, &packing, &packed);
-  pbw_finding_list findings = {own.warnings, .is_full = own.full};
-  if (status == PBW_OK)
-    status = pbw_edit_stream(results, stream, &own, &packed, &findings, report, error);
-  if (status == PBW_OK) status = pbw_finding_list_conclude(&findings, stream->traits.name, error);
-  pbw_stream_copy_closing(stream, &packer);
-  if (status == PBW_OK)
-    status = pbw_check_write(pbw_packer_flush(&packer, PBW_FLUSH_FINISH), error);
-  pbw_packer_free(&packer);
+  PBW_TRY(pbw_results_new(query, &results, error));
+  pbw_edit_report unasked = {0};
+  pbw_status status = (own.diff ? pbw_edit_preview : edit_and_compress)(
+      results, stream, &own, sink, report ? report : &unasked, error);
   pbw_results_free(results);
-  if (status == PBW_OK) return pbw_writer_finish(writer, error);
-  pbw_writer_discard(writer);
   return status;
 }

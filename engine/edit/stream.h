@@ -11,4 +11,13 @@ PBW_MUST_USE pbw_status pbw_edit_stream(pbw_results* results, pbw_stream* stream
                                         pbw_finding_list* findings, pbw_edit_report* report,
                                         pbw_error** error);
 
+// The same, but the sink gets a unified diff, and `report` is required.
+PBW_MUST_USE pbw_status pbw_edit_preview(pbw_results* results, pbw_stream* stream,
+                                         const pbw_edit_options* options, const pbw_sink* sink,
+                                         pbw_edit_report* report, pbw_error** error);
+
+// Fails if both are set.
+PBW_MUST_USE pbw_status pbw_check_edit_options(bool drop_comments, bool keep_unknown,
+                                               pbw_error** error);
+
 #endif

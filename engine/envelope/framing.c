@@ -29,6 +29,7 @@ const pbw_framer* const pbw_framers[] = {
     [PBW_FRAMING_CONCATENATED] = &pbw_concatenated_framer,
     [PBW_FRAMING_ARRAY] = &pbw_array_framer,
     [PBW_FRAMING_SEPARATED] = &pbw_separated_framer,
+    [PBW_FRAMING_DOCUMENTS] = &pbw_documents_framer,
 };
 
 const char* pbw_framing_name(int framing) {

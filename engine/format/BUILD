@@ -7,6 +7,7 @@ engine_library(
         "//engine/format/common",
         "//engine/format/json",
         "//engine/format/text",
+        "//engine/format/yaml",
         "//engine/view",
     ],
 )

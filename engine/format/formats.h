@@ -26,4 +26,9 @@ static inline bool pbw_format_is_wire(pbw_format format) {
   return format && !pbw_formats[format].read;
 }
 
+// Whether its values are ProtoJSON's.
+static inline bool pbw_format_is_like_json(pbw_format format) {
+  return format == PBW_FORMAT_JSON || format == PBW_FORMAT_YAML;
+}
+
 #endif

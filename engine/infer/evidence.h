@@ -133,6 +133,7 @@ struct pbw_inference {
   bool is_text;
   pbw_table name_table;
   PBW_VECTOR(pbw_seen_name*) names;
+  pbw_seen_name expected;        // Its values belong to every enum.
   uint32_t highest_bare_number;  // Of the fields that text gives by number.
 };
 

@@ -236,3 +236,24 @@ pbw_status pbw_infer_from_text(pbw_inference* inference, const pbw_text* message
       pbw_parse_state_finish(&self.parser.state, gather(&self, inference->root, PBW_TEXT_END));
   return pbw_out_close(&strings, status, error);
 }
+
+pbw_status pbw_inference_expect(pbw_inference* inference, pbw_bytes query, pbw_error** error) {
+  pbw_seen_name* expected = &inference->expected;
+  for (size_t i = 0; i + 1 < query.size; i++) {
+    if (query.data[i] != '"' || !pbw_is_upper(query.data[i + 1])) continue;
+    pbw_bytes word = {query.data + i + 1, 0};
+    for (char c; ++i < query.size && pbw_is_word(c = query.data[i]) && !pbw_is_lower(c);)
+      word.size++;
+    // Names that end in an underscore are the inferred file's own.
+    if (i == query.size || query.data[i] != '"' || query.data[i - 1] == '_' ||
+        pbw_table_find(&expected->value_table, word)) {
+      continue;
+    }
+    pbw_table_entry* entry = intern(&inference->arena, &expected->value_table, &word);
+    pbw_bytes* place = entry ? PBW_PUSH(&inference->arena, &expected->values) : NULL;
+    if (!place) return pbw_fail_budget(error, &inference->budget);
+    *place = word;
+    entry->value = expected;
+  }
+  return PBW_OK;
+}

@@ -28,6 +28,10 @@ PBW_MUST_USE pbw_status pbw_infer_from_wire(pbw_inference* inference, const pbw_
 PBW_MUST_USE pbw_status pbw_infer_from_text(pbw_inference* inference, const pbw_text* message,
                                             const pbw_poll* poll, pbw_error** error);
 
+// Makes each string in capitals, such as "KIND_CPU", of a query a value of every enum from text.
+PBW_MUST_USE pbw_status pbw_inference_expect(pbw_inference* inference, pbw_bytes query,
+                                             pbw_error** error);
+
 // Each concludes, and warns of what no .proto file can say. `warnings` may be NULL.
 
 // Writes a .proto file whose first message is "Root".

@@ -334,9 +334,14 @@ static pbw_status print_message(printer* self, const pbw_node* node, bool* uses_
 static void print_enum(const printer* self, const pbw_seen_name* name) {
   pbw_out_format(self->out, "\nmessage Names%" PRIu32 " {\n  enum Enum__ {\n", name->number);
   if (name->has_integers) pbw_out_string(self->out, "    ZERO__ = 0;\n");
+  size_t number = name->has_integers ? 1000000000 : 0;
   for (size_t i = 0; i < name->values.count; i++)
-    pbw_out_format(self->out, "    %s = %zu;\n", name->values.items[i].data,
-                   i + (name->has_integers ? 1000000000 : 0));
+    pbw_out_format(self->out, "    %s = %zu;\n", name->values.items[i].data, number++);
+  const pbw_seen_name* expected = &self->inference->expected;
+  for (size_t i = 0; i < expected->values.count; i++) {
+    if (!pbw_table_find(&name->value_table, expected->values.items[i]))
+      pbw_out_format(self->out, "    %s = %zu;\n", expected->values.items[i].data, number++);
+  }
   pbw_out_string(self->out, "  }\n}\n");
 }
 

@@ -1,4 +1,4 @@
-// Messages to and from JSON and text.
+// Messages to and from JSON, YAML and text.
 #include "pbwalk/format.h"
 
 #include <stdlib.h>
@@ -28,6 +28,11 @@ pbw_status pbw_message_write_as(const pbw_message* message, pbw_format format, c
 pbw_status pbw_message_write_json(const pbw_message* message, const pbw_json_write_options* options,
                                   const pbw_sink* sink, pbw_error** error) {
   return pbw_message_write_as(message, PBW_FORMAT_JSON, options, NULL, sink, error);
+}
+
+pbw_status pbw_message_write_yaml(const pbw_message* message, const pbw_json_write_options* options,
+                                  const pbw_sink* sink, pbw_error** error) {
+  return pbw_message_write_as(message, PBW_FORMAT_YAML, options, NULL, sink, error);
 }
 
 pbw_status pbw_message_write_text(const pbw_message* message, const pbw_text_write_options* options,
@@ -92,7 +97,8 @@ static pbw_status parse(pbw_format format, const pbw_type* type, pbw_bytes bytes
   const char* name = chosen.name ? memcpy(result->name, chosen.name, name_size) : NULL;
 
   pbw_text text = {name, bytes.size ? bytes.data : "", bytes.size, 0};
-  pbw_read_options reading = {limits.max_depth, chosen.ignore_unknown, &chosen.poll};
+  pbw_read_options reading = {limits.max_depth, chosen.ignore_unknown, &chosen.poll,
+                              limits.max_expansion, NULL};
   pbw_status status = pbw_formats[format].read(&text, type, &reading, &result->wire, error);
   if (status != PBW_OK) {
     free_parsed(result);
@@ -115,6 +121,12 @@ pbw_status pbw_message_parse_json(const pbw_type* type, const char* data, size_t
                                   const pbw_text_parse_options* options, pbw_message** message,
                                   pbw_error** error) {
   return parse(PBW_FORMAT_JSON, type, (pbw_bytes){data, size}, options, message, error);
+}
+
+pbw_status pbw_message_parse_yaml(const pbw_type* type, const char* data, size_t size,
+                                  const pbw_text_parse_options* options, pbw_message** message,
+                                  pbw_error** error) {
+  return parse(PBW_FORMAT_YAML, type, (pbw_bytes){data, size}, options, message, error);
 }
 
 pbw_status pbw_message_parse_text(const pbw_type* type, const char* data, size_t size,

@@ -8,6 +8,7 @@ engine_library(
         "//engine/envelope",
         "//engine/format",
         "//engine/format/common",
+        "//engine/format/yaml",
         "//engine/infer",
         "//engine/load",
         "//engine/message",

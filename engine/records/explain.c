@@ -255,7 +255,7 @@ pbw_status pbw_stream_explain(pbw_stream* stream, const pbw_stream_options* opti
   // Digits and letters are often valid fields, and zeros are valid lengths.
   bool is_odd = is_binary && !first.bytes.size && frames.framing != PBW_FRAMING_SINGLE;
   bool may_be_armor = !has_given_format && frames.framing == PBW_FRAMING_SINGLE &&
-                      traits->format != PBW_FORMAT_JSON && !pbw_has_control_bytes(bytes);
+                      !pbw_format_is_like_json(traits->format) && !pbw_has_control_bytes(bytes);
   pbw_error* finding = NULL;
   reading way;
   if ((fails || is_odd || may_be_armor) &&

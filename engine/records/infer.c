@@ -111,9 +111,10 @@ pbw_status pbw_stream_add_evidence(pbw_stream* stream, pbw_inference* inference,
                                    pbw_evidence_options* options, pbw_error** error) {
   pbw_format format = stream->traits.format;
   pbw_status status = PBW_OK;
-  if (format == PBW_FORMAT_JSON) {
+  if (pbw_format_is_like_json(format)) {
     status = pbw_fail(error, PBW_ERROR_TYPE,
-                      "a schema is inferred from binary or the text format, not from JSON");
+                      "a schema is inferred from binary or the text format, not from %s",
+                      format == PBW_FORMAT_JSON ? "JSON" : "YAML");
   } else if (!pbw_inference_takes(inference, format)) {
     status = pbw_fail(error, PBW_ERROR_TYPE,
                       "binary has only numbers and text only names, so no schema fits both");

@@ -257,10 +257,17 @@ static pbw_status infer_type(opening* self) {
   if (stream->source.read) PBW_TRY(spool(stream, error));
   pbw_stream* first;
   PBW_TRY(pbw_stream_open_again(&stream->frames.input, &options, &first, error));
+  if (pbw_format_is_like_json(first->traits.format)) {
+    // They tell the types of their values themselves.
+    self->options.type_name = "google.protobuf.Struct";
+    pbw_stream_close(first);
+    return PBW_OK;
+  }
   pbw_inference* inference;
   pbw_evidence_options evidence = {UINT64_MAX, true, stream->warnings, options.poll};
   pbw_status status = pbw_inference_new(&stream->traits.limits, &inference, error);
   if (status == PBW_OK) status = pbw_stream_add_evidence(first, inference, &evidence, error);
+  if (status == PBW_OK) status = pbw_inference_expect(inference, options.expression, error);
   if (status == PBW_OK)
     status = pbw_inference_load(inference, &stream->warnings, &self->inferred, error);
   pbw_inference_free(inference);

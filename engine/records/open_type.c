@@ -23,6 +23,31 @@ typedef struct search {
 
 // ---- The sample ----
 
+// YAML is judged by the JSON that its first lines stand for. A fault in it matters here only if the
+// type has to be detected.
+static pbw_status translate_yaml(search* self, const pbw_frame* frame, pbw_bytes* record,
+                                 pbw_chunk** chunk) {
+  enum { kLongestSample = 256 << 10 };
+  pbw_text text = {self->stream->traits.name, record->data, record->size, frame->position.lines};
+  const char* cut = text.size > kLongestSample ? memrchr(text.data, '\n', kLongestSample) : NULL;
+  if (cut) text.size = (size_t)(cut - text.data);
+  pbw_read_options options = pbw_stream_read_options(self->stream);
+  options.max_expansion = 1;
+  pbw_error* failure = NULL;
+  pbw_out json;
+  pbw_out_init_memory(&json, NULL);
+  pbw_status status = pbw_yaml_to_json(&text, &options, &json, &failure);
+  bool is_fatal = status == PBW_ERROR_MEMORY ||
+                  (status == PBW_ERROR_SYNTAX && !cut && json.at == json.begin &&
+                   !self->sample.count && !self->options->type && !self->options->type_name);
+  pbw_error_append(is_fatal ? self->error : NULL, failure);
+  *record = pbw_out_bytes(&json);
+  if (!is_fatal && (*chunk = pbw_chunk_new(NULL, record->size + 1)) != NULL)
+    record->data = memcpy(pbw_chunk_data(*chunk), record->data, record->size);
+  pbw_out_free(&json);
+  return is_fatal ? status : *chunk ? PBW_OK : pbw_fail_memory(self->error);
+}
+
 static pbw_status take_sample(search* self, pbw_frames frames) {
   pbw_sample* sample = &self->sample;
   sample->framing = frames.framing;
@@ -44,6 +69,8 @@ static pbw_status take_sample(search* self, pbw_frames frames) {
       if (status == PBW_ERROR_MEMORY) return pbw_fail_memory(self->error);
       continue;
     }
+    if (self->stream->traits.format == PBW_FORMAT_YAML && !wrapping.chunk)
+      PBW_TRY(translate_yaml(self, &frame, &wrapping.enclosure.message, &wrapping.chunk));
     if (!sample->count) self->label = wrapping.enclosure.label;
     self->inflated[sample->count] = wrapping.chunk;
     sample->records[sample->count++] = wrapping.enclosure.message;
@@ -371,7 +398,7 @@ static pbw_status explain(search* self, const pbw_ranking* ranking, bool is_deci
     pbw_chunk_release(first.chunk);
     return status == PBW_END ? PBW_OK : status;
   }
-  if (!is_decided && self->sample.format == PBW_FORMAT_JSON && self->sample.records->size &&
+  if (!is_decided && self->stream->traits.format == PBW_FORMAT_JSON && self->sample.records->size &&
       *self->sample.records->data == '[' && self->sample.framing != PBW_FRAMING_ARRAY) {
     pbw_status status = pbw_fail(self->error, PBW_ERROR_DATA, "this is a JSON array");
     return pbw_advise(self->error, status, "; read it with {}", "framing", "array");
@@ -447,6 +474,7 @@ pbw_status pbw_stream_find_type(pbw_stream* stream, const pbw_stream_options* op
                  .schema = options->type ? options->type->schema : options->schema,
                  .sample = {.name = name, .format = stream->traits.format},
                  .error = error};
+  if (self.sample.format == PBW_FORMAT_YAML) self.sample.format = PBW_FORMAT_JSON;
   const pbw_type* type = NULL;
   pbw_status status = find_type(&self, &type);
   // A type that the caller holds must stay the one that its messages have.

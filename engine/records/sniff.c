@@ -20,10 +20,11 @@ pbw_status pbw_check_framing(pbw_format format, pbw_framing framing, const char*
                              pbw_error** error) {
   const pbw_framer* framer = pbw_framers[framing];
   if (!framer->formats || framer->formats & 1U << format) return PBW_OK;
-  return pbw_fail(error, PBW_ERROR_ARGUMENT, "only JSON%s can be %s as %s",
-                  framing == PBW_FRAMING_LINES       ? ", hex and base64"
-                  : framing == PBW_FRAMING_SEPARATED ? " and text"
-                                                     : "",
+  return pbw_fail(error, PBW_ERROR_ARGUMENT, "only %s can be %s as %s",
+                  framing == PBW_FRAMING_LINES       ? "JSON, hex and base64"
+                  : framing == PBW_FRAMING_SEPARATED ? "JSON and text"
+                  : framing == PBW_FRAMING_DOCUMENTS ? "YAML"
+                                                     : "JSON",
                   verb, framer->name);
 }
 
@@ -144,6 +145,17 @@ static bool starts_as_json(pbw_bytes text) {
   return text.size == 0 || strchr("\"'}", text.data[0]) || starts_as_text_format(text);
 }
 
+// Without its marker or a directive, YAML could be the text format.
+static bool starts_as_yaml(pbw_bytes text) {
+  while (starts_with(text, "#")) {
+    const char* newline = memchr(text.data, '\n', text.size);
+    if (!newline) return false;
+    text = after_space((pbw_bytes){newline, (size_t)(text.data + text.size - newline)});
+  }
+  return starts_with(text, "%YAML ") ||
+         (starts_with(text, "---") && text.size > 3 && is_space(text.data[3]));
+}
+
 // For a text reader to refuse by name. Neither mark is the start of a valid tag.
 static bool starts_as_utf16(pbw_bytes bytes) {
   if (starts_with(bytes, "\xFF\xFE") || starts_with(bytes, "\xFE\xFF")) return true;
@@ -177,6 +189,7 @@ static pbw_format sniff_format(pbw_input* input) {
   size_t start = pbw_measure_first_separator(input);
   pbw_bytes text = after_space((pbw_bytes){bytes.data + start, bytes.size - start});
   if (starts_as_json(text)) return PBW_FORMAT_JSON;
+  if (starts_as_yaml(text)) return PBW_FORMAT_YAML;
   bool is_line_or_ascii = bytes.data[bytes.size - 1] == '\n' || !starts_as_wire(bytes) ||
                           (bytes.data[0] != '\n' && text.size > 4);
   return starts_as_text_format(text) && is_line_or_ascii ? PBW_FORMAT_TEXT : PBW_FORMAT_BINARY;
@@ -274,7 +287,10 @@ void pbw_sniff_layout(pbw_input* input, const pbw_file_name* name, pbw_format* f
   if (*framing) return;
 
   *framing = PBW_FRAMING_SINGLE;
-  if (*format != PBW_FORMAT_BINARY && is_separated(input, *format)) {
+  if (*format == PBW_FORMAT_YAML) {
+    if (ends_first_record(input, PBW_FRAMING_DOCUMENTS, INT64_MAX, &(size_t){0}))
+      *framing = PBW_FRAMING_DOCUMENTS;
+  } else if (*format != PBW_FORMAT_BINARY && is_separated(input, *format)) {
     *framing = PBW_FRAMING_SEPARATED;
   } else if (*format == PBW_FORMAT_JSON) {
     *framing = sniff_json_framing(input, name);

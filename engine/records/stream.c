@@ -131,7 +131,7 @@ static pbw_status parse(const pbw_stream* stream, pbw_bytes* bytes, pbw_chunk** 
   const pbw_stream_traits* traits = &stream->traits;
   pbw_text_position start = stream->latest.frame.position;
   pbw_text text = {traits->name, bytes->data, bytes->size, start.lines};
-  pbw_read_options options = {traits->limits.max_depth, traits->ignore_unknown, NULL};
+  pbw_read_options options = pbw_stream_read_options(stream);
   // A record of a stream would be lost to a reader that goes on.
   if (stream->frames.framing == PBW_FRAMING_SINGLE) options.poll = &stream->file.poll;
   pbw_budget budget;

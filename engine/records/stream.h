@@ -65,7 +65,7 @@ struct pbw_stream {
   // For messages that hold a copy of their bytes. It keeps only the names alive, and is the
   // stream's own so that threads do not contend for one count of references. Or NULL.
   pbw_chunk* anchor;
-  pbw_bytes text;  // The latest record as it was written, if in JSON or text.
+  pbw_bytes text;  // The latest record as it was written, unless it is binary.
   uint64_t size;
   size_t part_size;     // For pbw_stream_split. 0 for the usual.
   pbw_wrapping latest;  // But for its frame, only if pbw_stream_is_wrapped.
@@ -97,6 +97,12 @@ static inline bool pbw_stream_is_wrapped(const pbw_stream* stream) {
   const pbw_frame* frame = &stream->latest.frame;
   return stream->traits.envelope.row || frame->is_compressed || frame->is_status ||
          pbw_stream_has_armored_lines(stream);
+}
+
+static inline pbw_read_options pbw_stream_read_options(const pbw_stream* stream) {
+  const pbw_stream_traits* traits = &stream->traits;
+  return (pbw_read_options){traits->limits.max_depth, traits->ignore_unknown, NULL,
+                            traits->limits.max_expansion, NULL};
 }
 
 // Empty, or NULL if memory ran out.

@@ -41,11 +41,14 @@ static pbw_status encode(const conversion* self, pbw_task* task, const pbw_messa
     return pbw_message_serialize(message, &options, sink, error);
   }
   if (self->layout.format == PBW_FORMAT_TEXT) {
-    pbw_text_write_options options = {sizeof options, self->job.omit_unknown, losses};
+    pbw_text_write_options options = {sizeof options, self->job.omit_unknown, losses,
+                                      self->job.readable};
     return pbw_message_write_text(message, &options, sink, error);
   }
   pbw_json_write_options options = self->json;
   options.losses = losses;
+  if (self->layout.format == PBW_FORMAT_YAML)
+    return pbw_message_write_yaml(message, &options, sink, error);
   if (is_alone && self->run->options.to_terminal && !self->job.has_indent) options.indent = 2;
   return pbw_message_write_json(message, &options, sink, error);
 }
@@ -87,7 +90,9 @@ static pbw_status check_replaced_text(const conversion* self, pbw_task* task, pb
     return PBW_OK;
   }
   ((remarks*)task->result)->replaces_text = true;
-  bool has_comments = traits->format == PBW_FORMAT_TEXT && pbw_text_has_comments(task->part->text);
+  pbw_bytes text = task->part->text;
+  bool has_comments = (traits->format == PBW_FORMAT_TEXT && pbw_text_has_comments(text)) ||
+                      (traits->format == PBW_FORMAT_YAML && pbw_yaml_has_comments(text));
   return has_comments ? pbw_output_refuse_loss(output, "its comments", error) : PBW_OK;
 }
 
@@ -163,9 +168,10 @@ static pbw_status warn_of_dropped(conversion* self) {
   if (losses->first_record)
     snprintf(record, sizeof record, " of record %" PRIu64, losses->first_record);
   bool is_one = losses->count == 1;
-  const char* no_place =
-      is_one ? "dropped, as JSON has no place for it" : "dropped, as JSON has no place for them";
-  const char* fate = self->layout.format == PBW_FORMAT_JSON ? no_place
+  char no_place[48];
+  snprintf(no_place, sizeof no_place, "dropped, as %s has no place for %s",
+           self->layout.format == PBW_FORMAT_YAML ? "YAML" : "JSON", is_one ? "it" : "them");
+  const char* fate = pbw_format_is_like_json(self->layout.format) ? no_place
                      : self->job.omit_unknown ? "dropped"
                                               : "written in a form that reads back as other bytes";
   const char* path = losses->first_path;
@@ -254,7 +260,12 @@ static pbw_status check_options(conversion* self, pbw_error** error) {
   }
   PBW_TRY(pbw_refuse_table_options(self->job.columns, self->job.raw_cells, error));
   const char* for_json = option_for_json(&self->job, json);
-  if (for_json && layout->format != PBW_FORMAT_JSON) return refuse_unless(error, for_json, "json");
+  if (for_json && !pbw_format_is_like_json(layout->format))
+    return refuse_unless(error, for_json, "json");
+  if (layout->format == PBW_FORMAT_YAML && self->job.has_indent && !json->indent)
+    return pbw_fail(error, PBW_ERROR_ARGUMENT, "YAML is indented by at least one space");
+  if (self->job.readable && layout->format != PBW_FORMAT_TEXT)
+    return refuse_unless(error, "readable", "text");
   if (self->job.omit_unknown && layout->format != PBW_FORMAT_TEXT)
     return refuse_unless(error, "omit_unknown", "text");
   PBW_TRY(pbw_choose_envelope(self->job.envelope, layout->format, layout->framing, &self->envelope,
@@ -285,6 +296,8 @@ static pbw_status convert_all(pbw_run* run, const pbw_convert_job* given) {
   if ((self.job.envelope || relocates) && !self.layout.format)
     self.layout.format = PBW_FORMAT_BINARY;
   if (relocates) PBW_TRY(pbw_relocate_check(run, &self.job, &self.layout));
+  if (self.layout.format == PBW_FORMAT_YAML && !self.layout.framing && run->input_count > 1)
+    self.layout.framing = PBW_FRAMING_DOCUMENTS;
   PBW_TRY(check_options(&self, run->error));
   pbw_run_allow_rewriting(run);
   run->writes_results = true;

@@ -72,7 +72,8 @@ static pbw_status edit_part(pbw_task* task, pbw_error** error) {
                               .warnings = is_single ? task->warnings : task->warnings_once,
                               .drop_comments = self->shared->job.drop_comments,
                               .has_max_records = run->options.has_limit,
-                              .no_rules = self->shared->job.no_rules};
+                              .no_rules = self->shared->job.no_rules,
+                              .keep_unknown = self->shared->job.keep_unknown};
   if (options.has_max_records)
     options.max_records = run->options.limit - run->report.edits.kept - run->report.edits.dropped;
   pbw_results_set_poll(task->worker, task->poll.should_stop, task->poll.context);
@@ -114,10 +115,14 @@ static pbw_status copy_input(pbw_run* run, const char* path) {
   return failure ? pbw_fail_errno(run->error, failure, "copy", path) : PBW_OK;
 }
 
-static pbw_status conclude_unchanged(pbw_run* run, const pbw_stream* stream) {
-  PBW_TRY(pbw_run_warn(
+static pbw_status warn_of_no_change(pbw_run* run, const pbw_stream* stream) {
+  return pbw_run_warn(
       run, pbw_stream_name(stream), "the edit %s",
-      run->report.edits.matched ? "changed nothing" : "matched nothing, so nothing changed"));
+      run->report.edits.matched ? "changed nothing" : "matched nothing, so nothing changed");
+}
+
+static pbw_status conclude_unchanged(pbw_run* run, const pbw_stream* stream) {
+  PBW_TRY(warn_of_no_change(run, stream));
   pbw_output* output = run->options.output;
   if (!output || output->file.is_direct) return PBW_OK;
   output->is_unneeded = output->source != NULL;
@@ -268,7 +273,68 @@ static pbw_status edit_in_place(editor* self) {
   return pbw_run_job(run, &job);
 }
 
+// ---- As a diff ----
+
+static pbw_status preview(const editor* shared, pbw_run* run, const pbw_sink* sink) {
+  pbw_stream* stream = run->options.stream;
+  pbw_edit_options options = {.warnings = run->warnings,
+                              .no_rules = shared->job.no_rules,
+                              .full = shared->job.full,
+                              .drop_comments = shared->job.drop_comments,
+                              .has_max_records = run->options.has_limit,
+                              .max_records = run->options.limit,
+                              .keep_unknown = shared->job.keep_unknown};
+  pbw_query* query;
+  PBW_TRY(pbw_query_compile(pbw_stream_type(stream), shared->job.text.data, shared->job.text.size,
+                            &shared->compiling, &query, run->error));
+  pbw_results* results;
+  pbw_edit_report* report = &run->report.edits;
+  pbw_status status = pbw_results_new(query, &results, run->error);
+  if (status == PBW_OK) {
+    pbw_results_set_poll(results, run->options.poll.should_stop, run->options.poll.context);
+    status = pbw_edit_preview(results, stream, &options, sink, report, run->error);
+    pbw_results_free(results);
+  }
+  pbw_query_release(query);
+  bool is_idle = status == PBW_OK && !report->changed && !report->dropped;
+  return is_idle ? warn_of_no_change(run, stream) : status;
+}
+
+static pbw_status preview_file(pbw_task* task, pbw_error** error) {
+  const editor* shared = task->context;
+  pbw_run_options options = pbw_task_options(task);
+  pbw_sink sink = {shared->run->options.to_terminal ? write_for_terminal : pbw_out_sink_write,
+                   task->out};
+  pbw_run file;
+  pbw_status status = pbw_run_begin(&file, &options, error);
+  if (status == PBW_OK) status = preview(shared, &file, &sink);
+  *(pbw_edit_report*)task->result = file.report.edits;
+  return pbw_run_end(&file, status, NULL);
+}
+
+static pbw_status preview_all(editor* self) {
+  PBW_TRY(pbw_run_start_text(self->run));
+  return pbw_run_job(self->run, &(pbw_job){.context = self,
+                                           .result_size = sizeof(pbw_edit_report),
+                                           .is_sequential = true,
+                                           .takes_files = true,
+                                           .work = preview_file,
+                                           .collect = collect_file});
+}
+
 // ---- The job ----
+
+// Keys that stay in place are passed over like those that go.
+static pbw_status allow_unknown(pbw_run* run) {
+  if (!run->reading.ignore_unknown) {
+    run->reading.ignore_unknown = true;
+    return PBW_OK;
+  }
+  pbw_status status =
+      pbw_fail(run->error, PBW_ERROR_ARGUMENT, "unknown keys cannot be both kept and deleted");
+  status = pbw_advise(run->error, status, "; give {}", "keep_unknown", NULL);
+  return pbw_advise(run->error, status, " or {}", "ignore_unknown", NULL);
+}
 
 static pbw_status edit_to_output(const editor* self) {
   pbw_run* run = self->run;
@@ -290,14 +356,33 @@ static pbw_status edit_all(pbw_run* run, const pbw_edit_job* given) {
   self.compiling.struct_size = sizeof self.compiling;
   self.compiling.is_edit = true;
   pbw_run_order_log(run, &self.compiling.log);
-  PBW_TRY(self.job.in_place ? edit_in_place(&self) : edit_to_output(&self));
-  if (!self.job.drop_comments || !run->formats_read || run->formats_read & 1U << PBW_FORMAT_TEXT)
-    return PBW_OK;
-  return pbw_run_warn_of_idle(run, "only the text format has comments", "drop_comments");
+  PBW_TRY(pbw_check_edit_options(self.job.drop_comments, self.job.keep_unknown, run->error));
+  if (self.job.keep_unknown) PBW_TRY(allow_unknown(run));
+  PBW_TRY(self.job.diff       ? preview_all(&self)
+          : self.job.in_place ? edit_in_place(&self)
+                              : edit_to_output(&self));
+  if (self.job.keep_unknown) run->reading.ignore_unknown = false;
+  if (run->formats_read != 1U << PBW_FORMAT_BINARY) return PBW_OK;
+  if (self.job.keep_unknown)
+    return pbw_run_warn_of_idle(run, "binary keeps its unknown fields", "keep_unknown");
+  return self.job.drop_comments
+             ? pbw_run_warn_of_idle(run, "binary has no comments", "drop_comments")
+             : PBW_OK;
 }
 
 pbw_status pbw_run_edit(const pbw_run_options* options, const pbw_edit_job* job,
                         pbw_run_report* report, pbw_error** error) {
+  // Several inputs get their inferred schema as the run begins. A faulty struct is told of there.
+  pbw_run_options own;
+  pbw_stream_options reading;
+  if (job && PBW_COPY_OPTIONS(&own, options, NULL) == PBW_OK &&
+      PBW_COPY_OPTIONS(&reading, own.reading, NULL) == PBW_OK) {
+    own.struct_size = sizeof own;
+    reading.struct_size = sizeof reading;
+    reading.expression = job->text;
+    own.reading = &reading;
+    options = &own;
+  }
   pbw_run run;
   pbw_status status = pbw_run_begin(&run, options, error);
   return pbw_run_end(&run, status == PBW_OK ? edit_all(&run, job) : status, report);

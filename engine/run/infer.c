@@ -6,12 +6,20 @@
 
 // ---- The job ----
 
+// Or YAML. Those need no schema to be read without one.
+static bool has_read_only_json(const pbw_run* run) {
+  return run->formats_read &&
+         !(run->formats_read & ~(1U << PBW_FORMAT_JSON | 1U << PBW_FORMAT_YAML));
+}
+
 static pbw_status add_input(pbw_run* run, size_t index, pbw_inference* inference,
                             pbw_evidence_options* options, pbw_error** error) {
   pbw_stream* stream;
   pbw_warnings warnings = options->is_lenient ? (pbw_warnings){0} : run->warnings;
   PBW_TRY(pbw_run_open(run, index, &warnings, &run->wait, &stream, error));
-  pbw_status status = pbw_stream_add_evidence(stream, inference, options, error);
+  bool is_needless = options->is_lenient && has_read_only_json(run);
+  pbw_status status =
+      is_needless ? PBW_OK : pbw_stream_add_evidence(stream, inference, options, error);
   pbw_run_close(run, stream);
   return status;
 }
@@ -86,11 +94,12 @@ pbw_status pbw_run_infer_type(pbw_run* run) {
   pbw_inference* inference;
   PBW_TRY(pbw_inference_new(&run->limits, &inference, run->error));
   pbw_status status = add_inputs(run, inference);
-  if (status == PBW_OK)
+  reading.no_schema = has_read_only_json(run);
+  if (status == PBW_OK) status = pbw_inference_expect(inference, reading.expression, run->error);
+  if (status == PBW_OK && !reading.no_schema)
     status = pbw_inference_load(inference, &run->warnings, &run->inferred, run->error);
   pbw_inference_free(inference);
   reading.type = run->inferred;
-  reading.no_schema = false;
   run->reading = reading;
   return status;
 }

@@ -125,7 +125,7 @@ PBW_NOINLINE static pbw_status print_apart(const printer* self, pbw_task* task,
   pbw_framing framing = pbw_layout_framing(&self->layout, is_message ? input : PBW_FRAMING_SINGLE);
   if (pbw_armor_of(format) || (format == PBW_FORMAT_BINARY && framing != PBW_FRAMING_SINGLE))
     return print_wrapped(self, runtime, result, framing, &task->sink);
-  if (is_message && format != PBW_FORMAT_JSON && pbw_run_split(self->run) != 1 &&
+  if (is_message && !pbw_format_is_like_json(format) && pbw_run_split(self->run) != 1 &&
       counts->unframed_count++ + self->total.unframed_count) {
     if (format == PBW_FORMAT_BINARY) return task->is_split ? fail_unframed(runtime->error) : PBW_OK;
     if (!task->is_split || self->run->options.output->result_count > 1)
@@ -321,9 +321,9 @@ static pbw_status choose_layout(printer* self) {
   if (print->raw && !asked.format) asked.format = PBW_FORMAT_JSON;
   self->layout = pbw_layout_for_results(name, asked);
   PBW_TRY(pbw_check_layout(asked.format, asked.framing, PBW_COMPRESSION_AUTO, error));
-  self->promises_json = !asked.format && self->layout.format == PBW_FORMAT_JSON;
+  self->promises_json = !asked.format && pbw_format_is_like_json(self->layout.format);
   if (!self->layout.format) self->layout.format = PBW_FORMAT_JSON;
-  self->follows_name = !asked.format && self->layout.format != PBW_FORMAT_JSON;
+  self->follows_name = !asked.format && !pbw_format_is_like_json(self->layout.format);
   self->unnamed = *print;
   print->format = self->layout.format;
   if (!asked.framing || pbw_format_is_wire(print->format))
@@ -336,6 +336,7 @@ static pbw_status choose_layout(printer* self) {
 static pbw_status warn_of_idle_options(printer* self) {
   const pbw_print_options* print = &self->print;
   if (print->format == PBW_FORMAT_JSON) return PBW_OK;
+  if (print->format == PBW_FORMAT_YAML && !print->use_tabs) return PBW_OK;
   bool is_indented = print->indent && !self->run->options.to_terminal;
   const char* idle = print->sort_keys  ? "sort_keys"
                      : print->use_tabs ? "tab"
@@ -408,7 +409,7 @@ static pbw_status print_all(pbw_run* run, const pbw_query_job* given) {
   run->writes_results = true;
   PBW_TRY(pbw_run_start_output(run, layout->compression, layout->format == PBW_FORMAT_BINARY));
   pbw_run_pack_output(run, pbw_packing_for(layout->format, layout->framing));
-  bool is_framed = layout->format == PBW_FORMAT_JSON || layout->framing > PBW_FRAMING_SINGLE;
+  bool is_framed = pbw_format_is_like_json(layout->format) || layout->framing > PBW_FRAMING_SINGLE;
   pbw_job job = {.context = &self,
                  .result_size = sizeof(tally),
                  .is_sequential = has_effects || !is_framed,

@@ -8,6 +8,7 @@ engine_library(
         "//engine/format/common",
         "//engine/format/json",
         "//engine/format/text",
+        "//engine/format/yaml",
         "//engine/lex",
         "//engine/os",
         "//engine/schema",

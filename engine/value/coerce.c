@@ -385,8 +385,14 @@ pbw_status pbw_coerce(pbw_runtime* runtime, pbw_target target, pbw_item* value, 
   bool is_zero = pbw_view_has_payload(&value->view)
                      ? value->view.size == 0
                      : value->view.kind <= PBW_KIND_ENUM && pbw_view_bits(&value->view) == 0;
-  if (is_zero && !field->has_presence) pbw_item_release(value);
-  return PBW_OK;
+  if (!is_zero || field->has_presence) return PBW_OK;
+  pbw_item_release(value);
+  for (size_t i = 0; i < runtime->zeroed.count; i++) {
+    if (runtime->zeroed.items[i] == field) return PBW_OK;
+  }
+  const pbw_field** slot = PBW_PUSH(&runtime->arena, &runtime->zeroed);
+  if (slot) *slot = field;
+  return slot ? PBW_OK : pbw_runtime_fail_memory(runtime);
 }
 
 // ---- Telling that nothing changes ----

@@ -3,6 +3,7 @@
 #include "engine/format/common/base64.h"
 #include "engine/format/common/hex.h"
 #include "engine/format/text/writer.h"
+#include "engine/format/yaml/writer.h"
 #include "engine/value/access.h"
 #include "engine/value/compare.h"
 #include "engine/value/elements.h"
@@ -131,6 +132,22 @@ static bool print_raw(pbw_out* out, const pbw_item* item, const pbw_print_option
   return true;
 }
 
+// ---- YAML ----
+
+// The values that JSON would have. Each result is a document.
+static pbw_status print_yaml(pbw_runtime* runtime, pbw_out* out, const pbw_item* item,
+                             const pbw_print_options* options) {
+  pbw_out json;
+  pbw_out_init_memory(&json, &runtime->budget);
+  pbw_status status = print_json(&(json_printer){runtime, &json, {0}, options->sort_keys}, item, 0);
+  if (status == PBW_OK && !json.failure) {
+    pbw_out_string(out, "---\n");
+    status = pbw_json_to_yaml(out, pbw_out_bytes(&json), PBW_MIN(options->indent, 16U),
+                              &runtime->budget, runtime->error);
+  }
+  return pbw_out_close(&json, status, runtime->error);
+}
+
 // ---- Text and binary ----
 
 static pbw_status fail_format(pbw_runtime* runtime, const pbw_item* item, const char* format,
@@ -211,6 +228,7 @@ pbw_status pbw_item_print(pbw_runtime* runtime, pbw_out* out, const pbw_item* it
   if (options->format == PBW_FORMAT_NPY) return pbw_item_print_npy(runtime, out, item);
   if (options->format == PBW_FORMAT_TEXT) return print_text(runtime, out, item, options, false);
   if (!options->raw || !print_raw(out, item, options)) {
+    if (options->format == PBW_FORMAT_YAML) return print_yaml(runtime, out, item, options);
     pbw_json_style style = {PBW_MIN(options->indent, 16U), options->use_tabs, options->colour};
     PBW_TRY(print_json(&(json_printer){runtime, out, style, options->sort_keys}, item, 0));
   }

@@ -55,6 +55,9 @@ struct pbw_runtime {
   uint64_t steps_to_come;  // After those.
   pbw_poll poll;
   uint64_t matched;  // Places that were assigned or deleted in this run.
+  // The fields without presence that it gave their zero. The wire cannot tell that from clearing
+  // them, but text can.
+  PBW_VECTOR(const pbw_field*) zeroed;
 
   bool has_halted;  // By `halt` or `halt_error`, in the latest run.
   int halt_status;

@@ -398,6 +398,10 @@ static pbw_status write_message(splicer* self, const pbw_item* message) {
   const pbw_item* base = is_patch ? message->cell->items : message;
   rewrite job = {.base = base, .stored = base->view};
   if (!pbw_view_span_count(&job.stored)) PBW_TRY(encode_built(self, base, &job.stored));
+  // An empty piece tells where the message came from, even if none of its bytes stay.
+  if (self->depth && pbw_view_has_payload(&job.stored) && job.stored.data &&
+      (is_patch || !job.stored.size))
+    PBW_TRY(push_piece(self, job.stored.data, 0));
   if (!is_patch) {
     for (size_t i = 0; i < pbw_view_span_count(&job.stored); i++) {
       pbw_bytes span = pbw_view_span(&job.stored, i);

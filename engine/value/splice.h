@@ -5,7 +5,8 @@
 
 #include "engine/value/runtime.h"
 
-// Pieces in order. Those that were copied point into what the message was made from.
+// Pieces in order. Those that were copied point into what the message was made from. A
+// piece may be empty.
 typedef struct pbw_rope {
   pbw_spans pieces;
   uint64_t size;

@@ -107,6 +107,7 @@ typedef enum pbw_format {
   PBW_FORMAT_TEXT = 3,
   PBW_FORMAT_HEX = 4, /* These two are binary written as text: all of a file, or each line. */
   PBW_FORMAT_BASE64 = 5,
+  PBW_FORMAT_YAML = 6,
   PBW_FORMAT_NPY = 32, /* Only for a query's result, and so without a pbw_format_name. */
   PBW_FORMAT_CSV = 33, /* Likewise, these two are tables that the jobs convert and query write. */
   PBW_FORMAT_TSV = 34,
@@ -127,6 +128,7 @@ typedef enum pbw_framing {
   PBW_FRAMING_CONCATENATED = 10, /* JSON objects in a row, indented or not. */
   PBW_FRAMING_ARRAY = 11,        /* The items of a JSON array. */
   PBW_FRAMING_SEPARATED = 12,    /* Text or JSON, parted by the byte 0x1E. */
+  PBW_FRAMING_DOCUMENTS = 13,    /* Those of YAML, each after "---". */
 } pbw_framing;
 
 /* Told of something that does not stop the call. The warning is borrowed. */

@@ -1,4 +1,4 @@
-/* Messages as JSON and in the text format. Binary is in pbwalk/message.h.
+/* Messages as JSON, as YAML and in the text format. Binary is in pbwalk/message.h.
  *
  * Writing takes memory for the largest map and the deepest path, not for the output. The output is
  * deterministic and does not depend on the locale. After a failure the sink may have received a
@@ -38,11 +38,18 @@ PBW_API pbw_status pbw_message_write_json(const pbw_message* message,
                                           const pbw_json_write_options* options,
                                           const pbw_sink* sink, pbw_error** error);
 
+/* The same values as one YAML document, with its last line ended. An indent of 0 stands for 2, and
+ * there is no colour. It takes memory for the whole message as JSON. */
+PBW_API pbw_status pbw_message_write_yaml(const pbw_message* message,
+                                          const pbw_json_write_options* options,
+                                          const pbw_sink* sink, pbw_error** error);
+
 typedef struct pbw_text_write_options {
   size_t struct_size;
   bool omit_unknown; /* Otherwise they are written by number, and can be read back. */
   /* Those omitted, and those that would read back with other bytes, as groups do. May be NULL. */
   pbw_losses* losses;
+  bool readable; /* Unlike protoc: UTF-8 is written as it is, and an Any as what it holds. */
 } pbw_text_write_options;
 
 /* The text format, as `protoc --decode` prints it. */
@@ -79,6 +86,10 @@ typedef struct pbw_text_parse_options {
  * reported with its line and column. PBW_ERROR_INCOMPLETE names the missing required fields. Any
  * thread. */
 PBW_API pbw_status pbw_message_parse_json(const pbw_type* type, const char* data, size_t size,
+                                          const pbw_text_parse_options* options,
+                                          pbw_message** message, pbw_error** error);
+/* The same from one YAML document, in which the schema decides the type of each scalar. */
+PBW_API pbw_status pbw_message_parse_yaml(const pbw_type* type, const char* data, size_t size,
                                           const pbw_text_parse_options* options,
                                           pbw_message** message, pbw_error** error);
 /* The same from the text format. */

@@ -187,14 +187,19 @@ typedef struct pbw_edit_options {
   /* Where the output will be, to warn of external tensor data that is not there. May be NULL. */
   const char* output_path;
   pbw_warnings warnings;
-  bool drop_comments;   /* Otherwise changing a text file with comments below its head is
-                           PBW_ERROR_DATA. */
+  /* A changed message in text, JSON or YAML is printed anew. Otherwise only what changes is. */
+  bool drop_comments;
   bool has_max_records; /* Only the first `max_records` messages are read and written. */
   uint64_t max_records;
   /* Without it, there is a warning of each finding of the hints' rules, and each fault of a tensor,
    * that the edit caused: of the first 20, or with `full` of all. */
   bool no_rules;
   bool full;
+  /* In a stream that was opened with `ignore_unknown`, what that skips stays in place. Otherwise a
+   * message that changes loses it. */
+  bool keep_unknown;
+  /* The sink gets a unified diff instead of the result. Binary is compared as readable text. */
+  bool diff;
 } pbw_edit_options;
 
 /* Edits each remaining message of the stream, and writes them in its format, framing and

@@ -96,7 +96,7 @@ typedef struct pbw_convert_job {
   pbw_format format;
   pbw_framing framing;
   pbw_compression compression;
-  const pbw_json_write_options* json; /* Only for that format. Losses go to the warnings. */
+  const pbw_json_write_options* json; /* For JSON and YAML. Losses go to the warnings. */
   bool has_indent;                    /* Its indent holds even if it is 0, and on a terminal. */
   bool omit_unknown;                  /* Only for text. */
   bool partial;                       /* Required fields may be missing. */
@@ -107,6 +107,7 @@ typedef struct pbw_convert_job {
   bool inline_data;    /* Moves external values into the message. */
   const char* columns; /* These two are as in pbw_query_job. */
   bool raw_cells;
+  bool readable; /* Only for text. As in pbw_text_write_options. */
 } pbw_convert_job;
 
 /* Writes each message in another format. The output may replace an input, unless that would lose a
@@ -123,6 +124,8 @@ typedef struct pbw_edit_job {
   bool drop_comments; /* As in pbw_edit_options. */
   bool no_rules;      /* Likewise. */
   bool full;          /* Likewise. */
+  bool keep_unknown;  /* Likewise. The job opens its inputs as that needs. */
+  bool diff;          /* Likewise. It takes any number of inputs, and replaces none. */
 } pbw_edit_job;
 
 /* As pbw_stream_edit, and warns of an edit that drops records or changes nothing. */

@@ -95,6 +95,9 @@ typedef struct pbw_stream_options {
   uint64_t seed;
   /* A folder that links to external tensor data may lead into, as in a download cache. Or NULL. */
   const char* data_root;
+  /* With `no_schema`: an edit that is to come. Its strings in capitals become values of each enum
+   * that is inferred from text. pbw_run_edit sets it. */
+  pbw_bytes expression;
 } pbw_stream_options;
 
 /* Opens a file, or a folder that stands for one. Only the start of the content is looked at, so a

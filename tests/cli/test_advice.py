@@ -61,7 +61,8 @@ FILES = {
     "deep.json": '{"inner": {"inner": {"inner": {}}}}',
     "field.txtpb": 'name: "oak" colour { red: 1 }',
     "deep.txtpb": "inner { inner { inner {} } }",
-    "comment.txtpb": 'name: "oak"  # A tree.\n',
+    "anchor.yaml": "name: &tree oak\ninner: {name: *tree}\n",
+    "two.yaml": "name: oak\n---\nname: elm\n",
     "header.txtpb": "# proto-file: lot.proto\n# proto-message: Lot\nsize: 2\n",
     "zeros.txtpb": "dtype: DT_INT32 tensor_shape { dim { size: 3 } }",
     "c.json": "{}",
@@ -86,7 +87,8 @@ class Case(NamedTuple):
 
 RAISES = "; {} raises the limit"
 CASES = [
-    Case("edit ITEM '.name = \"elm\"' comment.txtpb -o-", "; {} allows that", '"elm"'),
+    Case("edit ITEM '.name = \"elm\"' anchor.yaml -o-", "; {} prints the whole file anew", "elm"),
+    Case("query ITEM .name two.yaml --framing single", "; for several, use {}", '"elm"'),
     Case("query ITEM .name --framing single lines.json", "; for one a line, use {}", '"elm"'),
     Case("query -s old.proto -t Old .size==5 odd.bin", "; {} reads the default", "true"),
     Case("query ITEM '\"=1\"' oak.bin --to csv", "; {} leaves that out", "\n=1"),
@@ -215,6 +217,7 @@ CASES = [
 NO_ADVICE = {" {} skipped", ", and {}", ", so {} has no effect", ", stopped at {}"}
 NO_ADVICE |= {", so {} cannot work", ", and {} is for another format"}
 NO_ADVICE |= {"; {} gives them one", "; {} gives it a place", " under {}, whatever the plan says"}
+NO_ADVICE |= {", so {}", " does not go with {}"}
 # These lead to another command line: the first, the clause, the second, and what that prints.
 REPLACEMENTS = [
     (
@@ -234,6 +237,16 @@ REPLACEMENTS = [
         "; name the model's file with {}",
         "convert -t onnx.TensorProto large.txtpb --external-data large.data --output large.pb",
         "",
+        "edit ITEM .kind=7 c.json -o- --keep-unknown --ignore-unknown",
+        "; give {}",
+        "edit ITEM .kind=7 c.json -o- --keep-unknown",
+        "7",
+    ),
+    (
+        "edit ITEM .kind=7 c.json -o- --keep-unknown --ignore-unknown",
+        " or {}",
+        "edit ITEM .kind=7 c.json -o- --ignore-unknown",
+        "7",
     ),
     ("edit ITEM . oak.bin -o x.json", "; {} changes it", "convert ITEM oak.bin -o x.json", ""),
     ("query . TREES -o x.jsonl", "; {} writes that", "convert TREES -o x.jsonl", ""),
@@ -241,7 +254,7 @@ REPLACEMENTS = [
         "edit ITEM .kind=7 a.jsonl --limit 1 -i",
         "; write to another with {} instead",
         "edit ITEM .kind=7 a.jsonl --limit 1 --output -",
-        '"kind":7',
+        '"kind": 7',
     ),
     (
         "edit ITEM .kind=7 c.json d.json -o x.json",
@@ -277,6 +290,7 @@ VALUES = [
     "delimited",
     "concatenated",
     "separated",
+    "documents",
     "json",
     "text",
     "binary",

@@ -61,8 +61,8 @@ def test_options_stand_anywhere(arguments):
         (["query", "--shema", "x"], "did you mean --schema?"),
         (["query", ".", "-t"], "--type needs NAME"),
         (
-            ["query", ".", "--from", "yaml"],
-            '--from takes binary, json, text, hex or base64, not "yaml"',
+            ["query", ".", "--from", "toml"],
+            '--from takes binary, json, text, hex, base64 or yaml, not "toml"',
         ),
         (["query", ".", "--max-memory", "-1"], "whole number"),
         (["query", ".", "--max-depth", "0"], "at least 1"),
@@ -210,7 +210,7 @@ def test_an_edit_copies_no_control_character_to_a_terminal(tmp_path):
     (tmp_path / "node.txtpb").write_text("# a\x1b]0;title\x07\nname: 'x'\n")
     for output in "-", "/dev/stdout":
         command = ["edit", '.name = "y"', "-t", "onnx.NodeProto", tmp_path / "node.txtpb"]
-        assert on_terminal(*command, "-o", output) == b'# a\\x1b]0;title\\x07\r\nname: "y"\r\n'
+        assert on_terminal(*command, "-o", output) == b"# a\\x1b]0;title\\x07\r\nname: 'y'\r\n"
 
 
 @pytest.mark.parametrize(

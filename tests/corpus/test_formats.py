@@ -4,6 +4,7 @@ import csv
 import functools
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -99,3 +100,43 @@ def test_queries_read_what_python_reads(row):
     whole, by_field = pbwalk("query", *schema, "--no-hints", query, path, binary=True).splitlines()
     assert expected == json.loads(whole)
     assert expected == json.loads(by_field)
+
+
+WRITTEN = [row for row in ROWS if row["format"] != "binary"]
+# Neither the names of enum values nor base64.
+STRINGS = 'strings | select(test("[a-z]") and (split("") | length) % 4 > 0)'
+EDITS = [
+    f'(.. | {STRINGS}) |= . + "é"',
+    "(.. | arrays) |= reverse",
+    "(.. | arrays) |= . + .[:1]",
+    "del(.. | arrays | .[0])",
+    "del(.. | objects | .[]? | numbers, booleans)",
+]
+
+
+def edit(row, expression, data, form):
+    root = CORPUS / "proto" / row["proto_set"]
+    schema = ["-I", root, "-s", row["proto_file"], "-t", row["type"], "--no-hints"]
+    return pbwalk("edit", expression, *schema, "--from", form, "-o-", stdin=data, binary=True)
+
+
+@pytest.mark.parametrize("expression", EDITS)
+@pytest.mark.parametrize("row", WRITTEN, ids=name_of)
+def test_an_edit_of_text_reads_as_that_of_binary(row, expression):
+    binary = convert(row, content(row), row["format"], "binary")
+    expected = read_by_python(row, edit(row, expression, binary, "binary"), "binary")
+    edited = edit(row, expression, content(row), row["format"])
+    assert read_by_python(row, edited, row["format"]) == expected
+    in_yaml = edit(row, expression, convert(row, binary, "binary", "yaml"), "yaml")
+    assert read_by_python(row, convert(row, in_yaml, "yaml", "binary"), "binary") == expected
+
+
+@pytest.mark.parametrize("which", ["first", "last"])
+@pytest.mark.parametrize("row", WRITTEN, ids=name_of)
+def test_changing_one_scalar_changes_only_its_text(row, which):
+    before = content(row)
+    path = f"{which}(path(.. | numbers, ({STRINGS})))"
+    change = f'getpath({path}) |= if type == "number" then 987654 else "987654" end'
+    head, tail = re.split(rb'"?987654"?', edit(row, change, before, row["format"]))
+    assert before.startswith(head) and before.endswith(tail)
+    assert re.fullmatch(rb'"([^"\\]|\\.)*"|[-.\w]+', before[len(head) : len(before) - len(tail)])

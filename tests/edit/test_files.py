@@ -84,17 +84,17 @@ def test_an_edit_of_nothing_copies_any_format(name):
     assert copy == (SAMPLES / name).read_bytes()
 
 
-def test_text_keeps_its_head_and_refuses_to_lose_comments(tmp_path):
+def test_text_keeps_its_comments_or_when_asked_only_its_head(tmp_path):
     path = tmp_path / "model.txtpb"
     command = ["edit", ".ir_version += 1", path, "-t", "onnx.ModelProto", "--in-place"]
     path.write_bytes(b'\xef\xbb\xbf# A model.\r\n\r\nir_version: 3\r\ndomain: "#"\r\n')
     pbwalk(*command)
     assert path.read_bytes() == b'\xef\xbb\xbf# A model.\r\n\r\nir_version: 4\r\ndomain: "#"\r\n'
     path.write_text("ir_version: 3  # Old.\n")
-    assert "--drop-comments" in failure(*command)
-    assert "Old" in path.read_text()
+    pbwalk(*command)
+    assert path.read_text() == "ir_version: 4  # Old.\n"
     pbwalk(*command, "--drop-comments")
-    assert path.read_text() == "ir_version: 4\n"
+    assert path.read_text() == "ir_version: 5\n"
 
 
 @pytest.mark.parametrize("key", ["producerName", "producer_name"])

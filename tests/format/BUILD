@@ -19,10 +19,12 @@ pytest(
         "test_convert.py",
         "test_json.py",
         "test_text.py",
+        "test_yaml.py",
     ],
     data = [
         "conftest.py",
         "formats.proto",
+        "//tests/revise:config.proto",
     ],
     tags = ["vectors"],
 )

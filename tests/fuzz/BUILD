@@ -50,10 +50,12 @@ TARGETS = {
     "json": [],
     "proto": [],
     "query": [],
+    "revise": [],
     "table": [],
     "text": [],
     "wire": [],
     "wrappers": [],
+    "yaml": [],
 }
 
 # A test that replays the inputs or, with --config=fuzz, a fuzzer.

@@ -7,13 +7,17 @@
 // NULL if the bytes are refused. Required fields may be missing.
 pbw_message* parse_binary(const pbw_type* type, pbw_bytes bytes, pbw_parse_mode mode,
                           outcome* result);
-// Binary is deterministic. `choices` picks among the options of JSON.
+// The same for any format.
+pbw_message* parse_written(const pbw_type* type, pbw_format format, pbw_bytes text,
+                           bool ignore_unknown, outcome* result);
+// Binary is deterministic. `choices` picks among the options of the others.
 outcome write_message(const pbw_message* message, pbw_format format, uint32_t choices,
                       pbw_losses* losses);
 
 // The backends agree on these bytes, and what they print reads back.
 void check_bytes(const pbw_type* type, pbw_bytes bytes, uint32_t choices);
-// What the reader of JSON or text accepts is valid and prints; what it refuses has a position.
+// What the reader of JSON, YAML or text accepts is valid and prints; what it refuses has a
+// position.
 void check_reader(pbw_format format, pbw_bytes text);
 // Show, size and the tensors of a message, which need not be valid.
 void inspect_message(const pbw_message* message, uint32_t choices);

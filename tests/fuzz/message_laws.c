@@ -12,13 +12,15 @@ pbw_message* parse_binary(const pbw_type* type, pbw_bytes bytes, pbw_parse_mode 
   return message;
 }
 
-static pbw_message* parse_written(const pbw_type* type, pbw_format format, pbw_bytes text,
-                                  bool ignore_unknown, outcome* result) {
+pbw_message* parse_written(const pbw_type* type, pbw_format format, pbw_bytes text,
+                           bool ignore_unknown, outcome* result) {
   if (format == PBW_FORMAT_BINARY) return parse_binary(type, text, PBW_PARSE_CHECKED, result);
   pbw_text_parse_options options = {sizeof options, "input", &kLimits, ignore_unknown,
                                     .partial = true};
   pbw_message* message = NULL;
-  succeeded(result, (format == PBW_FORMAT_JSON ? pbw_message_parse_json : pbw_message_parse_text)(
+  succeeded(result, (format == PBW_FORMAT_JSON   ? pbw_message_parse_json
+                     : format == PBW_FORMAT_YAML ? pbw_message_parse_yaml
+                                                 : pbw_message_parse_text)(
                         type, text.data, text.size, &options, &message, &result->error));
   return message;
 }
@@ -26,16 +28,18 @@ static pbw_message* parse_written(const pbw_type* type, pbw_format format, pbw_b
 outcome write_message(const pbw_message* message, pbw_format format, uint32_t choices,
                       pbw_losses* losses) {
   outcome out = {0};
-  if (format == PBW_FORMAT_JSON) {
+  if (format == PBW_FORMAT_JSON || format == PBW_FORMAT_YAML) {
     pbw_json_write_options options = {.struct_size = sizeof options,
                                       .indent = choices & 1,
                                       .schema_names = choices & 2,
                                       .defaults = (choices & 12) == 12,
                                       .enums_as_numbers = choices & 16,
                                       .losses = losses};
-    succeeded(&out, pbw_message_write_json(message, &options, SINK(out), &out.error));
+    succeeded(&out, (format == PBW_FORMAT_JSON ? pbw_message_write_json : pbw_message_write_yaml)(
+                        message, &options, SINK(out), &out.error));
   } else if (format == PBW_FORMAT_TEXT) {
-    pbw_text_write_options options = {.struct_size = sizeof options, .losses = losses};
+    pbw_text_write_options options = {
+        .struct_size = sizeof options, .losses = losses, .readable = choices & 64};
     succeeded(&out, pbw_message_write_text(message, &options, SINK(out), &out.error));
   } else {
     pbw_serialize_options options = {sizeof options, .partial = true, .deterministic = true};
@@ -62,15 +66,16 @@ static void check_reads_back(const pbw_type* type, pbw_format format, uint32_t c
 static void check_format(const pbw_message* lazy, const pbw_message* tree, pbw_format format,
                          uint32_t choices) {
   pbw_losses losses = {0};
+  bool is_like_json = format == PBW_FORMAT_JSON || format == PBW_FORMAT_YAML;
   outcome a = write_message(lazy, format, choices, &losses);
   outcome b = write_message(tree, format, choices, NULL);
   expect_same(&a, &b, "both backends print the same");
   if (!a.error) {
     // JSON leaves its losses out. Text shows them, in a form that may be refused.
-    if (format == PBW_FORMAT_JSON || !losses.count) {
+    if (is_like_json || !losses.count) {
       check_reads_back(pbw_message_type(lazy), format, choices, &a);
     }
-  } else if (format != PBW_FORMAT_JSON && !gave_up(&a)) {
+  } else if (!is_like_json && !gave_up(&a)) {
     broken("a valid message can be written", &a, NULL);
   }
   discard(&a);
@@ -110,6 +115,7 @@ void check_bytes(const pbw_type* type, pbw_bytes bytes, uint32_t choices) {
     check_format(lazy, tree, PBW_FORMAT_BINARY, choices);
     check_format(lazy, tree, PBW_FORMAT_TEXT, choices);
     check_format(lazy, tree, PBW_FORMAT_JSON, choices);
+    check_format(lazy, tree, PBW_FORMAT_YAML, choices);
     check_alike(lazy, tree, choices);
   }
   pbw_message_release(lazy);

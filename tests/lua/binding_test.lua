@@ -107,6 +107,8 @@ function cases.whole_messages()
   local m = All:parse_text("small: 1 numbers: 1")
   local copy = m:copy()
   m:merge(All:parse_json('{"numbers": [2]}'))
+  same(All:parse_yaml("text: no"):to_yaml(), 'text: "no"\n')
+  same(All:parse_yaml("text: é"):to_text { readable = true }, 'text: "é"\n')
   m:merge("\8\2\152\6\1")
   m:merge { flag = true }
   same(tostring(m), "small: 2\nflag: true\nnumbers: 1\nnumbers: 2\n99: 1\n")

@@ -409,3 +409,14 @@ def test_a_built_in_type_in_an_any_outlives_the_schema_that_found_it():
     del holder
     gc.collect()
     assert (content.descriptor.full_name, content.seconds) == ("google.protobuf.Duration", 3)
+
+
+def test_yaml_and_readable_text(tmp_path):
+    node_type = pbwalk.Schema.builtin()["onnx.NodeProto"]
+    node = node_type.parse_yaml("name: é\ninput: [no, 007]\n")
+    assert list(node.input) == ["no", "007"]
+    assert node.to_yaml(indent=4) == 'input:\n    - "no"\n    - "007"\nname: é\n'
+    assert node.to_text(readable=True).endswith('name: "é"\n')
+    pbwalk.write(tmp_path / "nodes.yaml", [node, node])
+    assert list(pbwalk.read(tmp_path / "nodes.yaml", type=node_type)) == [node, node]
+    assert pbwalk.loads(node.to_yaml().encode(), type=node_type, format="yaml") == node

@@ -263,6 +263,21 @@ void ParseJson(const Yard& yard, Run& run) {
   CALL(pbw_message_serialize, message, nullptr, &run.sink);
 }
 
+void Yaml(const Yard& yard, Run& run) {
+  const char kText[] = "inner: &in {name: no, counts: [0x10]}\nparts:\n- <<: *in\n  weight: .5\n";
+  HeldMessage message;
+  CALL(pbw_message_parse_yaml, yard.crate, kText, sizeof kText - 1, nullptr, &message);
+  CALL(pbw_message_write_yaml, message, nullptr, &run.sink);
+}
+
+void WriteReadably(const Yard& yard, Run& run) {
+  HeldMessage message;
+  Parse(yard, run, PBW_PARSE_LAZY, &message);
+  auto options = Options<pbw_text_write_options>();
+  options.readable = true;
+  CALL(pbw_message_write_text, message, &options, &run.sink);
+}
+
 template <pbw_parse_mode kMode>
 void Print(const Yard& yard, Run& run) {
   HeldMessage message;
@@ -474,6 +489,29 @@ void EditStreams(const Yard& yard, Run& run) {
     HeldStream stream;
     OpenSource(yard, run, *bytes, &stream);
     CALL(pbw_stream_edit, stream, query, nullptr, &run.sink, nullptr);
+  }
+}
+
+// Changes, moves, adds and deletes, in each syntax, and once as a diff.
+void Revise(const Yard& yard, Run& run) {
+  HeldQuery query;
+  Compile(run, yard.crate,
+          ".parts |= reverse + [{name: \"n\"}] | .parts[0].weight = 0 | del(.name) | .notes[\"3\"] "
+          "= \"x\"",
+          &query, true);
+  const std::string texts[] = {
+      "name: 'x'  # Name.\nparts [{name: 'a'}, {weight: 1}] notes {key: 1} lost: 1\n",
+      R"({"name": "x", "parts": [{"name": "a"}, {"weight": 1}], "notes": {"1": ""}})",
+      "---\nname: x\nparts:\n- &a {weight: 1}\ninner: {<<: {name: i}}\nnotes:\n  1: one\n"};
+  for (const std::string& text : texts) {
+    auto reading = Options<pbw_stream_options>();
+    reading.type = yard.crate;
+    reading.ignore_unknown = &text == texts;
+    auto options = Options<pbw_edit_options>();
+    options.diff = &text == texts + 1;
+    HeldStream stream;
+    CALL(pbw_stream_open_memory, text.data(), text.size(), nullptr, nullptr, &reading, &stream);
+    CALL(pbw_stream_edit, stream, query, &options, &run.sink, nullptr);
   }
 }
 
@@ -952,6 +990,9 @@ const std::vector<Job>& Jobs() {
       {"UnpackBuiltin", UnpackBuiltin},
       {"ParseText", ParseText},
       {"ParseJson", ParseJson},
+      {"Yaml", Yaml},
+      {"WriteReadably", WriteReadably},
+      {"Revise", Revise},
       {"PrintBytes", Print<PBW_PARSE_CHECKED>},
       {"PrintTree", Print<PBW_PARSE_TREE>},
       {"ReadBytes", Read<PBW_PARSE_LAZY>},

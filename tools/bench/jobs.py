@@ -70,6 +70,8 @@ class Jobs:
             "From JSON, floats": lambda: self._read("floats.onnx", "json", 3),
             "To text, graph": lambda: self._write("graph.onnx", "text", 10),
             "From text, graph": lambda: self._read("graph.onnx", "text", 10),
+            "Edit the last value, text": lambda: self._edit_in_text("text", 1 / 2),
+            "Edit the last value, JSON": lambda: self._edit_in_text("json", None),
             "Decode to a mutable tree, graph": self._decode,
             "The same, and encode it again": self._encode,
             "Compile TensorFlow's 76 files": self._compile,
@@ -214,12 +216,27 @@ class Jobs:
             normalise=self._cpp(f"from_{form}", name),
         )
 
-    def _read(self, name: str, form: str, target: float | None) -> Job:
+    def _written(self, name: str, form: str) -> Path:
         binary = self._file(name)
-        path = self._workloads.derived(
+        return self._workloads.derived(
             f"{binary.name}.{form.replace('text', 'txtpb')}",
             lambda: subprocess.check_output([*self._cpp(f"to_{form}", name), binary]),
         )
+
+    def _edit_in_text(self, form: str, target: float | None) -> Job:
+        """The last, since all that comes before it has to be scanned."""
+        name = "graph.onnx"
+        path = self._written(name, form)
+        change = '.graph.node[-1].name = "last"'
+        return Job(
+            self._ours("edit", name, change, path, "-o", "/dev/stdout"),
+            {"reading it": self._ours("convert", name, path, "--to", "binary")},
+            target,
+            answerless={"reading it"},
+        )
+
+    def _read(self, name: str, form: str, target: float | None) -> Job:
+        path = self._written(name, form)
         peers = self._runtimes(f"from_{form}", name, path) | self._tools(name, path, form, "binary")
         if form == "text":
             del peers["upb"]  # It has no text parser.

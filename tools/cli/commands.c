@@ -41,7 +41,7 @@ static const struct {
     {CLI_INPUT_OPTIONS, {"limit", 0, "N", "Stop after N records"}},
     {CLI_INPUT_OPTIONS, {"skip-corrupt", 0, NULL, "Report each bad record and go on"}},
     {CLI_INPUT_OPTIONS,
-     {"ignore-unknown", 0, NULL, "Skip JSON or text keys that the schema lacks"}},
+     {"ignore-unknown", 0, NULL, "Skip JSON, YAML or text keys that the schema lacks"}},
     {CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS,
      {"data-root", 0, "DIR", "Follow links to external data that lead into DIR"}},
     {CLI_HINT_OPTIONS, {"hints", 0, "FILE", "More hints; repeatable"}},

@@ -44,10 +44,10 @@ CORE_FUNCTION(parse_text) {
   const pbw_type* type;
   const char* data;
   Py_ssize_t size;
-  int is_json;
+  const char* format;
   int ignores_unknown;
   pbw_limits limits;
-  if (!PyArg_ParseTuple(args, "O&s#ppO&", core_as_type, &type, &data, &size, &is_json,
+  if (!PyArg_ParseTuple(args, "O&s#spO&", core_as_type, &type, &data, &size, &format,
                         &ignores_unknown, core_as_limits, &limits)) {
     return NULL;
   }
@@ -56,8 +56,10 @@ CORE_FUNCTION(parse_text) {
   pbw_message* made;
   pbw_error* error = NULL;
   PyThreadState* thread = size >= kLongInput ? PyEval_SaveThread() : NULL;
-  (is_json ? pbw_message_parse_json : pbw_message_parse_text)(type, data, (size_t)size, &options,
-                                                              &made, &error);
+  (strcmp(format, "json") == 0 ? pbw_message_parse_json
+   : strcmp(format, "yaml") == 0
+       ? pbw_message_parse_yaml
+       : pbw_message_parse_text)(type, data, (size_t)size, &options, &made, &error);
   if (thread) PyEval_RestoreThread(thread);
   return core_root_new(made, (size_t)size, error);
 }
@@ -272,9 +274,10 @@ CORE_FUNCTION(to_json) {
   core_message* message;
   unsigned indent;
   int flags[3];
+  int is_yaml = false;
   core_section section;
-  if (!PyArg_ParseTuple(args, "O&Ippp", core_as_message, &message, &indent, &flags[0], &flags[1],
-                        &flags[2]) ||
+  if (!PyArg_ParseTuple(args, "O&Ippp|p", core_as_message, &message, &indent, &flags[0], &flags[1],
+                        &flags[2], &is_yaml) ||
       !core_enter(&section, core_guard(message), NULL)) {
     return NULL;
   }
@@ -287,7 +290,8 @@ CORE_FUNCTION(to_json) {
                                     .losses = &losses};
   pbw_buffer buffer = {0};
   pbw_error* error = NULL;
-  pbw_message_write_json(message->handle, &options, &(pbw_sink){pbw_buffer_write, &buffer}, &error);
+  (is_yaml ? pbw_message_write_yaml : pbw_message_write_json)(
+      message->handle, &options, &(pbw_sink){pbw_buffer_write, &buffer}, &error);
   core_leave(&section);
   PyObject* json = core_take_output(&buffer, true, error);
   if (json && !core_warn_of_losses(&losses)) Py_CLEAR(json);
@@ -296,12 +300,14 @@ CORE_FUNCTION(to_json) {
 
 CORE_FUNCTION(to_text) {
   core_message* message;
+  int is_readable;
   core_section section;
-  if (!PyArg_ParseTuple(args, "O&", core_as_message, &message)) return NULL;
+  if (!PyArg_ParseTuple(args, "O&p", core_as_message, &message, &is_readable)) return NULL;
+  pbw_text_write_options options = {.struct_size = sizeof options, .readable = is_readable};
   if (!core_enter(&section, core_guard(message), NULL)) return NULL;
   pbw_buffer buffer = {0};
   pbw_error* error = NULL;
-  pbw_message_write_text(message->handle, NULL, &(pbw_sink){pbw_buffer_write, &buffer}, &error);
+  pbw_message_write_text(message->handle, &options, &(pbw_sink){pbw_buffer_write, &buffer}, &error);
   core_leave(&section);
   return core_take_output(&buffer, true, error);
 }

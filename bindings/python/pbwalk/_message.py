@@ -155,8 +155,20 @@ class Message(_core.Message):
         """Canonical ProtoJSON. Warns if there are unknown fields, which it cannot carry."""
         return _core.to_json(self, indent or 0, schema_names, defaults, enums_as_numbers)
 
-    def to_text(self) -> str:
-        return _core.to_text(self)
+    def to_yaml(
+        self,
+        *,
+        indent: int = 2,
+        schema_names: bool = False,
+        defaults: bool = False,
+        enums_as_numbers: bool = False,
+    ) -> str:
+        """The values of `to_json`, as one YAML document."""
+        return _core.to_json(self, indent, schema_names, defaults, enums_as_numbers, True)
+
+    def to_text(self, *, readable: bool = False) -> str:
+        """As protoc prints it, or if `readable` with UTF-8 as it is and each Any expanded."""
+        return _core.to_text(self, readable)
 
     def to_dict(self) -> dict[str, Any]:
         """The set fields as plain values, with enums by name. Warns if there are unknown fields.

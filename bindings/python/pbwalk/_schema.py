@@ -230,12 +230,17 @@ class MessageType(_Named):
     def parse_json(
         self, text: str | bytes, *, ignore_unknown: bool = False, limits: Limits | None = None
     ) -> Message:
-        return _core.parse_text(self._handle, text, True, ignore_unknown, limits)
+        return _core.parse_text(self._handle, text, "json", ignore_unknown, limits)
+
+    def parse_yaml(
+        self, text: str | bytes, *, ignore_unknown: bool = False, limits: Limits | None = None
+    ) -> Message:
+        return _core.parse_text(self._handle, text, "yaml", ignore_unknown, limits)
 
     def parse_text(
         self, text: str | bytes, *, ignore_unknown: bool = False, limits: Limits | None = None
     ) -> Message:
-        return _core.parse_text(self._handle, text, False, ignore_unknown, limits)
+        return _core.parse_text(self._handle, text, "text", ignore_unknown, limits)
 
     def field(self, name_or_number: str | int) -> Field:
         if isinstance(name_or_number, str):

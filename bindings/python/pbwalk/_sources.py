@@ -15,7 +15,7 @@ from ._limits import Limits
 from ._schema import MessageType, Path, Schema, encode_paths
 
 # For type checkers only. A name is looked up in the library.
-Format: TypeAlias = Literal["binary", "json", "text", "hex", "base64"]
+Format: TypeAlias = Literal["binary", "json", "text", "hex", "base64", "yaml"]
 Framing: TypeAlias = Literal[
     "single",
     "delimited",
@@ -29,6 +29,7 @@ Framing: TypeAlias = Literal[
     "concatenated",
     "array",
     "separated",
+    "documents",
 ]
 Compression: TypeAlias = Literal["none", "gzip", "zlib", "zstd"]
 

@@ -41,6 +41,15 @@ pbw_status pbw_parse_state_fail_depth(pbw_parse_state* state, const char* at) {
                         state->options.max_depth);
 }
 
+pbw_status pbw_parse_state_skip(pbw_parse_state* state, const char* at, bool is_value) {
+  pbw_skips* skips = state->options.skips;
+  if (!skips) return PBW_OK;
+  pbw_skip* skip = PBW_PUSH(skips->arena, skips);
+  if (!skip) return pbw_fail_budget(state->error, skips->arena->budget);
+  *skip = (pbw_skip){(size_t)(at - state->text->data), is_value};
+  return PBW_OK;
+}
+
 static pbw_status fail_name(pbw_parse_state* state, const char* at, pbw_bytes owner,
                             const char* what, pbw_nearest* nearest, bool can_be_skipped) {
   pbw_status status =

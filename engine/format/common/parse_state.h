@@ -54,6 +54,9 @@ PBW_COLD pbw_status pbw_parse_state_fail_range(pbw_parse_state* state, const cha
 PBW_COLD pbw_status pbw_fail_expected(pbw_error** error, const pbw_text* text, const char* at,
                                       const char* what, const pbw_field* field, const char* advice);
 
+// Tells options.skips of the name or value at `at`.
+PBW_COLD pbw_status pbw_parse_state_skip(pbw_parse_state* state, const char* at, bool is_value);
+
 // ---- Names ----
 
 typedef const pbw_field* pbw_field_finder(const pbw_type* type, pbw_bytes name);

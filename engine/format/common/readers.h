@@ -1,4 +1,4 @@
-// JSON and the text format to wire bytes, with no tree between.
+// JSON, YAML and the text format to wire bytes, with no message tree between.
 //
 // The records come in the order of the text. They are valid for the type, but required fields are
 // not checked. A byte-order mark is skipped, and UTF-16 is refused by name.
@@ -9,10 +9,26 @@
 #include "engine/base/out.h"
 #include "engine/schema/schema.h"
 
+// Something that reading passed over: a field that the schema lacks, or a value of one that it has.
+typedef struct pbw_skip {
+  size_t offset;  // In the text: of that name, or of that value.
+  bool is_value;
+} pbw_skip;
+
+// In no order. One may lie inside another.
+typedef struct pbw_skips {
+  pbw_skip* items;
+  size_t count;
+  size_t capacity;
+  pbw_arena* arena;
+} pbw_skips;
+
 typedef struct pbw_read_options {
-  uint64_t max_depth;    // Not 0.
-  bool ignore_unknown;   // Skip fields and enum names that the schema lacks.
-  const pbw_poll* poll;  // Or NULL.
+  uint64_t max_depth;      // Not 0.
+  bool ignore_unknown;     // Skip fields and enum names that the schema lacks.
+  const pbw_poll* poll;    // Or NULL.
+  uint64_t max_expansion;  // Of YAML's aliases. 0 stands for the default.
+  pbw_skips* skips;        // Collects what is skipped. Or NULL.
 } pbw_read_options;
 
 // Each reads the whole text as one message and appends it to `wire`, which collects in memory and
@@ -24,6 +40,14 @@ PBW_MUST_USE pbw_status pbw_read_json(const pbw_text* text, const pbw_type* type
 PBW_MUST_USE pbw_status pbw_read_text(const pbw_text* text, const pbw_type* type,
                                       const pbw_read_options* options, pbw_out* wire,
                                       pbw_error** error);
+
+PBW_MUST_USE pbw_status pbw_read_yaml(const pbw_text* text, const pbw_type* type,
+                                      const pbw_read_options* options, pbw_out* wire,
+                                      pbw_error** error);
+// With no schema to decide the types of its scalars. `json` collects in memory, and gets nothing
+// for an empty document.
+PBW_MUST_USE pbw_status pbw_yaml_to_json(const pbw_text* text, const pbw_read_options* options,
+                                         pbw_out* json, pbw_error** error);
 
 // What the comments before the first field of a text file say. Each is empty if absent, and points
 // into the text.
@@ -42,5 +66,7 @@ size_t pbw_debug_marker_end(pbw_bytes text);
 
 // Whether text in the text format has a comment, which rewriting it would lose.
 bool pbw_text_has_comments(pbw_bytes text);
+// The same for YAML that has been read. If memory runs out, it may have.
+bool pbw_yaml_has_comments(pbw_bytes text);
 
 #endif

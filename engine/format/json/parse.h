@@ -25,6 +25,9 @@ void pbw_json_take_run(pbw_json_parser* parser, const pbw_field* field);
 pbw_status pbw_json_parse_key(pbw_json_parser* parser, const pbw_field* field, const char* at,
                               pbw_bytes key, pbw_bytes* identity);
 
+// By either of its names, or NULL.
+const pbw_field* pbw_json_find_field(const pbw_type* type, pbw_bytes name);
+
 // The whole value of any field.
 pbw_status pbw_json_parse_field(pbw_json_parser* parser, const pbw_field* field);
 // The fields of a message, as an object or in its own form. `field` holds it, or is NULL.

@@ -125,7 +125,7 @@ pbw_status pbw_json_parse_field(parser* self, const pbw_field* field) {
 
 // ---- Messages ----
 
-static const pbw_field* find_field(const pbw_type* type, pbw_bytes name) {
+const pbw_field* pbw_json_find_field(const pbw_type* type, pbw_bytes name) {
   const pbw_field* field = pbw_type_field_by_json_name(type, name.data, name.size);
   if (!field) field = pbw_type_field_by_name(type, name.data, name.size);
   for (size_t i = 0; !field && i < type->extension_count; i++) {
@@ -143,14 +143,14 @@ PBW_INLINE pbw_status read_field_key(parser* self, const pbw_type* type, pbw_byt
     *key = (pbw_bytes){name, pbw_first_set(pbw_not_plain(pbw_load_halves(name), '"'))};
     if (PBW_LIKELY(memcmp(name + key->size, "\":", 2) == 0)) {
       lexer->at = name + key->size + 2;
-      *field = pbw_parse_state_find(&self->state, type, *key, find_field);
+      *field = pbw_parse_state_find(&self->state, type, *key, pbw_json_find_field);
       return PBW_OK;
     }
   }
   pbw_bytes unusual;
   PBW_TRY(pbw_json_read_key(lexer, &unusual));
   *key = unusual;
-  *field = find_field(type, unusual);
+  *field = pbw_json_find_field(type, unusual);
   return PBW_OK;
 }
 
@@ -180,6 +180,7 @@ pbw_status pbw_json_parse_object(parser* self, const pbw_type* type, const char*
       PBW_TRY(pbw_seen_fields_claim(state, at, &given, field, !is_null));
       if (!is_null) PBW_TRY(parse_field(self, field));
     } else if (at == type_key || state->options.ignore_unknown) {
+      if (at != type_key) PBW_TRY(pbw_parse_state_skip(state, at, false));
       PBW_TRY(pbw_json_pass_value(self));
     } else {
       return pbw_parse_state_fail_field(state, at, type, key, true, true);

@@ -187,7 +187,10 @@ static pbw_status read_enum(parser* self, const pbw_field* field, uint64_t* bits
     *bits = value ? (uint64_t)(int64_t)value->number : 0;
     if (value) return PBW_OK;
   }
-  if (self->state.options.ignore_unknown) return PBW_END;
+  if (self->state.options.ignore_unknown) {
+    PBW_TRY(pbw_parse_state_skip(&self->state, at, true));
+    return PBW_END;
+  }
   return pbw_parse_state_fail_enum(&self->state, at, enumeration, text);
 }
 

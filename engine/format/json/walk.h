@@ -70,6 +70,8 @@ PBW_INLINE char* pbw_json_format_number(const pbw_json_walk* walk, char* at, uin
                                         uint64_t bits, bool is_quoted) {
   pbw_view value = {.unsigned_integer = bits};
   if (kind < PBW_KIND_FLOAT) {
+    if (PBW_UNLIKELY(is_quoted && walk->options.bare_integers))
+      is_quoted = (kind == PBW_KIND_INT && value.integer < 0 ? 0 - bits : bits) >> 53;
     *at = '"';
     at += is_quoted;
     at = kind == PBW_KIND_UINT ? pbw_format_uint(at, bits) : pbw_json_format_int(at, value.integer);

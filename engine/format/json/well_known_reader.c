@@ -107,6 +107,7 @@ static pbw_status parse_wrapped(parser* self, const pbw_type* type, const char* 
       has_value = true;
       if ((status = pbw_json_parse_message(self, type, NULL)) > PBW_END) return status;
     } else if (at == type_key || (!is_value && self->state.options.ignore_unknown)) {
+      if (at != type_key) PBW_TRY(pbw_parse_state_skip(&self->state, at, false));
       PBW_TRY(pbw_json_pass_value(self));
     } else {
       object = at;
@@ -154,6 +155,7 @@ static pbw_status parse_any(parser* self, const pbw_type* any, const pbw_field* 
   self->lexer.at = object;
   if (status == PBW_END) {
     pbw_builder_rewind(&state->builder, start);
+    PBW_TRY(pbw_parse_state_skip(state, object, true));
     PBW_TRY(pbw_json_pass_value(self));
     return PBW_END;
   }

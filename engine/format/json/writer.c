@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "engine/base/quote.h"
 #include "engine/base/utf8.h"
 #include "engine/format/common/base64.h"
@@ -273,11 +275,21 @@ static pbw_status start_entry(walk* self, char* mark, const pbw_view* key) {
   return PBW_OK;
 }
 
+static int compare_places(const void* a, const void* b) {
+  uintptr_t first = (uintptr_t)((const pbw_entry*)a)->key.data;
+  uintptr_t second = (uintptr_t)((const pbw_entry*)b)->key.data;
+  return (first > second) - (first < second);
+}
+
 static pbw_status write_map(walk* self, const pbw_view* map) {
   pbw_arena* scratch = &self->reader->scratch;
   pbw_mark scratch_mark = pbw_arena_mark(scratch);
   pbw_entries entries;
   PBW_TRY(pbw_view_entries(self->reader, scratch, map, &entries));
+  if (PBW_UNLIKELY(self->options.keeps_order) && entries.count &&
+      entries.items->key.kind == PBW_KIND_STRING) {
+    qsort(entries.items, entries.count, sizeof *entries.items, compare_places);
+  }
   char mark = '{';
   for (size_t i = 0; i < entries.count && !self->out->failure; i++) {
     PBW_TRY(start_entry(self, &mark, &entries.items[i].key));
@@ -433,22 +445,30 @@ static pbw_status write_message(walk* self, const pbw_view* message) {
   return PBW_OK;
 }
 
-static pbw_status run(walk* self, const pbw_view* view) {
+// `field` holds the view, or is NULL.
+static pbw_status run(walk* self, const pbw_field* field, const pbw_view* view) {
   const pbw_json_style* style = &self->options.style;
   self->is_styled = style->indent || style->colour;
   self->may_go_direct = !style->colour && !style->use_tabs && !self->options.defaults;
   pbw_mark mark = pbw_arena_mark(&self->reader->scratch);
-  pbw_status status = pbw_json_walk_value(self, view);
+  pbw_status status =
+      field ? pbw_json_walk_field(self, field, view) : pbw_json_walk_value(self, view);
   pbw_arena_release(&self->reader->scratch, mark);
+  return status;
+}
+
+pbw_status pbw_write_json_field(pbw_reader* reader, pbw_out* out, const pbw_field* field,
+                                const pbw_view* value, const pbw_json_options* options,
+                                pbw_omissions* tally) {
+  walk self = {.reader = reader, .out = out, .options = *options};
+  pbw_status status = run(&self, field, value);
+  *tally = self.tally;
   return status;
 }
 
 pbw_status pbw_write_json(pbw_reader* reader, pbw_out* out, const pbw_view* message,
                           const pbw_json_options* options, pbw_omissions* tally) {
-  walk self = {.reader = reader, .out = out, .options = *options};
-  pbw_status status = run(&self, message);
-  *tally = self.tally;
-  return status;
+  return pbw_write_json_field(reader, out, NULL, message, options, tally);
 }
 
 pbw_status pbw_write_typed_json(pbw_reader* reader, pbw_out* out, const pbw_view* view,
@@ -458,5 +478,5 @@ pbw_status pbw_write_typed_json(pbw_reader* reader, pbw_out* out, const pbw_view
                .options = {.style = *style, .schema_names = true},
                .is_typed = true,
                .level = level};
-  return run(&self, view);
+  return run(&self, NULL, view);
 }

@@ -19,11 +19,18 @@ typedef struct pbw_json_options {
   bool schema_names;
   bool defaults;  // Also the unset fields that have no presence.
   bool enums_as_numbers;
+  bool keeps_order;    // A map's string keys come as they are stored, rather than sorted.
+  bool bare_integers;  // A 64-bit integer has quotes only if a double could not hold it.
 } pbw_json_options;
 
 // The reader's hints must be off.
 PBW_MUST_USE pbw_status pbw_write_json(pbw_reader* reader, pbw_out* out, const pbw_view* message,
                                        const pbw_json_options* options, pbw_omissions* tally);
+
+// The same for a value of the field: all of it, or one element.
+PBW_MUST_USE pbw_status pbw_write_json_field(pbw_reader* reader, pbw_out* out,
+                                             const pbw_field* field, const pbw_view* value,
+                                             const pbw_json_options* options, pbw_omissions* tally);
 
 // ---- Typed JSON, which is what queries print ----
 

@@ -56,7 +56,7 @@ pbw_status pbw_text_fail_field_name(parser* self, int closer, const char* openin
   return status;
 }
 
-static bool is_url_character(const char* at, const char* end) {
+bool pbw_text_is_url_character(const char* at, const char* end) {
   if (*at == '%') return end - at > 2 && pbw_is_hex(at[1]) && pbw_is_hex(at[2]);
   return pbw_is_word(*at) || (*at && strchr("./-~!$&()*+,;=", *at));
 }
@@ -65,7 +65,7 @@ pbw_status pbw_text_read_bracketed(parser* self, pbw_bytes* name) {
   PBW_VECTOR(char) text = {0};
   for (int next = '[';; next = pbw_text_peek(self)) {
     bool is_valid = !text.count || next == ']' ||
-                    (next != PBW_TEXT_END && is_url_character(self->at, self->state.end));
+                    (next != PBW_TEXT_END && pbw_text_is_url_character(self->at, self->state.end));
     if (!is_valid) return pbw_text_fail_value(self, "\"]\"", NULL);
     char* copy = PBW_PUSH(&self->state.scratch, &text);
     if (!copy) return pbw_parse_state_fail_memory(&self->state);

@@ -66,6 +66,7 @@ static inline bool pbw_is_quote(int c) { return c == '"' || c == '\''; }
 PBW_COLD pbw_status pbw_text_fail_value(pbw_text_parser* parser, const char* what,
                                         const pbw_field* field);
 
+bool pbw_text_is_url_character(const char* at, const char* end);
 // An extension's name or an Any's URL: from "[" through "]", without spaces and comments.
 pbw_status pbw_text_read_bracketed(pbw_text_parser* parser, pbw_bytes* name);
 // Appends to the wire the value of the strings that follow one another here.

@@ -35,14 +35,17 @@ PBW_INLINE pbw_status parse_submessage(parser* self, const pbw_field* field) {
   bool is_level = field->kind != PBW_KIND_MAP;
   int closer;
   PBW_TRY(pbw_text_open_block(self, field, is_level, &closer));
+  const char* brace = self->at - 1;
   size_t start = pbw_builder_position(&state->builder);
   pbw_opening opening = pbw_parse_state_open(state, field);
   bool is_read = closer == '}' && pbw_text_take_quickly(self, field->message);
   pbw_status status = is_read ? PBW_OK : parse_fields(self, field->message, closer);
   state->depth -= is_level;
   if (PBW_LIKELY(status == PBW_OK)) pbw_parse_state_close(state, field, opening);
-  if (PBW_UNLIKELY(status == PBW_END)) pbw_builder_rewind(&state->builder, start);
-  return status;
+  if (PBW_LIKELY(status != PBW_END)) return status;
+  pbw_builder_rewind(&state->builder, start);
+  PBW_TRY(pbw_parse_state_skip(state, brace, true));
+  return PBW_END;
 }
 
 PBW_INLINE pbw_status parse_value(parser* self, block* message, const pbw_field* field) {
@@ -106,8 +109,11 @@ static bool is_reserved(const pbw_type* type, pbw_bytes name) {
 // The format lets old files keep the fields that a schema has since reserved.
 PBW_COLD static pbw_status pass_unknown(parser* self, const pbw_type* type, const char* at,
                                         pbw_bytes name) {
-  if (self->state.options.ignore_unknown || is_reserved(type, name))
+  if (is_reserved(type, name)) return pbw_text_pass_field(self);
+  if (self->state.options.ignore_unknown) {
+    PBW_TRY(pbw_parse_state_skip(&self->state, at, false));
     return pbw_text_pass_field(self);
+  }
   // Advice to skip it would not help if no value follows.
   pbw_error** error = self->state.error;
   self->state.error = NULL;
@@ -125,6 +131,7 @@ static pbw_status parse_expanded_any(parser* self, block* any, const char* at, p
   if (status > PBW_END) return status;
   if (status == PBW_END) {
     any->has_ignored_value = true;
+    PBW_TRY(pbw_parse_state_skip(state, at, false));
     return pbw_text_pass_field(self);
   }
   PBW_TRY(pbw_seen_fields_claim(state, at, &any->given, &fields[0], true));

@@ -98,7 +98,10 @@ static pbw_status read_enum(parser* self, const pbw_field* field, uint64_t* bits
     PBW_TRY(read_integer(self, field, bits));
     if (pbw_accepts_enum_number(field, *bits)) return PBW_OK;
   }
-  if (self->state.options.ignore_unknown) return PBW_END;
+  if (self->state.options.ignore_unknown) {
+    PBW_TRY(pbw_parse_state_skip(&self->state, start, true));
+    return PBW_END;
+  }
   return pbw_parse_state_fail_enum(&self->state, start, field->enumeration,
                                    text_since(self, start));
 }

@@ -497,7 +497,7 @@ void pbw_machine_start(pbw_machine* machine, const pbw_feed* feed) {
       enter->plan && enter->plan->helps_one && feed->view.kind && feed->view.size < 1 << 16;
   machine->start = enter + !is_planned;
   pbw_runtime_allow_steps(&machine->runtime, machine->program->settings.limits.max_steps);
-  machine->runtime.matched = 0;
+  machine->runtime.matched = machine->runtime.zeroed.count = 0;
   machine->runtime.has_halted = false;
 }
 

@@ -5,8 +5,8 @@
 #ifndef ENGINE_REPORT_DIFF_WALK_H
 #define ENGINE_REPORT_DIFF_WALK_H
 
+#include "engine/base/align.h"
 #include "engine/report/common/printer.h"
-#include "engine/report/diff/align.h"
 #include "engine/report/diff/diff.h"
 #include "engine/report/diff/ignore.h"
 #include "engine/view/unknown.h"

@@ -51,6 +51,7 @@ static const char* storage_of(const pbw_stream* stream) {
   if (pbw_stream_format(stream) == PBW_FORMAT_BINARY) return NULL;
   if (pbw_stream_format(stream) == PBW_FORMAT_HEX) return "as hex";
   if (pbw_stream_format(stream) == PBW_FORMAT_BASE64) return "as base64";
+  if (pbw_stream_format(stream) == PBW_FORMAT_YAML) return "as YAML";
   return pbw_stream_format(stream) == PBW_FORMAT_JSON ? "as JSON" : "as text";
 }
 

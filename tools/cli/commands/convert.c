@@ -1,4 +1,4 @@
-// pbwalk convert: between binary, JSON and text, and between framings.
+// pbwalk convert: between binary, JSON, YAML and text, and between framings.
 #include "tools/cli/cli.h"
 
 static cli_exit run(cli* self) {
@@ -10,6 +10,7 @@ static cli_exit run(cli* self) {
                              .json = &json,
                              .has_indent = cli_flag(self, "indent"),
                              .omit_unknown = cli_flag(self, "omit-unknown"),
+                             .readable = cli_flag(self, "readable"),
                              .partial = cli_flag(self, "partial"),
                              .envelope = cli_value(self, "to-envelope"),
                              .external_data = cli_value(self, "external-data"),
@@ -34,11 +35,12 @@ static const cli_option kOptions[] = {
     {"compression", 0, "METHOD", "{}; with none, from the name after -o"},
     CLI_TABLE_OPTIONS,
     CLI_SPLIT_OPTION,
-    {"indent", 0, "N", "JSON: spaces a level; 0 writes one line"},
-    {"schema-names", 0, NULL, "JSON: spell fields as the schema does, not in camel case"},
-    {"defaults", 0, NULL, "JSON: also write the unset fields that have no presence"},
-    {"enums-as-numbers", 0, NULL, "JSON: write enums as numbers"},
+    {"indent", 0, "N", "JSON, YAML: spaces a level; 0 writes JSON on one line"},
+    {"schema-names", 0, NULL, "JSON, YAML: spell fields as the schema does"},
+    {"defaults", 0, NULL, "JSON, YAML: also write unset fields without presence"},
+    {"enums-as-numbers", 0, NULL, "JSON, YAML: write enums as numbers"},
     {"omit-unknown", 0, NULL, "text: leave out the fields that the schema lacks"},
+    {"readable", 0, NULL, "text: write UTF-8 as it is, and expand each Any"},
     {"partial", 0, NULL, "Let required fields be missing"},
     {"external-data", 0, "FILE", "Move large tensors to this file in the output's folder"},
     {"inline-data", 0, NULL, "Move external tensors into the model"},
@@ -48,7 +50,7 @@ static const cli_option kOptions[] = {
 const cli_command cli_command_convert = {
     .name = "convert",
     .operands = "[FILE...]",
-    .summary = "Convert between binary, JSON and text",
+    .summary = "Convert between binary, JSON, YAML and text",
     .description =
         "JSON is canonical ProtoJSON, text is what `protoc --decode` prints, and binary\n"
         "has its fields by number and its maps by key. A stream keeps its framing in\n"

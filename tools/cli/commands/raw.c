@@ -3,7 +3,8 @@
 
 static cli_exit run(cli* self) {
   if (self->operands.count > 1) return cli_misuse(self, "raw takes one file");
-  if (self->type_name || self->from == PBW_FORMAT_JSON || self->from == PBW_FORMAT_TEXT) {
+  if (self->type_name || self->from == PBW_FORMAT_JSON || self->from == PBW_FORMAT_TEXT ||
+      self->from == PBW_FORMAT_YAML) {
     return cli_misuse(self, "raw reads binary with no type; for one, use \"convert --to text\"");
   }
   cli_job job;

@@ -1,6 +1,6 @@
 // Three passes, each inside the gaps that the one before leaves: elements that are unique on both
 // sides, then a shortest edit script over the hashes, then the best likeness among what remains.
-#include "engine/report/diff/align.h"
+#include "engine/base/align.h"
 
 // The edits that one round of the search for a script looks through.
 #define ROUND_EDITS 256

@@ -1,18 +1,13 @@
-// Writing an edit back as JSON or text, with as much of the file's manner as can be kept.
+// Printing the result of an edit anew, in the manner of its file as a whole.
 #include "engine/base/utf8.h"
 #include "engine/edit/edit.h"
-#include "engine/format/common/readers.h"
+#include "engine/format/formats.h"
 #include "engine/format/json/lexer.h"
 #include "engine/format/json/writer.h"
 #include "engine/format/text/writer.h"
+#include "engine/format/yaml/writer.h"
 #include "engine/lex/chars.h"
 #include "engine/value/access.h"
-
-static bool copy_if_unchanged(const pbw_edit* edit, pbw_bytes source, pbw_out* out) {
-  if (edit->has_changed || !source.data) return false;
-  pbw_out_write(out, source.data, source.size);
-  return true;
-}
 
 static size_t mark_size(pbw_bytes text) {
   size_t size = strlen(PBW_UTF8_BOM);
@@ -146,8 +141,7 @@ static pbw_status spells_as_schema(const pbw_edit* edit, pbw_bytes source, bool*
   return status;
 }
 
-pbw_status pbw_edit_write_json(const pbw_edit* edit, pbw_bytes source, pbw_out* out) {
-  if (copy_if_unchanged(edit, source, out)) return PBW_OK;
+static pbw_status reprint_json(const pbw_edit* edit, pbw_bytes source, pbw_out* out) {
   pbw_json_options options = {.style = style_of(source)};
   line_style lines = {uses_crlf(source), margin_of(source), out};
   if (lines.margin.size >= options.style.indent) lines.margin.size = 0;
@@ -161,7 +155,7 @@ pbw_status pbw_edit_write_json(const pbw_edit* edit, pbw_bytes source, pbw_out* 
   return PBW_OK;
 }
 
-// ---- Text ----
+// ---- Text and YAML ----
 
 // The comments and blank lines before the first field, which may name the schema.
 static size_t head_size(pbw_bytes text) {
@@ -175,21 +169,46 @@ static size_t head_size(pbw_bytes text) {
   return is_comment ? text.size : head;
 }
 
-pbw_status pbw_edit_write_text(const pbw_edit* edit, pbw_bytes source, bool drops_comments,
-                               pbw_out* out) {
-  if (copy_if_unchanged(edit, source, out)) return PBW_OK;
-  size_t head = head_size(source);
-  if (!drops_comments && head < source.size &&
-      pbw_text_has_comments((pbw_bytes){source.data + head, source.size - head})) {
-    pbw_status status =
-        pbw_reader_fail(pbw_reader_of(&edit->machine->runtime, &edit->input), PBW_ERROR_DATA, NULL,
-                        "rewriting this text would drop the comments below its head");
-    return pbw_advise(edit->machine->runtime.error, status, "; {} allows that", "drop_comments",
-                      "true");
+static pbw_status reprint_yaml(const pbw_edit* edit, pbw_bytes source, pbw_out* out) {
+  pbw_runtime* runtime = &edit->machine->runtime;
+  pbw_style style = pbw_usual_style();
+  style.allows_literals = true;
+  style.uses_crlf = uses_crlf(source);
+  // What parts it from the document before.
+  bool has_marker = source.size > 2 && (memcmp(source.data, "---", 3) == 0 || *source.data == '%');
+  if (has_marker) pbw_out_string(out, style.uses_crlf ? "---\r\n" : "---\n");
+  pbw_out json;
+  pbw_out_init_memory(&json, &runtime->budget);
+  pbw_status status = write_result(edit, &(pbw_json_options){0}, (line_style){.out = &json});
+  if (status == PBW_OK && !json.failure) {
+    status = pbw_restyle_json(out, pbw_out_bytes(&json), &style, PBW_YAML_ALONE, &runtime->budget,
+                              runtime->error);
   }
+  pbw_style_break(out, &style, 0);
+  return pbw_out_close(&json, status, runtime->error);
+}
+
+pbw_status pbw_edit_reprint(const pbw_edit* edit, pbw_format format, pbw_bytes source,
+                            pbw_out* out) {
+  if (format == PBW_FORMAT_JSON) return reprint_json(edit, source, out);
+  size_t head = head_size(source);
   pbw_out_write(out, source.data, head);
   if (head > mark_size(source) && source.data[head - 1] != '\n') {
     pbw_out_string(out, uses_crlf(source) ? "\r\n" : "\n");
   }
+  if (format == PBW_FORMAT_YAML)
+    return reprint_yaml(edit, (pbw_bytes){source.data + head, source.size - head}, out);
   return write_result(edit, NULL, (line_style){uses_crlf(source), .out = out});
+}
+
+pbw_status pbw_edit_show(const pbw_edit* edit, const pbw_item* message, pbw_out* out) {
+  pbw_machine* machine = edit->machine;
+  PBW_HELD flat = pbw_item_copy(message);
+  PBW_TRY(pbw_item_flatten(&machine->runtime, &flat));
+  pbw_reader* reader = pbw_reader_of(&machine->runtime, &flat);
+  pbw_text_write_options options = {.struct_size = sizeof options, .readable = true};
+  reader->use_hints = false;
+  pbw_status status = pbw_formats[PBW_FORMAT_TEXT].write(reader, out, &flat.view, &options, NULL);
+  reader->use_hints = machine->program->settings.use_hints;
+  return status;
 }

@@ -1,6 +1,6 @@
 // Pairs the elements of two sequences, knowing only hashes of them, in near-linear time.
-#ifndef ENGINE_REPORT_DIFF_ALIGN_H
-#define ENGINE_REPORT_DIFF_ALIGN_H
+#ifndef ENGINE_BASE_ALIGN_H
+#define ENGINE_BASE_ALIGN_H
 
 #include "engine/base/arena.h"
 
