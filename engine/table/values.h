@@ -33,6 +33,7 @@ PBW_INLINE const char* pbw_read_usual_record(const char* at, const char* end, pb
   const char* next = pbw_read_short_record(at, end, record);
   if (PBW_LIKELY(next != NULL)) return next;
   uint32_t tag = record->tag = (uint8_t)*at;
+  record->payload = at;
   if (tag >= 8 && (tag & 0x87) == PBW_WIRE_VARINT) {
     size_t size = end - at > 8 ? pbw_read_varint_word(pbw_load64(at + 1), &record->value) : 0;
     return size ? at + 1 + size : pbw_read_varint(at + 1, end, &record->value);
