@@ -38,6 +38,7 @@ pytest(
 pytest(
     name = "system_test",
     srcs = [
+        "test_interrupts.py",
         "test_pipes.py",
         "test_processes.py",
     ],

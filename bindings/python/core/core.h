@@ -160,6 +160,16 @@ bool core_begin(core_section* section, size_t work);
 bool core_enter(core_section* section, core_guarded* first, core_guarded* second);
 void core_leave(core_section* section);
 
+typedef struct core_watch {
+  core_signals signals;
+  pbw_poll poll;
+} core_watch;
+
+// Lets signal handlers stop a section that core_enter began for messages, and that only reads them.
+void core_watch_section(core_watch* watch, const core_section* section);
+// If a handler raised, the exception is then set, and outranks what the engine gave.
+void core_leave_watched(core_section* section);
+
 // ---- Parts of a schema ----
 
 typedef enum core_part { CORE_SCHEMA, CORE_TYPE, CORE_ENUM } core_part;

@@ -138,3 +138,19 @@ void core_leave(core_section* section) {
     PyThread_release_lock(each->lock);
   }
 }
+
+static void set_polls(const core_section* section, const pbw_poll* poll) {
+  pbw_message_set_poll(((core_message*)section->first)->handle, poll);
+  if (section->second) pbw_message_set_poll(((core_message*)section->second)->handle, poll);
+}
+
+void core_watch_section(core_watch* watch, const core_section* section) {
+  core_watch_signals(&watch->signals, section->thread);
+  watch->poll = (pbw_poll){core_should_stop, &watch->signals};
+  set_polls(section, &watch->poll);
+}
+
+void core_leave_watched(core_section* section) {
+  set_polls(section, NULL);
+  core_leave(section);
+}

@@ -56,6 +56,9 @@ CORE_FUNCTION(parse_text) {
   pbw_message* made;
   pbw_error* error = NULL;
   PyThreadState* thread = size >= kLongInput ? PyEval_SaveThread() : NULL;
+  core_signals signals;
+  core_watch_signals(&signals, thread);
+  if (thread) options.poll = (pbw_poll){core_should_stop, &signals};
   (strcmp(format, "json") == 0 ? pbw_message_parse_json
    : strcmp(format, "yaml") == 0
        ? pbw_message_parse_yaml
@@ -210,9 +213,11 @@ CORE_FUNCTION(equals) {
   if (!core_enter(&section, core_guard(a), core_guard(b))) return NULL;
   bool is_equal;
   pbw_error* error = NULL;
+  core_watch watch;
+  core_watch_section(&watch, &section);
   pbw_message_equals(a->handle, b->handle, &is_equal, &error);
-  core_leave(&section);
-  return error ? core_raise(error) : PyBool_FromLong(is_equal);
+  core_leave_watched(&section);
+  return error || PyErr_Occurred() ? core_raise(error) : PyBool_FromLong(is_equal);
 }
 
 CORE_FUNCTION(hash) {
@@ -222,9 +227,11 @@ CORE_FUNCTION(hash) {
   if (!core_enter(&section, core_guard(message), NULL)) return NULL;
   uint64_t hash;
   pbw_error* error = NULL;
+  core_watch watch;
+  core_watch_section(&watch, &section);
   pbw_message_hash(message->handle, &hash, &error);
-  core_leave(&section);
-  return error ? core_raise(error) : PyLong_FromUnsignedLongLong(hash);
+  core_leave_watched(&section);
+  return error || PyErr_Occurred() ? core_raise(error) : PyLong_FromUnsignedLongLong(hash);
 }
 
 CORE_FUNCTION(missing) {
@@ -248,9 +255,11 @@ CORE_FUNCTION(size) {
   if (!core_enter(&section, core_guard(message), NULL)) return NULL;
   uint64_t size;
   pbw_error* error = NULL;
+  core_watch watch;
+  core_watch_section(&watch, &section);
   pbw_message_byte_size(message->handle, NULL, &size, &error);
-  core_leave(&section);
-  return error ? core_raise(error) : PyLong_FromUnsignedLongLong(size);
+  core_leave_watched(&section);
+  return error || PyErr_Occurred() ? core_raise(error) : PyLong_FromUnsignedLongLong(size);
 }
 
 CORE_FUNCTION(serialize) {
@@ -290,9 +299,11 @@ CORE_FUNCTION(to_json) {
                                     .losses = &losses};
   pbw_buffer buffer = {0};
   pbw_error* error = NULL;
+  core_watch watch;
+  core_watch_section(&watch, &section);
   (is_yaml ? pbw_message_write_yaml : pbw_message_write_json)(
       message->handle, &options, &(pbw_sink){pbw_buffer_write, &buffer}, &error);
-  core_leave(&section);
+  core_leave_watched(&section);
   PyObject* json = core_take_output(&buffer, true, error);
   if (json && !core_warn_of_losses(&losses)) Py_CLEAR(json);
   return json;
@@ -307,8 +318,10 @@ CORE_FUNCTION(to_text) {
   if (!core_enter(&section, core_guard(message), NULL)) return NULL;
   pbw_buffer buffer = {0};
   pbw_error* error = NULL;
+  core_watch watch;
+  core_watch_section(&watch, &section);
   pbw_message_write_text(message->handle, &options, &(pbw_sink){pbw_buffer_write, &buffer}, &error);
-  core_leave(&section);
+  core_leave_watched(&section);
   return core_take_output(&buffer, true, error);
 }
 
