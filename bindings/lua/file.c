@@ -87,6 +87,7 @@ pbw_stream_options open_options(lua_State* L, pbw_limits* limits) {
   *limits = limits_option(L, 2);
   pbw_stream_options options = layout_options(L, limits);
   options.no_schema = flag_option(L, 2, "no_schema");
+  if (push_option(L, 2, "data_root") != LUA_TNIL) options.data_root = check_name(L, -1);
   choose_type(L, &options);
   return options;
 }

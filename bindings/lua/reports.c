@@ -93,9 +93,10 @@ static void begin(lua_State* L, job* self, const char* known_options) {
 
 static int summary(lua_State* L) {
   job self;
-  begin(L, &self, JOB_OPTIONS " jobs total");
+  begin(L, &self, JOB_OPTIONS " jobs total stats");
   pbw_summary_job options = {sizeof options, .speller = speller,
-                             .total = flag_option(L, 2, "total"), .names_files = lua_istable(L, 1)};
+                             .total = flag_option(L, 2, "total"), .names_files = lua_istable(L, 1),
+                             .stats = flag_option(L, 2, "stats")};
   pbw_data* data;
   CHECK(pbw_data_summary(&self.options, &options, &data, &error));
   return push_data(L, data, options.total || !options.names_files);
@@ -103,10 +104,13 @@ static int summary(lua_State* L) {
 
 static int check(lua_State* L) {
   job self;
-  begin(L, &self, JOB_OPTIONS " jobs strict no_rules full");
-  pbw_check_job options = {sizeof options, flag_option(L, 2, "strict"), .speller = speller,
+  begin(L, &self, JOB_OPTIONS " jobs strict finite no_rules full");
+  pbw_check_job options = {sizeof options,
+                           flag_option(L, 2, "strict"),
+                           .speller = speller,
                            .full = flag_option(L, 2, "full"),
-                           .no_rules = flag_option(L, 2, "no_rules")};
+                           .no_rules = flag_option(L, 2, "no_rules"),
+                           .finite = flag_option(L, 2, "finite")};
   pbw_data* data;
   CHECK(pbw_data_check(&self.options, &options, &data, &error));
   return push_data(L, data, !lua_istable(L, 1));

@@ -41,8 +41,12 @@ static pbw_status check_part(pbw_task* task, pbw_error** error) {
                      .findings = {{report_finding, task}, .is_full = self->job.full},
                      .warnings = is_single ? task->warnings : task->warnings_once,
                      .is_strict = self->job.strict};
+  pbw_finite_check finite = {.faults = {report_fault, task}, .warnings = rules.warnings};
   pbw_status status = pbw_check_stream(task->part, left, &(pbw_warnings){report_fault, task},
-                                       self->job.no_rules ? NULL : &rules, report, error);
+                                       self->job.no_rules ? NULL : &rules,
+                                       self->job.finite ? &finite : NULL, report, error);
+  report->faults += finite.fault_count;
+  pbw_finite_check_free(&finite);
   result->finding_count = rules.findings.count;
   pbw_rules_free(&rules);
   PBW_TRY(status);

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "engine/report/summary/figures.h"
 #include "engine/run/job.h"
 #include "engine/run/sequence.h"
 
@@ -70,7 +71,9 @@ static pbw_status write_summary(const pbw_summary_style* style, subject* of, boo
                                .inputs = {next_message, of},
                                .feed = feed,
                                .poll = run->options.poll};
-  PBW_TRY(pbw_summarise(&source, style, text, run->error));
+  PBW_TRY(style->stats
+              ? pbw_summarise_with_figures(&source, style, &run->warnings, text, run->error)
+              : pbw_summarise(&source, style, text, run->error));
   bool was_cut_short = of->inputs.was_cut_short && of->has_records;
   PBW_TRY(warn_of_the_rest(&of->inputs, run->error));
   if (run->report.failure_count) return PBW_OK;  // It would be no total.
@@ -122,6 +125,7 @@ static pbw_status summarise_all(pbw_run* run, const pbw_summary_job* given) {
   summaries self = {run,
                     {.json = job.json,
                      .full = job.full,
+                     .stats = job.stats,
                      .names_source = (job.names_files || run->input_count > 1) && !job.total,
                      .indents = run->options.to_terminal,
                      .colour = run->options.colour,

@@ -121,6 +121,16 @@ pbw_status pbw_survey_warn(const pbw_survey* self, const char* file, const char*
   return pbw_warn(warnings, warning, error);
 }
 
+pbw_status pbw_survey_warn_if_idle(const pbw_survey* self, const pbw_type* type, const char* option,
+                                   const pbw_warnings* warnings, pbw_error** error) {
+  if (self->schema != type->schema || self->leads[type->index]) return PBW_OK;
+  pbw_error* warning = NULL;
+  pbw_fail(&warning, PBW_ERROR_ARGUMENT, "no hint describes a tensor in \"%s\"",
+           type->full_name.data);
+  pbw_advise(&warning, PBW_ERROR_ARGUMENT, ", so {} has no effect", option, NULL);
+  return pbw_warn(warnings, warning, error);
+}
+
 void pbw_survey_free(pbw_survey* self) {
   pbw_schema_release((pbw_schema*)self->schema);
   self->schema = NULL;

@@ -33,6 +33,10 @@ PBW_MUST_USE pbw_status pbw_survey_message(pbw_survey* self, pbw_reader* reader,
 // NULL.
 PBW_MUST_USE pbw_status pbw_survey_warn(const pbw_survey* self, const char* file, const char* loss,
                                         const pbw_warnings* warnings, pbw_error** error);
+// After a message of that type: warns that the option has no effect, if it can hold no tensor.
+PBW_MUST_USE pbw_status pbw_survey_warn_if_idle(const pbw_survey* self, const pbw_type* type,
+                                                const char* option, const pbw_warnings* warnings,
+                                                pbw_error** error);
 void pbw_survey_free(pbw_survey* self);
 
 #endif

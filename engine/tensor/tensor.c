@@ -462,6 +462,7 @@ pbw_status pbw_elements_read_units(pbw_elements* elements, pbw_bytes* units, siz
     if (self->reader->page_releaser)
       pbw_release_pages_behind(self->reader->page_releaser, units->data);
   }
+  PBW_TRY(pbw_pace_pass(&self->reader->pace, units->size, self->reader->error));
   *count = PBW_MIN(unit_count * self->unit_values, left);
   if ((self->decoded += *count) == self->stored) keep_last(self, *units);
   return PBW_OK;

@@ -155,6 +155,7 @@ typedef struct pbw_check_job {
   pbw_warnings findings;
   bool full;
   bool no_rules;
+  bool finite; /* Each tensor that holds a NaN or an infinity is a fault. */
 } pbw_check_job;
 
 /* As pbw_stream_check. The limit is for each file. */
@@ -168,6 +169,7 @@ typedef struct pbw_summary_job {
   pbw_speller speller; /* For the limit, if a title names it. */
   bool total;          /* One summary of all the files, which must hold one type. */
   bool names_files;    /* JSON starts with the file and its type even if there is only one. */
+  bool stats;          /* Adds what the query `stats` gives for each tensor. */
 } pbw_summary_job;
 
 /* Runs pbw_type_summary on each file. The limit is for each, unless there is one total. */

@@ -19,6 +19,7 @@ pytest(
         "test_hints.py",
         "test_messages.py",
         "test_subsets.py",
+        "test_tensors.py",
         "test_threads.py",
     ],
     data = DATA,

@@ -227,7 +227,56 @@ CORE_FUNCTION(tensor) {
   return result;
 }
 
+CORE_FUNCTION(is_tensor) {
+  const pbw_type* type;
+  if (!PyArg_ParseTuple(args, "O&", core_as_type, &type)) return NULL;
+  return PyBool_FromLong(pbw_type_is_tensor(type));
+}
+
+// A bytes object of a pbw_bytes for each in a tuple of bytes, which they point into.
+static PyObject* point_to_strings(PyObject* strings) {
+  Py_ssize_t count = PyTuple_Size(strings);
+  PyObject* pointers =
+      count < 0 ? NULL : PyBytes_FromStringAndSize(NULL, count * (Py_ssize_t)sizeof(pbw_bytes));
+  for (Py_ssize_t i = 0, size; pointers && i < count; i++) {
+    char* data;
+    if (PyBytes_AsStringAndSize(PyTuple_GetItem(strings, i), &data, &size) < 0) {
+      Py_CLEAR(pointers);
+    } else {
+      ((pbw_bytes*)PyBytes_AsString(pointers))[i] = (pbw_bytes){data, (size_t)size};
+    }
+  }
+  return pointers;
+}
+
+// From the name of the element type, the shape as an array of uint64, and the elements.
+CORE_FUNCTION(new_tensor) {
+  const pbw_type* type;
+  const char* name;
+  PyObject *shape, *given;
+  if (!PyArg_ParseTuple(args, "O&sSO", core_as_type, &type, &name, &shape, &given)) return NULL;
+  pbw_element_type element = PBW_ELEMENT_BOOL;
+  while (pbw_element_type_name(element) && strcmp(pbw_element_type_name(element), name) != 0)
+    element++;
+  if (!pbw_element_type_name(element)) return Py_NewRef(Py_None);
+  PyObject* elements = element == PBW_ELEMENT_STRING ? point_to_strings(given) : Py_NewRef(given);
+  Py_buffer view;
+  bool is_viewed = elements && PyObject_GetBuffer(elements, &view, PyBUF_SIMPLE) == 0;
+  Py_XDECREF(elements);
+  if (!is_viewed) return NULL;
+  pbw_message* made;
+  pbw_error* error = NULL;
+  size_t size = (size_t)view.len;
+  pbw_message_new_tensor(type, element, (const uint64_t*)PyBytes_AsString(shape),
+                         (size_t)PyBytes_Size(shape) / sizeof(uint64_t), view.buf, size, NULL,
+                         &made, &error);
+  PyBuffer_Release(&view);
+  return core_root_new(made, size, error);
+}
+
 PyMethodDef core_buffer_functions[] = {
-    CORE_ENTRY(view_bytes), CORE_ENTRY(number_format), CORE_ENTRY(view_numbers),
-    CORE_ENTRY(is_aligned), CORE_ENTRY(tensor),        {0},
+    CORE_ENTRY(view_bytes),   CORE_ENTRY(number_format),
+    CORE_ENTRY(view_numbers), CORE_ENTRY(is_aligned),
+    CORE_ENTRY(tensor),       CORE_ENTRY(is_tensor),
+    CORE_ENTRY(new_tensor),   {0},
 };

@@ -86,11 +86,12 @@ static int as_reading(PyObject* object, void* result) {
   pbw_stream_options* options = result;
   int choices[3];
   int flags[6];
-  PyObject* subset;
-  if (!PyArg_ParseTuple(object, "O&zO&(iiiz)(pppppp)O", core_as_type_or_none, &options->type,
+  PyObject *subset, *data_root;
+  if (!PyArg_ParseTuple(object, "O&zO&(iiiz)(pppppp)OO", core_as_type_or_none, &options->type,
                         &options->type_name, core_as_schema_or_none, &options->schema, &choices[0],
                         &choices[1], &choices[2], &options->envelope, &flags[0], &flags[1],
-                        &flags[2], &flags[3], &flags[4], &flags[5], &subset) ||
+                        &flags[2], &flags[3], &flags[4], &flags[5], &subset, &data_root) ||
+      (data_root != Py_None && !PyArg_Parse(data_root, "y", &options->data_root)) ||
       !read_subset(subset, options)) {
     return false;
   }

@@ -64,8 +64,8 @@ static PyObject* finish(job* self) {
 CORE_FUNCTION(summary) {
   job self = {0};
   pbw_summary_job summary = {sizeof summary, .speller = core_speller};
-  if (PyArg_ParseTuple(args, "O&O&O&", as_job, &self, as_flag, &summary.names_files, as_flag,
-                       &summary.total) &&
+  if (PyArg_ParseTuple(args, "O&O&O&O&", as_job, &self, as_flag, &summary.names_files, as_flag,
+                       &summary.total, as_flag, &summary.stats) &&
       begin(&self)) {
     pbw_data_summary(&self.inputs.options, &summary, &self.data, &self.error);
   }
@@ -75,8 +75,8 @@ CORE_FUNCTION(summary) {
 CORE_FUNCTION(check) {
   job self = {0};
   pbw_check_job check = {sizeof check, .speller = core_speller};
-  if (PyArg_ParseTuple(args, "O&O&O&O&", as_job, &self, as_flag, &check.strict, as_flag,
-                       &check.no_rules, as_flag, &check.full) &&
+  if (PyArg_ParseTuple(args, "O&O&O&O&O&", as_job, &self, as_flag, &check.strict, as_flag,
+                       &check.no_rules, as_flag, &check.full, as_flag, &check.finite) &&
       begin(&self))
     pbw_data_check(&self.inputs.options, &check, &self.data, &self.error);
   return finish(&self);

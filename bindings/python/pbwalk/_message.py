@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -203,6 +203,23 @@ class Message(_core.Message):
         if aligned and not array.flags.aligned:
             array = array.copy()
         return array.astype(declared, copy=False) if declared == "float16" else array
+
+    @property
+    def __array__(self) -> Callable[..., numpy.typing.NDArray[Any]]:
+        """Only a tensor has it, so that NumPy takes any other message for one object."""
+        if not _core.is_tensor(_core.type_of(self)):
+            raise AttributeError("__array__")
+        return self.__as_array
+
+    def __as_array(self, dtype: Any = None, copy: bool | None = None) -> numpy.typing.NDArray[Any]:
+        array = self.to_numpy()
+        # Only a view of the message is read-only.
+        is_copy = array.flags.writeable or (dtype is not None and array.dtype != dtype)
+        if copy is False and is_copy:
+            raise ValueError("the tensor's elements cannot be had without a copy")
+        return array.astype(
+            array.dtype if dtype is None else dtype, copy=bool(copy) and not is_copy
+        )
 
     # ---- As a Python object
 

@@ -62,6 +62,7 @@ def summary(
     source: Subject | Iterable[Subject],
     *,
     total: bool = False,
+    stats: bool = False,
     jobs: int = 1,
     **options: Unpack[ReportOptions],
 ) -> Any:
@@ -71,7 +72,7 @@ def summary(
     """
     is_list = is_several(source) and not total
     job = _job(find_inputs(source, takes_messages=True), options, jobs)
-    summaries = _core.summary(job, is_list, total)
+    summaries = _core.summary(job, is_list, total, stats)
     return summaries if is_list else summaries[0]
 
 
@@ -79,6 +80,7 @@ def check(
     source: Subject | Iterable[Subject],
     *,
     strict: bool = False,
+    finite: bool = False,
     no_rules: bool = False,
     full: bool = False,
     jobs: int = 1,
@@ -91,7 +93,7 @@ def check(
     if options.get("skip_corrupt"):
         raise fail("argument", "check goes on past bad records, so skip_corrupt= has no effect")
     job = _job(find_inputs(source, takes_messages=True), options, jobs)
-    verdicts = list(map(Verdict, _core.check(job, strict, no_rules, full)))
+    verdicts = list(map(Verdict, _core.check(job, strict, no_rules, full, finite)))
     return verdicts if is_several(source) else verdicts[0]
 
 

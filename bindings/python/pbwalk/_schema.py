@@ -13,6 +13,8 @@ from ._errors import fail, make_error
 from ._limits import Limits
 
 if TYPE_CHECKING:
+    import numpy.typing
+
     from ._message import Message
 
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -215,6 +217,28 @@ class MessageType(_Named):
         for name, value in fields.items():
             message[name] = value
         return message
+
+    def from_numpy(self, array: numpy.typing.ArrayLike, /, **fields: Any) -> Message:
+        """A tensor with a copy of the array's elements, its type and its shape, and these fields."""
+        import numpy
+
+        given = numpy.asarray(array)
+        name = "string" if given.dtype.kind in "OSTU" else given.dtype.name
+        elements: object
+        if name == "string":
+            elements = tuple(
+                each.encode() if isinstance(each, str) else each for each in given.flat
+            )
+        else:
+            native = given if given.dtype.isnative else given.astype(given.dtype.newbyteorder())
+            elements = numpy.ascontiguousarray(native).reshape(-1).view(numpy.uint8)
+        shape = numpy.array(given.shape, numpy.uint64).tobytes()
+        tensor = _core.new_tensor(self._handle, name, shape, elements)
+        if tensor is None:
+            raise fail("type", f"no tensor has elements of the type {name}")
+        for field, value in fields.items():
+            tensor[field] = value
+        return tensor
 
     def parse(
         self,

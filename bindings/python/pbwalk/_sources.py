@@ -77,6 +77,8 @@ class OpenOptions(TypedDict, total=False):
     """For the schema that opening loads. One that is loaded already has its own."""
     allow_missing_imports: bool
     """For that schema too."""
+    data_root: Path | None
+    """A folder that links to external tensor data may lead into."""
     skip_corrupt: bool
     """Pass over a bad record with a warning."""
     ignore_unknown: bool
@@ -346,6 +348,7 @@ def describe(inputs: Sequence[Input], options: OpenOptions, jobs: int = 1) -> De
             is_lenient and not schema,
         ),
         _subset_of(options),
+        None if (root := options.get("data_root")) is None else os.fsencode(root),
     )
     names = tuple(each.name for each in inputs)
     contents = tuple(each.content for each in inputs)

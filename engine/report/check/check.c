@@ -188,7 +188,7 @@ static pbw_status check_companions(const pbw_stream* stream, pbw_reader* reader)
 }
 
 static pbw_status check_record(pbw_stream* stream, pbw_reader* reader, pbw_rules* rules,
-                               pbw_check_report* report) {
+                               pbw_finite_check* finite, pbw_check_report* report) {
   pbw_origin origin;
   pbw_chunk* chunk;
   PBW_TRY(pbw_stream_read(stream, &origin, &chunk, reader->error));
@@ -197,6 +197,8 @@ static pbw_status check_record(pbw_stream* stream, pbw_reader* reader, pbw_rules
   pbw_status status = origin.type ? check_view(reader, &view, stream->traits.path, report) : PBW_OK;
   if (status == PBW_OK && origin.type && !origin.record)
     status = check_expected(reader, &view, &report->lacking);
+  if (status == PBW_OK && origin.type && finite)
+    status = pbw_finite_check_message(finite, reader, &view, stream->traits.path);
   if (status == PBW_OK && origin.type && rules)
     status = pbw_rules_check(rules, reader, &view, stream->traits.path);
   if (status == PBW_OK && origin.type && origin.record <= 1)
@@ -213,7 +215,8 @@ static uint64_t count_given(const pbw_stream* stream) {
 }
 
 pbw_status pbw_check_stream(pbw_stream* stream, uint64_t limit, const pbw_warnings* faults,
-                            pbw_rules* rules, pbw_check_report* report, pbw_error** error) {
+                            pbw_rules* rules, pbw_finite_check* finite, pbw_check_report* report,
+                            pbw_error** error) {
   pbw_budget budget;
   pbw_budget_init(&budget, stream->traits.limits.max_memory);
   pbw_reader reader;
@@ -225,7 +228,7 @@ pbw_status pbw_check_stream(pbw_stream* stream, uint64_t limit, const pbw_warnin
   pbw_status status = PBW_OK;
   while (status == PBW_OK && report->messages < limit) {
     uint64_t latest = count_given(stream);
-    status = check_record(stream, &reader, rules, report);
+    status = check_record(stream, &reader, rules, finite, report);
     report->messages += count_given(stream) - latest;
     if (!pbw_is_fault_of_record(status) || (rules && rules->has_failed)) continue;
     report->faults++;
@@ -240,5 +243,5 @@ pbw_status pbw_check_stream(pbw_stream* stream, uint64_t limit, const pbw_warnin
 
 pbw_status pbw_stream_check(pbw_stream* stream, uint64_t limit, const pbw_warnings* faults,
                             pbw_check_report* report, pbw_error** error) {
-  return pbw_check_stream(stream, limit, faults, NULL, report, error);
+  return pbw_check_stream(stream, limit, faults, NULL, NULL, report, error);
 }

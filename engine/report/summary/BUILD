@@ -4,6 +4,9 @@ engine_library(
     name = "summary",
     deps = [
         "//engine/base",
+        "//engine/format/json",
+        "//engine/message",
         "//engine/schema",
+        "//engine/tensor",
     ],
 )

@@ -20,6 +20,7 @@ typedef struct pbw_summary_style {
   bool names_source;  // JSON starts with the file and the type.
   bool indents;
   bool full;
+  bool stats;  // For the caller: see figures.h.
   bool colour;
   pbw_speller speller;
 } pbw_summary_style;

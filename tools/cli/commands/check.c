@@ -103,7 +103,8 @@ static cli_exit run(cli* self) {
                          .speller = cli_speller,
                          .findings = {print_finding, &state},
                          .full = cli_flag(self, "full"),
-                         .no_rules = cli_flag(self, "no-rules")};
+                         .no_rules = cli_flag(self, "no-rules"),
+                         .finite = cli_flag(self, "finite")};
   if (check.no_rules) cli_warn_if_given(self, "full", "beside --no-rules");
   if (cli_flag(self, "quiet") && !check.strict && !as_json) {
     cli_warn_if_given(self, "full", "beside --quiet, unless --strict is given");
@@ -118,6 +119,7 @@ static const cli_option kOptions[] = {
     {"strict", 0, NULL, "Count each remark and finding of the rules as a fault"},
     {"no-rules", 0, NULL, "Skip the rules of the hints"},
     {"full", 0, NULL, "List every finding of the rules, not the first 20"},
+    {"finite", 0, NULL, "Count a tensor that holds a NaN or an infinity as a fault"},
     {"quiet", 'q', NULL, "Print faults only"},
     {"to", 0, "FORMAT", "text, or json: a line for each file"},
     {0},

@@ -9,8 +9,12 @@ static cli_exit run(cli* self) {
     return CLI_FAILURE;
   }
   if (as_json) cli_warn_if_given(self, "full", "on JSON, which is always whole");
-  pbw_summary_job summary = {sizeof summary, as_json, cli_flag(self, "full"), cli_speller,
-                             .total = cli_flag(self, "total")};
+  pbw_summary_job summary = {sizeof summary,
+                             as_json,
+                             cli_flag(self, "full"),
+                             cli_speller,
+                             .total = cli_flag(self, "total"),
+                             .stats = cli_flag(self, "stats")};
   pbw_run_summary(&job.options, &summary, &job.report, &job.error);
   return cli_job_end(self, &job);
 }
@@ -30,6 +34,7 @@ const cli_command cli_command_summary = {
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS |
                       CLI_OUTPUT_OPTION | CLI_JOBS_OPTION,
     .options = (const cli_option[]){{"full", 0, NULL, "List every row, and shorten no text"},
+                                    {"stats", 0, NULL, "Add the statistics of each tensor"},
                                     {"total", 0, NULL, "One summary of all the files"},
                                     {"to", 0, "FORMAT", "text (the default) or json"},
                                     {0}},
