@@ -48,6 +48,7 @@ TARGETS = {
     "hints": ["//descriptors:hints"],
     "infer": [],
     "json": [],
+    "npy": [],
     "proto": [],
     "query": [],
     "revise": [],

@@ -15,6 +15,12 @@ gtest(
     deps = ["//:libpbwalk"],
 )
 
+gtest(
+    name = "relocate_test",
+    srcs = ["relocate_test.cc"],
+    deps = ["//:libpbwalk"],
+)
+
 pytest(
     name = "cli_test",
     srcs = glob(["test_*.py"]),

@@ -870,6 +870,83 @@ void ReadTensors(const Yard& yard, Run& run) {
   run.output.append(reinterpret_cast<char*>(elements), count * sizeof *elements);
 }
 
+void ChangeTensors(const Yard& yard, Run& run) {
+  HeldMessage model, tensor;
+  OpenOne(yard, run, SAMPLE("control_flow.onnx"), &model);
+  const pbw_type* type;
+  CALL(pbw_schema_find_type, pbw_type_schema(pbw_message_type(model)), "TensorProto", 11, &type);
+  const std::vector<float> values(300, 1.5F);
+  const uint64_t shape[] = {2, 150};
+  CALL(pbw_message_new_tensor, type, PBW_ELEMENT_FLOAT32, shape, 2, values.data(), 1200, nullptr,
+       &tensor);
+  const std::string file = std::string("\x93NUMPY\1\0\x32\0", 10) +
+                           "{'descr':'>i2','fortran_order':True,'shape':(2,1)}\1\2\3\4";
+  const pbw_argument array = {"a", file.data(), file.size(), false};
+  auto compiling = Options<pbw_query_options>();
+  compiling.arrays = &array;
+  compiling.array_count = 1;
+  const pbw_bytes text = Bytes(R"(
+      [stats.mean, (elements | .[7], max, first(.[]), (map(empty) | length))] as $figures
+      | elements[1] = 2 | elements |= . | elements = $a | elements = [$figures])");
+  HeldQuery query;
+  CALL(pbw_query_compile, type, text.data, text.size, &compiling, &query);
+  Held<pbw_results, pbw_results_free> results;
+  CALL(pbw_results_new, query, &results);
+  CALL(pbw_results_start, results, tensor);
+  auto printing = Options<pbw_print_options>();
+  printing.format = PBW_FORMAT_NPY;
+  CALL(pbw_results_print_all, results, &printing, &run.sink);
+}
+
+void MoveTensors(const Yard& yard, Run& run) {
+  const std::string stem = testing::TempDir() + "/moved" + std::to_string(gettid());
+  const std::string path = stem + ".txtpb", data = stem + ".data", moved = stem + ".onnx";
+  const std::string name = std::filesystem::path(path).filename();
+  // The checksum is that of 1024 zeros.
+  std::ofstream(path + ".old") << std::string(1024, '\0');
+  std::ofstream(path) << R"(ir_version: 9 opset_import { version: 20 } graph {
+      sparse_initializer { dims: 3 values { name: "s" data_type: 1 dims: 1 float_data: nan }
+                           indices { data_type: 7 dims: 1 int64_data: 2 } }
+      initializer { name: "w" data_type: 1 dims: 256 data_location: EXTERNAL external_data [
+        {key: "checksum" value: "60cacbf3d72e1e7834203da608037b1bf83b40e8"},
+        {key: "location" value: ")"
+                      << name << R"(.old"}] } })";
+  Inputs inputs(yard, run, 1);
+  inputs.paths[0] = path.c_str();
+  inputs.reading.type_name = "onnx.ModelProto";
+  inputs.reading.data_root = ".";
+  Held<pbw_output, pbw_output_discard> output;
+  CALL(pbw_output_open, moved.c_str(), &output);
+  inputs.options.output = output;
+  auto convert = Options<pbw_convert_job>();
+  convert.external_data = data.c_str();
+  CALL(pbw_run_convert, &inputs.options, &convert, nullptr);
+  CALL(pbw_output_commit, output.Take());
+
+  inputs.paths[0] = moved.c_str();
+  inputs.options.output = nullptr;
+  convert.external_data = nullptr;
+  convert.inline_data = true;
+  CALL(pbw_run_convert, &inputs.options, &convert, nullptr);
+  auto check = Options<pbw_check_job>();
+  check.finite = check.no_rules = true;
+  auto report = Options<pbw_run_report>();
+  CALL(pbw_run_check, &inputs.options, &check, &report);
+  run.Note(report.finding_count);
+}
+
+void SummariseTensors(const Yard& yard, Run& run) {
+  const std::string bytes = std::string("\x08\x01\x10\x01\x4a\x04\0\0\0\x40", 10);
+  Inputs inputs(yard, run, 1);
+  const pbw_run_input input = {run.Source(bytes), nullptr};
+  inputs.paths[0] = "tensor";
+  inputs.options.inputs = &input;
+  inputs.reading.type_name = "onnx.TensorProto";
+  auto summary = Options<pbw_summary_job>();
+  summary.stats = true;
+  CALL(pbw_run_summary, &inputs.options, &summary, nullptr);
+}
+
 void Diff(const Yard& yard, Run& run) {
   HeldMessage a, b;
   Parse(yard, run, PBW_PARSE_LAZY, &a);
@@ -1024,6 +1101,9 @@ const std::vector<Job>& Jobs() {
       {"ReadOtherInputs", ReadOtherInputs},
       {"Summarise", Summarise},
       {"ReadTensors", ReadTensors},
+      {"ChangeTensors", ChangeTensors},
+      {"MoveTensors", MoveTensors},
+      {"SummariseTensors", SummariseTensors},
       {"Diff", Diff},
       {"DiffByKey", DiffByKey},
       {"DiffFolders", DiffFolders},

@@ -34,14 +34,20 @@ def test_each_tensor_is_a_fault_with_its_first_index(tmp_path, is_external):
     model = model_of([numpy_helper.from_array(array, name) for name, array in arrays.items()])
     onnx.save(model, tmp_path / "m.onnx", save_as_external_data=is_external)
     assert pbwalk("check", "m.onnx", cwd=tmp_path) == "m.onnx: ok (onnx.ModelProto)\n"
-    assert pbwalk("check", "--finite", "m.onnx", cwd=tmp_path, status=1).splitlines() == [
-        'm.onnx: .graph.initializer[1]: the tensor "single" has NaN at index [2,49,39] (element 5999)',
-        'm.onnx: .graph.initializer[2]: the tensor "double" has -Infinity at index [1,2,3] (element 2083);'
+    faults = [
+        '"single" has NaN at index [2,49,39] (element 5999)',
+        '"double" has -Infinity at index [1,2,3] (element 2083);'
         " of its 6000 values, 1 is NaN and 1 infinite",
-        'm.onnx: .graph.initializer[3]: the tensor "brain" has Infinity at index [0,0,7] (element 7)',
-        'm.onnx: .graph.initializer[4]: the tensor "byte" has NaN at index [1,0,0] (element 2000)',
-        'm.onnx: .graph.initializer[5]: the tensor "complex" has NaN at index [1] (element 3)',
-        'm.onnx: .graph.initializer[6]: the tensor "scalar" has Infinity at index []',
+        '"brain" has Infinity at index [0,0,7] (element 7)',
+        '"byte" has NaN at index [1,0,0] (element 2000)',
+        '"complex" has NaN at index [1] (element 3)',
+        '"scalar" has Infinity at index []',
+    ]
+    assert pbwalk("check", "--finite", "m.onnx", cwd=tmp_path, status=1).splitlines() == [
+        *(
+            f"m.onnx: .graph.initializer[{i}]: the tensor {each}"
+            for i, each in enumerate(faults, 1)
+        ),
         "m.onnx: 6 faults (onnx.ModelProto)",
     ]
 

@@ -99,6 +99,7 @@ class Jobs:
             "`summary`, graph": lambda: self._summary("graph.onnx"),
             "`show`, graph": self._show,
             "Arithmetic, floats": self._arithmetic,
+            "`stats`, weights": self._stats,
             "Delete a field, logs": self._delete,
             "Delete a field, logs, since 1.0": lambda: self._since_release(self._deletion(), 3),
             "To `.gz`, examples": lambda: self._gzip(1, 3),
@@ -357,6 +358,15 @@ class Jobs:
         ours = self._ours("summary", name, self._file(name))
         check = self._ours("check", name, "--no-rules", self._file(name))
         return Job(ours, {"`check`": check}, 1 / 4, answerless={"`check`"})
+
+    def _stats(self) -> Job:
+        """NumPy is timed from arrays that are already in memory."""
+        path = self._workloads.file("weights.onnx")
+        figures = "[.count, .nan, .inf, .zeros, (.min, .max, .mean, .std | . * 1e5 | round + 0)]"
+        query = f".graph.initializer[] | stats | {figures} | @csv"
+        ours = self._ours("query", path.name, "-r", query, path)
+        peers = {"NumPy": self._python_peer("timed_stats", path)}
+        return Job(ours, peers, 6, floor=[HERE / "floor", "memcpy", path], scales=False)
 
     def _show(self) -> Job:
         ours = self._ours("show", "graph.onnx", self._file("graph.onnx"))

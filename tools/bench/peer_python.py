@@ -59,7 +59,33 @@ def labels(path: str, descriptor_set: str) -> Iterable[int]:
         at += size + 16
 
 
+def stats(path: str) -> None:
+    """Makes no pass and no copy that an array of finite values does not need."""
+    import numpy as np
+    import onnx
+
+    arrays = [
+        np.array(onnx.numpy_helper.to_array(each)) for each in onnx.load(path).graph.initializer
+    ]
+    start = time.process_time()
+    lines = []
+    for array in arrays:
+        is_finite = np.isfinite(array)
+        odd = array.size - np.count_nonzero(is_finite)
+        nan = np.count_nonzero(np.isnan(array)) if odd else 0
+        finite = array[is_finite] if odd else array
+        mean = finite.mean(dtype=np.float64, keepdims=True)
+        figures = finite.min(), finite.max(), mean.item(), finite.std(dtype=np.float64, mean=mean)
+        counts = array.size, nan, odd - nan, np.count_nonzero(finite == 0)
+        lines.append(",".join(map(str, [*counts, *(round(float(each) * 1e5) for each in figures)])))
+    print(time.process_time() - start, file=sys.stderr)
+    print_lines(lines)
+
+
 def main(job: str, path: str, *rest: str) -> None:
+    if job == "timed_stats":
+        stats(path)
+        return
     if job == "labels":
         print_lines(labels(path, *rest))
         return

@@ -219,7 +219,7 @@ class MessageType(_Named):
         return message
 
     def from_numpy(self, array: numpy.typing.ArrayLike, /, **fields: Any) -> Message:
-        """A tensor with a copy of the array's elements, its type and its shape, and these fields."""
+        """A tensor with the array's type, shape and elements, and with these other fields."""
         import numpy
 
         given = numpy.asarray(array)
