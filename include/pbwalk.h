@@ -21,6 +21,7 @@
 #define PBWALK_H
 
 #include "pbwalk/base.h"
+#include "pbwalk/binding.h"
 #include "pbwalk/build.h"
 #include "pbwalk/check.h"
 #include "pbwalk/compat.h"

@@ -25,12 +25,14 @@ pbw_status pbw_tensor_open(const pbw_message* message, pbw_tensor** tensor, pbw_
   PBW_TRY(pbw_message_enter(message, &view, &reader, error));
   pbw_tensor* self = calloc(1, sizeof *self);
   if (!self) return pbw_fail_memory(error);
-  self->message = pbw_message_retain(message);
   self->generation = pbw_message_generation(message);
   pbw_budget_init(&self->budget, reader->limits.max_memory);
   pbw_arena_init(&self->arena, &self->budget);
-  pbw_status status = pbw_elements_open(reader, &self->arena, &view,
-                                        pbw_message_backing(message)->path, &self->elements);
+  pbw_status status = pbw_message_pin(message, &self->message, error);
+  if (status == PBW_OK) {
+    status = pbw_elements_open(reader, &self->arena, &view, pbw_message_backing(message)->path,
+                               &self->elements);
+  }
   if (status == PBW_OK) {
     *tensor = self;
   } else {

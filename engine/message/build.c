@@ -3,8 +3,10 @@
 #include "pbwalk/build.h"
 #include "engine/message/handle.h"
 #include "engine/message/value.h"
+#include "engine/tree/copy.h"
 #include "engine/tree/encode.h"
 #include "engine/tree/tree.h"
+#include "engine/view/tree_backend.h"
 #include "engine/view/validate.h"
 #include "upb/reflection/message.h"
 
@@ -17,42 +19,94 @@ typedef struct edit {
 
 static pbw_status fail_memory(const edit* e) { return pbw_reader_fail_memory(e->access.reader); }
 
+// `field` is NULL for an edit of the whole message.
+PBW_INLINE pbw_status enter(edit* e, pbw_message* message, const pbw_field* field,
+                            pbw_cardinality allowed, pbw_error** error) {
+  e->message = message;
+  e->removals = (pbw_removals){0};
+  pbw_access* access = &e->access;
+  if (field) {
+    PBW_TRY(pbw_access_field(message, field, allowed, access, error));
+  } else {
+    access->field = NULL;
+    pbw_message_enter_stored(message, &access->message, &access->reader, error);
+  }
+  if (PBW_LIKELY(!message->is_read_only)) return PBW_OK;
+  return pbw_fail(error, PBW_ERROR_TYPE,
+                  "this \"%s\" lies inside a bytes field, so it is read-only; edit a clone and "
+                  "set the field to that",
+                  pbw_type_full_name(access->message.type));
+}
+
+PBW_INLINE pbw_status decode(edit* e) {
+  pbw_document* document = e->message->document;
+  if (PBW_UNLIKELY(!document->arena)) {
+    PBW_TRY(pbw_document_make_tree(document));
+    e->access.message = e->message->view;
+  }
+  e->arena = document->arena;
+  return PBW_OK;
+}
+
+PBW_INLINE pbw_status begin_field(edit* e, pbw_message* message, const pbw_field* field,
+                                  pbw_cardinality allowed, pbw_error** error) {
+  PBW_TRY(enter(e, message, field, allowed, error));
+  return decode(e);
+}
+
 // `name` is NULL for an edit of the whole message.
 static pbw_status begin(edit* e, pbw_message* message, const char* name, pbw_cardinality allowed,
                         pbw_error** error) {
-  *e = (edit){.message = message};
-  pbw_access* access = &e->access;
-  PBW_TRY(name ? pbw_access_field(message, name, allowed, access, error)
-               : pbw_message_enter(message, &access->message, &access->reader, error));
-  if (message->is_read_only) {
-    return pbw_fail(error, PBW_ERROR_TYPE,
-                    "this \"%s\" lies inside a bytes field, so it is read-only; edit a clone and "
-                    "set the field to that",
-                    pbw_type_full_name(access->message.type));
-  }
-  PBW_TRY(pbw_document_make_tree(message->document));
-  e->arena = message->document->arena;
-  access->message = message->view;
-  return PBW_OK;
+  const pbw_field* field = NULL;
+  if (name) PBW_TRY(pbw_find_field(message, name, &field, error));
+  return begin_field(e, message, field, allowed, error);
 }
+
+static void note_waste(const edit* e) { pbw_document_note_waste(e->message->document); }
 
 // The message to remove something from, or NULL if it is itself not set, and so stays.
 static upb_Message* for_removal(const edit* e) {
   e->message->document->generation++;
+  note_waste(e);
   return (upb_Message*)e->message->view.tree;
+}
+
+PBW_INLINE pbw_status mutable_tree(const edit* e, upb_Message** tree) {
+  if (PBW_UNLIKELY(!(*tree = (upb_Message*)e->message->view.tree))) {
+    return pbw_handle_mutable(e->message, tree);
+  }
+  e->message->document->generation++;
+  return PBW_OK;
 }
 
 // The field's submessage, array or map, made if need be.
 static pbw_status mutable_field(const edit* e, upb_MutableMessageValue* value) {
   upb_Message* tree;
-  PBW_TRY(pbw_handle_mutable(e->message, &tree));
+  PBW_TRY(mutable_tree(e, &tree));
+  if (pbw_tree_has_rival(tree, e->access.field)) note_waste(e);
   return pbw_tree_mutable(tree, e->access.field, e->arena, value) ? PBW_OK : fail_memory(e);
 }
 
-static pbw_status store(const edit* e, const pbw_field* field, upb_MessageValue value) {
+// Whether to set the singular field would drop a string or a message.
+static bool displaces(const upb_Message* tree, const pbw_field* field) {
+  pbw_view old;
+  pbw_tree_get(tree, field, &old);
+  return old.kind != PBW_KIND_NULL || pbw_tree_has_rival(tree, field);
+}
+
+PBW_INLINE void note_if_displacing(pbw_document* document, const upb_Message* tree,
+                                   const pbw_field* field) {
+  if (field->kind >= PBW_KIND_STRING && !pbw_document_has_waste(document) &&
+      displaces(tree, field)) {
+    pbw_document_begin_waste(document);
+  }
+}
+
+PBW_INLINE pbw_status store(const edit* e, const pbw_field* field, upb_MessageValue value) {
   upb_Message* tree;
-  PBW_TRY(pbw_handle_mutable(e->message, &tree));
-  return upb_Message_SetFieldByDef(tree, field->def, value, e->arena) ? PBW_OK : fail_memory(e);
+  PBW_TRY(mutable_tree(e, &tree));
+  note_if_displacing(e->message->document, tree, field);
+  return pbw_tree_set(tree, field, value, e->arena) ? PBW_OK : fail_memory(e);
 }
 
 // ---- New values ----
@@ -89,15 +143,53 @@ static pbw_status make_message(const edit* e, const pbw_field* field, pbw_bytes 
   return PBW_OK;
 }
 
+// PBW_END unless the source is a tree of the same schema, which need not go through bytes.
+static pbw_status copy_tree(const edit* e, const pbw_field* field, const pbw_message* source,
+                            upb_MessageValue* made) {
+  pbw_view view;
+  pbw_reader* reader;
+  PBW_TRY(pbw_message_enter(source, &view, &reader, e->access.reader->error));
+  if (view.type->def != field->message->def) return PBW_END;
+  upb_Message* tree;
+  PBW_TRY(pbw_tree_copy(e->access.reader, &view, e->message->depth + 1, e->arena, &tree));
+  made->msg_val = tree;
+  return PBW_OK;
+}
+
+static pbw_status check_room_for_child(const edit* e, const pbw_field* field);
+static pbw_status make_value(const edit* e, const pbw_field* field, const pbw_value* value,
+                             upb_MessageValue* made);
+
+// A message for `field`, whose field `inner` has the value.
+static pbw_status make_wrapped(const edit* e, const pbw_field* field, const pbw_field* inner,
+                               const pbw_value* value, upb_MessageValue* made) {
+  PBW_TRY(check_room_for_child(e, field));
+  upb_MessageValue content = upb_MessageValue_Zero();
+  if (value->kind != PBW_KIND_NULL) PBW_TRY(make_value(e, inner, value, &content));
+  upb_Message* tree = pbw_tree_new(field->message, e->arena);
+  if (!tree) return fail_memory(e);
+  upb_Message_SetBaseField(tree, inner->layout, &content);
+  made->msg_val = tree;
+  return PBW_OK;
+}
+
 // `field` is the edit's own, or its map's value.
 static pbw_status make_value(const edit* e, const pbw_field* field, const pbw_value* value,
                              upb_MessageValue* made) {
+  if (field->message && value->kind != PBW_KIND_MESSAGE) {
+    const pbw_field* inner;
+    PBW_TRY(
+        pbw_find_wrapping_field(e->access.field, field, value, &inner, e->access.reader->error));
+    if (inner) return make_wrapped(e, field, inner, value, made);
+  }
   pbw_view view;
   PBW_TRY(pbw_value_to_view(e->access.field, field, value, &view, e->access.reader->error));
   if (view.kind < PBW_KIND_STRING) {
     *made = pbw_view_to_upb(field, &view);
     return PBW_OK;
   }
+  pbw_status status = field->message ? copy_tree(e, field, value->message, made) : PBW_END;
+  if (status != PBW_END) return status;
   pbw_bytes bytes;
   PBW_TRY(view.kind == PBW_KIND_MESSAGE ? keep_encoded(e, value->message, &bytes)
                                         : keep_bytes(e, pbw_view_bytes(&view), &bytes));
@@ -112,8 +204,8 @@ static const upb_Message* own_tree(const edit* e, const pbw_value* value) {
   if (!source || source->document != e->message->document || source->is_read_only) return NULL;
   pbw_view view;
   pbw_reader* reader;
-  pbw_status status = pbw_message_enter(source, &view, &reader, e->access.reader->error);
-  return status == PBW_OK ? view.tree : NULL;
+  pbw_message_enter_stored(source, &view, &reader, e->access.reader->error);
+  return view.tree;
 }
 
 // Whether any of the values could be moved into `field`.
@@ -162,18 +254,54 @@ static pbw_status give_child(const edit* e, const pbw_type* type, const upb_Mess
   return pbw_handle_new(e->message, e->access.field, NULL, &view, child);
 }
 
-pbw_status pbw_message_decode(pbw_message* message, pbw_error** error) {
-  message->document->reader.error = error;
-  return pbw_document_make_tree(message->document);
+// ---- The usual edit, which a binding's loop repeats: one plain value, into a tree ----
+
+// The message's tree, if it has one already and the field is one of its own; else NULL.
+PBW_INLINE upb_Message* usual_tree(const pbw_message* message, const pbw_field* field) {
+  bool is_usual = message->view.backend == PBW_BACKEND_TREE && !field->is_extension &&
+                  field->parent->def == message->view.type->def;
+  return is_usual ? (upb_Message*)message->view.tree : NULL;
+}
+
+// As make_value, if the value is of the field's own kind and suits it.
+PBW_INLINE bool make_usual(const pbw_field* field, const pbw_value* value, upb_Arena* arena,
+                           upb_MessageValue* made) {
+  if (value->kind != field->element_kind) return false;
+  switch (value->kind) {
+    case PBW_KIND_INT:
+      made->int64_val = value->integer;
+      return value->integer == (int32_t)value->integer ||
+             pbw_largest_integer(field->type) == INT64_MAX;
+    case PBW_KIND_DOUBLE:
+      made->double_val = value->real;
+      return true;
+    case PBW_KIND_STRING:
+    case PBW_KIND_BYTES: {
+      if (value->kind == PBW_KIND_STRING && !pbw_utf8_is_valid(value->data, value->size)) {
+        return false;
+      }
+      char* data = value->size ? upb_Arena_Malloc(arena, value->size) : NULL;
+      if (!data) return false;
+      made->str_val = (upb_StringView){memcpy(data, value->data, value->size), value->size};
+      return true;
+    }
+    default:
+      return false;
+  }
 }
 
 // ---- Fields ----
 
-pbw_status pbw_message_set(pbw_message* message, const char* name, const pbw_value* value,
-                           pbw_error** error) {
+PBW_NOINLINE static pbw_status set_any(const pbw_field* field, pbw_message* message,
+                                       const pbw_value* value, pbw_error** error) {
   edit e;
-  PBW_TRY(begin(&e, message, name, PBW_CARDINALITY_SINGULAR, error));
-  const pbw_field* field = e.access.field;
+  PBW_TRY(enter(&e, message, field, PBW_CARDINALITY_SINGULAR, error));
+  field = e.access.field;
+  if (!message->document->arena) {
+    pbw_status status = pbw_patches_set(message, field, value);
+    if (status != PBW_END) return status;
+  }
+  PBW_TRY(decode(&e));
   upb_MessageValue made = {.msg_val = field->message ? own_tree(&e, value) : NULL};
   const upb_Message* tree = message->view.tree;
   bool is_there = made.msg_val && tree && upb_Message_HasFieldByDef(tree, field->def) &&
@@ -182,11 +310,25 @@ pbw_status pbw_message_set(pbw_message* message, const char* name, const pbw_val
   return store(&e, field, made);
 }
 
-pbw_status pbw_message_mutable(pbw_message* message, const char* name, pbw_message** child,
-                               pbw_error** error) {
+pbw_status pbw_field_set(const pbw_field* field, pbw_message* message, const pbw_value* value,
+                         pbw_error** error) {
+  pbw_document* document = message->document;
+  upb_Message* tree = field->kind < PBW_KIND_MESSAGE ? usual_tree(message, field) : NULL;
+  upb_MessageValue made;
+  if (!tree || !make_usual(field, value, document->arena, &made)) {
+    return set_any(field, message, value, error);
+  }
+  document->generation++;
+  note_if_displacing(document, tree, field);
+  upb_Message_SetBaseField(tree, field->layout, &made);
+  return PBW_OK;
+}
+
+pbw_status pbw_field_mutable(const pbw_field* field, pbw_message* message, pbw_message** child,
+                             pbw_error** error) {
   edit e;
   *child = NULL;
-  PBW_TRY(begin(&e, message, name, PBW_CARDINALITY_SINGULAR, error));
+  PBW_TRY(begin_field(&e, message, field, PBW_CARDINALITY_SINGULAR, error));
   PBW_TRY(check_room_for_child(&e, e.access.field));
   upb_MutableMessageValue value;
   PBW_TRY(mutable_field(&e, &value));
@@ -210,9 +352,12 @@ pbw_status pbw_message_clear_oneof(pbw_message* message, const char* oneof, pbw_
 // ---- Lists ----
 
 // NULL if there is none yet.
-static upb_Array* list_of(const edit* e) {
+PBW_INLINE upb_Array* list_of(const edit* e) {
   const upb_Message* tree = e->message->view.tree;
-  return tree ? (upb_Array*)upb_Message_GetFieldByDef(tree, e->access.field->def).array_val : NULL;
+  const pbw_field* field = e->access.field;
+  if (!tree) return NULL;
+  return (upb_Array*)(field->is_extension ? upb_Message_GetFieldByDef(tree, field->def).array_val
+                                          : upb_Message_GetArray(tree, field->layout));
 }
 
 static size_t list_size(const edit* e) {
@@ -223,6 +368,7 @@ static size_t list_size(const edit* e) {
 static pbw_status splice_made(const edit* e, size_t start, size_t removed,
                               const upb_MessageValue* made, size_t count) {
   if (!removed && !count) return PBW_OK;
+  if (removed && e->access.field->element_kind >= PBW_KIND_STRING) note_waste(e);
   upb_MutableMessageValue list;
   PBW_TRY(mutable_field(e, &list));
   if (count > removed && !upb_Array_Insert(list.array, start, count - removed, e->arena)) {
@@ -305,9 +451,41 @@ pbw_status pbw_message_remove(pbw_message* message, const char* name, int64_t in
   return splice_at(message, name, index, NULL, 0, error);
 }
 
-pbw_status pbw_message_add(pbw_message* message, const char* name, const pbw_value* value,
-                           pbw_error** error) {
-  return pbw_message_add_all(message, name, value, 1, error);
+static pbw_status append_made(const edit* e, upb_MessageValue made) {
+  upb_MutableMessageValue list = {.array = list_of(e)};
+  if (list.array) {
+    e->message->document->generation++;
+  } else {
+    PBW_TRY(mutable_field(e, &list));
+  }
+  return upb_Array_Append(list.array, made, e->arena) ? PBW_OK : fail_memory(e);
+}
+
+PBW_NOINLINE static pbw_status add_any(const pbw_field* field, pbw_message* message,
+                                       const pbw_value* value, pbw_error** error) {
+  edit e;
+  PBW_TRY(begin_field(&e, message, field, PBW_CARDINALITY_LIST, error));
+  field = e.access.field;
+  if (own_tree(&e, value) && field->message) {
+    return splice_one_message(&e, list_size(&e), false, value);
+  }
+  upb_MessageValue made;
+  PBW_TRY(make_value(&e, field, value, &made));
+  return append_made(&e, made);
+}
+
+pbw_status pbw_field_add(const pbw_field* field, pbw_message* message, const pbw_value* value,
+                         pbw_error** error) {
+  pbw_document* document = message->document;
+  upb_Message* tree = field->kind == PBW_KIND_LIST ? usual_tree(message, field) : NULL;
+  upb_Array* list = tree ? upb_Message_GetMutableArray(tree, field->layout) : NULL;
+  upb_MessageValue made = upb_MessageValue_Zero();
+  if (!list || !make_usual(field, value, document->arena, &made)) {
+    return add_any(field, message, value, error);
+  }
+  document->generation++;
+  return upb_Array_Append(list, made, document->arena) ? PBW_OK
+                                                       : pbw_fail_budget(error, &document->budget);
 }
 
 pbw_status pbw_message_add_all(pbw_message* message, const char* name, const pbw_value* values,
@@ -351,15 +529,15 @@ pbw_status pbw_message_add_numbers(pbw_message* message, const char* name, const
   return PBW_OK;
 }
 
-pbw_status pbw_message_add_message(pbw_message* message, const char* name, pbw_message** child,
-                                   pbw_error** error) {
+pbw_status pbw_field_add_message(const pbw_field* field, pbw_message* message, pbw_message** child,
+                                 pbw_error** error) {
   edit e;
   *child = NULL;
-  PBW_TRY(begin(&e, message, name, PBW_CARDINALITY_LIST, error));
+  PBW_TRY(begin_field(&e, message, field, PBW_CARDINALITY_LIST, error));
   PBW_TRY(check_room_for_child(&e, e.access.field));
   upb_MessageValue made = {.msg_val = pbw_tree_new(e.access.field->message, e.arena)};
   if (!made.msg_val) return fail_memory(&e);
-  PBW_TRY(splice_made(&e, list_size(&e), 0, &made, 1));
+  PBW_TRY(append_made(&e, made));
   return give_child(&e, e.access.field->message, made.msg_val, child);
 }
 
@@ -374,6 +552,7 @@ static upb_Map* map_of(const edit* e) {
 static pbw_status put_made(const edit* e, upb_Map* map, upb_MessageValue key,
                            upb_MessageValue value) {
   upb_MapInsertStatus outcome = upb_Map_Insert(map, key, value, e->arena);
+  if (outcome == kUpb_MapInsertStatus_Replaced) note_waste(e);
   if (outcome == kUpb_MapInsertStatus_Inserted) {
     pbw_note_key_added(&e->message->document->key_heaps, map, key);
   }
@@ -413,8 +592,8 @@ static pbw_status put_all(edit* e, const pbw_value* keys, const pbw_value* value
   for (size_t i = 0; i < count; i++) PBW_TRY(make_key(e, &keys[i], &made[i]));
   if (may_move(e, field, values, count)) PBW_TRY(note_replaced_values(e, made, count, replace));
   for (size_t i = 0; i < count; i++) PBW_TRY(make_or_move(e, field, &values[i], &made[count + i]));
-  upb_Message* tree = for_removal(e);
-  if (tree && replace) upb_Message_ClearFieldByDef(tree, e->access.field->def);
+  e->message->document->generation++;
+  if (replace && map_of(e)) upb_Message_ClearFieldByDef(for_removal(e), e->access.field->def);
   if (!count) return PBW_OK;
   upb_MutableMessageValue map;
   PBW_TRY(mutable_field(e, &map));
@@ -435,9 +614,15 @@ pbw_status pbw_message_put_all(pbw_message* message, const char* name, const pbw
   return status;
 }
 
-pbw_status pbw_message_put(pbw_message* message, const char* name, const pbw_value* key,
-                           const pbw_value* value, pbw_error** error) {
-  return pbw_message_put_all(message, name, key, value, 1, false, error);
+pbw_status pbw_field_put(const pbw_field* field, pbw_message* message, const pbw_value* key,
+                         const pbw_value* value, pbw_error** error) {
+  edit e;
+  PBW_TRY(begin_field(&e, message, field, PBW_CARDINALITY_MAP, error));
+  pbw_mark mark = pbw_arena_mark(&e.access.reader->scratch);
+  upb_MessageValue made[2];
+  pbw_status status = put_all(&e, key, value, 1, false, made);
+  pbw_arena_release(&e.access.reader->scratch, mark);
+  return status;
 }
 
 pbw_status pbw_message_put_message(pbw_message* message, const char* name, const pbw_value* key,
@@ -548,6 +733,7 @@ static pbw_status merge_with_reader(const edit* e, pbw_reader* reader, pbw_bytes
 
 // The bytes live in the arena. They get a reader of their own, so that a fault has its offset.
 static pbw_status merge_kept(const edit* e, pbw_bytes bytes, merge_kind kind) {
+  note_waste(e);
   pbw_reader reader;
   pbw_reader_init(&reader, &e->access.reader->limits, &e->message->document->budget);
   pbw_origin origin = {.type = e->message->view.type, .bytes = bytes};

@@ -4,6 +4,7 @@
 #include "engine/message/handle.h"
 #include "engine/tree/encode.h"
 #include "engine/tree/tree.h"
+#include "pbwalk/build.h"
 #include "upb/reflection/message.h"
 
 // ---- Documents ----
@@ -27,7 +28,9 @@ pbw_status pbw_document_new(const pbw_backing* backing, const pbw_limits* limits
   root->field = NULL;
   root->key = (pbw_view){0};
   root->depth = 0;
-  root->use_hints = root->is_read_only = root->is_listed = false;
+  root->use_hints = root->is_read_only = false;
+  root->places.reads = 0;
+  root->pinned = NULL;
   root->previous = root->next = root;
   made->backing = *backing;
   made->budget = budget;
@@ -36,6 +39,10 @@ pbw_status pbw_document_new(const pbw_backing* backing, const pbw_limits* limits
   made->reader.data_root = backing->data_root;
   made->arena = NULL;
   made->generation = 0;
+  made->reclaim_at = UINT64_MAX;
+  made->patches = (pbw_field_patches){0};
+  made->form = PBW_FORM_UNKNOWN;
+  made->is_valid = made->is_complete = false;
   made->ring_lock = (pbw_lock)PBW_LOCK_INIT;
   if (!backing->holds_schema) pbw_schema_retain(backing->origin.type->schema);
   return PBW_OK;
@@ -45,6 +52,10 @@ static void free_document(pbw_document* document) {
   if (document->arena) {
     upb_Arena_Free(document->arena);
     pbw_arena_free(&document->key_heaps.arena);
+    for (size_t i = 0; i < document->retired.count; i++) {
+      pbw_retired_arena_free(&document->retired.items[i]);
+    }
+    free(document->retired.items);
   }
   pbw_reader_free(&document->reader);
   assert(document->root.next == &document->root);  // Every handle holds its root.
@@ -74,9 +85,17 @@ pbw_status pbw_message_adopt_copy(const pbw_backing* backing, const pbw_limits* 
   return PBW_OK;
 }
 
-size_t pbw_message_heap_size(const pbw_message* message) {
-  return message->document->budget.used + message->document->backing.heap_size;
+pbw_form pbw_document_form(pbw_document* document) {
+  if (document->form == PBW_FORM_UNKNOWN) {
+    const pbw_origin* origin = &document->backing.origin;
+    const char* unused;
+    document->form =
+        pbw_form_of(origin->type, origin->bytes, document->reader.limits.max_depth, &unused);
+  }
+  return document->form;
 }
+
+bool pbw_message_is_decoded(const pbw_message* message) { return message->document->arena != NULL; }
 
 const pbw_backing* pbw_message_backing(const pbw_message* message) {
   return &message->document->backing;
@@ -111,12 +130,10 @@ void pbw_message_release(pbw_message* message) {
       free_document(message->document);
       return;
     }
-    if (message->is_listed) {
-      pbw_lock_take(&message->document->ring_lock);
-      message->previous->next = message->next;
-      message->next->previous = message->previous;
-      pbw_lock_release(&message->document->ring_lock);
-    }
+    pbw_lock_take(&message->document->ring_lock);
+    message->previous->next = message->next;
+    message->next->previous = message->previous;
+    pbw_lock_release(&message->document->ring_lock);
     free(message);
     message = parent;
   }
@@ -134,8 +151,8 @@ pbw_status pbw_handle_new(const pbw_message* parent, const pbw_field* field, con
     return pbw_reader_fail_depth(&document->reader, view);
   }
   bool is_read_only = parent->is_read_only || (view->flags & PBW_VIEW_HINTED);
-  bool is_listed = !document->arena && !is_read_only;
-  size_t key_size = is_listed && key && key->kind == PBW_KIND_STRING ? key->size : 0;
+  bool will_be_tied = !document->arena && !is_read_only;
+  size_t key_size = will_be_tied && key && key->kind == PBW_KIND_STRING ? key->size : 0;
   pbw_message* made = malloc(sizeof *made + key_size);
   if (!made) return pbw_fail_memory(document->reader.error);
   made->references = 1;
@@ -156,34 +173,35 @@ pbw_status pbw_handle_new(const pbw_message* parent, const pbw_field* field, con
   made->depth = parent->depth + (field != NULL);
   made->use_hints = parent->use_hints;
   made->is_read_only = is_read_only;
-  made->is_listed = is_listed;
-  if (is_listed) {
-    pbw_lock_take(&document->ring_lock);
-    made->previous = document->root.previous;
-    made->next = &document->root;
-    made->previous->next = made;
-    document->root.previous = made;
-    pbw_lock_release(&document->ring_lock);
-  }
+  made->places.reads = 0;
+  made->pinned = is_read_only ? document->arena : NULL;  // It reads a string of the tree.
+  pbw_lock_take(&document->ring_lock);
+  made->previous = document->root.previous;
+  made->next = &document->root;
+  made->previous->next = made;
+  document->root.previous = made;
+  pbw_lock_release(&document->ring_lock);
   *child = made;
   return PBW_OK;
+}
+
+const upb_Message* pbw_follow_step(const upb_Message* tree, const pbw_field* field,
+                                   const pbw_view* key) {
+  upb_MessageValue value = upb_Message_GetFieldByDef(tree, field->def);
+  if (field->kind == PBW_KIND_LIST) {
+    return upb_Array_Get(value.array_val, (size_t)key->integer).msg_val;
+  }
+  if (field->kind == PBW_KIND_MAP) {
+    upb_Map_Get(value.map_val, pbw_view_to_upb(pbw_map_key(field), key), &value);
+    return value.msg_val;
+  }
+  return upb_Message_HasFieldByDef(tree, field->def) ? value.msg_val : NULL;
 }
 
 // Follows the handle's step from its parent, which is tied to the tree already.
 static void tie(pbw_message* message) {
   const upb_Message* tree = message->parent->view.tree;
-  const pbw_field* field = message->field;
-  if (tree && field) {
-    upb_MessageValue value = upb_Message_GetFieldByDef(tree, field->def);
-    if (field->kind == PBW_KIND_LIST) {
-      tree = upb_Array_Get(value.array_val, (size_t)message->key.integer).msg_val;
-    } else if (field->kind == PBW_KIND_MAP) {
-      upb_Map_Get(value.map_val, pbw_view_to_upb(pbw_map_key(field), &message->key), &value);
-      tree = value.msg_val;
-    } else {
-      tree = upb_Message_HasFieldByDef(tree, field->def) ? value.msg_val : NULL;
-    }
-  }
+  if (tree && message->field) tree = pbw_follow_step(tree, message->field, &message->key);
   message->view = pbw_view_of_tree(message->view.type, tree);
 }
 
@@ -195,45 +213,52 @@ pbw_status pbw_document_make_tree(pbw_document* document) {
   upb_Message* tree;
   pbw_status status = pbw_tree_decode(&document->reader, root->view.type,
                                       document->backing.origin.bytes, 0, arena, &tree);
+  if (status == PBW_OK && !pbw_patches_apply(&document->patches, tree, arena)) {
+    status = pbw_reader_fail_memory(&document->reader);
+  }
   if (status != PBW_OK) {
     upb_Arena_Free(arena);
     return status;
   }
   document->arena = arena;
   document->generation++;
+  document->patches.first = NULL;
+  document->is_complete = false;
   document->pending_move = (pbw_pending_move){0};
+  document->retired = (pbw_retired_arenas){0};
   document->key_heaps = (pbw_key_heaps){0};
   pbw_arena_init(&document->key_heaps.arena, &document->budget);
   root->view = pbw_view_of_tree(root->view.type, tree);
   // The ring is in order of age, so a parent comes before its children.
   pbw_lock_take(&document->ring_lock);
-  for (pbw_message* message = root->next; message != root; message = message->next) tie(message);
+  for (pbw_message* message = root->next; message != root; message = message->next) {
+    if (!message->is_read_only) tie(message);
+  }
   pbw_lock_release(&document->ring_lock);
   return PBW_OK;
 }
 
-static bool stands_for_unset_field(const pbw_message* message) {
-  return message->document->arena && !message->is_read_only && !message->view.tree;
-}
-
-// Another handle may have set the field meanwhile.
-static void look_again(pbw_message* message) {
-  if (stands_for_unset_field(message->parent)) look_again(message->parent);
+void pbw_handle_look_again(pbw_message* message) {
+  if (pbw_stands_for_unset_field(message->parent)) pbw_handle_look_again(message->parent);
   tie(message);
 }
 
 pbw_status pbw_message_enter(const pbw_message* message, pbw_view* view, pbw_reader** reader,
                              pbw_error** error) {
-  if (PBW_UNLIKELY(stands_for_unset_field(message))) look_again((pbw_message*)message);
-  *view = message->view;
-  *reader = &message->document->reader;
-  (*reader)->error = error;
-  (*reader)->use_hints = false;
+  if (PBW_UNLIKELY(message->document->patches.first)) {
+    PBW_TRY(pbw_message_decode((pbw_message*)message, error));
+  }
+  pbw_message_enter_stored(message, view, reader, error);
   return PBW_OK;
 }
 
 void pbw_message_set_poll(const pbw_message* message, const pbw_poll* poll) {
   message->document->reader.pace = (pbw_pace){.poll = poll};
+}
+
+pbw_status pbw_message_decode(pbw_message* message, pbw_error** error) {
+  message->document->reader.error = error;
+  return pbw_document_make_tree(message->document);
 }
 
 pbw_status pbw_handle_mutable(pbw_message* message, upb_Message** tree) {
@@ -243,6 +268,9 @@ pbw_status pbw_handle_mutable(pbw_message* message, upb_Message** tree) {
   if (!message->view.tree) {
     upb_MutableMessageValue made;
     PBW_TRY(pbw_handle_mutable(message->parent, &made.msg));
+    if (message->field && pbw_tree_has_rival(made.msg, message->field)) {
+      pbw_document_note_waste(document);
+    }
     if (message->field && !pbw_tree_mutable(made.msg, message->field, document->arena, &made)) {
       return pbw_reader_fail_memory(&document->reader);
     }
@@ -258,7 +286,7 @@ pbw_status pbw_message_with_hints(const pbw_message* message, bool use_hints, pb
   if (message->parent && !message->field) message = message->parent;
   pbw_view view;
   pbw_reader* reader;
-  PBW_TRY(pbw_message_enter(message, &view, &reader, error));
+  pbw_message_enter_stored(message, &view, &reader, error);
   PBW_TRY(pbw_handle_new(message, NULL, NULL, &view, handle));
   (*handle)->use_hints = use_hints;
   return PBW_OK;
@@ -281,7 +309,7 @@ static pbw_status share(pbw_document* source, pbw_reader* reader, const pbw_view
   backing.origin.offset += (uintptr_t)view->data - (uintptr_t)backing.origin.bytes.data;
   backing.origin.bytes = pbw_view_bytes(view);
   backing.origin.next = NULL;
-  backing.heap_size = pbw_message_heap_size(&source->root);
+  backing.heap_size = pbw_message_native_size(&source->root);
   backing.holds_schema = false;  // The type may be another schema's.
   // Hold the owner of the bytes, and not a chain of those who shared them.
   bool is_shared = backing.release == release_root;

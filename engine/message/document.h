@@ -5,6 +5,7 @@
 
 #include "engine/base/stamp.h"
 #include "engine/view/view.h"
+#include "pbwalk/binding.h"
 #include "pbwalk/format.h"
 #include "pbwalk/message.h"
 
@@ -28,11 +29,8 @@ PBW_MUST_USE pbw_status pbw_message_adopt(const pbw_backing* backing, const pbw_
 PBW_MUST_USE pbw_status pbw_message_adopt_copy(const pbw_backing* backing, const pbw_limits* limits,
                                                pbw_message** message, pbw_error** error);
 
-// The heap that the message's document holds now.
-size_t pbw_message_heap_size(const pbw_message* message);
-
 // Starts a call on a message: its current view, and the reader that all handles into its document
-// share, set to report to `error`, with hints off.
+// share, set to report to `error`, with hints off. A document with patches is decoded.
 PBW_MUST_USE pbw_status pbw_message_enter(const pbw_message* message, pbw_view* view,
                                           pbw_reader** reader, pbw_error** error);
 

@@ -109,7 +109,8 @@ static pbw_status parse(pbw_format format, const pbw_type* type, pbw_bytes bytes
                                     .bytes = pbw_out_bytes(&result->wire),
                                     .is_derived = true},
                          .release = free_parsed,
-                         .context = result};
+                         .context = result,
+                         .heap_size = sizeof *result + result->budget.used};
   PBW_TRY(pbw_message_adopt(&backing, &limits, message, error));
   if (chosen.partial || (status = check_required(*message, error)) == PBW_OK) return PBW_OK;
   pbw_message_release(*message);

@@ -1,16 +1,19 @@
 // The inside of a pbw_message, for the files that implement pbwalk/message.h and pbwalk/build.h.
 //
-// A document is a root message with all that its handles share. It reads wire bytes until its first
-// edit decodes it to a tree. Just then, before anything has changed, every handle follows the step
-// that made it and is tied to its upb_Message. The arena never frees one, so from there on no edit
-// can make a handle dangle or slide to another element.
+// A document is a root message with all that its handles share. It reads wire bytes until an edit
+// that is no patch decodes it to a tree. Just then, before anything else has changed, every handle
+// follows the step that made it and is tied to its upb_Message. The arena never frees one, and
+// reclaiming takes the handles along, so no edit can make one dangle or slide to another element.
 #ifndef ENGINE_MESSAGE_HANDLE_H
 #define ENGINE_MESSAGE_HANDLE_H
 
 #include "engine/message/document.h"
 #include "engine/message/keys.h"
 #include "engine/message/move.h"
+#include "engine/message/patch.h"
+#include "engine/message/places.h"
 #include "engine/os/thread.h"
+#include "engine/tree/canonical.h"
 
 typedef struct pbw_document pbw_document;
 
@@ -25,10 +28,25 @@ struct pbw_message {
   uint32_t depth;
   bool use_hints;
   bool is_read_only;  // It lies inside hinted bytes.
-  bool is_listed;
-  pbw_message* previous;  // In the ring of handles made before the first edit.
+  pbw_places places;
+  const upb_Arena* pinned;  // Which reclaiming must not free; or NULL.
+  pbw_message* previous;    // In the ring of all handles, oldest first.
   pbw_message* next;
 };
+
+// What the tree was in before it was reclaimed, and a pin still needs.
+typedef struct pbw_retired_arena {
+  upb_Arena* arena;
+  pbw_arena keys;
+  bool is_pinned;
+} pbw_retired_arena;
+
+typedef PBW_VECTOR(pbw_retired_arena) pbw_retired_arenas;
+
+static inline void pbw_retired_arena_free(pbw_retired_arena* retired) {
+  upb_Arena_Free(retired->arena);
+  pbw_arena_free(&retired->keys);
+}
 
 struct pbw_document {
   pbw_message root;  // The ring's head. Its count is the document's.
@@ -37,10 +55,17 @@ struct pbw_document {
   pbw_reader reader;
   upb_Arena* arena;  // NULL until it is a tree.
   uint64_t generation;
-  // Both are undefined until it is a tree.
+  uint64_t reclaim_at;        // Of budget.used. UINT64_MAX while edits have left nothing to free.
+  pbw_field_patches patches;  // None once it is a tree.
+  // What is known of the stored bytes.
+  uint8_t form;  // A pbw_form.
+  bool is_valid;
+  bool is_complete;  // No required field is missing.
+  // These three are undefined until it is a tree.
   pbw_pending_move pending_move;
   pbw_key_heaps key_heaps;
-  pbw_lock ring_lock;  // Any thread may release a handle.
+  pbw_retired_arenas retired;  // Oldest first. On the heap.
+  pbw_lock ring_lock;          // Any thread may release a handle.
   char storage[];
 };
 
@@ -51,6 +76,50 @@ PBW_MUST_USE pbw_status pbw_document_new(const pbw_backing* backing, const pbw_l
 
 // Decodes the document, unless it is a tree already.
 PBW_MUST_USE pbw_status pbw_document_make_tree(pbw_document* document);
+
+// The form of the stored bytes, which it looks at once. Never PBW_FORM_UNKNOWN.
+pbw_form pbw_document_form(pbw_document* document);
+
+void pbw_document_begin_waste(pbw_document* document);
+
+static inline bool pbw_document_has_waste(const pbw_document* document) {
+  return document->reclaim_at != UINT64_MAX;
+}
+
+// For an edit that leaves memory in the arena that nothing uses.
+static inline void pbw_document_note_waste(pbw_document* document) {
+  if (!pbw_document_has_waste(document)) pbw_document_begin_waste(document);
+}
+
+// The message in the tree's `field`, at that index or key, which it has. NULL if it is not set.
+const upb_Message* pbw_follow_step(const upb_Message* tree, const pbw_field* field,
+                                   const pbw_view* key);
+
+// Whether it reads from one run of the document's own bytes.
+static inline bool pbw_message_is_stored(const pbw_message* message) {
+  pbw_bytes bytes = message->document->backing.origin.bytes;
+  return pbw_view_has_payload(&message->view) && !message->is_read_only && bytes.size &&
+         (uintptr_t)message->view.data - (uintptr_t)bytes.data <= bytes.size;
+}
+
+static inline bool pbw_stands_for_unset_field(const pbw_message* message) {
+  return !message->view.tree && message->document->arena && !message->is_read_only;
+}
+
+// For such a handle, since another may have set the field meanwhile.
+void pbw_handle_look_again(pbw_message* message);
+
+// As pbw_message_enter, but leaves the patches out of the view instead of applying them.
+PBW_INLINE void pbw_message_enter_stored(const pbw_message* message, pbw_view* view,
+                                         pbw_reader** reader, pbw_error** error) {
+  if (PBW_UNLIKELY(pbw_stands_for_unset_field(message))) {
+    pbw_handle_look_again((pbw_message*)message);
+  }
+  *view = message->view;
+  *reader = &message->document->reader;
+  (*reader)->error = error;
+  (*reader)->use_hints = false;
+}
 
 // The upb_Message to change, in a document that is a tree. Sets the fields that lead to it.
 PBW_MUST_USE pbw_status pbw_handle_mutable(pbw_message* message, upb_Message** tree);
@@ -84,10 +153,35 @@ typedef enum pbw_cardinality {
   PBW_CARDINALITY_ANY = PBW_CARDINALITY_SINGULAR | PBW_CARDINALITY_REPEATED,
 } pbw_cardinality;
 
-// Enters the message, with the handle's choice of hints, and finds a field of one of the `allowed`.
-PBW_MUST_USE pbw_status pbw_access_field(const pbw_message* message, const char* name,
-                                         pbw_cardinality allowed, pbw_access* access,
-                                         pbw_error** error);
+PBW_MUST_USE static inline pbw_status pbw_find_field(const pbw_message* message, const char* name,
+                                                     const pbw_field** field, pbw_error** error) {
+  return pbw_type_find_field(message->view.type->original, name, strlen(name), field, error);
+}
+
+static inline pbw_cardinality pbw_cardinality_of(const pbw_field* field) {
+  return field->kind == PBW_KIND_LIST  ? PBW_CARDINALITY_LIST
+         : field->kind == PBW_KIND_MAP ? PBW_CARDINALITY_MAP
+                                       : PBW_CARDINALITY_SINGULAR;
+}
+
+PBW_COLD void pbw_refuse_field(const pbw_message* message, const pbw_field* field,
+                               pbw_cardinality allowed, pbw_error** error);
+
+// Enters the message, with the handle's choice of hints and without its patches, for a field that
+// must be its own and one of the `allowed`.
+PBW_MUST_USE PBW_INLINE pbw_status pbw_access_field(const pbw_message* message,
+                                                    const pbw_field* field, pbw_cardinality allowed,
+                                                    pbw_access* access, pbw_error** error) {
+  bool is_own = field->parent->def == message->view.type->def;
+  if (PBW_UNLIKELY(!is_own || !(allowed & pbw_cardinality_of(field)))) {
+    pbw_refuse_field(message, field, allowed, error);
+    return is_own ? PBW_ERROR_TYPE : PBW_ERROR_ARGUMENT;
+  }
+  pbw_message_enter_stored(message, &access->message, &access->reader, error);
+  access->reader->use_hints = message->use_hints;
+  access->field = pbw_view_own_field(&access->message, field);
+  return PBW_OK;
+}
 
 // The position that an index means in a list of `count` elements.
 PBW_MUST_USE pbw_status pbw_access_index(const pbw_access* access, int64_t index, size_t count,

@@ -1,8 +1,7 @@
-// Whole messages: making, parsing, comparing and serializing.
+// Whole messages: making, parsing and comparing.
 #include "engine/message/handle.h"
 #include "engine/schema/any.h"
 #include "engine/tree/compare.h"
-#include "engine/tree/encode.h"
 #include "engine/tree/required.h"
 
 pbw_status pbw_message_new(const pbw_type* type, const pbw_limits* limits, pbw_message** message,
@@ -14,11 +13,28 @@ pbw_status pbw_message_new(const pbw_type* type, const pbw_limits* limits, pbw_m
   return pbw_message_adopt(&backing, &resolved, message, error);
 }
 
+// Bytes in canonical form are valid, so one pass over those also settles if they can be patched.
+static pbw_status check_bytes(pbw_document* document, bool partial) {
+  pbw_reader* reader = &document->reader;
+  const pbw_origin* origin = &document->backing.origin;
+  bool is_valid = false;
+  if (partial || !origin->type->reaches_required) {
+    const char* doubt;
+    document->form = pbw_form_of(origin->type, origin->bytes, reader->limits.max_depth, &doubt);
+    is_valid = document->form != PBW_FORM_IRREGULAR ||
+               pbw_is_valid_from(reader, origin->type, origin->bytes, doubt);
+  }
+  if (!is_valid) PBW_TRY(pbw_check_wire(reader, &document->root.view, partial));
+  document->is_valid = true;
+  document->is_complete = !partial;
+  return PBW_OK;
+}
+
 static pbw_status read_as_asked(pbw_document* document, const pbw_parse_options* options) {
   pbw_reader* reader = &document->reader;
   switch (options->mode) {
     case PBW_PARSE_CHECKED:
-      return pbw_check_wire(reader, &document->root.view, options->partial);
+      return check_bytes(document, options->partial);
     case PBW_PARSE_LAZY:
       return PBW_OK;
     case PBW_PARSE_TREE:
@@ -106,47 +122,6 @@ pbw_status pbw_message_is_initialized(const pbw_message* message, const pbw_sink
       pbw_find_missing(reader, &view, &paths, "\n", missing ? UINT64_MAX : 0, &count);
   *is_initialized = status == PBW_OK && count == 0;
   return pbw_out_close(&paths, status, error);
-}
-
-// Bytes of 2 GiB or more may hold a field that is too large, which the encoder will find.
-static bool keeps_its_bytes(const pbw_view* view, const pbw_serialize_options* options) {
-  return pbw_view_has_payload(view) && view->size <= PBW_MAX_WIRE_SIZE && !options->deterministic;
-}
-
-static pbw_status serialize(pbw_reader* reader, const pbw_view* view,
-                            const pbw_serialize_options* options, pbw_out* out) {
-  if (keeps_its_bytes(view, options)) {
-    PBW_TRY(pbw_check_wire(reader, view, options->partial));
-    pbw_out_write(out, view->data, view->size);
-    return PBW_OK;
-  }
-  if (!options->partial) PBW_TRY(pbw_check_required(reader, view));
-  return pbw_encode(reader, view, out);
-}
-
-pbw_status pbw_message_serialize(const pbw_message* message, const pbw_serialize_options* options,
-                                 const pbw_sink* sink, pbw_error** error) {
-  pbw_serialize_options chosen;
-  PBW_TRY(PBW_COPY_OPTIONS(&chosen, options, error));
-  pbw_view view;
-  pbw_reader* reader;
-  PBW_TRY(pbw_message_enter(message, &view, &reader, error));
-  PBW_TRY(pbw_require_real_numbers(view.type, error));
-  pbw_out out;
-  pbw_out_init_sink(&out, sink);
-  return pbw_out_close(&out, serialize(reader, &view, &chosen, &out), error);
-}
-
-pbw_status pbw_message_byte_size(const pbw_message* message, const pbw_serialize_options* options,
-                                 uint64_t* size, pbw_error** error) {
-  pbw_serialize_options chosen;
-  PBW_TRY(PBW_COPY_OPTIONS(&chosen, options, error));
-  pbw_view view;
-  pbw_reader* reader;
-  PBW_TRY(pbw_message_enter(message, &view, &reader, error));
-  if (!keeps_its_bytes(&view, &chosen)) return pbw_encoded_size(reader, &view, size);
-  *size = view.size;
-  return PBW_OK;
 }
 
 pbw_status pbw_check_is_any(const pbw_type* type, pbw_error** error) {

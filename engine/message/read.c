@@ -24,19 +24,18 @@ static const char* cardinality_name(pbw_cardinality allowed) {
   }
 }
 
-pbw_status pbw_access_field(const pbw_message* message, const char* name, pbw_cardinality allowed,
-                            pbw_access* access, pbw_error** error) {
-  PBW_TRY(pbw_message_enter(message, &access->message, &access->reader, error));
-  access->reader->use_hints = message->use_hints;
-  const pbw_field* field;
-  PBW_TRY(pbw_type_find_field(access->message.type->original, name, strlen(name), &field, error));
-  access->field = pbw_view_own_field(&access->message, field);
-  pbw_cardinality cardinality = field->kind == PBW_KIND_LIST  ? PBW_CARDINALITY_LIST
-                                : field->kind == PBW_KIND_MAP ? PBW_CARDINALITY_MAP
-                                                              : PBW_CARDINALITY_SINGULAR;
-  if (allowed & cardinality) return PBW_OK;
-  return pbw_fail(error, PBW_ERROR_TYPE, "field \"%s\" is %s, not %s", pbw_field_full_name(field),
-                  cardinality_name(cardinality), cardinality_name(allowed));
+void pbw_refuse_field(const pbw_message* message, const pbw_field* field, pbw_cardinality allowed,
+                      pbw_error** error) {
+  const pbw_type* type = message->view.type;
+  if (field->parent->def == type->def) {
+    (void)pbw_fail(error, PBW_ERROR_TYPE, "field \"%s\" is %s, not %s", pbw_field_full_name(field),
+                   cardinality_name(pbw_cardinality_of(field)), cardinality_name(allowed));
+    return;
+  }
+  bool is_namesake = pbw_bytes_equal(field->parent->full_name, type->full_name);
+  (void)pbw_fail(error, PBW_ERROR_ARGUMENT, "\"%s\" is not a field of \"%s\"%s",
+                 pbw_field_full_name(field), pbw_type_full_name(type),
+                 is_namesake ? " in the message's own schema" : "");
 }
 
 pbw_status pbw_access_index(const pbw_access* access, int64_t index, size_t count,
@@ -64,20 +63,34 @@ pbw_status pbw_give_value(const pbw_message* parent, const pbw_field* field, con
 }
 
 // pbw_access_field, and then the field's value.
-static pbw_status read_field(const pbw_message* message, const char* name, pbw_cardinality allowed,
+PBW_INLINE pbw_status read_field(const pbw_message* message, const pbw_field* field,
+                                 pbw_cardinality allowed, pbw_access* access, pbw_view* value,
+                                 pbw_error** error) {
+  PBW_TRY(pbw_access_field(message, field, allowed, access, error));
+  const pbw_field_patches* patches = &message->document->patches;
+  if (PBW_UNLIKELY(patches->first)) {
+    pbw_patches_redirect(patches, field, &access->message);
+    return pbw_view_get(access->reader, &access->message, access->field, value);
+  }
+  pbw_places* places = (pbw_places*)&message->places;
+  return pbw_places_get(places, access->reader, &access->message, access->field, value);
+}
+
+static pbw_status read_named(const pbw_message* message, const char* name, pbw_cardinality allowed,
                              pbw_access* access, pbw_view* value, pbw_error** error) {
-  PBW_TRY(pbw_access_field(message, name, allowed, access, error));
-  return pbw_view_get(access->reader, &access->message, access->field, value);
+  const pbw_field* field;
+  PBW_TRY(pbw_find_field(message, name, &field, error));
+  return read_field(message, field, allowed, access, value, error);
 }
 
 // ---- Fields ----
 
-pbw_status pbw_message_has(const pbw_message* message, const char* name, bool* has,
-                           pbw_error** error) {
+pbw_status pbw_field_has(const pbw_field* field, const pbw_message* message, bool* has,
+                         pbw_error** error) {
   pbw_access access;
   pbw_view view;
   *has = false;
-  PBW_TRY(read_field(message, name, PBW_CARDINALITY_ANY, &access, &view, error));
+  PBW_TRY(read_field(message, field, PBW_CARDINALITY_ANY, &access, &view, error));
   if (view.kind == PBW_KIND_MAP) {
     size_t count;
     PBW_TRY(pbw_view_count(access.reader, &view, &count));
@@ -89,12 +102,12 @@ pbw_status pbw_message_has(const pbw_message* message, const char* name, bool* h
   return PBW_OK;
 }
 
-pbw_status pbw_message_get(const pbw_message* message, const char* name, pbw_value* value,
-                           pbw_error** error) {
+pbw_status pbw_field_get(const pbw_field* field, const pbw_message* message, pbw_value* value,
+                         pbw_error** error) {
   pbw_access access;
   pbw_view view;
   *value = (pbw_value){0};
-  PBW_TRY(read_field(message, name, PBW_CARDINALITY_ANY, &access, &view, error));
+  PBW_TRY(read_field(message, field, PBW_CARDINALITY_ANY, &access, &view, error));
   if (view.kind == PBW_KIND_NULL) pbw_view_default(access.reader, access.field, &view);
   return pbw_give_value(message, access.field, NULL, &view, value);
 }
@@ -104,7 +117,7 @@ pbw_status pbw_message_which(const pbw_message* message, const char* oneof, cons
   pbw_view view;
   pbw_reader* reader;
   *field = NULL;
-  PBW_TRY(pbw_message_enter(message, &view, &reader, error));
+  pbw_message_enter_stored(message, &view, &reader, error);  // No patch switches a oneof.
   view.type = view.type->original;
   const pbw_oneof* found;
   PBW_TRY(pbw_type_find_oneof(view.type, oneof, strlen(oneof), &found, error));
@@ -130,7 +143,7 @@ pbw_status pbw_message_unknown(const pbw_message* message, const pbw_sink* sink,
                                pbw_error** error) {
   pbw_view view;
   pbw_reader* reader;
-  PBW_TRY(pbw_message_enter(message, &view, &reader, error));
+  pbw_message_enter_stored(message, &view, &reader, error);
   pbw_mark mark = pbw_arena_mark(&reader->scratch);
   pbw_spans unknown = {0};
   pbw_status status = pbw_view_unknown(reader, &reader->scratch, &view, &unknown);
@@ -145,21 +158,21 @@ pbw_status pbw_message_unknown(const pbw_message* message, const pbw_sink* sink,
 
 // ---- Lists and maps ----
 
-pbw_status pbw_message_count(const pbw_message* message, const char* name, size_t* count,
-                             pbw_error** error) {
+pbw_status pbw_field_count(const pbw_field* field, const pbw_message* message, size_t* count,
+                           pbw_error** error) {
   pbw_access access;
   pbw_view view;
   *count = 0;
-  PBW_TRY(read_field(message, name, PBW_CARDINALITY_REPEATED, &access, &view, error));
+  PBW_TRY(read_field(message, field, PBW_CARDINALITY_REPEATED, &access, &view, error));
   return pbw_view_count(access.reader, &view, count);
 }
 
-pbw_status pbw_message_get_at(const pbw_message* message, const char* name, int64_t index,
-                              pbw_value* value, pbw_error** error) {
+pbw_status pbw_field_get_at(const pbw_field* field, const pbw_message* message, int64_t index,
+                            pbw_value* value, pbw_error** error) {
   pbw_access access;
   pbw_view list;
   *value = (pbw_value){0};
-  PBW_TRY(read_field(message, name, PBW_CARDINALITY_LIST, &access, &list, error));
+  PBW_TRY(read_field(message, field, PBW_CARDINALITY_LIST, &access, &list, error));
   // Counting reads the whole list, which an index from the start does not need.
   size_t position = (size_t)index;
   pbw_view element = {0};
@@ -185,7 +198,7 @@ pbw_status pbw_message_get_numbers(const pbw_message* message, const char* name,
   pbw_access access;
   pbw_view list;
   *count = 0;
-  PBW_TRY(read_field(message, name, PBW_CARDINALITY_LIST, &access, &list, error));
+  PBW_TRY(read_named(message, name, PBW_CARDINALITY_LIST, &access, &list, error));
   PBW_TRY(pbw_access_numbers(&access, element_type));
   size_t element_size = pbw_field_number_size(access.field);
   pbw_cursor cursor;
@@ -211,20 +224,20 @@ pbw_status pbw_message_borrow_numbers(const pbw_message* message, const char* na
   pbw_access access;
   pbw_view list;
   *bytes = (pbw_bytes){0};
-  PBW_TRY(read_field(message, name, PBW_CARDINALITY_LIST, &access, &list, error));
+  PBW_TRY(read_named(message, name, PBW_CARDINALITY_LIST, &access, &list, error));
   *bytes = pbw_view_packed_array(&list);
   return PBW_OK;
 }
 
-pbw_status pbw_message_lookup(const pbw_message* message, const char* name, const pbw_value* key,
-                              pbw_value* value, pbw_error** error) {
+pbw_status pbw_field_lookup(const pbw_field* field, const pbw_message* message,
+                            const pbw_value* key, pbw_value* value, pbw_error** error) {
   pbw_access access;
   pbw_view map;
   pbw_view wanted;
   pbw_view found;
   pbw_value given = *key;  // It may be `value` too.
   *value = (pbw_value){0};
-  PBW_TRY(read_field(message, name, PBW_CARDINALITY_MAP, &access, &map, error));
+  PBW_TRY(read_field(message, field, PBW_CARDINALITY_MAP, &access, &map, error));
   PBW_TRY(pbw_value_to_view(access.field, pbw_map_key(access.field), &given, &wanted, error));
   PBW_TRY(pbw_view_lookup(access.reader, &map, &wanted, &found));
   return pbw_give_value(message, access.field, &wanted, &found, value);
@@ -234,6 +247,7 @@ pbw_status pbw_message_lookup(const pbw_message* message, const char* name, cons
 
 struct pbw_iterator {
   pbw_message* message;
+  pbw_message* pin;  // For the keys of a map in a tree.
   const pbw_field* field;
   uint64_t generation;  // When the cursor or the entries were made.
   size_t index;
@@ -249,7 +263,7 @@ pbw_status pbw_message_iterate(const pbw_message* message, const char* name,
   pbw_access access;
   pbw_view view;
   *iterator = NULL;
-  PBW_TRY(read_field(message, name, PBW_CARDINALITY_REPEATED, &access, &view, error));
+  PBW_TRY(read_named(message, name, PBW_CARDINALITY_REPEATED, &access, &view, error));
   pbw_iterator* made = calloc(1, sizeof *made);
   if (!made) return pbw_fail_memory(error);
   made->message = pbw_message_retain(message);
@@ -262,6 +276,9 @@ pbw_status pbw_message_iterate(const pbw_message* message, const char* name,
     pbw_cursor_init(&made->cursor, &view);
   } else {
     status = pbw_view_entries(access.reader, &made->arena, &view, &made->entries);
+    if (status == PBW_OK && message->document->arena) {
+      status = pbw_message_pin(message, &made->pin, error);
+    }
   }
   if (status == PBW_OK) {
     *iterator = made;
@@ -274,6 +291,7 @@ pbw_status pbw_message_iterate(const pbw_message* message, const char* name,
 void pbw_iterator_free(pbw_iterator* iterator) {
   if (!iterator) return;
   pbw_arena_free(&iterator->arena);
+  pbw_message_release(iterator->pin);
   pbw_message_release(iterator->message);
   free(iterator);
 }
@@ -309,7 +327,7 @@ pbw_status pbw_iterator_next(pbw_iterator* iterator, pbw_value* key, pbw_value* 
   const pbw_message* message = iterator->message;
   pbw_view view;
   pbw_reader* reader;
-  PBW_TRY(pbw_message_enter(message, &view, &reader, error));
+  pbw_message_enter_stored(message, &view, &reader, error);
   reader->use_hints = message->use_hints;
   const pbw_view* edited = NULL;
   if (iterator->generation != pbw_message_generation(message)) {

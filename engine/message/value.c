@@ -1,6 +1,7 @@
 // Between the public pbw_value and the engine's views.
 #include "engine/message/value.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -75,10 +76,10 @@ typedef struct conversion {
 } conversion;
 
 // The arguments of `%s"%s"` for the field.
-#define PLACE(c)                             \
-  (c)->owner == (c)->field  ? "field "       \
-  : (c)->field->number == 1 ? "a key of "    \
-                            : "a value of ", \
+#define PLACE(c)                                                                 \
+  (c)->owner == (c)->field                                      ? "field "       \
+  : (c)->field->number == 1 && (c)->field->parent->is_map_entry ? "a key of "    \
+                                                                : "a value of ", \
       pbw_field_full_name((c)->owner)
 
 static const char* declared_name(const pbw_field* field) {
@@ -218,6 +219,57 @@ pbw_status pbw_value_to_view(const pbw_field* owner, const pbw_field* field, con
     default:
       return to_integer(&c, view);
   }
+}
+
+pbw_well_known pbw_type_well_known(const pbw_type* type) {
+  switch (type->well_known) {
+    case kUpb_WellKnown_Unspecified:
+      return PBW_WELL_KNOWN_NONE;
+    case kUpb_WellKnown_Any:
+      return PBW_WELL_KNOWN_ANY;
+    case kUpb_WellKnown_FieldMask:
+      return PBW_WELL_KNOWN_FIELD_MASK;
+    case kUpb_WellKnown_Duration:
+      return PBW_WELL_KNOWN_DURATION;
+    case kUpb_WellKnown_Timestamp:
+      return PBW_WELL_KNOWN_TIMESTAMP;
+    case kUpb_WellKnown_Value:
+      return PBW_WELL_KNOWN_VALUE;
+    case kUpb_WellKnown_ListValue:
+      return PBW_WELL_KNOWN_LIST_VALUE;
+    case kUpb_WellKnown_Struct:
+      return PBW_WELL_KNOWN_STRUCT;
+    default:
+      return PBW_WELL_KNOWN_WRAPPER;
+  }
+}
+
+// Whether a double holds the integer.
+static bool is_exact(uint64_t magnitude) {
+  return !magnitude || magnitude >> __builtin_ctzll(magnitude) >> DBL_MANT_DIG == 0;
+}
+
+pbw_status pbw_find_wrapping_field(const pbw_field* owner, const pbw_field* field,
+                                   const pbw_value* value, const pbw_field** inner,
+                                   pbw_error** error) {
+  enum { kNull, kNumber, kString, kBool };  // The fields of a Value.
+  const pbw_type* type = field->message;
+  pbw_well_known known = pbw_type_well_known(type);
+  *inner = known == PBW_WELL_KNOWN_WRAPPER && value->kind != PBW_KIND_NULL ? type->fields : NULL;
+  if (known != PBW_WELL_KNOWN_VALUE) return PBW_OK;
+  if (value->kind == PBW_KIND_NULL) *inner = &type->fields[kNull];
+  if (value->kind == PBW_KIND_BOOL) *inner = &type->fields[kBool];
+  if (value->kind == PBW_KIND_STRING) *inner = &type->fields[kString];
+  if (value->kind < PBW_KIND_INT || value->kind > PBW_KIND_DOUBLE) return PBW_OK;
+  *inner = &type->fields[kNumber];
+  bool is_negative = value->kind == PBW_KIND_INT && value->integer < 0;
+  uint64_t bits = value->kind == PBW_KIND_INT ? (uint64_t)value->integer : value->unsigned_integer;
+  if (value->kind >= PBW_KIND_FLOAT || is_exact(is_negative ? 0 - bits : bits)) return PBW_OK;
+  conversion c = {owner, field, value, error};
+  return pbw_fail(error, PBW_ERROR_RANGE,
+                  "%s\"%s\" holds its numbers as doubles, which would round %s%" PRIu64
+                  "; give a string, or a float",
+                  PLACE(&c), is_negative ? "-" : "", is_negative ? 0 - bits : bits);
 }
 
 static const struct {

@@ -11,4 +11,10 @@ PBW_MUST_USE pbw_status pbw_value_to_view(const pbw_field* owner, const pbw_fiel
                                           const pbw_value* value, pbw_view* view,
                                           pbw_error** error);
 
+// For a value that is no message, given to a field that holds one: the field of a wrapper or of a
+// google.protobuf.Value that is to hold it, or NULL.
+PBW_MUST_USE pbw_status pbw_find_wrapping_field(const pbw_field* owner, const pbw_field* field,
+                                                const pbw_value* value, const pbw_field** inner,
+                                                pbw_error** error);
+
 #endif

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "engine/base/plain.h"
+#include "engine/view/validate.h"
 #include "engine/view/wire_backend.h"
 
 // An entry of a map.
@@ -14,6 +16,9 @@ typedef struct entry {
 typedef struct checker {
   pbw_bytes bytes;
   bool may_sort;
+  bool allows_disorder;  // Of a map's entries, which then stay as they are.
+  bool has_disorder;
+  const char* doubt;  // The innermost record of a message that was not passed.
   pbw_arena* arena;
   PBW_VECTOR(entry) entries;  // Of the maps that are open, outermost first.
   PBW_VECTOR(char) spare;
@@ -32,39 +37,58 @@ PBW_INLINE bool is_shortest(const char* start, const char* end) {
   return end - start == 1 || (end[-1] && (end - start < PBW_VARINT_MAX || end[-1] == 1));
 }
 
-// True only if no varint of the run is padded or longer than nine bytes. It has eight bytes or
-// more.
-static bool has_only_short_varints(const char* at, const char* end) {
-  const uint64_t kHigh = 0x8080808080808080;
-  uint64_t doubts = (uint8_t)end[-1] & 0x80;
-  // Words overlap by a byte, and nine bytes that go on have five in one word.
-  for (;; at += 7) {
-    uint64_t word = pbw_load64(end - at < 8 ? end - 8 : at), goes_on = word & kHigh;
-    uint64_t is_zero = ~(((word & ~kHigh) + ~kHigh) | word), twice = goes_on & goes_on >> 8;
-    doubts |= (is_zero & goes_on << 8) | (twice & twice >> 16 & goes_on >> 32);
-    if (end - at <= 8) return !doubts;
-  }
+// ---- Packed varints, sixteen bytes at a time and without a branch for each value ----
+
+typedef pbw_signed_lanes lanes;
+
+PBW_INLINE lanes load_lanes(const char* at) {
+  lanes loaded;
+  memcpy(&loaded, at, sizeof loaded);
+  return loaded;
 }
 
-// Any 64 bits will do, so the bytes can be checked without a branch for each value.
-static bool is_canonical_wide_run(const char* at, const char* end) {
-  if (end - at >= 8 && has_only_short_varints(at, end)) return true;
-  unsigned length = 0;  // Of the varint so far.
-  bool is_faulty = false;
-  for (; at < end; at++) {
-    uint8_t byte = (uint8_t)*at;
-    is_faulty |= ((length != 0) & (byte == 0)) | ((length == PBW_VARINT_MAX - 1) & (byte != 1));
-    length = (length + 1) & (0U - (byte >> 7));
+// Sets the high bit of each byte at `at` that is padding, or that follows `most` bytes which go on.
+// The tenth byte of a varint may, if it is 1.
+PBW_INLINE lanes find_doubts(const char* at, int most) {
+  lanes here = load_lanes(at), before = load_lanes(at - 1), all_go_on = before;
+#pragma GCC unroll 8
+  for (int i = 2; i <= most; i++) all_go_on &= load_lanes(at - i);
+  if (most == PBW_VARINT_MAX - 1) all_go_on &= here != 1;
+  return all_go_on | (before & (here == 0));
+}
+
+// True only if every varint is shortest, and has at most `most` bytes or, for 9, at most 64 bits.
+// The run is not empty.
+PBW_INLINE bool has_plain_varints(const char* at, size_t size, int most) {
+  enum { kWidth = sizeof(lanes) };
+  // The start has nothing before it to look back at, so it goes through a copy.
+  char start[2 * kWidth];
+  memset(start, 1, sizeof start);
+  memcpy(start + kWidth, at, PBW_MIN(size, (size_t)kWidth));
+  lanes doubts = find_doubts(start + kWidth, most);
+  if (size >= 2 * (size_t)kWidth) {
+    for (size_t i = kWidth; i + kWidth < size; i += kWidth) doubts |= find_doubts(at + i, most);
+    doubts |= find_doubts(at + size - kWidth, most);
+  } else if (size > kWidth) {
+    memset(start, 1, sizeof start);
+    memcpy(start, at, size);
+    doubts |= find_doubts(start + kWidth, most);
   }
-  return !is_faulty && !length;
+  uint64_t halves[2];
+  memcpy(halves, &doubts, sizeof halves);
+  return !((halves[0] | halves[1] | (uint8_t)at[size - 1]) & 0x8080808080808080);
 }
 
 static bool is_canonical_run(const pbw_field* field, const char* at, size_t size) {
   pbw_wire_type wire_type = PBW_TAG_WIRE_TYPE(field->tag);
   if (wire_type != PBW_WIRE_VARINT) return size % (wire_type == PBW_WIRE_FIXED32 ? 4 : 8) == 0;
   const char* end = at + size;
-  if (field->type == PBW_TYPE_INT64 || field->type == PBW_TYPE_UINT64) {
-    return is_canonical_wide_run(at, end);
+  enum { kShortRun = 8, kBytesOf28Bits = 4 };
+  if (size >= kShortRun && field->type != PBW_TYPE_BOOL && !field->is_closed_enum) {
+    bool is_wide = field->type == PBW_TYPE_INT64 || field->type == PBW_TYPE_UINT64 ||
+                   field->type == PBW_TYPE_SINT64;
+    if (is_wide) return has_plain_varints(at, size, PBW_VARINT_MAX - 1);
+    if (has_plain_varints(at, size, kBytesOf28Bits)) return true;
   }
   for (const char* next; at < end; at = next) {
     uint64_t bits;
@@ -73,6 +97,8 @@ static bool is_canonical_run(const pbw_field* field, const char* at, size_t size
   }
   return true;
 }
+
+// ---- Records ----
 
 // Whether the tag, and the varint that follows it, have no padding.
 PBW_INLINE bool is_compact(const char* at, const char* next, const pbw_record* record) {
@@ -205,8 +231,10 @@ PBW_NOINLINE static const char* pass_map(checker* self, const pbw_field* map, co
     last = found;
     entry* kept = self->may_sort ? PBW_PUSH(self->arena, &self->entries) : NULL;
     if (kept) *kept = found;
-    if (!kept && (self->may_sort || !is_ordered)) return NULL;
+    if (!kept && (self->may_sort || !(is_ordered || self->allows_disorder))) return NULL;
   }
+  self->has_disorder |= !is_ordered;
+  if (self->allows_disorder) return at;
   size_t count = self->entries.count - first;
   self->entries.count = first;
   pbw_bytes records = {start, (size_t)(at - start)};
@@ -218,35 +246,41 @@ PBW_NOINLINE static const char* pass_map(checker* self, const pbw_field* map, co
 
 // ---- Messages ----
 
+static bool stop_at(checker* self, const char* record) {
+  if (!self->doubt) self->doubt = record;
+  return false;
+}
+
 static bool is_canonical(checker* self, const pbw_type* type, const char* at, const char* end,
                          uint64_t levels_left) {
-  if (PBW_UNLIKELY(type->is_message_set)) return false;
+  if (PBW_UNLIKELY(type->is_message_set)) return stop_at(self, at);
   const pbw_field* field = NULL;
   uint32_t repeated_tag = 0;  // Of the last field, if more of its records may follow.
   uint64_t oneofs_set = 0;
   for (const char* next; at < end; at = next) {
     pbw_record record;
-    if (!(next = pbw_read_record(at, end, &record)) || !is_compact(at, next, &record)) return false;
+    if (!(next = pbw_read_record(at, end, &record)) || !is_compact(at, next, &record))
+      return stop_at(self, at);
     if (!field || record.tag != repeated_tag) {
       const pbw_field* last = field;
       field = pbw_field_numbered(type, PBW_TAG_NUMBER(record.tag));
       if (!field || (last && field <= last) ||
           record.tag != (field->is_packed ? field->packed_tag : field->tag)) {
-        return false;
+        return stop_at(self, at);
       }
       bool is_repeated = field->kind >= PBW_KIND_LIST;
-      if (!record.value && !field->has_presence && !is_repeated) return false;
+      if (!record.value && !field->has_presence && !is_repeated) return stop_at(self, at);
       if (field->oneof) {
         uint64_t bit = UINT64_C(1) << (field->oneof->index & 63);
-        if (oneofs_set & bit) return false;
+        if (oneofs_set & bit) return stop_at(self, at);
         oneofs_set |= bit;
       }
       repeated_tag = is_repeated && !field->is_packed ? record.tag : 0;
     }
     if (PBW_UNLIKELY(field->kind == PBW_KIND_MAP)) {
-      if (!(next = pass_map(self, field, at, end, levels_left))) return false;
+      if (!(next = pass_map(self, field, at, end, levels_left))) return stop_at(self, at);
     } else if (!is_canonical_value(self, field, &record, levels_left)) {
-      return false;
+      return stop_at(self, at);
     }
   }
   return true;
@@ -261,4 +295,38 @@ pbw_bytes pbw_as_canonical(const pbw_type* type, pbw_bytes bytes, uint64_t max_d
     return (pbw_bytes){0};
   }
   return (pbw_bytes){self.copy ? self.copy : bytes.data, bytes.size};
+}
+
+pbw_form pbw_form_of(const pbw_type* type, pbw_bytes bytes, uint64_t max_depth,
+                     const char** doubt) {
+  checker self = {.bytes = bytes, .allows_disorder = true};
+  bool is_regular = !type->is_map_entry &&
+                    is_canonical(&self, type, bytes.data, bytes.data + bytes.size, max_depth);
+  *doubt = self.doubt ? self.doubt : bytes.data;
+  if (!is_regular) return PBW_FORM_IRREGULAR;
+  return self.has_disorder ? PBW_FORM_UNSORTED_MAPS : PBW_FORM_CANONICAL;
+}
+
+bool pbw_is_valid_from(pbw_reader* reader, const pbw_type* type, pbw_bytes bytes,
+                       const char* doubt) {
+  pbw_error** error = reader->error;
+  uint64_t max_depth = reader->limits.max_depth;
+  reader->error = NULL;
+  bool is_valid = true;
+  // Each turn goes down to the message that the doubt lies in, and validates what follows that.
+  for (; is_valid && type; reader->limits.max_depth--) {
+    const char *at = bytes.data, *end = at + bytes.size, *next = NULL;
+    pbw_record record = {0};
+    while (at < doubt && (next = pbw_read_record(at, end, &record)) && next <= doubt) at = next;
+    const pbw_field* field = at < doubt && next ? pbw_field_tagged(type, record.tag) : NULL;
+    bool goes_down = field && field->message && field->kind != PBW_KIND_MAP;
+    if (goes_down) at = next;
+    pbw_findings unused;
+    is_valid = pbw_validate(reader, type, (pbw_bytes){at, (size_t)(end - at)}, &unused) == PBW_OK;
+    type = goes_down ? field->message : NULL;
+    bytes = pbw_record_payload(&record);
+  }
+  reader->limits.max_depth = max_depth;
+  reader->error = error;
+  return is_valid;
 }

@@ -10,4 +10,18 @@
 pbw_bytes pbw_as_canonical(const pbw_type* type, pbw_bytes bytes, uint64_t max_depth,
                            size_t most_copied, pbw_arena* arena);
 
+typedef enum pbw_form {
+  PBW_FORM_UNKNOWN,
+  PBW_FORM_CANONICAL,
+  PBW_FORM_UNSORTED_MAPS,  // And otherwise canonical. A key may come twice.
+  PBW_FORM_IRREGULAR,      // Only these bytes may be invalid.
+} pbw_form;
+
+// If they are irregular, every record that ends at or before `*doubt` is valid.
+pbw_form pbw_form_of(const pbw_type* type, pbw_bytes bytes, uint64_t max_depth, const char** doubt);
+
+// Validates the rest of such bytes, and reports nothing.
+bool pbw_is_valid_from(pbw_reader* reader, const pbw_type* type, pbw_bytes bytes,
+                       const char* doubt);
+
 #endif

@@ -142,6 +142,20 @@ static pbw_status merge_view(pbw_reader* reader, const pbw_view* source, upb_Are
   return status;
 }
 
+pbw_status pbw_tree_add_unknown(pbw_reader* reader, const pbw_view* source, upb_Arena* arena,
+                                upb_Message* tree) {
+  pbw_mark mark = pbw_arena_mark(&reader->scratch);
+  pbw_status status = merge_unknown(&(merger){reader, arena, 0}, source, tree);
+  pbw_arena_release(&reader->scratch, mark);
+  return status;
+}
+
+bool pbw_tree_has_rival(const upb_Message* tree, const pbw_field* field) {
+  const upb_FieldDef* member =
+      field->oneof ? upb_Message_WhichOneofByDef(tree, field->oneof->def) : NULL;
+  return member && member != field->def;
+}
+
 bool pbw_tree_mutable(upb_Message* tree, const pbw_field* field, upb_Arena* arena,
                       upb_MutableMessageValue* value) {
   *value = upb_Message_Mutable(tree, field->def, NULL);

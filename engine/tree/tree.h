@@ -6,6 +6,8 @@
 #define ENGINE_TREE_TREE_H
 
 #include "engine/view/validate.h"
+#include "upb/message/accessors.h"
+#include "upb/reflection/message.h"
 
 // An empty message, or NULL if memory ran out.
 upb_Message* pbw_tree_new(const pbw_type* type, upb_Arena* arena);
@@ -24,6 +26,23 @@ PBW_MUST_USE pbw_status pbw_tree_validate(pbw_reader* reader, const pbw_type* ty
                                           uint64_t depth, pbw_findings* findings);
 PBW_MUST_USE pbw_status pbw_tree_merge_valid(pbw_reader* reader, const pbw_type* type,
                                              pbw_bytes bytes, const pbw_findings* findings,
+                                             upb_Arena* arena, upb_Message* tree);
+
+// Sets a singular field. False if memory ran out.
+PBW_MUST_USE PBW_INLINE bool pbw_tree_set(upb_Message* tree, const pbw_field* field,
+                                          upb_MessageValue value, upb_Arena* arena) {
+  if (PBW_UNLIKELY(field->is_extension)) {
+    return upb_Message_SetFieldByDef(tree, field->def, value, arena);
+  }
+  upb_Message_SetBaseField(tree, field->layout, &value);
+  return true;
+}
+
+// Whether another member of the field's oneof is set.
+bool pbw_tree_has_rival(const upb_Message* tree, const pbw_field* field);
+
+// Adds the unknown fields of any view to a tree, as copies.
+PBW_MUST_USE pbw_status pbw_tree_add_unknown(pbw_reader* reader, const pbw_view* source,
                                              upb_Arena* arena, upb_Message* tree);
 
 #endif

@@ -17,11 +17,14 @@
  *   bytes          BYTES
  *   message        a MESSAGE with that full name, from any schema
  *
- * A hinted field also takes what it reads as with hints. Anything else is PBW_ERROR_TYPE,
- * PBW_ERROR_RANGE or PBW_ERROR_NOT_FOUND. A call that fails changes nothing, unless memory ran out,
- * after which the message is valid but may hold part of the change. The first edit decodes the
- * whole root, so it reports any fault in its bytes. What edits replace or clear is freed with
- * the root, so start a new message instead of reusing one in a long loop. */
+ * A hinted field also takes what it reads as with hints, a wrapper such as Int32Value what its own
+ * field takes, and a google.protobuf.Value a NULL, BOOL, number or STRING. Anything else is
+ * PBW_ERROR_TYPE, PBW_ERROR_RANGE or PBW_ERROR_NOT_FOUND. A call that fails changes nothing, unless
+ * memory ran out, after which the message is valid but may hold part of the change.
+ *
+ * The first edit checks the whole root, so it reports any fault in its bytes. It also decodes them,
+ * except that a few numbers and strings can be set in canonical bytes, and the result serialized,
+ * without that. What edits replace or clear is freed with the root, or by pbw_message_reclaim. */
 #ifndef PBWALK_BUILD_H
 #define PBWALK_BUILD_H
 
@@ -41,7 +44,7 @@
 #define PBW_MESSAGE(m) (&(pbw_value){.kind = PBW_KIND_MESSAGE, .message = (m)})
 #endif
 
-/* Decodes the root now, as its first edit would: the one long step of editing. */
+/* Decodes the root now, as an edit would: the one long step of editing. */
 PBW_API pbw_status pbw_message_decode(pbw_message* message, pbw_error** error);
 
 /* ---- Fields ---- */

@@ -1,7 +1,7 @@
 /* Messages of any type: parsing, reading by field name, comparing and serializing.
  *
  * A message reads its wire bytes in place, and only as far as needed, so any read can fail with
- * PBW_ERROR_DATA unless the bytes were checked. Its first edit (pbwalk/build.h) makes it a tree.
+ * PBW_ERROR_DATA unless the bytes were checked. Edits (pbwalk/build.h) make it a tree.
  *
  * A submessage is a handle into its root: it keeps the root alive, sees every edit, and edits the
  * root. Once removed from its parent it lives on by itself. A root and all handles into it belong
@@ -28,7 +28,8 @@ typedef struct pbw_value {
   double real;               /* FLOAT, DOUBLE */
   /* STRING and BYTES, with no NUL after them; a proto2 string may hold invalid UTF-8. ENUM: its
    * name, or NULL if the number has none. What was read from a message stays valid and unchanged,
-   * across edits too, while any handle into that message is held. */
+   * across edits too, while any handle into that message is held and pbw_message_reclaim is not
+   * called. */
   const char* data;
   size_t size;
   const pbw_enum* enumeration; /* ENUM */

@@ -17,6 +17,7 @@ gtest(
     srcs = [
         "allocation_test.cc",
         "api_test.cc",
+        "binding_test.cc",
         "handy.h",
         "property_test.cc",
         "real_types_test.cc",

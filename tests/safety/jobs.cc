@@ -370,10 +370,34 @@ void Build(const Yard& yard, Run& run) {
   CALL(pbw_message_merge_unknown, child, "\xf8\x7f\x01", 3);
   CALL(pbw_message_mutable, message, "extra", &child);
   CALL(pbw_message_pack, child, other, nullptr);
+  CALL(pbw_message_pin, message, &other);
+  CALL(pbw_message_reclaim, message);
   CALL(pbw_message_serialize, message, nullptr, &run.sink);
   CALL(pbw_message_mutable, message, "label", &child);
   bool is_initialized;
   CALL(pbw_message_is_initialized, message, &run.sink, &is_initialized);
+}
+
+// Through handles, in canonical bytes, which are decoded only by the last of these.
+void Patch(const Yard& yard, Run& run) {
+  static const char kBytes[] =
+      "\x0a\x01n\x3a\x03\x0a\x01i\x4a\x05\x0a\x01z\x12\x00\x4a\x05\x0a\x01y\x12\x00";
+  const pbw_field* name = pbw_type_field_by_number(yard.crate, 1);
+  const pbw_field* shelves = pbw_type_field_by_number(yard.crate, 9);
+  const pbw_value key = Text("z"), text = Text("patched");
+  HeldMessage message, shelf;
+  CALL(pbw_message_parse, yard.crate, kBytes, sizeof kBytes - 1, nullptr, &message);
+  pbw_value value;
+  CALL(pbw_field_lookup, shelves, message, &key, &value);
+  *&shelf = value.message;
+  CALL(pbw_field_set, name, shelf, &text);
+  CALL(pbw_field_get, name, shelf, &value);
+  run.Note(value.size);
+  char room[64] = {};
+  auto allocate = [](void* context, size_t) { return static_cast<char*>(context); };
+  CALL(pbw_message_serialize_into, message, nullptr, allocate, room);
+  run.output.append(room, sizeof room);
+  CALL(pbw_message_write_text, message, nullptr, &run.sink);
 }
 
 // Making an error takes memory too.
@@ -1075,6 +1099,7 @@ const std::vector<Job>& Jobs() {
       {"ReadBytes", Read<PBW_PARSE_LAZY>},
       {"ReadTree", Read<PBW_PARSE_TREE>},
       {"Build", Build},
+      {"Patch", Patch},
       {"Refuse", Refuse},
       {"QueryShared", QueryShared},
       {"QueryValues", QueryValues},

@@ -76,7 +76,7 @@ static pbw_status feed_of(pbw_message* message, pbw_feed* feed, pbw_error** erro
   feed->data_root = backing->data_root;
   feed->handle = message;
   feed->release = release_message;
-  feed->heap_size = pbw_message_heap_size(message);
+  feed->heap_size = pbw_message_native_size(message);
   return pbw_message_enter(message, &feed->view, &unused, error);
 }
 
