@@ -88,6 +88,17 @@ const pbw_schema* load_schema(lua_State* L, int index, int options);
 void push_type(lua_State* L, const pbw_type* type);
 // Owns the handle.
 int push_message(lua_State* L, pbw_message* message);
+// Owns the handle of a new root, whose memory the collector hears of.
+int push_root(lua_State* L, pbw_message* message);
+// After an edit of a message whose native size was `before`. It may reclaim the message's memory.
+void end_edit(lua_State* L, pbw_message* message, size_t before);
+// As CHECK, for a call that edits the message.
+#define EDIT(message, call)                           \
+  do {                                                \
+    size_t before = pbw_message_native_size(message); \
+    CHECK(call);                                      \
+    end_edit(L, message, before);                     \
+  } while (0)
 // Owns value->message. `owner` is the message that it was read from.
 int push_value(lua_State* L, const pbw_value* value, const pbw_message* owner);
 // Pushes a message of the type with the fields of the table at `index`.

@@ -82,6 +82,10 @@ static void read_table(lua_State* L, pbw_value* value) {
 static void read_value(lua_State* L, const pbw_field* field, int depth, pbw_value* value) {
   *value = (pbw_value){0};
   int type = lua_type(L, -1);
+  const pbw_type* wrapper = type == LUA_TTABLE ? NULL : pbw_field_message_type(field);
+  if (wrapper && pbw_type_well_known(wrapper) == PBW_WELL_KNOWN_WRAPPER) {
+    field = pbw_type_field_by_number(wrapper, 1);  // The library wraps it.
+  }
   if (type == LUA_TBOOLEAN) {
     *value = (pbw_value){.kind = PBW_KIND_BOOL, .integer = lua_toboolean(L, -1)};
   } else if (type == LUA_TNUMBER) {
@@ -154,7 +158,7 @@ static void assign_all(lua_State* L, pbw_message* message, const pbw_field* fiel
       read_value(L, field, depth, &values[i]);
       lua_rawseti(L, held, (lua_Integer)i + 1);
     }
-    CHECK(pbw_message_splice(message, name, 0, SIZE_MAX, values, count, &error));
+    EDIT(message, pbw_message_splice(message, name, 0, SIZE_MAX, values, count, &error));
     return;
   }
   pbw_value* keys = values + count;
@@ -164,7 +168,7 @@ static void assign_all(lua_State* L, pbw_message* message, const pbw_field* fiel
     lua_rawseti(L, held, (lua_Integer)filled + 1);
     read_value(L, entry_field(field, 1), depth, &keys[filled]);
   }
-  CHECK(pbw_message_put_all(message, name, keys, values, filled, true, &error));
+  EDIT(message, pbw_message_put_all(message, name, keys, values, filled, true, &error));
 }
 
 void assign(lua_State* L, pbw_message* message, const char* name, int index, int depth) {
@@ -173,13 +177,13 @@ void assign(lua_State* L, pbw_message* message, const char* name, int index, int
   int top = lua_gettop(L);
   lua_pushvalue(L, index);
   if (is_null(L, -1)) {
-    CHECK(pbw_message_clear_field(message, name, &error));
+    EDIT(message, pbw_message_clear_field(message, name, &error));
   } else if (pbw_field_kind(field) == PBW_KIND_LIST || pbw_field_kind(field) == PBW_KIND_MAP) {
     assign_all(L, message, field, top + 1, depth);
   } else {
     pbw_value value;
     read_value(L, field, depth, &value);
-    CHECK(pbw_message_set(message, name, &value, &error));
+    EDIT(message, pbw_field_set(field, message, &value, &error));
   }
   lua_settop(L, top);
 }
@@ -189,7 +193,7 @@ pbw_message* build_message(lua_State* L, const pbw_type* type, int index, int de
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   pbw_message* message;
   CHECK(pbw_message_new(type, NULL, &message, &error));
-  push_message(L, message);
+  push_root(L, message);
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
     assign(L, message, check_name(L, -2), lua_gettop(L), depth);
   }
@@ -212,7 +216,7 @@ static container check_container(lua_State* L) {
 
 static lua_Integer count_of(lua_State* L, const container* c) {
   size_t count;
-  CHECK(pbw_message_count(c->message, c->name, &count, &error));
+  CHECK(pbw_field_count(c->field, c->message, &count, &error));
   return (lua_Integer)count;
 }
 
@@ -252,9 +256,9 @@ static int list_get(lua_State* L) {
   if (push_method(L)) return 1;
   lua_Integer position = luaL_checkinteger(L, 2);
   pbw_value value = {0};
-  if (position > 0 && pbw_message_get_at(c.message, c.name, position - 1, &value, NULL) != PBW_OK &&
+  if (position > 0 && pbw_field_get_at(c.field, c.message, position - 1, &value, NULL) != PBW_OK &&
       position <= count_of(L, &c)) {
-    CHECK(pbw_message_get_at(c.message, c.name, position - 1, &value, &error));
+    CHECK(pbw_field_get_at(c.field, c.message, position - 1, &value, &error));
   }
   return push_value(L, &value, NULL);
 }
@@ -272,7 +276,8 @@ static int list_set(lua_State* L) {
   pbw_value value;
   read_argument(L, 3, c.field, &value);
   size_t added = position < count || value.kind != PBW_KIND_NULL;
-  CHECK(pbw_message_splice(c.message, c.name, (size_t)position - 1, 1, &value, added, &error));
+  EDIT(c.message,
+       pbw_message_splice(c.message, c.name, (size_t)position - 1, 1, &value, added, &error));
   return 0;
 }
 
@@ -282,8 +287,8 @@ static int list_add(lua_State* L) {
   if (lua_gettop(L) == 1) lua_newtable(L);
   pbw_value value;
   read_argument(L, 2, c.field, &value);
-  CHECK(pbw_message_add(c.message, c.name, &value, &error));
-  CHECK(pbw_message_get_at(c.message, c.name, -1, &value, &error));
+  EDIT(c.message, pbw_field_add(c.field, c.message, &value, &error));
+  CHECK(pbw_field_get_at(c.field, c.message, -1, &value, &error));
   return push_value(L, &value, NULL);
 }
 
@@ -291,7 +296,7 @@ static int list_remove(lua_State* L) {
   container c = check_container(L);
   lua_Integer position = luaL_checkinteger(L, 2);
   luaL_argcheck(L, position > 0 && position <= count_of(L, &c), 2, "position out of range");
-  CHECK(pbw_message_remove(c.message, c.name, position - 1, &error));
+  EDIT(c.message, pbw_message_remove(c.message, c.name, position - 1, &error));
   return 0;
 }
 
@@ -300,7 +305,7 @@ static int map_get(lua_State* L) {
   pbw_value key;
   pbw_value value;
   read_argument(L, 2, entry_field(c.field, 1), &key);
-  CHECK(pbw_message_lookup(c.message, c.name, &key, &value, &error));
+  CHECK(pbw_field_lookup(c.field, c.message, &key, &value, &error));
   return push_value(L, &value, NULL);
 }
 
@@ -310,8 +315,8 @@ static int map_set(lua_State* L) {
   pbw_value value;
   read_argument(L, 2, entry_field(c.field, 1), &key);
   read_argument(L, 3, entry_field(c.field, 2), &value);
-  CHECK(is_null(L, 3) ? pbw_message_delete(c.message, c.name, &key, NULL, &error)
-                      : pbw_message_put(c.message, c.name, &key, &value, &error));
+  EDIT(c.message, is_null(L, 3) ? pbw_message_delete(c.message, c.name, &key, NULL, &error)
+                                : pbw_field_put(c.field, c.message, &key, &value, &error));
   return 0;
 }
 

@@ -112,7 +112,7 @@ static int push_only_message(lua_State* L, bool is_content) {
   lua_toclose(L, -1);
   pbw_message* message;
   CHECK(pbw_stream_only(stream, &message, &error));
-  return push_message(L, message);
+  return push_root(L, message);
 }
 
 static int load(lua_State* L) { return push_only_message(L, false); }
@@ -144,7 +144,7 @@ static int next_record(lua_State* L) {
   } else {
     CHECK(pbw_stream_next(self->stream, &message, &error));
   }
-  return message ? push_message(L, message) : 0;
+  return message ? push_root(L, message) : 0;
 }
 
 static void free_text(void* buffer) {

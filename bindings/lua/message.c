@@ -1,4 +1,6 @@
 // Messages.
+#include <limits.h>
+
 #include "bindings/lua/binding.h"
 
 static void release_message(void* message) { pbw_message_release(message); }
@@ -6,6 +8,26 @@ static void release_message(void* message) { pbw_message_release(message); }
 int push_message(lua_State* L, pbw_message* message) {
   push_box(L, MESSAGE, message, release_message);
   return 1;
+}
+
+// A message is a few bytes to Lua, so its collector would let large ones pile up.
+static void tell_collector(lua_State* L, size_t bytes) {
+  if (!bytes || lua_gc(L, LUA_GCISRUNNING) != 1) return;
+  size_t kilobytes = (bytes + 1023) / 1024;
+  lua_gc(L, LUA_GCSTEP, kilobytes < INT_MAX ? (int)kilobytes : INT_MAX);
+}
+
+int push_root(lua_State* L, pbw_message* message) {
+  push_message(L, message);
+  tell_collector(L, pbw_message_native_size(message));
+  return 1;
+}
+
+void end_edit(lua_State* L, pbw_message* message, size_t before) {
+  // Lua has copies of the strings that it read. A failure only leaves the memory as it was.
+  if (pbw_message_should_reclaim(message)) pbw_message_reclaim(message, NULL);
+  size_t after = pbw_message_native_size(message);
+  if (after > before) tell_collector(L, after - before);
 }
 
 pbw_message* check_message(lua_State* L, int index) {
@@ -73,14 +95,15 @@ static int pairs(lua_State* L) {
 static int clear(lua_State* L) {
   pbw_message* message = check_message(L, 1);
   if (lua_isnoneornil(L, 2)) {
-    CHECK(pbw_message_clear(message, &error));
+    EDIT(message, pbw_message_clear(message, &error));
     return 0;
   }
   const char* name = check_name(L, 2);
   const pbw_oneof* oneof;
   bool is_oneof = pbw_type_find_oneof(pbw_message_type(message), name, lua_rawlen(L, 2), &oneof,
                                       NULL) == PBW_OK;
-  CHECK((is_oneof ? pbw_message_clear_oneof : pbw_message_clear_field)(message, name, &error));
+  EDIT(message,
+       (is_oneof ? pbw_message_clear_oneof : pbw_message_clear_field)(message, name, &error));
   return 0;
 }
 
@@ -88,19 +111,19 @@ static int clear(lua_State* L) {
 static int merge(lua_State* L) {
   pbw_message* message = check_message(L, 1);
   if (lua_type(L, 2) == LUA_TSTRING) {
-    CHECK(pbw_message_merge_bytes(message, lua_tostring(L, 2), lua_rawlen(L, 2), &error));
+    EDIT(message, pbw_message_merge_bytes(message, lua_tostring(L, 2), lua_rawlen(L, 2), &error));
     return 0;
   }
   const pbw_message* other =
       lua_istable(L, 2) ? build_message(L, pbw_message_type(message), 2, 0) : check_message(L, 2);
-  CHECK(pbw_message_merge(message, other, &error));
+  EDIT(message, pbw_message_merge(message, other, &error));
   return 0;
 }
 
 static int copy(lua_State* L) {
   pbw_message* made;
   CHECK(pbw_message_clone(check_message(L, 1), &made, &error));
-  return push_message(L, made);
+  return push_root(L, made);
 }
 
 static int with_hints(lua_State* L) {
@@ -112,7 +135,8 @@ static int with_hints(lua_State* L) {
 
 static int pack(lua_State* L) {
   const char* prefix = luaL_optstring(L, 3, NULL);
-  CHECK(pbw_message_pack(check_message(L, 1), check_message(L, 2), prefix, &error));
+  EDIT(check_message(L, 1),
+       pbw_message_pack(check_message(L, 1), check_message(L, 2), prefix, &error));
   return 0;
 }
 
@@ -120,7 +144,7 @@ static int unpack(lua_State* L) {
   const pbw_type* type = lua_isnoneornil(L, 2) ? NULL : check_box(L, 2, TYPE)->part;
   pbw_message* made;
   CHECK(pbw_message_unpack(check_message(L, 1), type, &made, &error));
-  return push_message(L, made);
+  return push_root(L, made);
 }
 
 static int descriptor(lua_State* L) {

@@ -90,6 +90,8 @@ static void push_result(lua_State* L, pbw_results* results) {
   value.message = message;
   if (value.kind == PBW_KIND_NULL) {
     lua_pushlightuserdata(L, NULL);
+  } else if (message) {
+    push_root(L, message);
   } else if (value.kind != PBW_KIND_LIST && value.kind != PBW_KIND_MAP) {
     push_value(L, &value, NULL);
   } else {
@@ -129,5 +131,5 @@ int message_edited(lua_State* L) {
   pbw_results* results = push_cursor(L, pbw_message_type(message), true);
   pbw_message* edited;
   CHECK(pbw_results_edit_message(results, message, &edited, NULL, &error));
-  return edited ? push_message(L, edited) : 0;
+  return edited ? push_root(L, edited) : 0;
 }

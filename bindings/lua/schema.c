@@ -156,7 +156,7 @@ static int type_parse(lua_State* L) {
   };
   pbw_message* message;
   CHECK(pbw_message_parse(check_type(L), data, size, &options, &message, &error));
-  return push_message(L, message);
+  return push_root(L, message);
 }
 
 typedef pbw_status parser(const pbw_type* type, const char* data, size_t size,
@@ -173,7 +173,7 @@ static int parse_characters(lua_State* L, parser* parse) {
                                     .ignore_unknown = flag_option(L, 3, "ignore_unknown")};
   pbw_message* message;
   CHECK(parse(check_type(L), data, size, &options, &message, &error));
-  return push_message(L, message);
+  return push_root(L, message);
 }
 
 static int type_parse_json(lua_State* L) { return parse_characters(L, pbw_message_parse_json); }

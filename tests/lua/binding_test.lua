@@ -375,5 +375,36 @@ function cases.symbols_are_described()
   same(pbwalk.describe(nil, { schema = "orders.proto" })[1].kind, "file")
 end
 
+local function peak_megabytes()
+  local status <close> = io.open("/proc/self/status")
+  return status:read("a"):match("VmHWM:%s*(%d+)") / 1024
+end
+
+function cases.the_collector_hears_of_native_memory()
+  local text = ("x"):rep(1 << 20)
+  local wire = All:new { text = text }:serialize()
+  local ballast = {} -- So that the boxes alone would never start a cycle.
+  for i = 1, 20000 do ballast[i] = {} end
+  local before = peak_megabytes()
+  for _ = 1, 200 do All:parse(wire) end
+  for _ = 1, 200 do All:new {}.text = text end
+  assert(peak_megabytes() - before < 60)
+end
+
+function cases.a_loop_that_replaces_a_field_is_bounded()
+  local message, text = All:new { child = {} }, ("x"):rep(100000)
+  local child, before = message.child, peak_megabytes()
+  for i = 1, 2000 do message.text, child.small = text, i end
+  assert(peak_megabytes() - before < 20)
+  same(message.child.small, 2000)
+end
+
+function cases.a_wrapper_takes_its_value()
+  local source = [[syntax = "proto3"; import "google/protobuf/wrappers.proto";
+    message W { google.protobuf.BytesValue data = 1; google.protobuf.UInt64Value large = 2; }]]
+  local W = pbwalk.Schema.from_source { ["w.proto"] = source }:message("W")
+  same(W:new { data = "\xff", large = -1 }:to_json(), '{"data":"/w==","large":"18446744073709551615"}')
+end
+
 cases[arg[1]]()
 print("passed")
