@@ -27,6 +27,17 @@ pytest(
 )
 
 pytest(
+    name = "idioms_test",
+    srcs = [
+        "test_bridge.py",
+        "test_idioms.py",
+        "test_memory.py",
+    ],
+    data = DATA,
+    tags = TAGS,
+)
+
+pytest(
     name = "sources_test",
     srcs = [
         "test_reports.py",

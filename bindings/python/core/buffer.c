@@ -67,7 +67,12 @@ CORE_FUNCTION(view_bytes) {
   }
   pbw_message_release(value.message);
   if (value.kind != PBW_KIND_STRING && value.kind != PBW_KIND_BYTES) return core_none(error);
-  return borrow((PyObject*)message, (pbw_bytes){value.data, value.size});
+  pbw_message* pin;
+  if (pbw_message_pin(message->handle, &pin, &error) != PBW_OK) return core_raise(error);
+  PyObject* owner = core_message_new(pin, message);
+  PyObject* view = owner ? borrow(owner, (pbw_bytes){value.data, value.size}) : NULL;
+  Py_XDECREF(owner);
+  return view;
 }
 
 // How the struct module writes one number of the field; None if it holds none.

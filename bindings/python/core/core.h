@@ -10,12 +10,34 @@
 
 typedef struct core_loan core_loan;
 
+// What a name means on a message of some type.
+typedef struct core_meaning {
+  const pbw_field* field;  // Or NULL.
+  bool is_reserved;        // As an attribute it is the class's, whatever fields there are.
+} core_meaning;
+
+// Two caches, in which each key has one slot. A slot keeps its name and its schema alive, so that
+// their addresses stay theirs.
+enum { kKnownNames = 1024, kKnownEnumValues = 256 };
+
+typedef struct core_known_name {
+  PyObject* name;
+  const pbw_type* type;
+  core_meaning meaning;
+} core_known_name;
+
+typedef struct core_known_enum_value {
+  const pbw_enum* enumeration;
+  int64_t number;
+  PyObject* object;
+} core_known_enum_value;
+
 // What the package registers when it is imported, and the types that this module makes. They belong
 // to one interpreter, so no other may import the module until that has ended.
 typedef struct core_state {
   PyInterpreterState* interpreter;
   PyObject* message_class;
-  PyObject* method_names;  // Of that class. They hide the fields of the same names.
+  PyObject* reserved_names;  // The attributes of that class that hide a field of the same name.
   PyObject* list_class;
   PyObject* map_class;
   PyObject* enum_value_class;
@@ -23,6 +45,13 @@ typedef struct core_state {
   PyObject* make_error;
   PyObject* warn;
   PyObject* assign;
+  PyObject* as_bytes;
+  PyObject* mark_hidden;
+  PyObject* refuse_foreign_name;
+  PyObject* handle_name;  // "_handle"
+  PyTypeObject* type_type;
+  PyTypeObject* list_type;
+  PyTypeObject* map_type;
   PyTypeObject* handle_type;
   PyTypeObject* guarded_type;
   PyTypeObject* message_type;
@@ -30,6 +59,8 @@ typedef struct core_state {
   PyTypeObject* buffer_type;
   PyTypeObject* exporter_type;
   core_loan* returned_loans;  // Atomic.
+  core_known_name names[kKnownNames];
+  core_known_enum_value enum_values[kKnownEnumValues];
   // These two are the process's.
   pbw_catalog* catalog;
   unsigned long forks;  // How many lie between this process and the one that loaded the module.
@@ -42,6 +73,10 @@ extern PyMethodDef core_schema_functions[], core_read_functions[], core_edit_fun
     core_report_functions[];
 extern PyType_Spec core_handle_spec, core_guarded_spec, core_message_spec, core_iterator_spec,
     core_buffer_spec, core_exporter_spec;
+extern PyType_Spec core_type_spec, core_list_spec, core_map_spec;
+
+// For a method that takes keywords.
+#define CORE_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
 // Every function of the module takes its arguments by position.
 #define CORE_FUNCTION(name) static PyObject* py_##name(PyObject* Py_UNUSED(module), PyObject* args)
@@ -188,9 +223,11 @@ int core_as_enum(PyObject* object, void* enumeration);
 typedef struct core_message {
   core_guarded guarded;  // Of a root: for all handles into it.
   pbw_message* handle;
+  const pbw_type* type;
   struct core_message* root;  // A reference, unless it is this one.
   // Of a root, to tell long work from short.
   size_t weight;  // Roughly its bytes, up to kLongInput, which also stands for unknown.
+  bool is_edited;
   bool is_decoded;
 } core_message;
 
@@ -201,15 +238,28 @@ PyObject* core_root_new(pbw_message* handle, size_t weight, pbw_error* error);
 int core_as_message(PyObject* object, void* message);
 // NULL with an exception if its type has none of that name.
 const pbw_field* core_field(core_message* message, const char* name);
-// Sets a field; a NULL value clears it. Returns as a slot does.
-int core_set_field(PyObject* object, PyObject* name, PyObject* value);
+// A new root with the fields of a dict, which may be NULL.
+PyObject* core_build_message(const pbw_type* type, PyObject* fields);
+bool core_bind_list_methods(void);
+PyObject* core_container_new(core_message* owner, const pbw_field* field);
+PyObject* core_iterator_new(core_message* owner, const char* name, bool gives_keys,
+                            bool gives_values);
+// The method of that name.
+PyObject* core_serialize(PyObject* object, PyObject* args, PyObject* keywords);
 
 // The object if it is a message, else NULL.
 static inline core_message* core_message_of(PyObject* object) {
-  return PyObject_TypeCheck(object, core.message_type) ? (core_message*)object : NULL;
+  bool is_message = Py_IS_TYPE(object, (PyTypeObject*)core.message_class) ||
+                    PyObject_TypeCheck(object, core.message_type);
+  return is_message ? (core_message*)object : NULL;
 }
 
 static inline core_guarded* core_guard(core_message* message) { return &message->root->guarded; }
+
+// As core_may_use, without a call where nobody is.
+static inline bool core_may_read(core_message* message) {
+  return !core_guard(message)->user || core_may_use(core_guard(message));
+}
 
 // The handle, once no other thread is using it.
 static inline pbw_message* core_use(core_message* message) {
@@ -253,6 +303,59 @@ extern PyMethodDef core_table_functions[];
 
 // Moves out the stream of a capsule, or makes one of the capsules of a schema and an array.
 bool core_take_arrow_stream(PyObject* capsules, struct ArrowArrayStream* stream);
+
+// ---- Names ----
+
+static inline core_known_name* core_slot_of_name(const pbw_type* type, PyObject* name) {
+  uint64_t mixed = ((uintptr_t)name + (uintptr_t)type) * UINT64_C(0x9E3779B97F4A7C15);
+  return &core.names[(mixed >> 40) % kKnownNames];
+}
+
+bool core_learn_name(const pbw_type* type, PyObject* name, core_meaning* meaning);
+
+// False with an exception if the name is no text.
+static inline bool core_find_name(const pbw_type* type, PyObject* name, core_meaning* meaning) {
+  const core_known_name* slot = core_slot_of_name(type, name);
+  *meaning = slot->meaning;
+  return (slot->name == name && slot->type == type) || core_learn_name(type, name, meaning);
+}
+
+// NULL with an exception if there is none.
+const pbw_field* core_field_named(const pbw_type* type, PyObject* name);
+// Raises that exception, and returns NULL.
+PyObject* core_raise_no_field(const pbw_type* type, PyObject* name);
+PyObject* core_enum_value(const pbw_enum* enumeration, int64_t number);
+
+// ---- Edits ----
+
+// The frame of every edit, which releases the GIL if there is much to decode or to copy.
+typedef struct core_edit {
+  core_message* root;
+  core_section section;
+  pbw_error* error;
+} core_edit;
+
+// `added` is roughly the bytes that it copies, and `source` the message that has them, or NULL.
+bool core_begin_edit(core_edit* edit, core_message* message, size_t added, core_message* source);
+// The edit's error, or NULL. It may reclaim memory, so no string that was read outlasts it.
+pbw_error* core_end_edit(core_edit* edit);
+
+// Sets a field; a NULL value clears it. Returns as a slot does.
+int core_set_field(PyObject* object, PyObject* name, PyObject* value);
+
+typedef pbw_status core_store_call(const pbw_field*, pbw_message*, const pbw_value*, pbw_error**);
+
+// For plain values, which are too frequent to pass through Python code. `handle` is any into the
+// root of `relative`. Each gives 1 if it stored the value, or -1 with an exception. Otherwise it
+// did nothing, and the package's general way will convert the value or say what is wrong.
+int core_try_store(core_store_call* store, core_message* relative, pbw_message* handle,
+                   const pbw_field* field, PyObject* object);
+int core_try_put(core_message* relative, pbw_message* handle, const pbw_field* field, PyObject* key,
+                 PyObject* object);
+// Whether it is a number, str or bytes that converts. It raises nothing.
+bool core_as_scalar(PyObject* object, pbw_value* value);
+// Whether it is a str or an int that converts. It raises nothing, and runs no Python code.
+bool core_as_plain_key(PyObject* object, pbw_value* key);
 
 // ---- Streams ----
 

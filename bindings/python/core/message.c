@@ -11,21 +11,65 @@ static void free_message(PyObject* object) {
   core_free_object(object);
 }
 
-// Reading a field is the one call so frequent that it should not pass through Python code.
-static PyObject* get_attribute(PyObject* object, PyObject* name) {
-  int is_method = PySet_Contains(core.method_names, name);
-  if (is_method) return is_method < 0 ? NULL : PyObject_GenericGetAttr(object, name);
-  const char* text;
-  Py_ssize_t size;
-  if (!(text = PyUnicode_AsUTF8AndSize(name, &size))) return NULL;
-  if (strlen(text) != (size_t)size) return PyObject_GenericGetAttr(object, name);
-  core_message* message = (core_message*)object;
-  if (!core_may_use(core_guard(message))) return NULL;
+static PyObject* read_field(core_message* message, const pbw_field* field) {
+  if (!core_may_read(message)) return NULL;
   pbw_value value;
   pbw_error* error = NULL;
-  pbw_message_get(core_use(message), text, &value, &error);
+  pbw_field_get(field, message->handle, &value, &error);
   return error ? core_raise(error) : core_from_value(&value, message);
 }
+
+// An attribute that is no field, or that hides one.
+static PyObject* get_other_attribute(PyObject* object, PyObject* name, const pbw_field* hidden) {
+  PyObject* attribute = PyObject_GenericGetAttr(object, name);
+  if (attribute && hidden) {
+    return PyObject_CallFunction(core.mark_hidden, "NOs", attribute, name,
+                                 pbw_field_full_name(hidden));
+  }
+  if (attribute || !PyErr_ExceptionMatches(PyExc_AttributeError)) return attribute;
+  PyErr_Clear();
+  PyObject* result = PyObject_CallFunction(core.refuse_foreign_name, "sO", "Message", name);
+  Py_XDECREF(result);
+  return result ? core_raise_no_field(((core_message*)object)->type, name) : NULL;
+}
+
+static PyObject* get_attribute(PyObject* object, PyObject* name) {
+  core_message* message = (core_message*)object;
+  core_meaning meaning;
+  if (!core_find_name(message->type, name, &meaning)) return NULL;
+  if (meaning.field && !meaning.is_reserved) return read_field(message, meaning.field);
+  return get_other_attribute(object, name, meaning.field);
+}
+
+static PyObject* get_item(PyObject* object, PyObject* name) {
+  const pbw_field* field = core_field_named(((core_message*)object)->type, name);
+  return field ? read_field((core_message*)object, field) : NULL;
+}
+
+static int has_field(PyObject* object, PyObject* name) {
+  core_message* message = (core_message*)object;
+  const pbw_field* field = core_field_named(message->type, name);
+  if (!field || !core_may_read(message)) return -1;
+  bool has;
+  pbw_error* error = NULL;
+  pbw_field_has(field, message->handle, &has, &error);
+  if (error) core_raise(error);
+  return error ? -1 : has;
+}
+
+// A part counts for nothing more, so that a sum over objects has its root's memory once.
+static PyObject* size_in_memory(PyObject* object, PyObject* Py_UNUSED(unused)) {
+  core_message* message = (core_message*)object;
+  if (!core_may_read(message)) return NULL;
+  size_t native = message->root == message ? pbw_message_native_size(message->handle) : 0;
+  return PyLong_FromSize_t(sizeof *message + native);
+}
+
+static PyMethodDef methods[] = {
+    {"serialize", CORE_METHOD(core_serialize), METH_VARARGS | METH_KEYWORDS,
+     "serialize($self, *, partial=False, deterministic=False)\n--\n\nThe binary format."},
+    {"__sizeof__", size_in_memory, METH_NOARGS, NULL},
+    {0}};
 
 PyType_Spec core_message_spec = {
     .name = "pbwalk._core.Message",
@@ -34,7 +78,10 @@ PyType_Spec core_message_spec = {
     .slots = (PyType_Slot[]){{Py_tp_dealloc, free_message},
                              {Py_tp_getattro, get_attribute},
                              {Py_tp_setattro, core_set_field},
+                             {Py_mp_subscript, get_item},
                              {Py_mp_ass_subscript, core_set_field},
+                             {Py_sq_contains, has_field},
+                             {Py_tp_methods, methods},
                              {0, NULL}},
 };
 
@@ -45,6 +92,7 @@ PyObject* core_message_new(pbw_message* handle, core_message* relative) {
     return NULL;
   }
   made->handle = handle;
+  made->type = pbw_message_type(handle);
   made->weight = kLongInput;
   made->root = relative ? (core_message*)Py_NewRef((PyObject*)relative->root) : made;
   return (PyObject*)made;
@@ -66,7 +114,7 @@ int core_as_message(PyObject* object, void* message) {
 const pbw_field* core_field(core_message* message, const char* name) {
   const pbw_field* field = NULL;
   pbw_error* error = NULL;
-  pbw_type_find_field(pbw_message_type(core_use(message)), name, strlen(name), &field, &error);
+  pbw_type_find_field(message->type, name, strlen(name), &field, &error);
   if (error) core_raise(error);
   return field;
 }
@@ -93,9 +141,7 @@ PyObject* core_from_value(const pbw_value* value, core_message* owner) {
     case PBW_KIND_DOUBLE:
       return PyFloat_FromDouble(value->real);
     case PBW_KIND_ENUM:
-      return PyObject_CallFunction(core.make_enum_value, "NL",
-                                   core_handle_new(CORE_ENUM, value->enumeration),
-                                   (long long)value->integer);
+      return core_enum_value(value->enumeration, value->integer);
     case PBW_KIND_STRING:
       return from_string(value);
     case PBW_KIND_BYTES:
@@ -104,8 +150,7 @@ PyObject* core_from_value(const pbw_value* value, core_message* owner) {
       return core_message_new(value->message, owner);
     case PBW_KIND_LIST:
     case PBW_KIND_MAP:
-      return PyObject_CallFunction(value->kind == PBW_KIND_LIST ? core.list_class : core.map_class,
-                                   "Os", owner, pbw_field_key(value->field));
+      return core_container_new(owner, value->field);
     default:
       Py_RETURN_NONE;
   }
@@ -132,7 +177,7 @@ static int as_integer(PyObject* object, pbw_value* value) {
   }
   if (!Py_IS_TYPE(object, (PyTypeObject*)core.enum_value_class)) return 1;
   value->kind = PBW_KIND_ENUM;
-  PyObject* handle = PyObject_GetAttrString(object, "_handle");
+  PyObject* handle = PyObject_GetAttr(object, core.handle_name);
   int is_converted = handle && core_as_enum(handle, (void*)&value->enumeration);
   Py_XDECREF(handle);
   return is_converted;
@@ -192,8 +237,7 @@ static PyObject* next_item(PyObject* object) {
   pbw_value key;
   pbw_value value;
   pbw_error* error = NULL;
-  if (!core_may_use(core_guard(self->owner))) return NULL;
-  core_use(self->owner);
+  if (!core_may_read(self->owner)) return NULL;
   pbw_status status =
       pbw_iterator_next(self->position, &key, self->gives_values ? &value : NULL, &error);
   if (status != PBW_OK) return error ? core_raise(error) : NULL;
@@ -203,16 +247,10 @@ static PyObject* next_item(PyObject* object) {
   return Py_BuildValue("NN", core_from_value(&key, NULL), item);
 }
 
-static PyObject* new_iterator(PyTypeObject* type, PyObject* args, PyObject* Py_UNUSED(keywords)) {
-  core_message* owner;
-  const char* name;
-  int gives_keys;
-  int gives_values;
-  if (!PyArg_ParseTuple(args, "O&spp", core_as_message, &owner, &name, &gives_keys,
-                        &gives_values)) {
-    return NULL;
-  }
-  iterator* made = (iterator*)PyType_GenericAlloc(type, 0);
+PyObject* core_iterator_new(core_message* owner, const char* name, bool gives_keys,
+                            bool gives_values) {
+  if (!core_may_read(owner)) return NULL;
+  iterator* made = (iterator*)PyType_GenericAlloc(core.iterator_type, 0);
   if (!made) return NULL;
   made->owner = (core_message*)Py_NewRef((PyObject*)owner);
   made->gives_keys = gives_keys;
@@ -223,6 +261,19 @@ static PyObject* new_iterator(PyTypeObject* type, PyObject* args, PyObject* Py_U
   }
   Py_DECREF((PyObject*)made);
   return core_raise(error);
+}
+
+static PyObject* new_iterator(PyTypeObject* Py_UNUSED(type), PyObject* args,
+                              PyObject* Py_UNUSED(keywords)) {
+  core_message* owner;
+  const char* name;
+  int gives_keys;
+  int gives_values;
+  if (!PyArg_ParseTuple(args, "O&spp", core_as_message, &owner, &name, &gives_keys,
+                        &gives_values)) {
+    return NULL;
+  }
+  return core_iterator_new(owner, name, gives_keys, gives_values);
 }
 
 PyType_Spec core_iterator_spec = {

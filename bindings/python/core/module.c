@@ -134,12 +134,16 @@ int core_as_strings(PyObject* object, void* strings) {
 // ---- The module ----
 
 CORE_FUNCTION(register) {
-  if (!PyArg_ParseTuple(args, "O!O!OOO!OOOO", &PyType_Type, &core.message_class, &PyFrozenSet_Type,
-                        &core.method_names, &core.list_class, &core.map_class, &PyType_Type,
-                        &core.enum_value_class, &core.make_enum_value, &core.make_error, &core.warn,
-                        &core.assign)) {
+  if (!PyArg_ParseTuple(args, "O!O!O!O!O!OOOOOOO", &PyType_Type, &core.message_class,
+                        &PyFrozenSet_Type, &core.reserved_names, &PyType_Type, &core.list_class,
+                        &PyType_Type, &core.map_class, &PyType_Type, &core.enum_value_class,
+                        &core.make_enum_value, &core.make_error, &core.warn, &core.assign,
+                        &core.as_bytes, &core.mark_hidden, &core.refuse_foreign_name) ||
+      !core_bind_list_methods() || !(core.handle_name = PyUnicode_InternFromString("_handle"))) {
     return NULL;
   }
+  // Those of an earlier import are of its classes. They are left to it.
+  memset(core.enum_values, 0, sizeof core.enum_values);
   Py_INCREF(args);  // Holds them for good, since the module is never unloaded.
   Py_RETURN_NONE;
 }
@@ -177,6 +181,9 @@ static bool fill(PyObject* module) {
   return add_type(module, &core_handle_spec, &core.handle_type) &&
          add_type(module, &core_guarded_spec, &core.guarded_type) &&
          add_type(module, &core_message_spec, &core.message_type) &&
+         add_type(module, &core_type_spec, &core.type_type) &&
+         add_type(module, &core_list_spec, &core.list_type) &&
+         add_type(module, &core_map_spec, &core.map_type) &&
          add_type(module, &core_iterator_spec, &core.iterator_type) &&
          add_type(module, &core_buffer_spec, &core.buffer_type) &&
          add_type(module, &core_exporter_spec, &core.exporter_type) &&

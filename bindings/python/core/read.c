@@ -3,56 +3,22 @@
 
 // ---- Making ----
 
-CORE_FUNCTION(new) {
-  const pbw_type* type;
-  if (!PyArg_ParseTuple(args, "O&", core_as_type, &type)) return NULL;
-  pbw_message* made;
-  pbw_error* error = NULL;
-  pbw_message_new(type, NULL, &made, &error);
-  return core_root_new(made, 0, error);
-}
-
-CORE_FUNCTION(parse) {
-  const pbw_type* type;
-  PyObject* bytes;
-  int is_lazy;
-  int is_partial;
-  pbw_limits limits;
-  if (!PyArg_ParseTuple(args, "O&SppO&", core_as_type, &type, &bytes, &is_lazy, &is_partial,
-                        core_as_limits, &limits)) {
-    return NULL;
-  }
-  core_loan* loan = core_lend(bytes);
-  if (!loan) return NULL;
-  const char* data = PyBytes_AsString(bytes);
-  size_t size = (size_t)PyBytes_Size(bytes);
-  pbw_parse_options options = {.struct_size = sizeof options,
-                               .mode = is_lazy ? PBW_PARSE_LAZY : PBW_PARSE_CHECKED,
-                               .partial = is_partial,
-                               .limits = &limits,
-                               .release = core_return_loan,
-                               .context = loan};
-  pbw_message* made;
-  pbw_error* error = NULL;
-  PyThreadState* thread = size >= kLongInput ? PyEval_SaveThread() : NULL;
-  pbw_message_parse(type, data, size, &options, &made, &error);
-  if (thread) PyEval_RestoreThread(thread);
-  return core_root_new(made, size, error);
-}
-
 CORE_FUNCTION(parse_text) {
   const pbw_type* type;
   const char* data;
   Py_ssize_t size;
   const char* format;
   int ignores_unknown;
+  int is_partial;
   pbw_limits limits;
-  if (!PyArg_ParseTuple(args, "O&s#spO&", core_as_type, &type, &data, &size, &format,
-                        &ignores_unknown, core_as_limits, &limits)) {
+  if (!PyArg_ParseTuple(args, "O&s#sppO&", core_as_type, &type, &data, &size, &format,
+                        &ignores_unknown, &is_partial, core_as_limits, &limits)) {
     return NULL;
   }
-  pbw_text_parse_options options = {
-      .struct_size = sizeof options, .limits = &limits, .ignore_unknown = ignores_unknown};
+  pbw_text_parse_options options = {.struct_size = sizeof options,
+                                    .limits = &limits,
+                                    .ignore_unknown = ignores_unknown,
+                                    .partial = is_partial};
   pbw_message* made;
   pbw_error* error = NULL;
   PyThreadState* thread = size >= kLongInput ? PyEval_SaveThread() : NULL;
@@ -109,28 +75,7 @@ CORE_FUNCTION(unpack) {
 CORE_FUNCTION(type_of) {
   core_message* message;
   if (!PyArg_ParseTuple(args, "O&", core_as_message, &message)) return NULL;
-  return core_handle_new(CORE_TYPE, pbw_message_type(core_use(message)));
-}
-
-CORE_FUNCTION(get) {
-  core_message* message;
-  const char* name;
-  if (!PyArg_ParseTuple(args, "O&s", core_as_message, &message, &name)) return NULL;
-  pbw_value value;
-  pbw_error* error = NULL;
-  pbw_message_get(core_use(message), name, &value, &error);
-  return error ? core_raise(error) : core_from_value(&value, message);
-}
-
-CORE_FUNCTION(get_at) {
-  core_message* message;
-  const char* name;
-  long long index;
-  if (!PyArg_ParseTuple(args, "O&sL", core_as_message, &message, &name, &index)) return NULL;
-  pbw_value value;
-  pbw_error* error = NULL;
-  pbw_message_get_at(core_use(message), name, index, &value, &error);
-  return error ? core_raise(error) : core_from_value(&value, message);
+  return core_handle_new(CORE_TYPE, message->type);
 }
 
 CORE_FUNCTION(lookup) {
@@ -146,26 +91,6 @@ CORE_FUNCTION(lookup) {
   return error ? core_raise(error) : core_from_value(&value, message);
 }
 
-CORE_FUNCTION(has) {
-  core_message* message;
-  const char* name;
-  if (!PyArg_ParseTuple(args, "O&s", core_as_message, &message, &name)) return NULL;
-  bool has;
-  pbw_error* error = NULL;
-  pbw_message_has(core_use(message), name, &has, &error);
-  return error ? core_raise(error) : PyBool_FromLong(has);
-}
-
-CORE_FUNCTION(count) {
-  core_message* message;
-  const char* name;
-  if (!PyArg_ParseTuple(args, "O&s", core_as_message, &message, &name)) return NULL;
-  size_t count;
-  pbw_error* error = NULL;
-  pbw_message_count(core_use(message), name, &count, &error);
-  return error ? core_raise(error) : PyLong_FromSize_t(count);
-}
-
 CORE_FUNCTION(which) {
   core_message* message;
   const char* oneof;
@@ -179,12 +104,21 @@ CORE_FUNCTION(which) {
 CORE_FUNCTION(set_field_names) {
   core_message* message;
   if (!PyArg_ParseTuple(args, "O&", core_as_message, &message)) return NULL;
-  const pbw_type* type = pbw_message_type(core_use(message));
+  const pbw_type* type = message->type;
   size_t count = pbw_type_field_count(type) + pbw_type_extension_count(type);
   const pbw_field** fields = (const pbw_field**)PyMem_Calloc(count + 1, sizeof *fields);
   if (!fields) return PyErr_NoMemory();
+  core_section section = {.first = core_guard(message)};
+  // After an edit, it may have to decode the message.
+  if (!core_begin(&section, message->root->is_edited && !message->root->is_decoded
+                                ? message->root->weight
+                                : 0)) {
+    PyMem_Free((void*)fields);
+    return NULL;
+  }
   pbw_error* error = NULL;
   pbw_message_fields(message->handle, fields, count, &count, &error);
+  core_leave(&section);
   PyObject* names = error ? core_raise(error) : PyList_New((Py_ssize_t)count);
   for (size_t i = 0; names && i < count; i++) {
     PyObject* name = PyUnicode_FromString(pbw_field_key(fields[i]));
@@ -262,21 +196,38 @@ CORE_FUNCTION(size) {
   return error || PyErr_Occurred() ? core_raise(error) : PyLong_FromUnsignedLongLong(size);
 }
 
-CORE_FUNCTION(serialize) {
-  core_message* message;
-  int is_partial;
-  int is_deterministic;
+typedef struct bytes_output {
+  const core_section* section;
+  PyObject* bytes;
+} bytes_output;
+
+static char* allocate_bytes(void* context, size_t size) {
+  bytes_output* output = context;
+  if (output->section->thread) PyEval_RestoreThread(output->section->thread);
+  output->bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
+  char* data = output->bytes ? PyBytes_AsString(output->bytes) : NULL;
+  if (output->section->thread) PyEval_SaveThread();
+  return data;
+}
+
+PyObject* core_serialize(PyObject* object, PyObject* args, PyObject* keywords) {
+  static char* names[] = {"partial", "deterministic", NULL};
+  core_message* message = (core_message*)object;
+  int is_partial = false;
+  int is_deterministic = false;
   core_section section;
-  if (!PyArg_ParseTuple(args, "O&pp", core_as_message, &message, &is_partial, &is_deterministic) ||
-      !core_enter(&section, core_guard(message), NULL)) {
+  if (((keywords || Py_SIZE(args)) &&
+       !PyArg_ParseTupleAndKeywords(args, keywords, "|$pp:serialize", names, &is_partial,
+                                    &is_deterministic)) ||
+      !core_begin_reading(&section, message)) {
     return NULL;
   }
   pbw_serialize_options options = {sizeof options, is_partial, is_deterministic};
-  pbw_buffer buffer = {0};
+  bytes_output output = {&section, NULL};
   pbw_error* error = NULL;
-  pbw_message_serialize(message->handle, &options, &(pbw_sink){pbw_buffer_write, &buffer}, &error);
+  pbw_message_serialize_into(message->handle, &options, allocate_bytes, &output, &error);
   core_leave(&section);
-  return core_take_output(&buffer, false, error);
+  return error ? core_raise(error) : output.bytes;
 }
 
 CORE_FUNCTION(to_json) {
@@ -326,27 +277,12 @@ CORE_FUNCTION(to_text) {
 }
 
 PyMethodDef core_read_functions[] = {
-    CORE_ENTRY(new),
-    CORE_ENTRY(parse),
-    CORE_ENTRY(parse_text),
-    CORE_ENTRY(clone),
-    CORE_ENTRY(with_hints),
-    CORE_ENTRY(unpack),
-    CORE_ENTRY(type_of),
-    CORE_ENTRY(get),
-    CORE_ENTRY(get_at),
-    CORE_ENTRY(lookup),
-    CORE_ENTRY(has),
-    CORE_ENTRY(count),
-    CORE_ENTRY(which),
-    CORE_ENTRY(set_field_names),
-    CORE_ENTRY(unknown),
-    CORE_ENTRY(equals),
-    CORE_ENTRY(hash),
-    CORE_ENTRY(missing),
-    CORE_ENTRY(size),
-    CORE_ENTRY(serialize),
-    CORE_ENTRY(to_json),
-    CORE_ENTRY(to_text),
-    {0},
+    CORE_ENTRY(parse_text), CORE_ENTRY(clone),
+    CORE_ENTRY(with_hints), CORE_ENTRY(unpack),
+    CORE_ENTRY(type_of),    CORE_ENTRY(lookup),
+    CORE_ENTRY(which),      CORE_ENTRY(set_field_names),
+    CORE_ENTRY(unknown),    CORE_ENTRY(equals),
+    CORE_ENTRY(hash),       CORE_ENTRY(missing),
+    CORE_ENTRY(size),       CORE_ENTRY(to_json),
+    CORE_ENTRY(to_text),    {0},
 };

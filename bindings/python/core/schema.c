@@ -307,10 +307,24 @@ CORE_FUNCTION(enum_values) {
   return list;
 }
 
+CORE_FUNCTION(enum_value_index) {
+  const pbw_enum* enumeration;
+  const char* name;
+  Py_ssize_t size;
+  if (!PyArg_ParseTuple(args, "O&s#", core_as_enum, &enumeration, &name, &size)) return NULL;
+  const pbw_enum_value* value;
+  pbw_error* error = NULL;
+  pbw_enum_find_value(enumeration, name, (size_t)size, &value, &error);
+  return error ? core_raise(error) : PyLong_FromLong(value->index);
+}
+
 PyMethodDef core_schema_functions[] = {
-    CORE_ENTRY(load_schema),    CORE_ENTRY(load_descriptor_set), CORE_ENTRY(load_builtin),
-    CORE_ENTRY(descriptor_set), CORE_ENTRY(schema_of),           CORE_ENTRY(full_name),
-    CORE_ENTRY(find_type),      CORE_ENTRY(find_enum),           CORE_ENTRY(schema_types),
-    CORE_ENTRY(schema_enums),   CORE_ENTRY(type_fields),         CORE_ENTRY(field_number),
-    CORE_ENTRY(enum_is_closed), CORE_ENTRY(enum_values),         {0},
+    CORE_ENTRY(enum_value_index),    CORE_ENTRY(load_schema),
+    CORE_ENTRY(load_descriptor_set), CORE_ENTRY(load_builtin),
+    CORE_ENTRY(descriptor_set),      CORE_ENTRY(schema_of),
+    CORE_ENTRY(full_name),           CORE_ENTRY(find_type),
+    CORE_ENTRY(find_enum),           CORE_ENTRY(schema_types),
+    CORE_ENTRY(schema_enums),        CORE_ENTRY(type_fields),
+    CORE_ENTRY(field_number),        CORE_ENTRY(enum_is_closed),
+    CORE_ENTRY(enum_values),         {0},
 };

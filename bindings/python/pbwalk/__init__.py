@@ -1,6 +1,6 @@
 """Read, query, convert and edit any protobuf message by field name."""
 
-from . import _containers, _core, _errors, _schema
+from . import _containers, _core, _errors, _foreign, _hidden, _schema
 from ._containers import Map, Repeated
 from ._errors import DataError, Error, FileError, NotFoundError, RangeError, WrongTypeError
 from ._files import Records, infer, load, loads, records, write_records
@@ -8,7 +8,7 @@ from ._limits import Limits
 from ._message import Message
 from ._query import Query
 from ._reports import Verdict, check, compat, describe, diff, size, summary
-from ._schema import Enum, EnumValue, Field, MessageType, Schema
+from ._schema import Enum, EnumValue, Field, MessageType, Schema, from_generated
 from ._table import Table, table
 
 __all__ = [
@@ -35,6 +35,7 @@ __all__ = [
     "compat",
     "describe",
     "diff",
+    "from_generated",
     "infer",
     "load",
     "loads",
@@ -52,7 +53,7 @@ for _class in DataError, Error, FileError, NotFoundError, RangeError, WrongTypeE
 
 _core.register(
     Message,
-    frozenset(dir(Message)),
+    _hidden.HIDING_NAMES | {name for name in dir(Message) if name.startswith("__")},
     Repeated,
     Map,
     EnumValue,
@@ -60,4 +61,7 @@ _core.register(
     _errors.make_error,
     _errors.warn,
     _containers.assign,
+    _schema.as_bytes,
+    _hidden.mark_hidden,
+    _foreign.refuse_foreign_name,
 )

@@ -18,9 +18,11 @@ from collections.abc import (
 )
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
-from . import _core
+from . import _core, _well_known
+from ._bridge import is_generated
 from ._errors import RangeError, WrongTypeError, fail
-from ._schema import Field, as_bytes, type_of
+from ._foreign import ForeignName
+from ._schema import Field, as_bytes, as_message, type_of
 
 if TYPE_CHECKING:
     from ._message import Message
@@ -34,12 +36,23 @@ def field_of(message: Message, name: str) -> Field:
 
 def plain(value: Any, field: Field | None = None) -> Any:
     """One value of the field, as one of the few types that the extension takes."""
+    message_type = field.message_type if field else None
+    kind = message_type._well_known if message_type else _well_known.Kind.NONE
+    if message_type and kind == _well_known.Kind.WRAPPER:
+        field = message_type.field(1)  # The engine wraps it.
     if type(value) is int and field and field.type in ("float", "double"):
         return float(value)  # It may have more than 64 bits.
-    if isinstance(value, _PLAIN):
+    # A generated Struct is also a mapping, and so can give any other type its fields.
+    if is_generated(value) and not (isinstance(value, Mapping) and message_type and not kind):
+        value = as_message(value, message_type)
+    if isinstance(value, _PLAIN) and kind != _well_known.Kind.VALUE:
         return value
     if isinstance(value, Mapping):
-        return field.message_type.from_dict(value) if field and field.message_type else dict(value)
+        return message_type.from_dict(value) if message_type else dict(value)
+    if message_type and kind:
+        value = _well_known.wrap(message_type, value)
+    if isinstance(value, _PLAIN):
+        return value if field and field.message_type else dict(value)
     if isinstance(value, bytearray | memoryview):
         return as_bytes(value)
     if getattr(value, "ndim", None) == 0:  # A NumPy scalar.
@@ -66,25 +79,12 @@ def align(view: memoryview[Any], alignment: int = 8) -> memoryview[Any]:
     return view if _core.is_aligned(view, alignment) else memoryview(bytes(view))
 
 
-class Repeated(_core.Exporter, MutableSequence[Any]):
+class Repeated(_core.List, _core.Exporter, MutableSequence[Any]):
     """A list field. One of numbers also has the buffer protocol."""
 
-    __slots__ = ("_message", "_name")
+    __slots__ = ()
 
-    def __init__(self, message: Message, name: str) -> None:
-        self._message = message
-        self._name = name
-
-    def __len__(self) -> int:
-        return _core.count(self._message, self._name)
-
-    def __iter__(self) -> Iterator[Any]:
-        return _core.Iterator(self._message, self._name, False, True)
-
-    def __getitem__(self, index: SupportsIndex | slice) -> Any:
-        if isinstance(index, slice):
-            return [self[position] for position in range(len(self))[index]]
-        return _core.get_at(self._message, self._name, index)
+    MergeFrom = ForeignName()
 
     def __setitem__(self, index: SupportsIndex | slice, value: Any) -> None:
         if not isinstance(index, slice):
@@ -114,20 +114,9 @@ class Repeated(_core.Exporter, MutableSequence[Any]):
         position = range(len(self))[operator.index(index) :].start
         self._splice(position, 0, (value,))
 
-    def append(self, value: Any) -> None:
-        if not _core.try_append(self._message, self._name, value):
-            self._splice(-1, 0, (value,))
-
     def extend(self, values: Iterable[Any]) -> None:
         """Adds all the values, or none."""
         self._splice(-1, 0, values)
-
-    def add(self, /, **fields: Any) -> Message:
-        """Adds a message with these fields, and returns it for further edits."""
-        element_type = self._field.message_type
-        self.append(element_type.from_dict(fields) if element_type else fields)
-        added: Message = _core.get_at(self._message, self._name, -1)
-        return added
 
     def clear(self) -> None:
         _core.clear(self._message, self._name, False)
@@ -179,6 +168,12 @@ class Repeated(_core.Exporter, MutableSequence[Any]):
     def _field(self) -> Field:
         return field_of(self._message, self._name)
 
+    def _slice(self, positions: slice) -> list[Any]:
+        return [self[position] for position in range(len(self))[positions]]
+
+    def _append(self, value: Any) -> None:
+        self._splice(-1, 0, (value,))
+
     def _stored(self) -> list[Any]:
         """The elements to put back: without hints, which might give bytes another encoding."""
         return list(Repeated(_core.with_hints(self._message, False), self._name))
@@ -194,7 +189,7 @@ def _splice(message: Message, field: Field, start: int, removed: int, values: An
         if is_one_value or not isinstance(values, Iterable):
             given = type(values).__name__
             raise fail("type", f'field "{field.full_name}" takes a list, not {given}')
-        appends = start < 0 or start == _core.count(message, field.name)
+        appends = start < 0 or start == len(message[field.name])
         numbers = _same_layout(values, _core.number_format(message, field.name))
         if appends and numbers is not None:
             _core.add_numbers(message, field.name, numbers)
@@ -203,40 +198,19 @@ def _splice(message: Message, field: Field, start: int, removed: int, values: An
     _core.splice(message, field.name, start, removed, added)
 
 
-class Map(MutableMapping[Any, Any]):
+class Map(_core.Map, MutableMapping[Any, Any]):
     """A map field, ordered by key."""
 
-    __slots__ = ("_message", "_name")
+    __slots__ = ()
 
-    def __init__(self, message: Message, name: str) -> None:
-        self._message = message
-        self._name = name
-
-    def __len__(self) -> int:
-        return _core.count(self._message, self._name)
-
-    def __iter__(self) -> Iterator[Any]:
-        return _core.Iterator(self._message, self._name, True, False)
-
-    def __getitem__(self, key: Any) -> Any:
-        value = self._lookup(key)
-        if value is None:
-            raise self._missing(key)
-        return value
+    MergeFrom = ForeignName()
+    get_or_create = ForeignName()
 
     def __contains__(self, key: object) -> bool:
         try:
             return self._lookup(key) is not None
         except WrongTypeError:
             return False
-
-    def __setitem__(self, key: Any, value: Any) -> None:
-        self._put_all({key: value}, replace=False)
-
-    def __delitem__(self, key: Any) -> None:
-        if self._lookup(key) is None:
-            raise self._missing(key)
-        _core.delete(self._message, self._name, plain(key))
 
     def popitem(self) -> tuple[Any, Any]:
         """Removes the entry with the least key, and returns it."""
@@ -271,6 +245,23 @@ class Map(MutableMapping[Any, Any]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (list(self.items()),)
+
+    def _ipython_key_completions_(self) -> list[Any]:
+        return list(self)
+
+    def _get(self, key: Any) -> Any:
+        value = self._lookup(key)
+        if value is None:
+            raise self._missing(key)
+        return value
+
+    def _put(self, key: Any, value: Any) -> None:
+        self._put_all({key: value}, replace=False)
+
+    def _delete(self, key: Any) -> None:
+        if self._lookup(key) is None:
+            raise self._missing(key)
+        _core.delete(self._message, self._name, plain(key))
 
     def _lookup(self, key: object) -> Any:
         try:
@@ -309,8 +300,6 @@ class _Values(ValuesView[Any]):
 
 def assign(message: Message, name: str, value: Any) -> None:
     """Gives a field of any shape its whole value."""
-    if not isinstance(name, str):
-        raise TypeError(f"a field's name must be a str, not {type(name).__name__}")
     if value is None:
         _core.clear(message, name, False)
         return

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 from . import _core
+from ._bridge import Described, Generated
 from ._errors import fail
 from ._query import Query
-from ._schema import Data, MessageType, Path, Schema, as_bytes, read_hints, remember_hints, type_of
+from ._schema import Data, MessageType, Path, Schema, as_bytes, as_message, as_type, read_hints, remember_hints, type_of
 from ._sources import (
     Compression,
     Format,
@@ -37,7 +38,7 @@ def _open(
 ) -> _core.Guarded:
     description = describe(inputs, options, jobs)
     stream = _core.open(description, content)
-    if options.get("schema") is None and not isinstance(options.get("type"), MessageType):
+    if options.get("schema") is None and isinstance(options.get("type"), str | None):
         remember_hints(_core.describe_stream(stream)[0], read_hints(description.hints))
     return stream
 
@@ -139,10 +140,10 @@ def _write(
 
 def write_records(
     path: Target,
-    messages: Iterable[Message] | ArrowStream | ArrowArray,
+    messages: Iterable[Message | Generated] | ArrowStream | ArrowArray,
     *,
-    type: MessageType | str | None = None,
-    schema: Schema | Path | Iterable[Path] | None = None,
+    type: MessageType | str | Described | None = None,
+    schema: Schema | Path | Iterable[Path] | Described | None = None,
     framing: Framing | None = None,
     format: Format | None = None,
     compression: Compression | None = None,
@@ -162,7 +163,9 @@ def write_records(
     if rows is None and (type is not None or schema is not None):
         raise fail("type", "type= and schema= are for a table of Arrow's; messages have their own")
     if rows is None:
-        return _write(path, messages, layout, False, split)
+        given = cast(Iterable[Any], messages)
+        own = (each if isinstance(each, _core.Message) else as_message(each) for each in given)
+        return _write(path, own, layout, False, split)
     if type is None:
         raise fail("argument", "a table needs type=, the type of the messages to make of its rows")
     if isinstance(type, str):
@@ -171,7 +174,7 @@ def write_records(
         elif not isinstance(schema, Schema):
             schema = Schema.load(schema, needed=type)
         type = schema.message(type)
-    return _write(path, rows, layout, False, split, type)
+    return _write(path, rows, layout, False, split, as_type(type))
 
 
 def save(

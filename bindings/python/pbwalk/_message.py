@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from . import _core
+from . import _core, _well_known
+from ._bridge import Generated
 from ._containers import Map, Repeated, align, field_of
 from ._errors import Error, fail
 from ._files import save
 from ._query import Query
-from ._schema import Data, EnumValue, MessageType, as_bytes, type_of
+from ._schema import Data, EnumValue, MessageType, as_bytes, as_message, as_type, type_of
 from ._sources import Compression, Format, Target
 
 if TYPE_CHECKING:
@@ -34,19 +35,16 @@ class Message(_core.Message):
 
     # ---- Fields
 
-    def __getitem__(self, name: str) -> Any:
-        return _core.get(self, name)
-
-    def __contains__(self, name: str) -> bool:
-        """Whether the field is set."""
-        return _core.has(self, name)
-
     def __iter__(self) -> Iterator[str]:
         """The names of the fields that are set, by number."""
         return iter(_core.set_field_names(self))
 
     def __dir__(self) -> Iterable[str]:
         return {*dir(Message), *(field.name for field in self.descriptor.fields)}
+
+    def _ipython_key_completions_(self) -> list[str]:
+        type = self.descriptor
+        return [field.name for field in type.fields + type.extensions]
 
     @property
     def descriptor(self) -> MessageType:
@@ -74,6 +72,14 @@ class Message(_core.Message):
         """The same message, in which hinted integers read as enums, and bytes as their content."""
         return _core.with_hints(self, use_hints)
 
+    def unwrap(self) -> Any:
+        """What a well-known type stands for.
+
+        That is a `datetime` in UTC, a `timedelta`, a wrapper's value, or for a Struct, Value or
+        ListValue what `json.loads` would give.
+        """
+        return _well_known.unwrap(self)
+
     def unknown_fields(self) -> bytes:
         """The fields that its type lacks, in wire format."""
         return _core.unknown(self)
@@ -88,14 +94,15 @@ class Message(_core.Message):
         """Clears a field, a oneof, or everything."""
         _core.clear(self, name, name in self.descriptor.oneofs)
 
-    def merge(self, other: Message | Mapping[str, Any] | Data) -> None:
+    def merge(self, other: Message | Generated | Mapping[str, Any] | Data) -> None:
         """Protobuf's merge, from a message, a dict of fields, or binary bytes."""
-        if isinstance(other, Mapping):
-            other = self.descriptor.from_dict(other)
-        if isinstance(other, Message):
-            _core.merge(self, other)
+        given = as_message(other, self.descriptor)
+        if isinstance(given, Mapping):
+            given = self.descriptor.from_dict(given)
+        if isinstance(given, Message):
+            _core.merge(self, given)
         else:
-            _core.merge_bytes(self, as_bytes(other))
+            _core.merge_bytes(self, as_bytes(given))
 
     def set_unknown_fields(self, data: Data) -> None:
         _core.set_unknown(self, as_bytes(data))
@@ -104,13 +111,13 @@ class Message(_core.Message):
         """Drops them at every depth."""
         _core.discard_unknown(self)
 
-    def pack(self, content: Message, url_prefix: str | None = None) -> None:
+    def pack(self, content: Message | Generated, url_prefix: str | None = None) -> None:
         """Makes this google.protobuf.Any hold the message."""
-        _core.pack(self, content, url_prefix)
+        _core.pack(self, as_message(content), url_prefix)
 
     def unpack(self, type: MessageType | None = None) -> Message:
         """A copy of what this google.protobuf.Any holds."""
-        return _core.unpack(self, type._handle if type else None)
+        return _core.unpack(self, as_type(type)._handle if type else None)
 
     # ---- Queries
 
@@ -123,9 +130,6 @@ class Message(_core.Message):
         return Query._for(expression, self.descriptor, variables).edit(self)
 
     # ---- Writing
-
-    def serialize(self, *, partial: bool = False, deterministic: bool = False) -> bytes:
-        return _core.serialize(self, partial, deterministic)
 
     def byte_size(self) -> int:
         return _core.size(self)
@@ -170,11 +174,26 @@ class Message(_core.Message):
         """As protoc prints it, or if `readable` with UTF-8 as it is and each Any expanded."""
         return _core.to_text(self, readable)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(
+        self,
+        *,
+        json: bool = False,
+        schema_names: bool = False,
+        defaults: bool = False,
+        enums_as_numbers: bool = False,
+    ) -> Any:
         """The set fields as plain values, with enums by name. Warns if there are unknown fields.
 
         `from_dict` reverses it, except where hints have turned bytes into a message.
+        With `json` it is ProtoJSON, as `MessageToDict` gives it, with the options of `to_json`.
         """
+        if json:
+            from ._json_dict import from_json
+
+            text = _core.to_json(self, 0, schema_names, defaults, enums_as_numbers)
+            return from_json(text, type_of(_core.type_of(self)))
+        if schema_names or defaults or enums_as_numbers:
+            raise fail("argument", "the options of to_json have no effect without json=True")
         whole: dict[str, Any] = {}
         unfilled = [(self, whole)]  # Python's stack is too short for the deepest messages.
         first_loser = None

@@ -9,10 +9,11 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, cast
 
 from . import _core
+from ._bridge import Described, Generated
 from ._cache import cached_property
 from ._errors import fail
 from ._limits import Limits
-from ._schema import MessageType
+from ._schema import MessageType, as_message, as_type
 
 if TYPE_CHECKING:
     from ._files import Records
@@ -33,7 +34,7 @@ class Query:
     def __init__(
         self,
         expression: str,
-        type: MessageType | None = None,
+        type: MessageType | Described | None = None,
         *,
         variables: Mapping[str, Any] | None = None,
         hints: bool = True,
@@ -44,7 +45,7 @@ class Query:
         log: bool = False,
     ) -> None:
         self.expression = expression
-        self.type = type
+        self.type: MessageType | None = as_type(type)
         self._options: dict[str, Any] = {
             "variables": dict(variables or {}),
             "hints": hints,
@@ -56,20 +57,21 @@ class Query:
         }
         self._for_reading = self._compile(is_edit=False)
 
-    def run(self, source: Message | Records) -> Iterator[Any]:
+    def run(self, source: Message | Records | Generated) -> Iterator[Any]:
         """Its results for a message, or for each remaining record.
 
         Editing the message meanwhile may end them with an error.
         """
-        guarded = source if isinstance(source, _core.Message) else getattr(source, "_stream", None)
+        own = as_message(source, self.type)
+        guarded = own if isinstance(own, _core.Message) else getattr(own, "_stream", None)
         if guarded is None:
             raise TypeError(f"a query runs on a Message or Records, not {type(source).__name__}")
-        jobs = 1 if isinstance(source, _core.Message) else source._jobs
+        jobs = 1 if isinstance(own, _core.Message) else own._jobs
         return chain.from_iterable(_batches(_core.start(self._for_reading, guarded, jobs)))
 
-    def edit(self, message: Message) -> Message | None:
+    def edit(self, message: Message | Generated) -> Message | None:
         """A copy with the assignments and deletions applied; None if the expression drops it."""
-        return _core.edit(self._for_editing, message)
+        return _core.edit(self._for_editing, as_message(message, self.type))
 
     def __repr__(self) -> str:
         return f"pbwalk.Query({self.expression!r})"
@@ -124,7 +126,8 @@ def _batches(run: _core.Guarded) -> Iterator[list[Any]]:
 def _to_json(value: Any, hints: bool) -> str:
     import json  # Most programs never need it, and it takes longer to import than this package.
 
-    def simplify(part: Any) -> Any:
+    def simplify(given: Any) -> Any:
+        part = as_message(given)
         if isinstance(part, bytes | bytearray | memoryview):
             # Either guess would make some comparisons silently false.
             advice = "give a str: the text where hints show them as text, else their base64"

@@ -110,7 +110,7 @@ def diff(
 ) -> list[dict[str, Any]]:
     """The differences in content between two files or messages: empty if they are equal."""
     inputs = [_one_input(old), _one_input(new)]
-    types = [type_of(_core.type_of(each)) for each in (old, new) if isinstance(each, Message)]
+    types = [each.content.descriptor for each in inputs if isinstance(each.content, Message)]
     if len(types) == 1 and not options.keys() & {"type", "schema", "no_schema", "hints"}:
         options["type"] = types[0]
     keys, paths = _encode_names(key), _encode_names(ignore)

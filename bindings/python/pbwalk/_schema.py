@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from . import _core
+from . import _bridge, _core, _well_known
+from ._bridge import Described, Generated
 from ._cache import cached_property
 from ._errors import fail, make_error
+from ._foreign import refuse_foreign_name
 from ._limits import Limits
 
 if TYPE_CHECKING:
@@ -64,7 +67,7 @@ class Schema(_Part):
 
     @staticmethod
     def load(
-        paths: Path | Iterable[Path],
+        paths: Path | Iterable[Path] | Described,
         include: Path | Iterable[Path] = (),
         *,
         hints: Path | Iterable[Path] | None = None,
@@ -76,10 +79,20 @@ class Schema(_Part):
 
         `include` lists the roots of their imports. With `needed`, a folder gives only the files
         that those types need, and its other types are compiled when they are asked for.
+
+        Instead of paths, it takes generated modules, classes or descriptors of google.protobuf.
         """
+        is_one = isinstance(paths, str | bytes) or _bridge.file_of(paths)
+        sources = list(paths) if isinstance(paths, Iterable) and not is_one else [paths]
+        if any(files := list(map(_bridge.file_of, sources))):
+            if not all(files):
+                raise fail("type", "give paths or generated code, not both")
+            if encode_paths(include) or allow_missing_imports:
+                raise fail("argument", "generated code has all its imports, so none is looked for")
+            return _schema_from_set(_set_of(sources, files), read_hints(hints), limits)
         return _load(
             _core.load_schema,
-            encode_paths(paths),
+            () if paths is None else encode_paths(sources),
             read_hints(hints),
             include,
             limits=limits,
@@ -156,6 +169,44 @@ def _load(
     return _schema_of(handle)
 
 
+def _set_of(sources: list[Any], files: list[Any]) -> bytes:
+    """A message that is a set of descriptors stands for those, and not for descriptor.proto."""
+    given = sources[0] if len(sources) == 1 and _bridge.is_generated(sources[0]) else None
+    if given is not None and given.DESCRIPTOR.full_name == "google.protobuf.FileDescriptorSet":
+        return bytes(given.SerializeToString())
+    return _bridge.descriptor_set(_bridge.needed_files(files))
+
+
+def as_type(given: Any) -> Any:
+    """The MessageType for a generated class or its descriptor. Leaves anything else alone."""
+    if given is None or isinstance(given, MessageType | str) or not _bridge.file_of(given):
+        return given
+    descriptor = getattr(given, "DESCRIPTOR", given)
+    if not hasattr(descriptor, "fields"):
+        raise fail("type", f"expected a message's class or descriptor, not {given!r}")
+    files = _bridge.needed_files([descriptor.file])
+    return _schema_from_set(_bridge.descriptor_set(files), (), None).message(descriptor.full_name)
+
+
+def from_generated(message: Generated, type: MessageType | None = None) -> Message:
+    """A copy of a message of google.protobuf. Its type is made from the class, unless given."""
+    if not _bridge.is_generated(message):
+        raise fail("type", f"expected a message of google.protobuf, not {message.__class__!r}")
+    name = message.DESCRIPTOR.full_name  # type: ignore[attr-defined]
+    if type is not None and type.full_name != name:
+        raise fail("type", f'the message is a "{name}", not a "{type.full_name}"')
+    own: MessageType = type or as_type(message)
+    return own.parse(message.SerializePartialToString(), partial=True)
+
+
+def as_message(given: Any, wanted: MessageType | None = None) -> Any:
+    """Converts a generated message, to `wanted` if that is its type. Leaves anything else alone."""
+    if not _bridge.is_generated(given):
+        return given
+    suits = wanted is not None and wanted.full_name == given.DESCRIPTOR.full_name
+    return from_generated(given, wanted if suits else None)
+
+
 # For pickling. A message keeps its schema alive when no Schema object is left, so the key is the
 # address. That may be used again, so whatever loads a schema must call remember_hints.
 _hints_at: dict[int, Hints] = {}
@@ -205,18 +256,11 @@ class Field(NamedTuple):
     enum: Enum | None
 
 
-class MessageType(_Named):
-    """Makes and parses the messages of one type."""
+class MessageType(_Named, _core.Type):
+    """Makes and parses the messages of one type. It serves as their class, to call or to test for.
 
-    def new(self, /, **fields: Any) -> Message:
-        """A message with these fields. A dict stands for a submessage, and None for unset."""
-        return self.from_dict(fields)
-
-    def from_dict(self, fields: Mapping[str, Any]) -> Message:
-        message = _core.new(self._handle)
-        for name, value in fields.items():
-            message[name] = value
-        return message
+    The types and enums that are declared in it, and the values of those, are its attributes.
+    """
 
     def from_numpy(self, array: numpy.typing.ArrayLike, /, **fields: Any) -> Message:
         """A tensor with the array's type, shape and elements, and with these other fields."""
@@ -240,31 +284,61 @@ class MessageType(_Named):
             tensor[field] = value
         return tensor
 
-    def parse(
-        self,
-        data: Data,
-        *,
-        partial: bool = False,
-        lazy: bool = False,
-        limits: Limits | None = None,
+    def from_dict(
+        self, fields: Mapping[str, Any] | Any, *, json: bool = False, ignore_unknown: bool = False
     ) -> Message:
-        """Reads the binary format. With `lazy`, bytes are checked only when they are read."""
-        return _core.parse(self._handle, as_bytes(data), lazy, partial, limits)
+        """A message with these fields, or with `json` from ProtoJSON, as `ParseDict` makes one."""
+        if json:
+            from ._json_dict import to_message
+
+            return to_message(self, fields, ignore_unknown)
+        if ignore_unknown:
+            raise fail("argument", "ignore_unknown has no effect without json=True")
+        is_open = self._well_known in (_well_known.Kind.STRUCT, _well_known.Kind.VALUE)
+        if is_open and isinstance(fields, Mapping) and not _well_known.names_fields(self, fields):
+            made: Message = _well_known.from_json_value(self, fields)
+            return made
+        return self._from_fields(fields if type(fields) is dict else dict(fields.items()))
+
+    def __instancecheck__(self, instance: Any) -> bool:
+        """By full name, as in an assignment, so also for another schema's message."""
+        is_message = isinstance(instance, _core.Message)
+        return is_message and _core.full_name(_core.type_of(instance)) == self.full_name
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(f"'MessageType' object has no attribute {name!r}")
+        if name in self._nested:
+            return self._nested[name]
+        refuse_foreign_name("MessageType", name)
+        raise fail("not_found", f'{self.full_name} declares no type, enum or value "{name}"')
+
+    def __dir__(self) -> Iterable[str]:
+        return {*super().__dir__(), *self._nested}
+
+    @cached_property
+    def _nested(self) -> dict[str, Any]:
+        def is_own(part: _Named) -> bool:
+            return part.full_name.rpartition(".")[0] == self.full_name
+
+        enums = list(filter(is_own, self.schema.enums))
+        parts = [*filter(is_own, self.schema.messages), *enums, *chain.from_iterable(enums)]
+        return {part.name: part for part in parts}  # type: ignore[attr-defined]
 
     def parse_json(
         self, text: str | bytes, *, ignore_unknown: bool = False, limits: Limits | None = None
     ) -> Message:
-        return _core.parse_text(self._handle, text, "json", ignore_unknown, limits)
+        return _core.parse_text(self._handle, text, "json", ignore_unknown, False, limits)
 
     def parse_yaml(
         self, text: str | bytes, *, ignore_unknown: bool = False, limits: Limits | None = None
     ) -> Message:
-        return _core.parse_text(self._handle, text, "yaml", ignore_unknown, limits)
+        return _core.parse_text(self._handle, text, "yaml", ignore_unknown, False, limits)
 
     def parse_text(
         self, text: str | bytes, *, ignore_unknown: bool = False, limits: Limits | None = None
     ) -> Message:
-        return _core.parse_text(self._handle, text, "text", ignore_unknown, limits)
+        return _core.parse_text(self._handle, text, "text", ignore_unknown, False, limits)
 
     def field(self, name_or_number: str | int) -> Field:
         if isinstance(name_or_number, str):
@@ -336,7 +410,10 @@ class EnumValue(int):
 
 
 class Enum(_Named):
-    """Iterating gives its values in declared order, aliases too."""
+    """Iterating gives its values in declared order, aliases too.
+
+    `enum["NAME"]` is always the value, and so is `enum.NAME` unless the class has that attribute.
+    """
 
     @cached_property
     def values(self) -> tuple[EnumValue, ...]:
@@ -359,6 +436,30 @@ class Enum(_Named):
         """Never misses: an undeclared number comes back unrecognised, and keeps its number."""
         value = self.for_number(number)
         return self._make(number, None, None) if value is None else value
+
+    def __getitem__(self, name: str) -> EnumValue:
+        if not isinstance(name, str):
+            raise fail(
+                "type", f"an enum's value is found by its name; for {name!r}, use from_value"
+            )
+        value = self._by_name.get(name)
+        return self.values[_core.enum_value_index(self._handle, name)] if value is None else value
+
+    def __getattr__(self, name: str) -> EnumValue:
+        if name == "_handle" or name.startswith("__"):
+            raise AttributeError(f"'Enum' object has no attribute {name!r}")
+        if name not in self._by_name:
+            refuse_foreign_name("Enum", name)
+        return self[name]
+
+    def __dir__(self) -> Iterable[str]:
+        return {*super().__dir__(), *self._ipython_key_completions_()}
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return [str(value) for value in self.values]
+
+    def __reversed__(self) -> Iterator[EnumValue]:
+        return reversed(self.values)
 
     def __iter__(self) -> Iterator[EnumValue]:
         return iter(self.values)
@@ -401,8 +502,8 @@ def _schema_of(handle: _core.Handle) -> Schema:
 
 
 @lru_cache(maxsize=16)
-def _schema_from_set(data: bytes, hints: Hints) -> Schema:
-    return _load(_core.load_descriptor_set, data, hints)
+def _schema_from_set(data: bytes, hints: Hints, limits: Limits | None = None) -> Schema:
+    return _load(_core.load_descriptor_set, data, hints, limits=limits)
 
 
 @lru_cache(maxsize=16)

@@ -10,9 +10,10 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypedDict
 
 from . import _core
+from ._bridge import Described, is_generated
 from ._errors import fail, make_error
 from ._limits import Limits
-from ._schema import MessageType, Path, Schema, encode_paths
+from ._schema import MessageType, Path, Schema, as_message, as_type, encode_paths
 
 # For type checkers only. A name is looked up in the library.
 Format: TypeAlias = Literal["binary", "json", "text", "hex", "base64", "yaml"]
@@ -62,8 +63,8 @@ Target: TypeAlias = Path | Writable | Socket
 class OpenOptions(TypedDict, total=False):
     """What is left out is detected from the file's name and content."""
 
-    type: MessageType | str | None
-    schema: Schema | Path | Iterable[Path] | None
+    type: MessageType | str | Described | None
+    schema: Schema | Path | Iterable[Path] | Described | None
     format: Format | None
     framing: Framing | None
     compression: Compression | None
@@ -219,6 +220,7 @@ def _is_list(sources: object) -> bool:
     if isinstance(sources, list | tuple):
         return True
     is_one = is_path(sources) or isinstance(sources, _core.Message) or _is_buffer(sources)
+    is_one = is_one or is_generated(sources)
     is_file = any(hasattr(type(sources), each) for each in ("read", "__getattr__", "__enter__"))
     return isinstance(sources, Iterable) and not is_one and not is_file
 
@@ -248,7 +250,7 @@ def listed(sources: Any) -> list[Any]:
 def find_inputs(sources: Any, *, takes_messages: bool = False) -> list[Input]:
     """A source or several, with each pattern replaced by the files that match it."""
     inputs: list[Input] = []
-    for source in listed(sources):
+    for source in map(as_message, listed(sources)):
         if isinstance(source, _core.Message):
             if not takes_messages:
                 raise fail("type", "expected a path or a binary file, not a message")
@@ -326,7 +328,7 @@ def describe(inputs: Sequence[Input], options: OpenOptions, jobs: int = 1) -> De
         options.get("compression"),
         options.get("envelope"),
     )
-    type = options.get("type")
+    type = as_type(options.get("type"))
     schema = options.get("schema")
     hints = encode_paths(options.get("hints"))
     is_lenient = options.get("allow_missing_imports", False)
