@@ -298,7 +298,7 @@ PBW_NOINLINE static pbw_status set_any(const pbw_field* field, pbw_message* mess
   PBW_TRY(enter(&e, message, field, PBW_CARDINALITY_SINGULAR, error));
   field = e.access.field;
   if (!message->document->arena) {
-    pbw_status status = pbw_patches_set(message, field, value);
+    pbw_status status = pbw_overrides_set(message, field, value);
     if (status != PBW_END) return status;
   }
   PBW_TRY(decode(&e));

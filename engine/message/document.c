@@ -40,7 +40,7 @@ pbw_status pbw_document_new(const pbw_backing* backing, const pbw_limits* limits
   made->arena = NULL;
   made->generation = 0;
   made->reclaim_at = UINT64_MAX;
-  made->patches = (pbw_field_patches){0};
+  made->overrides = (pbw_overrides){0};
   made->form = PBW_FORM_UNKNOWN;
   made->is_valid = made->is_complete = false;
   made->ring_lock = (pbw_lock)PBW_LOCK_INIT;
@@ -213,7 +213,7 @@ pbw_status pbw_document_make_tree(pbw_document* document) {
   upb_Message* tree;
   pbw_status status = pbw_tree_decode(&document->reader, root->view.type,
                                       document->backing.origin.bytes, 0, arena, &tree);
-  if (status == PBW_OK && !pbw_patches_apply(&document->patches, tree, arena)) {
+  if (status == PBW_OK && !pbw_overrides_apply(&document->overrides, tree, arena)) {
     status = pbw_reader_fail_memory(&document->reader);
   }
   if (status != PBW_OK) {
@@ -222,7 +222,7 @@ pbw_status pbw_document_make_tree(pbw_document* document) {
   }
   document->arena = arena;
   document->generation++;
-  document->patches.first = NULL;
+  document->overrides.first = NULL;
   document->is_complete = false;
   document->pending_move = (pbw_pending_move){0};
   document->retired = (pbw_retired_arenas){0};
@@ -245,7 +245,7 @@ void pbw_handle_look_again(pbw_message* message) {
 
 pbw_status pbw_message_enter(const pbw_message* message, pbw_view* view, pbw_reader** reader,
                              pbw_error** error) {
-  if (PBW_UNLIKELY(message->document->patches.first)) {
+  if (PBW_UNLIKELY(message->document->overrides.first)) {
     PBW_TRY(pbw_message_decode((pbw_message*)message, error));
   }
   pbw_message_enter_stored(message, view, reader, error);

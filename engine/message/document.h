@@ -30,7 +30,7 @@ PBW_MUST_USE pbw_status pbw_message_adopt_copy(const pbw_backing* backing, const
                                                pbw_message** message, pbw_error** error);
 
 // Starts a call on a message: its current view, and the reader that all handles into its document
-// share, set to report to `error`, with hints off. A document with patches is decoded.
+// share, set to report to `error`, with hints off. A document with overrides is decoded.
 PBW_MUST_USE pbw_status pbw_message_enter(const pbw_message* message, pbw_view* view,
                                           pbw_reader** reader, pbw_error** error);
 

@@ -1,16 +1,17 @@
 // The inside of a pbw_message, for the files that implement pbwalk/message.h and pbwalk/build.h.
 //
 // A document is a root message with all that its handles share. It reads wire bytes until an edit
-// that is no patch decodes it to a tree. Just then, before anything else has changed, every handle
-// follows the step that made it and is tied to its upb_Message. The arena never frees one, and
-// reclaiming takes the handles along, so no edit can make one dangle or slide to another element.
+// that is no override decodes it to a tree. Just then, before anything else has changed, every
+// handle follows the step that made it and is tied to its upb_Message. The arena never frees one,
+// and reclaiming takes the handles along, so no edit can make one dangle or slide to another
+// element.
 #ifndef ENGINE_MESSAGE_HANDLE_H
 #define ENGINE_MESSAGE_HANDLE_H
 
 #include "engine/message/document.h"
 #include "engine/message/keys.h"
 #include "engine/message/move.h"
-#include "engine/message/patch.h"
+#include "engine/message/overrides.h"
 #include "engine/message/places.h"
 #include "engine/os/thread.h"
 #include "engine/tree/canonical.h"
@@ -55,8 +56,8 @@ struct pbw_document {
   pbw_reader reader;
   upb_Arena* arena;  // NULL until it is a tree.
   uint64_t generation;
-  uint64_t reclaim_at;        // Of budget.used. UINT64_MAX while edits have left nothing to free.
-  pbw_field_patches patches;  // None once it is a tree.
+  uint64_t reclaim_at;      // Of budget.used. UINT64_MAX while edits have left nothing to free.
+  pbw_overrides overrides;  // None once it is a tree.
   // What is known of the stored bytes.
   uint8_t form;  // A pbw_form.
   bool is_valid;
@@ -109,7 +110,7 @@ static inline bool pbw_stands_for_unset_field(const pbw_message* message) {
 // For such a handle, since another may have set the field meanwhile.
 void pbw_handle_look_again(pbw_message* message);
 
-// As pbw_message_enter, but leaves the patches out of the view instead of applying them.
+// As pbw_message_enter, but leaves the overrides out of the view instead of applying them.
 PBW_INLINE void pbw_message_enter_stored(const pbw_message* message, pbw_view* view,
                                          pbw_reader** reader, pbw_error** error) {
   if (PBW_UNLIKELY(pbw_stands_for_unset_field(message))) {
@@ -167,7 +168,7 @@ static inline pbw_cardinality pbw_cardinality_of(const pbw_field* field) {
 PBW_COLD void pbw_refuse_field(const pbw_message* message, const pbw_field* field,
                                pbw_cardinality allowed, pbw_error** error);
 
-// Enters the message, with the handle's choice of hints and without its patches, for a field that
+// Enters the message, with the handle's choice of hints and without its overrides, for a field that
 // must be its own and one of the `allowed`.
 PBW_MUST_USE PBW_INLINE pbw_status pbw_access_field(const pbw_message* message,
                                                     const pbw_field* field, pbw_cardinality allowed,

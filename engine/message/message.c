@@ -13,7 +13,7 @@ pbw_status pbw_message_new(const pbw_type* type, const pbw_limits* limits, pbw_m
   return pbw_message_adopt(&backing, &resolved, message, error);
 }
 
-// Bytes in canonical form are valid, so one pass over those also settles if they can be patched.
+// Bytes in canonical form are valid, so one pass over those also settles if they take overrides.
 static pbw_status check_bytes(pbw_document* document, bool partial) {
   pbw_reader* reader = &document->reader;
   const pbw_origin* origin = &document->backing.origin;

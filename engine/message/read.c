@@ -67,9 +67,9 @@ PBW_INLINE pbw_status read_field(const pbw_message* message, const pbw_field* fi
                                  pbw_cardinality allowed, pbw_access* access, pbw_view* value,
                                  pbw_error** error) {
   PBW_TRY(pbw_access_field(message, field, allowed, access, error));
-  const pbw_field_patches* patches = &message->document->patches;
-  if (PBW_UNLIKELY(patches->first)) {
-    pbw_patches_redirect(patches, field, &access->message);
+  const pbw_overrides* overrides = &message->document->overrides;
+  if (PBW_UNLIKELY(overrides->first)) {
+    pbw_overrides_redirect(overrides, field, &access->message);
     return pbw_view_get(access->reader, &access->message, access->field, value);
   }
   pbw_places* places = (pbw_places*)&message->places;
@@ -117,7 +117,7 @@ pbw_status pbw_message_which(const pbw_message* message, const char* oneof, cons
   pbw_view view;
   pbw_reader* reader;
   *field = NULL;
-  pbw_message_enter_stored(message, &view, &reader, error);  // No patch switches a oneof.
+  pbw_message_enter_stored(message, &view, &reader, error);  // No override switches a oneof.
   view.type = view.type->original;
   const pbw_oneof* found;
   PBW_TRY(pbw_type_find_oneof(view.type, oneof, strlen(oneof), &found, error));

@@ -33,19 +33,19 @@ static bool may_lack_required(const pbw_message* message, const pbw_serialize_op
 }
 
 // PBW_END if the document must be decoded after all.
-static pbw_status plan_patched(const pbw_message* message, bool needs_search, output* o) {
+static pbw_status plan_overridden(const pbw_message* message, bool needs_search, output* o) {
   const pbw_document* document = message->document;
   if (!pbw_message_is_stored(message)) return PBW_END;
   if (needs_search) {
-    // A patch unsets no required field, but may set one that the bytes lack.
+    // An override unsets no required field, but may set one that the bytes lack.
     pbw_error** error = o->reader->error;
     o->reader->error = NULL;
     pbw_status status = pbw_check_wire(o->reader, &o->view, false);
     o->reader->error = error;
     if (status != PBW_OK) return PBW_END;
   }
-  PBW_TRY(pbw_patches_splice(&document->patches, o->reader, pbw_view_bytes(&o->view), &o->pieces,
-                             &o->size));
+  PBW_TRY(pbw_overrides_splice(&document->overrides, o->reader, pbw_view_bytes(&o->view),
+                               &o->pieces, &o->size));
   if (o->size > PBW_MAX_WIRE_SIZE) return PBW_END;
   if (document->form == PBW_FORM_CANONICAL) return PBW_OK;
   // The encoder puts the maps in order.
@@ -73,8 +73,8 @@ static pbw_status plan(const pbw_message* message, const pbw_serialize_options* 
   chosen.partial |= !checks;
   if (checks) PBW_TRY(pbw_require_real_numbers(o->view.type, error));
   bool needs_search = may_lack_required(message, &chosen);
-  if (message->document->patches.first) {
-    pbw_status status = plan_patched(message, needs_search, o);
+  if (message->document->overrides.first) {
+    pbw_status status = plan_overridden(message, needs_search, o);
     if (status != PBW_END) return status;
     o->pieces.count = 0;
     PBW_TRY(pbw_message_enter(message, &o->view, &o->reader, error));

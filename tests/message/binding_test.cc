@@ -204,7 +204,7 @@ TEST(Binding, SerializingIntoMemoryFillsItExactly) {
                PBW_ERROR_MEMORY, "memory");
 }
 
-TEST(Patches, KeepTheOrderTheLengthsAndTheStringsThatWereRead) {
+TEST(Overrides, KeepTheOrderTheLengthsAndTheStringsThatWereRead) {
   auto entry = [](const char* key, const std::string& value) {
     return BytesField(5, BytesField(1, key) + BytesField(2, value));
   };
@@ -222,7 +222,7 @@ TEST(Patches, KeepTheOrderTheLengthsAndTheStringsThatWereRead) {
   EXPECT_EQ(Text(first), "first");
 }
 
-TEST(Patches, StillFindFaultsAndMissingFields) {
+TEST(Overrides, StillFindFaultsAndMissingFields) {
   Message broken = Parse(Type(), BytesField(3, "\x08"), PBW_PARSE_LAZY);
   EXPECT_FAILS(pbw_message_set(broken.get(), "id", Value(1), error), PBW_ERROR_DATA, "child");
   Message partial = Parse(Type(), BytesField(10, VarintField(2, 1)), PBW_PARSE_LAZY);
@@ -233,7 +233,7 @@ TEST(Patches, StillFindFaultsAndMissingFields) {
 }
 
 // Whether bytes may be kept turns on each varint of a packed run, wherever in the run it lies.
-TEST(Patches, AreNotMadeInARunThatIsPaddedOrOverfull) {
+TEST(Overrides, AreNotMadeInARunThatIsPaddedOrOverfull) {
   const std::string nine(9, '\xff');
   const std::string odd[] = {
       "\x81\x00"s,        nine + '\x01',     nine + '\x03', nine + '\0', "\xff\xff\xff\xff\x0f",

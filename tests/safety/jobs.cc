@@ -379,12 +379,12 @@ void Build(const Yard& yard, Run& run) {
 }
 
 // Through handles, in canonical bytes, which are decoded only by the last of these.
-void Patch(const Yard& yard, Run& run) {
+void Override(const Yard& yard, Run& run) {
   static const char kBytes[] =
       "\x0a\x01n\x3a\x03\x0a\x01i\x4a\x05\x0a\x01z\x12\x00\x4a\x05\x0a\x01y\x12\x00";
   const pbw_field* name = pbw_type_field_by_number(yard.crate, 1);
   const pbw_field* shelves = pbw_type_field_by_number(yard.crate, 9);
-  const pbw_value key = Text("z"), text = Text("patched");
+  const pbw_value key = Text("z"), text = Text("changed");
   HeldMessage message, shelf;
   CALL(pbw_message_parse, yard.crate, kBytes, sizeof kBytes - 1, nullptr, &message);
   pbw_value value;
@@ -1099,7 +1099,7 @@ const std::vector<Job>& Jobs() {
       {"ReadBytes", Read<PBW_PARSE_LAZY>},
       {"ReadTree", Read<PBW_PARSE_TREE>},
       {"Build", Build},
-      {"Patch", Patch},
+      {"Override", Override},
       {"Refuse", Refuse},
       {"QueryShared", QueryShared},
       {"QueryValues", QueryValues},

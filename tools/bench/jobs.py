@@ -83,6 +83,17 @@ class Jobs:
             "Table with a first pass, examples": lambda: self._table_of_examples("found", 15),
             "Table, logs": lambda: self._table_of_logs("protarrow", 30),
             "Table, logs, against decoding alone": lambda: self._table_of_logs("upb", 1),
+            "Python, construct a small nested message": lambda: self._messages("construct", 1),
+            "Python, set a field": lambda: self._messages("set_fields", 1),
+            "Python, append": lambda: self._messages("append", 1, "onnx.binpb"),
+            "Python, read an attribute": lambda: self._messages("read", 1.2),
+            "Python, parse, set and serialize, small": lambda: self._messages("change_small", 1),
+            "Python, parse, set and serialize, graph": lambda: self._messages(
+                "change_large", 10, "onnx.binpb", "graph.onnx"
+            ),
+            "Python, parse, set and serialize, floats": lambda: self._messages(
+                "change_large", 10, "onnx.binpb", "floats.onnx"
+            ),
             "Every `op_type`, backwards": lambda: self._op_types("backwards.onnx", None),
             "To JSON, backwards": lambda: self._write("backwards.onnx", "json", None),
             "`check`, maps": lambda: self._check("maps.graph.pb", None),
@@ -321,6 +332,13 @@ class Jobs:
         peers = {peer: decoding if peer == "upb" else self._table("logs", *files)}
         ours = self._table("pbwalk_logs", *files)
         return Job(ours, peers, target, answerless={"upb"}, finds_heap=False)
+
+    def _messages(self, loop: str, target: float, *files: str) -> Job:
+        """The first file is the descriptor set."""
+        paths = list(map(self._workloads.file, files or ["records.binpb"]))
+        start: Command = [sys.executable, HERE / "peer_messages.py", f"timed_{loop}"]
+        peers = {"Python protobuf": [*start, "google", *paths]}
+        return Job([*start, "pbwalk", *paths], peers, target, scales=False)
 
     def _tiny(self) -> Job:
         path = self._workloads.file("small.onnx")

@@ -120,7 +120,13 @@ def enum_values(enum: Handle, /) -> list[tuple[str, int]]: ...
 # Making and reading messages
 
 def parse_text(
-    type: Handle, text: str | bytes, format: str, ignore_unknown: bool, partial: bool, limits: Limits | None, /
+    type: Handle,
+    text: str | bytes,
+    format: str,
+    ignore_unknown: bool,
+    partial: bool,
+    limits: Limits | None,
+    /,
 ) -> _Message: ...
 def clone(message: _Message, /) -> _Message: ...
 def with_hints(message: _Message, use_hints: bool, /) -> _Message: ...

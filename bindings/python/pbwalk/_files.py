@@ -10,7 +10,18 @@ from . import _core
 from ._bridge import Described, Generated
 from ._errors import fail
 from ._query import Query
-from ._schema import Data, MessageType, Path, Schema, as_bytes, as_message, as_type, read_hints, remember_hints, type_of
+from ._schema import (
+    Data,
+    MessageType,
+    Path,
+    Schema,
+    as_bytes,
+    as_message,
+    as_type,
+    read_hints,
+    remember_hints,
+    type_of,
+)
 from ._sources import (
     Compression,
     Format,

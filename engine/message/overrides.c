@@ -1,4 +1,4 @@
-#include "engine/message/patch.h"
+#include "engine/message/overrides.h"
 
 #include "engine/message/handle.h"
 #include "engine/message/value.h"
@@ -6,7 +6,7 @@
 #include "upb/reflection/message.h"
 
 // Every read of a field goes through them, and each keeps its string.
-enum { kMostPatches = 32 };
+enum { kMostOverrides = 32 };
 
 typedef struct step {
   const pbw_field* field;
@@ -14,8 +14,8 @@ typedef struct step {
 } step;
 
 // In the reader's `kept` arena, since strings that were read last as long as the document.
-struct pbw_field_patch {
-  pbw_field_patch* next;
+struct pbw_override {
+  pbw_override* next;
   const char* message;  // Where its payload starts, which tells it from any other.
   const pbw_field* field;
   pbw_bytes record;  // Empty for a zero without presence.
@@ -26,9 +26,9 @@ struct pbw_field_patch {
 
 // ---- Making one ----
 
-static bool keep_record(pbw_arena* arena, pbw_field_patch* patch) {
-  const pbw_field* field = patch->field;
-  pbw_view* value = &patch->value;
+static bool keep_record(pbw_arena* arena, pbw_override* override) {
+  const pbw_field* field = override->field;
+  pbw_view* value = &override->value;
   char* start = pbw_arena_alloc(arena, (size_t)2 * PBW_VARINT_MAX + value->size);
   if (!start) return false;
   char* at = pbw_write_varint(start, field->tag);
@@ -39,14 +39,14 @@ static bool keep_record(pbw_arena* arena, pbw_field_patch* patch) {
     value->data = memcpy(at, value->data, value->size);
     at += value->size;
   }
-  patch->record = (pbw_bytes){start, pbw_is_implied(field, value) ? 0 : (size_t)(at - start)};
+  override->record = (pbw_bytes){start, pbw_is_implied(field, value) ? 0 : (size_t)(at - start)};
   return true;
 }
 
-static bool keep_path(pbw_arena* arena, const pbw_message* message, pbw_field_patch* patch) {
+static bool keep_path(pbw_arena* arena, const pbw_message* message, pbw_override* override) {
   for (; message->parent; message = message->parent) {
     if (!message->field) continue;
-    step* own = &patch->path[message->depth - 1];
+    step* own = &override->path[message->depth - 1];
     *own = (step){message->field, message->key};
     if (own->key.kind != PBW_KIND_STRING) continue;
     if (!(own->key.data = pbw_arena_copy(arena, own->key.data, own->key.size))) return false;
@@ -54,24 +54,24 @@ static bool keep_path(pbw_arena* arena, const pbw_message* message, pbw_field_pa
   return true;
 }
 
-static bool comes_before(const pbw_field_patch* a, const pbw_field_patch* b) {
+static bool comes_before(const pbw_override* a, const pbw_override* b) {
   return a->message != b->message ? a->message < b->message : a->field->number < b->field->number;
 }
 
-static void insert(pbw_field_patches* patches, pbw_field_patch* patch) {
-  pbw_field_patch** place = &patches->first;
-  while (*place && comes_before(*place, patch)) place = &(*place)->next;
-  bool replaces = *place && !comes_before(patch, *place);
-  patch->next = replaces ? (*place)->next : *place;
-  *place = patch;
-  patches->made++;
+static void insert(pbw_overrides* overrides, pbw_override* override) {
+  pbw_override** place = &overrides->first;
+  while (*place && comes_before(*place, override)) place = &(*place)->next;
+  bool replaces = *place && !comes_before(override, *place);
+  override->next = replaces ? (*place)->next : *place;
+  *place = override;
+  overrides->made++;
 }
 
-pbw_status pbw_patches_set(pbw_message* message, const pbw_field* field, const pbw_value* value) {
+pbw_status pbw_overrides_set(pbw_message* message, const pbw_field* field, const pbw_value* value) {
   pbw_document* document = message->document;
   pbw_reader* reader = &document->reader;
-  if (field->message || document->patches.made == kMostPatches || !pbw_message_is_stored(message) ||
-      pbw_document_form(document) == PBW_FORM_IRREGULAR) {
+  if (field->message || document->overrides.made == kMostOverrides ||
+      !pbw_message_is_stored(message) || pbw_document_form(document) == PBW_FORM_IRREGULAR) {
     return PBW_END;
   }
   pbw_view view;
@@ -84,39 +84,39 @@ pbw_status pbw_patches_set(pbw_message* message, const pbw_field* field, const p
   if (view.kind == PBW_KIND_MESSAGE) return PBW_END;
 
   pbw_arena* arena = &reader->kept;
-  pbw_field_patch* patch = pbw_arena_alloc(arena, sizeof *patch + message->depth * sizeof(step));
-  if (!patch) return pbw_reader_fail_memory(reader);
-  patch->message = message->view.data;
-  patch->field = field;
-  patch->value = view;
-  patch->depth = message->depth;
-  if (!keep_record(arena, patch) || !keep_path(arena, message, patch)) {
+  pbw_override* override = pbw_arena_alloc(arena, sizeof *override + message->depth * sizeof(step));
+  if (!override) return pbw_reader_fail_memory(reader);
+  override->message = message->view.data;
+  override->field = field;
+  override->value = view;
+  override->depth = message->depth;
+  if (!keep_record(arena, override) || !keep_path(arena, message, override)) {
     return pbw_reader_fail_memory(reader);
   }
-  insert(&document->patches, patch);
+  insert(&document->overrides, override);
   document->generation++;
   return PBW_OK;
 }
 
 // ---- Using them ----
 
-void pbw_patches_redirect(const pbw_field_patches* patches, const pbw_field* field,
-                          pbw_view* message) {
-  for (const pbw_field_patch* patch = patches->first; patch; patch = patch->next) {
-    if (patch->message != message->data || patch->field->def != field->def) continue;
-    *message = pbw_view_of_wire(message->type, patch->record);
+void pbw_overrides_redirect(const pbw_overrides* overrides, const pbw_field* field,
+                            pbw_view* message) {
+  for (const pbw_override* override = overrides->first; override; override = override->next) {
+    if (override->message != message->data || override->field->def != field->def) continue;
+    *message = pbw_view_of_wire(message->type, override->record);
     return;
   }
 }
 
-bool pbw_patches_apply(const pbw_field_patches* patches, upb_Message* root, upb_Arena* arena) {
-  for (const pbw_field_patch* patch = patches->first; patch; patch = patch->next) {
+bool pbw_overrides_apply(const pbw_overrides* overrides, upb_Message* root, upb_Arena* arena) {
+  for (const pbw_override* override = overrides->first; override; override = override->next) {
     const upb_Message* tree = root;
-    for (size_t i = 0; i < patch->depth; i++) {
-      tree = pbw_follow_step(tree, patch->path[i].field, &patch->path[i].key);
+    for (size_t i = 0; i < override->depth; i++) {
+      tree = pbw_follow_step(tree, override->path[i].field, &override->path[i].key);
     }
-    upb_MessageValue value = pbw_view_to_upb(patch->field, &patch->value);
-    if (!upb_Message_SetFieldByDef((upb_Message*)tree, patch->field->def, value, arena)) {
+    upb_MessageValue value = pbw_view_to_upb(override->field, &override->value);
+    if (!upb_Message_SetFieldByDef((upb_Message*)tree, override->field->def, value, arena)) {
       return false;
     }
   }
@@ -128,9 +128,9 @@ bool pbw_patches_apply(const pbw_field_patches* patches, upb_Message* root, upb_
 typedef struct splicer {
   pbw_reader* reader;
   pbw_spans* pieces;
-  const pbw_field_patch* next;  // The first whose message has not been entered.
-  const char* taken;            // The stored bytes before this are dealt with.
-  uint64_t growth;              // Wraps if the bytes have shrunk.
+  const pbw_override* next;  // The first whose message has not been entered.
+  const char* taken;         // The stored bytes before this are dealt with.
+  uint64_t growth;           // Wraps if the bytes have shrunk.
 } splicer;
 
 // Puts `added` in place of the stored bytes from `start` to `end`, as the last piece.
@@ -148,7 +148,7 @@ static pbw_status replace(splicer* s, const char* start, const char* end, pbw_by
 
 static pbw_status splice_records(splicer* s, const char* at, const char* end);
 
-// For a record that has a patch at some depth inside. Its length is known only afterwards.
+// For a record that has an override at some depth inside. Its length is known only afterwards.
 static pbw_status splice_payload(splicer* s, const pbw_record* record) {
   const char* payload = record->payload;
   char* length = pbw_arena_alloc(&s->reader->scratch, PBW_VARINT_MAX);
@@ -164,9 +164,9 @@ static pbw_status splice_payload(splicer* s, const pbw_record* record) {
 }
 
 static pbw_status splice_records(splicer* s, const char* at, const char* end) {
-  const pbw_field_patch* own = s->next;
+  const pbw_override* own = s->next;
   while (s->next && s->next->message == at) s->next = s->next->next;
-  const pbw_field_patch* own_end = s->next;
+  const pbw_override* own_end = s->next;
   for (const char* next; at < end; at = next) {
     if (own == own_end && !(s->next && s->next->message <= end)) break;
     pbw_record record;
@@ -184,9 +184,9 @@ static pbw_status splice_records(splicer* s, const char* at, const char* end) {
   return PBW_OK;
 }
 
-pbw_status pbw_patches_splice(const pbw_field_patches* patches, pbw_reader* reader,
-                              pbw_bytes message, pbw_spans* pieces, uint64_t* size) {
-  splicer s = {reader, pieces, patches->first, message.data, 0};
+pbw_status pbw_overrides_splice(const pbw_overrides* overrides, pbw_reader* reader,
+                                pbw_bytes message, pbw_spans* pieces, uint64_t* size) {
+  splicer s = {reader, pieces, overrides->first, message.data, 0};
   while (s.next && s.next->message < message.data) s.next = s.next->next;
   const char* end = message.data + message.size;
   PBW_TRY(splice_records(&s, message.data, end));
