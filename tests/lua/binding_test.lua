@@ -186,7 +186,7 @@ function cases.options_are_checked()
   local function load(options) return function() pbwalk.load("control_flow.onnx", options) end end
   fails('no option "tpye"', load { tpye = "x" })
   fails('no option "depth"', load { limits = { depth = 1 } })
-  fails('format must be one of auto, binary, json, text, hex, base64, not "xml"', load { format = "xml" })
+  fails('format must be one of auto, binary, json, text, hex, base64, yaml, not "xml"', load { format = "xml" })
   fails("must be a name or a type", load { type = 1 })
   fails("must be an integer from 0 up", load { limits = { max_depth = -1 } })
   fails("must be a table", load "json")

@@ -412,7 +412,7 @@ def test_a_built_in_type_in_an_any_outlives_the_schema_that_found_it():
 
 
 def test_yaml_and_readable_text(tmp_path):
-    node_type = pbwalk.Schema.builtin()["onnx.NodeProto"]
+    node_type = pbwalk.Schema.builtin().message("onnx.NodeProto")
     node = node_type.parse_yaml("name: é\ninput: [no, 007]\n")
     assert list(node.input) == ["no", "007"]
     assert node.to_yaml(indent=4) == 'input:\n    - "no"\n    - "007"\nname: é\n'
