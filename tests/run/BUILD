@@ -10,6 +10,7 @@ gtest(
 
 gtest(
     name = "stop_test",
+    size = "medium",
     srcs = ["stop_test.cc"],
     tags = ["threads"],
     deps = ["//:libpbwalk"],
