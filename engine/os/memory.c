@@ -25,6 +25,13 @@ void pbw_pages_load(pbw_bytes mapped) {
 
 void pbw_pages_drop(pbw_bytes mapped) { advise(mapped, MADV_DONTNEED); }
 
+void pbw_pages_prepare(char* block, size_t size) {
+  // MADV_POPULATE_WRITE, which old headers lack and old kernels refuse.
+  enum { kPopulate = 23, kPage = 4096, kLeast = 16 * kPage };
+  size_t skipped = -(uintptr_t)block % kPage;
+  if (size >= kLeast) madvise(block + skipped, (size - skipped) / kPage * kPage, kPopulate);
+}
+
 void pbw_pages_prefer_huge(char* block, size_t size) {
   size_t before = -(uintptr_t)block % PBW_HUGE_PAGE;
   if (size < before + PBW_HUGE_PAGE) return;

@@ -14,6 +14,8 @@ void pbw_unmap_file(pbw_bytes mapping);
 void pbw_pages_load(pbw_bytes mapped);
 void pbw_pages_drop(pbw_bytes mapped);
 
+// For a heap block that is about to be written: takes its page faults at once, if it is large.
+void pbw_pages_prepare(char* block, size_t size);
 // Asks for huge pages for as much of a heap block as they can cover.
 void pbw_pages_prefer_huge(char* block, size_t size);
 

@@ -91,6 +91,7 @@ static void give_ready(pbw_rows* self, const pbw_row_taker* taker, bool* is_full
   pbw_portion portion;
   for (bool goes_on = true; goes_on && pbw_portion_fill(&portion, &ahead, PBW_PORTION_MAX);) {
     uint32_t count = 0;
+    self->readable = portion.readable;
     while (count < portion.count && goes_on) {
       goes_on = taker->take(taker->context, &self->runtime,
                             &(pbw_item){portion.values[count], NULL}, is_full) == PBW_OK;
@@ -100,6 +101,7 @@ static void give_ready(pbw_rows* self, const pbw_row_taker* taker, bool* is_full
     pbw_portion_pass(&portion, stream, 0, count);
     pbw_reader_reset(&self->runtime.root.reader);
   }
+  self->readable = (pbw_bytes){0};
   pbw_lookahead_close(&ahead);
 }
 

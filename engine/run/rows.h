@@ -19,6 +19,7 @@ typedef struct pbw_rows {
   pbw_runtime runtime;  // For messages, and for rows that are held.
   pbw_sequence* sequence;
   pbw_stream* part;
+  pbw_bytes readable;  // Around the row that is being given, if that is known.
   bool is_running;
   bool is_planned;
   bool is_over;

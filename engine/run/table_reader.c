@@ -10,7 +10,14 @@ typedef struct parcel {
   pbw_table_losses losses;
 } parcel;
 
-static pbw_status add_row(void* filler, pbw_runtime* runtime, const pbw_item* row, bool* is_full) {
+typedef struct filling {
+  const pbw_rows* rows;
+  pbw_filler* filler;
+} filling;
+
+static pbw_status add_row(void* context, pbw_runtime* runtime, const pbw_item* row, bool* is_full) {
+  pbw_filler* filler = ((filling*)context)->filler;
+  filler->readable = ((filling*)context)->rows->readable;
   pbw_status status = pbw_filler_add(filler, runtime, row);
   *is_full = pbw_filler_is_full(filler);
   return status;
@@ -19,7 +26,8 @@ static pbw_status add_row(void* filler, pbw_runtime* runtime, const pbw_item* ro
 // The parcel has the rows before any failure, and no array if there are none.
 static pbw_status fill(pbw_rows* rows, pbw_filler* filler, parcel* made, pbw_error** error) {
   *made = (parcel){0};
-  pbw_status status = pbw_rows_give(rows, &(pbw_row_taker){add_row, filler}, error);
+  pbw_status status =
+      pbw_rows_give(rows, &(pbw_row_taker){add_row, &(filling){rows, filler}}, error);
   if (!filler->row_count) return status;
   pbw_status taken =
       pbw_filler_take(filler, &made->array, &made->losses, status > PBW_END ? NULL : error);

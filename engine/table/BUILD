@@ -5,6 +5,7 @@ engine_library(
     deps = [
         "//engine/base",
         "//engine/format/common",
+        "//engine/os",
         "//engine/query/compile",
         "//engine/records",
         "//engine/schema",

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "engine/os/memory.h"
+
 bool pbw_filler_init(pbw_filler* self, const pbw_columns* columns) {
   // Every column gets room for every row, however few have a value.
   enum { kMostCells = 2 << 20 };
@@ -18,7 +20,9 @@ static void empty(pbw_filler* self) {
     free(cells->valid);
     free(cells->values);
     free(cells->data);
-    *cells = (pbw_cells){.shortcut = cells->shortcut,
+    *cells = (pbw_cells){.slots = cells->slots,
+                         .slot_count = cells->slot_count,
+                         .shortcut = cells->shortcut,
                          .usual_next = cells->usual_next,
                          .usual_length = cells->usual_length,
                          .usual_size = cells->usual_size};
@@ -30,6 +34,7 @@ static void empty(pbw_filler* self) {
 
 void pbw_filler_free(pbw_filler* self) {
   empty(self);
+  for (size_t i = 0; self->cells && i < self->columns->count; i++) free(self->cells[i].slots);
   free(self->cells);
   self->cells = NULL;
 }
@@ -40,6 +45,7 @@ static bool extend_with_zeros(void* pointer, size_t old_size, size_t size) {
   char** block = pointer;
   char* grown = *block ? realloc(*block, size) : calloc(size, 1);
   if (grown && *block) memset(grown + old_size, 0, size - old_size);
+  if (grown && !*block) pbw_pages_prepare(grown, size);
   if (grown) *block = grown;
   return grown != NULL;
 }
@@ -78,6 +84,7 @@ pbw_status pbw_grow_data(pbw_filler* self, pbw_cells* cells, size_t more) {
   capacity = PBW_MIN(capacity, (size_t)INT32_MAX);
   char* grown = realloc(cells->data, capacity);
   if (!grown) return pbw_fail_memory(self->runtime->error);
+  if (!cells->data) pbw_pages_prepare(grown, capacity);
   cells->data = grown;
   cells->data_capacity = capacity;
   return PBW_OK;

@@ -10,7 +10,17 @@
 #include "engine/format/common/clock.h"
 #include "engine/table/columns.h"
 
-typedef struct pbw_cells {
+typedef struct pbw_cells pbw_cells;
+
+// What a scan does with the usual record of one field number.
+typedef struct pbw_scan_slot {
+  uint32_t tag;
+  uint32_t action;
+  pbw_cells* cells;
+  const pbw_column* column;
+} pbw_scan_slot;
+
+struct pbw_cells {
   size_t length;  // The latest row that was written, plus one.
   size_t capacity;
   uint8_t* valid;
@@ -18,6 +28,9 @@ typedef struct pbw_cells {
   size_t size;   // The sum of the sizes: of `data`, or of the child's rows.
   size_t data_capacity;
   char* data;
+  // Of a struct that was scanned.
+  pbw_scan_slot* slots;
+  size_t slot_count;
   // Of a spread column.
   pbw_shortcut shortcut;
   pbw_column* usual_next;
@@ -26,7 +39,7 @@ typedef struct pbw_cells {
   // Of an enum: the names after the declared ones.
   PBW_VECTOR(pbw_bytes) more_names;
   pbw_table index_of_name;
-} pbw_cells;
+};
 
 // What rows had and the table lacks.
 typedef struct pbw_table_losses {
@@ -38,6 +51,7 @@ typedef struct pbw_filler {
   const pbw_columns* columns;
   pbw_cells* cells;  // By the column's number.
   pbw_runtime* runtime;
+  pbw_bytes readable;  // Memory around the row, in which it is quicker to scan. May be empty.
   size_t row_count;
   size_t most_rows;
   size_t weight;  // Roughly the batch's bytes.

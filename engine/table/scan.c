@@ -1,5 +1,7 @@
 // A message's bytes into its columns, in one pass. PBW_END stands for bytes that are odd, which
 // pbw_read_usual then brings again in canonical form.
+#include <stdlib.h>
+
 #include "engine/table/filler.h"
 #include "engine/table/values.h"
 
@@ -99,23 +101,59 @@ PBW_INLINE pbw_status append_record(pbw_filler* self, const pbw_column* column, 
 
 // ---- Lists and maps ----
 
+// Makes `count` new elements that are not null, for which there is room.
+static void add_elements(pbw_cells* list, size_t row, pbw_cells* cells, size_t count) {
+  size_t at = list->size, end = cells->length = list->size += count;
+  pbw_sizes_of(list)[row] += (uint32_t)count;
+  for (size_t step; at < end; at += step) {
+    step = PBW_MIN(end - at, 64 - at % 64);
+    uint64_t bits = pbw_load64(cells->valid + at / 64 * 8) | UINT64_MAX >> (64 - step) << at % 64;
+    memcpy(cells->valid + at / 64 * 8, &bits, sizeof bits);
+  }
+}
+
+// As many as can be read a word at a time. Returns their count, and moves `*at` past them.
+PBW_INLINE size_t unpack_varints(const char** at, const char* end, char* values, size_t width) {
+  size_t count = 0;
+  for (const char* next = *at; end - next >= 8; *at = next, count++) {
+    uint64_t bits;
+    size_t size = pbw_read_varint_word(pbw_load64(next), &bits);
+    if (!size) break;
+    memcpy(values + count * width, &bits, width);
+    next += size;
+  }
+  return count;
+}
+
+static size_t count_varints(pbw_bytes run) {
+  size_t count = 0, i = 0;
+  for (; i + 8 <= run.size; i += 8)
+    count += (~pbw_load64(run.data + i) >> 7 & 0x0101010101010101) * 0x0101010101010101 >> 56;
+  return count + (run.size - i);  // At most.
+}
+
 static pbw_status append_packed(pbw_filler* self, const pbw_column* list, size_t row,
                                 const pbw_field* field, pbw_bytes run) {
   const pbw_column* column = list->children.items[0];
   pbw_cells *outer = &self->cells[list->number], *cells = &self->cells[column->number];
   const char *at = run.data, *end = at + run.size;
-  size_t width = pbw_column_kinds[column->kind].width, count = run.size / width;
-  if (PBW_TAG_WIRE_TYPE(field->tag) != PBW_WIRE_VARINT && count > 16 && count <= INT32_MAX) {
-    size_t first = outer->size;
-    pbw_sizes_of(outer)[row] += (uint32_t)count;
-    PBW_TRY(pbw_claim_row(self, column, cells, (outer->size += count) - 1));
-    memcpy(cells->values + first * width, at, count * width);
-    for (; first < outer->size && (first & 7); first++)
-      cells->valid[first >> 3] |= 1U << (first & 7);
-    memset(cells->valid + first / 8, 0xFF, (outer->size - first) / 8);
-    for (first += (outer->size - first) & ~(size_t)7; first < outer->size; first++)
-      cells->valid[first >> 3] |= 1U << (first & 7);
-    at += count * width;
+  size_t width = pbw_column_kinds[column->kind].width;
+  bool is_fixed = PBW_TAG_WIRE_TYPE(field->tag) != PBW_WIRE_VARINT;
+  bool is_plain = field->type < PBW_TYPE_SINT32 && field->element_kind != PBW_KIND_BOOL &&
+                  field->element_kind != PBW_KIND_ENUM;
+  if (is_plain && run.size >= 8 && run.size <= INT32_MAX) {
+    size_t count = !is_fixed ? count_varints(run) : width == 4 ? run.size / 4 : run.size / 8;
+    if (outer->size + count > cells->capacity)
+      PBW_TRY(pbw_grow_rows(self, column, outer->size + count));
+    char* values = cells->values + outer->size * width;
+    if (is_fixed) {
+      memcpy(values, at, count * width);
+      at += count * width;
+    } else {
+      count =
+          width == 4 ? unpack_varints(&at, end, values, 4) : unpack_varints(&at, end, values, 8);
+    }
+    add_elements(outer, row, cells, count);
   }
   while (at < end) {
     uint64_t bits;
@@ -180,33 +218,164 @@ PBW_INLINE pbw_status append_element(pbw_filler* self, const pbw_column* list, p
 
 // ---- Messages ----
 
+// Any record. It moves `*at` past it, and notes in `oneofs` which have had a member.
+static PBW_NOINLINE pbw_status scan_any(pbw_filler* self, const pbw_column* column, size_t row,
+                                        const char** at, const char* end, uint64_t* oneofs) {
+  const pbw_type* type = column->type;
+  pbw_record record;
+  if (PBW_UNLIKELY(!(*at = pbw_read_usual_record(*at, end, &record)))) return PBW_END;
+  const pbw_field* field = pbw_field_of_record(type, &record);
+  if (PBW_UNLIKELY(!field) || (PBW_UNLIKELY(field->checks_enum) &&
+                               pbw_classify_enum_record(field, &record) == PBW_HOLDS_UNKNOWN)) {
+    self->losses.unknown_count +=
+        !type->is_map_entry && (column->parent || self->columns->takes_others);
+    return PBW_OK;
+  }
+  if (PBW_UNLIKELY(field->oneof != NULL) && !self->is_canonical) {
+    uint64_t bit = UINT64_C(1) << (field->oneof->index & 63);
+    if (*oneofs & bit) return PBW_END;
+    *oneofs |= bit;
+  }
+  const pbw_column* child = column->of_field[field->index];
+  if (!child) return PBW_OK;
+  pbw_cells* cells = &self->cells[child->number];
+  if (field->kind >= PBW_KIND_LIST) return append_element(self, child, cells, row, field, &record);
+  return PBW_UNLIKELY(cells->length > row) ? PBW_END
+                                           : append_record(self, child, cells, row, field, &record);
+}
+
+enum {
+  kAny,
+  kSkip,
+  kVarint32,
+  kVarint64,
+  kBool,
+  kEnum,
+  kFixed32,
+  kFixed64,
+  kString,
+  kStruct,
+  kTime,
+  kElement
+};
+
+static uint32_t action_for(const pbw_field* field, const pbw_column* child) {
+  if (field->oneof || field->checks_enum || field->type >= PBW_TYPE_SINT32 ||
+      field->type == PBW_TYPE_GROUP)
+    return kAny;
+  if (!child) return kSkip;
+  if (field->kind >= PBW_KIND_LIST) return pbw_tag_has_payload(field->tag) ? kElement : kAny;
+  if (child->kind == PBW_COLUMN_TIMESTAMP || child->kind == PBW_COLUMN_DURATION) return kTime;
+  if (field->message) return child->kind == PBW_COLUMN_STRUCT ? kStruct : kAny;
+  if (child->kind >= PBW_COLUMN_ENUM) return child->kind == PBW_COLUMN_ENUM ? kEnum : kString;
+  bool is_wide = pbw_column_kinds[child->kind].width == 8;
+  if (PBW_TAG_WIRE_TYPE(field->tag) != PBW_WIRE_VARINT) return is_wide ? kFixed64 : kFixed32;
+  return child->kind == PBW_COLUMN_BOOL ? kBool : is_wide ? kVarint64 : kVarint32;
+}
+
+static PBW_COLD pbw_status make_slots(pbw_filler* self, const pbw_column* column,
+                                      pbw_cells* cells) {
+  const pbw_type* type = column->type;
+  size_t count = type->is_message_set ? 0 : type->dense_limit;
+  if (!(cells->slots = calloc(count + 1, sizeof *cells->slots)))
+    return pbw_fail_memory(self->runtime->error);
+  cells->slot_count = count;
+  for (size_t number = 0; number < count; number++) {
+    const pbw_field* field = type->by_number[number];
+    const pbw_column* child = field ? column->of_field[field->index] : NULL;
+    if (field)
+      cells->slots[number] = (pbw_scan_slot){field->tag, action_for(field, child),
+                                             child ? &self->cells[child->number] : NULL, child};
+  }
+  return PBW_OK;
+}
+
+// So many bytes can be read past the end of a message that is scanned by its slots.
+enum { kSlack = 64 };
+
+// Most strings are short ASCII, whose sizes would defeat the prediction of any branch on them.
+PBW_INLINE pbw_status put_short_string(pbw_filler* self, const pbw_scan_slot* slot, size_t row,
+                                       pbw_bytes text) {
+  enum { kShort = 32 };
+  pbw_cells* cells = slot->cells;
+  if (PBW_LIKELY(text.size <= kShort && cells->data_capacity - cells->size > kShort)) {
+    pbw_halves first = pbw_load_halves(text.data), second = pbw_load_halves(text.data + 16);
+    size_t ascii = pbw_first_set((pbw_halves)((pbw_signed_lanes)first < 0));
+    ascii += pbw_first_set((pbw_halves)((pbw_signed_lanes)second < 0)) & -(ascii >> 4);
+    if (PBW_LIKELY(ascii >= text.size)) {
+      char* to = cells->data + cells->size;
+      cells->size += text.size;
+      pbw_sizes_of(cells)[row] = (uint32_t)text.size;
+      memcpy(to, &first, 16);
+      memcpy(to + 16, &second, 16);
+      return PBW_OK;
+    }
+  }
+  return put_scalar(self, slot->column, cells, row, NULL, &(pbw_record){0, text.size, text.data});
+}
+
+// The value at `at`, for a slot whose action is not kAny. `*next` is where it ends.
+PBW_INLINE pbw_status scan_usual(pbw_filler* self, const pbw_scan_slot* slot, size_t row,
+                                 const char* at, const char* end, const char** next) {
+  pbw_cells* cells = slot->cells;
+  const pbw_column* column = slot->column;
+  uint64_t bits = pbw_load64(at);
+  size_t size = (uint8_t)bits;
+  if (slot->action >= kString) {
+    if (PBW_LIKELY(size < 0x80)) {
+      at++;
+    } else if (!(at = pbw_read_varint(at, end, &bits)) || (size = bits) > INT32_MAX) {
+      return PBW_END;
+    }
+    if (PBW_UNLIKELY(end - at < (ptrdiff_t)size)) return PBW_END;
+    *next = at + size;
+    if (slot->action == kElement)
+      return append_element(self, column, cells, row, column->field,
+                            &(pbw_record){slot->tag, size, at});
+  }
+  if (PBW_UNLIKELY(cells->length > row)) return PBW_END;
+  PBW_TRY(pbw_claim_row(self, column, cells, row));
+  if (slot->action == kString) return put_short_string(self, slot, row, (pbw_bytes){at, size});
+  if (slot->action > kString)
+    return (slot->action == kStruct ? scan : put_time)(self, column, row, (pbw_bytes){at, size});
+  size = slot->action >= kFixed32 ? (slot->action == kFixed32 ? 4 : 8)
+                                  : pbw_read_varint_word(bits, &bits);
+  *next = PBW_LIKELY(size) ? at + size : pbw_read_varint(at, end, &bits);
+  if (PBW_UNLIKELY(!*next || *next > end)) return PBW_END;
+  if (slot->action == kVarint64 || slot->action == kFixed64) {
+    ((uint64_t*)cells->values)[row] = bits;
+    return PBW_OK;
+  }
+  return put_number(self, column, cells, row, column->field, bits);
+}
+
 static pbw_status scan(pbw_filler* self, const pbw_column* column, size_t row, pbw_bytes bytes) {
   const pbw_type* type = column->type;
+  pbw_cells* own = &self->cells[column->number];
+  if (PBW_UNLIKELY(!own->slots)) PBW_TRY(make_slots(self, column, own));
+  const pbw_scan_slot* slots = own->slots;
+  size_t offset = (uintptr_t)bytes.data - (uintptr_t)self->readable.data;
+  bool has_slack =
+      offset < self->readable.size && self->readable.size - offset >= bytes.size + kSlack;
+  size_t slot_count = has_slack ? own->slot_count : 0;
   uint64_t oneofs = 0;
   for (const char *at = bytes.data, *end = at + bytes.size; at < end;) {
-    pbw_record record;
-    if (PBW_UNLIKELY(!(at = pbw_read_usual_record(at, end, &record)))) return PBW_END;
-    const pbw_field* field = pbw_field_of_record(type, &record);
-    if (PBW_UNLIKELY(!field) || (PBW_UNLIKELY(field->checks_enum) &&
-                                 pbw_classify_enum_record(field, &record) == PBW_HOLDS_UNKNOWN)) {
-      self->losses.unknown_count +=
-          !type->is_map_entry && (column->parent || self->columns->takes_others);
-      continue;
+    uint32_t tag = (uint8_t)*at;
+    const char *value = at + 1, *next = at;
+    if (PBW_UNLIKELY(tag >= 0x80) && has_slack)
+      tag = (uint8_t)*value >= 0x80 ? 0 : tag - 0x80 + ((uint32_t)*value++ << 7);
+    const pbw_scan_slot* slot = &slots[PBW_TAG_NUMBER(tag) < slot_count ? PBW_TAG_NUMBER(tag) : 0];
+    if (PBW_LIKELY(slot->tag == tag && slot->action > kSkip)) {
+      PBW_TRY(scan_usual(self, slot, row, value, end, &next));
+    } else if (slot->tag != tag || slot->action == kAny ||
+               !(next = pbw_skip_usual_value(tag, value))) {
+      const char* any = at;
+      PBW_TRY(scan_any(self, column, row, &any, end, &oneofs));
+      next = any;
+    } else if (next > end) {
+      return PBW_END;
     }
-    if (PBW_UNLIKELY(field->oneof != NULL) && !self->is_canonical) {
-      uint64_t bit = UINT64_C(1) << (field->oneof->index & 63);
-      if (oneofs & bit) return PBW_END;
-      oneofs |= bit;
-    }
-    const pbw_column* child = column->of_field[field->index];
-    if (!child) continue;
-    pbw_cells* cells = &self->cells[child->number];
-    if (field->kind >= PBW_KIND_LIST) {
-      PBW_TRY(append_element(self, child, cells, row, field, &record));
-    } else {
-      if (PBW_UNLIKELY(cells->length > row)) return PBW_END;
-      PBW_TRY(append_record(self, child, cells, row, field, &record));
-    }
+    at = next;
   }
   if (PBW_LIKELY(!column->has_lookups)) return PBW_OK;
   return pbw_append_looked_up(self, column, row, &(pbw_item){pbw_view_of_wire(type, bytes), NULL});
