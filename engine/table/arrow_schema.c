@@ -88,9 +88,11 @@ bool pbw_column_is(const pbw_column* column, const struct ArrowSchema* schema) {
 
 static bool find_kind(pbw_column* column, const struct ArrowSchema* schema) {
   if (schema->dictionary && strcmp(schema->dictionary->format, "u") != 0) return false;
-  for (column->kind = 0; column->kind <= PBW_COLUMN_STRUCT; column->kind++) {
-    if ((column->kind == PBW_COLUMN_ENUM) != (schema->dictionary != NULL)) continue;
-    for (column->time_unit = 0; column->time_unit <= PBW_TIME_SECONDS; column->time_unit++) {
+  for (int kind = 0; kind <= PBW_COLUMN_STRUCT; kind++) {
+    if ((kind == PBW_COLUMN_ENUM) != (schema->dictionary != NULL)) continue;
+    for (int unit = 0; unit <= PBW_TIME_SECONDS; unit++) {
+      column->kind = (uint8_t)kind;
+      column->time_unit = (uint8_t)unit;
       char format[kFormatSize];
       write_format(column, format);
       if (strcmp(format, schema->format) == 0) return true;

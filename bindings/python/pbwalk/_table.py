@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, Protocol, TypeAlias, Unpack, get_args
+from typing import Any, Literal, Protocol, TypeAlias, Unpack, get_args, runtime_checkable
 
 from . import _core
 from ._errors import fail
@@ -13,6 +13,7 @@ from ._query import Query
 from ._sources import OpenOptions, Sources, describe, find_inputs, is_path, listed
 
 
+@runtime_checkable
 class ArrowSchema(Protocol):
     def __arrow_c_schema__(self) -> object: ...
 
@@ -93,8 +94,8 @@ def table(
     if not 1 <= operator.index(recursion) < 1 << 32:
         raise fail("argument", f"recursion must be at least 1, not {recursion}")
     schema = names = None
-    if hasattr(columns, "__arrow_c_schema__"):
-        schema = columns.__arrow_c_schema__()  # type: ignore[union-attr]
+    if isinstance(columns, ArrowSchema):
+        schema = columns.__arrow_c_schema__()
     elif columns is not None:
         names = columns if isinstance(columns, str) else _spell(columns)
     if not isinstance(query, Query):
