@@ -9,6 +9,8 @@
 // A function with one of these attributes may be called only if the matching test is true.
 #define PBW_WITH_AVX2 __attribute__((target("avx2")))
 #define PBW_CPU_HAS_AVX2 __builtin_cpu_supports("avx2")
+#define PBW_WITH_AVX512 __attribute__((target("avx512f")))
+#define PBW_CPU_HAS_AVX512 __builtin_cpu_supports("avx512f")
 #define PBW_WITH_CRC __attribute__((target("sse4.2,pclmul")))
 #define PBW_CPU_HAS_CRC (__builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("pclmul"))
 #endif

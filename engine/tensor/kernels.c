@@ -12,7 +12,7 @@ typedef struct lanes {
   double squares[PBW_LANES];
 } lanes;
 
-static pbw_sums finish(const lanes* each, pbw_sums total) {
+PBW_INLINE pbw_sums finish(const lanes* each, pbw_sums total) {
   for (size_t i = 0; i < PBW_LANES; i++) {
     total.sum += each->sum[i];
     total.squares += each->squares[i];
@@ -40,14 +40,6 @@ PBW_INLINE pbw_sums sum_portably(const char* data, size_t count, double shift, b
     each.squares[i % PBW_LANES] += square;
   }
   return finish(&each, total);
-}
-
-pbw_sums pbw_sum_floats_portable(const char* data, size_t count, double shift) {
-  return sum_portably(data, count, shift, true);
-}
-
-pbw_sums pbw_sum_doubles_portable(const char* data, size_t count, double shift) {
-  return sum_portably(data, count, shift, false);
 }
 
 #ifdef PBW_X86_64
@@ -98,6 +90,38 @@ PBW_WITH_AVX2 static pbw_sums sum_floats_avx2(const char* data, size_t count, do
   return finish_quarters(quarters, total);
 }
 
+// Widening floats costs more than fetching them, unless the vectors are this wide.
+PBW_WITH_AVX512 static pbw_sums sum_floats_avx512(const char* data, size_t count, double shift) {
+  const __m512d shifts = _mm512_set1_pd(shift);
+  __m512d sums[2] = {0}, squares[2] = {0};
+  __m512 low = _mm512_set1_ps(INFINITY), high = -low;
+  __m512i zeros = _mm512_setzero_si512();
+  for (const char* end = data + count * sizeof(float); data < end; data += 64) {
+    __builtin_prefetch(data + 4096);
+    __m512 all = _mm512_loadu_ps(data);
+    low = _mm512_min_ps(low, all);
+    high = _mm512_max_ps(high, all);
+    __mmask16 is_zero = _mm512_cmp_ps_mask(all, _mm512_setzero_ps(), _CMP_EQ_OQ);
+    zeros = _mm512_mask_add_epi32(zeros, is_zero, zeros, _mm512_set1_epi32(1));
+#pragma GCC unroll 2
+    for (size_t i = 0; i < 2; i++) {
+      __m512d offsets = _mm512_cvtps_pd(_mm256_loadu_ps((const void*)(data + 32 * i))) - shifts;
+      __m512d square = offsets * offsets;
+      sums[i] += offsets;
+      squares[i] += square;
+    }
+  }
+  lanes each;
+#pragma GCC unroll 2
+  for (size_t i = 0; i < 2; i++) {
+    _mm512_storeu_pd(each.sum + 8 * i, sums[i]);
+    _mm512_storeu_pd(each.squares + 8 * i, squares[i]);
+  }
+  return finish(&each, (pbw_sums){.low = _mm512_reduce_min_ps(low),
+                                  .high = _mm512_reduce_max_ps(high),
+                                  .zeros = (uint64_t)_mm512_reduce_add_epi32(zeros)});
+}
+
 PBW_WITH_AVX2 static pbw_sums sum_doubles_avx2(const char* data, size_t count, double shift) {
   const __m256d shifts = _mm256_set1_pd(shift), zero = _mm256_setzero_pd();
   quarter quarters[4] = {0};
@@ -127,18 +151,28 @@ PBW_WITH_AVX2 static pbw_sums sum_doubles_avx2(const char* data, size_t count, d
 
 #endif
 
-pbw_sums pbw_sum_floats(const char* data, size_t count, double shift) {
+pbw_vectors pbw_widest_vectors(void) {
 #ifdef PBW_X86_64
-  if (PBW_CPU_HAS_AVX2) return sum_floats_avx2(data, count, shift);
+  if (PBW_CPU_HAS_AVX2) return PBW_CPU_HAS_AVX512 ? PBW_VECTORS_512 : PBW_VECTORS_256;
 #endif
-  return pbw_sum_floats_portable(data, count, shift);
+  return PBW_VECTORS_NONE;
 }
 
-pbw_sums pbw_sum_doubles(const char* data, size_t count, double shift) {
+pbw_sums pbw_sum_floats(pbw_vectors vectors, const char* data, size_t count, double shift) {
 #ifdef PBW_X86_64
-  if (PBW_CPU_HAS_AVX2) return sum_doubles_avx2(data, count, shift);
+  if (vectors == PBW_VECTORS_512) return sum_floats_avx512(data, count, shift);
+  if (vectors) return sum_floats_avx2(data, count, shift);
 #endif
-  return pbw_sum_doubles_portable(data, count, shift);
+  (void)vectors;
+  return sum_portably(data, count, shift, true);
+}
+
+pbw_sums pbw_sum_doubles(pbw_vectors vectors, const char* data, size_t count, double shift) {
+#ifdef PBW_X86_64
+  if (vectors) return sum_doubles_avx2(data, count, shift);
+#endif
+  (void)vectors;
+  return sum_portably(data, count, shift, false);
 }
 
 // ---- Widening. These loops have no branch, and the compiler makes vector code of each twin. ----

@@ -18,10 +18,13 @@ typedef struct pbw_sums {
   uint64_t zeros;
 } pbw_sums;
 
-pbw_sums pbw_sum_floats(const char* data, size_t count, double shift);
-pbw_sums pbw_sum_doubles(const char* data, size_t count, double shift);
-pbw_sums pbw_sum_floats_portable(const char* data, size_t count, double shift);
-pbw_sums pbw_sum_doubles_portable(const char* data, size_t count, double shift);
+typedef enum pbw_vectors { PBW_VECTORS_NONE, PBW_VECTORS_256, PBW_VECTORS_512 } pbw_vectors;
+
+// The processor has the narrower ones too.
+pbw_vectors pbw_widest_vectors(void);
+
+pbw_sums pbw_sum_floats(pbw_vectors vectors, const char* data, size_t count, double shift);
+pbw_sums pbw_sum_doubles(pbw_vectors vectors, const char* data, size_t count, double shift);
 
 // From the patterns of a type of up to 16 bits, each in one or two bytes, to their values.
 void pbw_widen_to_floats(const pbw_element_traits* traits, const char* data, size_t count,

@@ -6,7 +6,7 @@
 
 #include "engine/tensor/kernels.h"
 
-enum { kBlock = 2048 };
+enum { kBlock = 4096 };
 
 const char* const pbw_figure_names[] = {"count", "nan", "inf",  "zeros",
                                         "min",   "max", "mean", "std"};
@@ -99,28 +99,71 @@ static void add_slowly(pbw_stats* self, const pbw_element_traits* traits, const 
 
 // ---- Blocks ----
 
-// False if a number is not finite, or a double cannot hold it or its square.
-static PBW_NOINLINE bool add_quickly(pbw_stats* self, const pbw_element_traits* traits,
-                                     const char* data, size_t count) {
-  union {
-    float singles[kBlock];
-    double doubles[kBlock];
-  } wide;
+typedef union block {
+  float singles[kBlock];
+  double doubles[kBlock];
+} block;
+
+// False if a number is not finite, or a double cannot hold its square.
+static bool add_finite(pbw_stats* self, bool is_single, const char* data, size_t count) {
+  pbw_view first = {.unsigned_integer = pbw_load64(data)};
+  double shift = is_single ? first.single : first.real;
+  pbw_sums sums =
+      (is_single ? pbw_sum_floats : pbw_sum_doubles)(pbw_widest_vectors(), data, count, shift);
+  if (!isfinite(sums.squares) || (sums.low < sums.high && sums.squares < 1e-270)) return false;
+  self->zeros += sums.zeros;
+  merge(self, &(part){count, shift, sums.sum, sums.squares, sums.low, sums.high});
+  return true;
+}
+
+// Counts the others, and copies the finite numbers to `kept`, which may be `data`. Returns how
+// many.
+PBW_INLINE size_t sift(pbw_stats* self, size_t size, const char* data, size_t count, char* kept) {
+  const uint64_t infinity = size == sizeof(float) ? 0x7F800000 : UINT64_C(0x7FF) << 52;
+  const uint64_t sign = UINT64_C(1) << (8 * size - 1);
+  bool seeks_first = !self->nan && !self->inf;
+  size_t finite = 0, nan = 0;
+  for (size_t i = 0; i < count; i++) {
+    uint64_t bits =
+        size == sizeof(float) ? pbw_load32(data + i * size) : pbw_load64(data + i * size);
+    if (PBW_UNLIKELY(seeks_first) && (bits & ~sign) >= infinity) {
+      count_if_odd(self, size == sizeof(float) ? PBW_KIND_FLOAT : PBW_KIND_DOUBLE, bits,
+                   self->count + i, 0);
+      seeks_first = false;
+    }
+    memcpy(kept + finite * size, &bits, size);
+    finite += (bits & ~sign) < infinity;
+    nan += (bits & ~sign) > infinity;
+  }
+  self->nan += nan;
+  self->inf += count - finite - nan;
+  self->count += count - finite;
+  return finite;
+}
+
+// Of a multiple of PBW_LANES.
+static PBW_NOINLINE void add_block(pbw_stats* self, const pbw_element_traits* traits,
+                                   const char* data, size_t count) {
+  block wide;
   bool is_single = traits->bits <= 16 || traits->kind == PBW_KIND_FLOAT;
   if (traits->bits <= 16) {
     pbw_widen_to_floats(traits, data, count, wide.singles);
     data = (const char*)&wide;
   } else if (traits->kind != PBW_KIND_FLOAT && traits->kind != PBW_KIND_DOUBLE) {
-    if (!pbw_widen_to_doubles(traits, data, count, wide.doubles)) return false;
+    if (!pbw_widen_to_doubles(traits, data, count, wide.doubles)) {
+      add_slowly(self, traits, data, count);
+      return;
+    }
     data = (const char*)&wide;
   }
-  pbw_view first = {.unsigned_integer = pbw_load64(data)};
-  double shift = is_single ? first.single : first.real;
-  pbw_sums sums = (is_single ? pbw_sum_floats : pbw_sum_doubles)(data, count, shift);
-  if (!isfinite(sums.squares) || (sums.low < sums.high && sums.squares < 1e-270)) return false;
-  self->zeros += sums.zeros;
-  merge(self, &(part){count, shift, sums.sum, sums.squares, sums.low, sums.high});
-  return true;
+  if (add_finite(self, is_single, data, count)) return;
+  char* kept = (char*)&wide;
+  count = is_single ? sift(self, sizeof(float), data, count, kept)
+                    : sift(self, sizeof(double), data, count, kept);
+  size_t done = count - count % PBW_LANES;
+  if (done && !add_finite(self, is_single, kept, done)) done = 0;
+  traits = pbw_element_traits_of(is_single ? PBW_ELEMENT_FLOAT32 : PBW_ELEMENT_FLOAT64);
+  add_slowly(self, traits, kept + done * pbw_unit_size(traits), count - done);
 }
 
 // Values that each have a unit to themselves.
@@ -129,8 +172,7 @@ static void add_array(pbw_stats* self, const pbw_element_traits* traits, const c
   self->kinds |= 1U << traits->kind;
   for (size_t step; count; count -= step, data += step * pbw_unit_size(traits)) {
     step = count < PBW_LANES ? count : PBW_MIN(count - count % PBW_LANES, (size_t)kBlock);
-    if (step < PBW_LANES || !add_quickly(self, traits, data, step))
-      add_slowly(self, traits, data, step);
+    (step < PBW_LANES ? add_slowly : add_block)(self, traits, data, step);
   }
 }
 

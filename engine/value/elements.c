@@ -73,9 +73,12 @@ pbw_elements* pbw_cursor_elements(pbw_runtime* runtime, const pbw_item* cursor) 
 pbw_status pbw_cursor_next_element(pbw_runtime* runtime, const pbw_item* cursor, pbw_item* value) {
   pbw_view view;
   PBW_TRY(pbw_elements_next(pbw_cursor_elements(runtime, cursor), &view));
-  *value = view.kind < PBW_KIND_STRING
-               ? (pbw_item){view, NULL}
-               : pbw_item_within(&cursor->cell->items->cell->items[kTensor], &view);
+  const pbw_item* items = cursor->cell->items->cell->items;
+  const pbw_item* raw = &items[kRaw];
+  bool is_in_raw =
+      raw->view.kind && (uintptr_t)view.data - (uintptr_t)raw->view.data <= raw->view.size;
+  *value = view.kind < PBW_KIND_STRING ? (pbw_item){view, NULL}
+                                       : pbw_item_within(is_in_raw ? raw : &items[kTensor], &view);
   return PBW_OK;
 }
 

@@ -22,7 +22,7 @@ std::string Unaligned(const std::vector<T>& values) {
 }
 
 template <typename T, typename Sum>
-void CheckSums(Sum quick, Sum portable) {
+void CheckSums(Sum sum_with, pbw_vectors vectors) {
   std::mt19937 random(1);
   for (size_t count : {16, 48, 2048}) {
     std::vector<T> values(count);
@@ -34,8 +34,8 @@ void CheckSums(Sum quick, Sum portable) {
       squares += (value - 2.5L) * (value - 2.5L);
       zeros += value == 0;
     }
-    pbw_sums got = quick(Unaligned(values).data() + 1, count, 2.5);
-    pbw_sums twin = portable(Unaligned(values).data() + 1, count, 2.5);
+    pbw_sums got = sum_with(vectors, Unaligned(values).data() + 1, count, 2.5);
+    pbw_sums twin = sum_with(PBW_VECTORS_NONE, Unaligned(values).data() + 1, count, 2.5);
     EXPECT_EQ(0, memcmp(&got, &twin, sizeof got));
     EXPECT_NEAR(got.sum, sum, 1e-9);
     EXPECT_NEAR(got.squares / squares, 1, 1e-14);
@@ -45,14 +45,18 @@ void CheckSums(Sum quick, Sum portable) {
     for (size_t i = 0; i < 16; i++) {
       std::vector<T> spoilt = values;
       spoilt[count - 1 - i] = i % 2 ? NAN : -INFINITY;
-      EXPECT_FALSE(std::isfinite(quick(Unaligned(spoilt).data() + 1, count, 2.5).squares));
+      EXPECT_FALSE(
+          std::isfinite(sum_with(vectors, Unaligned(spoilt).data() + 1, count, 2.5).squares));
     }
   }
 }
 
-TEST(Kernels, SumFloats) { CheckSums<float>(pbw_sum_floats, pbw_sum_floats_portable); }
-
-TEST(Kernels, SumDoubles) { CheckSums<double>(pbw_sum_doubles, pbw_sum_doubles_portable); }
+TEST(Kernels, SumsAreTheSameAtEveryWidth) {
+  for (int vectors = 0; vectors <= pbw_widest_vectors(); vectors++) {
+    CheckSums<float>(pbw_sum_floats, static_cast<pbw_vectors>(vectors));
+    CheckSums<double>(pbw_sum_doubles, static_cast<pbw_vectors>(vectors));
+  }
+}
 
 TEST(Kernels, WidenEveryPatternAsItIsDecoded) {
   for (int type = 1; const pbw_element_traits* traits = pbw_element_traits_of(type); type++) {

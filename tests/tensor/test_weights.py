@@ -211,6 +211,12 @@ def test_tensorflow_keeps_its_own_layout(tmp_path):
     ]
 
 
+def test_strings_outlive_the_raw_bytes_that_the_query_made():
+    text = "dtype: DT_STRING tensor_shape { dim { size: 2 } }"
+    query = '[(.tensor_content = "AQJhYmM=" | elements), (.tensor_content = "AQJ4eXo=" | elements)]'
+    assert results(query, *TENSORFLOW, stdin=text) == [[["a", "bc"], ["x", "yz"]]]
+
+
 def test_a_layout_without_raw_bytes(tmp_path):
     (tmp_path / "g.proto").write_text(
         'syntax = "proto3"; message G { repeated sint32 v = 1; repeated uint32 sides = 2; }'
