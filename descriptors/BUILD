@@ -3,14 +3,19 @@ load(":embed.bzl", "embed_schemas")
 
 filegroup(
     name = "hints_schema",
-    srcs = glob(["hints/*.proto"]),
+    srcs = [
+        "hints/hints.proto",
+        "hints/tensor.proto",
+    ],
 )
 
 embed_schemas(
     name = "builtin_data",
+    # buildifier: disable=unsorted-dict-items
     bundles = {
         "@pbwalk_onnx//:protos": "onnx",
         "@pbwalk_tensorflow//:protos": "tensorflow",
+        "hints/checkpoint_tensor.proto": "tensorflow",
         "@pbwalk_upb//:protos": "google",
         ":hints_schema": "pbwalk",
     },
@@ -21,6 +26,7 @@ embed_schemas(
         "hints/onnx_summary.txtpb": "onnx",
         "hints/onnx_tensor.txtpb": "onnx",
         "hints/tensorflow.txtpb": "tensorflow",
+        "hints/tensorflow_checkpoint.txtpb": "tensorflow",
         "hints/tensorflow_flat.txtpb": "tensorflow",
         "hints/tensorflow_rules.txtpb": "tensorflow",
         "hints/tensorflow_summary.txtpb": "tensorflow",

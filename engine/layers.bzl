@@ -41,9 +41,9 @@ LAYERS = [
     "report/common",
     "report/check",
     "report/show",
+    "report/summary",
     "report/diff",
     "report/size",
-    "report/summary",
     "run",
     "api",
 ]

@@ -245,6 +245,8 @@ static pbw_status edit_messages(pbw_results* results, pbw_stream* stream,
                    .sink = sink,
                    .shown = shown,
                    .error = error};
+  if (stream->frames.framing == PBW_FRAMING_SSTABLE)
+    return pbw_sstable_framer.check((pbw_bytes){0}, error);
   pbw_runtime* runtime = &results->machine.runtime;
   pbw_results_set_warnings(results, &options->warnings);
   pbw_out_init_memory(&self.record, &runtime->budget);

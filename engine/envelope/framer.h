@@ -60,7 +60,8 @@ typedef struct pbw_framer {
 
 extern const pbw_framer pbw_delimited_framer, pbw_tfrecord_framer, pbw_grpc_framer,
     pbw_lines_framer, pbw_u32be_framer, pbw_u32le_framer, pbw_u64be_framer, pbw_u64le_framer,
-    pbw_concatenated_framer, pbw_array_framer, pbw_separated_framer, pbw_documents_framer;
+    pbw_concatenated_framer, pbw_array_framer, pbw_separated_framer, pbw_documents_framer,
+    pbw_sstable_framer;
 // Indexed by pbw_framing, as far as pbw_framing_name knows it.
 extern const pbw_framer* const pbw_framers[];
 

@@ -1,4 +1,4 @@
-// Each record follows its length as a varint.
+// Each record follows its length as a varint. Those of a sorted table are supplied so too.
 #include "engine/envelope/framer.h"
 #include "engine/wire/wire.h"
 
@@ -30,3 +30,15 @@ const pbw_framer pbw_delimited_framer = {.name = "delimited",
                                          .take = take,
                                          .fail_header = fail_header,
                                          .write_header = write_header};
+
+static pbw_status refuse_writing(pbw_bytes record, pbw_error** error) {
+  (void)record;
+  return pbw_fail(error, PBW_ERROR_ARGUMENT, "a sorted table can be read, but not written");
+}
+
+const pbw_framer pbw_sstable_framer = {.name = "sstable",
+                                       .format = PBW_FORMAT_BINARY,
+                                       .read_header = read_header,
+                                       .take = take,
+                                       .fail_header = fail_header,
+                                       .check = refuse_writing};

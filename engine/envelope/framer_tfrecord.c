@@ -1,5 +1,5 @@
 // Each record follows its length in eight bytes. A checksum follows each of the two.
-#include "engine/envelope/crc32c.h"
+#include "engine/base/crc32c.h"
 #include "engine/envelope/framer.h"
 
 enum { kChecksumSize = 4 };

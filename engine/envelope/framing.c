@@ -30,6 +30,7 @@ const pbw_framer* const pbw_framers[] = {
     [PBW_FRAMING_ARRAY] = &pbw_array_framer,
     [PBW_FRAMING_SEPARATED] = &pbw_separated_framer,
     [PBW_FRAMING_DOCUMENTS] = &pbw_documents_framer,
+    [PBW_FRAMING_SSTABLE] = &pbw_sstable_framer,
 };
 
 const char* pbw_framing_name(int framing) {

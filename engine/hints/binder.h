@@ -54,7 +54,10 @@ pbw_status pbw_binder_mismatch(pbw_binder* self, pbw_bytes name, const char* for
 PBW_MUST_USE pbw_status pbw_bind_type_hint(pbw_binder* self, pbw_bytes hint);
 PBW_MUST_USE pbw_status pbw_bind_flat(pbw_binder* self, const pbw_type* type, pbw_bytes hint,
                                       const pbw_flat** bound);
-// After the last of those.
+// Leaves `bound` as it is if the layout does not suit the type.
+PBW_MUST_USE pbw_status pbw_bind_sstable(pbw_binder* binder, const pbw_type* type, pbw_bytes hint,
+                                         const pbw_sstable_layout** bound);
+// After the last type hint.
 PBW_MUST_USE pbw_status pbw_bind_summaries(pbw_binder* self);
 // A hint with keys copies types as they are, so those come last, in a second round.
 PBW_MUST_USE pbw_status pbw_bind_field_hint(pbw_binder* self, pbw_bytes hint, bool keyed_round);

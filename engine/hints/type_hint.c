@@ -12,7 +12,8 @@ enum {
 };
 enum { kFlat = 7 };
 enum { kRule = 10, kRuleName = 1, kRuleQuery = 2 };
-enum { kCompanionFolder = 1, kCompanionExpect = 2 };
+enum { kSstable = 11, kFramingSstable = 6 };
+enum { kCompanionFolder = 1, kCompanionExpect, kCompanionRecordsFile, kCompanionRecordsType };
 
 static bool copy_strings(pbw_arena* arena, pbw_bytes message, uint32_t number, bool lower_case,
                          const char* const** strings, size_t* count) {
@@ -37,7 +38,8 @@ static pbw_root* root_of(pbw_binder* self, const pbw_type* type) {
   return PBW_PUSH(&self->schema->arena, &self->roots);
 }
 
-static bool bind_companions(pbw_arena* arena, pbw_bytes hint, pbw_root* root) {
+static bool bind_companions(pbw_binder* self, pbw_bytes hint, pbw_root* root) {
+  pbw_arena* arena = &self->schema->arena;
   PBW_VECTOR(pbw_companion) all = {0};
   for (pbw_record record; pbw_hints_next(&hint, kRootCompanion, &record);) {
     pbw_bytes given = pbw_hints_bytes(record);
@@ -48,6 +50,10 @@ static bool bind_companions(pbw_arena* arena, pbw_bytes hint, pbw_root* root) {
                       &companion->expected_count)) {
       return false;
     }
+    pbw_bytes file = pbw_hints_bytes(pbw_hints_last(given, kCompanionRecordsFile));
+    pbw_bytes type = pbw_hints_bytes(pbw_hints_last(given, kCompanionRecordsType));
+    companion->records_type = file.size && type.size ? pbw_binder_type(self, type) : NULL;
+    if (!(companion->records_file = pbw_arena_copy(arena, file.data, file.size))) return false;
   }
   root->companions = all.items;
   root->companion_count = all.count;
@@ -74,7 +80,8 @@ static bool bind_root(pbw_binder* self, const pbw_type* type, pbw_bytes hint) {
                  .expected = expected.items,
                  .expected_count = expected.count,
                  .framing = framing <= PBW_FRAMING_LINES ? (pbw_framing)framing : PBW_FRAMING_AUTO};
-  return bind_companions(arena, hint, root) &&
+  if (framing == kFramingSstable) root->framing = PBW_FRAMING_SSTABLE;
+  return bind_companions(self, hint, root) &&
          copy_strings(arena, hint, kRootFileName, true, &root->file_names,
                       &root->file_name_count) &&
          copy_strings(arena, hint, kRootFolderFile, false, &root->folder_files,
@@ -168,6 +175,8 @@ static pbw_status bind_type(pbw_binder* self, pbw_type* type, pbw_bytes hint) {
   type->is_tensor = hints->tensor != NULL;
   part = pbw_hints_last(hint, kFlat);
   if (part.tag) PBW_TRY(pbw_bind_flat(self, type, pbw_hints_bytes(part), &hints->flat));
+  part = pbw_hints_last(hint, kSstable);
+  if (part.tag) PBW_TRY(pbw_bind_sstable(self, type, pbw_hints_bytes(part), &hints->sstable));
   part = pbw_hints_last(hint, kRoot);
   if (part.tag && !bind_root(self, type, pbw_hints_bytes(part)))
     return pbw_fail_memory(self->error);

@@ -100,6 +100,11 @@ static bool is_credible(const pbw_root* root, const pbw_sample* sample,
 // A root that the content hardly speaks for is no rival to a type that the user wrote.
 static void offer_root(pbw_ranking* ranking, const pbw_root* root, bool has_rival) {
   const pbw_sample* sample = ranking->sample;
+  // A table's values are too slight to be told from other binary records by their content.
+  if (root->is_builtin && sample->format == PBW_FORMAT_BINARY &&
+      (root->framing == PBW_FRAMING_SSTABLE) != (sample->framing == PBW_FRAMING_SSTABLE)) {
+    return;
+  }
   pbw_candidate candidate = pbw_judge(sample, root->type);
   if (root->is_builtin && !is_credible(root, sample, &candidate)) {
     ranking->offered += !has_rival;

@@ -1,7 +1,7 @@
 // Finding the wrappers that would explain an input which does not read as it was opened. They are
 // only ever advised. Each way of reading is tried on the first records, and needs no schema.
+#include "engine/base/crc32c.h"
 #include "engine/base/output.h"
-#include "engine/envelope/crc32c.h"
 #include "engine/records/stream.h"
 #include "engine/wire/wire.h"
 

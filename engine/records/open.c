@@ -6,6 +6,7 @@
 #include "engine/os/memory.h"
 #include "engine/records/infer.h"
 #include "engine/records/lookahead.h"
+#include "engine/records/sstable.h"
 
 // One call of pbw_stream_open or its kin. It must not be moved.
 typedef struct opening {
@@ -228,6 +229,8 @@ static pbw_status examine(opening* self) {
 
   pbw_error* failure = NULL;
   pbw_status status = pbw_stream_find_type(stream, &self->options, &name, &failure);
+  if (status == PBW_OK && stream->sstable)
+    return pbw_sstable_restart(stream, &self->options, error);
   if (status == PBW_OK) return pbw_check_input(input, error);
   if ((status == PBW_ERROR_NOT_FOUND || status == PBW_ERROR_DATA) && input->failure) {
     pbw_error_free(failure);

@@ -1,6 +1,6 @@
 // The layers between an input's bytes and its messages: each as the options say, or by its mark.
 #include "engine/base/utf8.h"
-#include "engine/records/stream.h"
+#include "engine/records/sstable.h"
 
 #define TEXT(start, description) {0, {start, sizeof(start) - 1}, true, description},
 #define BINARY(offset, bytes, description) {offset, {bytes, sizeof(bytes) - 1}, false, description},
@@ -67,7 +67,7 @@ static pbw_status find_envelope(pbw_stream* stream, pbw_error** error) {
 static pbw_status warn_of_no_checksums(const pbw_stream* stream, pbw_error** error) {
   if (!stream->frames.no_checksums || stream->frames.framing == PBW_FRAMING_TFRECORD) return PBW_OK;
   pbw_error* warning = NULL;
-  pbw_fail(&warning, PBW_ERROR_ARGUMENT, "only TFRecord has checksums");
+  pbw_fail(&warning, PBW_ERROR_ARGUMENT, "only TFRecord has checksums to skip");
   pbw_advise(&warning, PBW_ERROR_ARGUMENT, ", so {} has no effect", "no_checksums", NULL);
   return pbw_stream_warn(stream, warning, error);
 }
@@ -79,7 +79,9 @@ static pbw_status find_framing(pbw_stream* stream, pbw_file_name name, pbw_error
   pbw_input_fill(input, 1);
   if (frames->no_checksums && !name.framing) name.framing = PBW_FRAMING_TFRECORD;
   if (traits->envelope.row && !traits->format) traits->format = PBW_FORMAT_BINARY;
+  bool is_given = frames->framing;
   pbw_sniff_layout(input, &name, &traits->format, &frames->framing);
+  if (!is_given) pbw_sniff_sstable(stream, &name);
   PBW_TRY(pbw_check_input(input, error));
   frames->ends_lines_with_cr =
       frames->framing == PBW_FRAMING_LINES && pbw_sniff_cr_lines(input, traits->armor);
@@ -97,6 +99,10 @@ pbw_status pbw_stream_find_layout(pbw_stream* stream, const pbw_stream_options* 
   PBW_TRY(undo_compression(stream, kOuterCompression, &traits->compression, error));
   if (traits->armor) PBW_TRY(undo_armor(stream, error));
   PBW_TRY(find_framing(stream, *name, error));
+  if (stream->frames.framing == PBW_FRAMING_SSTABLE) {
+    PBW_TRY(pbw_sstable_begin(stream, !options->no_type, error));
+    return warn_of_no_checksums(stream, error);
+  }
   if (!options->envelope && traits->format == PBW_FORMAT_BINARY)
     PBW_TRY(find_envelope(stream, error));
   if (traits->stamp) traits->stamp->has_envelopes = traits->envelope.row != NULL;

@@ -2,7 +2,7 @@
 #include "engine/base/folder.h"
 #include "engine/base/output.h"
 #include "engine/records/detect.h"
-#include "engine/records/stream.h"
+#include "engine/records/sstable.h"
 #include "engine/tensor/external.h"
 
 static pbw_status protect_companions(const pbw_stream* stream, const pbw_output* output,
@@ -61,6 +61,7 @@ pbw_status pbw_stream_protect(pbw_stream* stream, pbw_output* output, pbw_error*
   pbw_reader_init(&reader, &traits->limits, &budget);
   reader.data_root = traits->data_root;
   pbw_status status = protect_companions(stream, output, &reader.scratch, error);
+  if (status == PBW_OK && stream->sstable) status = pbw_sstable_protect(stream, output, error);
   // The search reads the whole message, and a file that the shell's ">" emptied has nothing to
   // lose.
   bool is_emptied =

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "engine/format/common/readers.h"
+#include "engine/records/sstable.h"
 #include "engine/tree/required.h"
 #include "engine/view/path.h"
 #include "pbwalk/message.h"
@@ -19,6 +20,7 @@ pbw_stream* pbw_stream_new(void) {
 
 void pbw_stream_close(pbw_stream* stream) {
   if (!stream) return;
+  pbw_sstable_free(stream->sstable);
   pbw_decoder_free(&stream->record_decoder);
   pbw_decoder_free(&stream->line_decoder);
   for (size_t i = 0; i < PBW_COUNT(stream->decoders); i++) pbw_decoder_free(&stream->decoders[i]);
@@ -51,6 +53,7 @@ const char* pbw_stream_name(const pbw_stream* stream) {
 
 uint64_t pbw_stream_position(const pbw_stream* stream) {
   const pbw_decoder* outermost = &stream->decoders[stream->decoders[0].codec == NULL];
+  if (stream->sstable && !outermost->codec) return pbw_sstable_position(stream);
   return pbw_input_offset(outermost->codec ? &outermost->packed : &stream->frames.input);
 }
 
@@ -75,7 +78,8 @@ PBW_INLINE pbw_origin origin_of(const pbw_stream* stream, const pbw_frame* frame
       .record = stream->frames.framing == PBW_FRAMING_SINGLE ? 0 : stream->frames.record,
       .line = pbw_framers[stream->frames.framing]->formats ? frame->position.lines + 1 : 0,
       .is_derived = frame->is_compressed || stream->traits.format != PBW_FORMAT_BINARY ||
-                    pbw_stream_has_armored_lines(stream),
+                    pbw_stream_has_armored_lines(stream) ||
+                    stream->frames.framing == PBW_FRAMING_SSTABLE,
   };
 }
 

@@ -84,8 +84,9 @@ struct pbw_stream {
   // Each that has a codec supplies the next, and the last `frames`: compression, armor, and
   // compression inside that.
   pbw_decoder decoders[3];
-  pbw_decoder line_decoder;    // For armor, line by line.
-  pbw_decoder record_decoder;  // For records that are compressed one by one.
+  struct pbw_sstable_reader* sstable;  // Comes after those, if the framing is that. Or NULL.
+  pbw_decoder line_decoder;            // For armor, line by line.
+  pbw_decoder record_decoder;          // For records that are compressed one by one.
 };
 
 static inline bool pbw_stream_has_armored_lines(const pbw_stream* stream) {
@@ -169,6 +170,14 @@ PBW_MUST_USE pbw_status pbw_stream_find_type(pbw_stream* stream, const pbw_strea
 // Fails if the output would destroy a file that belongs to the stream's, such as external data.
 PBW_MUST_USE pbw_status pbw_stream_protect(pbw_stream* stream, pbw_output* output,
                                            pbw_error** error);
+
+// Whether a file's name, from the companion's folder, is among those that it expects.
+bool pbw_companion_expects(const pbw_companion* companion, const char* name);
+// Opens the records that stand for a companion of a folder that was opened. Gives NULL if it has
+// none.
+PBW_MUST_USE pbw_status pbw_stream_open_companion(const pbw_stream* owner,
+                                                  const pbw_companion* companion,
+                                                  pbw_stream** stream, pbw_error** error);
 
 // For a schema that opening loads.
 pbw_load_options pbw_load_options_of(const pbw_stream_options* options);

@@ -116,6 +116,7 @@ pbw_status pbw_stream_rewrap(const pbw_stream* stream, pbw_bytes message, const 
 
 pbw_status pbw_choose_envelope(const char* text, pbw_format format, pbw_framing framing,
                                pbw_envelope* envelope, pbw_error** error) {
+  if (framing == PBW_FRAMING_SSTABLE) return pbw_sstable_framer.check((pbw_bytes){0}, error);
   PBW_TRY(pbw_check_framing(format, framing, "written", error));
   PBW_TRY(pbw_envelope_parse(text, true, envelope, error));
   if (!envelope->row || pbw_format_is_wire(format)) return PBW_OK;

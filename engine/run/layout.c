@@ -35,6 +35,7 @@ pbw_framing pbw_layout_framing(const pbw_layout* layout, pbw_framing usual) {
   if (layout->format == PBW_FORMAT_TEXT) return PBW_FRAMING_SINGLE;
   if (layout->format == PBW_FORMAT_YAML) return PBW_FRAMING_DOCUMENTS;
   if (pbw_lines_framer.formats & 1U << layout->format) return PBW_FRAMING_LINES;
+  if (usual == PBW_FRAMING_SSTABLE) return PBW_FRAMING_DELIMITED;
   return pbw_framing_name(usual) && pbw_framers[usual]->formats ? PBW_FRAMING_DELIMITED : usual;
 }
 

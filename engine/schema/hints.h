@@ -43,6 +43,22 @@ typedef struct pbw_flat {
   pbw_bytes rows;     // Or else a query that gives the rows; or empty.
   const char* types;  // Of its columns, or NULL.
 } pbw_flat;
+// A piece of a file's name: a text, and then an integer field of a record or of the header, if any.
+typedef struct pbw_file_part {
+  const char* text;
+  const pbw_field* field;
+  bool is_in_header;
+  int digits;
+} pbw_file_part;
+
+// A pbwalk.SortedTable with its names resolved. Each pointer may be NULL.
+typedef struct pbw_sstable_layout {
+  const pbw_field* key;
+  const pbw_type* header;
+  const pbw_field* unsupported;
+  const pbw_field* file;
+  PBW_VECTOR(pbw_file_part) file_parts;
+} pbw_sstable_layout;
 
 // On a message type.
 typedef struct pbw_type_hints {
@@ -50,7 +66,8 @@ typedef struct pbw_type_hints {
   const pbw_tensor_layout* tensor;  // Or NULL.
   pbw_bytes summary;                // A query, or empty.
   PBW_VECTOR(pbw_rule) rules;
-  const pbw_flat* flat;  // Or NULL.
+  const pbw_flat* flat;               // Or NULL.
+  const pbw_sstable_layout* sstable;  // Or NULL.
 } pbw_type_hints;
 
 // A folder of other files, which belong to the message in the folder that holds it.
@@ -58,6 +75,9 @@ typedef struct pbw_companion {
   const char* folder;
   const char* const* expected;  // Glob patterns that each match a file of a complete one.
   size_t expected_count;
+  // A file in it that stands for those, and what it holds. The second may be NULL.
+  const char* records_file;
+  const pbw_type* records_type;
 } pbw_companion;
 
 // A type that files hold.

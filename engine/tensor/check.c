@@ -46,7 +46,7 @@ static pbw_status check_external(pbw_reader* reader, const pbw_view* tensor, con
   pbw_external external;
   PBW_TRY(pbw_external_describe(reader, tensor, &external));
   if (!external.location.data) return PBW_OK;
-  if (external.has_length && !external.length != !head->count) {
+  if (external.has_length && !external.length != !head->count && head->kind != PBW_KIND_BYTES) {
     return pbw_reader_fail_in(reader, PBW_ERROR_DATA, tensor,
                               "the tensor has %" PRIu64
                               " element%s, but its external data has a length of %" PRIu64,

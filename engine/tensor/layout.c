@@ -24,6 +24,7 @@ enum {
 enum { ELEMENT_NAME = 1, ELEMENT_NUMBER, ELEMENT_TYPE, ELEMENT_FIELD };
 enum { EXTERNAL_FLAG_FIELD = 1, EXTERNAL_FLAG_NUMBER, EXTERNAL_ENTRIES_FIELD, EXTERNAL_LOCATION };
 enum { EXTERNAL_INLINE_BELOW = EXTERNAL_LOCATION + PBW_EXTERNAL_PARTS };
+enum { EXTERNAL_CRC32C_FIELD = 9, EXTERNAL_PLACE_FIELD, EXTERNAL_HOLDS_STRINGS };
 enum { SPARSE_VALUES_FIELD = 1, SPARSE_INDICES_FIELD };
 
 #define KIND(name) (1U << PBW_KIND_##name)
@@ -237,6 +238,10 @@ static const pbw_external_layout* bind_external(binder* self, pbw_bytes message)
       if (name.size && !external->fields[part]) return NULL;
     }
   }
+  external->crc32c =
+      bind_field(self, setting_bytes(&given, EXTERNAL_CRC32C_FIELD), INTEGERS, "an integer");
+  external->place = bind_field(self, setting_bytes(&given, EXTERNAL_PLACE_FIELD), ~0U, "a field");
+  external->holds_strings = given.records[EXTERNAL_HOLDS_STRINGS].value;
   for (pbw_record record; pbw_next_record(&message, &record);) {
     if (record.tag != PBW_LENGTH_TAG(EXTERNAL_INLINE_BELOW)) continue;
     pbw_bytes* path = allocated(self, PBW_PUSH(self->arena, &external->inline_below));
@@ -277,8 +282,8 @@ static bool bind_layout(binder* self, pbw_bytes message, pbw_tensor_layout* layo
   if (given.records[LAYOUT_SPARSE].tag)
     return bind_sparse(self, setting_bytes(&given, LAYOUT_SPARSE), layout);
   layout->raw = bind_field(self, setting_bytes(&given, LAYOUT_RAW_FIELD), KIND(BYTES), "bytes");
-  layout->partial = bind_field(self, setting_bytes(&given, LAYOUT_PARTIAL_FIELD),
-                               ~(KIND(LIST) | KIND(MAP)), "singular");
+  layout->partial =
+      bind_field(self, setting_bytes(&given, LAYOUT_PARTIAL_FIELD), ~KIND(MAP), "no map");
   if (given.records[LAYOUT_EXTERNAL].tag) {
     layout->external = bind_external(self, setting_bytes(&given, LAYOUT_EXTERNAL));
   }
@@ -329,7 +334,8 @@ pbw_tensor_role pbw_tensor_role_of(const pbw_tensor_head* head, const pbw_field*
   const pbw_external_layout* external = layout->external;
   if (!external) return PBW_TENSOR_OTHER;
   const pbw_field* const places[] = {external->flag,      external->entries,   external->fields[0],
-                                     external->fields[1], external->fields[2], external->fields[3]};
+                                     external->fields[1], external->fields[2], external->fields[3],
+                                     external->crc32c,    external->place};
   for (size_t i = 0; i < PBW_COUNT(places); i++) {
     if (places[i] && field->index == places[i]->index) return PBW_TENSOR_PLACE;
   }

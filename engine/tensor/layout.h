@@ -28,6 +28,9 @@ typedef struct pbw_external_layout {
   pbw_bytes keys[PBW_EXTERNAL_PARTS];           // With `entries`.
   const pbw_field* fields[PBW_EXTERNAL_PARTS];  // Without.
   PBW_VECTOR(pbw_bytes) inline_below;
+  const pbw_field* crc32c;
+  const pbw_field* place;
+  bool holds_strings;
 } pbw_external_layout;
 
 struct pbw_tensor_layout {

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "engine/tensor/element.h"
-#include "engine/tensor/external.h"
+#include "engine/tensor/external_crc.h"
 #include "engine/tensor/sparse.h"
 
 // A multiple of the values in any unit or element.
@@ -275,6 +275,17 @@ static pbw_status check_raw_strings(state* self, const pbw_tensor_head* head) {
               head->storage->name.data, self->total);
 }
 
+static pbw_status read_external_strings(state* self) {
+  pbw_bytes lengths, content;
+  PBW_TRY(pbw_external_read_strings(self->reader, &self->tensor, &self->external, self->fd,
+                                    self->total, &lengths, &content));
+  self->lengths = lengths.data;
+  self->at = content.data;
+  self->end = content.data + content.size;
+  self->stored = self->total;
+  return PBW_OK;
+}
+
 // Where the values already are an array: bytes, or one packed run of fixed-width numbers.
 static pbw_bytes find_array(const state* self) {
   pbw_bytes none = {0};
@@ -317,15 +328,19 @@ static pbw_status open_values(state* self, pbw_arena* arena, const char* model_p
   if (head->layout->sparse_values) return open_sparse(self, arena, model_path, elements);
   pbw_view partial;
   PBW_TRY(pbw_layout_get(reader, &self->tensor, head->layout->partial, &partial));
-  if (partial.kind) {
+  bool is_partial = partial.kind;
+  if (partial.kind == PBW_KIND_LIST) PBW_TRY(pbw_view_has_any(reader, &partial, &is_partial));
+  if (is_partial) {
     return FAIL(self, PBW_ERROR_TYPE, "cannot decode a part of a tensor: \"%s\" is set",
                 head->layout->partial->name.data);
   }
 
   if (head->location.data) {
-    if (!self->traits->bits) return FAIL(self, PBW_ERROR_DATA, "strings cannot be external data");
+    if (!self->traits->bits && !head->layout->external->holds_strings)
+      return FAIL(self, PBW_ERROR_DATA, "strings cannot be external data");
     if (!self->total) return PBW_OK;
     PBW_TRY(pbw_external_open(reader, &self->tensor, model_path, &self->external, &self->fd));
+    if (!self->traits->bits) return read_external_strings(self);
     self->buffer = pbw_arena_alloc(arena, PBW_MIN(self->external.length, FILE_BUFFER_SIZE) + 1);
     if (!self->buffer) return pbw_reader_fail_memory(reader);
     self->at = self->end = self->buffer;
@@ -336,6 +351,10 @@ static pbw_status open_values(state* self, pbw_arena* arena, const char* model_p
     if (!self->traits->bits) return check_raw_strings(self, head);
   }
   PBW_TRY(check_count(self, head));
+  if (head->location.data && !self->is_peeking) {
+    PBW_TRY(pbw_external_verify(reader, &self->tensor, &self->external, self->fd, self->buffer,
+                                FILE_BUFFER_SIZE));
+  }
   elements->is_packed = self->unit_values > 1;
   elements->array = find_array(self);
   if (elements->array.data) read_from(self, elements->array);

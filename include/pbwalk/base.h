@@ -129,6 +129,7 @@ typedef enum pbw_framing {
   PBW_FRAMING_ARRAY = 11,        /* The items of a JSON array. */
   PBW_FRAMING_SEPARATED = 12,    /* Text or JSON, parted by the byte 0x1E. */
   PBW_FRAMING_DOCUMENTS = 13,    /* Those of YAML, each after "---". */
+  PBW_FRAMING_SSTABLE = 14,      /* The values of a sorted table, as in a checkpoint. Only read. */
 } pbw_framing;
 
 /* Told of something that does not stop the call. The warning is borrowed. */

@@ -52,6 +52,9 @@ typedef struct pbw_diff_options {
   bool colour;
   bool no_hints;
   pbw_speller speller; /* For the options that the output or an error names. */
+  /* The differences between the facts of the two summaries come first, and count. Records must be
+   * those of whole files, which are read twice. */
+  bool summary;
 } pbw_diff_options;
 
 /* Writes a line for each difference in content, and stores their number in `count`. With a NULL
@@ -63,7 +66,7 @@ PBW_API pbw_status pbw_message_diff(const pbw_message* a, const pbw_message* b,
 
 /* The same for the remaining records of two streams, which it aligns as it does lists, looking up
  * to 1,024 records or 16 MiB ahead. If their type has one of `keys`, they pair up by it at any
- * distance. Of two folders, the companion files that hints name are compared too. */
+ * distance. Of two folders, the companions that hints name are compared too. */
 PBW_API pbw_status pbw_stream_diff(pbw_stream* a, pbw_stream* b, const pbw_diff_options* options,
                                    const pbw_sink* sink, uint64_t* count, pbw_error** error);
 

@@ -4,7 +4,7 @@ gtest(
     name = "crc32c_test",
     srcs = ["crc32c_test.cc"],
     tags = ["vectors"],
-    deps = ["//engine/envelope"],
+    deps = ["//engine/base"],
 )
 
 gtest(

@@ -5,7 +5,7 @@
 #include <string>
 
 extern "C" {
-#include "engine/envelope/crc32c.h"
+#include "engine/base/crc32c.h"
 }
 
 TEST(Crc32c, MatchesTheVectorsOfRfc3720) {
@@ -25,5 +25,7 @@ TEST(Crc32c, InstructionsAgreeWithThePortablePath) {
   for (size_t size = 0; size < 990; size++) {
     ASSERT_EQ(pbw_crc32c(&bytes[size % 8], size), pbw_crc32c_portable(&bytes[size % 8], size))
         << size;
+    ASSERT_EQ(pbw_crc32c_extend(pbw_crc32c(bytes.data(), size), &bytes[size], 1000 - size),
+              pbw_crc32c_portable(bytes.data(), 1000));
   }
 }

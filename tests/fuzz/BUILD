@@ -53,6 +53,7 @@ TARGETS = {
     "query": [],
     "revise": [],
     "table": [],
+    "sstable": [],
     "text": [],
     "wire": [],
     "wrappers": [],

@@ -156,7 +156,13 @@ def test_the_variables_of_a_saved_model_are_not_passed_over(tmp_path):
     (tmp_path / "variables/variables.index").write_text("a")
     assert '"variables.data-*" is missing' in warning()
     (tmp_path / "variables/variables.data-00000-of-00001").write_text("a")
-    assert "variables: the content of its 2 files is not checked" in warning()
+    assert "does not end as a table does" in pbwalk("check", tmp_path, status=1)
+    for name in ["variables.index", "variables.data-00000-of-00001"]:
+        data = (SAMPLES / "classifier_savedmodel/variables" / name).read_bytes()
+        (tmp_path / "variables" / name).write_bytes(data)
+    assert warning() == ""
+    (tmp_path / "variables/notes").write_text("a")
+    assert "variables: the content of its 1 file is not checked" in warning()
 
 
 def external(**entries):

@@ -97,7 +97,7 @@ def test_weights_in_constant_nodes_and_sparse_initializers():
     graph = make.make_graph([constant], "g", [unnamed], [], sparse_initializer=[sparse])
     actual = summary("-", stdin=make.make_model(graph).SerializeToString())
     assert (actual["parameters"], actual["in constants"]) == (2, 6)
-    assert actual["largest tensors"] == [["w", "FLOAT[2,3]", 6], ["s", "FLOAT[2]", 2]]
+    assert actual["largest tensors"] == [["w", "FLOAT[2,3]", 6], ["s", "sparse FLOAT[10]", 2]]
     assert actual["inputs"] == ["x: FLOAT[?,?,0]"]
 
 
@@ -134,6 +134,17 @@ def test_features_with_odd_names_and_no_kind():
             ["a  b", "float", "length 2"],
             ["records", "int64", "length 0"],
         ],
+        "facts": {
+            "records": 1,
+            "features": [
+                {"name": name, "types": [kind], "count": 1, "min_length": size, "max_length": size}
+                for name, kind, size in [
+                    ("", "none", 0),
+                    ("a  b", "float", 2),
+                    ("records", "int64", 0),
+                ]
+            ],
+        },
     }
 
 

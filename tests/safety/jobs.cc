@@ -1019,6 +1019,28 @@ void DiffByKey(const Yard&, Run& run) {
   run.Note(count);
 }
 
+void DiffSummaries(const Yard& yard, Run& run) {
+  const pbw_type* grid;
+  CALL(pbw_schema_find_type, yard.schema, "Grid", 4, &grid);
+  HeldMessage a, b;
+  CALL(pbw_message_parse_text, grid, "shape: 0", 8, nullptr, &a);
+  CALL(pbw_message_parse_text, grid, "", 0, nullptr, &b);
+  auto options = Options<pbw_diff_options>();
+  options.summary = true;
+  uint64_t count;
+  CALL(pbw_message_diff, a, b, &options, &run.sink, &count);
+}
+
+void ReadCheckpoint(const Yard& yard, Run& run) {
+  Inputs inputs(yard, run, 1);
+  inputs.paths[0] = SAMPLE("classifier_savedmodel/variables");
+  inputs.reading.data_root = "/";  // Bazel gives the samples as links.
+  auto query = Options<pbw_query_job>();
+  query.text = Bytes(".name, elements, data_size");
+  CALL(pbw_run_query, &inputs.options, &query, nullptr);
+  CALL(pbw_run_check, &inputs.options, nullptr, nullptr);
+}
+
 void DiffFolders(const Yard& yard, Run& run) {
   HeldStream a;
   HeldStream b;
@@ -1121,6 +1143,8 @@ const std::vector<Job>& Jobs() {
       {"WriteCsv", WriteCsv},
       {"RunOnSubsets", RunOnSubsets},
       {"RunReports", RunReports},
+      {"DiffSummaries", DiffSummaries},
+      {"ReadCheckpoint", ReadCheckpoint},
       {"GiveReports", GiveReports},
       {"ReadBatches", ReadBatches},
       {"ReadOtherInputs", ReadOtherInputs},

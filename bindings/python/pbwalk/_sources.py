@@ -31,6 +31,7 @@ Framing: TypeAlias = Literal[
     "array",
     "separated",
     "documents",
+    "sstable",
 ]
 Compression: TypeAlias = Literal["none", "gzip", "zlib", "zstd"]
 

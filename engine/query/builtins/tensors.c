@@ -1,5 +1,7 @@
 // What a tensor holds. An unset one gives null, as reading its fields does.
 #include "engine/query/builtins/builtin.h"
+#include "engine/tensor/element.h"
+#include "engine/tensor/layout.h"
 #include "engine/tensor/stats.h"
 #include "engine/value/elements.h"
 
@@ -8,6 +10,35 @@ static pbw_status elements(pbw_call* call) {
   PBW_TRY(pbw_call_prepare(call, 'm', call->input));
   PBW_TRY(pbw_item_open(call->runtime, call->input));
   return pbw_item_elements(call->runtime, call->input, &call->result);
+}
+
+// From the type and the shape alone, so no value or other file is read.
+static pbw_status data_size(pbw_call* call) {
+  if (!call->input->view.kind) return PBW_OK;
+  pbw_runtime* runtime = call->runtime;
+  PBW_TRY(pbw_call_prepare(call, 'm', call->input));
+  PBW_TRY(pbw_item_open(runtime, call->input));
+  PBW_TRY(pbw_item_flatten(runtime, call->input));
+  if (!pbw_type_is_tensor(call->input->view.type))
+    return pbw_call_refuse(call, "a tensor", call->input);
+  pbw_reader* reader = pbw_reader_of(runtime, call->input);
+  pbw_mark mark = pbw_arena_mark(&reader->scratch);
+  uint64_t refusals = runtime->budget.failures;
+  pbw_tensor_head head;
+  reader->error = NULL;
+  pbw_status status = pbw_tensor_describe(reader, &reader->scratch, &call->input->view, &head);
+  reader->error = runtime->error;
+  pbw_arena_release(&reader->scratch, mark);
+  if (status == PBW_ERROR_MEMORY || runtime->budget.failures != refusals)
+    return pbw_runtime_fail_memory(runtime);
+  uint64_t bits = status == PBW_OK ? pbw_element_traits_of(head.element_type)->bits : 0;
+  if (!bits) return PBW_OK;
+  uint64_t count = head.count * head.parts;
+  uint64_t size = bits >= 8                            ? count * (bits / 8)
+                  : head.layout->packs_narrow_elements ? (count * bits + 7) / 8
+                                                       : count;
+  return pbw_call_give(call, (pbw_item){.view = {.kind = size >> 63 ? PBW_KIND_UINT : PBW_KIND_INT,
+                                                 .unsigned_integer = size}});
 }
 
 // ---- stats ----
@@ -68,6 +99,7 @@ static pbw_status stats(pbw_call* call) {
 
 const pbw_builtin pbw_tensor_builtins[] = {
     {"elements", ".", elements, .gives = PBW_GIVES_TENSOR_VALUES, .needs_file = true},
+    {"data_size", ".", .run = data_size},
     {"stats", ".", stats, .needs_file = true},
     {0},
 };

@@ -129,6 +129,14 @@ pbw_status pbw_message_check(const pbw_message* message, pbw_check_report* repor
 
 // ---- Files ----
 
+// What a stream is checked for, and where the results go. All but the report may be NULL.
+typedef struct stream_check {
+  const pbw_warnings* faults;
+  pbw_rules* rules;
+  pbw_finite_check* finite;
+  pbw_check_report* report;
+} stream_check;
+
 // For a file of one message. In a stream, an empty record is nothing strange.
 static pbw_status check_expected(pbw_reader* reader, const pbw_view* message, pbw_remark* lacking) {
   const pbw_root* root = pbw_root_of(message->type);
@@ -158,9 +166,28 @@ static bool has_match(const pbw_paths* names, const char* pattern) {
   return false;
 }
 
-// Its files are no protobuf, so all that can be told is whether they are there.
+// Removes the names that the companion expects, if its records stand for them.
+static pbw_status check_records_of(const pbw_stream* stream, const pbw_companion* companion,
+                                   pbw_paths* names, const stream_check* check, pbw_error** error) {
+  pbw_stream* records;
+  PBW_TRY(pbw_stream_open_companion(stream, companion, &records, error));
+  if (!records) return PBW_OK;
+  pbw_check_report own = {0};
+  pbw_status status = pbw_check_stream(records, UINT64_MAX, check->faults, check->rules,
+                                       check->finite, &own, error);
+  pbw_stream_close(records);
+  check->report->faults += own.faults;
+  size_t kept = 0;
+  for (size_t i = 0; i < names->count; i++) {
+    if (!pbw_companion_expects(companion, names->items[i])) names->items[kept++] = names->items[i];
+  }
+  names->count = kept;
+  return status;
+}
+
+// Of files that are no protobuf, all that can be told is whether they are there.
 static pbw_status check_companion(const pbw_stream* stream, pbw_reader* reader,
-                                  const pbw_companion* companion) {
+                                  const pbw_companion* companion, const stream_check* check) {
   const char* path = pbw_join_path(&reader->scratch, stream->traits.folder, companion->folder);
   if (!path) return pbw_reader_fail_memory(reader);
   pbw_paths names = {0};
@@ -168,6 +195,8 @@ static pbw_status check_companion(const pbw_stream* stream, pbw_reader* reader,
   size_t found = 0;
   while (found < companion->expected_count && has_match(&names, companion->expected[found]))
     found++;
+  if (found == companion->expected_count)
+    PBW_TRY(check_records_of(stream, companion, &names, check, reader->error));
   pbw_error* warning = NULL;
   if (found < companion->expected_count) {
     pbw_fail(&warning, PBW_ERROR_NOT_FOUND, "\"%s\" is missing%s", companion->expected[found],
@@ -180,15 +209,16 @@ static pbw_status check_companion(const pbw_stream* stream, pbw_reader* reader,
   return pbw_warn(&stream->warnings, warning, reader->error);
 }
 
-static pbw_status check_companions(const pbw_stream* stream, pbw_reader* reader) {
+static pbw_status check_companions(const pbw_stream* stream, pbw_reader* reader,
+                                   const stream_check* check) {
   const pbw_root* root = stream->traits.folder.size ? pbw_root_of(stream->traits.type) : NULL;
   for (size_t i = 0; root && i < root->companion_count; i++)
-    PBW_TRY(check_companion(stream, reader, &root->companions[i]));
+    PBW_TRY(check_companion(stream, reader, &root->companions[i], check));
   return PBW_OK;
 }
 
-static pbw_status check_record(pbw_stream* stream, pbw_reader* reader, pbw_rules* rules,
-                               pbw_finite_check* finite, pbw_check_report* report) {
+static pbw_status check_record(pbw_stream* stream, pbw_reader* reader, const stream_check* check) {
+  pbw_check_report* report = check->report;
   pbw_origin origin;
   pbw_chunk* chunk;
   PBW_TRY(pbw_stream_read(stream, &origin, &chunk, reader->error));
@@ -197,12 +227,12 @@ static pbw_status check_record(pbw_stream* stream, pbw_reader* reader, pbw_rules
   pbw_status status = origin.type ? check_view(reader, &view, stream->traits.path, report) : PBW_OK;
   if (status == PBW_OK && origin.type && !origin.record)
     status = check_expected(reader, &view, &report->lacking);
-  if (status == PBW_OK && origin.type && finite)
-    status = pbw_finite_check_message(finite, reader, &view, stream->traits.path);
-  if (status == PBW_OK && origin.type && rules)
-    status = pbw_rules_check(rules, reader, &view, stream->traits.path);
+  if (status == PBW_OK && origin.type && check->finite)
+    status = pbw_finite_check_message(check->finite, reader, &view, stream->traits.path);
+  if (status == PBW_OK && origin.type && check->rules)
+    status = pbw_rules_check(check->rules, reader, &view, stream->traits.path);
   if (status == PBW_OK && origin.type && origin.record <= 1)
-    status = check_companions(stream, reader);
+    status = check_companions(stream, reader, check);
   status = pbw_pace_conclude(&reader->pace, status, reader->error);
   reader->origin = NULL;
   pbw_reader_reset(reader);
@@ -228,7 +258,7 @@ pbw_status pbw_check_stream(pbw_stream* stream, uint64_t limit, const pbw_warnin
   pbw_status status = PBW_OK;
   while (status == PBW_OK && report->messages < limit) {
     uint64_t latest = count_given(stream);
-    status = check_record(stream, &reader, rules, finite, report);
+    status = check_record(stream, &reader, &(stream_check){faults, rules, finite, report});
     report->messages += count_given(stream) - latest;
     if (!pbw_is_fault_of_record(status) || (rules && rules->has_failed)) continue;
     report->faults++;

@@ -9,6 +9,8 @@ engine_library(
         "//engine/message",
         "//engine/records",
         "//engine/report/common",
+        "//engine/report/summary",
+        "//engine/tensor",
         "//engine/view",
     ],
 )

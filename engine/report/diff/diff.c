@@ -332,11 +332,21 @@ pbw_status pbw_differ_compare(pbw_differ* self, const pbw_subject* a, const pbw_
   return pbw_diff_values(self, &(pbw_place){.ignores = self->root_ignores}, &a->view, &b->view);
 }
 
+pbw_status pbw_differ_turn_to(pbw_differ* self, const pbw_companion* companion) {
+  pbw_place records = {.is_record = true, .index = {PBW_NO_PARTNER, PBW_NO_PARTNER}};
+  PBW_TRY(pbw_report_unshown(self, &records, &self->records));
+  self->records = (pbw_difference_counts){0};
+  self->companion = NULL;
+  if (!companion) return PBW_OK;
+  self->companion =
+      pbw_arena_format(self->arena, "%s/%s", companion->folder, companion->records_file);
+  return self->companion ? PBW_OK : pbw_fail_budget(self->error, self->arena->budget);
+}
+
 uint64_t pbw_differ_finish(pbw_differ* self) {
   pbw_out* out = self->printer.out;
   // Nothing is read for this line, and a failure to write it stays in `out`.
-  pbw_place records = {.is_record = true, .index = {PBW_NO_PARTNER, PBW_NO_PARTNER}};
-  if (pbw_report_unshown(self, &records, &self->records) == PBW_OK && out && self->options->json) {
+  if (pbw_differ_turn_to(self, NULL) == PBW_OK && out && self->options->json) {
     pbw_out_string(out, self->count ? "\n]\n" : "]\n");
   }
   return self->count;

@@ -38,9 +38,20 @@ bool pbw_differ_use_key(pbw_differ* self, const pbw_type* type);
 PBW_MUST_USE pbw_status pbw_differ_take_by_key(pbw_differ* self, pbw_record_run runs[2]);
 PBW_MUST_USE pbw_status pbw_differ_compare_waiting(pbw_differ* self);
 
-// Compares the files under the folder called `companion` in each of two folders.
+// If the options ask for it. The second is for streams of records, which it does not move.
+PBW_MUST_USE pbw_status pbw_differ_compare_summaries(pbw_differ* self, const pbw_message* a,
+                                                     const pbw_message* b, const pbw_poll* poll);
+PBW_MUST_USE pbw_status pbw_differ_compare_stream_summaries(pbw_differ* self, const pbw_stream* a,
+                                                            const pbw_stream* b);
+
+// From now on, the records are those of the companion's file; with NULL, those of the inputs.
+PBW_MUST_USE pbw_status pbw_differ_turn_to(pbw_differ* self, const pbw_companion* companion);
+
+// Compares the files under the companion in each of two folders. With `has_records`, that leaves
+// out those which it expects.
 PBW_MUST_USE pbw_status pbw_differ_compare_companion(pbw_differ* self, const pbw_bytes folders[2],
-                                                     const char* companion, pbw_pace* pace);
+                                                     const pbw_companion* companion,
+                                                     bool has_records, pbw_pace* pace);
 
 // Warns of each key and path to ignore that had no effect on messages of the type. `is_complete`
 // unless the comparison stopped at its first difference.

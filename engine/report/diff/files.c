@@ -3,6 +3,7 @@
 
 #include "engine/base/file.h"
 #include "engine/base/folder.h"
+#include "engine/records/stream.h"
 #include "engine/report/diff/walk.h"
 
 enum { kBlockSize = 64 << 10 };
@@ -69,7 +70,9 @@ static int compare_paths(const void* a, const void* b) {
 }
 
 pbw_status pbw_differ_compare_companion(pbw_differ* self, const pbw_bytes folders[2],
-                                        const char* companion, pbw_pace* pace) {
+                                        const pbw_companion* hint, bool has_records,
+                                        pbw_pace* pace) {
+  const char* companion = hint->folder;
   pbw_paths names[2] = {0};
   for (int side = 0; side < 2; side++) {
     const char* path = pbw_join_path(self->arena, folders[side], companion);
@@ -87,7 +90,8 @@ pbw_status pbw_differ_compare_companion(pbw_differ* self, const pbw_bytes folder
     pbw_file_change change = {.name = pbw_join_path(self->arena, pbw_bytes_of(companion), name),
                               .exists = {order <= 0, order >= 0}};
     if (!change.name) return pbw_fail_budget(self->error, self->arena->budget);
-    PBW_TRY(compare_files(self, pace, folders, &change));
+    if (!has_records || !pbw_companion_expects(hint, name))
+      PBW_TRY(compare_files(self, pace, folders, &change));
     pbw_arena_release(self->arena, mark);
     for (int side = 0; side < 2; side++) at[side] += change.exists[side];
   }

@@ -9,6 +9,7 @@
 #include "engine/report/common/preview.h"
 #include "engine/report/common/well_known.h"
 #include "engine/report/diff/walk.h"
+#include "engine/tensor/walk.h"
 #include "engine/view/path.h"
 
 // The columns for a message or a list in a line, after which the rest is left out.
@@ -118,6 +119,8 @@ static pbw_status count_difference(pbw_differ* self) {
   self->count++;
   if (!out) return PBW_END;
   if (out->failure) return pbw_out_finish(out, self->error);
+  if (self->has_equal_summaries && self->count == 1 && !self->options->json)
+    pbw_out_string(out, "# the summaries agree\n");
   if (self->options->json)
     pbw_out_string(out, self->count > 1 ? ",\n{\"path\": " : "\n{\"path\": ");
   return PBW_OK;
@@ -130,6 +133,10 @@ static pbw_status begin(pbw_differ* self, const pbw_place* place, int side, cons
   PBW_TRY(count_difference(self));
   if (!self->options->json) {
     pbw_printer_begin(&self->printer, PBW_STYLE_STRONG);
+    if (self->companion) {
+      pbw_out_printable(out, self->companion, strlen(self->companion));
+      pbw_out_string(out, ": ");
+    }
     write_path(self, out, place, side, function);
     pbw_printer_end(&self->printer);
     pbw_out_string(out, ": ");
@@ -139,6 +146,10 @@ static pbw_status begin(pbw_differ* self, const pbw_place* place, int side, cons
   if (side == 0 && is_shifted(place)) {
     write_name(self, "new_path");
     write_json_path(self, place, 1, function);
+  }
+  if (self->companion) {
+    write_name(self, "file");
+    pbw_out_json_string(out, self->companion, strlen(self->companion));
   }
   pbw_out_format(out, ", \"kind\": \"%s\"", kind);
   return PBW_OK;
@@ -180,15 +191,48 @@ static void write_count(pbw_differ* self, const char* name, uint64_t count) {
 
 // ---- Values ----
 
+// Keeps the first tensor, and ends the walk at a second.
+static pbw_status keep_only_tensor(void* context, const pbw_view* tensor) {
+  pbw_view* only = context;
+  if (only->kind) return PBW_END;
+  *only = *tensor;
+  return PBW_OK;
+}
+
+// What matters most of a constant lies too deep for a line that is cut.
+static PBW_NOINLINE pbw_status write_scalar_inside(const pbw_preview* line, const pbw_view* value) {
+  pbw_reader* reader = line->reader;
+  if (value->kind != PBW_KIND_MESSAGE || value->flags || !value->type->original->reaches_tensor)
+    return PBW_OK;
+  pbw_view only = {0};
+  pbw_status status = pbw_walk_tensors(reader, value, pbw_type_is_dense_tensor,
+                                       &(pbw_tensor_visitor){keep_only_tensor, &only});
+  if (status != PBW_OK || !only.kind) return status == PBW_END ? PBW_OK : status;
+  pbw_elements tensor;
+  pbw_error* reason;
+  PBW_TRY(pbw_try_elements(reader, &reader->scratch, &only, line->path, PBW_READS_FIRST, &tensor,
+                           &reason));
+  if (tensor.state && tensor.head.count == 1) {
+    pbw_out_string(line->printer->out, " = ");
+    status = pbw_preview_elements(
+        &(pbw_preview){.printer = line->printer, .reader = reader, .stop = UINT64_MAX}, &tensor);
+  }
+  pbw_error_free(reason);
+  pbw_elements_close(&tensor);
+  return status;
+}
+
 static pbw_status preview(pbw_differ* self, pbw_printer* printer, int side, const pbw_view* value,
-                          uint64_t depth) {
+                          uint64_t depth, bool* is_cut) {
   pbw_preview line = {
       .printer = printer,
       .reader = self->readers[side],
       .path = self->paths[side],
       .keeps_fields = self->options->json,
       .stop = printer->full ? UINT64_MAX : pbw_printer_position(printer) + PREVIEW_WIDTH};
-  return pbw_preview_value(&line, value, depth);
+  PBW_TRY(pbw_preview_value(&line, value, depth));
+  *is_cut |= line.is_cut;
+  return line.is_cut && !self->options->json ? write_scalar_inside(&line, value) : PBW_OK;
 }
 
 typedef struct capture {
@@ -240,8 +284,8 @@ static PBW_NOINLINE pbw_status write_json_value(pbw_differ* self, int side, cons
   write_name(self, side ? "new_preview" : "old_preview");
   pbw_out text;
   pbw_out_init_memory(&text, self->arena->budget);
-  pbw_status status =
-      preview(self, &(pbw_printer){.out = &text, .full = self->printer.full}, side, &value, depth);
+  pbw_status status = preview(self, &(pbw_printer){.out = &text, .full = self->printer.full}, side,
+                              &value, depth, &(bool){false});
   quote(self->printer.out, &text);
   return status;
 }
@@ -260,6 +304,7 @@ static const char* kind_of(bool has_a, bool has_b) {
 pbw_status pbw_report_values(pbw_differ* self, const pbw_place* place, const pbw_view* a,
                              const pbw_view* b) {
   PBW_TRY(begin(self, place, !a, NULL, kind_of(a, b)));
+  bool is_cut = false;
   for (int side = 0; side < 2; side++) {
     const pbw_view* value = side ? b : a;
     if (!value) continue;
@@ -268,9 +313,10 @@ pbw_status pbw_report_values(pbw_differ* self, const pbw_place* place, const pbw
       continue;
     }
     begin_side(self, side, a && b);
-    PBW_TRY(preview(self, &self->printer, side, value, place->depth));
+    PBW_TRY(preview(self, &self->printer, side, value, place->depth, &is_cut));
     pbw_printer_end(&self->printer);
   }
+  if (is_cut && place->is_record) return end(self, place, !a);
   // An element that is shown whole shows its key, and so does a change of the key.
   const pbw_view* holder = place->field ? place->parent->element[!a] : NULL;
   bool is_given;
@@ -376,7 +422,6 @@ static pbw_status write_json_sample(pbw_differ* self, const pbw_sample* sample) 
 
 static void write_sample(pbw_differ* self, const pbw_sample* sample) {
   pbw_printer* printer = &self->printer;
-  pbw_out_format(printer->out, "[%zu] ", sample->index[sample->index[0] == PBW_NO_PARTNER]);
   for (int side = 0; side < 2; side++) {
     const pbw_view* value = sample->values[side];
     if (!value->kind) continue;
@@ -435,7 +480,9 @@ static void write_tally(pbw_differ* self, const pbw_tally* tally) {
   }
   for (size_t i = 0; i < tally->sample_count; i++) {
     pbw_out_string(out, i ? ", " : "; ");
-    write_sample(self, &tally->samples[i]);
+    const pbw_sample* sample = &tally->samples[i];
+    pbw_out_format(out, "[%zu] ", sample->index[sample->index[0] == PBW_NO_PARTNER]);
+    write_sample(self, sample);
   }
   if (tally->changed + tally->added + tally->removed > tally->sample_count)
     pbw_out_string(out, ", ...");
@@ -446,6 +493,8 @@ pbw_status pbw_report_tally(pbw_differ* self, const pbw_place* place, const pbw_
   PBW_TRY(begin(self, place, 0, tensors ? "elements" : NULL, "elements"));
   if (self->options->json) {
     PBW_TRY(write_json_tally(self, tally, tensors));
+  } else if (tensors && tensors->head.count == 1) {
+    write_sample(self, tally->samples);
   } else {
     write_tally(self, tally);
   }
@@ -550,6 +599,43 @@ pbw_status pbw_report_unknown(pbw_differ* self, const pbw_place* place, uint32_t
     }
   }
   return end(self, place, 0);
+}
+
+// ---- Summaries ----
+
+pbw_status pbw_report_fact(pbw_differ* self, const pbw_fact_change* change) {
+  PBW_TRY(count_difference(self));
+  pbw_out* out = self->printer.out;
+  bool json = self->options->json;
+  if (json) {
+    pbw_out_json_string(out, change->path.data, change->path.size);
+    pbw_out_string(out, ", \"kind\": \"summary\"");
+  } else {
+    pbw_printer_begin(&self->printer, PBW_STYLE_STRONG);
+    pbw_out_string(out, "summary ");
+    pbw_out_printable(out, change->path.data, change->path.size);
+    pbw_printer_end(&self->printer);
+    pbw_out_string(out, ": ");
+  }
+  for (int side = 0; side < 2; side++) {
+    pbw_bytes value = change->values[side];
+    if (!value.size) continue;
+    if (json) {
+      write_name(self, side_names[side]);
+      pbw_out_write(out, value.data, value.size);
+    } else {
+      begin_side(self, side, change->values[!side].size);
+      pbw_out_printable(out, value.data, value.size);
+      pbw_printer_end(&self->printer);
+    }
+  }
+  if (change->unshown && json) write_count(self, "more", change->unshown);
+  if (change->unshown && !json) {
+    pbw_out_counted(out, change->unshown, "more difference");
+    pbw_out_advice(out, &self->options->speller, "; {} lists them", &(pbw_advice){"full", "true"});
+  }
+  pbw_out_char(out, json ? '}' : '\n');
+  return PBW_OK;
 }
 
 // ---- Files ----

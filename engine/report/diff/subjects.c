@@ -18,8 +18,9 @@ typedef struct comparison {
   pbw_out out;
   pbw_display_filter filter;
   pbw_differ* differ;
-  pbw_pace pace;  // Over the records.
-  pbw_poll poll;  // For each of them. It keeps to its answer.
+  bool is_in_companion;  // `type` is that of its records.
+  pbw_pace pace;         // Over the records.
+  pbw_poll poll;         // For each of them. It keeps to its answer.
   pbw_error** error;
 } comparison;
 
@@ -34,6 +35,7 @@ static pbw_status begin(comparison* self, const pbw_type* a, const pbw_type* b,
   if (copied == PBW_OK) copied = pbw_limits_resolve(self->options.limits, &limits, error);
   self->type = a;
   self->differ = NULL;
+  self->is_in_companion = false;
   self->pace = (pbw_pace){0};
   self->poll = (pbw_poll){should_stop, self};
   self->error = error;
@@ -120,6 +122,7 @@ pbw_status pbw_message_diff(const pbw_message* a, const pbw_message* b,
   pbw_status status = begin(&self, pbw_message_type(a), pbw_message_type(b), options, sink, error);
   for (int side = 0; side < 2 && status == PBW_OK; side++)
     status = prepare(&self, &messages[side], &subjects[side]);
+  if (status == PBW_OK) status = pbw_differ_compare_summaries(self.differ, a, b, &self.poll);
   if (status == PBW_OK) {
     // They may be different variants of the type, if they were found under different keys of a map.
     if (subjects[0].view.type != subjects[1].view.type)
@@ -188,20 +191,67 @@ static pbw_status compare_streams(comparison* self, window windows[2], pbw_recor
     if (!windows[side].records || !windows[side].subjects)
       return pbw_fail_budget(self->error, &self->budget);
   }
-  if (!is_single && pbw_differ_use_key(self->differ, self->type))
-    return compare_by_key(self, windows, runs);
+  if (!is_single && !self->is_in_companion) {
+    PBW_TRY(
+        pbw_differ_compare_stream_summaries(self->differ, windows[0].stream, windows[1].stream));
+    if (pbw_differ_use_key(self->differ, self->type)) return compare_by_key(self, windows, runs);
+  }
   // While the records are equal there is no need to look ahead, and few stay in the cache.
   for (bool is_in_step = true;;) {
     for (int side = 0; side < 2; side++)
       PBW_TRY(fill(self, &windows[side], &runs[side], is_in_step ? 1 : WINDOW_RECORDS));
     if (!runs[0].count && !runs[1].count) return PBW_OK;
-    if (is_single && runs[0].count && runs[1].count)
+    if (is_single && runs[0].count && runs[1].count) {
+      PBW_TRY(pbw_differ_compare_summaries(self->differ, windows[0].records->message,
+                                           windows[1].records->message, &self->poll));
       return pbw_differ_compare(self->differ, runs[0].records, runs[1].records);
+    }
     PBW_TRY(is_in_step ? pbw_differ_skip_equal(self->differ, runs)
                        : pbw_differ_compare_records(self->differ, runs));
     is_in_step = !is_in_step || runs[0].done;
     for (int side = 0; side < 2; side++) drop(&windows[side], &runs[side], runs[side].done);
   }
+}
+
+static pbw_status compare_rest(comparison* self, pbw_stream* a, pbw_stream* b) {
+  window windows[2] = {{.stream = a}, {.stream = b}};
+  pbw_record_run runs[2] = {0};
+  pbw_status status = compare_streams(self, windows, runs);
+  for (int side = 0; side < 2; side++) drop(&windows[side], &runs[side], runs[side].count);
+  return status;
+}
+
+static pbw_status compare_companion_records(comparison* self, const pbw_companion* companion,
+                                            pbw_stream* const streams[2]) {
+  const pbw_type* type = self->type;
+  uint64_t max_records = self->options.max_records;
+  PBW_TRY(pbw_differ_turn_to(self->differ, companion));
+  self->type = companion->records_type;
+  self->options.max_records = 0;
+  self->is_in_companion = true;
+  pbw_status status = compare_rest(self, streams[0], streams[1]);
+  self->type = type;
+  self->options.max_records = max_records;
+  return status == PBW_OK ? pbw_differ_turn_to(self->differ, NULL) : status;
+}
+
+// Its files are compared byte for byte, unless its records open on both sides.
+static pbw_status compare_companion(comparison* self, const pbw_stream* const owners[2],
+                                    const pbw_companion* companion) {
+  pbw_stream* streams[2] = {0};
+  pbw_status status = PBW_OK;
+  for (int side = 0; side < 2 && status == PBW_OK; side++) {
+    pbw_error* failure = NULL;
+    status = pbw_stream_open_companion(owners[side], companion, &streams[side], &failure);
+    if (failure) pbw_error_append(status == PBW_ERROR_DATA ? NULL : self->error, failure);
+    if (status == PBW_ERROR_DATA) status = PBW_OK;
+  }
+  bool has_records = streams[0] && streams[1];
+  if (has_records) status = compare_companion_records(self, companion, streams);
+  for (int side = 0; side < 2; side++) pbw_stream_close(streams[side]);
+  PBW_TRY(status);
+  const pbw_bytes folders[2] = {owners[0]->traits.folder, owners[1]->traits.folder};
+  return pbw_differ_compare_companion(self->differ, folders, companion, has_records, &self->pace);
 }
 
 // The files beside the messages count if both were opened by their folders.
@@ -216,20 +266,16 @@ static pbw_status compare_companions(comparison* self, const pbw_stream* a, cons
     return pbw_warn(&self->options.warnings, warning, self->error);
   }
   for (size_t i = 0; i < root->companion_count; i++)
-    PBW_TRY(pbw_differ_compare_companion(self->differ, folders, root->companions[i].folder,
-                                         &self->pace));
+    PBW_TRY(compare_companion(self, (const pbw_stream* const[]){a, b}, &root->companions[i]));
   return PBW_OK;
 }
 
 pbw_status pbw_stream_diff(pbw_stream* a, pbw_stream* b, const pbw_diff_options* options,
                            const pbw_sink* sink, uint64_t* count, pbw_error** error) {
   comparison self;
-  window windows[2] = {{.stream = a}, {.stream = b}};
-  pbw_record_run runs[2] = {0};
   pbw_status status = begin(&self, pbw_stream_type(a), pbw_stream_type(b), options, sink, error);
   self.pace.poll = &a->file.poll;
-  if (status == PBW_OK) status = compare_streams(&self, windows, runs);
+  if (status == PBW_OK) status = compare_rest(&self, a, b);
   if (status == PBW_OK) status = compare_companions(&self, a, b);
-  for (int side = 0; side < 2; side++) drop(&windows[side], &runs[side], runs[side].count);
   return finish(&self, status, count);
 }

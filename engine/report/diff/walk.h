@@ -51,6 +51,8 @@ struct pbw_differ {
   bool trusts_bytes;  // Equal bytes mean equal content: no external data is in two folders.
   bool is_quiet;
   bool has_warned;
+  bool has_equal_summaries;  // Which the first line is to say.
+  const char* companion;     // The file whose records are compared, unless it is an input. Or NULL.
   uint64_t count;
   pbw_difference_counts records;
   struct pbw_waiting_records* waiting;  // For each side, once records are paired by key.
@@ -180,6 +182,13 @@ typedef struct pbw_file_change {
   uint64_t offset;  // Of the first difference.
 } pbw_file_change;
 
+// A fact of two summaries.
+typedef struct pbw_fact_change {
+  pbw_bytes path;
+  pbw_bytes values[2];  // As JSON. Empty where it is lacking.
+  uint64_t unshown;     // If not 0, it only counts more changes below the path.
+} pbw_fact_change;
+
 // Each writes one difference. Either value may be NULL.
 PBW_MUST_USE pbw_status pbw_report_values(pbw_differ* self, const pbw_place* place,
                                           const pbw_view* a, const pbw_view* b);
@@ -199,6 +208,7 @@ PBW_MUST_USE pbw_status pbw_report_moves(pbw_differ* self, const pbw_place* plac
 // Writes nothing if all were shown.
 PBW_MUST_USE pbw_status pbw_report_unshown(pbw_differ* self, const pbw_place* place,
                                            const pbw_difference_counts* counts);
+PBW_MUST_USE pbw_status pbw_report_fact(pbw_differ* self, const pbw_fact_change* change);
 PBW_MUST_USE pbw_status pbw_report_file(pbw_differ* self, const pbw_file_change* change);
 PBW_MUST_USE pbw_status pbw_report_unknown(pbw_differ* self, const pbw_place* place,
                                            uint32_t number, const pbw_unknowns runs[2]);

@@ -49,7 +49,8 @@ static const char kGenericSummary[] =
     "       else .first end)],"
     "   (if $records > 1 then \"in the first\" else \"inside\" end): ($inside | sort_by(.[0]) | "
     "map(.[1:])),"
-    "   \"unknown fields\": (if .unknown > 0 then .unknown else null end)}";
+    "   \"unknown fields\": (if .unknown > 0 then .unknown else null end),"
+    "   facts: {records, fields: (.fields | map_values(.count)), unknown_fields: .unknown}}";
 
 const char* pbw_type_summary(const pbw_type* type) {
   return type->hints && type->hints->summary.size ? type->hints->summary.data : kGenericSummary;

@@ -9,7 +9,8 @@
 static const char kAsTables[] =
     "\n| def rows: if type == \"array\" then . else [.] end;"
     "  if type != \"object\" then null else"
-    "  map_values(values | rows | select(length > 0) | map(rows | map("
+    "  map_values(.) | if .facts | type == \"object\" then del(.facts) end"
+    "  | map_values(values | rows | select(length > 0) | map(rows | map("
     "    if type == \"number\" and (tostring | test(\"^-?[0-9]{1,18}$\")) then tostring | tonumber"
     "    else tostring end))) end";
 static const char kWithSource[] =

@@ -28,6 +28,7 @@ static cli_exit compare(cli* self, const pbw_diff_options* options) {
   bool is_quiet = cli_flag(self, "quiet");
   if (is_quiet) cli_warn_if_given(self, "to", "beside --quiet");
   if (is_quiet) cli_warn_if_given(self, "full", "beside --quiet");
+  if (is_quiet) cli_warn_if_given(self, "summary", "beside --quiet");
   cli_job job;
   if (!cli_job_begin(self, 0, &job)) return CLI_FAILURE;
   pbw_run_diff(&job.options, options, is_quiet, &job.report, &job.error);
@@ -40,7 +41,8 @@ static cli_exit run(cli* self) {
                               .limits = &self->limits,
                               .full = cli_flag(self, "full"),
                               .no_hints = self->no_hints,
-                              .speller = cli_speller};
+                              .speller = cli_speller,
+                              .summary = cli_flag(self, "summary")};
   int form = 0;
   if (!cli_choice(self, "to", kForms, &form) ||
       !read_tolerance(self, "tolerance", &options.tolerance) ||
@@ -64,6 +66,7 @@ static const cli_option kOptions[] = {
     {"ignore", 0, "PATH", "Leave out this path; a bare name, at any depth"},
     {"tolerance", 0, "X", "Floats this close are equal"},
     {"relative-tolerance", 0, "X", "The same, as a share of the larger one"},
+    {"summary", 0, NULL, "First compare inputs, outputs, operator counts and weights"},
     {"full", 0, NULL, "List every difference of long lists, and whole values"},
     {"to", 0, "FORMAT", "text or json"},
     {"quiet", 'q', NULL, "Print nothing, and stop at the first difference"},

@@ -1,4 +1,4 @@
-#include "engine/envelope/crc32c.h"
+#include "engine/base/crc32c.h"
 
 #include "engine/os/intrinsics.h"
 
@@ -16,10 +16,13 @@
 static const uint32_t kTable[256] = {ENTRIES_64(0), ENTRIES_64(64), ENTRIES_64(128),
                                      ENTRIES_64(192)};
 
-uint32_t pbw_crc32c_portable(const char* data, size_t size) {
-  uint32_t crc = UINT32_MAX;
+static uint32_t crc32c_by_table(uint32_t crc, const char* data, size_t size) {
   for (size_t i = 0; i < size; i++) crc = crc >> 8 ^ kTable[(uint8_t)(crc ^ (uint8_t)data[i])];
   return ~crc;
+}
+
+uint32_t pbw_crc32c_portable(const char* data, size_t size) {
+  return crc32c_by_table(UINT32_MAX, data, size);
 }
 
 #ifdef PBW_X86_64
@@ -36,12 +39,12 @@ PBW_WITH_CRC static inline uint64_t multiply(uint64_t crc, uint32_t factor) {
 }
 
 // Of at least eight bytes.
-PBW_WITH_CRC static uint32_t crc32c_by_instruction(const char* at, size_t size) {
+PBW_WITH_CRC static uint32_t crc32c_by_instruction(uint32_t start, const char* at, size_t size) {
   // The odd bytes go first, without a branch, as a word padded with zeros: a checksum that starts
-  // from 0 passes over those. The real start, all ones, is added to the first four bytes instead.
+  // from 0 passes over those. The real start is added to the first four bytes instead.
   size_t odd = size % 8;
-  uint64_t crc = _mm_crc32_u64(0, (pbw_load64(at) ^ UINT32_MAX) << (63 - 8 * odd) << 1) ^
-                 (uint64_t)UINT32_MAX >> 8 * odd;
+  uint64_t crc = _mm_crc32_u64(0, (pbw_load64(at) ^ start) << (63 - 8 * odd) << 1) ^
+                 (uint64_t)start >> 8 * odd;
   for (at += odd, size -= odd; size >= 3 * kLane; at += 3 * kLane, size -= 3 * kLane) {
     uint64_t second = 0;
     uint64_t third = 0;
@@ -65,8 +68,15 @@ PBW_WITH_CRC static uint32_t crc32c_of_word(const char* at) {
 uint32_t pbw_crc32c(const char* data, size_t size) {
 #ifdef PBW_X86_64
   if (size >= 8 && PBW_CPU_HAS_CRC) {
-    return size == 8 ? crc32c_of_word(data) : crc32c_by_instruction(data, size);
+    return size == 8 ? crc32c_of_word(data) : crc32c_by_instruction(UINT32_MAX, data, size);
   }
 #endif
   return pbw_crc32c_portable(data, size);
+}
+
+uint32_t pbw_crc32c_extend(uint32_t crc, const char* data, size_t size) {
+#ifdef PBW_X86_64
+  if (size >= 8 && PBW_CPU_HAS_CRC) return crc32c_by_instruction(~crc, data, size);
+#endif
+  return crc32c_by_table(~crc, data, size);
 }
