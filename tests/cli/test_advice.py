@@ -237,6 +237,8 @@ REPLACEMENTS = [
         "; name the model's file with {}",
         "convert -t onnx.TensorProto large.txtpb --external-data large.data --output large.pb",
         "",
+    ),
+    (
         "edit ITEM .kind=7 c.json -o- --keep-unknown --ignore-unknown",
         "; give {}",
         "edit ITEM .kind=7 c.json -o- --keep-unknown",
