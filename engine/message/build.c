@@ -258,7 +258,7 @@ static pbw_status give_child(const edit* e, const pbw_type* type, const upb_Mess
 
 // The message's tree, if it has one already and the field is one of its own; else NULL.
 PBW_INLINE upb_Message* usual_tree(const pbw_message* message, const pbw_field* field) {
-  bool is_usual = message->view.backend == PBW_BACKEND_TREE && !field->is_extension &&
+  bool is_usual = message->document->arena && !message->is_read_only && !field->is_extension &&
                   field->parent->def == message->view.type->def;
   return is_usual ? (upb_Message*)message->view.tree : NULL;
 }

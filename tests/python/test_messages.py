@@ -417,6 +417,6 @@ def test_yaml_and_readable_text(tmp_path):
     assert list(node.input) == ["no", "007"]
     assert node.to_yaml(indent=4) == 'input:\n    - "no"\n    - "007"\nname: é\n'
     assert node.to_text(readable=True).endswith('name: "é"\n')
-    pbwalk.write(tmp_path / "nodes.yaml", [node, node])
-    assert list(pbwalk.read(tmp_path / "nodes.yaml", type=node_type)) == [node, node]
+    pbwalk.write_records(tmp_path / "nodes.yaml", [node, node])
+    assert list(pbwalk.records(tmp_path / "nodes.yaml", type=node_type)) == [node, node]
     assert pbwalk.loads(node.to_yaml().encode(), type=node_type, format="yaml") == node

@@ -48,7 +48,7 @@ def plain(value: Any, field: Field | None = None) -> Any:
     if isinstance(value, _PLAIN) and kind != _well_known.Kind.VALUE:
         return value
     if isinstance(value, Mapping):
-        return message_type.from_dict(value) if message_type else dict(value)
+        return message_type.from_dict(value) if message_type else dict(value.items())
     if message_type and kind:
         value = _well_known.wrap(message_type, value)
     if isinstance(value, _PLAIN):

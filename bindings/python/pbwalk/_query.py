@@ -63,7 +63,7 @@ class Query:
         Editing the message meanwhile may end them with an error.
         """
         own = as_message(source, self.type)
-        guarded = own if isinstance(own, _core.Message) else getattr(own, "_stream", None)
+        guarded: Any = own if isinstance(own, _core.Message) else getattr(own, "_stream", None)
         if guarded is None:
             raise TypeError(f"a query runs on a Message or Records, not {type(source).__name__}")
         jobs = 1 if isinstance(own, _core.Message) else own._jobs

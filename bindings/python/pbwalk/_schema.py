@@ -83,7 +83,7 @@ class Schema(_Part):
         Instead of paths, it takes generated modules, classes or descriptors of google.protobuf.
         """
         is_one = isinstance(paths, str | bytes) or _bridge.file_of(paths)
-        sources = list(paths) if isinstance(paths, Iterable) and not is_one else [paths]
+        sources: list[Any] = list(paths) if isinstance(paths, Iterable) and not is_one else [paths]
         if any(files := list(map(_bridge.file_of, sources))):
             if not all(files):
                 raise fail("type", "give paths or generated code, not both")

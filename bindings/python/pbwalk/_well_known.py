@@ -110,6 +110,7 @@ def _is_explicit(type: MessageType, field: Field, value: Any) -> bool:
     if not field.message_type:
         type.new(**{field.name: value})
         return True
+    items: Iterable[Any]
     if field.is_map:
         if not isinstance(value, Mapping) or not all(isinstance(key, str | bytes) for key in value):
             return False
