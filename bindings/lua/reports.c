@@ -126,14 +126,15 @@ static int diff(lua_State* L) {
   lua_rawseti(L, 2, 1);
   lua_rotate(L, 1, 1);
   job self;
-  begin(L, &self, JOB_OPTIONS " key ignore tolerance relative_tolerance full");
+  begin(L, &self, JOB_OPTIONS " key ignore tolerance relative_tolerance full summary");
   pbw_diff_options options = {sizeof options,
                               .tolerance = number_option(L, "tolerance"),
                               .relative_tolerance = number_option(L, "relative_tolerance"),
                               .limits = &self.limits,
                               .full = flag_option(L, 2, "full"),
                               .no_hints = self.reading.no_hints,
-                              .speller = speller};
+                              .speller = speller,
+                              .summary = flag_option(L, 2, "summary")};
   options.keys = strings_option(L, 2, "key", &options.key_count);
   options.ignore = strings_option(L, 2, "ignore", &options.ignore_count);
   pbw_data* data;

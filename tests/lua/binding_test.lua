@@ -359,6 +359,8 @@ function cases.messages_and_schemas_are_compared()
   same(#differences == 1 and differences[1].path .. differences[1].new, ".small2")
   same(#pbwalk.diff(a, b, { ignore = { "small", "real" } }), 0)
   same(#pbwalk.diff("trees.tfrecord", "trees.tfrecord.gz"), 0)
+  local models = { "control_flow.onnx", "low_precision.onnx" }
+  assert(#pbwalk.diff(models[1], models[2], { summary = true }) > #pbwalk.diff(models[1], models[2]))
   local function revision(field)
     return pbwalk.Schema.from_source { ["a.proto"] = 'syntax = "proto3"; message A {' .. field .. "}" }
   end

@@ -163,6 +163,16 @@ def test_diff_takes_the_options_of_the_command(shop):
         pbwalk.diff(a, model)
 
 
+def test_diff_compares_summaries_first_if_asked():
+    other = SAMPLES / "low_precision.onnx"
+    differences = pbwalk.diff(MODEL, other, summary=True)
+    assert [differences] == printed("diff", MODEL, other, "--summary")
+    assert len(differences) > len(pbwalk.diff(MODEL, other))
+    assert (
+        pbwalk.diff(pbwalk.load(MODEL), io.BytesIO(other.read_bytes()), summary=True) == differences
+    )
+
+
 def test_a_report_is_bounded_by_max_memory():
     cut = pbwalk.Schema.builtin("onnx").message("ModelProto")
     records = io.BytesIO(b"\x01\x08" * 20000)

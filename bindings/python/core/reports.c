@@ -86,8 +86,9 @@ CORE_FUNCTION(diff) {
   job self = {0};
   pbw_diff_options diff = {sizeof diff, .limits = &self.inputs.limits, .speller = core_speller};
   core_strings keys = {0}, ignore = {0};
-  if (PyArg_ParseTuple(args, "O&O&O&ddO&", as_job, &self, core_as_strings, &keys, core_as_strings,
-                       &ignore, &diff.tolerance, &diff.relative_tolerance, as_flag, &diff.full) &&
+  if (PyArg_ParseTuple(args, "O&O&O&ddO&O&", as_job, &self, core_as_strings, &keys, core_as_strings,
+                       &ignore, &diff.tolerance, &diff.relative_tolerance, as_flag, &diff.full,
+                       as_flag, &diff.summary) &&
       begin(&self)) {
     diff.keys = keys.items;
     diff.key_count = keys.count;

@@ -240,6 +240,7 @@ def diff(
     tolerance: float,
     relative_tolerance: float,
     full: bool,
+    summary: bool,
     /,
 ) -> list[_Object]: ...
 def measure(job: _Job, depth: int, top: int, /) -> _Object: ...

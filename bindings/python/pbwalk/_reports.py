@@ -106,6 +106,7 @@ def diff(
     tolerance: float = 0,
     relative_tolerance: float = 0,
     full: bool = False,
+    summary: bool = False,
     **options: Unpack[ReportOptions],
 ) -> list[dict[str, Any]]:
     """The differences in content between two files or messages: empty if they are equal."""
@@ -114,7 +115,8 @@ def diff(
     if len(types) == 1 and not options.keys() & {"type", "schema", "no_schema", "hints"}:
         options["type"] = types[0]
     keys, paths = _encode_names(key), _encode_names(ignore)
-    return _core.diff(_job(inputs, options), keys, paths, tolerance, relative_tolerance, full)
+    job = _job(inputs, options)
+    return _core.diff(job, keys, paths, tolerance, relative_tolerance, full, summary)
 
 
 def size(
