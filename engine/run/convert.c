@@ -327,6 +327,7 @@ static pbw_csv_job plan_table(const pbw_run_options* options, const pbw_convert_
                        .other_option = job.framing         ? "to_framing"
                                        : job.envelope      ? "to_envelope"
                                        : job.omit_unknown  ? "omit_unknown"
+                                       : job.readable      ? "readable"
                                        : job.external_data ? "external_data"
                                        : job.inline_data   ? "inline_data"
                                        : job.partial       ? "partial"
