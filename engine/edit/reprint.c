@@ -179,7 +179,8 @@ static pbw_status reprint_yaml(const pbw_edit* edit, pbw_bytes source, pbw_out* 
   if (has_marker) pbw_out_string(out, style.uses_crlf ? "---\r\n" : "---\n");
   pbw_out json;
   pbw_out_init_memory(&json, &runtime->budget);
-  pbw_status status = write_result(edit, &(pbw_json_options){0}, (line_style){.out = &json});
+  pbw_status status =
+      write_result(edit, &(pbw_json_options){.spells_as_jq = true}, (line_style){.out = &json});
   if (status == PBW_OK && !json.failure) {
     status = pbw_restyle_json(out, pbw_out_bytes(&json), &style, PBW_YAML_ALONE, &runtime->budget,
                               runtime->error);

@@ -29,8 +29,8 @@ static pbw_status add_losses(pbw_reader* reader, const pbw_view* view, uint64_t 
   return PBW_OK;
 }
 
-static pbw_status write_json(pbw_reader* reader, pbw_out* out, const pbw_view* message,
-                             const void* options, pbw_losses* losses) {
+static pbw_status write_json_for(pbw_format format, pbw_reader* reader, pbw_out* out,
+                                 const pbw_view* message, const void* options, pbw_losses* losses) {
   pbw_json_write_options chosen;
   PBW_TRY(PBW_COPY_OPTIONS(&chosen, options, reader->error));
   if (chosen.indent > kWidestIndent)
@@ -38,12 +38,18 @@ static pbw_status write_json(pbw_reader* reader, pbw_out* out, const pbw_view* m
   pbw_json_options json = {.style = {.indent = chosen.indent, .colour = chosen.colour},
                            .schema_names = chosen.schema_names,
                            .defaults = chosen.defaults,
-                           .enums_as_numbers = chosen.enums_as_numbers};
+                           .enums_as_numbers = chosen.enums_as_numbers,
+                           .spells_as_jq = format == PBW_FORMAT_YAML};
   pbw_omissions tally;
   PBW_TRY(pbw_write_json(reader, out, message, &json, &tally));
   if (!losses) losses = chosen.losses;
   if (losses) losses->unresolved_count += tally.unresolved;
   return add_losses(reader, message, tally.dropped, PBW_LOSS_JSON, losses);
+}
+
+static pbw_status write_json(pbw_reader* reader, pbw_out* out, const pbw_view* message,
+                             const void* options, pbw_losses* losses) {
+  return write_json_for(PBW_FORMAT_JSON, reader, out, message, options, losses);
 }
 
 static pbw_status write_yaml(pbw_reader* reader, pbw_out* out, const pbw_view* message,
@@ -58,7 +64,7 @@ static pbw_status write_yaml(pbw_reader* reader, pbw_out* out, const pbw_view* m
   pbw_budget* budget = reader->scratch.budget;
   pbw_out json;
   pbw_out_init_memory(&json, budget);
-  pbw_status status = write_json(reader, &json, message, &chosen, losses);
+  pbw_status status = write_json_for(PBW_FORMAT_YAML, reader, &json, message, &chosen, losses);
   if (status == PBW_OK && !json.failure)
     status = pbw_json_to_yaml(out, pbw_out_bytes(&json), indent, budget, reader->error);
   return pbw_out_close(&json, status, reader->error);

@@ -67,6 +67,7 @@ PBW_NOINLINE static pbw_status write_json_value(pbw_reviser* self, const pbw_fie
                                                 pbw_yaml_place place) {
   pbw_json_options options = {.schema_names = manner->style.schema_names,
                               .enums_as_numbers = manner->enums_as_numbers,
+                              .spells_as_jq = true,
                               .keeps_order = true,
                               .bare_integers = manner->style.bare_integers};
   pbw_out json;

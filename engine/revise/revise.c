@@ -107,9 +107,7 @@ static pbw_status fail_proof(const pbw_reviser* self) {
 
 // Where values depend on one another, a patch that is right in its place may be wrong elsewhere.
 static bool needs_proof(const pbw_reviser* self) {
-  bool has_skipped_value = false;
-  for (size_t i = 0; i < self->skips.count; i++) has_skipped_value |= self->skips.items[i].is_value;
-  return has_skipped_value || self->outline.format == PBW_FORMAT_YAML;
+  return self->has_skipped_values || self->outline.format == PBW_FORMAT_YAML;
 }
 
 // Writes to `out` only if the result is right. `message` is NULL to delete what was skipped.
@@ -143,6 +141,8 @@ static pbw_status run_pass(session* self, pbw_text text, const pbw_view* message
   reviser->reader = self->reader;
   reviser->ancestry = self->ancestry;
   reviser->skips = self->skips;
+  for (size_t i = 0; i < self->skips.count; i++)
+    reviser->has_skipped_values |= self->skips.items[i].is_value;
   reviser->outline = (pbw_outline){self->job->format, text, .scratch = &reviser->scratch,
                                    .error = self->reader->error};
   const char* newline = text.size ? memchr(text.data, '\n', text.size) : NULL;

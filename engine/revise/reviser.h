@@ -25,6 +25,7 @@ typedef struct pbw_reviser {
   pbw_outline outline;
   pbw_part root;
   pbw_skips skips;  // By offset.
+  bool has_skipped_values;
   pbw_patches patches;
   pbw_arena scratch;
   bool uses_crlf;

@@ -270,9 +270,10 @@ static pbw_status plan_field(pbw_reviser* self, message_walk* walk, const pbw_fi
   change* made = PBW_NEW(&self->scratch, change, 1);
   if (!made) return pbw_reviser_fail_memory(self);
   *made = (change){.field = field, .values = {values[kOld], values[kNew]}};
-  if (!values[kNew].kind && !is_repeated && was_zeroed(self, field))
+  // A list that loses all its known elements may have others, which stay.
+  if (!values[kNew].kind && (is_repeated ? self->has_skipped_values : was_zeroed(self, field)))
     pbw_view_default(self->reader, field, &made->values[kNew]);
-  if (is_repeated && values[kNew].kind) {
+  if (is_repeated && made->values[kNew].kind) {
     if (!values[kOld].kind) pbw_view_default(self->reader, field, &made->values[kOld]);
     PBW_TRY(plan_elements(self, made));
     if (!made->window.counts[kOld] && !made->window.counts[kNew]) return PBW_OK;
@@ -460,7 +461,8 @@ PBW_NOINLINE static pbw_status rearrange(pbw_reviser* self, message_walk* walk) 
 }
 
 static pbw_status revise_fields(pbw_reviser* self, pbw_part* owner, const pbw_view messages[2]) {
-  message_walk walk = {.container = {owner, messages[kOld].type, is_text(self)}};
+  message_walk walk = {
+      .container = {owner, messages[kOld].type, .has_named_elements = is_text(self)}};
   const pbw_yaml_node* mapping = owner->value.yaml;
   note_anchor(self, mapping);
   PBW_TRY(plan_message(self, &walk, messages));

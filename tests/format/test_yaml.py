@@ -109,7 +109,7 @@ def test_what_another_reader_would_mistake_is_quoted():
         (["5s", "10.0.0.1", "a:b", "/a#b", "é"], "{}"),
     ]:
         assert write({"tags": tags}) == "tags:\n" + "".join(f"  - {form.format(t)}\n" for t in tags)
-    assert write({"ratio": 1e20, "name": "a\nb"}) == "name: |-\n  a\n  b\nratio: 1.0e+20\n"
+    assert write({"ratio": 1e30, "name": "a\nb"}) == "name: |-\n  a\n  b\nratio: 1.0e+30\n"
 
 
 @pytest.mark.parametrize(

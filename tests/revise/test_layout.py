@@ -71,6 +71,7 @@ ONE_LINE = [
     ("json", "{}", ".dims = [1, 2]", '{"dims":["1","2"]}'),
     ("yaml", "name: a  # Why.", '.name = "no"', 'name: "no"  # Why.'),
     ("yaml", "name: 'a'", '.name = "it\'s"', "name: 'it''s'"),
+    ("yaml", "data: {size: 1}", ".data.size = 1000000", "data: {size: 1000000}"),
     ("yaml", "name:", '.name = "a"', "name: a"),
     ("yaml", "child: {n: 1, name: }", '.child.name = "a"', "child: {n: 1, name: a }"),
     ("yaml", "tags: [ é, b, ]", '.tags += ["c,d"]', 'tags: [ é, b, "c,d", ]'),
@@ -284,6 +285,10 @@ def test_unknown_keys_are_kept_or_deleted(format, before, pruned):
     assert not kept.stderr
     deleted = run(*command, "--ignore-unknown", stdin=before)
     assert deleted.stdout.decode() == pruned and b"deletes what" in deleted.stderr
+
+
+def test_a_value_that_the_schema_lacks_outlasts_its_list():
+    assert edit("yaml", "modes: [SLOW, NEXT]", ".modes = []", "--keep-unknown") == "modes: [NEXT]"
 
 
 def test_a_kept_value_may_stand_in_the_way():

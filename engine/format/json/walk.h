@@ -83,7 +83,7 @@ PBW_INLINE char* pbw_json_format_number(const pbw_json_walk* walk, char* at, uin
   if (PBW_UNLIKELY(!isfinite(real))) {
     return stpcpy(at, isnan(real) ? "\"NaN\"" : real < 0 ? "\"-Infinity\"" : "\"Infinity\"");
   }
-  if (walk->is_typed) {
+  if (walk->is_typed || PBW_UNLIKELY(walk->options.spells_as_jq && real != 0)) {
     return is_single ? pbw_format_float_as_jq(at, value.single) : pbw_format_double_as_jq(at, real);
   }
   // Many readers take "-0" for an integer, and lose its sign.

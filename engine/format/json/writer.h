@@ -19,6 +19,7 @@ typedef struct pbw_json_options {
   bool schema_names;
   bool defaults;  // Also the unset fields that have no presence.
   bool enums_as_numbers;
+  bool spells_as_jq;   // 1000000 rather than the shorter 1e+06.
   bool keeps_order;    // A map's string keys come as they are stored, rather than sorted.
   bool bare_integers;  // A 64-bit integer has quotes only if a double could not hold it.
 } pbw_json_options;
