@@ -3,7 +3,8 @@
 #include "engine/base/align.h"
 #include "engine/base/table.h"
 
-enum { kBefore, kAfter, kContext = 3 };
+enum { kBefore, kAfter };
+enum { kContext = 3 };
 
 // The lines of both texts, without most of those that they start and end with alike.
 typedef struct comparison {

@@ -404,7 +404,8 @@ static pbw_status visit_parts(pbw_reviser* self, message_walk* walk) {
       continue;
     }
     pbw_parts_close(&self->outline, &parts, &part);
-    bool leaves = keeps_unknown && pbw_is_digit(*part.key.data) && !*keeps_unknown++;
+    bool is_numbered = keeps_unknown && pbw_is_digit(*part.key.data);
+    bool leaves = is_numbered && !*keeps_unknown++;
     if (walk->is_rearranged) PBW_TRY(keep_row(self, &walk->container, &part, field, false, leaves));
   }
 }

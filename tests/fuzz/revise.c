@@ -74,7 +74,14 @@ static void check_result(pbw_format format, const outcome* edited, const pbw_mes
   pbw_message* back = parse_written(kinds_type(), format, text_of(edited), keeps_unknown, &read);
   if (back) {
     outcome actual = spell(back, format);
-    expect_same(&actual, &expected, "an edit of text reads as the same edit on binary");
+    // An Any with unknown fields is spelt as its bytes, whose order only a diff sees through.
+    pbw_diff_options options = {
+        .struct_size = sizeof options, .limits = &kLimits, .no_hints = true};
+    uint64_t count = 0;
+    if (!succeeded(&read,
+                   pbw_message_diff(back, wanted, &options, SINK(read), &count, &read.error)) ||
+        count)
+      expect_same(&actual, &expected, "an edit of text reads as the same edit on binary");
     discard(&actual);
   } else if (!gave_up(&read) && !expected.error) {
     broken("an edit of text can be read", edited, &read);

@@ -43,6 +43,7 @@ ONE_LINE = [
     ),
     ("text", "dims: []", ".dims = [1, 2]", "dims: [1, 2]"),
     ("text", 'left:1 name:"a"n:1', ".right = {}", 'right {} name:"a"n:1'),
+    ("text", "77: 1 n: 1 78 { 1: 2 }", "del(unknown_fields[0])", "n: 1 78 { 1: 2 }"),
     ("text", "retired: 1 n: 1 77: 2", ".n = 2", "retired: 1 n: 2 77: 2"),
     ("text", f"any{{[{ANY}]{{n:1 name:'é'}}}}", ".any.n = 2", f"any{{[{ANY}]{{n:2 name:'é'}}}}"),
     (
