@@ -151,7 +151,7 @@ def test_memory_does_not_grow_with_the_output(convert, target):
     ("arguments", "complaint"),
     [
         ([], "--to"),
-        (["--to", "jsno"], "binary, json, text, hex, base64 or yaml"),
+        (["--to", "jsno"], "binary, json, text, hex, base64, yaml"),
         (["--to", "text", "--indent", "2"], "--to json"),
         (["--to", "json", "--indent", "17"], "at most 16"),
         (["--to", "json", "--omit-unknown"], "--to text"),
