@@ -178,9 +178,11 @@ pbw_sums pbw_sum_doubles(pbw_vectors vectors, const char* data, size_t count, do
 // ---- Widening. These loops have no branch, and the compiler makes vector code of each twin. ----
 
 // The inner loop's fixed length is what lets it.
+// NOLINTBEGIN(bugprone-macro-parentheses): `i` is a name that it declares.
 #define FOR_EACH_LANE(i, count)                            \
   for (size_t row_ = 0; row_ < (count); row_ += PBW_LANES) \
     for (size_t lane_ = 0, i = row_; lane_ < PBW_LANES; lane_++, i++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 PBW_INLINE uint32_t load_pattern(const char* data, size_t size, size_t index) {
   uint16_t pair;

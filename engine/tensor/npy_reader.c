@@ -61,8 +61,9 @@ static bool take_shape(parser* self, uint64_t* shape) {
   if (!take(self, "(")) return false;
   self->shape = shape;
   for (self->rank = 0; !take(self, ")");) {
-    if (self->rank == PBW_NPY_RANK_MAX || !take_digits(&self->at, self->end, &shape[self->rank++]))
+    if (self->rank == PBW_NPY_RANK_MAX || !take_digits(&self->at, self->end, &shape[self->rank]))
       return false;
+    self->rank++;
     take(self, "L");  // As Python 2 wrote it.
     if (!take(self, ",")) return take(self, ")");
   }

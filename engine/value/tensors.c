@@ -199,8 +199,9 @@ static pbw_status choose_shape(assignment* self, const pbw_item* tensor, const p
     self->shape = memcpy(shape, values->shape, values->rank * sizeof *shape);
     shape[(self->rank = values->rank) - 1] /= traits->parts;
   }
-  self->sets_shape = status != PBW_OK || self->rank != head.rank ||
-                     (head.rank && memcmp(self->shape, head.shape, head.rank * sizeof *head.shape));
+  self->sets_shape =
+      status != PBW_OK || self->rank != head.rank ||
+      (head.rank && memcmp(self->shape, head.shape, head.rank * sizeof *head.shape) != 0);
   if (!pbw_layout_has_room(self->layout, self->shape, self->rank)) {
     return pbw_raise(runtime, PBW_ERROR_TYPE, "\"%s\" has no way to tell the array's shape",
                      self->type->full_name.data);
