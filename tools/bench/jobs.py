@@ -71,7 +71,8 @@ class Jobs:
             "To text, graph": lambda: self._write("graph.onnx", "text", 10),
             "From text, graph": lambda: self._read("graph.onnx", "text", 10),
             "Edit the last value, text": lambda: self._edit_in_text("text", 1 / 2),
-            "Edit the last value, JSON": lambda: self._edit_in_text("json", None),
+            "The same with `--no-rules`": lambda: self._edit_in_text("text", 1 / 2, "--no-rules"),
+            "The same in JSON": lambda: self._edit_in_text("json", None, "--no-rules"),
             "Decode to a mutable tree, graph": self._decode,
             "The same, and encode it again": self._encode,
             "Compile TensorFlow's 76 files": self._compile,
@@ -235,13 +236,13 @@ class Jobs:
             lambda: subprocess.check_output([*self._cpp(f"to_{form}", name), binary]),
         )
 
-    def _edit_in_text(self, form: str, target: float | None) -> Job:
+    def _edit_in_text(self, form: str, target: float | None, *flags: str) -> Job:
         """The last, since all that comes before it has to be scanned."""
         name = "graph.onnx"
         path = self._written(name, form)
         change = '.graph.node[-1].name = "last"'
         return Job(
-            self._ours("edit", name, change, path, "-o", "/dev/stdout"),
+            self._ours("edit", name, change, path, "-o", "/dev/stdout", *flags),
             {"reading it": self._ours("convert", name, path, "--to", "binary")},
             target,
             answerless={"reading it"},
