@@ -10,7 +10,7 @@ enum {
   kRootFraming = 4,
   kRootCompanion = 5
 };
-enum { kFlat = 7 };
+enum { kFlat = 7, kColumnSummary = 8 };
 enum { kRule = 10, kRuleName = 1, kRuleQuery = 2 };
 enum { kSstable = 11, kFramingSstable = 6 };
 enum { kCompanionFolder = 1, kCompanionExpect, kCompanionRecordsFile, kCompanionRecordsType };
@@ -191,7 +191,13 @@ static pbw_status bind_type(pbw_binder* self, pbw_type* type, pbw_bytes hint) {
     bound->summary = pbw_hints_bytes(part);
     bound->summary_start = bound->definitions.count;
   }
-  return PBW_OK;
+  // It stands for one summary, and relies on one set of columns.
+  if (part.value || pbw_hints_last(hint, kFlat).tag) hints->column_summary = (pbw_bytes){0};
+  part = pbw_hints_last(hint, kColumnSummary);
+  if (!part.value) return PBW_OK;
+  hints->column_summary =
+      after_definitions(arena, bound, bound->definitions.count, pbw_hints_bytes(part));
+  return hints->column_summary.data ? PBW_OK : pbw_fail_memory(self->error);
 }
 
 pbw_status pbw_bind_type_hint(pbw_binder* self, pbw_bytes hint) {

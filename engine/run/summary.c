@@ -70,10 +70,15 @@ static pbw_status write_summary(const pbw_summary_style* style, subject* of, boo
                                .limits = &run->limits,
                                .inputs = {next_message, of},
                                .feed = feed,
-                               .poll = run->options.poll};
-  PBW_TRY(style->stats
-              ? pbw_summarise_with_figures(&source, style, &run->warnings, text, run->error)
-              : pbw_summarise(&source, style, text, run->error));
+                               .poll = run->options.poll,
+                               .warnings = run->warnings};
+  if (style->stats) {
+    PBW_TRY(pbw_summarise_with_figures(&source, style, &run->warnings, text, run->error));
+  } else if (of->has_records) {
+    PBW_TRY(pbw_summarise_records(&source, style, text, run->error));
+  } else {
+    PBW_TRY(pbw_summarise(&source, style, text, run->error));
+  }
   bool was_cut_short = of->inputs.was_cut_short && of->has_records;
   PBW_TRY(warn_of_the_rest(&of->inputs, run->error));
   if (run->report.failure_count) return PBW_OK;  // It would be no total.

@@ -5,8 +5,6 @@
 
 #include "engine/table/arrow_schema.h"
 
-enum { kUsualRecursion = 3 };
-
 // ---- The query ----
 
 static pbw_status compile(pbw_arrow* self, pbw_bytes text, pbw_error** error) {
@@ -115,13 +113,13 @@ static pbw_status take_settings(pbw_arrow* self, bool is_for_text, pbw_error** e
   PBW_TRY(PBW_COPY_OPTIONS(&compiling, options->query_options, error));
   if (options->time_unit > PBW_TIME_SECONDS)
     return pbw_fail(error, PBW_ERROR_ARGUMENT, "no such unit of time");
-  self->settings =
-      (pbw_table_settings){.names = options->columns,
-                           .schema = options->schema,
-                           .time_unit = options->time_unit,
-                           .recursion = options->recursion ? options->recursion : kUsualRecursion,
-                           .is_for_text = is_for_text,
-                           .use_hints = !compiling.no_hints && !self->reading.no_hints};
+  self->settings = (pbw_table_settings){
+      .names = options->columns,
+      .schema = options->schema,
+      .time_unit = options->time_unit,
+      .recursion = options->recursion ? options->recursion : PBW_USUAL_RECURSION,
+      .is_for_text = is_for_text,
+      .use_hints = !compiling.no_hints && !self->reading.no_hints};
   // Without a type first, so that a fault in the expression is told before any file is opened.
   if (options->query.data) PBW_TRY(compile(self, options->query, error));
   return PBW_OK;

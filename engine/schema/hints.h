@@ -65,6 +65,7 @@ typedef struct pbw_type_hints {
   const pbw_field* key;             // Lists of this type pair up by this field. Or NULL.
   const pbw_tensor_layout* tensor;  // Or NULL.
   pbw_bytes summary;                // A query, or empty.
+  pbw_bytes column_summary;         // Likewise.
   PBW_VECTOR(pbw_rule) rules;
   const pbw_flat* flat;               // Or NULL.
   const pbw_sstable_layout* sstable;  // Or NULL.

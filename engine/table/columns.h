@@ -38,7 +38,7 @@ typedef struct pbw_column_traits {
 
 extern const pbw_column_traits pbw_column_kinds[];
 
-enum { PBW_MOST_COLUMNS = 1 << 16, PBW_SHORTCUT_LENGTH = 3 };
+enum { PBW_MOST_COLUMNS = 1 << 16, PBW_USUAL_RECURSION = 3, PBW_SHORTCUT_LENGTH = 3 };
 
 // The way from the value of a spread map to its list, once it is known to suit a column: the tags
 // of messages that each fill the one around them.

@@ -789,6 +789,15 @@ void RunOnSubsets(const Yard& yard, Run& run) {
   CALL(pbw_output_commit, output.Take());
 }
 
+void SummariseColumns(const Yard& yard, Run& run) {
+  Inputs inputs(yard, run, 1);
+  auto summary = Options<pbw_summary_job>();
+  summary.total = summary.json = true;
+  inputs.paths[0] = SAMPLE("events.out.tfevents.train.v1");
+  inputs.options.limit = 3;
+  CALL(pbw_run_summary, &inputs.options, &summary, nullptr);
+}
+
 void RunReports(const Yard& yard, Run& run) {
   const Inputs one(yard, run, 1), two(yard, run, 2);
   CALL(pbw_run_check, &two.options, nullptr, nullptr);
@@ -1142,6 +1151,7 @@ const std::vector<Job>& Jobs() {
       {"Tabulate", Tabulate},
       {"WriteCsv", WriteCsv},
       {"RunOnSubsets", RunOnSubsets},
+      {"SummariseColumns", SummariseColumns},
       {"RunReports", RunReports},
       {"DiffSummaries", DiffSummaries},
       {"ReadCheckpoint", ReadCheckpoint},

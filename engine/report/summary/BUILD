@@ -4,9 +4,14 @@ engine_library(
     name = "summary",
     deps = [
         "//engine/base",
+        "//engine/format/common",
         "//engine/format/json",
         "//engine/message",
+        "//engine/query/results",
         "//engine/schema",
+        "//engine/table",
         "//engine/tensor",
+        "//engine/value",
+        "//engine/view",
     ],
 )

@@ -16,22 +16,34 @@ static const char kAsTables[] =
 static const char kWithSource[] =
     "\n| if type != \"object\" then null else {$file, $message_type} + map_values(.) end";
 
-static pbw_status compile(const pbw_summary_source* source, const char* text, const char* ending,
-                          pbw_query** query, pbw_error** error) {
+enum { kMostArguments = 3 };
+
+typedef struct summary_query {
+  const char* text;
+  const pbw_argument* arguments;  // With these, or none of them, its input is null. Or NULL.
+  size_t argument_count;
+} summary_query;
+
+static pbw_status compile(const pbw_summary_source* source, const summary_query* given,
+                          const char* ending, pbw_query** query, pbw_error** error) {
   *query = NULL;
   const char* type_name = pbw_type_full_name(source->type);
   char name[256];
   snprintf(name, sizeof name, "<summary of %.200s>", type_name);
-  pbw_argument arguments[] = {{"file", source->name, strlen(source->name), false},
-                              {"message_type", type_name, strlen(type_name), false}};
+  pbw_argument arguments[2 + kMostArguments] = {{"file", source->name, strlen(source->name), false},
+                                            {"message_type", type_name, strlen(type_name), false}};
+  size_t count = ending == kWithSource ? 2 : 0;
+  assert(given->argument_count <= kMostArguments);
+  for (size_t i = 0; i < given->argument_count; i++) arguments[count++] = given->arguments[i];
   pbw_query_options options = {.struct_size = sizeof options,
                                .name = name,
                                .arguments = arguments,
-                               .argument_count = ending == kWithSource ? 2 : 0,
+                               .argument_count = count,
+                               .null_input = given->arguments != NULL,
                                .limits = source->limits};
   pbw_out whole;
   pbw_out_init_memory(&whole, NULL);
-  pbw_out_string(&whole, text);
+  pbw_out_string(&whole, given->text);
   pbw_out_string(&whole, ending);
   pbw_status status = pbw_out_finish(&whole, error);
   if (status == PBW_OK) {
@@ -42,14 +54,16 @@ static pbw_status compile(const pbw_summary_source* source, const char* text, co
   return status;
 }
 
-static pbw_status make_cursor(const pbw_summary_source* source, const char* text,
-                              const char* ending, pbw_results** results, pbw_error** error) {
+static pbw_status make_cursor(const pbw_summary_source* source, const summary_query* given,
+                              const pbw_summary_style* style, pbw_results** results,
+                              pbw_error** error) {
+  const char* ending = !style->json ? kAsTables : style->names_source ? kWithSource : "";
   pbw_query* query;
-  if (compile(source, text, ending, &query, NULL) != PBW_OK) {
+  if (compile(source, given, ending, &query, NULL) != PBW_OK) {
     // On its own, so that an error at its end is not placed in the ending.
-    PBW_TRY(compile(source, text, "", &query, error));
+    PBW_TRY(compile(source, given, "", &query, error));
     pbw_query_release(query);
-    PBW_TRY(compile(source, text, ending, &query, error));
+    PBW_TRY(compile(source, given, ending, &query, error));
   }
   pbw_status status = pbw_results_new(query, results, error);
   pbw_query_release(query);
@@ -80,15 +94,26 @@ static pbw_status write_result(const pbw_summary_source* source, const pbw_summa
   return status == PBW_OK ? fail_hint(source, "several", error) : status;
 }
 
+pbw_status pbw_summarise_from(const pbw_summary_source* source, const char* text,
+                               const pbw_argument* arguments, size_t count,
+                               const pbw_summary_style* style, pbw_out* out, pbw_error** error) {
+  pbw_results* results = NULL;
+  pbw_status status =
+      make_cursor(source, &(summary_query){text, arguments, count}, style, &results, error);
+  if (status == PBW_OK) status = pbw_results_start(results, NULL, error);
+  if (status == PBW_OK) status = write_result(source, style, results, out, error);
+  pbw_results_free(results);
+  return status;
+}
+
 pbw_status pbw_summarise(const pbw_summary_source* source, const pbw_summary_style* style,
                          pbw_out* out, pbw_error** error) {
   pbw_message* first = NULL;
   pbw_status status = source->inputs.next(source->inputs.context, &first, error);
   if (status > PBW_END) return status;
-  const char* ending = !style->json ? kAsTables : style->names_source ? kWithSource : "";
   pbw_results* results = NULL;
-  status = make_cursor(source, first ? pbw_type_summary(source->type) : "{records: 0}", ending,
-                       &results, error);
+  summary_query query = {.text = first ? pbw_type_summary(source->type) : "{records: 0}"};
+  status = make_cursor(source, &query, style, &results, error);
   if (status == PBW_OK) {
     pbw_results_set_inputs(results, &source->inputs);
     if (source->feed) source->feed(source->inputs.context, results);

@@ -13,6 +13,7 @@ typedef struct pbw_summary_source {
   // Gives a cursor those inputs, with their context, and whatever else speeds it. Or NULL.
   void (*feed)(void* context, pbw_results* results);
   pbw_poll poll;
+  pbw_warnings warnings;
 } pbw_summary_source;
 
 typedef struct pbw_summary_style {
@@ -29,6 +30,17 @@ typedef struct pbw_summary_style {
 PBW_MUST_USE pbw_status pbw_summarise(const pbw_summary_source* source,
                                       const pbw_summary_style* style, pbw_out* out,
                                       pbw_error** error);
+
+// The same for a stream, which also gets its columns if the query reads all of it.
+PBW_MUST_USE pbw_status pbw_summarise_records(const pbw_summary_source* source,
+                                              const pbw_summary_style* style, pbw_out* out,
+                                              pbw_error** error);
+
+// The same from a query that reads no message, but up to three arguments.
+PBW_MUST_USE pbw_status pbw_summarise_from(const pbw_summary_source* source, const char* text,
+                                            const pbw_argument* arguments, size_t count,
+                                            const pbw_summary_style* style, pbw_out* out,
+                                            pbw_error** error);
 
 // Without its newline. `size` is that of the file, or 0.
 void pbw_summary_write_title(pbw_out* out, const pbw_summary_source* source,
