@@ -27,6 +27,7 @@ filegroup(
         "pbwalk/*.pyi",
     ]) + [
         "pbwalk/py.typed",
+        "pyspark_pbwalk.py",
         ":pbwalk/_core.abi3.so",
     ],
 )

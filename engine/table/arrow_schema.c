@@ -5,6 +5,18 @@
 
 enum { kFormatSize = 8 };
 
+// Arrow's metadata, of one pair. With it a table's own schema gives the same columns again.
+static const char kJsonMark[] = "\1\0\0\0\13\0\0\0pbwalk.type\4\0\0\0json";
+
+// Metadata has no size but the counts in it, so no byte is read after one that differs.
+static bool is_marked_as_json(const struct ArrowSchema* schema) {
+  size_t same = 0;
+  while (schema->metadata && same < sizeof kJsonMark - 1 &&
+         schema->metadata[same] == kJsonMark[same])
+    same++;
+  return same == sizeof kJsonMark - 1;
+}
+
 static bool is_time(uint8_t kind) {
   return kind == PBW_COLUMN_TIMESTAMP || kind == PBW_COLUMN_DURATION;
 }
@@ -51,6 +63,7 @@ bool pbw_column_to_arrow(const pbw_column* column, struct ArrowSchema* schema) {
       .children = children,
       .release = release_schema,
       .private_data = nodes};
+  if (column->kind == PBW_COLUMN_JSON) schema->metadata = kJsonMark;
   if (column->kind == PBW_COLUMN_ENUM) {
     schema->dictionary = &nodes[count];
     nodes[count] = (struct ArrowSchema){.format = "u", .name = "", .release = release_schema};
@@ -70,7 +83,7 @@ bool pbw_column_is(const pbw_column* column, const struct ArrowSchema* schema) {
   char format[kFormatSize];
   write_format(column, format);
   const struct ArrowSchema* names = schema->dictionary;
-  if (column->is_open || strcmp(format, schema->format) != 0 ||
+  if (column->is_open || is_marked_as_json(schema) || strcmp(format, schema->format) != 0 ||
       (size_t)schema->n_children != column->children.count ||
       (column->kind == PBW_COLUMN_ENUM ? !names || strcmp(names->format, "u") != 0
                                        : names != NULL)) {
@@ -114,8 +127,10 @@ pbw_status pbw_column_of_arrow(pbw_columns* self, pbw_column* column,
                     "\"%s\" cannot have Arrow's type \"%s\"; read it in another, and cast it",
                     top->name.data, schema->format);
   }
+  if (column->kind == PBW_COLUMN_STRING && is_marked_as_json(schema))
+    column->kind = PBW_COLUMN_JSON;
   bool is_map = column->kind == PBW_COLUMN_MAP, is_entry = column->parent->kind == PBW_COLUMN_MAP;
-  column->is_single = column->is_spread && column->kind < PBW_COLUMN_LIST;
+  column->is_single = column->is_spread && column->kind < PBW_COLUMN_JSON;
   column->is_never_null = is_entry;
   for (int64_t i = 0; i < schema->n_children; i++) {
     const char* name = schema->children[i]->name;

@@ -29,6 +29,7 @@ def build_wheel(
 ) -> str:
     sources = sorted(path for path in (ROOT / PACKAGE).iterdir() if path.is_file())
     files = {f"pbwalk/{path.name}": path.read_bytes() for path in sources}
+    files["pyspark_pbwalk.py"] = (ROOT / PACKAGE).with_name("pyspark_pbwalk.py").read_bytes()
     with _built("//bindings/python:package", "//tools/release") as outputs:
         files["pbwalk/_core.abi3.so"] = (outputs / PACKAGE / "_core.abi3.so").read_bytes()
         files.update(_from_release(outputs / "tools/release/pbwalk.tar.gz"))

@@ -1,10 +1,10 @@
-"""Queries over many record files on a Dask cluster. Needs the `dask` package."""
+"""Queries and tables over many record files on a Dask cluster. Needs the `dask` package."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
-from typing import Any, Unpack
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Unpack
 
 import dask  # type: ignore[import-not-found, unused-ignore]
 import dask.bag  # type: ignore[import-not-found, unused-ignore]
@@ -15,7 +15,59 @@ from ._query import Query
 from ._schema import Path, encode_paths
 from ._sources import OpenOptions, expand
 
-__all__ = ["query"]
+if TYPE_CHECKING:
+    from ._partitions import Dataset, Partition
+
+__all__ = ["query", "table"]
+
+
+def table(
+    paths: Path | Iterable[Path],
+    query: str | Query | None = None,
+    columns: Any = None,
+    *,
+    partition_size: int | None = None,
+    **options: Any,
+) -> Any:
+    """`pbwalk.table` as a Dask DataFrame with Arrow's types. Needs pandas and pyarrow too.
+
+    `paths` are files, folders or glob patterns, which every worker must be able to read under the
+    same names. Each file is a partition, but uncompressed TFRecord is divided into byte ranges of
+    at most `partition_size`, by default 128 MiB. The columns are settled here, and a worker reads
+    only those that the computation uses.
+    """
+    import dask.dataframe  # type: ignore[import-not-found, unused-ignore]
+
+    from ._partitions import PARTITION_SIZE, Dataset, find_files
+
+    files = find_files(paths)
+    dataset = Dataset(files, query, columns, **options)
+    size = PARTITION_SIZE if partition_size is None else partition_size
+    return dask.dataframe.from_map(
+        _read_frame,
+        dataset.divide(files, size) or [None],
+        args=[dataset],
+        meta=_read_frame(None, dataset),
+        label="pbwalk",
+        enforce_metadata=False,
+    )
+
+
+def _read_frame(
+    partition: Partition | None, dataset: Dataset, columns: Sequence[str] | None = None
+) -> Any:
+    import pandas  # type: ignore[import-not-found, import-untyped, unused-ignore]
+    import pyarrow  # type: ignore[import-not-found, import-untyped, unused-ignore]
+
+    from ._partitions import replace_types, without_dictionary
+
+    wanted = dataset.schema.names if columns is None else list(columns)
+    names = wanted or dataset.schema.names[:1]  # To count the rows by.
+    schema = pyarrow.schema(map(dataset.schema.field, names))
+    rows = pyarrow.Table.from_batches(dataset.read(partition, names) if partition else [], schema)
+    # NumPy's types would depend on whether a partition has a null, and dictionaries differ too.
+    rows = rows.cast(replace_types(schema, without_dictionary))
+    return rows.to_pandas(types_mapper=pandas.ArrowDtype)[wanted]
 
 
 def query(

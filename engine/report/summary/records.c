@@ -101,7 +101,7 @@ static pbw_status read_records(tap* self, const pbw_summary_style* style, pbw_ou
   if (!query) return PBW_OK;
   pbw_argument argument = {"profile", profile->begin, pbw_out_bytes(profile).size, true};
   return pbw_summarise_from(&source, argument.size ? query : "{records: 0}", &argument,
-                             argument.size > 0, style, own, error);
+                            argument.size > 0, style, own, error);
 }
 
 static pbw_status write_both(const pbw_summary_source* source, const pbw_summary_style* style,
@@ -117,7 +117,7 @@ static pbw_status write_both(const pbw_summary_source* source, const pbw_summary
   if (!style->json)
     return pbw_summarise_from(source, kColumnsAsTable, arguments + 1, 2, &last, out, error);
   return pbw_summarise_from(source, profile.size ? kColumnsAsJson : "$summary", arguments,
-                             profile.size ? 2 : 1, &last, out, error);
+                            profile.size ? 2 : 1, &last, out, error);
 }
 
 pbw_status pbw_summarise_records(const pbw_summary_source* source, const pbw_summary_style* style,

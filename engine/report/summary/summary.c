@@ -30,8 +30,9 @@ static pbw_status compile(const pbw_summary_source* source, const summary_query*
   const char* type_name = pbw_type_full_name(source->type);
   char name[256];
   snprintf(name, sizeof name, "<summary of %.200s>", type_name);
-  pbw_argument arguments[2 + kMostArguments] = {{"file", source->name, strlen(source->name), false},
-                                            {"message_type", type_name, strlen(type_name), false}};
+  pbw_argument arguments[2 + kMostArguments] = {
+      {"file", source->name, strlen(source->name), false},
+      {"message_type", type_name, strlen(type_name), false}};
   size_t count = ending == kWithSource ? 2 : 0;
   assert(given->argument_count <= kMostArguments);
   for (size_t i = 0; i < given->argument_count; i++) arguments[count++] = given->arguments[i];
@@ -95,8 +96,8 @@ static pbw_status write_result(const pbw_summary_source* source, const pbw_summa
 }
 
 pbw_status pbw_summarise_from(const pbw_summary_source* source, const char* text,
-                               const pbw_argument* arguments, size_t count,
-                               const pbw_summary_style* style, pbw_out* out, pbw_error** error) {
+                              const pbw_argument* arguments, size_t count,
+                              const pbw_summary_style* style, pbw_out* out, pbw_error** error) {
   pbw_results* results = NULL;
   pbw_status status =
       make_cursor(source, &(summary_query){text, arguments, count}, style, &results, error);

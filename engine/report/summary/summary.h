@@ -38,9 +38,9 @@ PBW_MUST_USE pbw_status pbw_summarise_records(const pbw_summary_source* source,
 
 // The same from a query that reads no message, but up to three arguments.
 PBW_MUST_USE pbw_status pbw_summarise_from(const pbw_summary_source* source, const char* text,
-                                            const pbw_argument* arguments, size_t count,
-                                            const pbw_summary_style* style, pbw_out* out,
-                                            pbw_error** error);
+                                           const pbw_argument* arguments, size_t count,
+                                           const pbw_summary_style* style, pbw_out* out,
+                                           pbw_error** error);
 
 // Without its newline. `size` is that of the file, or 0.
 void pbw_summary_write_title(pbw_out* out, const pbw_summary_source* source,
