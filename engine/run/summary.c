@@ -71,7 +71,8 @@ static pbw_status write_summary(const pbw_summary_style* style, subject* of, boo
                                .inputs = {next_message, of},
                                .feed = feed,
                                .poll = run->options.poll,
-                               .warnings = run->warnings};
+                               .warnings = run->warnings,
+                               .stream = &of->inputs.stream};
   if (style->stats) {
     PBW_TRY(pbw_summarise_with_figures(&source, style, &run->warnings, text, run->error));
   } else if (of->has_records) {

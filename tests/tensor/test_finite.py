@@ -1,6 +1,7 @@
 """`check --finite` and `summary --stats`."""
 
 import json
+import shutil
 
 import ml_dtypes
 import numpy as np
@@ -50,6 +51,14 @@ def test_each_tensor_is_a_fault_with_its_first_index(tmp_path, is_external):
         ),
         "m.onnx: 6 faults (onnx.ModelProto)",
     ]
+
+
+def test_a_folders_summary_has_its_variables(tmp_path):
+    folder = shutil.copytree(SAMPLES / "classifier_savedmodel", tmp_path / "model")
+    variables = results("try stats", folder / "variables/variables.index")
+    rows = json.loads(pbwalk("summary", "--stats", "--to", "json", folder))["stats"]
+    listed = [row["mean"] for row in rows if "VARIABLE_VALUE" in (row["name"] or "")]
+    assert listed == [figures["mean"] for figures in variables] and len(listed) == 3
 
 
 def test_constants_go_by_their_node():

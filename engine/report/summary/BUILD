@@ -8,6 +8,7 @@ engine_library(
         "//engine/format/json",
         "//engine/message",
         "//engine/query/results",
+        "//engine/records",
         "//engine/schema",
         "//engine/table",
         "//engine/tensor",

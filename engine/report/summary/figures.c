@@ -6,6 +6,8 @@
 
 #include "engine/format/json/writer.h"
 #include "engine/message/document.h"
+#include "engine/records/detect.h"
+#include "engine/records/stream.h"
 #include "engine/tensor/survey.h"
 
 typedef struct collector {
@@ -73,18 +75,45 @@ static pbw_status add_tensor(void* context, const pbw_surveyed* found) {
   return PBW_OK;
 }
 
+static pbw_status add_message(collector* self, const pbw_message* message, pbw_error** error) {
+  pbw_view view;
+  PBW_TRY(pbw_message_enter(message, &view, &self->reader, error));
+  pbw_pace pace = self->reader->pace;
+  self->reader->pace = (pbw_pace){.poll = &self->source->poll};
+  pbw_status status =
+      pbw_survey_message(&self->survey, self->reader, &view, pbw_message_backing(message)->path);
+  self->reader->pace = pace;
+  return status;
+}
+
+// The records that belong to a folder, such as a model's variables.
+static pbw_status add_companions(collector* self, const pbw_stream* owner, pbw_error** error) {
+  const pbw_root* root =
+      owner && owner->traits.folder.size ? pbw_root_of(owner->traits.type) : NULL;
+  for (size_t i = 0; root && i < root->companion_count; i++) {
+    pbw_stream* records;
+    PBW_TRY(pbw_stream_open_companion(owner, &root->companions[i], &records, error));
+    pbw_status status = records ? PBW_OK : PBW_END;
+    while (status == PBW_OK) {
+      pbw_message* record;
+      status = pbw_stream_next(records, &record, error);
+      if (status == PBW_OK) status = add_message(self, record, error);
+      pbw_message_release(record);
+    }
+    pbw_stream_close(records);
+    if (status != PBW_END) return status;
+  }
+  return PBW_OK;
+}
+
 static pbw_status next_message(void* context, pbw_message** message, pbw_error** error) {
   collector* self = context;
-  PBW_TRY(self->source->inputs.next(self->source->inputs.context, message, error));
-  pbw_view view;
-  pbw_status status = pbw_message_enter(*message, &view, &self->reader, error);
-  if (status == PBW_OK) {
-    pbw_pace pace = self->reader->pace;
-    self->reader->pace = (pbw_pace){.poll = &self->source->poll};
-    status =
-        pbw_survey_message(&self->survey, self->reader, &view, pbw_message_backing(*message)->path);
-    self->reader->pace = pace;
-  }
+  const pbw_summary_source* source = self->source;
+  PBW_TRY(source->inputs.next(source->inputs.context, message, error));
+  const pbw_stream* stream = source->stream ? *source->stream : NULL;
+  pbw_status status =
+      stream && pbw_stream_record(stream) <= 1 ? add_companions(self, stream, error) : PBW_OK;
+  if (status == PBW_OK) status = add_message(self, *message, error);
   if (status == PBW_OK) return PBW_OK;
   pbw_message_release(*message);
   *message = NULL;

@@ -14,6 +14,7 @@ typedef struct pbw_summary_source {
   void (*feed)(void* context, pbw_results* results);
   pbw_poll poll;
   pbw_warnings warnings;
+  pbw_stream* const* stream;  // Where the latest of the inputs came from. Or NULL.
 } pbw_summary_source;
 
 typedef struct pbw_summary_style {
