@@ -97,7 +97,7 @@ class Dataset:
 
     def _is_divisible(self, path: bytes) -> bool:
         try:
-            records(path, byte_range=(0, 0), **_opening(self._options)).close()
+            records(path, **_opening(self._options | {"byte_range": (0, 0)})).close()
         except Error as error:
             if error.status != "argument":
                 raise

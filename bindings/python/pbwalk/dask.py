@@ -43,9 +43,10 @@ def table(
     files = find_files(paths)
     dataset = Dataset(files, query, columns, **options)
     size = PARTITION_SIZE if partition_size is None else partition_size
+    partitions: list[Partition | None] = [*dataset.divide(files, size)]
     return dask.dataframe.from_map(
         _read_frame,
-        dataset.divide(files, size) or [None],
+        partitions or [None],
         args=[dataset],
         meta=_read_frame(None, dataset),
         label="pbwalk",
