@@ -231,3 +231,8 @@ def test_what_has_no_byte_ranges(folder):
     (folder / "a.pb").write_bytes(item("a", 1))
     for source, cause in [("a.gz", "compressed"), ("a.pb", "not TFRecord"), ("-", "not a regular")]:
         assert f"this is {cause}" in failure("raw", source, "--byte-range=0:9", stdin=content)
+
+
+def test_check_says_that_it_skipped_a_files_one_message(folder):
+    (folder / "cut.binpb").write_bytes(b"\n\5a")
+    assert "0 records" in pbwalk("check", *ITEM, "cut.binpb", "--skip", 1)

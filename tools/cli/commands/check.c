@@ -79,7 +79,8 @@ static void print_verdict(void* context, const pbw_verdict* verdict) {
     cli_print(sink, "ok");
   }
   cli_print(sink, " (%s", verdict->type ? pbw_type_full_name(verdict->type) : "checksums only");
-  if (verdict->framing != PBW_FRAMING_SINGLE)
+  // A file's one message may have been skipped.
+  if (verdict->framing != PBW_FRAMING_SINGLE || !(report->messages || report->faults))
     cli_print(sink, ", %" PRIu64 " record%s", report->messages, plural(report->messages));
   cli_print(sink, ")\n");
 }
