@@ -1,5 +1,6 @@
 #include "engine/table/encoder.h"
 
+#include "engine/format/common/clock.h"
 #include "engine/table/arrays.h"
 #include "engine/value/number.h"
 #include "engine/view/accepts.h"
@@ -121,13 +122,11 @@ static pbw_status encode_scalar(writer* self, const pbw_step* step, place value)
 
 static pbw_status encode_time(writer* self, const pbw_step* step, place value) {
   enum { kSecond = 1000000000 };
-  static const int64_t kYear1 = -62135596800, kYear10000 = 253402300800, kLongest = 315576000000;
   int64_t count = (int64_t)pbw_array_bits(value.array, 1, value.index, step->width, true);
   pbw_wide total = (pbw_wide)count * step->nanoseconds, seconds = total / kSecond;
   bool is_duration = step->class_ == PBW_ARROW_DURATION;
   if (!is_duration) seconds -= total % kSecond < 0;
-  if (is_duration ? seconds < -kLongest || seconds > kLongest
-                  : seconds < kYear1 || seconds >= kYear10000)
+  if (seconds != (int64_t)seconds || !pbw_has_valid_seconds((int64_t)seconds, is_duration))
     return refuse(self, step, "a time out of range");
   write_number(self, PBW_TAG(1, PBW_WIRE_VARINT), (uint64_t)seconds);
   write_number(self, PBW_TAG(2, PBW_WIRE_VARINT), (uint64_t)(total - seconds * kSecond));
@@ -196,7 +195,7 @@ static pbw_status encode(writer* self, const pbw_step* step, const struct ArrowA
     return step->is_required ? refuse(self, step, "a null in a list or a map") : PBW_OK;
   if (step->kind == PBW_STEP_SCALAR) return encode_scalar(self, step, value);
   if (step->kind == PBW_STEP_EACH) return encode_each(self, step, value);
-  if (!step->field) return encode_fields(self, step, value);
+  if (!step->field || step->kind == PBW_STEP_KEYS) return encode_fields(self, step, value);
   pbw_opening opening = pbw_builder_open_any(&self->builder, pbw_field_delimiter(step->field));
   if (step->key.data) write_bytes(self, pbw_map_key(step->field), step->key);
   if (step->kind == PBW_STEP_ENCLOSE) PBW_TRY(encode(self, step->next, array, index));

@@ -25,6 +25,7 @@ typedef enum pbw_step_kind {
   PBW_STEP_TIME,
   PBW_STEP_MARK,     // True is a message without fields.
   PBW_STEP_MESSAGE,  // `next` has a step for each child. Without a field, the row itself.
+  PBW_STEP_KEYS,     // The same for a map, where each child makes an entry.
   PBW_STEP_EACH,     // `next` is for each element.
   PBW_STEP_ENCLOSE,  // `next` is for the same value, in a message of the field.
 } pbw_step_kind;

@@ -1,6 +1,7 @@
 // Matching the columns of an Arrow schema with the fields of a type.
 #include <stdlib.h>
 
+#include "engine/base/table.h"
 #include "engine/table/arrays.h"
 #include "engine/table/arrow_schema.h"
 #include "engine/table/encoder.h"
@@ -67,6 +68,10 @@ static const struct ArrowSchema* start(const binder* self, pbw_step* step,
   return schema->dictionary;
 }
 
+static pbw_bytes name_of(const struct ArrowSchema* schema) {
+  return pbw_bytes_of(schema->name ? schema->name : "");
+}
+
 static pbw_status add_next(const binder* self, pbw_step* step, uint8_t kind, const pbw_field* field,
                            size_t count) {
   step->kind = kind;
@@ -119,10 +124,13 @@ static pbw_status bind_struct(binder* self, pbw_step* step, const struct ArrowSc
                               const pbw_field* field, const pbw_type* type) {
   if (type->is_map_entry && schema->n_children != 2) return PBW_END;
   PBW_TRY(add_next(self, step, PBW_STEP_MESSAGE, field, (size_t)schema->n_children));
+  bool is_reversed =
+      type->is_map_entry && pbw_bytes_equal(name_of(schema->children[1]), pbw_bytes_of("key"));
   for (size_t i = 0; i < step->next_count; i++) {
     const struct ArrowSchema* child = schema->children[i];
-    PBW_TRY(type->is_map_entry ? bind_field(self, &step->next[i], child, &type->fields[i])
-                               : bind_column(self, &step->next[i], child, type, !field));
+    PBW_TRY(type->is_map_entry
+                ? bind_field(self, &step->next[i], child, &type->fields[i ^ is_reversed])
+                : bind_column(self, &step->next[i], child, type, !field));
     step->next[i].is_required = type->is_map_entry;
   }
   return PBW_OK;
@@ -148,13 +156,39 @@ static pbw_status bind_value(binder* self, pbw_step* step, const struct ArrowSch
   return step->kind || takes(field, step->class_, false) ? PBW_OK : PBW_END;
 }
 
+static bool has_string_keys(const pbw_field* field) {
+  return field->kind == PBW_KIND_MAP && pbw_map_key(field)->kind == PBW_KIND_STRING;
+}
+
+static pbw_status bind_entry(binder* self, pbw_step* step, const struct ArrowSchema* schema,
+                             const pbw_field* map, pbw_bytes key) {
+  pbw_step* value = step;
+  PBW_TRY(enclose(self, &value, schema, map));
+  step->key = (pbw_bytes){pbw_arena_copy(self->arena, key.data, key.size), key.size};
+  if (!step->key.data) return pbw_fail_memory(self->error);
+  return bind_field(self, value, schema, pbw_map_value(map));
+}
+
+// A frame keeps its dicts as a struct.
+static pbw_status bind_entries(binder* self, pbw_step* step, const struct ArrowSchema* schema,
+                               const pbw_field* map) {
+  PBW_TRY(add_next(self, step, PBW_STEP_KEYS, map, (size_t)schema->n_children));
+  for (size_t i = 0; i < step->next_count; i++) {
+    const struct ArrowSchema* child = schema->children[i];
+    PBW_TRY(bind_entry(self, &step->next[i], child, map, name_of(child)));
+  }
+  return PBW_OK;
+}
+
 // One value for a repeated field is a list of one.
 static pbw_status bind_field(binder* self, pbw_step* step, const struct ArrowSchema* schema,
                              const pbw_field* field) {
   const struct ArrowSchema* values = start(self, step, schema);
   bool is_list = field->kind >= PBW_KIND_LIST && step->class_ == PBW_ARROW_LIST;
+  if (has_string_keys(field) && step->class_ == PBW_ARROW_STRUCT)
+    return bind_entries(self, step, values, field);
   if (field->kind == PBW_KIND_MAP && !is_list && step->class_ != PBW_ARROW_NULL) return PBW_END;
-  if (self->depth == kDeepest)
+  if (self->depth >= kDeepest)
     return pbw_fail(self->error, PBW_ERROR_LIMIT, "the column \"%s\" is nested too deeply",
                     self->name);
   if (is_list) PBW_TRY(add_next(self, step, PBW_STEP_EACH, field, 1));
@@ -224,7 +258,7 @@ static const pbw_field* follow(const pbw_type* type, pbw_bytes name, pbw_bytes* 
   if (!dot) return field;
   *rest = (pbw_bytes){dot + 1, name.size - (size_t)(dot + 1 - name.data)};
   field = pbw_field_named(type, (pbw_bytes){name.data, (size_t)(dot - name.data)});
-  return field && field->kind == PBW_KIND_MESSAGE ? field : NULL;
+  return field && (field->kind == PBW_KIND_MESSAGE || has_string_keys(field)) ? field : NULL;
 }
 
 static bool is_key(const pbw_flat* flat, const pbw_field* field, const struct ArrowSchema* schema) {
@@ -234,11 +268,12 @@ static bool is_key(const pbw_flat* flat, const pbw_field* field, const struct Ar
 
 static pbw_status bind_column(binder* self, pbw_step* step, const struct ArrowSchema* schema,
                               const pbw_type* type, bool is_row) {
-  pbw_bytes name = pbw_bytes_of(schema->name ? schema->name : ""), rest;
+  pbw_bytes name = name_of(schema), rest;
   if (is_row && !(self->name = pbw_arena_copy(self->arena, name.data, name.size)))
     return pbw_fail_memory(self->error);
-  // What pandas calls an index without a name, once rows were filtered.
-  if (is_row && strcmp(self->name, "__index_level_0__") == 0) {
+  // What pandas calls each level of an index without a name, once rows were filtered.
+  static const char kIndex[] = "__index_level_";
+  if (is_row && strncmp(self->name, kIndex, sizeof kIndex - 1) == 0) {
     *step = (pbw_step){.class_ = PBW_ARROW_NULL};
     return PBW_OK;
   }
@@ -249,16 +284,52 @@ static pbw_status bind_column(binder* self, pbw_step* step, const struct ArrowSc
     status = bind_key(self, step, schema, flat);
     field = NULL;
   } else {
-    for (; field && rest.data; field = follow(type = field->message, name = rest, &rest))
+    unsigned depth = self->depth;
+    for (; field && rest.data && field->kind != PBW_KIND_MAP; self->depth++) {
       PBW_TRY(enclose(self, &step, schema, field));
+      field = follow(type = field->message, name = rest, &rest);
+    }
     if (!field) PBW_TRY(pbw_type_find_field(type, name.data, name.size, &field, self->error));
-    status = bind_field(self, step, schema, field);
+    status = rest.data ? bind_entry(self, step, schema, field, rest)
+                       : bind_field(self, step, schema, field);
+    self->depth = depth;
   }
   if (status != PBW_END) return status;
   return pbw_fail(self->error, PBW_ERROR_TYPE,
                   "%s has no place for Arrow's type \"%s\", which the column \"%s\" has",
                   field ? pbw_field_full_name(field) : type->full_name.data, schema->format,
                   self->name);
+}
+
+// ---- Two columns for one field, of which the message would keep one ----
+
+typedef struct target {
+  const pbw_step* within;  // The first step that makes the message.
+  const pbw_field* field;
+  char key[];
+} target;
+
+static pbw_status claim(const binder* self, pbw_table* targets, const pbw_step* within,
+                        pbw_step* step) {
+  if (step->class_ == PBW_ARROW_NULL) return PBW_OK;
+  const pbw_step* first = step->kind == PBW_STEP_KEYS ? within : step;
+  if (step->field && step->kind != PBW_STEP_KEYS) {
+    size_t size = sizeof(target) + step->key.size;
+    target* own = PBW_NEW(self->arena, target, 2 + step->key.size / sizeof(target));
+    if (!own) return pbw_fail_memory(self->error);
+    *own = (target){within, step->field};
+    if (step->key.size) memcpy(own->key, step->key.data, step->key.size);
+    pbw_table_entry* entry = pbw_table_insert(targets, self->arena, (pbw_bytes){(char*)own, size});
+    if (!entry) return pbw_fail_memory(self->error);
+    first = entry->value = entry->value ? entry->value : step;
+    if (first != step && (step->field->kind != PBW_KIND_MESSAGE || !step->next || !first->next)) {
+      return pbw_fail(self->error, PBW_ERROR_ARGUMENT, "the columns \"%s\" and \"%s\" both set %s",
+                      first->name, step->name, pbw_field_full_name(step->field));
+    }
+  }
+  for (size_t i = 0; i < step->next_count; i++)
+    PBW_TRY(claim(self, targets, first, &step->next[i]));
+  return PBW_OK;
 }
 
 pbw_status pbw_encoder_init(pbw_encoder* self, const pbw_type* type,
@@ -269,5 +340,6 @@ pbw_status pbw_encoder_init(pbw_encoder* self, const pbw_type* type,
   if (self->row.class_ != PBW_ARROW_STRUCT || self->row.index_width || type->is_map_entry)
     return pbw_fail(error, PBW_ERROR_TYPE,
                     "the rows are a table, not an array of Arrow's type \"%s\"", schema->format);
-  return bind_struct(&binding, &self->row, schema, NULL, type);
+  PBW_TRY(bind_struct(&binding, &self->row, schema, NULL, type));
+  return claim(&binding, &(pbw_table){0}, NULL, &self->row);
 }

@@ -70,12 +70,32 @@ def test_conversions(tmp_path):
         ({"card": ["a"], "voucher": [1]}, "share a oneof"),
         ({"lines": [[{"sku": "a"}, None]]}, "a null in a list"),
         ({"note": [b"\xff"]}, "not UTF-8"),
+        ({"customer": [{"name": "a"}], "customer.name": ["b"]}, "both set shop.Customer.name"),
+        ({"labels": [{"k": "a"}], "labels.k": ["b"]}, "both set shop.Order.labels"),
     ],
 )
 def test_what_does_not_fit_leaves_no_file(columns, words, tmp_path):
     with pytest.raises(pbwalk.Error, match=words):
         written(tmp_path, pa.table(columns))
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("type", [ORDER, "tensorflow.Example"])
+def test_a_column_that_comes_twice_is_refused(type, tmp_path):
+    with pytest.raises(pbwalk.Error, match='"id" and "id" both set'):
+        written(tmp_path, pa.table([[1], [2]], names=["id", "id"]), type)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pd.DataFrame({"labels": [{"a.b": "x"}, {"c": "y"}]}),
+        pd.DataFrame({"labels.a.b": ["x", None], "labels.c": [None, "y"]}, index=[[5, 6], [7, 8]]),
+        pa.table({"labels": [[{"value": "x", "key": "a.b"}], [{"value": "y", "key": "c"}]]}),
+    ],
+)
+def test_the_forms_of_a_map(table, tmp_path):
+    assert [dict(each.labels) for each in written(tmp_path, table)] == [{"a.b": "x"}, {"c": "y"}]
 
 
 def test_rounding_is_told_of(tmp_path):

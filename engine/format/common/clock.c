@@ -9,6 +9,11 @@ static const int64_t kFirstSecond = -62135596800;
 static const int64_t kLastSecond = 253402300799;
 static const int64_t kLongestDuration = 315576000000;
 
+bool pbw_has_valid_seconds(int64_t seconds, bool is_duration) {
+  return is_duration ? seconds >= -kLongestDuration && seconds <= kLongestDuration
+                     : seconds >= kFirstSecond && seconds <= kLastSecond;
+}
+
 static int64_t days_in_month(int64_t year, int64_t month) {
   static const uint8_t kDays[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
   bool is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
@@ -36,7 +41,7 @@ static char* write_fraction(char* at, int64_t nanos) {
 }
 
 char* pbw_format_timestamp(char* at, pbw_time time) {
-  if (time.seconds < kFirstSecond || time.seconds > kLastSecond) return NULL;
+  if (!pbw_has_valid_seconds(time.seconds, false)) return NULL;
   if (time.nanos < 0 || time.nanos >= kNanosInSecond) return NULL;
   int64_t day = (time.seconds - kFirstSecond) / kSecondsInDay;
   int64_t second = (time.seconds - kFirstSecond) % kSecondsInDay;
@@ -58,7 +63,7 @@ char* pbw_format_timestamp(char* at, pbw_time time) {
 }
 
 char* pbw_format_duration(char* at, pbw_time time) {
-  if (time.seconds < -kLongestDuration || time.seconds > kLongestDuration) return NULL;
+  if (!pbw_has_valid_seconds(time.seconds, true)) return NULL;
   if (time.seconds < 0 || time.nanos < 0) {
     *at++ = '-';
     time = (pbw_time){-time.seconds, -time.nanos};

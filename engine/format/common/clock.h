@@ -9,6 +9,9 @@ typedef struct pbw_time {
   int64_t nanos;
 } pbw_time;
 
+// Whether a Duration, or else a Timestamp, may have so many.
+bool pbw_has_valid_seconds(int64_t seconds, bool is_duration);
+
 #define PBW_TIME_MAX 64
 
 // Each needs PBW_TIME_MAX bytes of room. It returns the end, or NULL if the value is out of range.
