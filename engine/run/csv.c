@@ -52,7 +52,7 @@ static pbw_status write_rows(pbw_run* run, pbw_csv* csv, pbw_table_reader* reade
   }
   if (status != PBW_END) return status;
   if (reader->rows.results) pbw_results_has_halted(reader->rows.results, &run->report.halt_status);
-  run->report.is_last_true = reader->row_count > 0;
+  run->report.is_last_true = reader->is_last_true;
   if (!csv->guarded_count) return PBW_OK;
   pbw_error* warning = NULL;
   pbw_fail(&warning, PBW_ERROR_DATA,

@@ -143,6 +143,7 @@ static pbw_status give_result(pbw_rows* self, const pbw_row_taker* taker, bool* 
   runtime->error = error;
   pbw_status status = self->is_running ? pbw_machine_next(machine) : PBW_END;
   if (status != PBW_OK) return status == PBW_END ? start_run(self, error) : status;
+  self->is_last_false = !pbw_item_is_true(&machine->value);
   status = taker->take(taker->context, runtime, &machine->value, is_full);
   if (status == PBW_OK) return PBW_OK;
   // A plan does not say which record a result came from.
@@ -210,6 +211,7 @@ static pbw_status give_held(pbw_rows* self, const pbw_row_taker* taker, bool* is
                             pbw_error** error) {
   self->runtime.error = error;
   const pbw_cell* held = self->held.cell;
+  self->is_last_false = !pbw_item_is_true(&held->items[self->next_held]);
   pbw_status status =
       taker->take(taker->context, &self->runtime, &held->items[self->next_held++], is_full);
   pbw_reader_reset(&self->runtime.root.reader);

@@ -23,7 +23,8 @@ typedef struct pbw_rows {
   bool is_running;
   bool is_planned;
   bool is_over;
-  pbw_item held;  // An array of rows that come before the rest, or null.
+  bool is_last_false;  // The latest row that was given is false or null.
+  pbw_item held;       // An array of rows that come before the rest, or null.
   size_t next_held;
 } pbw_rows;
 

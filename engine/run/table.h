@@ -54,6 +54,8 @@ struct pbw_table_reader {
   bool is_concluded;
   pbw_error* failure;  // What follows the batches that are ready, or NULL.
   uint64_t row_count;
+  bool is_last_true;  // Of the rows so far, as a query's condition is.
+  bool* has_value;    // Whether each column has had one.
   pbw_table_losses losses;
 };
 

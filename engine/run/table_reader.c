@@ -8,6 +8,7 @@
 typedef struct parcel {
   struct ArrowArray array;
   pbw_table_losses losses;
+  bool is_last_false;
 } parcel;
 
 typedef struct filling {
@@ -29,6 +30,7 @@ static pbw_status fill(pbw_rows* rows, pbw_filler* filler, parcel* made, pbw_err
   pbw_status status =
       pbw_rows_give(rows, &(pbw_row_taker){add_row, &(filling){rows, filler}}, error);
   if (!filler->row_count) return status;
+  made->is_last_false = rows->is_last_false;
   pbw_status taken =
       pbw_filler_take(filler, &made->array, &made->losses, status > PBW_END ? NULL : error);
   return status > PBW_END || taken == PBW_OK ? status : taken;
@@ -170,6 +172,7 @@ void pbw_table_reader_free(pbw_table_reader* self) {
     free_parcels(
         (pbw_bytes){self->ready.data + self->next_ready, self->ready.size - self->next_ready});
   pbw_buffer_free(&self->ready);
+  free(self->has_value);
   pbw_filler_free(&self->filler);
   pbw_rows_free(&self->rows);
   pbw_sequence_close(&self->sequence);
@@ -192,6 +195,8 @@ static pbw_status begin(pbw_table_reader* self, pbw_error** error) {
   const pbw_arrow* table = self->table;
   pbw_run* run = &self->run;
   self->has_begun = true;
+  if (!(self->has_value = calloc(table->columns.root.children.count + 1, sizeof(bool))))
+    return pbw_fail_memory(error);
   bool is_one_message = run->input_count == 1 && !run->options.stream && !run->sample_has_records;
   if (!self->rows.sequence) {
     self->process = pbw_process_id();
@@ -215,11 +220,25 @@ static pbw_status advance(pbw_table_reader* self, pbw_error** error) {
   return is_lost && status <= PBW_END ? pbw_fail_memory(error) : status;
 }
 
+// A name with a type needs no survey, so nothing else would tell that it is misspelt.
+static pbw_status warn_of_empty_columns(pbw_table_reader* self) {
+  const pbw_column* root = &self->table->columns.root;
+  if (!self->row_count || self->table->reading.has_byte_range) return PBW_OK;
+  for (size_t i = 0; i < root->children.count; i++) {
+    const pbw_column* column = root->children.items[i];
+    if (column->is_guess && !column->was_met && !self->has_value[i])
+      PBW_TRY(pbw_run_warn(&self->run, NULL, "no row has a value for \"%.*s\"",
+                           PBW_QUOTE(column->name)));
+  }
+  return PBW_OK;
+}
+
 static pbw_status conclude(pbw_table_reader* self) {
   if (self->is_concluded) return PBW_OK;
   self->is_concluded = true;
   if (self->schedule || pbw_sequence_has_ended(&self->sequence))
     PBW_TRY(pbw_run_warn_of_keys(&self->run, &self->failure));
+  PBW_TRY(warn_of_empty_columns(self));
   uint64_t count = self->losses.unknown_count;
   if (count) {
     PBW_TRY(pbw_run_warn(&self->run, NULL,
@@ -245,6 +264,9 @@ pbw_status pbw_table_reader_next(pbw_table_reader* self, struct ArrowArray* batc
     self->next_ready += sizeof next;
     *batch = next.array;
     self->row_count += (uint64_t)batch->length;
+    self->is_last_true = !next.is_last_false;
+    for (int64_t i = 0; i < batch->n_children; i++)
+      self->has_value[i] |= batch->children[i]->null_count < batch->length;
     self->losses.unknown_count += next.losses.unknown_count;
     self->losses.rounded_count += next.losses.rounded_count;
     return PBW_OK;

@@ -70,6 +70,7 @@ pbw_status pbw_put_time(pbw_filler* self, const pbw_column* column, size_t row, 
   bool is_valid =
       time.nanos < kSecond && (is_duration ? time.nanos > -kSecond : time.nanos >= 0) &&
       !(is_duration && time.seconds && time.nanos && (time.seconds < 0) != (time.nanos < 0));
+  if (unit > 1) is_valid &= pbw_has_valid_seconds(time.seconds, is_duration);
   pbw_wide count = (pbw_wide)time.seconds * (unit > 1 ? kSecond / unit : kSecond) + parts;
   ((int64_t*)cells_of(self, column)->values)[row] = (int64_t)count;
   if (PBW_LIKELY(is_valid && count == (int64_t)count)) return PBW_OK;
@@ -177,16 +178,17 @@ static pbw_status put_printed(pbw_filler* self, const pbw_column* column, size_t
                               const pbw_item* value) {
   pbw_runtime* runtime = self->runtime;
   bool is_binary = column->kind == PBW_COLUMN_BINARY;
-  pbw_print_options options = {.format = is_binary ? PBW_FORMAT_BINARY : PBW_FORMAT_JSON,
-                               .raw = column->kind == PBW_COLUMN_CELL,
-                               .no_newline = true};
   PBW_HELD plain = pbw_item_copy(value);
   if (!is_binary) PBW_TRY(report_raised(runtime, pbw_item_unwrap(runtime, &plain, 0)));
+  bool is_raw = column->kind == PBW_COLUMN_CELL;
   if (plain.view.kind == PBW_KIND_STRING)
-    options.raw &= pbw_utf8_is_valid(plain.view.data, plain.view.size);
+    is_raw &= pbw_utf8_is_valid(plain.view.data, plain.view.size);
   pbw_out out;
   pbw_out_init_memory(&out, &runtime->budget);
-  pbw_status status = pbw_item_print(runtime, &out, &plain, &options);
+  pbw_status status =
+      is_binary
+          ? pbw_item_print(runtime, &out, &plain, &(pbw_print_options){.format = PBW_FORMAT_BINARY})
+          : pbw_item_print_cell(runtime, &out, &plain, is_raw, &self->losses.unknown_count);
   if (status == PBW_OK) status = pbw_out_finish(&out, runtime->error);
   self->weight += pbw_out_bytes(&out).size;
   if (status == PBW_OK)
@@ -205,7 +207,8 @@ static pbw_status put_list(pbw_filler* self, const pbw_column* column, size_t ro
   pbw_item element = {0};
   pbw_status status;
   while ((status = pbw_list_walk_next(self->runtime, &elements, &element)) == PBW_OK) {
-    self->weight += 8;
+    self->weight += child->row_width;
+    if (!element.view.kind && child->is_never_null) return PBW_END;
     PBW_TRY(pbw_append(self, child, pbw_add_element(cells_of(self, column), row), &element));
   }
   return status == PBW_END ? PBW_OK : status;
@@ -232,7 +235,7 @@ static pbw_status put_map(pbw_filler* self, const pbw_column* column, size_t row
     const pbw_item* value = &object.cell->items[i + 1];
     pbw_item key = key_for(keys, &object.cell->items[i]);
     size_t entry = pbw_add_element(cells_of(self, column), row);
-    self->weight += 16;
+    self->weight += entries->row_width;
     if (!value->view.kind && values->is_never_null) return PBW_END;
     PBW_TRY(pbw_claim_row(self, entries, cells_of(self, entries), entry));
     PBW_TRY(pbw_append(self, keys, entry, &key));
@@ -338,6 +341,8 @@ static bool stands_for_scalar(const pbw_column* column, const pbw_item* value) {
 pbw_status pbw_append(pbw_filler* self, const pbw_column* column, size_t row,
                       const pbw_item* value) {
   if (!value->view.kind) return PBW_OK;
+  PBW_HELD array = {0};
+  PBW_TRY(pbw_spell_out_elements(self->runtime, &value, &array));
   if (column->is_single && pbw_item_is_list(value))
     return append_only_element(self, column, row, value);
   if (column->type && pbw_item_is_message(value) &&

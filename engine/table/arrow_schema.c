@@ -22,7 +22,9 @@ static bool is_time(uint8_t kind) {
 }
 
 static void write_format(const pbw_column* column, char format[kFormatSize]) {
-  snprintf(format, kFormatSize, "%s%.*s%s", pbw_column_kinds[column->kind].format,
+  bool is_string = column->kind == PBW_COLUMN_ENUM && !pbw_column_has_dictionary(column);
+  snprintf(format, kFormatSize, "%s%.*s%s",
+           pbw_column_kinds[is_string ? PBW_COLUMN_STRING : column->kind].format,
            is_time(column->kind), &PBW_TIME_UNIT_LETTERS[column->time_unit],
            column->kind == PBW_COLUMN_TIMESTAMP ? ":UTC" : "");
 }
@@ -64,7 +66,7 @@ bool pbw_column_to_arrow(const pbw_column* column, struct ArrowSchema* schema) {
       .release = release_schema,
       .private_data = nodes};
   if (column->kind == PBW_COLUMN_JSON) schema->metadata = kJsonMark;
-  if (column->kind == PBW_COLUMN_ENUM) {
+  if (pbw_column_has_dictionary(column)) {
     schema->dictionary = &nodes[count];
     nodes[count] = (struct ArrowSchema){.format = "u", .name = "", .release = release_schema};
   }
@@ -85,8 +87,8 @@ bool pbw_column_is(const pbw_column* column, const struct ArrowSchema* schema) {
   const struct ArrowSchema* names = schema->dictionary;
   if (column->is_open || is_marked_as_json(schema) || strcmp(format, schema->format) != 0 ||
       (size_t)schema->n_children != column->children.count ||
-      (column->kind == PBW_COLUMN_ENUM ? !names || strcmp(names->format, "u") != 0
-                                       : names != NULL)) {
+      (pbw_column_has_dictionary(column) ? !names || strcmp(names->format, "u") != 0
+                                         : names != NULL)) {
     return false;
   }
   bool has_names = column->kind == PBW_COLUMN_STRUCT && column->parent->kind != PBW_COLUMN_MAP;
@@ -122,6 +124,7 @@ pbw_status pbw_column_of_arrow(pbw_columns* self, pbw_column* column,
   for (; top->parent->parent; top = top->parent) depth++;
   if (depth > 2 * self->settings->max_depth)
     return pbw_fail(self->error, PBW_ERROR_LIMIT, "\"%s\" is nested too deeply", top->name.data);
+  column->is_as_given = true;
   if (!find_kind(column, schema)) {
     return pbw_fail(self->error, PBW_ERROR_ARGUMENT,
                     "\"%s\" cannot have Arrow's type \"%s\"; read it in another, and cast it",

@@ -46,6 +46,18 @@ pbw_status pbw_column_add(pbw_columns* self, pbw_column* parent, pbw_bytes name,
   return PBW_OK;
 }
 
+bool pbw_column_has_dictionary(const pbw_column* column) {
+  if (column->kind != PBW_COLUMN_ENUM) return false;
+  bool may_be_null = !column->is_never_null;
+  const pbw_column* outer = column->parent;
+  for (; outer && outer->kind == PBW_COLUMN_STRUCT; outer = outer->parent)
+    may_be_null |= !outer->is_never_null;
+  if (!outer || column->is_as_given) return true;
+  if (may_be_null || outer != column->parent) return !may_be_null;
+  for (outer = outer->parent; outer && outer->kind == PBW_COLUMN_STRUCT;) outer = outer->parent;
+  return !outer;
+}
+
 // ---- The rows ----
 
 static pbw_status add_fields(pbw_columns* self, const pbw_type* type) {
@@ -151,25 +163,33 @@ static void settle(pbw_columns* self, pbw_column* column) {
     take_element_type(column);
   // Where every object was empty there is nothing to hold, and some readers refuse such a struct.
   bool is_empty = column->kind == PBW_COLUMN_STRUCT && !column->children.count;
-  if (is_empty && column->is_open && column->parent) column->kind = PBW_COLUMN_JSON;
+  if (is_empty && !column->is_as_given && column->parent) column->kind = PBW_COLUMN_JSON;
   bool stays =
       column->kind == PBW_COLUMN_STRUCT || (column->is_spread && column->kind == PBW_COLUMN_BINARY);
   if (self->settings->is_for_text && column->is_open && !stays) {
     column->kind = PBW_COLUMN_CELL;
     column->children.count = 0;
   }
-  for (size_t i = 0; i < column->children.count; i++) settle(self, column->children.items[i]);
+  column->row_width = PBW_MAX(pbw_column_kinds[column->kind].width, 1);
+  for (size_t i = 0; i < column->children.count; i++) {
+    settle(self, column->children.items[i]);
+    if (column->kind == PBW_COLUMN_STRUCT)
+      column->row_width += column->children.items[i]->row_width;
+  }
 }
 
 pbw_status pbw_columns_settle(pbw_columns* self, bool has_seen_all) {
   pbw_column* root = &self->root;
   bool had_rows = root->was_met;
-  if (!self->is_begun) PBW_TRY(pbw_columns_begin(self, PBW_UNKNOWN_SHAPE, false));
+  bool is_all_null =
+      has_seen_all && self->has_null_row && !self->settings->names && !self->settings->schema;
+  if (!self->is_begun) PBW_TRY(pbw_columns_begin(self, PBW_UNKNOWN_SHAPE, is_all_null));
   if (had_rows) PBW_TRY(pbw_check_wishes_met(self, has_seen_all));
   if (self->flat && self->takes_others && root->children.count) {
     for (size_t i = 0; i < root->children.count; i++) root->children.items[i]->number = (uint32_t)i;
     qsort((void*)root->children.items, root->children.count, sizeof(pbw_column*), compare_columns);
   }
+  PBW_TRY(pbw_order_wishes(self));
   PBW_TRY(type_absent_values(self, root));
   self->count = 0;
   settle(self, root);

@@ -58,9 +58,12 @@ struct pbw_column {
   bool is_single;      // It takes the element of a list of one, and null for an empty list.
   bool is_looked_up;   // By its name, which may be a dotted path, and not by a scan.
   bool is_never_null;  // But with its parent. What is not set is zero or empty.
+  bool is_guess;       // The caller named it, and only the rows can tell if there is such a key.
+  bool is_as_given;    // Its type is from the caller's Arrow schema.
   // What a survey has met.
   bool has_many, has_signed, has_negative, has_huge, was_met;
   uint32_t number;              // Among all the table's, once settled.
+  uint32_t row_width;           // The bytes that each row takes, also a null. Once settled.
   const pbw_field* field;       // That it stands for, or NULL.
   const pbw_field* wrapped;     // The value of a wrapper that it stands for, or NULL.
   const pbw_type* type;         // Of the messages that a struct stands for, or NULL.
@@ -100,6 +103,7 @@ typedef struct pbw_columns {
   bool is_begun;         // It is known what the rows are.
   bool is_bare;          // They are no objects or messages, and the only column holds them.
   bool has_fixed_keys;
+  bool has_null_row;
   bool takes_others;  // Than those that were named.
   uint64_t revision;  // Grows with each change.
   // Some of the keys that rows had and that were not asked for, to suggest for a wrong name.
@@ -174,6 +178,10 @@ static inline bool pbw_is_same_type(const pbw_type* a, const pbw_type* b) {
 static inline bool pbw_column_has_sizes(const pbw_column* column) {
   return column->kind >= PBW_COLUMN_STRING && column->kind <= PBW_COLUMN_MAP;
 }
+
+// Within a list or a map, DuckDB 1.5 puts a dictionary's nulls in the wrong rows, and fails on a
+// list of its values. So there, an enum that may be null or that is in a list has plain strings.
+bool pbw_column_has_dictionary(const pbw_column* column);
 
 // With those of its parents, as in "request.path"; and its type, as in "list<int64>".
 void pbw_out_column_name(pbw_out* out, const pbw_column* column);

@@ -146,23 +146,48 @@ static pbw_bytes name_at(const pbw_column* column, const pbw_cells* cells, size_
   return (pbw_bytes){value->name, value->name_size};
 }
 
-static bool take_dictionary(const pbw_column* column, const pbw_cells* cells,
-                            struct ArrowArray* array) {
-  size_t count =
-      (column->enumeration ? column->enumeration->value_count : 0) + cells->more_names.count;
+static pbw_bytes name_of_row(const pbw_column* column, const pbw_cells* cells, size_t row) {
+  if (!(cells->valid[row / 8] >> row % 8 & 1)) return pbw_bytes_of("");
+  return name_at(column, cells, ((const uint32_t*)cells->values)[row]);
+}
+
+// Gives the array the offsets and the data of `count` strings.
+static pbw_status take_names(const pbw_column* column, const pbw_cells* cells, size_t count,
+                             pbw_bytes (*get)(const pbw_column*, const pbw_cells*, size_t),
+                             struct ArrowArray* array, pbw_error** error) {
+  node* made = array->private_data;
   size_t size = 0;
-  for (size_t i = 0; i < count; i++) size += name_at(column, cells, i).size;
-  node* made = start_array(array, count, 0);
-  if (!made) return false;
+  for (size_t i = 0; i < count; i++) size += get(column, cells, i).size;
+  if (size > INT32_MAX) return fail_too_large(error);
   int32_t* offsets = made->buffers[1] = calloc(count + 1, sizeof *offsets);
   char* data = made->buffers[2] = malloc(size + 1);
+  if (!offsets || !data) return pbw_fail_memory(error);
   array->n_buffers = 3;
-  for (size_t i = 0; offsets && data && i < count; i++) {
-    pbw_bytes name = name_at(column, cells, i);
+  for (size_t i = 0; i < count; i++) {
+    pbw_bytes name = get(column, cells, i);
     memcpy(data + offsets[i], name.data, name.size);
     offsets[i + 1] = offsets[i] + (int32_t)name.size;
   }
-  return offsets && data;
+  return PBW_OK;
+}
+
+static pbw_status take_dictionary(const pbw_column* column, const pbw_cells* cells,
+                                  struct ArrowArray* array, pbw_error** error) {
+  size_t count =
+      (column->enumeration ? column->enumeration->value_count : 0) + cells->more_names.count;
+  if (!start_array(array, count, 0)) return pbw_fail_memory(error);
+  return take_names(column, cells, count, name_at, array, error);
+}
+
+// DuckDB 1.5 fails on lists of a dictionary's values that are all empty and at offset 0. So a value
+// that belongs to no list is put before the others. The first list is empty.
+static bool start_at_one(pbw_cells* list, pbw_cells* cells, const pbw_column* element) {
+  size_t count = list->size++;
+  if (count >= cells->capacity && !resize(cells, element, count + 1)) return false;
+  memmove(cells->values + sizeof(int32_t), cells->values, count * sizeof(int32_t));
+  uint32_t* ends = pbw_sizes_of(list);
+  ends[-1] = ends[0] = 1;
+  return true;
 }
 
 static void pack_bools(uint8_t* values, size_t length) {
@@ -202,9 +227,17 @@ static pbw_status take_array(pbw_filler* self, const pbw_column* column, size_t 
   if (column->is_never_null && outer) memcpy(cells->valid, outer, (length + 7) / 8);
   array->null_count =
       column->is_never_null && !outer ? 0 : (int64_t)count_nulls(cells->valid, length);
+  bool is_spelt_out = column->kind == PBW_COLUMN_ENUM && !pbw_column_has_dictionary(column);
+  if (is_spelt_out && !array->null_count) memset(cells->valid, 0xff, (length + 7) / 8);
+  if (is_spelt_out) PBW_TRY(take_names(column, cells, length, name_of_row, array, error));
   if (array->null_count) made->buffers[0] = fit((void*)&cells->valid, 0, 0);
+  if (is_spelt_out) return PBW_OK;
   bool has_sizes = pbw_column_has_sizes(column), is_struct = column->kind == PBW_COLUMN_STRUCT;
   uint32_t* ends = pbw_sizes_of(cells);
+  const pbw_column* element = column->kind == PBW_COLUMN_LIST ? column->children.items[0] : NULL;
+  if (element && element->is_never_null && pbw_column_has_dictionary(element) && length &&
+      !ends[0] && !start_at_one(cells, &self->cells[element->number], element))
+    return pbw_fail_memory(error);
   for (size_t i = 1; has_sizes && i < length; i++) ends[i] += ends[i - 1];
   if (column->kind == PBW_COLUMN_BOOL) pack_bools((uint8_t*)cells->values, length);
   size_t width = pbw_column_kinds[column->kind].width;
@@ -216,9 +249,8 @@ static pbw_status take_array(pbw_filler* self, const pbw_column* column, size_t 
         cells->data ? fit((void*)&cells->data, cells->data_capacity, cells->size) : malloc(1);
     if (!made->buffers[2]) return pbw_fail_memory(error);
   }
-  if (column->kind == PBW_COLUMN_ENUM &&
-      !take_dictionary(column, cells, array->dictionary = &made->dictionary))
-    return pbw_fail_memory(error);
+  if (column->kind == PBW_COLUMN_ENUM)
+    PBW_TRY(take_dictionary(column, cells, array->dictionary = &made->dictionary, error));
   for (size_t i = 0; i < column->children.count; i++) {
     PBW_TRY(take_array(self, column->children.items[i], is_struct ? length : cells->size,
                        is_struct ? made->buffers[0] : NULL, &made->children[i], error));

@@ -158,7 +158,7 @@ pbw_status pbw_column_of_field(pbw_columns* self, pbw_column* column, const pbw_
   if (self->settings->is_for_text) return PBW_OK;
   pbw_column* element;
   PBW_TRY(pbw_column_add(self, column, pbw_bytes_of(is_map ? "entries" : "item"), &element));
-  element->is_never_null = is_map;
+  element->is_never_null = true;
   return is_map ? make_struct(self, element, field->message)
                 : pbw_column_of_value(self, element, field);
 }

@@ -199,6 +199,7 @@ PBW_INLINE pbw_status append_element(pbw_filler* self, const pbw_column* list, p
     return append_packed(self, list, row, field, pbw_record_payload(record));
   const pbw_column* column = list->children.items[0];
   size_t element = pbw_add_element(cells, row);
+  self->weight += column->row_width;
   PBW_TRY(append_record(self, column, &self->cells[column->number], element, field, record));
   if (list->kind != PBW_COLUMN_MAP) return PBW_OK;
   const pbw_column *keys = column->children.items[0], *values = column->children.items[1];

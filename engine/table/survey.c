@@ -187,6 +187,8 @@ static pbw_status widen(const survey* self, pbw_column* column, const pbw_item* 
   if (!kind) return PBW_OK;
   if (kind < PBW_KIND_MESSAGE) return widen_scalar(self, column, value);
   PBW_TRY(pbw_runtime_descend(self->runtime, depth));
+  PBW_HELD array = {0};
+  PBW_TRY(pbw_spell_out_elements(self->runtime, &value, &array));
   if (pbw_item_is_list(value)) return widen_list(self, column, value, depth);
   if (kind != PBW_KIND_MAP && !pbw_item_is_message(value))
     return widen_object(self, column, value, depth);
@@ -298,6 +300,7 @@ static pbw_status begin(const survey* self, const pbw_item* row) {
 pbw_status pbw_survey_row(pbw_columns* columns, pbw_runtime* runtime, const pbw_item* row) {
   survey self = {columns, runtime};
   pbw_column* root = &columns->root;
+  note(&self, &columns->has_null_row, !row->view.kind);
   if (!row->view.kind) return PBW_OK;
   if (!columns->is_begun) PBW_TRY(begin(&self, row));
   note(&self, &root->was_met, true);

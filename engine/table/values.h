@@ -21,6 +21,14 @@ typedef struct pbw_list_walk {
 static inline bool pbw_item_is_list(const pbw_item* item) {
   return item->view.kind == PBW_KIND_LIST || item->view.kind == PBW_ITEM_ARRAY;
 }
+// A tensor's ELEMENTS become `*array`, to which `*value` then points. Any other value stays.
+static inline pbw_status pbw_spell_out_elements(pbw_runtime* runtime, const pbw_item** value,
+                                                pbw_item* array) {
+  if (PBW_LIKELY((*value)->view.kind != PBW_ITEM_ELEMENTS)) return PBW_OK;
+  *array = pbw_item_copy(*value);
+  *value = array;
+  return pbw_item_expand(runtime, array);
+}
 pbw_list_walk pbw_list_walk_of(const pbw_item* list);
 // The element is borrowed from the list. PBW_END after the last.
 PBW_MUST_USE pbw_status pbw_list_walk_next(pbw_runtime* runtime, pbw_list_walk* self,

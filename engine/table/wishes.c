@@ -105,12 +105,15 @@ typedef struct meaning {
   pbw_shape shape;
   const pbw_field* field;  // That it ends at, or NULL.
   bool is_path;
+  bool has_key;  // That no schema declares.
 } meaning;
 
 // False if such a value has nothing of that name.
 static bool follow(pbw_bytes name, meaning* self) {
   pbw_shape shape = self->shape;
-  *self = (meaning){.is_path = self->is_path};
+  *self = (meaning){.is_path = self->is_path,
+                    .has_key = self->has_key ||
+                               (shape.kind != PBW_SHAPE_MESSAGE && shape.kind != PBW_SHAPE_OBJECT)};
   if (shape.arrays || shape.kind == PBW_SHAPE_SCALAR || shape.kind == PBW_SHAPE_ENUM) return false;
   if (shape.kind == PBW_SHAPE_OBJECT) {
     const pbw_member_shape* member = pbw_object_shape_find(shape.of, name);
@@ -128,9 +131,23 @@ static bool follow(pbw_bytes name, meaning* self) {
   return true;
 }
 
+// How much of the name may be the first step. A key of a map of messages may have dots, but it ends
+// before a field of theirs.
+static size_t longest_step(pbw_bytes name, pbw_shape shape) {
+  const pbw_type* type =
+      shape.kind == PBW_SHAPE_MAP && !shape.arrays ? pbw_map_value(shape.of)->message : NULL;
+  for (size_t end = 0, start = 0; type && end <= name.size; end++) {
+    if (end < name.size && name.data[end] != '.') continue;
+    if (start && pbw_field_named(type, (pbw_bytes){name.data + start, end - start}))
+      return start - 1;
+    start = end + 1;
+  }
+  return name.size;
+}
+
 // The longest start of the name that means something is followed first, as pbw_look_up does.
 static bool resolve(pbw_bytes name, meaning* self) {
-  for (size_t size = name.size + 1; size--;) {
+  for (size_t size = longest_step(name, self->shape) + 1; size--;) {
     meaning next = *self;
     if ((size < name.size && name.data[size] != '.') ||
         !follow((pbw_bytes){name.data, size}, &next))
@@ -139,7 +156,7 @@ static bool resolve(pbw_bytes name, meaning* self) {
     if (size == name.size) return true;
     self->is_path = true;
     name = (pbw_bytes){name.data + size + 1, name.size - size - 1};
-    size = name.size + 1;
+    size = longest_step(name, self->shape) + 1;
   }
   return false;
 }
@@ -198,8 +215,11 @@ static pbw_status grant(pbw_columns* self, const wish* wished, pbw_shape rows) {
   pbw_column* root = &self->root;
   pbw_column* column = pbw_column_named(root, wished->name);
   if (column && !wished->type.data && !wished->schema) return PBW_OK;
-  meaning meant = {rows, NULL, false};
+  meaning meant = {.shape = rows};
   bool is_known = self->is_bare ? column == root->children.items[0] : resolve(wished->name, &meant);
+  // A field whose map is spread has no column, so its name is free for a key.
+  if (is_known && meant.field && !meant.is_path && pbw_is_spread_from(self->flat, meant.field))
+    is_known = false;
   if (!is_known && !self->flat) return fail_name(self, wished->name, &meant);
   if (!column) PBW_TRY(pbw_column_add(self, root, wished->name, &column));
   forget_type(column);
@@ -215,6 +235,7 @@ static pbw_status grant(pbw_columns* self, const wish* wished, pbw_shape rows) {
   if (wished->type.data) PBW_TRY(give_type(self, column, wished->type));
   if (wished->schema && !is_natural) PBW_TRY(pbw_column_of_arrow(self, column, wished->schema));
   column->is_open |= column->is_spread && !wished->type.data && !wished->schema;
+  column->is_guess = !wished->schema && (column->is_spread || meant.has_key);
   if (column->is_spread || self->is_bare) return PBW_OK;
 
   // A field that is wanted under both of its names can be scanned for one only.
@@ -242,6 +263,23 @@ pbw_status pbw_grant_wishes(pbw_columns* self, pbw_shape rows) {
     PBW_TRY(read_wish(self, &rest, &next));
     const pbw_column* column = pbw_column_named(&self->root, next.name);
     if (column && column->is_open) PBW_TRY(grant(self, &next, rows));
+  }
+  return PBW_OK;
+}
+
+pbw_status pbw_order_wishes(pbw_columns* self) {
+  pbw_column** columns = self->root.children.items;
+  size_t placed = 0, count = self->root.children.count;
+  for (const char* rest = self->takes_others ? self->settings->names : NULL; rest;) {
+    wish next;
+    PBW_TRY(read_wish(self, &rest, &next));
+    if (next.is_rest) break;
+    pbw_column* column = pbw_column_named(&self->root, next.name);
+    size_t at = placed;
+    while (at < count && columns[at] != column) at++;
+    if (at == count) continue;
+    for (; at > placed; at--) columns[at] = columns[at - 1];
+    columns[placed++] = column;
   }
   return PBW_OK;
 }

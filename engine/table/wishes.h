@@ -8,6 +8,8 @@
 PBW_MUST_USE pbw_status pbw_check_wishes(pbw_columns* self);
 // Adds those columns to the root, or changes the types of those that it has.
 PBW_MUST_USE pbw_status pbw_grant_wishes(pbw_columns* self, pbw_shape rows);
+// Moves those that were named before "*" to the front.
+PBW_MUST_USE pbw_status pbw_order_wishes(pbw_columns* self);
 // After a survey: fails for a column that was named without a type, and that no row had.
 PBW_MUST_USE pbw_status pbw_check_wishes_met(pbw_columns* self, bool has_seen_all);
 

@@ -17,6 +17,7 @@ typedef struct json_printer {
   pbw_out* out;
   pbw_json_style style;
   bool sorts_keys;
+  uint64_t* dropped;  // Counts unknown fields. May be NULL.
 } json_printer;
 
 static pbw_status print_json(const json_printer* self, const pbw_item* item, size_t level);
@@ -64,8 +65,8 @@ static pbw_status print_json(const json_printer* self, const pbw_item* item, siz
   pbw_runtime* runtime = self->runtime;
   uint8_t kind = item->view.kind;
   if (kind < (self->sorts_keys ? PBW_KIND_MESSAGE : PBW_ITEM_ARRAY)) {
-    return pbw_write_typed_json(pbw_reader_of(runtime, item), self->out, &item->view, &self->style,
-                                level);
+    return pbw_tally_typed_json(pbw_reader_of(runtime, item), self->out, &item->view, &self->style,
+                                level, self->dropped ? self->dropped : &(uint64_t){0});
   }
   PBW_TRY(pbw_runtime_descend(runtime, level));
   if (kind == PBW_ITEM_ELEMENTS) return print_elements(self, item, level);
@@ -139,7 +140,8 @@ static pbw_status print_yaml(pbw_runtime* runtime, pbw_out* out, const pbw_item*
                              const pbw_print_options* options) {
   pbw_out json;
   pbw_out_init_memory(&json, &runtime->budget);
-  pbw_status status = print_json(&(json_printer){runtime, &json, {0}, options->sort_keys}, item, 0);
+  pbw_status status =
+      print_json(&(json_printer){runtime, &json, {0}, options->sort_keys, NULL}, item, 0);
   if (status == PBW_OK && !json.failure) {
     pbw_out_string(out, "---\n");
     status = pbw_json_to_yaml(out, pbw_out_bytes(&json), PBW_MIN(options->indent, 16U),
@@ -230,8 +232,14 @@ pbw_status pbw_item_print(pbw_runtime* runtime, pbw_out* out, const pbw_item* it
   if (!options->raw || !print_raw(out, item, options)) {
     if (options->format == PBW_FORMAT_YAML) return print_yaml(runtime, out, item, options);
     pbw_json_style style = {PBW_MIN(options->indent, 16U), options->use_tabs, options->colour};
-    PBW_TRY(print_json(&(json_printer){runtime, out, style, options->sort_keys}, item, 0));
+    PBW_TRY(print_json(&(json_printer){runtime, out, style, options->sort_keys, NULL}, item, 0));
   }
   if (!options->no_newline) pbw_out_char(out, '\n');
   return PBW_OK;
+}
+
+pbw_status pbw_item_print_cell(pbw_runtime* runtime, pbw_out* out, const pbw_item* item,
+                               bool is_raw, uint64_t* dropped) {
+  if (is_raw && print_raw(out, item, &(pbw_print_options){0})) return PBW_OK;
+  return print_json(&(json_printer){.runtime = runtime, .out = out, .dropped = dropped}, item, 0);
 }

@@ -10,6 +10,10 @@
 PBW_MUST_USE pbw_status pbw_item_print(pbw_runtime* runtime, pbw_out* out, const pbw_item* item,
                                        const pbw_print_options* options);
 
+// The same as compact JSON, for a table. It adds the number of unknown fields to `*dropped`.
+PBW_MUST_USE pbw_status pbw_item_print_cell(pbw_runtime* runtime, pbw_out* out,
+                                            const pbw_item* item, bool is_raw, uint64_t* dropped);
+
 // `tojson` and `tostring`, in place.
 PBW_MUST_USE pbw_status pbw_item_to_json(pbw_runtime* runtime, pbw_item* item);
 PBW_MUST_USE pbw_status pbw_item_to_string(pbw_runtime* runtime, pbw_item* item);

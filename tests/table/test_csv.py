@@ -76,6 +76,27 @@ def test_results_of_any_types():
     )
 
 
+@pytest.mark.parametrize(
+    ("query", "text"), [("{a: {}, b: 1}", "a,b\n{},1\n"), ("null", 'value\n""\n')]
+)
+def test_what_is_empty_has_its_column(query, text):
+    assert pbwalk("query", *SHOP, "--to", "csv", query, stdin="{}") == text
+
+
+@pytest.mark.parametrize("query", ["1, false", "false, 1", "{a: 1}, null", '"false"', "empty"])
+def test_the_exit_status_is_that_of_any_other_format(query):
+    table, plain = (
+        run("query", *SHOP, "-e", "--to", to, query, stdin="{}") for to in ("csv", "json")
+    )
+    assert table.returncode == plain.returncode
+
+
+def test_an_unknown_field_in_a_cell_is_told_of():
+    result = run("convert", *SHOP[:4], "--from", "hex", "--to", "csv", stdin="22027801")
+    assert rows(result.stdout.decode())[0]["lines"] == "[{}]"
+    assert b"1 unknown field was left out" in result.stderr
+
+
 def test_formulas_stay_text():
     notes = ["=1+1", "+SUM(A1)", "-2+3", "@a", " \t=x", "-5", "-", "a=b"]
     given = lines(*({"note": note} for note in notes))

@@ -90,12 +90,24 @@ def test_named_columns(tmp_path):
         "late": [None, 2],
         "a,b": ["x", None],
     }
-    assert read(path, {"n": "bool", "absent": "float"}).to_pylist()[0] == {
-        "n": True,
-        "absent": None,
-    }
+    with pytest.warns(UserWarning, match='no row has a value for "absent"') as warned:
+        table = read(path, {"n": "bool", "late": "int64", "absent": "float"})
+    assert table.to_pylist()[0] == {"n": True, "late": None, "absent": None} and len(warned) == 1
     with pytest.raises(pbwalk.NotFoundError, match='no row has "lat"; did you mean "late"'):
         read(path, ["lat"])
+
+
+def test_a_feature_may_have_the_name_of_the_field_that_holds_it(tmp_path):
+    path = file_of(tmp_path / "a", [example(features=[1.0, 2.0])])
+    whole = read(path)
+    assert whole.to_pydict() == {"features": [[1.0, 2.0]]}
+    for columns in ["features", "*,features:list<float>", whole.schema]:
+        assert read(path, columns) == whole
+
+
+def test_a_path_through_a_map_of_messages(tmp_path):
+    path = file_of(tmp_path / "a", [example(**{"a.b": [1, 2]}), b""])
+    assert read(path, "features.feature.a.b.int64_list.value")[0].to_pylist() == [[1, 2], None]
 
 
 def test_features_of_two_kinds_are_refused(tmp_path):

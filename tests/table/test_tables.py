@@ -156,6 +156,38 @@ def test_columns_by_name_path_and_type():
         read(source, columns={"id": "integer"})
 
 
+def test_names_before_the_star_come_first():
+    names = read(encoded("")).column_names
+    assert read(encoded(""), columns="note,status,*,id:double").column_names == [
+        "note",
+        "status",
+        *(name for name in names if name not in ("note", "status")),
+    ]
+
+
+def test_a_key_that_no_row_has_is_told_of():
+    with pytest.warns(UserWarning, match='no row has a value for "labels.zoen"'):
+        read(encoded("labels {key: 'zone'}"), columns=["labels.zoen"])
+
+
+def test_a_tensors_elements_are_a_list():
+    tensor = pbwalk.Schema.builtin().message("onnx.TensorProto")
+    values = [[0.5], [float(n) for n in range(5000)]]
+    texts = (f"data_type: 1 dims: {len(each)} float_data: {each}" for each in values)
+    table = read(encoded(*texts, type=tensor), "{values: elements}", type=tensor)
+    assert table.equals(pa.table({"values": pa.array(values, pa.list_(pa.float32()))}))
+
+
+def test_nulls_in_lists_count_towards_a_batch(tmp_path):
+    fields = "".join(f"int64 f{n} = {n};" for n in range(1, 501))
+    (tmp_path / "a.proto").write_text(
+        f"syntax = 'proto3'; message Wide {{{fields}}} message M {{ repeated Wide all = 1; }}"
+    )
+    source = pa.array([b"\n\0" * 100] * 100)
+    table = pbwalk.table(source, schema=tmp_path / "a.proto", type="M")
+    assert max(each.nbytes for each in pa.RecordBatchReader.from_stream(table)) < 20 << 20
+
+
 def test_times_out_of_range_and_in_other_units():
     source = encoded("placed {seconds: -62135596800 nanos: 1500}")
     with pytest.raises(pa.ArrowInvalid, match='0001-01-01T.*time_unit="us"'):
@@ -164,6 +196,8 @@ def test_times_out_of_range_and_in_other_units():
         assert read(source, time_unit="us")["placed"][0].as_py() == datetime(
             1, 1, 1, 0, 0, 0, 1, UTC
         )
+    with pytest.raises(pa.ArrowInvalid, match="no valid timestamp"):
+        read(encoded("placed {seconds: 1700000000000}"), time_unit="us")
     with pytest.raises(pa.ArrowInvalid, match="no valid duration"):
         read(encoded("wait {seconds: 1 nanos: -1}"))
 

@@ -4,7 +4,9 @@ import os
 import random
 import struct
 
+import duckdb
 import pbwalk
+import polars as pl
 import pyarrow as pa
 import pytest
 from google.protobuf import (
@@ -182,23 +184,28 @@ def random_record(rng, theirs):
 # What Arrow should have
 
 
-def value_type(field):
+def value_type(field, place):
+    """`place` is "row"; or within a list or a map "whole", or "part" if it may be null."""
     if field.enum_type:
-        return pa.dictionary(pa.int32(), pa.string())
+        return pa.string() if place == "part" else pa.dictionary(pa.int32(), pa.string())
     if not (message := field.message_type):
         return SCALARS[field.type]
     if message.name.endswith("Value"):
-        return value_type(message.fields[0])
+        return value_type(message.fields[0], place)
     times = {"Timestamp": pa.timestamp("ns", "UTC"), "Duration": pa.duration("ns")}
     return times.get(message.name) or pa.struct(
-        [(each.name, field_type(each)) for each in message.fields]
+        [(each.name, field_type(each, place)) for each in message.fields]
     )
 
 
-def field_type(field):
+def field_type(field, place="row"):
     if is_map(field):
-        return pa.map_(*map(value_type, field.message_type.fields))
-    return pa.list_(value_type(field)) if field.is_repeated else value_type(field)
+        return pa.map_(*(value_type(each, "whole") for each in field.message_type.fields))
+    if field.is_repeated:
+        return pa.list_(
+            value_type(field, "part" if field.enum_type and place != "row" else "whole")
+        )
+    return value_type(field, "part" if field.has_presence and place != "row" else place)
 
 
 def plain(field, value):
@@ -244,6 +251,11 @@ def from_arrow(scalar):
     )
 
 
+def spelt_out(schema):
+    names = str(pa.dictionary(pa.int32(), pa.string()))
+    return [str(each.type).replace(names, "string") for each in schema]
+
+
 def rows_in(source):
     table = pa.table(source)
     table.validate(full=True)
@@ -266,15 +278,42 @@ def test_a_table_has_the_values_of_python_protobuf(seed, tmp_path):
 
     names = rng.sample([field.name for field in fields], rng.randint(1, len(fields)))
     some = [{name: row[name] for name in names} for row in expected]
+    queried = pbwalk.table(array, "{" + ", ".join(names) + "}", type=ours)
     for source in (
         pbwalk.table(array, columns=names, type=ours),
-        pbwalk.table(array, "{" + ", ".join(names) + "}", type=ours),
+        queried,
         pbwalk.table(array, columns=table.select(names).schema, type=ours),
     ):
         rows, chosen = rows_in(source)
-        assert chosen.schema == table.select(names).schema
         assert rows == some
+        # A query's arrays may hold nulls.
+        assert chosen.schema == table.select(names).schema or (
+            source is queried and spelt_out(chosen.schema) == spelt_out(table.select(names).schema)
+        )
 
     pbwalk.write_records(tmp_path / "back.tfrecord", table.slice(1), type=ours)
     back = pbwalk.records(tmp_path / "back.tfrecord", type=ours)
     assert [theirs.FromString(each.serialize()) for each in back] == messages[1:]
+
+
+@pytest.mark.parametrize(
+    "counts", [[0], [0, 1, 2], [1, 0], [0, 63], [0, 64], [0] * 3000 + [9], [1, 2, 0] * 1000]
+)
+def test_other_libraries_read_lists_of_enums(counts, tmp_path):
+    (tmp_path / "a.proto").write_text(
+        "syntax = 'proto3'; enum E { A = 0; B = 1; } "
+        "message In { repeated E all = 1; optional E e = 2; }"
+        "message M { repeated E all = 1; In one = 2; repeated In many = 3; }"
+    )
+    ours = pbwalk.Schema.load(tmp_path / "a.proto").message("M")
+    records, expected = [], []
+    for count in counts:
+        numbers = {"all": [1, 0, 7][:count] + [1] * (count - 3)}
+        names = {"all": ["B", "A", "7"][:count] + ["B"] * (count - 3)}
+        given, read = (each | {"e": "B" if count % 2 else None} for each in (numbers, names))
+        records.append(ours.from_dict(numbers | {"one": given, "many": [given] * count}))
+        expected.append(names | {"one": read, "many": [read] * count})
+    table = pbwalk.table(pa.array([each.serialize() for each in records]), type=ours)
+    assert rows_in(table)[0] == expected
+    assert duckdb.connect().from_arrow(table).to_arrow_table().to_pylist() == expected
+    assert pl.DataFrame(table).to_dicts() == expected

@@ -364,7 +364,7 @@ static pbw_status write_fields(walk* self, const pbw_view* message, char mark) {
   pbw_mark scratch_mark = pbw_arena_mark(&reader->scratch);
   pbw_members members;
   PBW_TRY(pbw_view_members(reader, &reader->scratch, message, &members));
-  if (PBW_UNLIKELY(members.has_unknown) && !self->is_typed) {
+  if (PBW_UNLIKELY(members.has_unknown)) {
     PBW_TRY(pbw_count_unknown(reader, message, &self->tally.dropped));
   }
   if (self->options.defaults) PBW_TRY(add_defaults(self, message->type, &members));
@@ -473,10 +473,17 @@ pbw_status pbw_write_json(pbw_reader* reader, pbw_out* out, const pbw_view* mess
 
 pbw_status pbw_write_typed_json(pbw_reader* reader, pbw_out* out, const pbw_view* view,
                                 const pbw_json_style* style, size_t level) {
+  return pbw_tally_typed_json(reader, out, view, style, level, &(uint64_t){0});
+}
+
+pbw_status pbw_tally_typed_json(pbw_reader* reader, pbw_out* out, const pbw_view* view,
+                                const pbw_json_style* style, size_t level, uint64_t* dropped) {
   walk self = {.reader = reader,
                .out = out,
                .options = {.style = *style, .schema_names = true},
                .is_typed = true,
                .level = level};
-  return run(&self, NULL, view);
+  pbw_status status = run(&self, NULL, view);
+  *dropped += self.tally.dropped;
+  return status;
 }

@@ -40,6 +40,10 @@ PBW_MUST_USE pbw_status pbw_write_json_field(pbw_reader* reader, pbw_out* out,
 // What should be text and is not becomes {"base64":"..."}.
 PBW_MUST_USE pbw_status pbw_write_typed_json(pbw_reader* reader, pbw_out* out, const pbw_view* view,
                                              const pbw_json_style* style, size_t level);
+// The same, and it adds the number of unknown fields that it left out to `*dropped`.
+PBW_MUST_USE pbw_status pbw_tally_typed_json(pbw_reader* reader, pbw_out* out, const pbw_view* view,
+                                             const pbw_json_style* style, size_t level,
+                                             uint64_t* dropped);
 
 // A finite number as jq spells it, in at most PBW_JQ_NUMBER_MAX bytes. Each returns the end.
 #define PBW_JQ_NUMBER_MAX 48
