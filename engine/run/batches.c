@@ -32,6 +32,7 @@ struct pbw_batches {
   pbw_sequence inputs;
   pbw_results* results;
   bool is_started;
+  bool is_between_runs;
   // For several.
   bool wants_threads;
   pbw_job job;
@@ -110,7 +111,9 @@ static pbw_status advance(pbw_batches* self, pbw_error** error) {
     const pbw_program* program = &self->query->program;
     if (self->is_started && program->null_input) return PBW_END;
     pbw_message* message = NULL;
+    self->is_between_runs = true;
     if (!program->null_input) PBW_TRY(pbw_sequence_next(&self->inputs, &message, error));
+    self->is_between_runs = false;
     status = pbw_results_start(self->results, message, error);
     pbw_message_release(message);
     PBW_TRY(status);
@@ -259,7 +262,8 @@ pbw_status pbw_batches_set_query(pbw_batches* self, const pbw_query* query, pbw_
 
 static bool awaits_record(const pbw_batches* self) {
   const pbw_stream* stream = self->inputs.stream;
-  return !self->query && stream && pbw_stream_framing(stream) != PBW_FRAMING_SINGLE;
+  return (!self->query || self->is_between_runs) && stream &&
+         pbw_stream_framing(stream) != PBW_FRAMING_SINGLE;
 }
 
 static bool is_forked(const pbw_batches* self) {

@@ -175,6 +175,29 @@ struct Lines {
   }
 };
 
+TEST_F(StopTest, AQueryGoesOnAfterAStopBetweenRecords) {
+  Lines source;
+  inputs_[0].source = {Lines::Read, &source};
+  names_[0] = "trees.jsonl";
+  options_.inputs = inputs_;
+  pbw_query* query;
+  ASSERT_EQ(pbw_query_compile(reading_.type, ".n", 2, nullptr, &query, nullptr), PBW_OK);
+  pbw_batches* batches;
+  ASSERT_EQ(pbw_batches_open(&options_, query, nullptr, &batches, nullptr), PBW_OK);
+  size_t total = 0, stops = 0, count;
+  pbw_status status;
+  while ((status = pbw_batches_next(batches, &count, nullptr)) == PBW_OK ||
+         status == PBW_ERROR_CANCELLED) {
+    total += count;
+    stops += status == PBW_ERROR_CANCELLED;
+  }
+  pbw_batches_free(batches);
+  pbw_query_release(query);
+  EXPECT_EQ(status, PBW_END);
+  EXPECT_EQ(total, size_t{kNodes});
+  EXPECT_GE(stops, 1U);
+}
+
 TEST_F(StopTest, ThreadsGoOnWithSourcesAfterEachStop) {
   Lines sources[2];
   for (int i = 0; i < 2; i++) inputs_[i].source = {Lines::Read, &sources[i]};
