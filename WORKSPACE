@@ -46,6 +46,19 @@ conda_repository(
     },
 )
 
+conda_repository(
+    name = "node",
+    links = {
+        "include/" + header: "include/node/" + header
+        for header in [
+            "js_native_api.h",
+            "js_native_api_types.h",
+            "node_api.h",
+            "node_api_types.h",
+        ]
+    },
+)
+
 conda_repository(name = "arrow")
 
 conda_repository(name = "dask")

@@ -35,6 +35,7 @@ def include_flags() -> list[str]:
     folders = [prefix(name) / "include" for name in names]
     for package in ["libdeflate-dev", "libmd-dev"]:
         folders.append(Path(output_of("tools/deps/debian.sh", package)) / "usr/include")
+    folders.append(prefix("node") / "include/node")
     folders += prefix("oracles").glob("include/python3*")
     return ["-I.", "-Iinclude", *(f"-isystem{folder}" for folder in folders)]
 
@@ -61,6 +62,18 @@ def tidy(files: Sequence[str]) -> bool:
 def mypy(files: Sequence[str]) -> bool:
     python = output_of("tools/deps/install.sh", "oracles") + "/bin/python"
     return run("mypy", "--python-executable", python, *files)
+
+
+def run_npm(tool: str, *arguments: str) -> bool:
+    modules = output_of("tools/deps/npm.sh", "typescript") + "/node_modules"
+    node = output_of("tools/deps/install.sh", "node") + "/bin/node"
+    words = (word.replace("$MODULES", modules) for word in arguments)
+    return run(node, f"{modules}/.bin/{tool}", *words)
+
+
+def tsc(files: Sequence[str]) -> bool:
+    flags = "--noEmit --strict --skipDefaultLibCheck --module nodenext --target es2023 --types node"
+    return run_npm("tsc", *flags.split(), "--typeRoots", "$MODULES/@types", *files)
 
 
 def main() -> int:
@@ -102,6 +115,11 @@ def main() -> int:
             lambda found: run("shellcheck", *found),
         ),
         "mypy": (r"^(?!tests/).*\.pyi?$", mypy),
+        "prettier": (
+            r"\.m?[jt]s$",
+            lambda found: run_npm("prettier", "--write" if fix else "--check", *found),
+        ),
+        "tsc": (r"\.m?ts$", tsc),
         # Only the benchmark installs protozero's headers.
         "clang-tidy": (r"(?<!protozero)\.(c|cc)$", tidy),
     }

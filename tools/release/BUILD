@@ -60,13 +60,8 @@ c_binary(
     deps = ["//tools/cli"],
 )
 
-CONTENTS = [
+LICENSES = [
     "NOTICE",
-    "libpbwalk.a",
-    "pbwalk.pc.in",
-    ":libpbwalk.so.1",
-    "//:pbwalk",
-    "//include:headers",
     "@pbwalk_googleapis//:licenses",
     "@pbwalk_libdeflate//:licenses",
     "@pbwalk_libmd//:licenses",
@@ -76,6 +71,19 @@ CONTENTS = [
     "@pbwalk_upb//:licenses",
     "@pbwalk_yaml//:licenses",
 ] + glob(["licenses/**"])  # Those that no package carries.
+
+filegroup(
+    name = "licenses",
+    srcs = LICENSES,
+)
+
+CONTENTS = LICENSES + [
+    "libpbwalk.a",
+    "pbwalk.pc.in",
+    ":libpbwalk.so.1",
+    "//:pbwalk",
+    "//include:headers",
+]
 
 # `manual` is a source, since as a tool it would have the whole engine compiled a second time.
 genrule(
