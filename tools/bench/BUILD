@@ -1,4 +1,5 @@
 load("@pbwalk_arrow//:prefix.bzl", ARROW = "PREFIX")
+load("@pbwalk_node//:prefix.bzl", NODE = "PREFIX")
 load("@pbwalk_oracles//:prefix.bzl", ORACLES = "PREFIX")
 load("@rules_cc//cc:defs.bzl", "cc_binary")
 load("//tools/build:defs.bzl", "WARNINGS", "c_binary")
@@ -10,6 +11,7 @@ sh_binary(
     name = "bench",
     srcs = ["bench.sh"],
     data = glob(["*.py"]) + [
+        "peer_node.mjs",
         "records.proto",
         ":embedded",
         ":floor",
@@ -18,12 +20,14 @@ sh_binary(
         ":peer_protozero",
         ":peer_upb",
         "//:pbwalk",
+        "//bindings/node:package",
         "//bindings/python:package",
         "@pbwalk_onnx//:protos",
         "@pbwalk_tensorflow//:protos",
     ],
     env = {
         "ARROW": ARROW,
+        "NODE": NODE + "/bin/node",
         "ORACLES": ORACLES,
     },
     tags = MANUAL,

@@ -95,6 +95,10 @@ class Jobs:
             "Python, parse, set and serialize, floats": lambda: self._messages(
                 "change_large", 10, "onnx.binpb", "floats.onnx"
             ),
+            "Node, grouped sum, logs": lambda: self._node("grouped_sum", "logs.binpb", 8),
+            "Node, to JSON, graph": lambda: self._node_json("to_json", "graph.onnx"),
+            "Node, to JSON, logs": lambda: self._node_json("to_json_lines", "logs.binpb"),
+            "Node, plain objects, logs": lambda: self._node("to_objects", "logs.binpb", None),
             "Every `op_type`, backwards": lambda: self._op_types("backwards.onnx", None),
             "To JSON, backwards": lambda: self._write("backwards.onnx", "json", None),
             "`check`, maps": lambda: self._check("maps.graph.pb", None),
@@ -340,6 +344,35 @@ class Jobs:
         start: Command = [sys.executable, HERE / "peer_messages.py", f"timed_{loop}"]
         peers = {"Python protobuf": [*start, "google", *paths]}
         return Job([*start, "pbwalk", *paths], peers, target, scales=False)
+
+    def _node(self, job: str, name: str, target: float | None, *more_peers: str) -> Job:
+        installer = Path(os.environ["BUILD_WORKSPACE_DIRECTORY"]) / "tools/deps/npm.sh"
+        packages = subprocess.check_output([installer, "peers"], text=True).strip()
+        is_records = name in RECORD_TYPES
+        records = self._workloads.file("records.binpb"), RECORD_TYPES.get(name, "")
+        arguments: Command = [packages, *(records if is_records else self._schema(name))]
+        # Only the runfiles have the addon beside its sources.
+        node: Command = [os.environ["NODE"], "--preserve-symlinks", "--preserve-symlinks-main"]
+        commands: dict[str, Command] = {
+            each: [
+                *node,
+                HERE / "peer_node.mjs",
+                f"timed_{job}",
+                each,
+                *arguments,
+                self._file(name),
+            ]
+            for each in ("pbwalk", "protobuf.js", "protobuf-es", *more_peers)
+        }
+        return Job(commands.pop("pbwalk"), commands, target, scales=False, finds_heap=False)
+
+    def _node_json(self, job: str, name: str) -> Job:
+        """The fastest JSON of protobuf.js is not ProtoJSON, so it only sets the pace."""
+        return replace(
+            self._node(job, name, 5, "protobuf.js ProtoJSON"),
+            normalise=["jq", "-cS", "."] if name in RECORD_TYPES else self._cpp("from_json", name),
+            answerless={"protobuf.js"},
+        )
 
     def _tiny(self) -> Job:
         path = self._workloads.file("small.onnx")
