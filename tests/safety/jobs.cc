@@ -843,16 +843,15 @@ void ReadBatches(const Yard& yard, Run& run) {
   }
 }
 
-void ReadOtherInputs(const Yard& /*yard*/, Run& run) {
-  const std::string lines = "{\"producer\": 1}\n{\"producer\": 2}\n";
-  const char* const names[] = {"versions.jsonl", ""};
+void ReadOtherInputs(const Yard& yard, Run& run) {
+  const std::string lines = "{\"shade\": 1}\n{\"shade\": 2}\n";
+  const char* const names[] = {"crates.jsonl", ""};
   auto reading = Options<pbw_stream_options>();
-  reading.type_name = "VersionDef";
+  reading.type = yard.crate;
   HeldStream stream;
   HeldMessage message;
-  CALL(pbw_stream_open_memory, "\x08\x03", 2, nullptr, nullptr, &reading, &stream);
+  CALL(pbw_stream_open_memory, "\x80\x01\x03", 3, nullptr, nullptr, &reading, &stream);
   CALL(pbw_stream_only, stream, &message);
-  reading.type = pbw_message_type(message);
   const pbw_run_input inputs[] = {{run.Source(lines), nullptr}, {{}, message}};
   auto options = Options<pbw_run_options>();
   options.paths = names;
@@ -864,7 +863,7 @@ void ReadOtherInputs(const Yard& /*yard*/, Run& run) {
   const pbw_stream* sample;
   CALL(pbw_batches_sample, batches, &sample);
   HeldQuery query;
-  Compile(run, pbw_stream_type(sample), ".producer", &query);
+  Compile(run, pbw_stream_type(sample), ".shade", &query);
   CALL(pbw_batches_set_query, batches, query);
   for (size_t count; CALL(pbw_batches_next, batches, &count);) {
     while (count--) run.Note(pbw_batches_read(batches)->integer);
