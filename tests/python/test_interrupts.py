@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from collections import deque
 
 import pbwalk
 import pytest
@@ -16,6 +17,7 @@ def graph(count, last=b"a"):
 CALLS = {
     "diff": lambda count: (pbwalk.diff, graph(count), graph(count, b"b")),
     "equals": lambda count: (lambda a, b: a == b, graph(count), graph(count, b"b")),
+    "iterate": lambda count: (deque, graph(count).node, 0),
     "to_text": lambda count: (pbwalk.Message.to_text, graph(count)),
     "save": lambda count: (lambda each: each.save("/dev/null", format="json"), graph(count)),
     "parse_text": lambda count: (GRAPH.parse_text, "node{}" * count),

@@ -224,6 +224,7 @@ typedef struct iterator {
   core_message* owner;
   bool gives_keys;
   bool gives_values;
+  uint16_t steps;  // Wraps.
 } iterator;
 
 static void free_iterator(PyObject* object) {
@@ -237,7 +238,8 @@ static PyObject* next_item(PyObject* object) {
   pbw_value key;
   pbw_value value;
   pbw_error* error = NULL;
-  if (!core_may_read(self->owner)) return NULL;
+  // A loop in C, such as list()'s, would not look for signals by itself.
+  if ((!++self->steps && PyErr_CheckSignals() < 0) || !core_may_read(self->owner)) return NULL;
   pbw_status status =
       pbw_iterator_next(self->position, &key, self->gives_values ? &value : NULL, &error);
   if (status != PBW_OK) return error ? core_raise(error) : NULL;
