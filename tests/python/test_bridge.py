@@ -77,6 +77,14 @@ def test_generated_code_serves_as_a_schema():
         pbwalk.load(PATH, type=module)
 
 
+def test_generated_code_is_described_and_compared():
+    assert [field["name"] for field in pbwalk.describe(Timestamp)["fields"]] == ["seconds", "nanos"]
+    assert pbwalk.describe(struct_pb2.NullValue)["full_name"] == "google.protobuf.NullValue"
+    assert pbwalk.describe(struct_pb2)["name"] == "google/protobuf/struct.proto"
+    assert pbwalk.compat(onnx.ModelProto, onnx.ModelProto) == []
+    assert "onnx.MapProto" in str(pbwalk.compat(onnx.onnx_data_pb2, onnx.ModelProto))
+
+
 def test_imports_and_extensions_come_along():
     sources = {
         "base.proto": 'import "google/protobuf/timestamp.proto"; message Base {'

@@ -47,6 +47,36 @@ def google(message):
     return GoogleOrder.FromString(message.serialize())
 
 
+def test_types_form_unions():
+    def find(order: Order | None) -> None | Search | Order.Item: ...
+
+    result = find.__annotations__["return"]
+    assert isinstance(Search(), result) and isinstance(None, result)
+    assert not isinstance(Order(), result) and isinstance(1, int | Order)
+
+
+@pytest.mark.parametrize(
+    "field, value",
+    [
+        ("id", datetime(2024, 1, 1)),
+        ("at", timedelta(1)),
+        ("at", numpy.datetime64(1, "s")),
+        ("note", numpy.datetime64(1, "ns")),
+        ("qty", numpy.timedelta64(1, "ns")),
+    ],
+)
+def test_a_time_is_refused_by_name_where_it_does_not_suit(field, value):
+    with pytest.raises(pbwalk.WrongTypeError, match=f"Order.{field}.*not {type(value).__name__};"):
+        Order(**{field: value})
+
+
+def test_a_json_dict_has_the_digits_of_googles_floats():
+    bits = numpy.random.default_rng(1).integers(0, 2**32, 3000, dtype="uint32")
+    weights = [123456789.0, 1e-45, 3.4028234e38, *bits.view("float32").tolist()]
+    order = Order(items=[{"weight": weight} for weight in weights])
+    assert order.to_dict(json=True) == json_format.MessageToDict(google(order))
+
+
 def test_a_type_serves_as_a_class():
     fields = {"id": 1, "items": [{"parts": [{}]}, {}], "by_sku": {"a": {"sku": "a"}}, "cash": 0}
     order = Order(**fields, status=Status.PAID, main_item=Order.Item(weight=2))

@@ -34,8 +34,22 @@ def field_of(message: Message, name: str) -> Field:
     return type_of(_core.type_of(message)).field(name)
 
 
+def _refuse_time(value: Any, field: Field) -> None:
+    """NumPy would give some as a count of their unit, which a Value or a wrapper would take."""
+    is_numpys = type(value).__name__ in ("datetime64", "timedelta64")
+    is_pythons = hasattr(value, "isoformat") or hasattr(value, "total_seconds")
+    if is_pythons or (is_numpys and (field.message_type or not isinstance(value.item(), int))):
+        wanted = field.message_type.full_name if field.message_type else field.type
+        raise fail(
+            "type",
+            f'field "{field.full_name}" takes {wanted}, not {type(value).__name__}; of times, '
+            "only a Timestamp takes a datetime, and a Duration a timedelta",
+        )
+
+
 def plain(value: Any, field: Field | None = None) -> Any:
     """One value of the field, as one of the few types that the extension takes."""
+    declared = field
     message_type = field.message_type if field else None
     kind = message_type._well_known if message_type else _well_known.Kind.NONE
     if message_type and kind == _well_known.Kind.WRAPPER:
@@ -52,7 +66,9 @@ def plain(value: Any, field: Field | None = None) -> Any:
     if message_type and kind:
         value = _well_known.wrap(message_type, value)
     if isinstance(value, _PLAIN):
-        return value if field and field.message_type else dict(value)
+        return value
+    if declared:
+        _refuse_time(value, declared)
     if isinstance(value, bytearray | memoryview):
         return as_bytes(value)
     if getattr(value, "ndim", None) == 0:  # A NumPy scalar.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import struct
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -21,17 +22,31 @@ def _parse_int(text: str) -> int | float:
     return -0.0 if text == "-0" else int(text)
 
 
+def _as_real(value: Any, field: Field) -> Any:
+    """As `MessageToDict` gives it: a float with the fewest digits, from six, that read back."""
+    if field.type not in ("float", "double") or isinstance(value, str):
+        return value
+    # In this range, the JSON has those digits already.
+    if field.type == "double" or not value or 1e-37 < abs(value) < 1e6:
+        return float(value)
+    bits = struct.pack("f", value)
+    (exact,) = struct.unpack("f", bits)
+    roundings = (float(f"{exact:.{digits}g}") for digits in range(6, 10))
+    return next(each for each in roundings if struct.pack("f", each) == bits)
+
+
 def from_json(text: str, type: MessageType) -> Any:
     """JSON writes 2.0 as 2, so the type is needed to tell which numbers are floats."""
     whole = [json.loads(text, parse_int=_parse_int if "-0" in text else None)]
     # Python's stack is too short for the deepest messages.
-    unvisited: list[tuple[Any, Any, MessageType | None]] = [(whole, 0, type)]
+    unvisited: list[tuple[Any, Any, MessageType | Field]] = [(whole, 0, type)]
     while unvisited:
         holder, key, inner = unvisited.pop()
         value = holder[key]
-        if inner is None or inner._well_known == Kind.WRAPPER:
-            is_real = inner is None or bool(_fields_with_floats(inner))
-            holder[key] = float(value) if is_real and isinstance(value, int) else value
+        if isinstance(inner, Field):
+            holder[key] = _as_real(value, inner)
+        elif inner._well_known == Kind.WRAPPER:
+            holder[key] = _as_real(value, inner.field(1))
         elif inner._well_known in (Kind.STRUCT, Kind.VALUE, Kind.LIST_VALUE):
             if isinstance(value, dict | list):
                 keys = value if isinstance(value, dict) else range(len(value))
@@ -66,8 +81,8 @@ def _packed_type(schema: Schema, url: str) -> MessageType:
 
 
 @lru_cache(maxsize=512)
-def _fields_with_floats(type: MessageType) -> dict[str, tuple[Field, MessageType | None]]:
-    """Those of floats or messages, with the latter's type, by each key that they may have."""
+def _fields_with_floats(type: MessageType) -> dict[str, tuple[Field, MessageType | Field]]:
+    """Those of floats or messages, with what describes an element, by each key they may have."""
     found = {}
     for field in type.fields + type.extensions:
         element = (
@@ -76,7 +91,7 @@ def _fields_with_floats(type: MessageType) -> dict[str, tuple[Field, MessageType
         if element.message_type or element.type in ("float", "double"):
             for key in field.name, field.json_name:
                 if type.field(key).number == field.number:
-                    found[key] = field, element.message_type
+                    found[key] = field, element.message_type or element
     return found
 
 

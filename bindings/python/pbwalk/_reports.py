@@ -6,9 +6,10 @@ import operator
 import os
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any, TypeAlias, Unpack
+from typing import Any, TypeAlias, Unpack, cast
 
 from . import _core, _sources
+from ._bridge import Described, file_of
 from ._errors import fail
 from ._limits import Limits
 from ._message import Message
@@ -133,8 +134,8 @@ def size(
 
 
 def compat(
-    old: Schema | Path,
-    new: Schema | Path,
+    old: Schema | Path | Described,
+    new: Schema | Path | Described,
     *,
     include: Path | Iterable[Path] = (),
     exclude: Path | Iterable[Path] = (),
@@ -148,6 +149,7 @@ def compat(
 
     A path is a .proto file, a folder, a descriptor set, a program or "git:REF[:PATH]".
     """
+    old, new = (Schema.load(each) if file_of(each) else each for each in (old, new))
     roots, left_out = encode_paths(include), encode_paths(exclude)
     if not isinstance(old, Schema) and not isinstance(new, Schema):
         before, after = _core.load_revisions(
@@ -164,9 +166,9 @@ def compat(
 
 
 def describe(
-    symbol: str | MessageType | Enum | Message | Schema | None = None,
+    symbol: str | MessageType | Enum | Message | Schema | Described | None = None,
     *,
-    schema: Schema | Path | Iterable[Path] | None = None,
+    schema: Schema | Path | Iterable[Path] | Described | None = None,
 ) -> Any:
     """A dict of a message, field, enum, service, method or file, with its options and comments.
 
@@ -175,9 +177,13 @@ def describe(
     """
     if isinstance(symbol, Message):
         symbol = type_of(_core.type_of(symbol))
-    if isinstance(symbol, MessageType | Enum | Schema) and schema is not None:
+    file = file_of(symbol)
+    if (file or isinstance(symbol, MessageType | Enum | Schema)) and schema is not None:
         raise fail("argument", "this symbol has its own schema, so schema= has no effect")
-    if isinstance(symbol, Schema):
+    if file:
+        descriptor: Any = getattr(symbol, "DESCRIPTOR", symbol)
+        schema, symbol = file, getattr(descriptor, "full_name", file.name)
+    elif isinstance(symbol, Schema):
         symbol, schema = None, symbol
     elif isinstance(symbol, MessageType | Enum):
         schema, symbol = symbol.schema, symbol.full_name
@@ -185,7 +191,7 @@ def describe(
         raise fail("type", f"expected a name, such as a full_name, not {type(symbol).__name__}")
     if not isinstance(schema, Schema):
         schema = Schema.builtin() if schema is None else Schema.load(schema)
-    return _core.describe(_outline_of(schema._handle), symbol)
+    return _core.describe(_outline_of(schema._handle), cast("str | None", symbol))
 
 
 _outline_of = lru_cache(maxsize=4)(_core.outline)

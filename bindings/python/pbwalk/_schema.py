@@ -256,6 +256,15 @@ class Field(NamedTuple):
     enum: Enum | None
 
 
+class _Union(tuple[Any, ...]):
+    """What `Order | None` gives. It serves in an annotation and, as a tuple, in `isinstance`."""
+
+    def __or__(self, other: Any) -> _Union:
+        return _Union((*self, type(None) if other is None else other))
+
+    __ror__ = __or__
+
+
 class MessageType(_Named, _core.Type):
     """Makes and parses the messages of one type. It serves as their class, to call or to test for.
 
@@ -304,6 +313,11 @@ class MessageType(_Named, _core.Type):
         """By full name, as in an assignment, so also for another schema's message."""
         is_message = isinstance(instance, _core.Message)
         return is_message and _core.full_name(_core.type_of(instance)) == self.full_name
+
+    def __or__(self, other: Any) -> _Union:
+        return _Union((self,)).__or__(other)
+
+    __ror__ = __or__
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
