@@ -28,8 +28,8 @@ typedef struct place {
 
 // ---- Rows ----
 
-pbw_row* pbw_container_keep(pbw_reviser* self, pbw_container* container, const pbw_part* part,
-                            bool is_noted) {
+static pbw_row* add_row(pbw_reviser* self, pbw_container* container, const pbw_part* part,
+                        bool is_noted) {
   size_t count = container->rows.count;
   pbw_row* row = count ? &container->rows.items[count - 1] : NULL;
   char previous_separator = row ? row->part.separator : 0;
@@ -49,6 +49,16 @@ static void append(pbw_arrivals* arrivals, pbw_arrivals* more) {
   *(arrivals->first ? &arrivals->last->next : &arrivals->first) = more->first;
   arrivals->last = more->last;
   *more = (pbw_arrivals){0};
+}
+
+pbw_status pbw_keep_row(pbw_reviser* self, pbw_container* container, const pbw_part* part,
+                        const pbw_field* field, bool is_noted, bool leaves) {
+  pbw_row* row = add_row(self, container, part, is_noted || leaves);
+  if (!row) return pbw_reviser_fail_memory(self);
+  row->field = field;
+  row->leaves = leaves;
+  if (leaves) pbw_note_anchors_in(self, part->value.yaml);
+  return PBW_OK;
 }
 
 pbw_arrival* pbw_arrivals_add(pbw_reviser* self, pbw_arrivals* arrivals) {

@@ -49,8 +49,23 @@ static inline pbw_status pbw_reviser_fail_memory(pbw_reviser* self) {
 
 // Adds the patches that make the root spell the new message.
 PBW_MUST_USE pbw_status pbw_revise_root(pbw_reviser* self, const pbw_view* new_message);
-// Adds those that delete what reading skipped.
+
+// ---- What reading skipped: skipped.c ----
+
+// Of the key or the value that starts at `at`, which may be NULL.
+bool pbw_is_skipped(const pbw_reviser* self, const char* at, bool is_value);
+bool pbw_has_skipped_value(const pbw_reviser* self, const pbw_part* part);
+// Adds the patches that delete all of it.
 PBW_MUST_USE pbw_status pbw_prune(pbw_reviser* self, pbw_part* owner);
+
+// ---- YAML's anchors: anchors.c ----
+
+// Each is told of a node that changes, or NULL. The second also looks at the nodes inside it.
+void pbw_note_anchor(pbw_reviser* self, const pbw_yaml_node* node);
+void pbw_note_anchors_in(pbw_reviser* self, const pbw_yaml_node* node);
+// Whether to leave a value that comes from elsewhere, rather than write out what it now is. That
+// would lose the keys that the schema lacks.
+bool pbw_spares_shared(pbw_reviser* self, const char* at, const pbw_yaml_node* shared);
 
 // ---- Layout: layout.c ----
 
@@ -101,9 +116,10 @@ typedef struct pbw_container {
   pbw_arrivals appended;
 } pbw_container;
 
-// Keeps a part that was closed. The rows that are noted keep their indexes. NULL on failure.
-pbw_row* pbw_container_keep(pbw_reviser* self, pbw_container* container, const pbw_part* part,
-                            bool is_noted);
+// Keeps a part that was closed. The rows that are noted, or that leave, keep their indexes.
+PBW_MUST_USE pbw_status pbw_keep_row(pbw_reviser* self, pbw_container* container,
+                                     const pbw_part* part, const pbw_field* field, bool is_noted,
+                                     bool leaves);
 // A new last one, or NULL on failure.
 pbw_arrival* pbw_arrivals_add(pbw_reviser* self, pbw_arrivals* arrivals);
 // Takes the text of a row that leaves, with its patches and comments, to another place.

@@ -51,75 +51,6 @@ static pbw_status revise_value(pbw_reviser* self, const pbw_node* container, pbw
 
 static bool is_text(const pbw_reviser* self) { return self->outline.format == PBW_FORMAT_TEXT; }
 
-// ---- What reading skipped ----
-
-// The first one at or after the address.
-static const pbw_skip* find_skip(const pbw_reviser* self, const char* at) {
-  size_t offset = (size_t)(at - self->outline.text.data), low = 0;
-  for (size_t high = self->skips.count; low < high;) {
-    size_t middle = low + (high - low) / 2;
-    if (self->skips.items[middle].offset < offset) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low < self->skips.count ? &self->skips.items[low] : NULL;
-}
-
-static bool is_skipped(const pbw_reviser* self, const char* at, bool is_value) {
-  const pbw_skip* skip = self->skips.count && at ? find_skip(self, at) : NULL;
-  for (; skip && skip < self->skips.items + self->skips.count &&
-         self->outline.text.data + skip->offset == at;
-       skip++) {
-    if (skip->is_value == is_value) return true;
-  }
-  return false;
-}
-
-static bool has_skipped_value(const pbw_reviser* self, const pbw_part* part) {
-  return is_skipped(self, part->value.yaml ? part->value.yaml->outer : part->value.start, true);
-}
-
-// ---- Anchors ----
-
-static void note_anchor(pbw_reviser* self, const pbw_yaml_node* node) {
-  if (node && node->has_users && !self->changed_anchor) self->changed_anchor = node->outer;
-}
-
-static void note_anchors_in(pbw_reviser* self, const pbw_yaml_node* node) {
-  note_anchor(self, node);
-  if (!node || node->kind == PBW_YAML_ALIAS) return;
-  for (node = node->first; node; node = node->next) note_anchors_in(self, node);
-}
-
-static bool reaches_skip(const pbw_reviser* self, const pbw_yaml_node* node) {
-  node = pbw_yaml_resolve(node);
-  if (is_skipped(self, node->outer, false) || is_skipped(self, node->outer, true)) return true;
-  for (node = node->first; node; node = node->next) {
-    if (reaches_skip(self, node)) return true;
-  }
-  return false;
-}
-
-// Whether to leave a value that comes from elsewhere, rather than write out what it now is. That
-// would lose the keys that the schema lacks.
-static bool spares(pbw_reviser* self, const char* at, const pbw_yaml_node* shared) {
-  bool is_spared = self->trusts_aliases || (self->skips.count && reaches_skip(self, shared));
-  if (is_spared && !self->spared_alias) self->spared_alias = at;
-  return is_spared;
-}
-
-static pbw_status keep_row(pbw_reviser* self, pbw_container* container, const pbw_part* part,
-                           const pbw_field* field, bool is_noted, bool leaves) {
-  pbw_row* row = pbw_container_keep(self, container, part, is_noted || leaves);
-  if (!row) return pbw_reviser_fail_memory(self);
-  row->field = field;
-  row->leaves = leaves;
-  if (leaves) note_anchors_in(self, part->value.yaml);
-  return PBW_OK;
-}
-
 static pbw_status add_arrival(pbw_reviser* self, pbw_arrivals* arrivals, pbw_arrival_kind kind,
                               const pbw_field* field, const pbw_view* value) {
   pbw_arrival* arrival = pbw_arrivals_add(self, arrivals);
@@ -167,7 +98,7 @@ static pbw_status revise_element(pbw_reviser* self, const pbw_node* container, p
 static pbw_status visit_element(pbw_reviser* self, pbw_container* container, pbw_parts* parts,
                                 pbw_part* part, change* list, bool keeps_rows) {
   const pbw_window* window = &list->window;
-  bool counts = !part->is_merge && !has_skipped_value(self, part);
+  bool counts = !part->is_merge && !pbw_has_skipped_value(self, part);
   size_t slot = counts ? ++list->seen - window->first : SIZE_MAX;  // In list->rows.
   bool is_inside = slot - 1 < window->counts[kOld];
   size_t partner = is_inside ? window->partners[kOld][slot - 1] : 0;
@@ -179,7 +110,7 @@ static pbw_status visit_element(pbw_reviser* self, pbw_container* container, pbw
   bool is_noted = list->is_rearranged && slot <= window->counts[kOld] + 1;
   const pbw_field* field = list->field;
   if (field->kind == PBW_KIND_MAP && !is_text(self)) field = pbw_map_value(field);
-  PBW_TRY(keep_row(self, container, part, field, is_noted, partner >= PBW_NO_PARTNER));
+  PBW_TRY(pbw_keep_row(self, container, part, field, is_noted, partner >= PBW_NO_PARTNER));
   if (!is_noted) return PBW_OK;
   list->rows[slot] = (row_address){container, container->rows.count - 1};
   row_at(list->rows[slot])->first_patch = first_patch;
@@ -233,7 +164,7 @@ static pbw_status override_entries(pbw_reviser* self, pbw_container* container, 
     if (partner == PBW_NO_PARTNER) continue;
     const pbw_view* entry = &window->elements[kNew][partner];
     if (!pbw_views_are_identical(&window->elements[kOld][i], entry) &&
-        !spares(self, merge->outer, merge))
+        !pbw_spares_shared(self, merge->outer, merge))
       PBW_TRY(add_arrival(self, &container->appended, PBW_ARRIVING_ELEMENT, map->field, entry));
   }
   return PBW_OK;
@@ -243,7 +174,7 @@ static pbw_status override_entries(pbw_reviser* self, pbw_container* container, 
 static pbw_status revise_collection(pbw_reviser* self, pbw_part* owner, change* list) {
   pbw_container container = {.owner = owner};
   const pbw_yaml_node* merge = NULL;
-  note_anchor(self, owner->value.yaml);
+  pbw_note_anchor(self, owner->value.yaml);
   PBW_TRY(visit_elements(self, &container, list, list->is_rearranged || owner->value.yaml, &merge));
   if (merge) PBW_TRY(override_entries(self, &container, list, merge));
   if (list->is_rearranged) PBW_TRY(place_elements(self, list, &container.appended));
@@ -363,7 +294,7 @@ static pbw_status visit_inner_list(pbw_reviser* self, message_walk* walk, pbw_pa
   pbw_parts_close(&self->outline, parts, part);
   if (list->is_rearranged) walk->lists = inner;
   if (!walk->is_rearranged) return PBW_OK;
-  return keep_row(self, &walk->container, part, list->field, list->is_rearranged, false);
+  return pbw_keep_row(self, &walk->container, part, list->field, list->is_rearranged, false);
 }
 
 // Deals with a part of a field that differs, and closes it.
@@ -385,7 +316,7 @@ static pbw_status visit_change(pbw_reviser* self, message_walk* walk, pbw_parts*
     PBW_TRY(revise_value(self, parts->container, part, field, target->values));
   }
   pbw_parts_close(&self->outline, parts, part);
-  return walk->is_rearranged ? keep_row(self, &walk->container, part, field, false, leaves)
+  return walk->is_rearranged ? pbw_keep_row(self, &walk->container, part, field, false, leaves)
                              : PBW_OK;
 }
 
@@ -406,7 +337,8 @@ static pbw_status visit_parts(pbw_reviser* self, message_walk* walk) {
     pbw_parts_close(&self->outline, &parts, &part);
     bool is_numbered = keeps_unknown && pbw_is_digit(*part.key.data);
     bool leaves = is_numbered && !*keeps_unknown++;
-    if (walk->is_rearranged) PBW_TRY(keep_row(self, &walk->container, &part, field, false, leaves));
+    if (walk->is_rearranged)
+      PBW_TRY(pbw_keep_row(self, &walk->container, &part, field, false, leaves));
   }
 }
 
@@ -418,7 +350,8 @@ static pbw_status place_change(pbw_reviser* self, message_walk* walk, const chan
     return place_elements(self, target, target->list ? &target->list->appended : appended);
   }
   const pbw_yaml_node* key = find_merged(walk, target->field);
-  if (key ? spares(self, key->outer, key->next) : !target->values[kNew].kind) return PBW_OK;
+  if (key ? pbw_spares_shared(self, key->outer, key->next) : !target->values[kNew].kind)
+    return PBW_OK;
   // One member of a oneof takes the place of another.
   for (size_t i = 0; target->field->oneof && i < walk->container.rows.count; i++) {
     pbw_row* row = &walk->container.rows.items[i];
@@ -465,7 +398,7 @@ static pbw_status revise_fields(pbw_reviser* self, pbw_part* owner, const pbw_vi
   message_walk walk = {
       .container = {owner, messages[kOld].type, .has_named_elements = is_text(self)}};
   const pbw_yaml_node* mapping = owner->value.yaml;
-  note_anchor(self, mapping);
+  pbw_note_anchor(self, mapping);
   PBW_TRY(plan_message(self, &walk, messages));
   if (mapping) {
     PBW_TRY(pbw_yaml_list_merged_keys(&self->outline.text, mapping, &self->scratch,
@@ -515,7 +448,7 @@ PBW_NOINLINE static pbw_status replace_fields(pbw_reviser* self, pbw_part* owner
   for (pbw_status status; (status = pbw_parts_next(&self->outline, &parts, &part)) != PBW_END;) {
     PBW_TRY(status);
     pbw_parts_close(&self->outline, &parts, &part);
-    PBW_TRY(keep_row(self, &container, &part, NULL, true, true));
+    PBW_TRY(pbw_keep_row(self, &container, &part, NULL, true, true));
   }
   pbw_members members;
   PBW_TRY(pbw_view_members(self->reader, &self->scratch, message, &members));
@@ -554,7 +487,7 @@ PBW_NOINLINE static pbw_status revise_json_any(pbw_reviser* self, pbw_part* owne
     if (status == PBW_OK && pbw_bytes_equal(part.key, pbw_bytes_of("@value"))) return PBW_END;
   }
   if (!contents[kOld].type->well_known) return revise_fields(self, owner, contents);
-  note_anchor(self, owner->value.yaml);
+  pbw_note_anchor(self, owner->value.yaml);
   PBW_TRY(find_part(self, owner, pbw_bytes_of("value"), false, &part));
   return revise_value(self, &owner->value, &part, NULL, contents);
 }
@@ -608,8 +541,9 @@ static pbw_status revise_value(pbw_reviser* self, const pbw_node* container, pbw
     if (is_same) return PBW_OK;
   }
   const pbw_yaml_node* node = part->value.yaml;
-  if (node && node->kind == PBW_YAML_ALIAS && spares(self, node->outer, node)) return PBW_OK;
-  note_anchors_in(self, node);
+  if (node && node->kind == PBW_YAML_ALIAS && pbw_spares_shared(self, node->outer, node))
+    return PBW_OK;
+  pbw_note_anchors_in(self, node);
   pbw_mark mark = pbw_arena_mark(&self->scratch);
   PBW_TRY(pbw_replace_value(self, container, part, field, &values[kNew]));
   pbw_arena_release(&self->scratch, mark);
@@ -619,25 +553,4 @@ static pbw_status revise_value(pbw_reviser* self, const pbw_node* container, pbw
 pbw_status pbw_revise_root(pbw_reviser* self, const pbw_view* new_message) {
   pbw_view values[2] = {self->job->old_message, *new_message};
   return revise_value(self, NULL, &self->root, NULL, values);
-}
-
-// ---- Deleting what reading skipped ----
-
-pbw_status pbw_prune(pbw_reviser* self, pbw_part* owner) {
-  if (!pbw_node_is_container(&owner->value)) return PBW_OK;
-  pbw_mark mark = pbw_arena_mark(&self->scratch);
-  pbw_container container = {
-      .owner = owner, .has_named_elements = is_text(self) && owner->value.kind == PBW_YAML_MAPPING};
-  pbw_parts parts = pbw_parts_of(owner);
-  pbw_part part;
-  for (pbw_status status; (status = pbw_parts_next(&self->outline, &parts, &part)) != PBW_END;) {
-    PBW_TRY(status);
-    bool leaves = is_skipped(self, part.key_at, false) || has_skipped_value(self, &part);
-    if (!leaves) PBW_TRY(pbw_prune(self, &part));
-    pbw_parts_close(&self->outline, &parts, &part);
-    PBW_TRY(keep_row(self, &container, &part, NULL, false, leaves));
-  }
-  PBW_TRY(pbw_lay_out(self, &container));
-  pbw_arena_release(&self->scratch, mark);
-  return PBW_OK;
 }
