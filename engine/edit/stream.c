@@ -256,6 +256,7 @@ static pbw_status edit_messages(pbw_results* results, pbw_stream* stream,
     runtime->root.reader.page_releaser = &self.page_releaser;
   }
   stream->bypass = shown ? NULL : sink;
+  stream->can_keep_unknown = !options->drop_comments;
   self.planned = (pbw_planned_edit){&results->machine, stream, sink, .report = report};
   const pbw_type* type = pbw_stream_type(stream);
   self.planned.is_checked =
@@ -270,6 +271,7 @@ static pbw_status edit_messages(pbw_results* results, pbw_stream* stream,
         sink->write(sink->context, self.record.begin, pbw_out_bytes(&self.record).size), error);
   pbw_planned_edit_free(&self.planned);
   stream->bypass = NULL;
+  stream->can_keep_unknown = false;
   runtime->root.reader.page_releaser = NULL;
   pbw_out_free(&self.record);
   return status;

@@ -9,6 +9,7 @@ typedef struct pbw_extent {
   size_t header;
   uint64_t size;
   size_t trailer;
+  size_t header_lines;  // Only where each record is a line.
   bool is_compressed;
   bool is_status;  // See pbw_frame.
   bool may_go_on;  // Only the end of the window ends it.

@@ -1,4 +1,4 @@
-// Each record is a line. Blank lines are passed over.
+// Each record is a line. The blank lines before it are its header.
 #include "engine/base/utf8.h"
 #include "engine/envelope/framer.h"
 
@@ -9,23 +9,39 @@ static bool is_blank(const char* at, const char* end) {
   return at == end;
 }
 
+// Consumes the blank lines that were found.
+static void drop_header(pbw_frames* frames, pbw_extent* found) {
+  frames->input.at += found->header;
+  frames->position.lines += found->header_lines;
+  found->header = found->header_lines = 0;
+}
+
 static pbw_outcome measure(pbw_frames* frames, pbw_extent* found) {
+  enum { kLongestHeader = 1 << 20 };  // So that endless blank lines take no memory.
   pbw_input* input = &frames->input;
-  while (pbw_input_fill(input, 1)) {
+  *found = (pbw_extent){0};
+  while (pbw_input_fill(input, found->header + 1)) {
     const char* newline = NULL;
-    size_t size = 0;
-    while (!newline && size <= frames->max_record_size && pbw_input_fill(input, size + 1)) {
-      newline = memchr(input->at + size, frames->ends_lines_with_cr ? '\r' : '\n',
-                       pbw_input_window(input).size - size);
-      size = (size_t)((newline ? newline : input->end) - input->at);
+    size_t end = found->header;
+    while (!newline && end - found->header <= frames->max_record_size &&
+           pbw_input_fill(input, end + 1)) {
+      newline = memchr(input->at + end, frames->ends_lines_with_cr ? '\r' : '\n',
+                       pbw_input_window(input).size - end);
+      end = (size_t)((newline ? newline : input->end) - input->at);
     }
-    *found = (pbw_extent){.size = size, .trailer = newline != NULL, .may_go_on = !newline};
-    if (size > frames->max_record_size) return PBW_TOO_LARGE;
-    if (!newline && input->failure) return PBW_CUT_RECORD;
-    if (!is_blank(input->at, input->at + size)) return PBW_WHOLE;
-    input->at += size + found->trailer;
-    frames->position.lines++;
+    found->size = end - found->header;
+    found->trailer = newline != NULL;
+    found->may_go_on = !newline;
+    if (found->size > frames->max_record_size || (!newline && input->failure)) {
+      drop_header(frames, found);
+      return found->size > frames->max_record_size ? PBW_TOO_LARGE : PBW_CUT_RECORD;
+    }
+    if (!is_blank(input->at + found->header, input->at + end)) return PBW_WHOLE;
+    found->header = end + found->trailer;
+    found->header_lines++;
+    if (found->header > kLongestHeader) drop_header(frames, found);
   }
+  if (input->failure) drop_header(frames, found);
   return PBW_NOTHING;
 }
 

@@ -66,7 +66,7 @@ PBW_INLINE pbw_outcome measure(pbw_frames* frames, pbw_extent* found) {
 
 PBW_INLINE void consume(pbw_frames* frames, const pbw_extent* found) {
   if (frames->framing == PBW_FRAMING_LINES) {
-    frames->position.lines++;
+    frames->position.lines += found->header_lines + 1;
   } else if (framer_of(frames)->formats) {
     pbw_text_position_pass(&frames->position, (pbw_bytes){frames->input.at, pbw_total_size(found)});
   }
@@ -164,10 +164,9 @@ PBW_COLD static pbw_status stop(pbw_frames* frames, pbw_outcome why, const pbw_e
     if (cut) return fail_interrupted(frames, found, cut, frame, error);
   }
   bool is_clean_end = frames->is_done || (why == PBW_NOTHING && !input->failure);
-  if (is_clean_end && !frames->is_done && framer->formats &&
-      found->header < sizeof frames->closing && frames->framing != PBW_FRAMING_LINES) {
+  if (is_clean_end && !frames->is_done && framer->formats) {
     frames->has_closing = true;
-    memcpy(frames->closing, input->at, found->header);
+    frames->closing_size = found->header;
   }
   frames->is_done = true;
   *frame = (pbw_frame){.is_no_record = why == PBW_NOTHING};
@@ -225,9 +224,11 @@ PBW_NOINLINE static pbw_status read_frame(pbw_frames* frames, pbw_frame* frame, 
                        .offset = pbw_input_offset(input) + found.header,
                        .position = frames->position,
                        .header_size = found.header,
+                       .has_trailer = found.trailer != 0,
                        .is_status = found.is_status,
                        .is_compressed = found.is_compressed};
-  if (found.header && framer_of(frames)->formats)
+  frame->position.lines += found.header_lines;
+  if (found.header && !found.header_lines && framer_of(frames)->formats)
     pbw_text_position_pass(&frame->position, (pbw_bytes){input->at, found.header});
   pbw_verifier* verify = framer_of(frames)->verify;
   if (verify && !verify(frames, frame->bytes)) return fail_checksum(frames, &found, frame, error);

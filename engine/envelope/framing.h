@@ -21,9 +21,9 @@ typedef struct pbw_frames {
   bool is_part;  // Its window ends after a record, but perhaps not with the file.
   bool ends_lines_with_cr;
   bool no_checksums;
-  // What followed the last record of text, once the end was reached, if that is short.
+  // Once the end of a text was reached, the window starts with what followed its last record.
   bool has_closing;
-  char closing[15];
+  size_t closing_size;
 } pbw_frames;
 
 typedef struct pbw_frame {
@@ -31,6 +31,7 @@ typedef struct pbw_frame {
   uint64_t offset;  // Of `bytes`.
   pbw_text_position position;
   size_t header_size;  // What comes just before `bytes`. Only for text, and for a status.
+  bool has_trailer;    // Only for text.
   bool is_status;      // It is no record, but says how a call ended: see pbw_read_call_status.
   bool is_compressed;  // On its own, as a gRPC message may be.
   bool is_cut;         // Set with a failure: `bytes` is what there is of the record.

@@ -34,7 +34,8 @@ static void add_encoder(pbw_encoder* encoder, const pbw_codec* codec, pbw_spelli
 
 void pbw_packer_start(pbw_packer* packer, const pbw_packing* packing, pbw_sink* sink) {
   const pbw_framer* framer = pbw_framers[packing->framing];
-  *packer = (pbw_packer){.framer = framer, .closing = framer->closing};
+  *packer = (pbw_packer){.framer = framer};
+  if (framer->closing) packer->closing = pbw_bytes_of(framer->closing);
   bool is_compressed = packing->compression > PBW_COMPRESSION_NONE;
   add_encoder(&packer->encoders[1], pbw_armor_of(packing->armor), packing->spelling, sink);
   add_encoder(&packer->encoders[0], is_compressed ? pbw_codecs[packing->compression] : NULL,
@@ -45,10 +46,10 @@ void pbw_packer_start(pbw_packer* packer, const pbw_packing* packing, pbw_sink* 
 
 int pbw_packer_flush(pbw_packer* packer, pbw_flush flush) {
   int failure = 0;
-  if (packer->closing && flush == PBW_FLUSH_FINISH) {
+  if (packer->framer && flush == PBW_FLUSH_FINISH) {
     bool is_empty = packer->framer->empty && !packer->has_opened;
-    const char* ending = is_empty ? packer->framer->empty : packer->closing;
-    failure = pass_on(packer, ending, strlen(ending));
+    pbw_bytes ending = is_empty ? pbw_bytes_of(packer->framer->empty) : packer->closing;
+    failure = pass_on(packer, ending.data, ending.size);
   }
   for (size_t i = 0; !failure && i < PBW_COUNT(packer->encoders); i++) {
     pbw_encoder* encoder = &packer->encoders[i];

@@ -20,7 +20,7 @@ typedef struct pbw_packer {
   pbw_sink next;
   pbw_encoder encoders[2];  // The compression's and the armor's, either perhaps with no codec.
   bool has_opened;
-  const char* closing;  // The framing's, unless it is replaced.
+  pbw_bytes closing;  // The framing's, unless it is replaced.
 } pbw_packer;
 
 // What an output of that format and framing needs. Lines, and lone messages, are armored one by

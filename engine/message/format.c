@@ -97,8 +97,10 @@ static pbw_status parse(pbw_format format, const pbw_type* type, pbw_bytes bytes
   const char* name = chosen.name ? memcpy(result->name, chosen.name, name_size) : NULL;
 
   pbw_text text = {name, bytes.size ? bytes.data : "", bytes.size, 0};
-  pbw_read_options reading = {limits.max_depth, chosen.ignore_unknown, &chosen.poll,
-                              limits.max_expansion, NULL};
+  pbw_read_options reading = {.max_depth = limits.max_depth,
+                              .ignore_unknown = chosen.ignore_unknown,
+                              .poll = &chosen.poll,
+                              .max_expansion = limits.max_expansion};
   pbw_status status = pbw_formats[format].read(&text, type, &reading, &result->wire, error);
   if (status != PBW_OK) {
     free_parsed(result);

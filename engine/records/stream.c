@@ -129,13 +129,27 @@ static pbw_status take_wire(pbw_out* wire, pbw_chunk* parent, pbw_chunk** chunk,
   return PBW_OK;
 }
 
+PBW_COLD static pbw_status warn_of_rounding(pbw_stream* stream, const pbw_text* text,
+                                            const char* at, pbw_error** error) {
+  stream->has_warned_of_rounding = true;
+  pbw_error* warning = NULL;
+  pbw_fail_at(&warning, PBW_ERROR_RANGE, text, (size_t)(at - text->data),
+              "integers above 2^53 that have no type are read as doubles, so they may be rounded "
+              "where they are printed, compared or written anew");
+  pbw_error_shift_columns(&warning, stream->latest.frame.position);
+  const pbw_warnings* once = &stream->warnings_once;
+  return pbw_stream_warn_to(stream, once->report ? once : &stream->warnings, warning, error);
+}
+
 // Replaces the latest record's JSON or text by its wire bytes, which a new chunk holds.
-static pbw_status parse(const pbw_stream* stream, pbw_bytes* bytes, pbw_chunk** chunk,
+static pbw_status parse(pbw_stream* stream, pbw_bytes* bytes, pbw_chunk** chunk,
                         pbw_error** error) {
   const pbw_stream_traits* traits = &stream->traits;
   pbw_text_position start = stream->latest.frame.position;
   pbw_text text = {traits->name, bytes->data, bytes->size, start.lines};
   pbw_read_options options = pbw_stream_read_options(stream);
+  const char* wide_integer = NULL;
+  if (!stream->has_warned_of_rounding) options.wide_integer = &wide_integer;
   // A record of a stream would be lost to a reader that goes on.
   if (stream->frames.framing == PBW_FRAMING_SINGLE) options.poll = &stream->file.poll;
   pbw_budget budget;
@@ -145,6 +159,8 @@ static pbw_status parse(const pbw_stream* stream, pbw_bytes* bytes, pbw_chunk** 
   pbw_status status = pbw_formats[traits->format].read(&text, traits->type, &options, &wire, error);
   if (status != PBW_OK) pbw_error_shift_columns(error, start);
   if (status == PBW_OK) status = pbw_out_finish(&wire, error);
+  if (status == PBW_OK && wide_integer)
+    status = warn_of_rounding(stream, &text, wide_integer, error);
   if (status == PBW_OK) status = take_wire(&wire, traits->names, chunk, bytes, error);
   pbw_out_free(&wire);
   return status;

@@ -59,6 +59,10 @@ typedef struct pbw_stream_traits {
 struct pbw_stream {
   pbw_stream_traits traits;
   pbw_warnings warnings;
+  // For what each part of a file may find again. If it is not set, `warnings` serves.
+  pbw_warnings warnings_once;
+  bool has_warned_of_rounding;
+  bool can_keep_unknown;  // See pbw_read_options.
   pbw_frames frames;
   pbw_subset subset;
   pbw_chunk* lent;  // Keeps alive what pbw_stream_next_bytes gave last.
@@ -102,8 +106,10 @@ static inline bool pbw_stream_is_wrapped(const pbw_stream* stream) {
 
 static inline pbw_read_options pbw_stream_read_options(const pbw_stream* stream) {
   const pbw_stream_traits* traits = &stream->traits;
-  return (pbw_read_options){traits->limits.max_depth, traits->ignore_unknown, NULL,
-                            traits->limits.max_expansion, NULL};
+  return (pbw_read_options){.max_depth = traits->limits.max_depth,
+                            .ignore_unknown = traits->ignore_unknown,
+                            .max_expansion = traits->limits.max_expansion,
+                            .can_keep_unknown = stream->can_keep_unknown};
 }
 
 // Empty, or NULL if memory ran out.

@@ -49,9 +49,9 @@ pbw_packing pbw_stream_packing(const pbw_stream* stream) {
 
 void pbw_stream_copy_closing(const pbw_stream* stream, pbw_packer* packer) {
   if (stream->frames.has_closing) {
-    packer->closing = stream->frames.closing;
+    packer->closing = (pbw_bytes){stream->frames.input.at, stream->frames.closing_size};
   } else if (stream->frames.framing == PBW_FRAMING_CONCATENATED) {
-    packer->closing = "\n";
+    packer->closing = pbw_bytes_of("\n");
   }
 }
 
@@ -62,13 +62,15 @@ static pbw_status write_as_latest(const pbw_stream* stream, pbw_bytes record, co
   pbw_framing framing = stream->frames.framing;
   const pbw_framer* framer = pbw_framers[framing];
   bool has_flags = frame->is_compressed || frame->is_status;
-  if (!has_flags && (!framer->formats || framing == PBW_FRAMING_LINES))
+  if (!has_flags && !framer->formats)
     return pbw_write_record(framing, record.data, record.size, sink, error);
   if (framer->check) PBW_TRY(framer->check(record, error));
   const char* header = frame->bytes.data - frame->header_size;
   pbw_out out;
   pbw_out_init_sink(&out, sink);
-  if (has_flags) {
+  if (framing == PBW_FRAMING_LINES) {
+    pbw_out_write(&out, header, frame->header_size);
+  } else if (has_flags) {
     char flagged[PBW_FRAME_HEADER_MAX];
     size_t size = framer->write_header(record, flagged);
     *flagged = *header;
@@ -79,6 +81,8 @@ static pbw_status write_as_latest(const pbw_stream* stream, pbw_bytes record, co
     if (!record.size && frame->bytes.size) record = pbw_bytes_of("\n");
   }
   pbw_out_write(&out, record.data, record.size);
+  if (framing == PBW_FRAMING_LINES)
+    pbw_out_write(&out, frame->bytes.data + frame->bytes.size, frame->has_trailer);
   return pbw_out_close(&out, PBW_OK, error);
 }
 

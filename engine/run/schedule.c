@@ -312,7 +312,10 @@ static pbw_status read_part(pbw_schedule* self, task* work) {
   stream->is_in_job = true;
   if ((stream->part_size = self->job->part_size) != 0) pbw_stream_prefer_mapping(stream);
   pbw_status status = pbw_stream_split(stream, &base->warnings, &base->part, &work->failure);
-  if (base->part) base->part->file.poll = base->poll;
+  if (base->part) {
+    base->part->file.poll = base->poll;
+    base->part->warnings_once = base->warnings_once;
+  }
   work->progress.records = pbw_stream_record(stream);
   work->progress.bytes = pbw_stream_position(stream);
   work->progress.size = pbw_stream_size(stream);

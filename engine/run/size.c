@@ -36,6 +36,7 @@ static pbw_status collect(pbw_task* task, pbw_error** error) {
   if (result->sizes && pbw_sizes_can_merge(self->whole, result->sizes))
     return pbw_sizes_merge(self->whole, result->sizes, error);
   part->warnings = self->run->warnings;
+  part->warnings_once = self->run->warnings_once;
   if (result->sizes) {
     __atomic_store_n(&self->needs_order, true, __ATOMIC_RELAXED);
     part->frames = result->start;

@@ -85,7 +85,7 @@ static pbw_status work(pbw_task* task, pbw_error** error) {
   // Only a part that was split off can be read twice.
   if ((result->has_news = part == task->stream)) return PBW_OK;
   if (self->rows.results) pbw_task_attend(task, self->rows.results);
-  part->warnings = (pbw_warnings){0};
+  part->warnings = part->warnings_once = (pbw_warnings){0};
   pbw_frames at_start = part->frames;
   surveyor own = {.columns = &self->columns};
   uint64_t revision = self->columns.revision;

@@ -126,6 +126,16 @@ pbw_status pbw_warn_of_unset(pbw_runtime* runtime, const pbw_field* field) {
   return pbw_warn(&runtime->warnings, warning, runtime->error);
 }
 
+pbw_status pbw_warn_of_wide_integer(pbw_runtime* runtime) {
+  if (!is_due(runtime, PBW_WARNING_WIDE_INTEGER)) return PBW_OK;
+  runtime->warned |= PBW_WARNING_WIDE_INTEGER;
+  pbw_error* warning = NULL;
+  pbw_fail_at(&warning, PBW_ERROR_RANGE, &runtime->settings->text, runtime->call_offset,
+              "a google.protobuf.Value holds a double, so an integer above 2^53 may be written "
+              "with other digits");
+  return pbw_warn(&runtime->warnings, warning, runtime->error);
+}
+
 pbw_status pbw_warn_if_false(pbw_runtime* runtime, const pbw_item* message, uint32_t offset) {
   int type = pbw_item_well_known(message);
   if (!is_due(runtime, PBW_WARNING_FALSE_MESSAGE) ||

@@ -155,7 +155,8 @@ PBW_COLD pbw_status pbw_runtime_report(pbw_runtime* runtime, pbw_status status, 
 
 typedef enum pbw_warning_kind {
   PBW_WARNING_UNSET = 1,
-  PBW_WARNING_FALSE_MESSAGE = 2
+  PBW_WARNING_FALSE_MESSAGE = 2,
+  PBW_WARNING_WIDE_INTEGER = 4
 } pbw_warning_kind;
 
 // The kinds that would not be given now.
@@ -164,6 +165,8 @@ static inline unsigned pbw_runtime_quiet_warnings(const pbw_runtime* runtime) {
 }
 
 PBW_COLD pbw_status pbw_warn_of_unset(pbw_runtime* runtime, const pbw_field* field);
+// Of a number that becomes a google.protobuf.Value.
+PBW_COLD pbw_status pbw_warn_of_wide_integer(pbw_runtime* runtime);
 PBW_COLD pbw_status pbw_warn_if_false(pbw_runtime* runtime, const pbw_item* message,
                                       uint32_t offset);
 

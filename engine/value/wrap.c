@@ -1,6 +1,7 @@
 // Making a well-known type of the value that it stands for.
 #include <math.h>
 
+#include "engine/format/json/writer.h"
 #include "engine/lex/chars.h"
 #include "engine/value/access.h"
 #include "engine/value/coerce.h"
@@ -30,6 +31,15 @@ static pbw_status wrap_container(pbw_runtime* runtime, const pbw_type* type, pbw
   return put_in_new(runtime, type->fields, value, depth);
 }
 
+// Whether it prints as an integer, though a double has too few digits for one of its size.
+static bool looks_exact(double number) {
+  if (!isfinite(number) || fabs(number) <= 0x1p53) return false;
+  char text[PBW_JQ_NUMBER_MAX];
+  pbw_item real = pbw_item_real(number);
+  const char* end = pbw_format_number(text, &real);
+  return !memchr(text, 'e', (size_t)(end - text));
+}
+
 pbw_status pbw_wrap_json(pbw_runtime* runtime, const pbw_type* value_type, pbw_item* value,
                          uint64_t depth) {
   if (pbw_item_well_known(value) == kUpb_WellKnown_Value) return PBW_OK;
@@ -51,6 +61,8 @@ pbw_status pbw_wrap_json(pbw_runtime* runtime, const pbw_type* value_type, pbw_i
                      "a google.protobuf.Value would round %s; tostring keeps its digits",
                      pbw_describe_item(runtime, value));
   }
+  if (member->index == PBW_VALUE_NUMBER && looks_exact(pbw_item_double(value)))
+    PBW_TRY(pbw_warn_of_wide_integer(runtime));
   if (member->message && type != member->message->well_known) {
     PBW_TRY(wrap_container(runtime, member->message, value, depth + 1));
   }

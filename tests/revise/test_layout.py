@@ -314,6 +314,65 @@ def test_no_schema_is_needed(tmp_path, name, text):
     assert [path.read_text() for path in paths] == [text.replace("8", "16")] * 2
 
 
+@pytest.mark.parametrize(
+    ("format", "text", "place"),
+    [
+        ("json", '{"n": 1,\n "id": -9007199254740993, "more": 9007199254740995}', ":2:8:"),
+        ("json", '{"n": 1}\n\n{"n": 1, "id": [18446744073709551617]}\n', ":3:17:"),
+        ("yaml", "n: 1\nid: 0x20000000000001\n", ":2:5:"),
+    ],
+)
+def test_an_integer_that_a_double_may_round_is_reported(format, text, place):
+    flags = ["--no-schema", "--from", format]
+    for command in ["query", ".id"], ["convert", "--to=json"], ["edit", ".n = 2", "-o-"]:
+        result = run(*command, *flags, stdin=text)
+        assert result.returncode == 0
+        assert result.stderr.count(b"above 2^53") == 1 and place in result.stderr.decode()
+    assert result.stdout.decode() == text.replace(": 1", ": 2")
+
+
+def test_rounding_is_reported_once_for_a_long_stream():
+    text = '{"id": 9007199254740993}\n' * 30_000
+    result = run("query", "--no-schema", "--from=json", ".id | empty", stdin=text)
+    assert result.stderr.count(b"above 2^53") == 1 and b":1:8:" in result.stderr
+
+
+def test_numbers_that_a_double_is_meant_for_are_not_reported():
+    text = '{"a": 9007199254740992, "b": 1e30, "c": 0.12345678901234567, "d": "9007199254740993"}'
+    result = run("edit", "--no-schema", ".e = 1e20 | .f = .a", "-o-", stdin=text)
+    assert (result.returncode, result.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize("number", [2**53 + 1, 2**60, 2**64 + 1])
+def test_assigning_an_integer_that_a_double_may_round_is_reported(number):
+    errors = run("edit", "--no-schema", f".n = {number}", "-o-", stdin='{"n": 1}').stderr
+    assert b"would round" in errors or b"other digits" in errors
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '\n{"n": 1}\n\n \t\n{"n": 3}\n\n{"n": 1}\n' + "\n" * 20,
+        '\ufeff\r\n{"n": 1}\r\n\r\n{"n": 1}\r\n ',
+        '{"n": 1}\r{"n": 1}\r\r',
+        '{"n": 1}\n\n{"n": 1}',
+        '{"n": 1}\n\n' * 40_000,
+        '[{"n": 1}, {"n": 1}' + " " * 20 + "]\n\n",
+    ],
+    ids=["blanks", "crlf", "cr", "open_end", "parts", "array"],
+)
+def test_what_lies_between_records_is_kept(text):
+    framing = "--framing=" + ("array" if text[0] == "[" else "lines")
+    assert edit("json", text, "(.n | select(. == 1)) = 2", framing) == text.replace("1", "2")
+
+
+def test_blank_lines_are_in_no_diff_and_go_with_a_dropped_record():
+    text = '{"n": 1}\n\n{"n": 2}\n\n{"n": 3}\n'
+    assert edit("json", text, "select(.n != 2)") == '{"n": 1}\n\n{"n": 3}\n'
+    diff = pbwalk("edit", "(.n | select(. == 2)) = 4", *SCHEMA, "--diff", stdin=text)
+    assert diff.endswith(' {"n": 1}\n \n-{"n": 2}\n+{"n": 4}\n \n {"n": 3}\n')
+
+
 def test_with_no_schema_an_enum_takes_a_new_value():
     edited = pbwalk("edit", '.kind = "CPU"', "--no-schema", "-o-", stdin="kind: GPU  # Fast.\n")
     assert edited == "kind: CPU  # Fast.\n"

@@ -50,12 +50,18 @@ pbw_status pbw_parse_state_skip(pbw_parse_state* state, const char* at, bool is_
   return PBW_OK;
 }
 
+// For an edit, skipping would mean deleting.
+static pbw_status advise_keeping(pbw_parse_state* state, pbw_status status) {
+  return pbw_advise(state->error, status, "; {} leaves it in place", "keep_unknown", "true");
+}
+
 static pbw_status fail_name(pbw_parse_state* state, const char* at, pbw_bytes owner,
                             const char* what, pbw_nearest* nearest, bool can_be_skipped) {
   pbw_status status =
       pbw_parse_state_fail(state, PBW_ERROR_NOT_FOUND, at, "%s has no %s \"%.*s\"%s", owner.data,
                            what, PBW_QUOTE(nearest->word), pbw_nearest_suggestion(nearest));
   if (nearest->best.data || !can_be_skipped) return status;
+  if (state->options.can_keep_unknown) return advise_keeping(state, status);
   return pbw_advise(state->error, status, "; {} skips it", "ignore_unknown", "true");
 }
 
@@ -148,6 +154,7 @@ pbw_status pbw_parse_state_resolve(pbw_parse_state* state, const char* at, const
   if (nearest.best.data) return status;
   status = pbw_advise(state->error, status, "; give both its file and the message's with {}",
                       "schema", NULL);
+  if (state->options.can_keep_unknown) return advise_keeping(state, status);
   return pbw_advise(state->error, status, "; {} skips the Any", "ignore_unknown", "true");
 }
 

@@ -29,6 +29,9 @@ typedef struct pbw_read_options {
   const pbw_poll* poll;    // Or NULL.
   uint64_t max_expansion;  // Of YAML's aliases. 0 stands for the default.
   pbw_skips* skips;        // Collects what is skipped. Or NULL.
+  bool can_keep_unknown;   // An edit reads it, so the advice is to keep what the schema lacks.
+  // Points to NULL, and gets the first integer above 2^53 that becomes a Value. Or NULL.
+  const char** wide_integer;
 } pbw_read_options;
 
 // Each reads the whole text as one message and appends it to `wire`, which collects in memory and

@@ -69,6 +69,27 @@ static int dynamic_kind(int first) {
   }
 }
 
+// Whether a number is an integer above 2^53, from where a double no longer holds every one.
+static bool is_wide_integer(const char* at, const char* end) {
+  static const char kWidest[] = "9007199254740992";
+  at += *at == '-';
+  size_t size = (size_t)(end - at);
+  if (size < sizeof kWidest - 1) return false;
+  for (size_t i = 0; i < size; i++) {
+    if (!pbw_is_digit(at[i])) return false;
+  }
+  return size >= sizeof kWidest || memcmp(at, kWidest, size) > 0;
+}
+
+static pbw_status parse_dynamic(parser* self, const pbw_type* type, const pbw_field* holder) {
+  int kind = dynamic_kind(pbw_json_peek(&self->lexer));
+  if (kind < 0) return pbw_json_fail_value(self, "a JSON value", holder);
+  const char *at = self->lexer.at, **wide = self->state.options.wide_integer;
+  PBW_TRY(pbw_json_parse_field(self, &type->fields[kind]));
+  if (wide && !*wide && is_wide_integer(at, self->lexer.at)) *wide = at;
+  return PBW_OK;
+}
+
 // ---- Any ----
 
 // Finds the key "@type" of the object that starts here, and reads its URL. Gives PBW_END for an
@@ -180,11 +201,8 @@ pbw_status pbw_json_parse_well_known(parser* self, const pbw_type* type, const p
       return parse_time(self, type, field);
     case kUpb_WellKnown_FieldMask:
       return parse_field_mask(self, type, field);
-    case kUpb_WellKnown_Value: {
-      int kind = dynamic_kind(pbw_json_peek(&self->lexer));
-      if (kind < 0) return pbw_json_fail_value(self, "a JSON value", field);
-      return pbw_json_parse_field(self, &type->fields[kind]);
-    }
+    case kUpb_WellKnown_Value:
+      return parse_dynamic(self, type, field);
     default:
       // A wrapper, a Struct or a ListValue stands for its only field.
       return pbw_json_parse_field(self, &type->fields[0]);

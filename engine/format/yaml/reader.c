@@ -309,6 +309,8 @@ static pbw_status read_json(translator* self, const pbw_type* type, const pbw_re
     pbw_skip* skip = &options->skips->items[i];
     skip->offset = trace_back(self, skip->offset);
   }
+  const char** wide = options->wide_integer;
+  if (wide && *wide) *wide = self->text->data + trace_back(self, (size_t)(*wide - json.data));
   return status;
 }
 
