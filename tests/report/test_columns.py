@@ -229,3 +229,11 @@ def test_keys_past_the_limit_are_warned_of():
     content = examples(*([feature(f"{i}.{j}", [1]) for j in range(1000)] for i in range(66)))
     result = run("summary", *EXAMPLES, stdin=content)
     assert b"only the first 65536 columns" in result.stderr and b"65525 more" in result.stdout
+
+
+def test_strings_that_are_not_all_text_are_called_binary(folder):
+    (folder / "old.proto").write_text('syntax = "proto2"; message Old { optional string s = 1; }')
+    old = ("-s", "old.proto", "-t", "Old", "--framing", "delimited")
+    content = delimited(b"\n\1a") + delimited(b"\n\1\xff")
+    assert columns(*old, stdin=content)["s"]["type"] == "binary"
+    assert " 1 byte " in pbwalk("summary", *old, stdin=content)

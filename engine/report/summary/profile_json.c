@@ -29,12 +29,15 @@ static const char* name_type(const pbw_field* field) {
   return is_wrapper ? name_type(type->fields) : "struct";
 }
 
-static void write_declared_type(const pbw_field* field, pbw_out* out) {
-  if (field->kind == PBW_KIND_MAP) {
-    pbw_out_format(out, "map<%s, %s>", name_type(pbw_map_key(field)),
-                   name_type(pbw_map_value(field)));
+// Strings of which some are not UTF-8 are all shown as bytes.
+static void write_declared_type(const column* self, const pbw_field* field, pbw_out* out) {
+  bool is_map = field->kind == PBW_KIND_MAP;
+  const char* name =
+      has_kind(self, PBW_COLUMN_BINARY) ? "binary" : name_type(is_map ? pbw_map_key(field) : field);
+  if (is_map) {
+    pbw_out_format(out, "map<%s, %s>", name, name_type(pbw_map_value(field)));
   } else {
-    pbw_out_format(out, field->kind == PBW_KIND_LIST ? "list<%s>" : "%s", name_type(field));
+    pbw_out_format(out, field->kind == PBW_KIND_LIST ? "list<%s>" : "%s", name);
   }
 }
 
@@ -152,7 +155,7 @@ static pbw_status write_column(pbw_profile* self, column* of, pbw_out* out) {
   PBW_TRY(write_scalar(self, pbw_item_text(of->name).view, out));
   pbw_out_string(out, ",\"type\":\"");
   if (of->column) {
-    write_declared_type(of->column->field, out);
+    write_declared_type(of, of->column->field, out);
   } else {
     write_found_type(of, out);
   }
