@@ -265,7 +265,8 @@ pbw_status pbw_append_looked_up(pbw_filler* self, const pbw_column* column, size
 static pbw_status put_object(pbw_filler* self, const pbw_column* column, size_t row,
                              const pbw_item* value) {
   if (pbw_item_class(value) != PBW_CLASS_OBJECT) return PBW_END;
-  bool takes_all = column->parent ? column->is_open || column->type : self->columns->takes_others;
+  bool takes_all = column->parent ? column->is_open || column->type || column->has_all_keys
+                                  : self->columns->takes_others;
   if (pbw_item_is_message(value) && column->type) return PBW_END;
   if (pbw_item_is_message(value) && !takes_all) {
     for (size_t i = 0; i < column->children.count; i++)

@@ -7,12 +7,13 @@ enum { kFormatSize = 8 };
 
 // Arrow's metadata, of one pair. With it a table's own schema gives the same columns again.
 static const char kJsonMark[] = "\1\0\0\0\13\0\0\0pbwalk.type\4\0\0\0json";
+// For a struct of all the keys that were met, so that a new one is an error there too.
+static const char kKeysMark[] = "\1\0\0\0\13\0\0\0pbwalk.type\4\0\0\0keys";
 
 // Metadata has no size but the counts in it, so no byte is read after one that differs.
-static bool is_marked_as_json(const struct ArrowSchema* schema) {
+static bool has_mark(const struct ArrowSchema* schema, const char mark[sizeof kJsonMark]) {
   size_t same = 0;
-  while (schema->metadata && same < sizeof kJsonMark - 1 &&
-         schema->metadata[same] == kJsonMark[same])
+  while (schema->metadata && same < sizeof kJsonMark - 1 && schema->metadata[same] == mark[same])
     same++;
   return same == sizeof kJsonMark - 1;
 }
@@ -66,6 +67,9 @@ bool pbw_column_to_arrow(const pbw_column* column, struct ArrowSchema* schema) {
       .release = release_schema,
       .private_data = nodes};
   if (column->kind == PBW_COLUMN_JSON) schema->metadata = kJsonMark;
+  if (column->kind == PBW_COLUMN_STRUCT && column->parent &&
+      (column->is_open || column->has_all_keys))
+    schema->metadata = kKeysMark;
   if (pbw_column_has_dictionary(column)) {
     schema->dictionary = &nodes[count];
     nodes[count] = (struct ArrowSchema){.format = "u", .name = "", .release = release_schema};
@@ -85,7 +89,7 @@ bool pbw_column_is(const pbw_column* column, const struct ArrowSchema* schema) {
   char format[kFormatSize];
   write_format(column, format);
   const struct ArrowSchema* names = schema->dictionary;
-  if (column->is_open || is_marked_as_json(schema) || strcmp(format, schema->format) != 0 ||
+  if (column->is_open || has_mark(schema, kJsonMark) || strcmp(format, schema->format) != 0 ||
       (size_t)schema->n_children != column->children.count ||
       (pbw_column_has_dictionary(column) ? !names || strcmp(names->format, "u") != 0
                                          : names != NULL)) {
@@ -125,12 +129,13 @@ pbw_status pbw_column_of_arrow(pbw_columns* self, pbw_column* column,
   if (depth > 2 * self->settings->max_depth)
     return pbw_fail(self->error, PBW_ERROR_LIMIT, "\"%s\" is nested too deeply", top->name.data);
   column->is_as_given = true;
+  column->has_all_keys = has_mark(schema, kKeysMark);
   if (!find_kind(column, schema)) {
     return pbw_fail(self->error, PBW_ERROR_ARGUMENT,
                     "\"%s\" cannot have Arrow's type \"%s\"; read it in another, and cast it",
                     top->name.data, schema->format);
   }
-  if (column->kind == PBW_COLUMN_STRING && is_marked_as_json(schema))
+  if (column->kind == PBW_COLUMN_STRING && has_mark(schema, kJsonMark))
     column->kind = PBW_COLUMN_JSON;
   bool is_map = column->kind == PBW_COLUMN_MAP, is_entry = column->parent->kind == PBW_COLUMN_MAP;
   column->is_single = column->is_spread && column->kind < PBW_COLUMN_JSON;

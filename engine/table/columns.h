@@ -60,6 +60,7 @@ struct pbw_column {
   bool is_never_null;  // But with its parent. What is not set is zero or empty.
   bool is_guess;       // The caller named it, and only the rows can tell if there is such a key.
   bool is_as_given;    // Its type is from the caller's Arrow schema.
+  bool has_all_keys;   // That schema says that its objects have no others.
   // What a survey has met.
   bool has_many, has_signed, has_negative, has_huge, was_met;
   uint32_t number;              // Among all the table's, once settled.

@@ -156,6 +156,13 @@ def test_columns_by_name_path_and_type():
         read(source, columns={"id": "integer"})
 
 
+def test_a_tables_own_schema_drops_no_new_key():
+    query = "{id, seen: {(.note): 1}}"
+    schema = read(encoded("note: 'a'"), query).schema
+    with pytest.raises(pa.ArrowInvalid, match='"b" is new in "seen"'):
+        read(encoded("note: 'b'"), query, schema)
+
+
 def test_names_before_the_star_come_first():
     names = read(encoded("")).column_names
     assert read(encoded(""), columns="note,status,*,id:double").column_names == [
