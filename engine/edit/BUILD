@@ -18,6 +18,7 @@ engine_library(
         "//engine/revise",
         "//engine/rules",
         "//engine/tensor",
+        "//engine/tree",
         "//engine/value",
     ],
 )

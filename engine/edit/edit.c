@@ -1,6 +1,7 @@
 #include "engine/edit/edit.h"
 
 #include "engine/tensor/tensor.h"
+#include "engine/tree/compare.h"
 #include "engine/value/access.h"
 #include "engine/value/coerce.h"
 
@@ -16,6 +17,14 @@ static bool spells(const pbw_rope* rope, pbw_bytes bytes) {
     at += piece.size;
   }
   return true;
+}
+
+// JSON that was unwrapped and wrapped again may have its keys in another order.
+static pbw_status has_same_content(pbw_runtime* runtime, const pbw_edit* edit, bool* is_same) {
+  PBW_HELD result = pbw_item_copy(&edit->result);
+  PBW_TRY(pbw_item_flatten(runtime, &result));
+  return pbw_views_equal(pbw_reader_of(runtime, &edit->input), &edit->input.view,
+                         pbw_reader_of(runtime, &result), &result.view, is_same);
 }
 
 static pbw_status fail_result(pbw_machine* machine, const pbw_edit* edit) {
@@ -73,6 +82,9 @@ pbw_status pbw_edit_run(pbw_machine* machine, pbw_edit* edit, pbw_edit_report* r
     } else {
       PBW_TRY(pbw_item_same(&machine->runtime, &edit->input, &edit->result, &is_same));
     }
+    if (!is_same && pbw_is_plain_json(edit->input.view.type) &&
+        edit->rope.size == edit->input.view.size)
+      PBW_TRY(has_same_content(&machine->runtime, edit, &is_same));
     edit->has_changed = !is_same;
   }
   if (report) {

@@ -42,4 +42,7 @@ PBW_MUST_USE pbw_status pbw_inference_write(pbw_inference* inference, pbw_out* o
 PBW_MUST_USE pbw_status pbw_inference_load(pbw_inference* inference, const pbw_warnings* warnings,
                                            const pbw_type** root, pbw_error** error);
 
+// The same for JSON and YAML, which tell the types of their values themselves.
+PBW_MUST_USE pbw_status pbw_load_plain_json(const pbw_type** root, pbw_error** error);
+
 #endif

@@ -431,3 +431,16 @@ pbw_status pbw_inference_load(pbw_inference* inference, const pbw_warnings* warn
   *root = pbw_schema_type_named(schema, pbw_bytes_of("Root"));
   return PBW_OK;
 }
+
+pbw_status pbw_load_plain_json(const pbw_type** root, pbw_error** error) {
+  *root = NULL;
+  pbw_memory_file file = {
+      "plain.proto", pbw_bytes_of("syntax = 'proto3'; import 'google/protobuf/struct.proto';")};
+  pbw_load_options options = {sizeof options, .sources = &file, .source_count = 1,
+                              .no_hints = true};
+  pbw_schema* schema;
+  PBW_TRY(pbw_schema_load(&file.name, 1, &options, &schema, error));
+  schema->provenance = PBW_PLAIN_JSON;
+  *root = pbw_schema_type_named(schema, pbw_bytes_of("google.protobuf.Struct"));
+  return PBW_OK;
+}

@@ -261,9 +261,9 @@ static pbw_status infer_type(opening* self) {
   pbw_stream* first;
   PBW_TRY(pbw_stream_open_again(&stream->frames.input, &options, &first, error));
   if (pbw_format_is_like_json(first->traits.format)) {
-    // They tell the types of their values themselves.
-    self->options.type_name = "google.protobuf.Struct";
     pbw_stream_close(first);
+    PBW_TRY(pbw_load_plain_json(&self->inferred, error));
+    self->options.type = self->inferred;
     return PBW_OK;
   }
   pbw_inference* inference;

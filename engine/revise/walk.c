@@ -163,8 +163,10 @@ static pbw_status override_entries(pbw_reviser* self, pbw_container* container, 
     size_t partner = window->partners[kOld][i];
     if (partner == PBW_NO_PARTNER) continue;
     const pbw_view* entry = &window->elements[kNew][partner];
-    if (!pbw_views_are_identical(&window->elements[kOld][i], entry) &&
-        !pbw_spares_shared(self, merge->outer, merge))
+    bool is_same;
+    PBW_TRY(
+        pbw_views_equal(self->reader, &window->elements[kOld][i], self->reader, entry, &is_same));
+    if (!is_same && !pbw_spares_shared(self, merge->outer, merge))
       PBW_TRY(add_arrival(self, &container->appended, PBW_ARRIVING_ELEMENT, map->field, entry));
   }
   return PBW_OK;

@@ -35,7 +35,7 @@ static pbw_status encode(const conversion* self, pbw_task* task, const pbw_messa
   pbw_losses* losses = &((remarks*)task->result)->losses;
   if (pbw_format_is_wire(self->layout.format)) {
     // What was only guessed to be a message may be bytes, which another order would destroy.
-    bool is_declared = pbw_message_type(message)->schema->provenance == PBW_DECLARED;
+    bool is_declared = !pbw_is_inferred(pbw_message_type(message));
     pbw_serialize_options options = {sizeof options, .partial = self->job.partial,
                                      .deterministic = is_declared};
     return pbw_message_serialize(message, &options, sink, error);

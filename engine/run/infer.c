@@ -94,10 +94,13 @@ pbw_status pbw_run_infer_type(pbw_run* run) {
   pbw_inference* inference;
   PBW_TRY(pbw_inference_new(&run->limits, &inference, run->error));
   pbw_status status = add_inputs(run, inference);
-  reading.no_schema = has_read_only_json(run);
+  reading.no_schema = false;
   if (status == PBW_OK) status = pbw_inference_expect(inference, reading.expression, run->error);
-  if (status == PBW_OK && !reading.no_schema)
-    status = pbw_inference_load(inference, &run->warnings, &run->inferred, run->error);
+  if (status == PBW_OK) {
+    status = has_read_only_json(run)
+                 ? pbw_load_plain_json(&run->inferred, run->error)
+                 : pbw_inference_load(inference, &run->warnings, &run->inferred, run->error);
+  }
   pbw_inference_free(inference);
   reading.type = run->inferred;
   run->reading = reading;

@@ -104,6 +104,7 @@ typedef enum pbw_provenance {
   PBW_DECLARED,
   PBW_INFERRED_FROM_WIRE,  // A field that is singular here may be repeated in truth.
   PBW_INFERRED_FROM_TEXT,  // And its number is made up.
+  PBW_PLAIN_JSON,          // Its Struct only holds JSON or YAML that came without a schema.
 } pbw_provenance;
 
 // Where a file of a schema came from.
@@ -184,6 +185,16 @@ static inline const pbw_field* pbw_map_key(const pbw_field* map) {
 }
 static inline const pbw_field* pbw_map_value(const pbw_field* map) {
   return &map->message->fields[1];
+}
+
+static inline bool pbw_is_inferred(const pbw_type* type) {
+  pbw_provenance provenance = type->schema->provenance;
+  return provenance == PBW_INFERRED_FROM_WIRE || provenance == PBW_INFERRED_FROM_TEXT;
+}
+
+// The type may be NULL.
+static inline bool pbw_is_plain_json(const pbw_type* type) {
+  return type && type->schema->provenance == PBW_PLAIN_JSON;
 }
 
 #endif

@@ -94,7 +94,8 @@ static pbw_status wrap_paths(pbw_runtime* runtime, const pbw_type* type, pbw_ite
 static pbw_status wrap_struct(pbw_runtime* runtime, const pbw_type* type, pbw_item* object,
                               uint64_t depth) {
   PBW_TRY(pbw_item_expand(runtime, object));
-  const pbw_item* fields = pbw_object_find(object, type->fields->name);
+  const pbw_item* fields =
+      pbw_is_plain_json(type) ? NULL : pbw_object_find(object, type->fields->name);
   bool is_object = fields && pbw_item_class(fields) == PBW_CLASS_OBJECT;
   if (fields && object->cell->count == 2 && (is_object || !fields->view.kind)) return PBW_END;
   if (is_object && !pbw_item_is_message(fields) && fields->view.field == type->fields) {

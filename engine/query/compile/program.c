@@ -128,6 +128,9 @@ pbw_status pbw_program_compile(pbw_program* program, const pbw_type* type, pbw_b
   pbw_arena_init(&self.arena, &program->budget);
   pbw_node* tree = NULL;
   self.status = pbw_parse_query(&program->settings, &program->arena, &self.arena, &tree, error);
+  if (self.status == PBW_OK && pbw_is_plain_json(program->settings.type) &&
+      !pbw_unwrap_root(options, &self.arena, &tree))
+    self.status = pbw_fail_budget(error, &program->budget);
   pbw_status status = compile_whole(&self, tree, options);
   if (status == PBW_OK) status = compile_again(&self, tree, options);
   pbw_arena_free(&self.arena);

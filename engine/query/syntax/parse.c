@@ -14,6 +14,7 @@ typedef struct parser {
   const char* counted;  // How far `line_breaks` go.
   int64_t line_breaks;
   bool has_inferred_type;
+  bool has_plain_inputs;
   pbw_node spare;  // Stands in for any node once memory has run out.
 } parser;
 
@@ -320,6 +321,12 @@ static pbw_node* parse_call(parser* self, uint32_t offset) {
   if (sees_keyword(self)) pbw_query_lexer_fail_expected(&self->lexer, "an expression");
   pbw_node* call =
       named(self, PBW_NODE_CALL, offset, take_name(self, PBW_QUERY_WORD, "an expression"));
+  if (self->has_plain_inputs && !sees(self, "(") &&
+      (pbw_bytes_equal(call->name, pbw_bytes_of("input")) ||
+       pbw_bytes_equal(call->name, pbw_bytes_of("inputs")))) {
+    return node_of(self, PBW_NODE_PIPE, offset, call,
+                   named(self, PBW_NODE_CALL, PBW_NO_OFFSET, pbw_bytes_of("unwrap")));
+  }
   if (!takes(self, "(")) return call;
   pbw_node** tail = &call->a;
   do tail = append(tail, parse_query(self));
@@ -604,7 +611,8 @@ pbw_status pbw_parse_query(const pbw_query_settings* settings, pbw_arena* litera
                  .literals = literals,
                  .arena = arena,
                  .counted = settings->text.data,
-                 .has_inferred_type = settings->type && settings->type->schema->provenance};
+                 .has_inferred_type = settings->type && pbw_is_inferred(settings->type),
+                 .has_plain_inputs = pbw_is_plain_json(settings->type)};
   pbw_query_lexer_init(&self.lexer, &settings->text, error);
   *tree = self.lexer.token == PBW_QUERY_END ? identity(&self) : parse_query(&self);
   if (self.lexer.token != PBW_QUERY_END) {

@@ -49,6 +49,9 @@ typedef struct pbw_node {
 // The nodes are put in `arena`, and the strings of literals in `literals`.
 PBW_MUST_USE pbw_status pbw_parse_query(const pbw_query_settings* settings, pbw_arena* literals,
                                         pbw_arena* arena, pbw_node** tree, pbw_error** error);
+// Makes the expression see a Struct that is its input as plain JSON. False if memory ran out.
+PBW_MUST_USE bool pbw_unwrap_root(const pbw_query_options* options, pbw_arena* arena,
+                                  pbw_node** tree);
 // A DEFINE, from what follows "def" in the prelude.
 PBW_MUST_USE pbw_status pbw_parse_definition(const pbw_query_settings* settings,
                                              pbw_arena* literals, pbw_arena* arena,

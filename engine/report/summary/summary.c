@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "engine/schema/schema.h"
 #include "pbwalk/message.h"
 
 // Each follows the summary's query, and turns what is no object into null.
@@ -48,8 +49,10 @@ static pbw_status compile(const pbw_summary_source* source, const summary_query*
   pbw_out_string(&whole, ending);
   pbw_status status = pbw_out_finish(&whole, error);
   if (status == PBW_OK) {
-    status = pbw_query_compile(source->type, whole.begin, pbw_out_bytes(&whole).size, &options,
-                               query, error);
+    // Unlike a user's query, it is about the message that holds plain JSON.
+    const pbw_type* type = pbw_is_plain_json(source->type) ? NULL : source->type;
+    status =
+        pbw_query_compile(type, whole.begin, pbw_out_bytes(&whole).size, &options, query, error);
   }
   pbw_out_free(&whole);
   return status;
