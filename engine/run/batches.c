@@ -222,7 +222,9 @@ static pbw_status begin(pbw_batches* self, const pbw_message* message, pbw_error
                   : pbw_run_new_results(run, self->query, &self->results, error));
   pbw_results_set_warnings(self->results, &run->options.warnings);
   pbw_results_set_poll(self->results, run->options.poll.should_stop, run->options.poll.context);
-  pbw_results_set_inputs(self->results, &(pbw_inputs){pbw_sequence_next, &self->inputs});
+  pbw_sequence_feed(&self->inputs, self->results);
+  // A loop's threads would stay between batches, where a fork may come.
+  self->results->machine.threads = 1;
   self->is_started = message != NULL;
   return message ? pbw_results_start(self->results, message, error) : PBW_OK;
 }

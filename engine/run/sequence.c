@@ -41,17 +41,16 @@ pbw_status pbw_sequence_next(void* sequence, pbw_message** message, pbw_error** 
   pbw_sequence* self = sequence;
   *message = NULL;
   if ((self->was_cut_short = self->count == self->run->options.limit)) return PBW_END;
+  // Before the read, so that a stop loses no message.
+  if (self->stream && (self->count + 1) % kMessagesBetweenReports == 0)
+    PBW_TRY(report(self, error));
   for (;;) {
     pbw_status status = self->stream ? pbw_stream_next(self->stream, message, error) : PBW_END;
     if (PBW_LIKELY(status == PBW_OK)) break;
     PBW_TRY(status == PBW_END ? pbw_sequence_open_next(self, error) : status);
   }
-  pbw_status status = ++self->count % kMessagesBetweenReports ? PBW_OK : report(self, error);
-  if (PBW_UNLIKELY(status != PBW_OK)) {
-    pbw_message_release(*message);
-    *message = NULL;
-  }
-  return status;
+  self->count++;
+  return PBW_OK;
 }
 
 void pbw_sequence_feed(pbw_sequence* self, pbw_results* results) {

@@ -180,6 +180,7 @@ TEST_F(StopTest, AQueryGoesOnAfterAStopBetweenRecords) {
   inputs_[0].source = {Lines::Read, &source};
   names_[0] = "trees.jsonl";
   options_.inputs = inputs_;
+  stop_at_ = 20;  // The poll stops it once too.
   pbw_query* query;
   ASSERT_EQ(pbw_query_compile(reading_.type, ".n", 2, nullptr, &query, nullptr), PBW_OK);
   pbw_batches* batches;

@@ -19,7 +19,7 @@ async function pbwalk() {
       return table(Object.entries(sums));
     },
     to_json: () => load(path, { type }).toJson(),
-    to_json_lines: () => writeRecords(process.stdout, open(), { format: "json", framing: "lines" }),
+    to_json_lines: () => writeRecords("/dev/stdout", open(), { format: "json", framing: "lines" }),
     async to_objects() {
       let total = 0;
       for await (const message of open()) total += message.toDict().request.status;

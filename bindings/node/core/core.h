@@ -50,6 +50,7 @@ typedef enum tag {
   TAG_WARNING,  // Its text follows.
   TAG_ERROR,    // The count of its members, and then those.
   TAG_END,
+  TAG_OUTPUT,  // Bytes for a stream, which may stay part of the tape.
 } tag;
 
 typedef struct tape {

@@ -160,7 +160,7 @@ static pbw_status give_query(job* self, pbw_error** error) {
 }
 
 static void put_written(job* self) {
-  if (self->written.size) put_bytes(&self->out, TAG_BYTES, self->written.data, self->written.size);
+  if (self->written.size) put_bytes(&self->out, TAG_OUTPUT, self->written.data, self->written.size);
   self->written.size = 0;
 }
 

@@ -23,6 +23,7 @@ const ENUM = 14;
 const WARNING = 15;
 const ERROR = 16;
 const END = 17;
+const OUTPUT = 18;
 
 // One object for each schema, type and enum, by its address. While it lives, that is not reused.
 const parts = new Map();
@@ -84,6 +85,8 @@ class Reader {
         return this.text(this.at, (this.at += number));
       case BYTES:
         return new Uint8Array(this.bytes.subarray(this.at, (this.at += number)));
+      case OUTPUT:
+        return this.bytes.subarray(this.at, (this.at += number));
       case LIST:
         return this.list(number);
       case OBJECT: {
