@@ -238,6 +238,7 @@ test("advice works when it is followed", () => {
   assert.throws(() => All.parseText(deep), /limits\.maxDepth/);
   const message = All.parseText(deep, { limits: { maxDepth: 1024 } });
   assert.equal(message.toJson(), JSON.stringify(message.toDict()));
+  assert.ok(All.new(message.toDict()).equals(message));
 });
 
 test("wrong options and arguments are refused", () => {
@@ -250,6 +251,13 @@ test("wrong options and arguments are refused", () => {
   assert.throws(() => new message.constructor({ i32: 1 }), failure("type"));
   assert.throws(() => Object.getPrototypeOf(message).toJson(), failure("type"));
   assert.throws(() => new pbwalk.Schema(), failure("type"));
+});
+
+test("a deep comparison never takes different content for equal", () => {
+  const [a, b] = [1, 2].map((n) => All.new({ numbers: [n], counts: { n } }));
+  assert.notDeepEqual(a, b);
+  assert.notDeepEqual(a.numbers, b.numbers);
+  assert.notDeepEqual(a.counts, b.counts);
 });
 
 test("hints", () => {

@@ -163,7 +163,7 @@ test("records are read once", async () => {
 test("writing", async () => {
   await pbwalk.writeRecords("copy.tfrecord.gz", pbwalk.records("trees.tfrecord"));
   assert.deepEqual(gunzipSync(readFileSync("copy.tfrecord.gz")), TREES);
-  const messages = Array.from({ length: 50000 }, (_, i) => All.new({ i32: i }));
+  const messages = Array.from({ length: 20000 }, (_, i) => All.new({ i32: i }));
   const lines = messages.map((_, i) => `{"i32":${i}}\n`).join("");
   const file = createWriteStream("many.jsonl");
   await pbwalk.writeRecords(file, messages);

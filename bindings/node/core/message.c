@@ -6,8 +6,10 @@
 // ---- Making ----
 
 static napi_value new_message(call* c) {
+  // No option sets its limits, so advice to raise the depth could not be followed.
+  pbw_limits limits = {sizeof limits, .max_depth = kDeepest};
   pbw_message* made;
-  if (!OK(c, pbw_message_new(FIRST, NULL, &made, &c->error))) return NULL;
+  if (!OK(c, pbw_message_new(FIRST, &limits, &made, &c->error))) return NULL;
   return make_message(c->env, made, NULL);
 }
 

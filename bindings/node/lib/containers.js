@@ -1,5 +1,5 @@
 // Live views of a message's lists and maps.
-import { core, INSPECT } from "./core.js";
+import { core, INSPECT, nextSerial, SERIAL } from "./core.js";
 import { fail } from "./errors.js";
 import { convert, convertKey, read } from "./values.js";
 
@@ -29,6 +29,8 @@ const INDEXING = {
 
 /** It inherits the methods of an array, and has its own for those that move elements. */
 export class Repeated {
+  [SERIAL] = nextSerial();
+
   static {
     Object.setPrototypeOf(this.prototype, Array.prototype);
     this.prototype[Symbol.isConcatSpreadable] = true;
@@ -128,6 +130,7 @@ function replace(list, start, count, values) {
 
 /** It has the methods of a Map, and is in the order of its keys. */
 export class MapField {
+  [SERIAL] = nextSerial();
   #owner;
   #field;
 

@@ -1,7 +1,7 @@
 // Messages of any type.
 import { isUint8Array } from "node:util/types";
 import { MapField, Repeated } from "./containers.js";
-import { core, HANDLE, INSPECT } from "./core.js";
+import { core, HANDLE, INSPECT, nextSerial, SERIAL } from "./core.js";
 import { expect, fail, PbwalkError } from "./errors.js";
 import { save } from "./files.js";
 import * as is from "./options.js";
@@ -25,6 +25,7 @@ function getField(handle, field) {
 
 export class Message {
   [HANDLE];
+  [SERIAL] = nextSerial();
 
   static {
     // An assignment gets here if the name is no field's, and then fails with the nearest one.
