@@ -94,8 +94,11 @@ pbw_status pbw_type_find_field(const pbw_type* type, const char* name, size_t si
     const pbw_field* each = &type->fields[i];
     pbw_nearest_offer_as(&nearest, each->json_name, has_capital ? each->json_name : each->name);
   }
+  bool is_unseen = type->schema->provenance == PBW_INFERRED_FROM_TEXT && !nearest.best.data;
   return pbw_fail(error, PBW_ERROR_NOT_FOUND, "%s has no field \"%.*s\"%s", type->full_name.data,
-                  PBW_QUOTE(wanted), pbw_nearest_suggestion(&nearest));
+                  PBW_QUOTE(wanted),
+                  is_unseen ? "; one that the input lacks here needs the real schema"
+                            : pbw_nearest_suggestion(&nearest));
 }
 
 pbw_status pbw_type_find_oneof(const pbw_type* type, const char* name, size_t size,

@@ -373,6 +373,11 @@ def test_blank_lines_are_in_no_diff_and_go_with_a_dropped_record():
     assert diff.endswith(' {"n": 1}\n \n-{"n": 2}\n+{"n": 4}\n \n {"n": 3}\n')
 
 
+def test_with_no_schema_text_takes_no_new_field():
+    command = ["edit", ".batching.delay = 1", "--no-schema", "-o-"]
+    assert "needs the real schema" in failure(*command, stdin="size: 8\nbatching { size: 4 }\n")
+
+
 def test_with_no_schema_an_enum_takes_a_new_value():
     edited = pbwalk("edit", '.kind = "CPU"', "--no-schema", "-o-", stdin="kind: GPU  # Fast.\n")
     assert edited == "kind: CPU  # Fast.\n"
