@@ -255,8 +255,11 @@ TEST_F(Api, LoopsRunInConstantMemory) {
 TEST_F(Api, AccumulatorsChangeInPlace) {
   Settings once;
   once.limits.max_memory = 16384 * 40 * 3 / 2;
-  for (const char* update : {". + [$i]", ".[$i] = (.[$i] // 1)", ".[$i] += 1",
-                             "if .[0] then . + [1] else [0] end", "try (. + [$i])"}) {
+  for (const char* update :
+       {". + [$i]", ".[$i] = (.[$i] // 1)", ".[$i] += 1", ".[($i, -1) | select(. >= 0)] = 1",
+        ".[first($i, 0)] += 1", ".[$i] = ([.[0, 1]] | length)", ". + [1] | del(.[-1, -2 | empty])",
+        "if any(.[0, 1]; .) then .[$i] = 1 else [1] end", "if .[0] then . + [1] else [0] end",
+        "try (. + [$i])"}) {
     EXPECT_EQ(Ask(std::string("reduce range(16000) as $i ([]; ") + update + ") | length", {}, once),
               "16000\n");
   }

@@ -92,7 +92,10 @@ PBW_MUST_USE pbw_status pbw_routes_to(pbw_machine* machine, const pbw_type* goal
 
 // ---- Frames ----
 
-// After its slots, a frame has the height of the stack of choices at which each was written.
+// After its slots, a frame has the height of the stack of choices at which each was written, and
+// this bit if the slot only keeps the input of a part of the query for the part after it.
+#define PBW_HEIGHT_OF_INPUT ((uint32_t)1 << 31)
+
 PBW_INLINE uint32_t* pbw_frame_heights(const pbw_cell* frame) {
   return (uint32_t*)(frame->items + frame->capacity);
 }

@@ -18,7 +18,7 @@ static pbw_cell* new_frame(pbw_machine* machine, const pbw_instruction* enter) {
   pbw_cell* frame = pbw_cell_new(&machine->runtime, enter->slot, enter->slot * sizeof(uint32_t));
   if (!frame) return NULL;
   frame->count = enter->slot;
-  memset(frame->items, 0, frame->count * sizeof(pbw_item));
+  memset(frame->items, 0, frame->count * (sizeof(pbw_item) + sizeof(uint32_t)));
   return frame;
 }
 
@@ -47,8 +47,19 @@ const pbw_item* pbw_machine_variable(const pbw_machine* machine, const pbw_instr
 // Moving the value is what lets later instructions change it in place.
 PBW_INLINE pbw_item take(pbw_machine* machine, uint32_t slot) {
   pbw_item* item = &machine->frame->items[slot];
-  return pbw_frame_heights(machine->frame)[slot] == machine->choice_count ? pbw_item_take(item)
-                                                                          : pbw_item_copy(item);
+  uint32_t height = pbw_frame_heights(machine->frame)[slot] & ~PBW_HEIGHT_OF_INPUT;
+  return height == machine->choice_count ? pbw_item_take(item) : pbw_item_copy(item);
+}
+
+// An input that was kept under a choice which is gone will not be read again. Left there, it would
+// make each change to an accumulator a copy.
+static void drop_spent_inputs(pbw_machine* machine) {
+  pbw_cell* frame = machine->frame;
+  const uint32_t* heights = pbw_frame_heights(frame);
+  uint32_t present = (uint32_t)machine->choice_count | PBW_HEIGHT_OF_INPUT;
+  for (size_t i = PBW_SLOT_FIRST; i < frame->count; i++) {
+    if (heights[i] > present) pbw_item_release(&frame->items[i]);
+  }
 }
 
 PBW_INLINE pbw_item fetch(pbw_machine* machine, const pbw_instruction* operand) {
@@ -188,6 +199,9 @@ static pbw_status run_native(pbw_machine* machine, const pbw_instruction* at) {
     if (at->builtin->gives == PBW_GIVES_UNKNOWN_FIELDS)
       return index_located(machine, &(pbw_item){pbw_item_text(pbw_unknown_fields.name).view, NULL});
   }
+  if (PBW_UNLIKELY(at->builtin->gives == PBW_GIVES_REMAINDER) && machine->value.cell &&
+      machine->value.cell->references > 1)
+    drop_spent_inputs(machine);
   machine->runtime.call_offset = at->offset;
   pbw_call call;
   call.runtime = &machine->runtime;
@@ -293,6 +307,7 @@ static pbw_status run_other(pbw_machine* machine, const pbw_instruction* at) {
       if (at->is_optional && pbw_item_is_unset_field(value)) return PBW_END;
       return pbw_item_to_path(machine, value, slot_of(machine, at));
     case PBW_OP_ORDER:
+      drop_spent_inputs(machine);
       pbw_paths_order(slot_of(machine, at));
       return PBW_OK;
     case PBW_OP_FETCH:
@@ -383,6 +398,8 @@ pbw_status pbw_machine_next(pbw_machine* machine) {
         break;
       case PBW_OP_SAVE:
         pbw_machine_store(machine, at->slot, pbw_item_copy(value));
+        // One with a target stores the state of a loop.
+        if (!at->target) pbw_frame_heights(machine->frame)[at->slot] |= PBW_HEIGHT_OF_INPUT;
         break;
       case PBW_OP_MOVE:
         pbw_machine_store(machine, at->slot, pbw_item_take(value));
