@@ -185,6 +185,10 @@ PBW_MUST_USE pbw_status pbw_stream_open_companion(const pbw_stream* owner,
                                                   const pbw_companion* companion,
                                                   pbw_stream** stream, pbw_error** error);
 
+// Warns of such records beside a file that was not opened by its folder.
+PBW_MUST_USE pbw_status pbw_stream_warn_of_companions(const pbw_stream* stream, const char* loss,
+                                                      pbw_error** error);
+
 // For a schema that opening loads.
 pbw_load_options pbw_load_options_of(const pbw_stream_options* options);
 

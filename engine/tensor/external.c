@@ -139,6 +139,14 @@ PBW_NOINLINE int pbw_open_beside(const char* model_path, const char* data_root, 
   return NOT_A_FILE;
 }
 
+bool pbw_link_leads_out(const char* model_path, const char* data_root, pbw_bytes location) {
+  int fd;
+  pbw_file_info info;
+  int failure = pbw_open_beside(model_path, data_root, location, &fd, &info);
+  if (!failure) pbw_fd_close(fd);
+  return failure == LEAVES_BY_LINK;
+}
+
 static bool is_lfs_pointer(int fd, uint64_t size) {
   enum { kLargestPointer = 1024 };
   static const char kMark[] = "version https://git-lfs";

@@ -25,6 +25,9 @@ bool pbw_location_climbs_out(pbw_bytes location);
 int pbw_open_beside(const char* model_path, const char* data_root, pbw_bytes location, int* fd,
                     pbw_file_info* info);
 
+// Whether that refuses the location only for a link that no `data_root` allows.
+bool pbw_link_leads_out(const char* model_path, const char* data_root, pbw_bytes location);
+
 // Opens the file inside the folder of `model_path`, checks that the range is in it, and makes the
 // length explicit. The caller closes `fd`.
 PBW_MUST_USE pbw_status pbw_external_open(pbw_reader* reader, const pbw_view* tensor,

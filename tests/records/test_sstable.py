@@ -185,3 +185,32 @@ def test_saved_models_are_checked_and_compared_by_their_variables(folder):
     assert '"a" has NaN at index [1]' in pbwalk("check", "--finite", "B", status=1)
     (folder / "A/variables/variables.data-00000-of-00001").write_bytes(bytes(12))
     assert pbwalk("check", "A", status=1).endswith("2 faults (tensorflow.SavedModel)\n")
+
+
+def write_saved_model(folder, tensors):
+    folder.mkdir()
+    shutil.copyfile(SAMPLES / "classifier_savedmodel/saved_model.pb", folder / "saved_model.pb")
+    write_checkpoint(folder / "variables", tensors)
+
+
+def test_shards_in_a_download_cache_are_no_fault_and_no_difference(folder):
+    write_saved_model(folder / "blobs", {"a": [1, float("nan")]})
+    write_saved_model(folder / "other", {"a": [1, 2]})
+    shutil.copytree(folder / "blobs", folder / "linked", copy_function=os.symlink)
+    for words in ["check --strict linked", "diff blobs linked", "diff linked blobs"]:
+        result = run(*words.split())
+        assert result.returncode == 0 and b"--data-root names a folder" in result.stderr
+        result = run(*words.split(), "--data-root", "blobs")
+        assert (result.returncode, result.stderr) == (0, b"")
+    assert ".crc32c: " in run("diff", "linked", "other").stdout.decode()
+    assert "--data-root" in pbwalk("check", "--finite", "linked", status=1)
+    assert "has NaN" in pbwalk("check", "--finite", "linked", "--data-root", "blobs", status=1)
+
+
+def test_a_saved_models_figures_include_its_variables_or_say_so(folder):
+    write_saved_model(folder / "m", {"a": [1, float("nan"), 4]})
+    stats = json.loads(pbwalk("summary", "--stats", "--to", "json", "m"))["stats"]
+    assert [(each["nan"], each["mean"]) for each in stats if each["name"] == "a"] == [(1, 2.5)]
+    for command in [["summary", "--stats"], ["check", "--finite"]]:
+        assert b'name the folder "m/"' in run(*command, "m/saved_model.pb").stderr
+    assert run("check", "m/saved_model.pb").stderr == b""

@@ -6,6 +6,7 @@
 #include "engine/base/utf8.h"
 #include "engine/records/detect.h"
 #include "engine/records/stream.h"
+#include "engine/tensor/external.h"
 #include "engine/tensor/tensor.h"
 #include "engine/tensor/walk.h"
 #include "engine/tree/required.h"
@@ -166,6 +167,27 @@ static bool has_match(const pbw_paths* names, const char* pattern) {
   return false;
 }
 
+// As in a download cache. That is no fault of the model, so it only gets a warning.
+static pbw_status warn_if_linked(const pbw_stream* records, const pbw_companion* companion,
+                                 const pbw_paths* names, bool* is_linked, pbw_error** error) {
+  for (size_t i = 0; i < names->count; i++) {
+    const char* name = names->items[i];
+    *is_linked =
+        pbw_companion_expects(companion, name) && strcmp(name, companion->records_file) != 0 &&
+        pbw_link_leads_out(records->traits.path, records->traits.data_root, pbw_bytes_of(name));
+    if (!*is_linked) continue;
+    pbw_error* warning = NULL;
+    pbw_fail(&warning, PBW_ERROR_IO,
+             "its records are not checked, since a link leads \"%s\" out of the model's folder",
+             name);
+    pbw_advise(&warning, PBW_ERROR_IO, "; {} names a folder that links may lead into", "data_root",
+               NULL);
+    pbw_error_set_file(&warning, records->traits.path);
+    return pbw_warn(&records->warnings, warning, error);
+  }
+  return PBW_OK;
+}
+
 // Removes the names that the companion expects, if its records stand for them.
 static pbw_status check_records_of(const pbw_stream* stream, const pbw_companion* companion,
                                    pbw_paths* names, const stream_check* check, pbw_error** error) {
@@ -173,8 +195,14 @@ static pbw_status check_records_of(const pbw_stream* stream, const pbw_companion
   PBW_TRY(pbw_stream_open_companion(stream, companion, &records, error));
   if (!records) return PBW_OK;
   pbw_check_report own = {0};
-  pbw_status status = pbw_check_stream(records, UINT64_MAX, check->faults, check->rules,
-                                       check->finite, &own, error);
+  bool is_linked = false;
+  // Values that were asked about must be read.
+  pbw_status status =
+      check->finite ? PBW_OK : warn_if_linked(records, companion, names, &is_linked, error);
+  if (status == PBW_OK && !is_linked) {
+    status = pbw_check_stream(records, UINT64_MAX, check->faults, check->rules, check->finite, &own,
+                              error);
+  }
   pbw_stream_close(records);
   check->report->faults += own.faults;
   size_t kept = 0;
@@ -211,6 +239,8 @@ static pbw_status check_companion(const pbw_stream* stream, pbw_reader* reader,
 
 static pbw_status check_companions(const pbw_stream* stream, pbw_reader* reader,
                                    const stream_check* check) {
+  if (check->finite)
+    PBW_TRY(pbw_stream_warn_of_companions(stream, "a NaN there would go unnoticed", reader->error));
   const pbw_root* root = stream->traits.folder.size ? pbw_root_of(stream->traits.type) : NULL;
   for (size_t i = 0; root && i < root->companion_count; i++)
     PBW_TRY(check_companion(stream, reader, &root->companions[i], check));

@@ -3,6 +3,7 @@
 
 #include "engine/report/common/well_known.h"
 #include "engine/report/diff/walk.h"
+#include "engine/tensor/external.h"
 
 // The elements of one list or map whose differences are written.
 #define SHOWN_ELEMENTS 100
@@ -82,11 +83,15 @@ static pbw_status warn_unread(pbw_differ* self, const pbw_error* reason) {
   if (self->has_warned || !warnings->report) return PBW_OK;
   self->has_warned = true;
   pbw_error* warning = NULL;
-  pbw_status status = pbw_fail(&warning, PBW_ERROR_IO, "some external values are not compared: %s",
-                               pbw_error_message(reason));
-  if (status == PBW_ERROR_IO) warnings->report(warnings->context, warning);
-  pbw_error_free(warning);
-  return status == PBW_ERROR_IO ? PBW_OK : pbw_fail_memory(self->error);
+  pbw_fail_from(&warning, PBW_ERROR_IO, NULL, 0, reason);
+  pbw_note(&warning, NULL, 0, "so some external values are not compared");
+  return pbw_warn(warnings, warning, self->error);
+}
+
+// A folder in a download cache is all links, which says nothing against its content.
+static bool is_linked_companion(const pbw_differ* self, int side, const pbw_elements* tensor) {
+  return self->companion && pbw_link_leads_out(self->paths[side], self->readers[side]->data_root,
+                                               tensor->head.location);
 }
 
 static pbw_status compare_members(pbw_differ* self, const pbw_place* place,
@@ -115,11 +120,13 @@ static PBW_NOINLINE pbw_status compare_tensors(pbw_differ* self, const pbw_place
   }
   if (status == PBW_OK) status = compare_members(self, place, members);
   if (status == PBW_OK && !ignores_values(self, place, tensors)) {
+    int side = !is_unread[0];
     if (are_open) {
       status = pbw_diff_tensors(self, place, tensors);
-    } else if (is_unread[0] && is_unread[1]) {
-      status = warn_unread(self, reasons[0]);
-    } else if (is_unread[0] || is_unread[1]) {
+    } else if (is_unread[side] &&
+               (is_unread[!side] || is_linked_companion(self, side, &tensors[side]))) {
+      status = warn_unread(self, reasons[side]);
+    } else if (is_unread[side]) {
       status = pbw_report_tensors(self, place, tensors, reasons);
     }
   }

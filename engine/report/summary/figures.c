@@ -88,8 +88,8 @@ static pbw_status add_message(collector* self, const pbw_message* message, pbw_e
 
 // The records that belong to a folder, such as a model's variables.
 static pbw_status add_companions(collector* self, const pbw_stream* owner, pbw_error** error) {
-  const pbw_root* root =
-      owner && owner->traits.folder.size ? pbw_root_of(owner->traits.type) : NULL;
+  PBW_TRY(pbw_stream_warn_of_companions(owner, "the figures are incomplete", error));
+  const pbw_root* root = owner->traits.folder.size ? pbw_root_of(owner->traits.type) : NULL;
   for (size_t i = 0; root && i < root->companion_count; i++) {
     pbw_stream* records;
     PBW_TRY(pbw_stream_open_companion(owner, &root->companions[i], &records, error));
