@@ -22,7 +22,9 @@ std::string Write(const Message& message, Form form, pbw_losses* losses = nullpt
   json.schema_names = json.enums_as_numbers = form == kIndentedJson;
   json.defaults = form == kJsonWithDefaults;
   json.losses = losses;
-  pbw_text_write_options text = {sizeof text, false, losses};
+  pbw_text_write_options text = {};
+  text.struct_size = sizeof text;
+  text.losses = losses;
   pbw_serialize_options binary = {};
   binary.struct_size = sizeof binary;
   binary.deterministic = true;
@@ -38,7 +40,10 @@ Message Read(const pbw_type* type, const std::string& text, Form form, pbw_error
              const pbw_limits* limits = nullptr) {
   // Without the NUL that follows a string, so that ASan sees a read past the end.
   std::vector<char> exact(text.begin(), text.end());
-  pbw_text_parse_options options = {sizeof options, "input", limits, false, false};
+  pbw_text_parse_options options = {};
+  options.struct_size = sizeof options;
+  options.name = "input";
+  options.limits = limits;
   pbw_message* message;
   (form == kText ? pbw_message_parse_text : pbw_message_parse_json)(
       type, exact.data(), exact.size(), &options, &message, error);
@@ -251,7 +256,9 @@ TEST_F(Nested, MissingRequiredFieldsAreRefusedUnlessAllowed) {
   pbw_message* message;
   const pbw_type* s = FindType(strict, "S");
   EXPECT_EQ(pbw_message_parse_json(s, "{}", 2, nullptr, &message, nullptr), PBW_ERROR_INCOMPLETE);
-  pbw_text_parse_options options = {sizeof options, nullptr, nullptr, false, true};
+  pbw_text_parse_options options = {};
+  options.struct_size = sizeof options;
+  options.partial = true;
   MUST(pbw_message_parse_text(s, nullptr, 0, &options, &message, error));
   pbw_message_release(message);
 }

@@ -49,6 +49,7 @@ gtest(
         "-Wl,--wrap=__strdup",
         "-Wl,--wrap=upb_DefPool_New,--wrap=upb_DefPool_AddFile",
     ],
+    shard_count = 2,
     deps = [
         ":exact_arena",
         ":jobs",
