@@ -38,6 +38,9 @@ def test_help_lists_each_command_and_each_has_its_own():
         text = pbwalk(command, "--help")
         assert text.startswith(f"usage: pbwalk {command} ")
         assert text == pbwalk("help", command)
+        assert text.splitlines()[2] == "Examples:"
+        common = re.match(r".*?\nOptions:\n.*?\n\n", text, re.DOTALL).group()
+        assert len(common.strip().splitlines()) <= 25, command
         assert max(map(len, text.splitlines())) <= 100
     assert re.fullmatch(r"pbwalk \d+\.\d+\.\d+\n", pbwalk("--version"))
 

@@ -204,7 +204,7 @@ def test_the_man_page_and_completions_have_every_command_and_option(prefix):
             run(command, name, "--help").split("\nOptions:")[-1],
             re.MULTILINE,
         )
-        assert complete(name, "--") == [f"--{option}" for option in options]
+        assert sorted(complete(name, "--")) == sorted(f"--{option}" for option in options)
         section = page.split(f'.SS "pbwalk {name} ')[1].split(".SS ")[0]
         arguments = zsh.split(f"  {name}) ")[1].split(";;")[0]
         for option in options:

@@ -36,7 +36,7 @@ typedef struct cli_command {
   const char* name;
   const char* operands;       // "EXPR [FILE...]"
   const char* summary;        // One line.
-  const char* description;    // Paragraphs and examples for --help, wrapped at 80 columns.
+  const char* description;    // Examples and then paragraphs for --help, wrapped at 80 columns.
   unsigned shared_options;    // The limits are accepted everywhere.
   const cli_option* options;  // Its own, ended by a zeroed one; or NULL.
   bool expands_at_files;      // An argument @FILE stands for the lines of that file.

@@ -131,16 +131,14 @@ const cli_command cli_command_check = {
     .operands = "[FILE...]",
     .summary = "Validate every byte of files",
     .description =
-        "Validates the wire format, UTF-8, required fields, checksums, tensors and their\n"
-        "external data, and prints a line for each file. A fault is given with its offset\n"
-        "and field path; in a stream, every bad record is. Unknown fields are reported,\n"
-        "and so is what the rules of the hints find, such as a node's input that nothing\n"
-        "defines, but these are no fault. The exit status is 1 if there is a fault, and 2\n"
-        "if a file could not be checked.\n"
-        "\n"
         "Examples:\n"
         "  pbwalk check model.onnx\n"
-        "  pbwalk check -q train-*.tfrecord\n",
+        "  pbwalk check -q train-*.tfrecord\n"
+        "\n"
+        "Validates the wire format, UTF-8, required fields, checksums, tensors and their\n"
+        "external data. Unknown fields, and findings such as a node's input that nothing\n"
+        "defines, are reported but are no fault. The exit status is 1 if there is a\n"
+        "fault, and 2 if a file could not be checked.\n",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS |
                       CLI_OUTPUT_OPTION | CLI_JOBS_OPTION,
     .options = kOptions,

@@ -78,22 +78,24 @@ const cli_command cli_command_compat = {
     .operands = "OLD NEW",
     .summary = "List what changed between two revisions of a schema, and what breaks",
     .description =
+        "Examples:\n"
+        "  pbwalk compat v1/shop.proto v2/shop.proto\n"
+        "  pbwalk compat git:main . --breaking-only --allow accepted.txt --to github\n"
+        "  pbwalk compat released.pb protos --fail-on wire,type-names --to json\n"
+        "\n"
         "Each revision is a .proto file, a folder, a descriptor set, a program, or\n"
         "git:REF[:PATH]. Prints one line for each type, field, enum value and method that\n"
         "changed, with the formats that the change breaks. The exit status is 1 if there\n"
         "is a break. Each takes its imports from its own tree; name a shared library\n"
-        "with -I.\n"
-        "\n"
-        "  pbwalk compat v1/shop.proto v2/shop.proto\n"
-        "  pbwalk compat git:main . --breaking-only --allow accepted.txt --to github\n"
-        "  pbwalk compat released.pb protos --fail-on wire,type-names --to json",
+        "with -I.\n",
     .shared_options = CLI_OUTPUT_OPTION,
     .options =
         (const cli_option[]){
             {"proto_path", 'I', "DIR", "An import root that both revisions share; repeatable"},
             CLI_MISSING_IMPORTS_OPTION,
-            {"exclude", 0, "PATH", "Leave out this file, folder or pattern; repeatable"},
-            {"to", 0, "FORMAT", "text, json or github"},
+            {"exclude", 0, "PATH",
+             "A file, folder or pattern that only serves imports; repeatable"},
+            {"to", 0, "FORMAT", "text, json, or github: annotations for GitHub Actions"},
             {"fail-on", 0, "LIST",
              "Count only wire, json, text or type-names; default: any format"},
             {"allow", 0, "FILE", "Accept the breaks that it lists, as printed or by name"},

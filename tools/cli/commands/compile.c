@@ -50,19 +50,22 @@ const cli_command cli_command_compile = {
     .operands = "PROTO... -o OUT",
     .summary = "Compile .proto files to a descriptor set, as protoc does",
     .description =
-        "Writes the FileDescriptorSet that protoc would, byte for byte. An argument\n"
-        "@FILE stands for the lines of that file.\n"
+        "Examples:\n"
+        "  pbwalk compile -I protos protos/shop/order.proto --include_imports -o shop.pb\n"
         "\n"
-        "  pbwalk compile -I protos protos/shop/order.proto --include_imports -o shop.pb",
+        "Writes the FileDescriptorSet that protoc would, byte for byte. An argument\n"
+        "@FILE stands for the lines of that file.\n",
     .shared_options = CLI_OUTPUT_OPTION,
     .options =
         (const cli_option[]){
-            {"proto_path", 'I', "DIR", "An import root; repeatable"},
+            {"proto_path", 'I', "DIR",
+             "An import root; repeatable. Default: the working folder, then the folder of each "
+             "file"},
             {"include_imports", 0, NULL, "Also write every file that is imported"},
             {"include_source_info", 0, NULL, "Keep comments and positions"},
             {"retain_options", 0, NULL, "Keep options whose retention is RETENTION_SOURCE"},
-            {"fatal_warnings", 0, NULL, "Fail, and write nothing, after a warning"},
-            {"descriptor_set_in", 0, "FILES", "Take files from these sets, joined by \":\""},
+            {"fatal_warnings", 0, NULL, "Fail, and write nothing, after one of protoc's warnings"},
+            {"descriptor_set_in", 0, "FILES", "Take files from these sets first, joined by \":\""},
             {"descriptor_set_out", 0, "FILE", "The same as --output"},
             {0},
         },

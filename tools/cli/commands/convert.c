@@ -29,19 +29,25 @@ static cli_exit run(cli* self) {
 }
 
 static const cli_option kOptions[] = {
-    {"to", 0, "FORMAT", "{}; a table as csv or tsv; with none, from the name after -o"},
+    {"to", 0, "FORMAT", "{}; a table as csv or tsv; default: by the name after -o"},
     {"to-framing", 0, "FRAMING", "{}"},
     {"to-envelope", 0, "KIND", "Around each message: confluent:ID or k8s:API_VERSION"},
-    {"compression", 0, "METHOD", "{}; with none, from the name after -o"},
+    {"compression", 0, "METHOD",
+     "{}; default: by the name after -o, as in .gz, .zlib, .zz or .zst"},
     CLI_TABLE_OPTIONS,
     CLI_SPLIT_OPTION,
-    {"indent", 0, "N", "JSON, YAML: spaces a level; 0 writes JSON on one line"},
-    {"schema-names", 0, NULL, "JSON, YAML: spell fields as the schema does"},
+    {"indent", 0, "N",
+     "JSON, YAML: spaces a level, up to 16; 0 writes JSON on one line. The default is 2 for YAML "
+     "and for one message on a terminal, else 0"},
+    {"schema-names", 0, NULL, "JSON, YAML: op_type instead of opType; reading accepts both"},
     {"defaults", 0, NULL, "JSON, YAML: also write unset fields without presence"},
     {"enums-as-numbers", 0, NULL, "JSON, YAML: write enums as numbers"},
     {"omit-unknown", 0, NULL, "text: leave out the fields that the schema lacks"},
-    {"readable", 0, NULL, "text: write UTF-8 as it is, and expand each Any"},
-    {"partial", 0, NULL, "Let required fields be missing"},
+    {"readable", 0, NULL,
+     "text: write UTF-8 as it is, and expand each Any whose type and fields are known"},
+    {"partial", 0, NULL,
+     "Let required fields be missing. Without it that is an error, or from binary to JSON or text "
+     "a warning"},
     {"external-data", 0, "FILE", "Move large tensors to this file in the output's folder"},
     {"inline-data", 0, NULL, "Move external tensors into the model"},
     {0},
@@ -52,15 +58,16 @@ const cli_command cli_command_convert = {
     .operands = "[FILE...]",
     .summary = "Convert between binary, JSON, YAML and text",
     .description =
-        "JSON is canonical ProtoJSON, text is what `protoc --decode` prints, and binary\n"
-        "has its fields by number and its maps by key. A stream keeps its framing in\n"
-        "binary, and becomes one line a record in JSON. Hints change no value: they\n"
-        "serve to detect the type and to find external data.\n"
-        "\n"
+        "Examples:\n"
         "  pbwalk convert model.onnx --to json --indent 2\n"
         "  pbwalk convert model.textproto --to binary -o model.onnx\n"
         "  pbwalk convert model.onnx --external-data weights.bin -o light.onnx\n"
-        "  pbwalk convert train.tfrecord -o train.jsonl.gz\n",
+        "  pbwalk convert train.tfrecord -o train.jsonl.gz\n"
+        "\n"
+        "JSON is canonical ProtoJSON, text is what `protoc --decode` prints, and binary\n"
+        "has its fields by number and its maps by key. A stream keeps its framing in\n"
+        "binary, and becomes one line a record in JSON. Hints change no value: they\n"
+        "serve to detect the type and to find external data.\n",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS |
                       CLI_OUTPUT_OPTION | CLI_JOBS_OPTION,
     .options = kOptions,

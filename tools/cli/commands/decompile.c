@@ -20,11 +20,12 @@ const cli_command cli_command_decompile = {
     .operands = "SOURCE... -o DIR",
     .summary = "Write the .proto files that a program or a descriptor set holds",
     .description =
+        "Examples:\n"
+        "  pbwalk decompile /usr/local/bin/server -o protos\n"
+        "\n"
         "A source is a descriptor set, an image of buf's, a C++ or Go program or library,\n"
         "a _pb2.py or .pb.go file, a folder of those, or \"-\". Nothing in it is run. The\n"
-        "files compile to the same descriptors, and their names are printed.\n"
-        "\n"
-        "  pbwalk decompile /usr/local/bin/server -o protos",
+        "files compile to the same descriptors, and their names are printed.\n",
     .options =
         (const cli_option[]){
             {"output", 'o', "DIR", "Write below this folder, and nowhere else"},

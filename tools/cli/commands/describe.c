@@ -92,13 +92,14 @@ const cli_command cli_command_describe = {
     .operands = "[SYMBOL...]",
     .summary = "Show a message, field, enum or service with its comments",
     .description =
+        "Examples:\n"
+        "  pbwalk describe onnx.TensorProto.DataType\n"
+        "  pbwalk describe -s shop.proto --search price\n"
+        "\n"
         "Prints each symbol as .proto text. A symbol is a full name, an ending that only\n"
         "one has, Service/Method, or a file of the schema. With none, lists\n"
         "NAME<TAB>KIND for every message, enum, service and extension. The exit status is\n"
-        "1 if --search finds nothing.\n"
-        "\n"
-        "  pbwalk describe onnx.TensorProto.DataType\n"
-        "  pbwalk describe -s shop.proto --search price",
+        "1 if --search finds nothing.\n",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_OUTPUT_OPTION,
     .options =
         (const cli_option[]){

@@ -64,8 +64,8 @@ static cli_exit run(cli* self) {
 static const cli_option kOptions[] = {
     {"key", 'k', "FIELD", "Pair elements and records by this field, in any order"},
     {"ignore", 0, "PATH", "Leave out this path; a bare name, at any depth"},
-    {"tolerance", 0, "X", "Floats this close are equal"},
-    {"relative-tolerance", 0, "X", "The same, as a share of the larger one"},
+    {"tolerance", 0, "X", "Floats are equal if |a - b| <= X + Y * max(|a|, |b|)"},
+    {"relative-tolerance", 0, "Y", "See --tolerance; integers stay exact"},
     {"summary", 0, NULL, "First compare inputs, outputs, operator counts and weights"},
     {"full", 0, NULL, "List every difference of long lists, and whole values"},
     {"to", 0, "FORMAT", "text or json"},
@@ -78,15 +78,15 @@ const cli_command cli_command_diff = {
     .operands = "A B",
     .summary = "Compare the content of two files",
     .description =
-        "Prints a line for each difference, led by its path: in B for what was added,\n"
-        "else in A. Formats, the order of maps and the way a tensor is stored do not\n"
-        "count. Lists and records are aligned, so one insertion is one difference.\n"
-        "--key and --ignore may be repeated. The exit status is 1 if the files differ.\n"
-        "\n"
         "Examples:\n"
         "  pbwalk diff old.onnx new.onnx\n"
         "  pbwalk diff old.onnx new.onnx --tolerance 1e-6 --ignore doc_string\n"
-        "  pbwalk diff graph.pb graph.pbtxt --key name --ignore '.node[].device'\n",
+        "  pbwalk diff graph.pb graph.pbtxt --key name --ignore '.node[].device'\n"
+        "\n"
+        "Prints a line for each difference, led by its path: in B for what was added,\n"
+        "else in A. Formats, the order of maps and the way a tensor is stored do not\n"
+        "count. Lists and records are aligned, so one insertion is one difference.\n"
+        "--key and --ignore may be repeated. The exit status is 1 if the files differ.\n",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS | CLI_OUTPUT_OPTION,
     .options = kOptions,
     .run = run,

@@ -42,7 +42,7 @@ static const cli_option kOptions[] = {
     {"keep-unknown", 0, NULL, "Leave in place the keys that the schema lacks"},
     {"drop-comments", 0, NULL, "Print a text, JSON or YAML file anew"},
     {"no-rules", 0, NULL, "Do not look for what the edit has broken"},
-    {"full", 0, NULL, "Warn of all that it has broken, not the first 20"},
+    {"full", 0, NULL, "Warn of all that the edit has broken, not the first 20"},
     CLI_EXPRESSION_OPTIONS,
     {0},
 };
@@ -52,16 +52,15 @@ const cli_command cli_command_edit = {
     .operands = "EXPR FILE...",
     .summary = "Apply assignments and deletions, and keep every other byte",
     .description =
-        "Applies =, |=, += and del(...), joined by |, to each message, and writes the\n"
-        "input's format and framing to -o or, with --in-place, over the file. Values are\n"
-        "checked against the schema. The output appears whole or not at all. In a stream,\n"
-        "a record for which the expression gives nothing is dropped, and counted. In\n"
-        "text, JSON and YAML, only what changes is rewritten: comments and layout stay.\n"
-        "\n"
         "Examples:\n"
         "  pbwalk edit '.graph.name = \"net\"' model.onnx -o renamed.onnx\n"
         "  pbwalk edit 'del(.. | .doc_string?)' model.onnx --in-place\n"
-        "  pbwalk edit '.max_batch_size = 16' config.pbtxt --no-schema --diff\n",
+        "  pbwalk edit '.max_batch_size = 16' config.pbtxt --no-schema --diff\n"
+        "\n"
+        "Applies =, |=, += and del(...) to each message, and writes the input's format\n"
+        "to -o or, with --in-place, over the file. Values are checked against the schema.\n"
+        "A record for which the expression gives nothing is dropped, and counted. Text,\n"
+        "JSON and YAML keep their comments and layout.\n",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS |
                       CLI_OUTPUT_OPTION | CLI_JOBS_OPTION,
     .options = kOptions,

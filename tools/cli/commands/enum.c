@@ -65,12 +65,13 @@ const cli_command cli_command_enum = {
     .operands = "ENUM [NAME|NUMBER]",
     .summary = "Give an enum value's number or name, or list them all",
     .description =
+        "Examples:\n"
+        "  pbwalk enum onnx.TensorProto.DataType BFLOAT16\n"
+        "  pbwalk enum -s shop.proto Order.Status 2\n"
+        "\n"
         "Prints a name's number or a number's name; of aliases, the first declared. With\n"
         "neither, prints every NAME<TAB>NUMBER in declared order. The exit status is 1 if\n"
-        "the enum has no such value.\n"
-        "\n"
-        "  pbwalk enum onnx.TensorProto.DataType BFLOAT16\n"
-        "  pbwalk enum -s shop.proto Order.Status 2",
+        "the enum has no such value.\n",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_OUTPUT_OPTION,
     .run = run,
 };

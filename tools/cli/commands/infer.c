@@ -13,12 +13,13 @@ const cli_command cli_command_infer = {
     .operands = "[FILE...]",
     .summary = "Write a .proto file for messages that have no schema",
     .description =
+        "Examples:\n"
+        "  pbwalk infer unknown.bin -o guess.proto\n"
+        "  pbwalk infer --framing grpc call-*.bin\n"
+        "\n"
         "Weighs every occurrence of each field in all the messages. The root is Root, and\n"
         "field 7 is f7. What is in doubt stays bytes, so the schema loses nothing. Other\n"
-        "commands do the same on the fly with --no-schema.\n"
-        "\n"
-        "  pbwalk infer unknown.bin -o guess.proto\n"
-        "  pbwalk infer --framing grpc call-*.bin\n",
+        "commands do the same on the fly with --no-schema.\n",
     .shared_options = CLI_INPUT_OPTIONS | CLI_OUTPUT_OPTION,
     .run = run,
 };

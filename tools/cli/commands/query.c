@@ -75,12 +75,12 @@ static cli_exit run(cli* self) {
 
 static const cli_option kOptions[] = {
     {"raw-output", 'r', NULL, "Print strings without quotes"},
-    {"join-output", 0, NULL, "The same, and no newline after each result"},
+    {"join-output", 0, NULL, "As -r, with no newline after each result"},
     {"compact-output", 'c', NULL, "One line a result, even on a terminal"},
     {"indent", 0, "N", "Indent by N spaces, even in a pipe"},
     {"tab", 0, NULL, "Indent by tabs"},
     {"sort-keys", 'S', NULL, "Print the keys of objects in order"},
-    {"to", 0, "FORMAT", "Print results as {}; rows as csv or tsv; a tensor as npy"},
+    {"to", 0, "FORMAT", "{}; also csv, tsv or npy"},
     {"to-framing", 0, "FRAMING", "Frame binary results, as in convert"},
     {"to-envelope", 0, "KIND", "Around each binary result, as in convert"},
     CLI_TABLE_OPTIONS,
@@ -99,15 +99,15 @@ const cli_command cli_command_query = {
     .operands = "EXPR [FILE...]",
     .summary = "Print what a jq expression selects",
     .description =
-        "Runs the expression on each message, and reads only what it needs. The language\n"
-        "is jq's, with values typed by the schema, and with find(TYPE), which(ONEOF),\n"
-        "decode(TYPE), text, elements, stats, byte_size, type_name and unknown_fields.\n"
-        "\n"
         "Examples:\n"
         "  pbwalk query -r '.graph.node[].op_type' model.onnx\n"
         "  pbwalk query '.graph.input[] | {name, type: .type.tensor_type.elem_type}' \\\n"
         "      model.onnx\n"
-        "  pbwalk query -n 'reduce inputs as $record (0; . + 1)' train-*.tfrecord\n",
+        "  pbwalk query -n 'reduce inputs as $record (0; . + 1)' train-*.tfrecord\n"
+        "\n"
+        "Runs the expression on each message, and reads only what it needs. The language\n"
+        "is jq's, with values typed by the schema, and with find(TYPE), which(ONEOF),\n"
+        "decode(TYPE), text, elements, stats, byte_size, type_name and unknown_fields.\n",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS |
                       CLI_OUTPUT_OPTION | CLI_JOBS_OPTION,
     .options = kOptions,

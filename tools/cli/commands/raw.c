@@ -18,11 +18,12 @@ const cli_command cli_command_raw = {
     .operands = "[FILE]",
     .summary = "Print binary data by field number, with no schema",
     .description =
-        "Prints what `protoc --decode_raw` prints. Bytes that happen to parse as a message\n"
-        "are shown as one. Each record of a stream follows a line with its number.\n"
-        "\n"
+        "Examples:\n"
         "  pbwalk raw unknown.bin\n"
-        "  pbwalk raw --limit 1 train.tfrecord\n",
+        "  pbwalk raw --limit 1 train.tfrecord\n"
+        "\n"
+        "Prints what `protoc --decode_raw` prints. Bytes that happen to parse as a message\n"
+        "are shown as one. Each record of a stream follows a line with its number.\n",
     .shared_options = CLI_INPUT_OPTIONS | CLI_OUTPUT_OPTION,
     .run = run,
 };

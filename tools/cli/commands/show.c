@@ -32,15 +32,15 @@ const cli_command cli_command_show = {
     .operands = "[FILE...]",
     .summary = "Print whole messages for reading",
     .description =
-        "Prints every field, with enums by name, tensors decoded, long values shortened\n"
-        "and unknown fields marked. With --salvage, each damaged place is marked with\n"
-        "\"!!\", and the exit status is 1 if there is one. For text that a program can\n"
-        "read back, use convert.\n"
-        "\n"
         "Examples:\n"
         "  pbwalk show model.onnx\n"
         "  pbwalk show --limit 1 train.tfrecord\n"
-        "  pbwalk show --salvage half-downloaded.onnx\n",
+        "  pbwalk show --salvage half-downloaded.onnx\n"
+        "\n"
+        "Prints every field, with enums by name, tensors decoded, long values shortened\n"
+        "and unknown fields marked. With --salvage, each damaged place is marked with\n"
+        "\"!!\", and the exit status is 1 if there is one. For text that a program can\n"
+        "read back, use convert.\n",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS |
                       CLI_OUTPUT_OPTION | CLI_JOBS_OPTION,
     .options = kOptions,

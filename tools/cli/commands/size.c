@@ -71,14 +71,15 @@ const cli_command cli_command_size = {
     .operands = "[FILE]",
     .summary = "Show where a file's bytes are",
     .description =
-        "Prints a tree of field paths, in which each row's parts add up to it, and the\n"
-        "largest single elements. Without --depth, small parts are folded together. JSON,\n"
-        "text and compressed files are measured as plain binary.\n"
-        "\n"
         "Examples:\n"
         "  pbwalk size model.onnx\n"
         "  pbwalk size --depth 3 train.tfrecord\n"
-        "  pbwalk size saved_model/ --svg sizes.svg\n",
+        "  pbwalk size saved_model/ --svg sizes.svg\n"
+        "\n"
+        "Prints a tree of field paths, in which each row's parts add up to it, and the\n"
+        "largest single elements. Without --depth, rows under 5% stay closed and rows\n"
+        "under 1% are folded together. JSON, text and compressed files are measured as\n"
+        "plain binary, and external data is not counted.\n",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS |
                       CLI_OUTPUT_OPTION | CLI_JOBS_OPTION,
     .options = kOptions,

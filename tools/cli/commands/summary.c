@@ -24,19 +24,22 @@ const cli_command cli_command_summary = {
     .operands = "[FILE...]",
     .summary = "Say on one screen what a file is",
     .description =
-        "For a model: its producer, inputs, outputs, operators and largest tensors. For\n"
-        "records: how many there are and what they hold. Hints define each type's summary\n"
-        "as a query; any other type gets one that lists its fields.\n"
-        "\n"
+        "Examples:\n"
         "  pbwalk summary model.onnx\n"
         "  pbwalk summary saved_model/ train.tfrecord.gz\n"
-        "  pbwalk summary --total train-*.tfrecord",
+        "  pbwalk summary --total train-*.tfrecord\n"
+        "\n"
+        "For a model: its producer, inputs, outputs, operators and largest tensors. For\n"
+        "records: how many there are and what they hold. Hints define each type's summary\n"
+        "as a query; any other type gets one that lists its fields.\n",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS |
                       CLI_OUTPUT_OPTION | CLI_JOBS_OPTION,
-    .options = (const cli_option[]){{"full", 0, NULL, "List every row, and shorten no text"},
-                                    {"stats", 0, NULL, "Add the statistics of each tensor"},
-                                    {"total", 0, NULL, "One summary of all the files"},
-                                    {"to", 0, "FORMAT", "text (the default) or json"},
-                                    {0}},
+    .options =
+        (const cli_option[]){
+            {"full", 0, NULL, "List every row, not 12, and shorten no text"},
+            {"stats", 0, NULL, "Add the statistics of each tensor"},
+            {"total", 0, NULL, "One summary of all the files, which must hold one type"},
+            {"to", 0, "FORMAT", "text (the default) or json"},
+            {0}},
     .run = run,
 };
