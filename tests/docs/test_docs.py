@@ -84,6 +84,16 @@ def test_the_readmes_first_command_answers():
     assert pbwalk(*shlex.split(command)).split() == [node.op_type for node in model.graph.node]
 
 
+def test_the_readmes_picture_is_what_its_command_draws(tmp_path):
+    (name,) = re.findall(r"`pbwalk size (\S+) --svg size.svg`", PAGES[0].read_text())
+    subprocess.run(
+        [os.environ["PBWALK"], "size", name, "--svg", tmp_path / "size.svg"],
+        cwd=SAMPLES,
+        check=True,
+    )
+    assert (tmp_path / "size.svg").read_text() == (ROOT / "docs/size.svg").read_text()
+
+
 def test_pictures_exist():
     pictures = [
         page.parent / name

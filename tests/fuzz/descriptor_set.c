@@ -1,4 +1,5 @@
 // A FileDescriptorSet. After "DATA" may follow a message.
+// Checks: what loads can be stored, used and described.
 #include "tests/fuzz/laws.h"
 
 void fuzz(pbw_bytes input) {

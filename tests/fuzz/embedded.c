@@ -1,5 +1,6 @@
 // A file that may hold descriptors: a program, generated code, an image. It is also read as the
 // .proto file and the buf.yaml of a folder.
+// Checks: what loads can be stored, used and described.
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>

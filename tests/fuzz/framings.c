@@ -1,5 +1,6 @@
 // A file or a stream of records, perhaps compressed. It is always opened with a type or a schema,
 // so no header in it can name a file to load.
+// Checks: whole against piecemeal reading and byte ranges, writing against reading.
 #include <string.h>
 
 #include "tests/fuzz/laws.h"

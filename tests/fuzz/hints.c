@@ -1,5 +1,6 @@
 // A hints file for schema/kinds.proto. After a NUL may follow a message to read through it, in
 // place of the sample.
+// Checks: tensors fit their shapes; no message differs from itself.
 #include <string.h>
 
 #include "tests/fuzz/laws.h"

@@ -1,4 +1,6 @@
 // Messages without a schema, in binary or in text.
+// Checks: what is inferred loads, and reads the input with no unknown field but those that it
+// warned of.
 #include "tests/fuzz/harness.h"
 
 static void note_warning(void* has_warned, const pbw_error* warning) {

@@ -1,4 +1,5 @@
 // A NumPy .npy file, as a query's argument.
+// Checks: what is written reads back the same, also through a tensor.
 #include <string.h>
 
 #include "tests/fuzz/harness.h"

@@ -1,4 +1,5 @@
 // .proto source. After a form feed may follow "other.proto", and after a second one a message.
+// Checks: what loads can be stored, used, and described as source that compiles.
 #include "tests/fuzz/laws.h"
 
 static outcome compile(const pbw_memory_file files[2], bool with_source_info) {

@@ -1,5 +1,6 @@
 // A query or an edit of a Kinds message. After a NUL may follow the message, in place of the
 // sample.
+// Checks: lazy against tree, spliced edit against tree edit.
 #include <string.h>
 
 #include "tests/fuzz/laws.h"

@@ -1,5 +1,6 @@
 // A Kinds message in JSON, YAML or the text format, edited where it stands. The edit comes before a
 // line "%%", or else is one of a list.
+// Checks: the edited text reads as the same edit on binary.
 #include <stdio.h>
 #include <string.h>
 

@@ -1,4 +1,5 @@
 // A sorted table, or else the content of the data block of one, which is then given its checksums.
+// Checks: whole against piecemeal reading.
 #include <string.h>
 
 #include "tests/fuzz/laws.h"

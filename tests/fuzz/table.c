@@ -1,5 +1,6 @@
 // A query, a NUL, columns, a NUL, and a message of schema/kinds.proto or else the sample. With an
 // odd number of bytes, two of its maps are spread.
+// Checks: odd encodings give the rows of canonical ones.
 #include <stdlib.h>
 #include <string.h>
 

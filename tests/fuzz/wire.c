@@ -1,4 +1,5 @@
 // A Kinds message in binary.
+// Checks: lazy against tree, print against parse, spliced edit against tree edit.
 #include <string.h>
 
 #include "tests/fuzz/laws.h"

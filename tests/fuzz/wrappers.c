@@ -1,4 +1,5 @@
 // A stream in each kind of wrapper. An edit of what reads must write the same wrapper back.
+// Checks: an edit writes what reads back in the same wrapper.
 #include <string.h>
 
 #include "tests/fuzz/harness.h"
