@@ -20,7 +20,7 @@ void cli_print_overview(void) {
       "\n"
       "Commands:");
   for (const cli_command* const* command = cli_commands; *command; command++) {
-    printf("  %-9s %s\n", (*command)->name, (*command)->summary);
+    printf("  %-10s %s\n", (*command)->name, (*command)->summary);
   }
   puts(
       "\n"
