@@ -9,15 +9,8 @@ pbw_format pbw_table_format(const pbw_run_options* options, pbw_format format) {
   if (format)
     return format == PBW_FORMAT_CSV || format == PBW_FORMAT_TSV ? format : PBW_FORMAT_AUTO;
   pbw_run_options own;
-  if (PBW_COPY_OPTIONS(&own, options, NULL) != PBW_OK || !own.output || !own.output->name)
-    return PBW_FORMAT_AUTO;
-  pbw_file_name name;
-  pbw_read_file_name(own.output->name, &name);
-  const char* dot = strrchr(name.base, '.');
-  return !dot                       ? PBW_FORMAT_AUTO
-         : strcmp(dot, ".csv") == 0 ? PBW_FORMAT_CSV
-         : strcmp(dot, ".tsv") == 0 ? PBW_FORMAT_TSV
-                                    : PBW_FORMAT_AUTO;
+  bool has_output = PBW_COPY_OPTIONS(&own, options, NULL) == PBW_OK && own.output;
+  return pbw_table_format_of_name(has_output ? own.output->name : NULL);
 }
 
 pbw_status pbw_refuse_table_options(const char* columns, bool raw_cells, pbw_error** error) {

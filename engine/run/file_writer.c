@@ -24,6 +24,13 @@ pbw_status pbw_file_writer_open(const char* path, const pbw_file_writer_options*
   PBW_TRY(PBW_COPY_OPTIONS(&writing, own.writing, error));
   if (own.split && own.sink.write)
     return pbw_fail(error, PBW_ERROR_ARGUMENT, "only what goes to a path can be split into files");
+  if (!writing.format && pbw_table_format_of_name(path)) {
+    pbw_error* warning = NULL;
+    pbw_fail(&warning, PBW_ERROR_ARGUMENT,
+             "it holds records, not the table that its name promises");
+    pbw_error_set_file(&warning, path);
+    PBW_TRY(pbw_warn(&own.warnings, warning, error));
+  }
   pbw_layout layout =
       pbw_layout_for(path, (pbw_layout){writing.format, writing.framing, writing.compression});
   writing.struct_size = sizeof writing;

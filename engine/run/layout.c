@@ -44,8 +44,17 @@ bool pbw_layout_is_binary(const pbw_layout* layout) {
   return layout->format == PBW_FORMAT_BINARY || pbw_framers[layout->framing]->read_header;
 }
 
+pbw_format pbw_table_format_of_name(const char* name) {
+  pbw_file_name parts;
+  pbw_read_file_name(name ? name : "", &parts);
+  const char* dot = strrchr(parts.base, '.');
+  if (dot && strcmp(dot, ".csv") == 0) return PBW_FORMAT_CSV;
+  return dot && strcmp(dot, ".tsv") == 0 ? PBW_FORMAT_TSV : PBW_FORMAT_AUTO;
+}
+
 static pbw_layout promise_of(const char* name) {
   pbw_layout promise = follow_name(name, (pbw_layout){0});
+  if (!promise.format) promise.format = pbw_table_format_of_name(name);
   if (promise.format && !promise.compression) promise.compression = PBW_COMPRESSION_NONE;
   return promise;
 }

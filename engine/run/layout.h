@@ -22,6 +22,9 @@ pbw_framing pbw_layout_framing(const pbw_layout* layout, pbw_framing usual);
 // Whether it is unfit for a terminal.
 bool pbw_layout_is_binary(const pbw_layout* layout);
 
+// CSV or TSV if the name, which may be NULL, ends so. Else AUTO.
+pbw_format pbw_table_format_of_name(const char* name);
+
 // "format", "framing" or "compression" if the name promises another than `actual`, and that of
 // `former`, which may be NULL, did not promise the same. Else NULL.
 const char* pbw_layout_broken_promise(const char* name, const char* former, pbw_layout actual);

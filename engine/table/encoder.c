@@ -174,6 +174,28 @@ static pbw_status encode_fields(writer* self, const pbw_step* step, place value)
   return PBW_OK;
 }
 
+// Of two entries with one key, the message would keep only one.
+static pbw_status check_keys(writer* self, const pbw_step* entry, const struct ArrowArray* entries,
+                             int64_t start, int64_t end) {
+  size_t child = entry->next[0].field != pbw_map_key(entry->field);
+  const pbw_step* step = &entry->next[child];
+  pbw_arena* arena = &self->encoder->arena;
+  pbw_table seen = {0};
+  for (int64_t i = start; step->width && i < end; i++) {
+    place key = find(step, entries->children[child], entries->offset + i);
+    if (!key.array) continue;
+    size_t offset = (size_t)(key.array->offset + key.index) * step->width;
+    pbw_bytes bytes = step->class_ >= PBW_ARROW_STRING
+                          ? pbw_array_bytes(key.array, key.index, step->width)
+                          : (pbw_bytes){(const char*)key.array->buffers[1] + offset, step->width};
+    pbw_table_entry* slot = pbw_table_insert(&seen, arena, bytes);
+    if (!slot) return pbw_fail_memory(self->error);
+    if (slot->value) return refuse(self, entry, "a key twice in one map");
+    slot->value = self;
+  }
+  return PBW_OK;
+}
+
 static pbw_status encode_each(writer* self, const pbw_step* step, place list) {
   int64_t start = (list.array->offset + list.index) * (int64_t)step->fixed_size;
   int64_t end = start + (int64_t)step->fixed_size;
@@ -183,7 +205,14 @@ static pbw_status encode_each(writer* self, const pbw_step* step, place list) {
   }
   for (int64_t i = start; i < end; i++)
     PBW_TRY(encode(self, step->next, list.array->children[0], i));
-  return PBW_OK;
+  const pbw_step* entry = step->next;
+  if (end - start < 2 || step->field->kind != PBW_KIND_MAP || entry->kind != PBW_STEP_MESSAGE ||
+      entry->index_width)
+    return PBW_OK;
+  pbw_mark mark = pbw_arena_mark(&self->encoder->arena);
+  pbw_status status = check_keys(self, entry, list.array->children[0], start, end);
+  pbw_arena_release(&self->encoder->arena, mark);
+  return status;
 }
 
 static pbw_status encode(writer* self, const pbw_step* step, const struct ArrowArray* array,

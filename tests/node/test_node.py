@@ -132,6 +132,10 @@ def test_reports_are_those_of_the_command(project, node):
     calls = {
         'summary("trees.tfrecord")': ("summary trees.tfrecord", 0),
         'size("mlp_external.onnx", { top: 2 })': ("size --top 2 mlp_external.onnx", 0),
+        'diff("mlp_external.onnx", "low_precision.onnx", { summary: true })': (
+            "diff --summary mlp_external.onnx low_precision.onnx",
+            1,
+        ),
         'compat("orders.proto", "new.proto")': ("compat orders.proto new.proto", 1),
         'describe("Order", { schema: "orders.proto" })': ("describe -s orders.proto Order", 0),
     }

@@ -198,6 +198,9 @@ def test_the_man_page_and_completions_have_every_command_and_option(prefix):
 
     assert complete("que") == ["query"]
     assert complete("convert", "--from", "j") == ["json"]
+    assert complete("convert", "--to", "t") == ["text", "tsv"]
+    assert complete("diff", "--to", "") == ["json", "text"]
+    assert complete("query", "--framing", "u32") == ["u32be", "u32le"]
     for name in names:
         options = re.findall(
             r"^  (?:-\w,|   ) --([\w-]+)",

@@ -157,6 +157,11 @@ def test_misuse(arguments, words):
     assert words in failure(*arguments, *SHOP, stdin="{}")
 
 
+def test_an_edit_says_that_it_writes_no_table(tmp_path):
+    result = run("edit", *SHOP, ".id = 1", "-o", tmp_path / "a.csv", stdin="{}")
+    assert b"not the one that its name suggests" in result.stderr
+
+
 def test_the_input_is_not_replaced(tmp_path):
     path = tmp_path / "a.jsonl"
     path.write_text("{}\n")

@@ -70,6 +70,7 @@ def test_conversions(tmp_path):
         ({"card": ["a"], "voucher": [1]}, "share a oneof"),
         ({"lines": [[{"sku": "a"}, None]]}, "a null in a list"),
         ({"note": [b"\xff"]}, "not UTF-8"),
+        ({"labels": [[{"key": "a", "value": "1"}, {"key": "a", "value": "2"}]]}, "a key twice"),
         ({"customer": [{"name": "a"}], "customer.name": ["b"]}, "both set shop.Customer.name"),
         ({"labels": [{"k": "a"}], "labels.k": ["b"]}, "both set shop.Order.labels"),
     ],
@@ -96,6 +97,11 @@ def test_a_column_that_comes_twice_is_refused(type, tmp_path):
 )
 def test_the_forms_of_a_map(table, tmp_path):
     assert [dict(each.labels) for each in written(tmp_path, table)] == [{"a.b": "x"}, {"c": "y"}]
+
+
+def test_a_name_that_promises_a_table_is_told_of(tmp_path):
+    with pytest.warns(UserWarning, match="holds records"):
+        pbwalk.write_records(tmp_path / "a.CSV", pa.table({"id": [1]}), type=ORDER)
 
 
 def test_rounding_is_told_of(tmp_path):

@@ -21,12 +21,35 @@ static void put_escaped(const char* text, size_t size, const char* special,
   }
 }
 
-// The words that an option's value is one of, or NULL.
+enum { kChoicesSize = 512 };
+
+// Adds each name that stands in `help`, or all if that is NULL.
+static void add_choices(char* words, cli_namer* name_of, const char* help) {
+  for (int i = 1; name_of(i); i++) {
+    size_t used = strlen(words);
+    if (!help || strstr(help, name_of(i)))
+      snprintf(words + used, kChoicesSize - used, "%s%s", used ? " " : "", name_of(i));
+  }
+}
+
+static const char* other_format_name(int number) {
+  static const char* const kNames[] = {"", "csv", "tsv", "npy", "github", NULL};
+  return kNames[number];
+}
+
+// The words that an option's value is one of, or NULL. Valid until the next call.
 static const char* choices_of(const cli_option* option) {
-  if (!option->operands) return NULL;
-  if (strcmp(option->operands, "FORMAT") == 0) return "binary json text";
-  if (strcmp(option->operands, "FRAMING") == 0) return "single delimited tfrecord grpc lines";
-  return NULL;
+  static char words[kChoicesSize];
+  const char* operands = option->operands ? option->operands : "";
+  const char* help = cli_option_help(option, (char[CLI_HELP_SIZE]){0});
+  *words = '\0';
+  if (strcmp(operands, "FORMAT") == 0) {
+    add_choices(words, pbw_format_name, help);
+    add_choices(words, other_format_name, help);
+  }
+  if (strcmp(operands, "FRAMING") == 0) add_choices(words, pbw_framing_name, NULL);
+  if (strcmp(operands, "METHOD") == 0) add_choices(words, pbw_compression_name, NULL);
+  return *words ? words : NULL;
 }
 
 // ---- The man page ----

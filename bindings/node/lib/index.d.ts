@@ -417,6 +417,7 @@ export interface DiffOptions extends ReportOptions {
   ignore?: Names;
   tolerance?: number;
   relativeTolerance?: number;
+  summary?: boolean;
   full?: boolean;
 }
 

@@ -56,6 +56,7 @@ export async function diff(before, after, options) {
       ignore: is.names,
       tolerance: is.number,
       relativeTolerance: is.number,
+      summary: is.flag,
       full: is.flag,
     }),
   };
