@@ -154,7 +154,8 @@ static pbw_status bind_rule(pbw_binder* self, const pbw_bound_type* bound, pbw_b
     if (pbw_bytes_equal(pbw_bytes_of(hints->rules.items[i].name), name))
       rule = &hints->rules.items[i];
   }
-  if (!rule && !(rule = PBW_PUSH(arena, &hints->rules))) return pbw_fail_memory(self->error);
+  if (!rule) rule = PBW_PUSH(arena, &hints->rules);
+  if (!rule) return pbw_fail_memory(self->error);
   *rule = (pbw_rule){pbw_arena_copy(arena, name.data, name.size), pbw_bytes_of(""),
                      !self->file->source};
   if (query.size) rule->query = after_definitions(arena, bound, bound->definitions.count, query);

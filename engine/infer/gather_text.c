@@ -242,7 +242,7 @@ pbw_status pbw_inference_expect(pbw_inference* inference, pbw_bytes query, pbw_e
   for (size_t i = 0; i + 1 < query.size; i++) {
     if (query.data[i] != '"' || !pbw_is_upper(query.data[i + 1])) continue;
     pbw_bytes word = {query.data + i + 1, 0};
-    for (char c; ++i < query.size && pbw_is_word(c = query.data[i]) && !pbw_is_lower(c);)
+    for (i++; i < query.size && pbw_is_word(query.data[i]) && !pbw_is_lower(query.data[i]); i++)
       word.size++;
     // Names that end in an underscore are the inferred file's own.
     if (i == query.size || query.data[i] != '"' || query.data[i - 1] == '_' ||

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <random>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include <gtest/gtest.h>
@@ -36,7 +37,8 @@ void CheckSums(Sum sum_with, pbw_vectors vectors) {
     }
     pbw_sums got = sum_with(vectors, Unaligned(values).data() + 1, count, 2.5);
     pbw_sums twin = sum_with(PBW_VECTORS_NONE, Unaligned(values).data() + 1, count, 2.5);
-    EXPECT_EQ(0, memcmp(&got, &twin, sizeof got));
+    EXPECT_EQ(std::tie(got.sum, got.squares, got.low, got.high, got.zeros),
+              std::tie(twin.sum, twin.squares, twin.low, twin.high, twin.zeros));
     EXPECT_NEAR(got.sum, sum, 1e-9);
     EXPECT_NEAR(got.squares / squares, 1, 1e-14);
     EXPECT_EQ(got.zeros, zeros);
