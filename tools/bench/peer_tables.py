@@ -41,6 +41,15 @@ def examples(path: str, example: Any) -> Any:
     return pa.table(list(map(pa.array, columns, types)), FEATURES)
 
 
+def log_class(descriptor_set: str) -> Any:
+    """In the default pool, whose Timestamp is the one that protarrow knows."""
+    from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
+    files = descriptor_pb2.FileDescriptorSet.FromString(Path(descriptor_set).read_bytes()).file
+    file = descriptor_pool.Default().AddSerializedFile(files[-1].SerializeToString())
+    return message_factory.GetMessageClass(file.message_types_by_name["Log"])
+
+
 def logs(path: str, log: Any) -> Any:
     read_length = vars(importlib.import_module("google.protobuf.internal.decoder"))["_DecodeVarint"]
     data = Path(path).read_bytes()
@@ -70,7 +79,7 @@ def main(job: str, path: str, descriptor_set: str) -> None:
         start = time.process_time()
         table = examples(path, example)
     elif job == "timed_logs":
-        table = logs(path, message_class(descriptor_set, "bench.Log", ".proto"))
+        table = logs(path, log_class(descriptor_set))
     elif job == "timed_pbwalk_logs":
         table = pa.table(pbwalk.table(path, schema=descriptor_set, type="Log", framing="delimited"))
     else:
