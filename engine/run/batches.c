@@ -213,9 +213,7 @@ static pbw_status begin(pbw_batches* self, const pbw_message* message, pbw_error
   if (message && (!program || run->input_count))
     return pbw_fail(error, PBW_ERROR_ARGUMENT, "a message takes a query, and no other input");
   self->inputs.run = run;
-  bool needs_order =
-      program && (program->reads_inputs || program->has_effects || program->null_input);
-  self->wants_threads = run->options.threads > 1 && !message && !needs_order;
+  self->wants_threads = run->options.threads > 1 && !message && !pbw_query_needs_order(self->query);
   if (self->wants_threads) return PBW_OK;
   if (!program) return PBW_OK;
   PBW_TRY(message ? pbw_results_new(self->query, &self->results, error)

@@ -33,11 +33,6 @@ static pbw_status make_rows(pbw_arrow* self, pbw_error** error) {
   return pbw_out_close(&text, status, error);
 }
 
-static bool needs_order(const pbw_query* query) {
-  return query &&
-         (query->program.reads_inputs || query->program.has_effects || query->program.null_input);
-}
-
 // ---- The inputs ----
 
 static bool can_be_read_again(const pbw_arrow* self) {
@@ -127,12 +122,11 @@ static pbw_status take_settings(pbw_arrow* self, bool is_for_text, pbw_error** e
 
 static pbw_status find_columns(pbw_arrow* self, pbw_error** error) {
   // A query that logs, or that draws on all its inputs at once, is not run just to be looked at.
-  bool holds = !self->is_repeatable || needs_order(self->query);
+  bool holds = !self->is_repeatable || pbw_query_needs_order(self->query);
   PBW_TRY(pbw_table_reader_new(self, !holds, &self->first_reader, error));
   pbw_table_reader* reader = self->first_reader;
   PBW_TRY(find_type(self, &reader->run));
   PBW_TRY(make_rows(self, error));
-  self->needs_order = needs_order(self->query);
   self->settings.max_depth = reader->run.limits.max_depth;
   PBW_TRY(pbw_columns_init(&self->columns, &self->settings, self->shape, error));
   PBW_TRY(pbw_table_survey(self, reader, holds, error));

@@ -18,7 +18,6 @@ struct pbw_arrow {
   pbw_arrow_options options;
   pbw_serialized messages;
   bool is_repeatable;
-  bool needs_order;  // Of its query.
   bool has_records;  // In binary.
 
   const pbw_type* type;  // Its schema is retained. NULL if a query reads no input.

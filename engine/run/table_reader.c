@@ -200,7 +200,7 @@ static pbw_status begin(pbw_table_reader* self, pbw_error** error) {
   bool is_one_message = run->input_count == 1 && !run->options.stream && !run->sample_has_records;
   if (!self->rows.sequence) {
     self->process = pbw_process_id();
-    if (run->options.threads > 1 && !table->needs_order && !is_one_message)
+    if (run->options.threads > 1 && !pbw_query_needs_order(table->query) && !is_one_message)
       return start_threads(self);
     PBW_TRY(pbw_table_reader_start_rows(self, error));
   }

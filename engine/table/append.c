@@ -335,7 +335,7 @@ static pbw_status append_only_element(pbw_filler* self, const pbw_column* column
 
 static bool stands_for_scalar(const pbw_column* column, const pbw_item* value) {
   int type = pbw_item_well_known(value);
-  bool is_wrapper = type >= kUpb_WellKnown_DoubleValue && type <= kUpb_WellKnown_BoolValue;
+  bool is_wrapper = pbw_is_wrapper(type);
   return is_wrapper ? column->kind < PBW_COLUMN_JSON : type && column->kind == PBW_COLUMN_STRING;
 }
 

@@ -18,15 +18,11 @@ static bool has_mark(const struct ArrowSchema* schema, const char mark[sizeof kJ
   return same == sizeof kJsonMark - 1;
 }
 
-static bool is_time(uint8_t kind) {
-  return kind == PBW_COLUMN_TIMESTAMP || kind == PBW_COLUMN_DURATION;
-}
-
 static void write_format(const pbw_column* column, char format[kFormatSize]) {
   bool is_string = column->kind == PBW_COLUMN_ENUM && !pbw_column_has_dictionary(column);
   snprintf(format, kFormatSize, "%s%.*s%s",
            pbw_column_kinds[is_string ? PBW_COLUMN_STRING : column->kind].format,
-           is_time(column->kind), &PBW_TIME_UNIT_LETTERS[column->time_unit],
+           pbw_column_kind_is_time(column->kind), &PBW_TIME_UNIT_LETTERS[column->time_unit],
            column->kind == PBW_COLUMN_TIMESTAMP ? ":UTC" : "");
 }
 

@@ -176,6 +176,10 @@ static inline bool pbw_is_same_type(const pbw_type* a, const pbw_type* b) {
   return a == b || pbw_bytes_equal(a->full_name, b->full_name);
 }
 
+static inline bool pbw_column_kind_is_time(uint8_t kind) {
+  return kind == PBW_COLUMN_TIMESTAMP || kind == PBW_COLUMN_DURATION;
+}
+
 static inline bool pbw_column_has_sizes(const pbw_column* column) {
   return column->kind >= PBW_COLUMN_STRING && column->kind <= PBW_COLUMN_MAP;
 }

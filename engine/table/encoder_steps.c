@@ -6,6 +6,7 @@
 #include "engine/table/arrow_schema.h"
 #include "engine/table/encoder.h"
 #include "engine/table/values.h"
+#include "engine/value/well_known.h"
 
 enum { kDeepest = 256 };
 
@@ -143,7 +144,7 @@ static pbw_status bind_value(binder* self, pbw_step* step, const struct ArrowSch
   int well_known = type ? type->well_known : 0;
   step->field = field;
   if (type && step->class_ == PBW_ARROW_STRUCT) return bind_struct(self, step, values, field, type);
-  if (well_known >= kUpb_WellKnown_DoubleValue && well_known <= kUpb_WellKnown_BoolValue) {
+  if (pbw_is_wrapper(well_known)) {
     PBW_TRY(enclose(self, &step, schema, field));
     return bind_value(self, step, schema, type->fields);
   }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "engine/table/columns.h"
+#include "engine/value/well_known.h"
 #include "engine/view/accepts.h"
 
 pbw_column_kind pbw_column_kind_of(const pbw_field* field) {
@@ -78,11 +79,6 @@ static pbw_status is_too_deep(pbw_columns* self, const pbw_column* column, const
 
 // ---- Messages ----
 
-static bool is_wrapper(const pbw_type* type) {
-  return type->well_known >= kUpb_WellKnown_DoubleValue &&
-         type->well_known <= kUpb_WellKnown_BoolValue;
-}
-
 static bool is_time(const pbw_type* type) {
   return type->well_known == kUpb_WellKnown_Timestamp ||
          type->well_known == kUpb_WellKnown_Duration;
@@ -90,7 +86,7 @@ static bool is_time(const pbw_type* type) {
 
 bool pbw_type_makes_struct(const pbw_columns* self, const pbw_type* type) {
   if (self->settings->is_for_text && type->well_known) return false;
-  return type->field_count && !is_wrapper(type) && !is_time(type);
+  return type->field_count && !pbw_is_wrapper(type->well_known) && !is_time(type);
 }
 
 pbw_status pbw_column_start_message(pbw_columns* self, pbw_column* column, const pbw_type* type) {
@@ -127,7 +123,7 @@ pbw_status pbw_column_of_type(pbw_columns* self, pbw_column* column, const pbw_t
     PBW_TRY(is_too_deep(self, column, type, &is_cut));
     if (!is_cut) return make_struct(self, column, type);
     column->kind = is_for_text ? PBW_COLUMN_CELL : PBW_COLUMN_BINARY;
-  } else if (is_wrapper(type)) {
+  } else if (pbw_is_wrapper(type->well_known)) {
     column->wrapped = type->fields;
     column->kind = pbw_column_kind_of(type->fields);
   } else if (!type->field_count) {

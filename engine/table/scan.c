@@ -4,6 +4,7 @@
 
 #include "engine/table/filler.h"
 #include "engine/table/values.h"
+#include "engine/view/prefix.h"
 
 static pbw_status scan(pbw_filler* self, const pbw_column* column, size_t row, pbw_bytes bytes);
 
@@ -95,7 +96,7 @@ PBW_INLINE pbw_status append_record(pbw_filler* self, const pbw_column* column, 
   if (!field->message) return put_scalar(self, column, cells, row, field, record);
   pbw_bytes bytes = pbw_record_payload(record);
   if (column->kind == PBW_COLUMN_STRUCT) return scan(self, column, row, bytes);
-  bool is_time = column->kind == PBW_COLUMN_TIMESTAMP || column->kind == PBW_COLUMN_DURATION;
+  bool is_time = pbw_column_kind_is_time(column->kind);
   return (is_time ? put_time : put_rare)(self, column, row, bytes);
 }
 
@@ -266,7 +267,7 @@ static uint32_t action_for(const pbw_field* field, const pbw_column* child) {
     return kAny;
   if (!child) return kSkip;
   if (field->kind >= PBW_KIND_LIST) return pbw_tag_has_payload(field->tag) ? kElement : kAny;
-  if (child->kind == PBW_COLUMN_TIMESTAMP || child->kind == PBW_COLUMN_DURATION) return kTime;
+  if (pbw_column_kind_is_time(child->kind)) return kTime;
   if (field->message) return child->kind == PBW_COLUMN_STRUCT ? kStruct : kAny;
   if (child->kind >= PBW_COLUMN_ENUM) return child->kind == PBW_COLUMN_ENUM ? kEnum : kString;
   bool is_wide = pbw_column_kinds[child->kind].width == 8;
@@ -355,9 +356,7 @@ static pbw_status scan(pbw_filler* self, const pbw_column* column, size_t row, p
   pbw_cells* own = &self->cells[column->number];
   if (PBW_UNLIKELY(!own->slots)) PBW_TRY(make_slots(self, column, own));
   const pbw_scan_slot* slots = own->slots;
-  size_t offset = (uintptr_t)bytes.data - (uintptr_t)self->readable.data;
-  bool has_slack =
-      offset < self->readable.size && self->readable.size - offset >= bytes.size + kSlack;
+  bool has_slack = pbw_has_room_for(self->readable, bytes.data, bytes.size + kSlack);
   size_t slot_count = has_slack ? own->slot_count : 0;
   uint64_t oneofs = 0;
   for (const char *at = bytes.data, *end = at + bytes.size; at < end;) {

@@ -197,7 +197,7 @@ static pbw_status give_type(pbw_columns* self, pbw_column* column, pbw_bytes typ
   size_t lists;
   uint8_t kind;
   PBW_TRY(read_type(self, type, &lists, &kind));
-  bool is_time = kind == PBW_COLUMN_TIMESTAMP || kind == PBW_COLUMN_DURATION;
+  bool is_time = pbw_column_kind_is_time(kind);
   column->is_single = column->is_spread && !lists && kind != PBW_COLUMN_JSON;
   if (self->settings->is_for_text && (lists || is_time)) {
     column->kind = PBW_COLUMN_CELL;

@@ -63,16 +63,12 @@ static pbw_status spell_time(pbw_runtime* runtime, pbw_item* message) {
   return pbw_string_copy(runtime, (pbw_bytes){text, (size_t)(end - text)}, message);
 }
 
-static bool is_wrapper(int type) {
-  return type >= kUpb_WellKnown_DoubleValue && type <= kUpb_WellKnown_BoolValue;
-}
-
 pbw_status pbw_item_to_operand(pbw_runtime* runtime, pbw_item* item) {
   if (PBW_LIKELY(!pbw_item_well_known(item))) return PBW_OK;
   PBW_HELD value = pbw_item_copy(item);
   PBW_TRY(pbw_item_open(runtime, &value));
   int type = pbw_item_well_known(&value);
-  pbw_status status = is_wrapper(type)                   ? take_only_field(runtime, &value)
+  pbw_status status = pbw_is_wrapper(type)               ? take_only_field(runtime, &value)
                       : type == kUpb_WellKnown_FieldMask ? spell_paths(runtime, &value)
                       : type == kUpb_WellKnown_Value     ? take_member(runtime, &value)
                                                          : PBW_OK;

@@ -12,6 +12,9 @@
 static inline int pbw_item_well_known(const pbw_item* item) {
   return pbw_item_is_message(item) ? item->view.type->well_known : 0;
 }
+static inline bool pbw_is_wrapper(int well_known) {
+  return well_known >= kUpb_WellKnown_DoubleValue && well_known <= kUpb_WellKnown_BoolValue;
+}
 static inline bool pbw_item_is_time(const pbw_item* item) {
   int type = pbw_item_well_known(item);
   return type == kUpb_WellKnown_Timestamp || type == kUpb_WellKnown_Duration;

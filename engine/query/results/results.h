@@ -10,6 +10,12 @@ struct pbw_query {
   pbw_program program;
 };
 
+// Whether its runs cannot be shared among threads. `query` may be NULL.
+static inline bool pbw_query_needs_order(const pbw_query* query) {
+  return query &&
+         (query->program.reads_inputs || query->program.has_effects || query->program.null_input);
+}
+
 struct pbw_results {
   pbw_query* query;
   pbw_machine machine;

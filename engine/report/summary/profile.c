@@ -102,7 +102,7 @@ static pbw_status add_whole_message(pbw_profile* self, column* into, const pbw_i
     scalar.kind = type == kUpb_WellKnown_Timestamp ? PBW_SCALAR_TIMESTAMP : PBW_SCALAR_DURATION;
     scalar.integer = time.seconds;
     scalar.size = (size_t)time.nanos;
-  } else if (type >= kUpb_WellKnown_DoubleValue && type <= kUpb_WellKnown_BoolValue) {
+  } else if (pbw_is_wrapper(type)) {
     pbw_reader* reader = &self->runtime.root.reader;
     const pbw_field* field = message->view.type->fields;
     PBW_TRY(pbw_view_get(reader, &message->view, field, &scalar));

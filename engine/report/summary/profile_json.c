@@ -5,6 +5,7 @@
 #include "engine/format/common/clock.h"
 #include "engine/report/summary/profile.h"
 #include "engine/value/print.h"
+#include "engine/value/well_known.h"
 
 enum { kMostCommonest = 10 };
 
@@ -24,8 +25,7 @@ static const char* name_type(const pbw_field* field) {
   if (!type) return pbw_column_kinds[pbw_column_kind_of(field)].name;
   if (type->well_known == kUpb_WellKnown_Timestamp) return "timestamp";
   if (type->well_known == kUpb_WellKnown_Duration) return "duration";
-  bool is_wrapper = type->well_known >= kUpb_WellKnown_DoubleValue &&
-                    type->well_known <= kUpb_WellKnown_BoolValue;
+  bool is_wrapper = pbw_is_wrapper(type->well_known);
   return is_wrapper ? name_type(type->fields) : "struct";
 }
 
