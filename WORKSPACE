@@ -1,11 +1,14 @@
 workspace(name = "pbwalk")
 
 load("//tests/conformance:suite.bzl", "conformance_suite")
+load("//tools/arm:repositories.bzl", "arm_dependencies")
 load("//tools/deps:repositories.bzl", "conda_repository", "debian_repository", "native_rules_python", "pbwalk_dependencies")
 
 native_rules_python(name = "rules_python")
 
 pbwalk_dependencies()
+
+arm_dependencies()
 
 # For tests and benchmarks only.
 
@@ -24,7 +27,7 @@ conformance_suite(name = "pbwalk_conformance")
 debian_repository(
     name = "protozero",
     links = {"include": "usr/include"},
-    package = "libprotozero-dev",
+    packages = ["libprotozero-dev"],
 )
 
 # For the bindings and their tests.

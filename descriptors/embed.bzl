@@ -17,8 +17,10 @@ def _embed_schemas(ctx):
     for target, bundle in ctx.attr.hints.items():
         args.add_all([bundle] + target.files.to_list())
     ctx.actions.run(
-        executable = ctx.executable._embed,
-        arguments = [args],
+        executable = ctx.file._run,
+        arguments = [ctx.executable._embed.path, args],
+        tools = [ctx.executable._embed],
+        use_default_shell_env = True,
         inputs = ctx.files.bundles + ctx.files.library + ctx.files.hints,
         outputs = [out],
         mnemonic = "EmbedSchemas",
@@ -42,5 +44,6 @@ embed_schemas = rule(
         ),
         # Built for the target, so that it shares its objects with the library.
         "_embed": attr.label(default = "//descriptors:embed", executable = True, cfg = "target"),
+        "_run": attr.label(default = "//tools/build:run", allow_single_file = True),
     },
 )

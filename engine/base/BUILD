@@ -13,11 +13,12 @@ exports_files(
 engine_library(
     name = "base",
     deps = [
+        # do not sort
         "//engine/base:charconv",  # In C++.
         "//engine/os",
         "//include",
-        "@pbwalk_static//:xxhash",
-        "@pbwalk_upb//:upb",
+        "//tools/deps:xxhash",
+        "//tools/deps:upb",
     ],
 )
 

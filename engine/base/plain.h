@@ -6,6 +6,10 @@
 #include "engine/base/port.h"
 #include "engine/os/cpu.h"
 
+#ifdef PBW_AARCH64
+#include "engine/os/intrinsics.h"
+#endif
+
 typedef uint8_t pbw_lanes __attribute__((vector_size(16)));
 typedef int8_t pbw_signed_lanes __attribute__((vector_size(16)));
 typedef uint64_t pbw_halves __attribute__((vector_size(16)));
@@ -33,6 +37,10 @@ PBW_INLINE size_t pbw_first_set(pbw_halves found) {
 #ifdef PBW_X86_64
   typedef char chars __attribute__((vector_size(16)));
   return (size_t)__builtin_ctz((unsigned)__builtin_ia32_pmovmskb128((chars)found) | 1U << 16);
+#elif defined(PBW_AARCH64)
+  // Narrowing leaves four bits of each byte.
+  uint64_t nibbles = vget_lane_u64((uint64x1_t)vshrn_n_u16((uint16x8_t)found, 4), 0);
+  return nibbles ? (size_t)__builtin_ctzll(nibbles) / 4 : 16;
 #else
   if (found[0]) return (size_t)__builtin_ctzll(found[0]) / 8;
   return found[1] ? 8 + (size_t)__builtin_ctzll(found[1]) / 8 : 16;
@@ -44,6 +52,9 @@ PBW_INLINE unsigned pbw_set_bits(pbw_halves found) {
 #ifdef PBW_X86_64
   typedef char chars __attribute__((vector_size(16)));
   return (unsigned)__builtin_ia32_pmovmskb128((chars)found);
+#elif defined(PBW_AARCH64)
+  uint8x16_t bits = (uint8x16_t)(found & 0x8040201008040201);
+  return vaddv_u8(vget_low_u8(bits)) | (unsigned)vaddv_u8(vget_high_u8(bits)) << 8;
 #else
   pbw_halves gathered = (found & 0x8040201008040201) * 0x0101010101010101 >> 56;
   return (unsigned)(gathered[0] | gathered[1] << 8);

@@ -10,8 +10,8 @@ engine_library(
         "//engine/os",
         "//engine/schema",
         "//engine/wire",
-        "@pbwalk_libdeflate//:libdeflate",
-        "@pbwalk_static//:zlib",
-        "@pbwalk_static//:zstd",
+        "//tools/deps:libdeflate",
+        "//tools/deps:zlib",
+        "//tools/deps:zstd",
     ],
 )

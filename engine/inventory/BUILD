@@ -3,12 +3,13 @@ load("//engine:layers.bzl", "engine_library")
 engine_library(
     name = "inventory",
     deps = [
+        # do not sort
         "//engine/base",
         "//engine/compiler",
         "//engine/lex",
         "//engine/os",
         "//engine/wire",
-        "@pbwalk_static//:zlib",
-        "@pbwalk_yaml//:yaml",
+        "//tools/deps:zlib",
+        "//tools/deps:yaml",
     ],
 )

@@ -6,6 +6,10 @@
 
 #ifdef PBW_X86_64
 #include <immintrin.h>
+#elif defined(PBW_AARCH64)
+#include <arm_acle.h>
+#include <arm_neon.h>
+#include <sys/auxv.h>
 #endif
 
 #endif

@@ -11,6 +11,8 @@ engine_library(
         "//engine/query/results",
         "//engine/records",
         "//engine/report/check",
+        "//engine/report/diff",
+        "//engine/report/show",
         "//engine/report/size",
         "//engine/report/summary",
         "//engine/table",

@@ -9,6 +9,6 @@ engine_library(
         "//engine/os",
         "//engine/view",
         "//engine/wire",
-        "@pbwalk_libmd//:libmd",
+        "//tools/deps:libmd",
     ],
 )

@@ -149,19 +149,84 @@ PBW_WITH_AVX2 static pbw_sums sum_doubles_avx2(const char* data, size_t count, d
   return finish_quarters(quarters, total);
 }
 
+#elif defined(PBW_AARCH64)
+
+typedef struct eighth {
+  float64x2_t sum;
+  float64x2_t squares;
+} eighth;
+
+// A fused multiply-add would round unlike the other forms. ISO C mode keeps gcc from making one.
+PBW_INLINE void add_two(eighth* to, float64x2_t values, double shift) {
+  float64x2_t offsets = values - shift, squares = offsets * offsets;
+  to->sum += offsets;
+  to->squares += squares;
+}
+
+PBW_INLINE pbw_sums finish_eighths(const eighth eighths[8], pbw_sums total) {
+  lanes each;
+#pragma GCC unroll 8
+  for (size_t i = 0; i < 8; i++) {
+    vst1q_f64(each.sum + 2 * i, eighths[i].sum);
+    vst1q_f64(each.squares + 2 * i, eighths[i].squares);
+  }
+  return finish(&each, total);
+}
+
+static pbw_sums sum_floats_neon(const char* data, size_t count, double shift) {
+  eighth eighths[8] = {0};
+  float32x4_t low = vdupq_n_f32(INFINITY), high = -low;
+  uint32x4_t zeros = vdupq_n_u32(0);
+  for (const char* end = data + count * sizeof(float); data < end; data += 64) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) {
+      float32x4_t four = vreinterpretq_f32_u8(vld1q_u8((const uint8_t*)data + 16 * i));
+      low = vminq_f32(low, four);
+      high = vmaxq_f32(high, four);
+      zeros -= vceqzq_f32(four);
+      add_two(&eighths[2 * i], vcvt_f64_f32(vget_low_f32(four)), shift);
+      add_two(&eighths[2 * i + 1], vcvt_high_f64_f32(four), shift);
+    }
+  }
+  pbw_sums total = {.low = vminvq_f32(low), .high = vmaxvq_f32(high), .zeros = vaddlvq_u32(zeros)};
+  return finish_eighths(eighths, total);
+}
+
+static pbw_sums sum_doubles_neon(const char* data, size_t count, double shift) {
+  eighth eighths[8] = {0};
+  float64x2_t low = vdupq_n_f64(INFINITY), high = -low;
+  uint64x2_t zeros = vdupq_n_u64(0);
+  for (const char* end = data + count * sizeof(double); data < end; data += 128) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; i++) {
+      float64x2_t two = vreinterpretq_f64_u8(vld1q_u8((const uint8_t*)data + 16 * i));
+      low = vminq_f64(low, two);
+      high = vmaxq_f64(high, two);
+      zeros -= vceqzq_f64(two);
+      add_two(&eighths[i], two, shift);
+    }
+  }
+  pbw_sums total = {.low = vminvq_f64(low), .high = vmaxvq_f64(high), .zeros = vaddvq_u64(zeros)};
+  return finish_eighths(eighths, total);
+}
+
 #endif
 
 pbw_vectors pbw_widest_vectors(void) {
 #ifdef PBW_X86_64
-  if (PBW_CPU_HAS_AVX2) return PBW_CPU_HAS_AVX512 ? PBW_VECTORS_512 : PBW_VECTORS_256;
+  if (PBW_CPU_HAS_AVX2) return PBW_CPU_HAS_AVX512 ? PBW_VECTORS_WIDE : PBW_VECTORS_USUAL;
+#elif defined(PBW_AARCH64)
+  return PBW_VECTORS_USUAL;
 #endif
   return PBW_VECTORS_NONE;
 }
 
 pbw_sums pbw_sum_floats(pbw_vectors vectors, const char* data, size_t count, double shift) {
 #ifdef PBW_X86_64
-  if (vectors == PBW_VECTORS_512) return sum_floats_avx512(data, count, shift);
+  if (vectors == PBW_VECTORS_WIDE) return sum_floats_avx512(data, count, shift);
   if (vectors) return sum_floats_avx2(data, count, shift);
+#elif defined(PBW_AARCH64)
+  if (vectors) return sum_floats_neon(data, count, shift);
 #endif
   (void)vectors;
   return sum_portably(data, count, shift, true);
@@ -170,6 +235,8 @@ pbw_sums pbw_sum_floats(pbw_vectors vectors, const char* data, size_t count, dou
 pbw_sums pbw_sum_doubles(pbw_vectors vectors, const char* data, size_t count, double shift) {
 #ifdef PBW_X86_64
   if (vectors) return sum_doubles_avx2(data, count, shift);
+#elif defined(PBW_AARCH64)
+  if (vectors) return sum_doubles_neon(data, count, shift);
 #endif
   (void)vectors;
   return sum_portably(data, count, shift, false);

@@ -18,7 +18,8 @@ typedef struct pbw_sums {
   uint64_t zeros;
 } pbw_sums;
 
-typedef enum pbw_vectors { PBW_VECTORS_NONE, PBW_VECTORS_256, PBW_VECTORS_512 } pbw_vectors;
+// The usual vectors are AVX2's or NEON's, and the wide ones AVX-512's.
+typedef enum pbw_vectors { PBW_VECTORS_NONE, PBW_VECTORS_USUAL, PBW_VECTORS_WIDE } pbw_vectors;
 
 // The processor has the narrower ones too.
 pbw_vectors pbw_widest_vectors(void);

@@ -153,6 +153,27 @@ TEST(Utf8, ChecksEveryPositionOfEveryShortLength) {
   }
 }
 
+// By the definition: a sequence is valid if it is the shortest form of a scalar value.
+TEST(Utf8, AcceptsOnlyTheShortestFormOfEachScalarValue) {
+  const uint32_t kLimits[] = {0, 0x80, 0x800, 0x10000, 0x110000};
+  for (size_t length = 2; length <= 4; length++) {
+    for (uint32_t value = 0; value < 2U << 5 * length; value += length == 4 ? 64 : 1) {
+      std::string text(9 + length, 'a');
+      for (size_t i = 0; i < length; i++) {
+        text[9 + i] = static_cast<char>((i ? 0x80 : 0xFF00 >> length) |
+                                        (value >> 6 * (length - 1 - i) & 0x3F));
+      }
+      bool is_valid =
+          value >= kLimits[length - 1] && value < kLimits[length] && value >> 11 != 0xD800 >> 11;
+      ASSERT_EQ(pbw_utf8_valid_prefix(text.data(), text.size()), is_valid ? text.size() : 9)
+          << value;
+      ASSERT_EQ(pbw_utf8_valid_prefix(text.data(), text.size() - 1), 9U) << value;
+      text[10 + value / 64 % (length - 1)] = 'a';
+      ASSERT_EQ(pbw_utf8_valid_prefix(text.data(), text.size()), 9U) << value;
+    }
+  }
+}
+
 TEST(Nearest, SuggestsOnlyWhatIsClose) {
   auto suggest = [](const char* word) {
     pbw_nearest nearest;

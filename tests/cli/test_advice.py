@@ -1,16 +1,14 @@
 """Provokes each piece of advice that the engine can give, and follows it."""
 
 import gzip
-import os
 import re
 import shlex
 import zlib
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
-from tests.support.cli import SAMPLES, pbwalk, run
+from tests.support.cli import SAMPLES, pbwalk, program_bytes, run
 
 SCHEMA = """
 syntax = "proto3";
@@ -346,7 +344,7 @@ def test_advice_to_do_otherwise_works(folder, first, clause, second, result):
 
 
 def test_every_clause_in_the_command_has_a_case():
-    program = Path(os.environ["PBWALK"]).read_bytes()
+    program = program_bytes()
     clauses = re.findall(rb"(?<=\0)(?! \{\}\0)[;, ][a-z ',]*\{\}[a-zA-Z ?]*(?=\0)", program)
     tried = {case.clause for case in CASES} | {clause for _, clause, _, _ in REPLACEMENTS}
     assert set(map(bytes.decode, clauses)) - NO_ADVICE == tried

@@ -30,6 +30,7 @@ sh_test(
     ],
     data = [
         ":testee",
+        "//tools/build:runnable.sh",
         "@pbwalk_conformance//:runner",
     ],
     tags = ["vectors"],

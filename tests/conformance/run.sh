@@ -2,7 +2,8 @@
 # Runs every conformance case against the testee: run.sh PREFIX RUNNER TESTEE
 set -euo pipefail
 
-prefix=$1 runner=$2 testee=$3
+prefix=$1 runner=$2
+testee=$(tools/build/runnable.sh "$3")
 libraries=$prefix/x86_64-conda-linux-gnu/sysroot/lib64
 log=$TEST_TMPDIR/log
 

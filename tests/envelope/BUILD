@@ -13,6 +13,6 @@ gtest(
     tags = ["threads"],
     deps = [
         "//engine/envelope",
-        "@pbwalk_static//:zlib",
+        "//tools/deps:zlib",
     ],
 )

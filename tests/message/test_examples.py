@@ -1,5 +1,6 @@
 """The C programs of the manual, against the onnx package."""
 
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -12,28 +13,33 @@ EXAMPLES = ROOT / "docs/examples"
 PROTO = Path(onnx.__file__).parent / "onnx.proto"
 
 
+def example(name):
+    emulator = os.environ.get("PBWALK_EMULATOR")
+    return [emulator, EXAMPLES / name] if emulator else [EXAMPLES / name]
+
+
 def test_print_field_lists_the_operators():
     model = SAMPLES / "control_flow.onnx"
-    output = subprocess.check_output([EXAMPLES / "print_field", PROTO, model], text=True)
+    output = subprocess.check_output([*example("print_field"), PROTO, model], text=True)
     assert output.split() == [node.op_type for node in onnx.load(model).graph.node]
 
 
 def test_print_field_reports_a_cut_file(tmp_path):
     cut = tmp_path / "cut.onnx"
     cut.write_bytes((SAMPLES / "control_flow.onnx").read_bytes()[:300])
-    result = subprocess.run([EXAMPLES / "print_field", PROTO, cut], capture_output=True, text=True)
+    result = subprocess.run([*example("print_field"), PROTO, cut], capture_output=True, text=True)
     assert result.returncode == 2
     assert "byte 300" in result.stderr
 
 
 def test_build_message_writes_what_onnx_would():
     expected = onnx.helper.make_tensor("bias", onnx.TensorProto.FLOAT, [3], [0.5, 1, 2])
-    assert subprocess.check_output([EXAMPLES / "build_message"]) == expected.SerializeToString()
+    assert subprocess.check_output([*example("build_message")]) == expected.SerializeToString()
 
 
 def test_run_query_prints_for_each_file():
     model = SAMPLES / "control_flow.onnx"
-    printed = subprocess.check_output([EXAMPLES / "run_query", ".ir_version", model, model])
+    printed = subprocess.check_output([*example("run_query"), ".ir_version", model, model])
     assert printed == b"%d\n" % onnx.load(model).ir_version * 2
 
 

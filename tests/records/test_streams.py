@@ -11,7 +11,7 @@ import zlib
 import pytest
 
 from tests.records.records import FRAMINGS, SCHEMA, delimited, field, grpc, item, tfrecord, varint
-from tests.support.cli import SAMPLES, failure, is_sanitized, pbwalk, run
+from tests.support.cli import SAMPLES, failure, is_instrumented, pbwalk, run
 
 ITEMS = [item(f"n{count}", count) for count in range(1, 6)]
 COUNTS = "1\n2\n3\n4\n5\n"
@@ -189,7 +189,7 @@ def test_a_huge_length_costs_no_memory():
 
 
 def test_memory_does_not_grow_with_a_stream(folder):
-    if is_sanitized():
+    if is_instrumented():
         pytest.skip("the sanitizer needs an unlimited address space")
     data = gzip.compress(delimited(item("x" * 1000, 1)) * 1000) * 200
 

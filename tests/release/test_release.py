@@ -125,12 +125,8 @@ def test_the_shared_library_has_a_soname_and_needs_only_the_c_library(prefix):
     dynamic = run("readelf", "-d", prefix / "lib/libpbwalk.so")
     assert re.findall(r"SONAME.*\[(.*)\]", dynamic) == ["libpbwalk.so.1"]
     assert "NODELETE" in dynamic
-    assert {name.split(".")[0] for name in re.findall(r"NEEDED.*\[(.*)\]", dynamic)} <= {
-        "libc",
-        "libm",
-        "libpthread",
-        "ld-linux-x86-64",
-    }
+    needed = {re.split("[.-]", name)[0] for name in re.findall(r"NEEDED.*\[(.*)\]", dynamic)}
+    assert needed <= {"libc", "libm", "libpthread", "ld"}
 
 
 def test_the_shared_library_needs_no_glibc_after_2_17(prefix):

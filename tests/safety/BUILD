@@ -23,7 +23,7 @@ cc_library(
     data = YARD + ["//tests/data:samples"],
     deps = [
         "//:libpbwalk",
-        "@pbwalk_gtest//:gtest_main",
+        "//tools/deps:gtest_main",
     ],
 )
 
@@ -53,7 +53,7 @@ gtest(
     deps = [
         ":exact_arena",
         ":jobs",
-        "@pbwalk_upb//:upb",
+        "//tools/deps:upb",
     ],
 )
 

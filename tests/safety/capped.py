@@ -2,12 +2,12 @@
 
 import resource
 
-from tests.support.cli import ROOT, is_sanitized, run
+from tests.support.cli import ROOT, is_instrumented, run
 
 HERE = ROOT / "tests/safety"
 CRATE = ["-I", HERE, "-s", "yard.proto", "--hints", HERE / "yard.hints", "-t", "Crate"]
 PLAIN_CRATE = ["-I", HERE, "-s", "yard.proto", "-t", "Crate"]
-SANITIZED = is_sanitized()
+INSTRUMENTED = is_instrumented()
 
 
 def capped(*arguments, memory=256 << 20, seconds=5, **options):
@@ -15,9 +15,9 @@ def capped(*arguments, memory=256 << 20, seconds=5, **options):
 
     def cap():
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_CPU, (seconds * (5 if SANITIZED else 1),) * 2)
-        # The sanitizer needs its shadow memory, and pads every frame.
-        if not SANITIZED:
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds * (5 if INSTRUMENTED else 1),) * 2)
+        # The sanitizer needs its shadow memory, and pads every frame. qemu has its own heap too.
+        if not INSTRUMENTED:
             resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
             resource.setrlimit(resource.RLIMIT_STACK, (512 << 10, 512 << 10))
 

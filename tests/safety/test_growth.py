@@ -6,11 +6,11 @@ import random
 
 import pytest
 
-from tests.safety.capped import PLAIN_CRATE, SANITIZED, capped, head, meets, succeeds, varint
+from tests.safety.capped import INSTRUMENTED, PLAIN_CRATE, capped, head, meets, succeeds, varint
 from tests.support.cli import protoc, run
 
 CRATE = [*PLAIN_CRATE, "--from", "binary"]
-COUNT = 20_000 if SANITIZED else 100_000
+COUNT = 20_000 if INSTRUMENTED else 100_000
 
 
 @pytest.fixture(autouse=True)

@@ -11,10 +11,21 @@ import onnx
 import pytest
 
 from tests.records.records import masked_crc
-from tests.safety.capped import CRATE, PLAIN_CRATE, SANITIZED, capped, head, meets, succeeds, varint
+from tests.safety.capped import (
+    CRATE,
+    INSTRUMENTED,
+    PLAIN_CRATE,
+    capped,
+    head,
+    meets,
+    succeeds,
+    varint,
+)
 
 BINARY = ["--from", "binary"]
-slow = pytest.mark.skipif(SANITIZED, reason="the cap on memory cannot be set under the sanitizer")
+slow = pytest.mark.skipif(
+    INSTRUMENTED, reason="the cap on memory cannot be set under a sanitizer or qemu"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -195,7 +206,7 @@ def test_a_file_above_four_gibibytes_is_read_lazily(tmp_path):
     assert f"byte {total}".encode() in capped("query", ".name", *flags).stderr
 
 
-@pytest.mark.skipif(SANITIZED, reason="the sanitizer's own memory would count")
+@pytest.mark.skipif(INSTRUMENTED, reason="the memory of a sanitizer or qemu would count")
 def test_an_edit_keeps_little_of_a_large_file_resident(tmp_path):
     part = head(12, 60_000) + bytes(60_000)
     (tmp_path / "large").write_bytes((head(8, len(part)) + part) * 4000)

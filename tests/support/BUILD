@@ -18,7 +18,7 @@ cc_library(
     data = ["//tests/data:samples"],
     deps = [
         "//:libpbwalk",
-        "@pbwalk_gtest//:gtest_main",
+        "//tools/deps:gtest_main",
     ],
 )
 

@@ -8,8 +8,14 @@ ROOT = Path(__file__).absolute().parents[2]
 SAMPLES = ROOT / "tests/data/samples"
 
 
-def is_sanitized():
-    return b"__asan_init" in Path(os.environ["PBWALK"]).read_bytes()
+def program_bytes():
+    """The command's own file, of which $PBWALK may be only a wrapper."""
+    return Path(os.environ.get("PBWALK_FILE", os.environ["PBWALK"])).read_bytes()
+
+
+def is_instrumented():
+    """Whether an emulator or a sanitizer adds its own time and memory to the command's."""
+    return "PBWALK_EMULATOR" in os.environ or b"__asan_init" in program_bytes()
 
 
 def run(*arguments, stdin=b"", **options):

@@ -1,6 +1,7 @@
 exports_files([
     "pytest.sh",
     "rules.py",
+    "runnable.sh",
 ])
 
 config_setting(
@@ -16,5 +17,15 @@ config_setting(
         "compilation_mode": "opt",
         "cpu": "k8",
     },
+    visibility = ["//visibility:public"],
+)
+
+# Runs a program that was built for the target.
+alias(
+    name = "run",
+    actual = select({
+        "//tools/arm:aarch64": "@pbwalk_aarch64//:emulate",
+        "//conditions:default": "run.sh",
+    }),
     visibility = ["//visibility:public"],
 )

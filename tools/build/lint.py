@@ -111,7 +111,7 @@ def main() -> int:
         ),
         "ruff check": (r"\.pyi?$", lambda found: run("ruff", "check", *(["--fix"] * fix), *found)),
         "shellcheck": (
-            r"(\.sh|^tools/(bazel|lint)|^tests/fuzz/run|^\.ci/run)$",
+            r"(\.sh|^tools/(bazel|lint|arm/test)|^tests/fuzz/run|^\.ci/run)$",
             lambda found: run("shellcheck", *found),
         ),
         "mypy": (r"^(?!tests/).*\.pyi?$", mypy),

@@ -16,7 +16,7 @@ def gtest(name, srcs, deps = [], size = "small", **attrs):
         srcs = srcs,
         size = size,
         copts = TEST_OPTIONS,
-        deps = deps + ["@pbwalk_gtest//:gtest_main"],
+        deps = deps + ["//tools/deps:gtest_main"],
         **attrs
     )
 
@@ -36,7 +36,7 @@ def pytest(name, srcs, data = [], env = {}, prefix = ORACLES, size = "medium", *
         name = name,
         srcs = ["//tools/build:pytest.sh"],
         args = ["$(rootpath %s)" % src for src in srcs],
-        data = srcs + data + ["//:pbwalk", "//tests/support:python"],
+        data = srcs + data + ["//:pbwalk", "//tests/support:python", "//tools/build:runnable.sh"],
         env = env | {"ORACLES": prefix, "PBWALK": "$(rootpath //:pbwalk)"},
         size = size,
         **attrs

@@ -2,7 +2,7 @@
 # Installs one of the conda environments listed beside this script, once, and
 # prints its prefix: install.sh NAME
 #
-# NAME.txt holds one package a line, and optionally the line "--no-deps".
+# NAME.txt holds one package a line, and optionally the lines "--no-deps" and "--platform=NAME".
 set -euo pipefail
 
 name=${1:?usage: install.sh NAME}

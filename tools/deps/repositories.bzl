@@ -62,12 +62,28 @@ def conda_repository(name, links = None):
         links = links or {},
     )
 
-def _debian_repository_impl(ctx):
-    result = ctx.execute([ctx.path(Label("//tools/deps:debian.sh")), ctx.attr.package])
+def unpack_debian(ctx, packages):
+    """Returns the folder that Debian packages are unpacked in.
+
+    Args:
+      ctx: a repository rule's context.
+      packages: their names.
+
+    Returns:
+      An absolute path.
+    """
+    result = ctx.execute([ctx.path(Label("//tools/deps:debian.sh"))] + packages, timeout = 3600)
     if result.return_code != 0:
-        fail("pbwalk's build needs apt-get to fetch %s, which failed.\n%s" % (ctx.attr.package, result.stderr))
+        fail("pbwalk's build needs apt-get to fetch %s, which failed.\n%s" % (", ".join(packages), result.stderr))
+    return result.stdout.strip()
+
+def _debian_repository_impl(ctx):
+    root = unpack_debian(ctx, ctx.attr.packages)
     for name, target in ctx.attr.links.items():
-        ctx.symlink(result.stdout.strip() + "/" + target, name)
+        if "{triplet}" in target:
+            folders = [folder.basename for folder in ctx.path(root + "/usr/lib").readdir()]
+            target = target.format(triplet = [folder for folder in folders if "-linux-" in folder][0])
+        ctx.symlink(root + "/" + target, name)
     ctx.file("BUILD", ctx.read(ctx.attr.build_file))
 
 _debian_repository = repository_rule(
@@ -75,22 +91,23 @@ _debian_repository = repository_rule(
     attrs = {
         "build_file": attr.label(mandatory = True),
         "links": attr.string_dict(),
-        "package": attr.string(mandatory = True),
+        "packages": attr.string_list(mandatory = True),
     },
     environ = ["PBWALK_CACHE", "XDG_CACHE_HOME"],
 )
 
-def debian_repository(name, package, links):
+def debian_repository(name, packages, links):
     """Declares @pbwalk_NAME from NAME.BUILD, for what conda-forge lacks.
 
     Args:
       name: the library's name.
-      package: the Debian package that holds it.
-      links: paths in the repository, to paths in the package.
+      packages: the Debian packages that hold it.
+      links: paths in the repository, to paths in the packages. {triplet} stands for the folder
+        that is named for their processor and system.
     """
     _debian_repository(
         name = "pbwalk_" + name,
-        package = package,
+        packages = packages,
         build_file = Label("//tools/deps:%s.BUILD" % name),
         links = links,
     )
@@ -122,14 +139,14 @@ def pbwalk_dependencies():
         "include": "include",
         "lib": "lib",
     })
-    debian_repository("libdeflate", "libdeflate-dev", {
+    debian_repository("libdeflate", ["libdeflate-dev"], {
         "include": "usr/include",
-        "libdeflate.a": "usr/lib/x86_64-linux-gnu/libdeflate.a",
+        "libdeflate.a": "usr/lib/{triplet}/libdeflate.a",
         "licenses/libdeflate/copyright": "usr/share/doc/libdeflate-dev/copyright",
     })
-    debian_repository("libmd", "libmd-dev", {
+    debian_repository("libmd", ["libmd-dev"], {
         "include": "usr/include",
-        "libmd.a": "usr/lib/x86_64-linux-gnu/libmd.a",
+        "libmd.a": "usr/lib/{triplet}/libmd.a",
         "licenses/libmd/copyright": "usr/share/doc/libmd-dev/copyright",
     })
     conda_repository("googleapis", {"google": "lib/python3.11/site-packages/google"})

@@ -1,6 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 load("//tools/build:defs.bzl", "c_binary")
-load("//tools/build:old_glibc.bzl", "GCC_RUNTIME", "OLD_GLIBC_LINKOPTS")
+load("//tools/build:old_glibc.bzl", "CPP_RUNTIME", "OLD_GLIBC_LINKOPTS")
 load(":seal.bzl", "sealed_object")
 
 package(default_visibility = ["//visibility:public"])
@@ -13,7 +13,7 @@ exports_files([
 sealed_object(
     name = "sealed",
     library = "//:libpbwalk",
-    runtime = GCC_RUNTIME + "/libstdc++.a",
+    runtime = CPP_RUNTIME,
 )
 
 genrule(
@@ -88,9 +88,12 @@ CONTENTS = LICENSES + [
 # `manual` is a source, since as a tool it would have the whole engine compiled a second time.
 genrule(
     name = "release",
-    srcs = CONTENTS + [":manual"],
+    srcs = CONTENTS + [
+        ":manual",
+        "//tools/build:run",
+    ],
     outs = ["pbwalk.tar.gz"],
-    cmd = "$(location archive.sh) $@ $(location :manual) " +
+    cmd = "$(location archive.sh) $@ $(location //tools/build:run) $(location :manual) " +
           " ".join(["$(locations %s)" % label for label in CONTENTS]),
     tools = ["archive.sh"],
 )

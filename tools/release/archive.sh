@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # Lays out a release and packs it, with the same bytes for the same inputs:
-# archive.sh OUTPUT MANUAL_WRITER FILE...
+# archive.sh OUTPUT RUNNER MANUAL_WRITER FILE...
 set -euo pipefail
 
-output=$1 manual=$2
-shift 2
+output=$1 manual=("$2" "$3")
+shift 3
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-version=$("$manual" version)
+version=$("${manual[@]}" version)
 root=$work/pbwalk-$version
 
 put() { install -D -m "$1" "$2" "$root/$3"; }
@@ -39,10 +39,10 @@ while read -r package; do
   fi
 done < <(awk '/^  [a-z]/ { print $1 }' "$root/share/licenses/pbwalk/NOTICE")
 
-"$manual" man | put 644 /dev/stdin share/man/man1/pbwalk.1
-"$manual" bash | put 644 /dev/stdin share/bash-completion/completions/pbwalk
-"$manual" zsh | put 644 /dev/stdin share/zsh/site-functions/_pbwalk
-"$manual" fish | put 644 /dev/stdin share/fish/vendor_completions.d/pbwalk.fish
+"${manual[@]}" man | put 644 /dev/stdin share/man/man1/pbwalk.1
+"${manual[@]}" bash | put 644 /dev/stdin share/bash-completion/completions/pbwalk
+"${manual[@]}" zsh | put 644 /dev/stdin share/zsh/site-functions/_pbwalk
+"${manual[@]}" fish | put 644 /dev/stdin share/fish/vendor_completions.d/pbwalk.fish
 
 tar --create --directory "$work" --sort=name --mtime=2000-01-01Z --owner=0 --group=0 \
   --numeric-owner "pbwalk-$version" | gzip --no-name >"$output"

@@ -28,7 +28,7 @@ sealed_object = rule(
     implementation = _sealed_object_impl,
     attrs = {
         "library": attr.label(providers = [CcInfo], mandatory = True),
-        "runtime": attr.string(mandatory = True, doc = "The path of the C++ library's archive."),
+        "runtime": attr.string(mandatory = True, doc = "The C++ library's archive, as the linker is told it."),
         "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
         "_script": attr.label(default = ":seal.sh", allow_single_file = True),
     },

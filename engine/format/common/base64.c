@@ -113,6 +113,46 @@ PBW_WITH_AVX2 static size_t decode_vectors(char* to, const char* data, size_t si
   return done;
 }
 
+#elif defined(PBW_AARCH64)
+
+// Takes 48 bytes a step, and returns how many it took.
+static size_t encode_vectors(char* to, const char* data, size_t size) {
+  const uint8x16x4_t alphabet = vld1q_u8_x4((const uint8_t*)kAlphabet);
+  size_t done = 0;
+  for (; size - done >= 48; done += 48, to += 64) {
+    uint8x16x3_t bytes = vld3q_u8((const uint8_t*)data + done);
+    uint8x16_t a = bytes.val[0], b = bytes.val[1], c = bytes.val[2];
+    uint8x16x4_t text = {
+        {vqtbl4q_u8(alphabet, a >> 2), vqtbl4q_u8(alphabet, (a << 4 | b >> 4) & 63),
+         vqtbl4q_u8(alphabet, (b << 2 | c >> 6) & 63), vqtbl4q_u8(alphabet, c & 63)}};
+    vst4q_u8((uint8_t*)to, text);
+  }
+  return done;
+}
+
+// Takes 64 characters a step, until some are of neither alphabet. Returns how many.
+static size_t decode_vectors(char* to, const char* data, size_t size) {
+#define SEXTET_BYTE(c) (uint8_t)SEXTET(c)
+  static const uint8_t kSextetBytes[256] = {PBW_FOR_EACH_BYTE(SEXTET_BYTE)};
+  const uint8x16x4_t low = vld1q_u8_x4(kSextetBytes), high = vld1q_u8_x4(kSextetBytes + 64);
+  size_t done = 0;
+  for (; size - done >= 64; done += 64, to += 48) {
+    uint8x16x4_t text = vld4q_u8((const uint8_t*)data + done);
+    uint8x16_t sextets[4];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) {
+      // A place beyond a table leaves what was there, so all above ASCII stays invalid.
+      sextets[i] = vqtbx4q_u8(vdupq_n_u8(kInvalid), low, text.val[i]);
+      sextets[i] = vqtbx4q_u8(sextets[i], high, text.val[i] - 64);
+    }
+    uint8x16_t a = sextets[0], b = sextets[1], c = sextets[2], d = sextets[3];
+    if (vmaxvq_u8(a | b | c | d) > 63) break;
+    uint8x16x3_t bytes = {{a << 2 | b >> 4, b << 4 | c >> 2, c << 6 | d}};
+    vst3q_u8((uint8_t*)to, bytes);
+  }
+  return done;
+}
+
 #endif
 
 void pbw_out_base64(pbw_out* out, const char* data, size_t size) {
@@ -126,6 +166,8 @@ void pbw_out_base64(pbw_out* out, const char* data, size_t size) {
       // A step reads four bytes more than it takes.
       done = encode_vectors(to, data, PBW_MIN(size, part + 4));
     }
+#elif defined(PBW_AARCH64)
+    done = encode_vectors(to, data, part);
 #endif
     out->at = pbw_base64_encode_portable(to + done / 3 * 4, data + done, part - done);
     data += part;
@@ -137,6 +179,8 @@ char* pbw_base64_decode(char* to, const char* data, size_t size, const char** fa
   size_t done = 0;
 #ifdef PBW_X86_64
   if (size >= 32 && PBW_CPU_HAS_AVX2) done = decode_vectors(to, data, size);
+#elif defined(PBW_AARCH64)
+  if (size >= 64) done = decode_vectors(to, data, size);
 #endif
   return pbw_base64_decode_portable(to + done / 4 * 3, data + done, size - done, fault);
 }

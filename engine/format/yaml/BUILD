@@ -9,6 +9,6 @@ engine_library(
         "//engine/lex",
         "//engine/schema",
         "//engine/view",
-        "@pbwalk_yaml//:yaml",
+        "//tools/deps:yaml",
     ],
 )

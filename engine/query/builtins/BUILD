@@ -9,6 +9,6 @@ engine_library(
         "//engine/lex",
         "//engine/tensor",
         "//engine/value",
-        "@pbwalk_static//:pcre2",
+        "//tools/deps:pcre2",
     ],
 )

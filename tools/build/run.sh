@@ -1,0 +1,3 @@
+#!/bin/sh
+# Runs a program that needs no emulator: run.sh PROGRAM ARGUMENT...
+exec "$@"
