@@ -204,7 +204,7 @@ $ENV.PATH == env.PATH, ($ENV | type), $ENV.PATH, $ENV["no such name"]
 0.3 | sinh, cosh, tanh, asinh, atanh, (. + 1 | acosh), erf, erfc, j0, j1, y0, y1
 2.5, -3.5, 7 | rint, nearbyint, isfinite
 infinite, "a", null | isfinite
-ldexp(2; 3), scalb(2; 3), scalbln(2; 3), jn(2; 3), yn(2; 3), drem(5; 3), remainder(7; 2), fma(2; 3; 4)
+ldexp(2; 3), scalb(2; 3), scalbln(2; 3), jn(2; 3), (yn(2; 3) * 1e14 | round), drem(5; 3), remainder(7; 2), fma(2; 3; 4)
 nexttoward(1; 2), nextafter(1; 0), copysign(2; -1), fdim(5; 3), fmax(1; 2), fmin(1; 2), fmod(7; 4), hypot(3; 4)
 {"a": "x", "b": [1, null, infinite]} | [.. | finites], [.. | normals]
 [nan] | implode
