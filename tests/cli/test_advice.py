@@ -345,7 +345,9 @@ def test_advice_to_do_otherwise_works(folder, first, clause, second, result):
 
 def test_every_clause_in_the_command_has_a_case():
     program = program_bytes()
-    clauses = re.findall(rb"(?<=\0)(?! \{\}\0)[;, ][a-z ',]*\{\}[a-zA-Z ?]*(?=\0)", program)
+    # The linker may put a number, and so no NUL, before a string.
+    start = rb"(?:(?<=\0)|(?=;))"
+    clauses = re.findall(start + rb"(?! \{\}\0)[;, ][a-z ',]*\{\}[a-zA-Z ?]*(?=\0)", program)
     tried = {case.clause for case in CASES} | {clause for _, clause, _, _ in REPLACEMENTS}
     assert set(map(bytes.decode, clauses)) - NO_ADVICE == tried
 
