@@ -53,8 +53,8 @@ static bool remember(pbw_compat* self, pbw_compat_pair key) {
   return entry != NULL;
 }
 
-void pbw_compat_pair_up(pbw_compat* self, const void* old_one, const void* new_one,
-                        bool are_enums) {
+// Has the pair compared, once.
+static void pair_up(pbw_compat* self, const void* old_one, const void* new_one, bool are_enums) {
   pbw_compat_pair pair = {old_one, new_one, are_enums};
   if (!remember(self, pair)) return;
   pbw_compat_pair* slot = PBW_PUSH(&self->scratch, &self->pairs);
@@ -152,13 +152,13 @@ unsigned pbw_compat_replace(pbw_compat* self, const void* old_one, const void* n
   item after = item_of(new_one, are_enums);
   if (self->folded || pbw_bytes_equal(before.name, after.name) ||
       !(is_standard(before) || is_standard(after))) {
-    pbw_compat_pair_up(self, old_one, new_one, are_enums);
+    pair_up(self, old_one, new_one, are_enums);
     return 0;
   }
   unsigned breaks = 0;
   pbw_compat inner = {self->old_schema, self->new_schema, self->changes, .folded = &breaks};
   pbw_arena_init(&inner.scratch, &self->changes->budget);
-  pbw_compat_pair_up(&inner, old_one, new_one, are_enums);
+  pair_up(&inner, old_one, new_one, are_enums);
   compare_pairs(&inner, 0);
   pbw_arena_free(&inner.scratch);
   self->failed |= inner.failed;
@@ -231,7 +231,7 @@ static void pair_by(pbw_compat* self, likeness* likeness_of) {
       continue;
     }
     size_t from = self->pairs.count;
-    pbw_compat_pair_up(self, alike->one[0], alike->one[1], are_enums);
+    pair_up(self, alike->one[0], alike->one[1], are_enums);
     compare_pairs(self, from);
   }
 }
@@ -241,7 +241,7 @@ static void compare(pbw_compat* self) {
   item each;
   for (size_t i = 0; item_at(self->old_schema, i, &each); i++) {
     const void* other = find_same_name(self->new_schema, each);
-    if (other && !is_map_entry(each)) pbw_compat_pair_up(self, each.self, other, each.is_enum);
+    if (other && !is_map_entry(each)) pair_up(self, each.self, other, each.is_enum);
   }
   pbw_compat_services(self);
   compare_pairs(self, 0);

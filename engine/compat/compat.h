@@ -51,12 +51,9 @@ typedef struct pbw_compat {
   bool failed;
 } pbw_compat;
 
-// Has the pair compared, once.
-void pbw_compat_pair_up(pbw_compat* self, const void* old_one, const void* new_one, bool are_enums);
-
-// The same for the old and the new type of a field or a method. If one is protobuf's own and the
-// other is not that type, no member of it was renamed or removed: what they break is returned, for
-// the field or the method to report. Else 0.
+// Has the old and the new type of a field or a method compared, once. If one is protobuf's own and
+// the other is not that type, no member of it was renamed or removed: what they break is returned,
+// for the field or the method to report. Else 0.
 unsigned pbw_compat_replace(pbw_compat* self, const void* old_one, const void* new_one,
                             bool are_enums);
 

@@ -209,10 +209,9 @@ PBW_COLD static pbw_status stop(pbw_frames* frames, pbw_outcome why, const pbw_e
 
 // ---- Reading ----
 
-size_t pbw_frames_take(pbw_frames* frames, pbw_bytes* records, size_t count) {
-  pbw_input_trim(&frames->input);
+size_t pbw_frames_take(pbw_frames* frames, pbw_bytes* records, size_t count, size_t size) {
   const pbw_framer* framer = framer_of(frames);
-  return framer->take && !frames->is_done ? framer->take(frames, records, count, SIZE_MAX) : 0;
+  return framer->take && !frames->is_done ? framer->take(frames, records, count, size) : 0;
 }
 
 PBW_NOINLINE static pbw_status read_frame(pbw_frames* frames, pbw_frame* frame, pbw_error** error) {
@@ -238,7 +237,8 @@ PBW_NOINLINE static pbw_status read_frame(pbw_frames* frames, pbw_frame* frame, 
 
 pbw_status pbw_frames_next(pbw_frames* frames, pbw_frame* frame, pbw_error** error) {
   pbw_bytes bytes;
-  if (!pbw_frames_take(frames, &bytes, 1)) return read_frame(frames, frame, error);
+  pbw_input_trim(&frames->input);
+  if (!pbw_frames_take(frames, &bytes, 1, SIZE_MAX)) return read_frame(frames, frame, error);
   *frame =
       (pbw_frame){.bytes = bytes,
                   .offset = frames->input.end_offset - (uint64_t)(frames->input.end - bytes.data)};

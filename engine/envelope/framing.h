@@ -42,9 +42,10 @@ typedef struct pbw_frame {
 // record's number, but no file. After one, the next call goes on where that is possible.
 PBW_MUST_USE pbw_status pbw_frames_next(pbw_frames* frames, pbw_frame* frame, pbw_error** error);
 
-// The quick way: up to `count` records that are whole in the window, sound and not compressed. It
-// never reads or fails. After 0, pbw_frames_next deals with whatever comes next.
-size_t pbw_frames_take(pbw_frames* frames, pbw_bytes* records, size_t count);
+// The quick way: up to `count` records, or a little over `size` bytes of them, that are whole in
+// the window, sound and not compressed. It never reads or fails. After 0, pbw_frames_next deals
+// with whatever comes next.
+size_t pbw_frames_take(pbw_frames* frames, pbw_bytes* records, size_t count, size_t size);
 // A copy that never reads, frees or reports anything on the original's behalf.
 pbw_frames pbw_frames_borrow(const pbw_frames* frames);
 

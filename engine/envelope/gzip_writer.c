@@ -43,8 +43,9 @@ static int send(const pbw_encoder* encoder, const char* data, size_t size) {
   return encoder->sink.write(encoder->sink.context, data, size);
 }
 
-// If the last block that TensorFlow reads of a file starts with a member's tail, which inflates to
-// nothing, it drops the members after that. So a comment in the header moves such a tail along.
+// The usual reader of TFRecord files reads in blocks. If its last starts with a member's tail,
+// which inflates to nothing, it drops the members after that. So a comment in the header moves the
+// tail.
 static int send_member(const pbw_encoder* encoder, piece* done) {
   enum { kBlockSize = 4096, kTailSize = 16, kHeaderSize = 10, kFlagsAt = 3, kHasComment = 0x10 };
   static const char kComment[kTailSize] = "               ";

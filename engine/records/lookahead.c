@@ -17,11 +17,6 @@ bool pbw_lookahead_open(pbw_lookahead* self, const pbw_stream* stream) {
 
 void pbw_lookahead_close(pbw_lookahead* self) { pbw_chunk_release(self->frames.input.chunk); }
 
-size_t pbw_lookahead_take(pbw_lookahead* self, pbw_bytes* records, size_t count, size_t size) {
-  pbw_frames* frames = &self->frames;
-  return frames->is_done ? 0 : pbw_framers[frames->framing]->take(frames, records, count, size);
-}
-
 void pbw_stream_pass(pbw_stream* stream, const char* end, uint64_t count, uint64_t filled) {
   pbw_input* input = &stream->frames.input;
   assert(input->at <= end && end <= input->end);

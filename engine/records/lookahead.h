@@ -5,7 +5,7 @@
 #include "engine/envelope/framing.h"
 #include "pbwalk/stream.h"
 
-// It keeps the window alive, whatever the stream does meanwhile.
+// pbw_frames_take reads its frames. It keeps the window alive, whatever the stream does meanwhile.
 typedef struct pbw_lookahead {
   pbw_frames frames;
   const pbw_type* type;
@@ -18,9 +18,6 @@ void pbw_lookahead_close(pbw_lookahead* self);
 static inline pbw_bytes pbw_lookahead_window(const pbw_lookahead* self) {
   return pbw_input_window(&self->frames.input);
 }
-
-// Up to `count` records, or a little over `size` bytes. After 0, only the stream can go on.
-size_t pbw_lookahead_take(pbw_lookahead* self, pbw_bytes* records, size_t count, size_t size);
 
 // For threads that will share the records: reading would keep them all waiting for one. Without
 // effect unless it can be done.

@@ -46,7 +46,6 @@ static pbw_status check_part(pbw_task* task, pbw_error** error) {
                                        self->job.no_rules ? NULL : &rules,
                                        self->job.finite ? &finite : NULL, report, error);
   report->faults += finite.fault_count;
-  pbw_finite_check_free(&finite);
   result->finding_count = rules.findings.count;
   pbw_rules_free(&rules);
   PBW_TRY(status);

@@ -1,12 +1,11 @@
 // The job that prints a query's results.
-#include <stdlib.h>
-
 #include "engine/query/results/results.h"
 #include "engine/records/sniff.h"
 #include "engine/run/csv.h"
 #include "engine/run/job.h"
 #include "engine/run/layout.h"
 #include "engine/run/sequence.h"
+#include "engine/schema/reach.h"
 #include "engine/value/print.h"
 
 // What was printed.
@@ -35,23 +34,17 @@ typedef struct printer {
 
 // ---- JSON that reads back otherwise ----
 
-// A field in or below the type that queries print otherwise than ProtoJSON has it, or NULL.
-static const pbw_field* find_departure(const printer* self, const pbw_type* root,
-                                       const pbw_type** queue) {
-  bool* is_seen = (bool*)(queue + root->schema->type_count + 1);
-  size_t count = 0;
-  queue[count++] = root;
-  for (size_t i = 0; i < count; i++) {
-    for (const pbw_field* field = queue[i]->fields;
-         field < queue[i]->fields + queue[i]->field_count; field++) {
+// A field in or below the queued types that queries print otherwise than ProtoJSON has it, or NULL.
+static const pbw_field* find_departure(const printer* self, pbw_type_queue* queue) {
+  for (const pbw_type* holder; (holder = pbw_type_queue_take(queue));) {
+    for (uint32_t i = 0; i < holder->field_count; i++) {
+      const pbw_field* field = &holder->fields[i];
       const pbw_hint* hint = self->compiling.no_hints ? NULL : field->hint;
       const pbw_type* type = field->message;
       if (hint && (hint->is_text || hint->message || hint->enumeration || hint->keyed.count))
         return field;
       if (type && type->well_known && type->well_known != kUpb_WellKnown_Any) return field;
-      if (!type || is_seen[type->index]) continue;
-      is_seen[type->index] = true;
-      queue[count++] = type;
+      pbw_type_queue_add(queue, type);
     }
   }
   return NULL;
@@ -59,10 +52,11 @@ static const pbw_field* find_departure(const printer* self, const pbw_type* root
 
 static pbw_status warn_of_departure(const printer* self, pbw_task* task, const pbw_type* type,
                                     pbw_error** error) {
-  const pbw_type** queue = calloc(type->schema->type_count + 1, sizeof *queue + sizeof(bool));
-  if (!queue) return pbw_fail_memory(error);
-  const pbw_field* field = find_departure(self, type, queue);
-  free((void*)queue);
+  pbw_type_queue queue;
+  if (!pbw_type_queue_init(&queue, type->schema)) return pbw_fail_memory(error);
+  pbw_type_queue_add(&queue, type);
+  const pbw_field* field = find_departure(self, &queue);
+  pbw_type_queue_free(&queue);
   if (!field) return PBW_OK;
   pbw_error* warning = NULL;
   pbw_fail(&warning, PBW_ERROR_DATA,

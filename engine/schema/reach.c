@@ -1,5 +1,7 @@
 #include "engine/schema/reach.h"
 
+#include <stdlib.h>
+
 #include "engine/wire/wire.h"
 
 // A type with a field of some other type.
@@ -53,4 +55,18 @@ bool pbw_schema_mark_reach(pbw_schema* schema, pbw_arena* scratch) {
     }
   }
   return true;
+}
+
+bool pbw_type_queue_init(pbw_type_queue* queue, const pbw_schema* schema) {
+  const pbw_type** types = calloc(schema->type_count, sizeof *types + sizeof(bool));
+  if (types) *queue = (pbw_type_queue){types, .was_added = (bool*)(types + schema->type_count)};
+  return types != NULL;
+}
+
+void pbw_type_queue_free(pbw_type_queue* queue) { free((void*)queue->types); }
+
+void pbw_type_queue_add(pbw_type_queue* queue, const pbw_type* type) {
+  if (!type || queue->was_added[type->index]) return;
+  queue->was_added[type->index] = true;
+  queue->types[queue->count++] = type;
 }

@@ -1,6 +1,5 @@
 // The columns that a schema's types and a query's shapes have by nature.
-#include <stdlib.h>
-
+#include "engine/schema/reach.h"
 #include "engine/table/columns.h"
 #include "engine/value/well_known.h"
 #include "engine/view/accepts.h"
@@ -30,22 +29,15 @@ pbw_column_kind pbw_column_kind_of(const pbw_field* field) {
 // ---- Recursive types ----
 
 static pbw_status find_itself(pbw_columns* self, const pbw_type* type, bool* is_found) {
-  size_t most = type->schema->type_count + 1;
-  const pbw_type** queue = calloc(most, sizeof *queue + sizeof(bool));
-  if (!queue) return pbw_fail_memory(self->error);
-  bool* is_seen = (bool*)(queue + most);
-  size_t count = 0;
-  queue[count++] = type;
-  for (size_t i = 0; i < count && !is_seen[type->index]; i++) {
-    for (uint32_t j = 0; j < queue[i]->field_count; j++) {
-      const pbw_type* held = queue[i]->fields[j].message;
-      if (!held || is_seen[held->index]) continue;
-      is_seen[held->index] = true;
-      queue[count++] = held;
-    }
-  }
-  *is_found = is_seen[type->index];
-  free((void*)queue);
+  pbw_type_queue below;
+  if (!pbw_type_queue_init(&below, type->schema)) return pbw_fail_memory(self->error);
+  const pbw_type* holder = type;
+  do {
+    for (uint32_t i = 0; i < holder->field_count; i++)
+      pbw_type_queue_add(&below, holder->fields[i].message);
+    *is_found = below.was_added[type->index];
+  } while (!*is_found && (holder = pbw_type_queue_take(&below)));
+  pbw_type_queue_free(&below);
   return PBW_OK;
 }
 

@@ -306,7 +306,7 @@ static pbw_status add_records(pbw_relocation* self, const pbw_view* message, con
     pbw_release_pages_behind(&self->releaser, whole.data);
     const pbw_field* field = pbw_field_of_record(message->type, &record);
     pbw_trail trail = {.outer = outer, .message = message, .field = field};
-    if (!field || !field->message || !self->leads[field->message->index]) {
+    if (!field || !pbw_field_reaches_tensor(field)) {
       PBW_TRY(pbw_validate(reader, message->type, whole, &(pbw_findings){0}));
       PBW_TRY(refer_to(self, whole));
     } else if (field->kind == PBW_KIND_MESSAGE) {
@@ -336,8 +336,7 @@ static pbw_status add_message(pbw_relocation* self, const pbw_view* message, con
 pbw_status pbw_relocation_plan(pbw_relocation* self, const pbw_view* message) {
   pbw_arena_init(&self->arena, self->reader->scratch.budget);
   self->releaser = pbw_page_releaser_of(self->mapping);
-  self->leads = pbw_find_leads(&self->arena, message->type->schema, pbw_type_has_external_data);
-  return self->leads ? add_message(self, message, NULL, 0) : pbw_reader_fail_memory(self->reader);
+  return add_message(self, message, NULL, 0);
 }
 
 void pbw_relocation_free(pbw_relocation* self) { pbw_arena_free(&self->arena); }

@@ -35,7 +35,6 @@ typedef struct pbw_relocation {
   uint64_t outside_size;
   bool has_checksum;
   char checksum[PBW_CHECKSUM_DIGITS];
-  const bool* leads;
   pbw_page_releaser releaser;
   pbw_arena arena;
 } pbw_relocation;

@@ -101,14 +101,8 @@ static pbw_status visit(void* context, const pbw_view* tensor, const pbw_trail* 
 
 pbw_status pbw_survey_message(pbw_survey* self, pbw_reader* reader, const pbw_view* message,
                               const char* model_path) {
-  if (self->schema != message->type->schema) {
-    pbw_survey_free(self);
-    self->leads = pbw_find_leads(&self->arena, message->type->schema, pbw_type_is_tensor);
-    if (!self->leads) return pbw_fail_memory(reader->error);
-    self->schema = pbw_schema_retain(message->type->schema);
-  }
-  return pbw_trace_tensors(reader, message, self->leads, visit,
-                           &(surveyor){self, reader, model_path});
+  self->has_begun = true;
+  return pbw_trace_tensors(reader, message, visit, &(surveyor){self, reader, model_path});
 }
 
 pbw_status pbw_survey_warn(const pbw_survey* self, const char* file, const char* loss,
@@ -123,16 +117,10 @@ pbw_status pbw_survey_warn(const pbw_survey* self, const char* file, const char*
 
 pbw_status pbw_survey_warn_if_idle(const pbw_survey* self, const pbw_type* type, const char* option,
                                    const pbw_warnings* warnings, pbw_error** error) {
-  if (self->schema != type->schema || self->leads[type->index]) return PBW_OK;
+  if (!self->has_begun || type->original->reaches_tensor) return PBW_OK;
   pbw_error* warning = NULL;
   pbw_fail(&warning, PBW_ERROR_ARGUMENT, "no hint describes a tensor in \"%s\"",
            type->full_name.data);
   pbw_advise(&warning, PBW_ERROR_ARGUMENT, ", so {} has no effect", option, NULL);
   return pbw_warn(warnings, warning, error);
-}
-
-void pbw_survey_free(pbw_survey* self) {
-  pbw_schema_release((pbw_schema*)self->schema);
-  self->schema = NULL;
-  pbw_arena_free(&self->arena);
 }

@@ -13,7 +13,7 @@ typedef struct pbw_surveyed {
   pbw_stats stats;
 } pbw_surveyed;
 
-// Start from a zeroed one with the first three members. It may take many messages, of one schema.
+// Start from a zeroed one with the first three members. It may take many messages.
 typedef struct pbw_survey {
   pbw_status (*visit)(void* context, const pbw_surveyed* tensor);
   void* context;
@@ -21,9 +21,7 @@ typedef struct pbw_survey {
   bool wants_stored_floats;
 
   uint64_t undecoded_count;  // Tensors of no known element type.
-  const pbw_schema* schema;
-  const bool* leads;
-  pbw_arena arena;
+  bool has_begun;
 } pbw_survey;
 
 // Visits each tensor of numbers or bools. `model_path` may be NULL.
@@ -37,6 +35,5 @@ PBW_MUST_USE pbw_status pbw_survey_warn(const pbw_survey* self, const char* file
 PBW_MUST_USE pbw_status pbw_survey_warn_if_idle(const pbw_survey* self, const pbw_type* type,
                                                 const char* option, const pbw_warnings* warnings,
                                                 pbw_error** error);
-void pbw_survey_free(pbw_survey* self);
 
 #endif

@@ -2,25 +2,6 @@
 
 #include "engine/view/path.h"
 
-const bool* pbw_find_leads(pbw_arena* arena, const pbw_schema* schema,
-                           bool (*is_wanted)(const pbw_type* type)) {
-  bool* leads = PBW_NEW(arena, bool, schema->type_count);
-  bool grew = false;
-  for (size_t i = 0; leads && i < schema->type_count; i++)
-    grew |= leads[i] = is_wanted(&schema->types[i]);
-  while (grew) {
-    grew = false;
-    for (size_t i = 0; i < schema->type_count; i++) {
-      const pbw_type* type = &schema->types[i];
-      for (size_t j = 0; !leads[i] && j < type->field_count; j++) {
-        const pbw_type* inner = type->fields[j].message;
-        if (inner && leads[inner->index]) grew = leads[i] = true;
-      }
-    }
-  }
-  return leads;
-}
-
 void pbw_trail_write_path(pbw_out* out, const pbw_trail* trail) {
   if (!trail) return;
   pbw_trail_write_path(out, trail->outer);
@@ -31,7 +12,6 @@ void pbw_trail_write_path(pbw_out* out, const pbw_trail* trail) {
 
 typedef struct walker {
   pbw_reader* reader;
-  const bool* leads;
   pbw_status (*visit)(void* context, const pbw_view* tensor, const pbw_trail* trail);
   void* context;
 } walker;
@@ -45,7 +25,7 @@ static pbw_status walk_value(const walker* self, const pbw_view* value, pbw_trai
     if (value->type->is_tensor) PBW_TRY(self->visit(self->context, value, trail));
     for (size_t i = 0; i < value->type->field_count; i++) {
       const pbw_field* field = &value->type->fields[i];
-      if (!field->message || !self->leads[field->message->index]) continue;
+      if (!pbw_field_reaches_tensor(field)) continue;
       PBW_TRY(pbw_view_get(reader, value, field, &inner));
       pbw_trail step = {.outer = trail, .message = value, .field = field};
       PBW_TRY(walk_value(self, &inner, &step, depth + 1));
@@ -70,11 +50,11 @@ static pbw_status walk_value(const walker* self, const pbw_view* value, pbw_trai
   return PBW_OK;
 }
 
-pbw_status pbw_trace_tensors(pbw_reader* reader, const pbw_view* message, const bool* leads,
+pbw_status pbw_trace_tensors(pbw_reader* reader, const pbw_view* message,
                              pbw_status (*visit)(void* context, const pbw_view* tensor,
                                                  const pbw_trail* trail),
                              void* context) {
-  return walk_value(&(walker){reader, leads, visit, context}, message, NULL, 0);
+  return walk_value(&(walker){reader, visit, context}, message, NULL, 0);
 }
 
 typedef struct filter {
@@ -93,10 +73,8 @@ pbw_status pbw_walk_tensors(pbw_reader* reader, const pbw_view* message,
                             bool (*is_wanted)(const pbw_type* type),
                             const pbw_tensor_visitor* visitor) {
   pbw_mark mark = pbw_arena_mark(&reader->scratch);
-  const bool* leads = pbw_find_leads(&reader->scratch, message->type->schema, is_wanted);
-  if (!leads) return pbw_reader_fail_memory(reader);
   pbw_status status =
-      pbw_trace_tensors(reader, message, leads, visit_if_wanted, &(filter){is_wanted, visitor});
+      pbw_trace_tensors(reader, message, visit_if_wanted, &(filter){is_wanted, visitor});
   pbw_arena_release(&reader->scratch, mark);
   return status;
 }

@@ -16,13 +16,12 @@ typedef struct pbw_trail {
 // As a query; nothing for the root.
 void pbw_trail_write_path(pbw_out* out, const pbw_trail* trail);
 
-// By type index: whether a message of the type is wanted or can hold one. NULL if memory ran out.
-const bool* pbw_find_leads(pbw_arena* arena, const pbw_schema* schema,
-                           bool (*is_wanted)(const pbw_type* type));
+static inline bool pbw_field_reaches_tensor(const pbw_field* field) {
+  return field->message && field->message->original->reaches_tensor;
+}
 
-// As pbw_walk_tensors, for every tensor that those leads reach, with the way to it.
+// As pbw_walk_tensors, for every tensor, with the way to it.
 PBW_MUST_USE pbw_status pbw_trace_tensors(pbw_reader* reader, const pbw_view* message,
-                                          const bool* leads,
                                           pbw_status (*visit)(void* context, const pbw_view* tensor,
                                                               const pbw_trail* trail),
                                           void* context);

@@ -4,6 +4,7 @@
 #define ENGINE_VIEW_WIRE_BACKEND_H
 
 #include "engine/view/accepts.h"
+#include "engine/view/prefix.h"
 #include "engine/view/view.h"
 
 // The records of a wire view, across its spans.
@@ -62,8 +63,7 @@ PBW_INLINE pbw_status pbw_scan_read(pbw_reader* reader, pbw_scan* scan, pbw_reco
 
 // Whether the 16 bytes after each record's start may be read, whatever the message holds.
 PBW_INLINE bool pbw_may_overread(pbw_bytes readable, const pbw_view* message) {
-  size_t offset = (uintptr_t)message->data - (uintptr_t)readable.data;
-  return offset < readable.size && readable.size - offset >= message->size + 16;
+  return pbw_has_room_for(readable, message->data, message->size + 16);
 }
 
 // In such a message: the end of the value at `at`, or NULL if it is a rare one. It may lie past the

@@ -83,7 +83,7 @@ bool pbw_is_whole_records(pbw_bytes bytes) {
   return !bytes.size;
 }
 
-bool pbw_last_record(pbw_bytes message, uint32_t tag, pbw_record* record) {
+static bool find_last_record(pbw_bytes message, uint32_t tag, pbw_record* record) {
   *record = (pbw_record){0};
   for (pbw_record each; pbw_next_record(&message, &each);) {
     if (each.tag == tag) *record = each;
@@ -93,13 +93,13 @@ bool pbw_last_record(pbw_bytes message, uint32_t tag, pbw_record* record) {
 
 int64_t pbw_number_in(pbw_bytes message, uint32_t number, int64_t absent) {
   pbw_record record;
-  bool is_set = pbw_last_record(message, PBW_TAG(number, PBW_WIRE_VARINT), &record);
+  bool is_set = find_last_record(message, PBW_TAG(number, PBW_WIRE_VARINT), &record);
   return is_set ? (int64_t)record.value : absent;
 }
 
 pbw_bytes pbw_string_in(pbw_bytes message, uint32_t number) {
   pbw_record record;
-  pbw_last_record(message, PBW_LENGTH_TAG(number), &record);
+  find_last_record(message, PBW_LENGTH_TAG(number), &record);
   return pbw_record_payload(&record);
 }
 

@@ -96,7 +96,6 @@ bool pbw_is_whole_records(pbw_bytes bytes);
 
 // Singular fields of a message whose schema is not loaded, such as a descriptor: the last record
 // with the tag, a varint or else `absent`, and a string or else no data.
-bool pbw_last_record(pbw_bytes message, uint32_t tag, pbw_record* record);
 int64_t pbw_number_in(pbw_bytes message, uint32_t number, int64_t absent);
 pbw_bytes pbw_string_in(pbw_bytes message, uint32_t number);
 

@@ -16,7 +16,7 @@ using namespace std::string_literals;
 
 Strings Take(pbw_frames* frames, size_t count) {
   std::vector<pbw_bytes> records(count);
-  records.resize(pbw_frames_take(frames, records.data(), count));
+  records.resize(pbw_frames_take(frames, records.data(), count, SIZE_MAX));
   Strings texts;
   for (pbw_bytes record : records) texts.emplace_back(record.data, record.size);
   return texts;

@@ -38,7 +38,7 @@ void pbw_loop_source_close(pbw_loop_source* self) {
 bool pbw_portion_fill(pbw_portion* portion, pbw_lookahead* ahead, uint32_t most) {
   pbw_bytes records[PBW_PORTION_MAX];
   portion->readable = pbw_lookahead_window(ahead);
-  size_t count = pbw_lookahead_take(ahead, records, most, kPortionBytes);
+  size_t count = pbw_frames_take(&ahead->frames, records, most, kPortionBytes);
   if (!(portion->count = (uint32_t)count)) return false;
   const pbw_type* type = ahead->type;
   for (size_t i = 0; i < count; i++) portion->values[i] = pbw_view_of_wire(type, records[i]);

@@ -57,7 +57,7 @@ pbw_status pbw_finite_check_message(pbw_finite_check* self, pbw_reader* reader,
   survey->context = self;
   survey->wants_stored_floats = true;
   survey->undecoded_count = 0;
-  bool is_first = !survey->schema;
+  bool is_first = !survey->has_begun;
   PBW_TRY(pbw_survey_message(survey, reader, message, path));
   if (is_first)
     PBW_TRY(

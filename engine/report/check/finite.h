@@ -17,6 +17,4 @@ typedef struct pbw_finite_check {
 PBW_MUST_USE pbw_status pbw_finite_check_message(pbw_finite_check* self, pbw_reader* reader,
                                                  const pbw_view* message, const char* path);
 
-static inline void pbw_finite_check_free(pbw_finite_check* self) { pbw_survey_free(&self->survey); }
-
 #endif

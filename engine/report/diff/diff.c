@@ -25,7 +25,8 @@ pbw_status pbw_differ_new(pbw_arena* arena, const pbw_type* type, const pbw_diff
   return PBW_OK;
 }
 
-bool pbw_diff_ignores_function(const pbw_differ* self, const pbw_place* place, const char* name) {
+// Whether the result of a query's function, such as "elements", is to be ignored at this message.
+static bool ignores_function(const pbw_differ* self, const pbw_place* place, const char* name) {
   pbw_field field = {.name = pbw_bytes_of(name), .json_name = pbw_bytes_of(name)};
   return !pbw_diff_descend(self, place, &(pbw_place){.field = &field});
 }
@@ -38,7 +39,7 @@ static uint32_t first_number(const pbw_unknowns* rest) {
 
 static PBW_NOINLINE pbw_status compare_unknown(pbw_differ* self, const pbw_place* place,
                                                const pbw_view* const messages[2]) {
-  if (pbw_diff_ignores_function(self, place, "unknown_fields")) return PBW_OK;
+  if (ignores_function(self, place, "unknown_fields")) return PBW_OK;
   pbw_unknowns rest[2];
   for (int side = 0; side < 2; side++) {
     pbw_reader* reader = self->readers[side];
@@ -75,7 +76,7 @@ static bool ignores_values(const pbw_differ* self, const pbw_place* place,
     const pbw_field* storage = tensors[side].state ? tensors[side].head.storage : NULL;
     if (storage && !pbw_diff_descend(self, place, &(pbw_place){.field = storage})) return true;
   }
-  return pbw_diff_ignores_function(self, place, "elements");
+  return ignores_function(self, place, "elements");
 }
 
 static pbw_status warn_unread(pbw_differ* self, const pbw_error* reason) {

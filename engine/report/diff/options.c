@@ -1,5 +1,6 @@
 // The keys and the paths to ignore of a comparison: reading them, and warning of unused ones.
 #include "engine/report/diff/walk.h"
+#include "engine/schema/reach.h"
 
 // What an error calls the text that an option gave.
 static const char* name_of_option(const pbw_differ* self, const char* option) {
@@ -70,14 +71,11 @@ bool pbw_differ_use_key(pbw_differ* self, const pbw_type* type) {
 // Marks each key that some list in or below a message of the type would pair up by.
 static pbw_status mark_usable_keys(pbw_differ* self, const pbw_type* root) {
   const pbw_schema* schema = root->schema;
-  bool* is_seen = PBW_NEW(self->arena, bool, schema->type_count);
-  size_t* queue = PBW_NEW(self->arena, size_t, schema->type_count);
-  if (!is_seen || !queue) return pbw_fail_budget(self->error, self->arena->budget);
-  size_t count = 0;
-  is_seen[queue[count++] = root->index] = true;
+  pbw_type_queue queue;
+  if (!pbw_type_queue_init(&queue, schema)) return pbw_fail_memory(self->error);
+  pbw_type_queue_add(&queue, root->original);
   bool holds_any_type = false;
-  for (size_t next = 0; next < count; next++) {
-    const pbw_type* type = &schema->types[queue[next]];
+  for (const pbw_type* type; (type = pbw_type_queue_take(&queue));) {
     holds_any_type |= type->well_known == kUpb_WellKnown_Any;
     for (const pbw_field* field = type->fields; field < type->fields + type->field_count; field++) {
       const pbw_hint* hint = self->options->no_hints ? NULL : field->hint;
@@ -87,12 +85,12 @@ static pbw_status mark_usable_keys(pbw_differ* self, const pbw_type* root) {
       const pbw_field* key_field;
       pbw_diff_key* key = field->kind == PBW_KIND_LIST ? find_key(self, inner, &key_field) : NULL;
       if (key) key->is_usable = true;
-      if (!is_seen[inner->index]) is_seen[queue[count++] = inner->index] = true;
+      pbw_type_queue_add(&queue, inner->original);
     }
-    for (size_t i = 0; holds_any_type && count < schema->type_count; i++) {
-      if (!is_seen[i]) is_seen[queue[count++] = i] = true;
-    }
+    for (size_t i = 0; holds_any_type && queue.count < schema->type_count; i++)
+      pbw_type_queue_add(&queue, &schema->types[i]);
   }
+  pbw_type_queue_free(&queue);
   return PBW_OK;
 }
 

@@ -73,9 +73,6 @@ static inline bool pbw_diff_ignores_indexes(const pbw_differ* self, const pbw_pl
   return pbw_ignores_end_in_index(&self->ignores, &list->ignores);
 }
 
-// Whether the result of a query's function, such as "elements", is to be ignored at this message.
-bool pbw_diff_ignores_function(const pbw_differ* self, const pbw_place* place, const char* name);
-
 typedef struct pbw_marks {
   pbw_mark of[2];
 } pbw_marks;

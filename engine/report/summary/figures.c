@@ -214,6 +214,5 @@ pbw_status pbw_summarise_with_figures(const pbw_summary_source* source,
   pbw_out_free(&json);
   pbw_out_free(&self.list);
   pbw_out_free(&self.path);
-  pbw_survey_free(&self.survey);
   return status;
 }
