@@ -4,13 +4,14 @@ import datetime
 import json
 import random
 import struct
+from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
-from google.protobuf import json_format
+from google.protobuf import descriptor_pb2, json_format, message_factory
 
-from tests.support.cli import SAMPLES, pbwalk
+from tests.support.cli import SAMPLES, pbwalk, protoc
 
 
 @pytest.mark.parametrize(
@@ -81,6 +82,52 @@ def test_spelling_both_ways(convert, text, expected):
 
 def test_defaults_keep_extensions(convert):
     assert json.loads(convert("[t.early]: 1", "text", "json", "--defaults"))["[t.early]"] == 1
+
+
+def random_records(rng, new, depth=0):
+    """Maps of many sizes in any order, and times, as one record after another."""
+    parts = []
+    keys = ["", "a", "ab", "é", 'q"', *map(str, range(rng.choice([1, 400])))]
+    for _ in range(rng.choice([0, 1, 2, 3, 16, 17])):
+        parts.append(new(by_name={rng.choice(keys): rng.randrange(-1, 3)}))
+    if rng.random() < 0.5:
+        parts.append(new(time={"seconds": rng.randrange(-(2**35), 2**37), "nanos": 0}))
+        parts.append(new(span={"seconds": -rng.randrange(3), "nanos": -rng.choice([0, 1, 10**6])}))
+    for _ in range(rng.randrange(3) if depth < 3 else 0):
+        child = new.FromString(random_records(rng, new, depth + 1))
+        parts.append(new(children={rng.choice(keys): child}))
+    for _ in range(rng.randrange(3)):
+        parts.append(new(times={rng.choice(keys): {"nanos": rng.choice([0, 1000, 999999999])}}))
+    return b"".join(part.SerializeToString() for part in parts)
+
+
+@pytest.mark.parametrize("indent", [0, 2])
+def test_maps_are_sorted_and_times_spelt_as_in_python(convert, tmp_path, indent):
+    folder = Path(__file__).parent
+    protoc("-I", folder, folder / "formats.proto", "--include_imports", "-o", tmp_path / "set")
+    files = descriptor_pb2.FileDescriptorSet.FromString((tmp_path / "set").read_bytes()).file
+    new = message_factory.GetMessages(list(files))["t.M"]
+    rng = random.Random(5)
+    records = [random_records(rng, new) for _ in range(300)]
+    data = b"".join(struct.pack(">I", len(record)) + record for record in records)
+
+    def in_key_order(message):
+        return {
+            name: {
+                key: in_key_order(value[key]) if name == "children" else value[key]
+                for key in sorted(value)
+            }
+            if isinstance(value, dict)
+            else value
+            for name, value in message.items()
+        }
+
+    layout = {"indent": indent} if indent else {"separators": (",", ":")}
+    expected = [in_key_order(json_format.MessageToDict(new.FromString(each))) for each in records]
+    flags = ["--framing", "u32be", *(["--indent", indent] if indent else [])]
+    assert convert(data, "binary", "json", *flags) == "".join(
+        json.dumps(each, ensure_ascii=False, **layout) + "\n" for each in expected
+    )
 
 
 def test_timestamps_follow_the_calendar():

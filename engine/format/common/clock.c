@@ -14,10 +14,11 @@ bool pbw_has_valid_seconds(int64_t seconds, bool is_duration) {
                      : seconds >= kFirstSecond && seconds <= kLastSecond;
 }
 
-static int64_t days_in_month(int64_t year, int64_t month) {
-  static const uint8_t kDays[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+// Month 13 stands for the end of the year.
+static int64_t days_before_month(int64_t year, int64_t month) {
+  static const uint16_t kDays[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
   bool is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-  return kDays[month - 1] + (month == 2 && is_leap);
+  return kDays[month - 1] + (month > 2 && is_leap);
 }
 
 // Counted from the first day of the year 1.
@@ -28,7 +29,8 @@ static int64_t days_before_year(int64_t year) {
 
 static char* write_digits(char* at, char before, int64_t value, int count) {
   if (before) *at++ = before;
-  for (int i = count; i--; value /= 10) at[i] = (char)('0' + value % 10);
+  for (uint32_t rest = (uint32_t)value, i = (uint32_t)count; i--; rest /= 10)
+    at[i] = (char)('0' + rest % 10);
   return at + count;
 }
 
@@ -45,11 +47,13 @@ char* pbw_format_timestamp(char* at, pbw_time time) {
   if (time.nanos < 0 || time.nanos >= kNanosInSecond) return NULL;
   int64_t day = (time.seconds - kFirstSecond) / kSecondsInDay;
   int64_t second = (time.seconds - kFirstSecond) % kSecondsInDay;
-  int64_t year = day / 366 + 1;
-  while (days_before_year(year + 1) <= day) year++;
+  // 400 years have 146,097 days, and no month more than 31. Each estimate is at most one too low.
+  int64_t year = day * 400 / 146097 + 1;
+  if (days_before_year(year + 1) <= day) year++;
   day -= days_before_year(year);
-  int64_t month = 1;
-  while (day >= days_in_month(year, month)) day -= days_in_month(year, month++);
+  int64_t month = day / 31 + 1;
+  if (days_before_month(year, month + 1) <= day) month++;
+  day -= days_before_month(year, month);
 
   at = write_digits(at, 0, year, 4);
   at = write_digits(at, '-', month, 2);
@@ -127,8 +131,9 @@ bool pbw_parse_timestamp(pbw_bytes text, pbw_time* time) {
   scanner self = {text.data, text.data + text.size, false};
   int64_t year = read_digits(&self, 4, 4);
   int64_t month = read_part(&self, '-', 1, 12);
-  int64_t day = days_before_year(year) + read_part(&self, '-', 1, days_in_month(year, month)) - 1;
-  while (--month) day += days_in_month(year, month);
+  int64_t first = days_before_month(year, month);
+  int64_t days_in_month = days_before_month(year, month + 1) - first;
+  int64_t day = days_before_year(year) + first + read_part(&self, '-', 1, days_in_month) - 1;
   time->seconds = kFirstSecond + day * kSecondsInDay;
   time->seconds += read_part(&self, 'T', 0, 23) * 3600;
   time->seconds += read_part(&self, ':', 0, 59) * 60;

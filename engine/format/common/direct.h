@@ -1,7 +1,7 @@
 // The fast way to write a small message: straight from its records, in one pass, with no views.
 //
 // That is only right for a regular message: known fields, by number, each once, and nothing that
-// needs sorting, escaping or a hint. Whether it is one shows only on the way, so the text goes to
+// needs escaping or a hint. Whether it is one shows only on the way, so the text goes to
 // the free part of the output buffer, and is kept if all went well. Otherwise the general writer
 // takes this level, and tries again with each message inside that does not hold the obstacle. So no
 // byte is tried more than twice, and every error is found and worded in one place.
@@ -37,7 +37,7 @@ PBW_INLINE bool pbw_direct_begin(pbw_direct* direct, const pbw_reader* reader, c
 }
 
 // After pbw_direct_begin: writes the fields and returns true, or writes nothing. No message inside
-// may be indented by more than `deepest_level`. JSON's counterpart is in json_walk.h.
+// may be indented by more than `deepest_level`. JSON's counterpart is in json/walk.h.
 bool pbw_write_text_directly(pbw_direct* direct, pbw_out* out, const pbw_view* message,
                              size_t level, size_t deepest_level);
 
@@ -53,6 +53,7 @@ PBW_INLINE char* pbw_direct_give_up(pbw_direct* direct, const char* record) {
 // How far the fields of one message have come. Start from a zeroed one.
 typedef struct pbw_direct_order {
   uint32_t number;
+  bool sorts_maps;  // Unless the writer does, a map is not regular.
   uint64_t oneofs_set;
 } pbw_direct_order;
 
@@ -60,7 +61,8 @@ typedef struct pbw_direct_order {
 PBW_INLINE const pbw_field* pbw_direct_field(const pbw_direct* direct, const pbw_type* type,
                                              const pbw_record* record, pbw_direct_order* order) {
   const pbw_field* field = pbw_field_tagged(type, record->tag);
-  if (PBW_UNLIKELY(!field || field->number <= order->number || field->kind == PBW_KIND_MAP ||
+  if (PBW_UNLIKELY(!field || field->number <= order->number ||
+                   (field->kind == PBW_KIND_MAP && !order->sorts_maps) ||
                    (field->hint && (direct->use_hints || field->hint->is_hex)))) {
     return NULL;
   }

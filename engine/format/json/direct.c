@@ -1,6 +1,7 @@
 // Regular messages as JSON: see direct.h. Each function returns the end of what it wrote, or NULL
 // to give up.
 #include "engine/format/common/base64.h"
+#include "engine/format/common/clock.h"
 #include "engine/format/json/walk.h"
 
 typedef pbw_json_walk walk;
@@ -56,6 +57,26 @@ static char* put_base64(const walk* self, char* to, const char* data, size_t siz
   return mempcpy(pbw_base64_encode_portable(to + 1, data, size), "\"", 1);
 }
 
+// A Timestamp or a Duration. Any other well-known type gives up.
+static char* put_time(char* to, const pbw_type* type, pbw_bytes rest) {
+  bool is_timestamp = type->well_known == kUpb_WellKnown_Timestamp;
+  if (!is_timestamp && type->well_known != kUpb_WellKnown_Duration) return NULL;
+  pbw_time time = {0, 0};
+  for (pbw_record record; pbw_next_record(&rest, &record);) {
+    if (record.tag == type->fields[0].tag) {
+      time.seconds = (int64_t)record.value;
+    } else if (record.tag == type->fields[1].tag) {
+      time.nanos = (int32_t)record.value;
+    } else {
+      return NULL;
+    }
+  }
+  if (rest.size) return NULL;
+  *to = '"';
+  to = is_timestamp ? pbw_format_timestamp(to + 1, time) : pbw_format_duration(to + 1, time);
+  return to ? mempcpy(to, "\"", 1) : NULL;
+}
+
 static char* put_compact(walk* self, char* to, const pbw_type* type, const char* at,
                          const char* end, place where);
 static char* put_indented(walk* self, char* to, const pbw_type* type, const char* at,
@@ -70,7 +91,9 @@ PBW_INLINE char* put_value(walk* self, char* to, const pbw_field* field, const p
     case PBW_KIND_BYTES:
       return put_base64(self, to, payload, record->value);
     case PBW_KIND_MESSAGE:
-      if (PBW_UNLIKELY(!where.levels_left-- || field->message->well_known)) return NULL;
+      if (PBW_UNLIKELY(!where.levels_left--)) return NULL;
+      if (PBW_UNLIKELY(pbw_json_has_own_form(self, field->message)))
+        return put_time(to, field->message, pbw_record_payload(record));
       return (is_indented ? put_indented : put_compact)(self, to, field->message, payload,
                                                         payload + record->value, where);
     default:
@@ -79,6 +102,66 @@ PBW_INLINE char* put_value(walk* self, char* to, const pbw_field* field, const p
   }
 }
 
+// ---- Small maps with string keys, such as a record's labels ----
+
+typedef struct entry {
+  pbw_bytes key;
+  pbw_record value;
+} entry;
+
+enum { kMostEntries = 16 };
+
+// False unless it is a key and then a value.
+static bool read_entry(const pbw_field* map, pbw_bytes rest, entry* read) {
+  pbw_record key;
+  if (!pbw_next_record(&rest, &key) || key.tag != pbw_map_key(map)->tag) return false;
+  read->key = pbw_record_payload(&key);
+  return pbw_next_record(&rest, &read->value) && read->value.tag == pbw_map_value(map)->tag &&
+         !rest.size;
+}
+
+// Sorts the run of entries at `*at` by key, and moves past it. Returns how many, or 0 to give up.
+static size_t read_entries(const pbw_field* map, const char** at, const char* end, entry* entries) {
+  size_t count = 0;
+  for (const char* next; *at < end; *at = next) {
+    pbw_record record;
+    if (!(next = pbw_read_record(*at, end, &record)) || record.tag != map->tag) break;
+    entry read;
+    if (count == kMostEntries || !read_entry(map, pbw_record_payload(&record), &read)) return 0;
+    size_t i = count++;
+    for (int order; i && (order = pbw_bytes_compare(entries[i - 1].key, read.key)) >= 0; i--) {
+      if (!order) return 0;
+      entries[i] = entries[i - 1];
+    }
+    entries[i] = read;
+  }
+  return count;
+}
+
+PBW_NOINLINE static char* put_map(walk* self, char* to, const pbw_field* map, const char** at,
+                                  const char* end, place where) {
+  const pbw_field *key = pbw_map_key(map), *value = pbw_map_value(map);
+  if (key->type != PBW_TYPE_STRING || key->hint || value->hint || self->options.keeps_order)
+    return NULL;
+  entry entries[kMostEntries];
+  size_t count = read_entries(map, at, end, entries);
+  const uint32_t step = self->options.style.indent, indent = where.indent;
+  where.indent += step;
+  for (size_t i = 0; i < count; i++) {
+    *to = i ? ',' : '{';
+    to = put_break(to + 1, step, where.indent);
+    to = pbw_direct_string(&self->direct, to, entries[i].key.data, entries[i].key.size, '"');
+    if (!to) return NULL;
+    *to++ = ':';
+    if (step) *to++ = ' ';
+    to = put_value(self, to, value, &entries[i].value, where, step);
+    if (!to || to > self->direct.limit) return NULL;
+  }
+  return count ? put_closer(to, '}', step, indent) : NULL;
+}
+
+// ---- Messages ----
+
 PBW_INLINE char* put_object(walk* self, char* to, const pbw_type* type, const char* at,
                             const char* end, place where, bool is_indented) {
   pbw_direct* direct = &self->direct;
@@ -86,7 +169,7 @@ PBW_INLINE char* put_object(walk* self, char* to, const pbw_type* type, const ch
   const uint32_t step = is_indented ? self->options.style.indent : 0;
   const uint32_t indent = where.indent;
   if (indent + 2 * step > PBW_DIRECT_INDENT) return pbw_direct_give_up(direct, at);
-  pbw_direct_order order = {0};
+  pbw_direct_order order = {.sorts_maps = true};
   const pbw_field* field = NULL;
   uint32_t list_tag = 0;  // Of the last field, if its array is open.
   for (const char* next; at < end; at = next) {
@@ -113,7 +196,13 @@ PBW_INLINE char* put_object(walk* self, char* to, const pbw_type* type, const ch
       }
     }
     if (PBW_UNLIKELY(to > direct->limit)) return pbw_direct_give_up(direct, at);
-    to = put_value(self, to, field, &record, where, is_indented);
+    if (PBW_UNLIKELY(field->kind == PBW_KIND_MAP)) {
+      const char* past = at;
+      to = put_map(self, to, field, &past, end, where);
+      next = past;
+    } else {
+      to = put_value(self, to, field, &record, where, is_indented);
+    }
     if (PBW_UNLIKELY(!to || to > direct->limit)) return pbw_direct_give_up(direct, at);
   }
   if (list_tag) to = put_closer(to, ']', step, indent + step);

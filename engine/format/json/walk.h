@@ -39,6 +39,11 @@ pbw_status pbw_json_walk_field(pbw_json_walk* walk, const pbw_field* field, cons
 // A well-known type other than Any, in canonical JSON.
 pbw_status pbw_json_walk_well_known(pbw_json_walk* walk, const pbw_view* message);
 
+// Whether a message of the type is written as something other than its fields.
+PBW_INLINE bool pbw_json_has_own_form(const pbw_json_walk* walk, const pbw_type* type) {
+  return type->well_known && (!walk->is_typed || type->well_known == kUpb_WellKnown_Any);
+}
+
 // Canonical JSON quotes 64-bit integers, since JavaScript would round them.
 PBW_INLINE bool pbw_json_quotes(const pbw_json_walk* walk, const pbw_field* field) {
   enum {

@@ -377,10 +377,6 @@ static pbw_status write_fields(walk* self, const pbw_view* message, char mark) {
   return PBW_OK;
 }
 
-static bool has_own_form(const walk* self, const pbw_type* type) {
-  return self->is_typed ? type->well_known == kUpb_WellKnown_Any : type->well_known;
-}
-
 static pbw_status start_any(walk* self, char* mark, pbw_bytes url) {
   start_keyed_item(self, mark, pbw_bytes_of("@type"));
   pbw_view text = {
@@ -413,7 +409,7 @@ PBW_NOINLINE static pbw_status write_any(walk* self, const pbw_view* any) {
   if (content.kind != PBW_KIND_MESSAGE) return write_unresolved_any(self, any, url);
   char mark = '{';
   PBW_TRY(start_any(self, &mark, url));
-  if (!has_own_form(self, content.type)) {
+  if (!pbw_json_has_own_form(self, content.type)) {
     if (self->depth++ > self->reader->limits.max_depth) {
       return pbw_reader_fail_depth(self->reader, any);
     }
@@ -431,7 +427,7 @@ static pbw_status write_message(walk* self, const pbw_view* message) {
   if (PBW_UNLIKELY(self->depth++ > self->reader->limits.max_depth)) {
     return pbw_reader_fail_depth(self->reader, message);
   }
-  if (PBW_LIKELY(!message->type->well_known) || !has_own_form(self, message->type)) {
+  if (PBW_LIKELY(!pbw_json_has_own_form(self, message->type))) {
     bool is_written = self->may_go_direct &&
                       pbw_direct_begin(&self->direct, self->reader, self->out, message) &&
                       pbw_json_walk_directly(self, message);
