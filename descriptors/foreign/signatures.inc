@@ -15,6 +15,7 @@ TEXT("entry not found", "a server's \"not found\" answer, not protobuf; the down
 TEXT("< ir_version", "ONNX's own text syntax, not protobuf; onnx.parser.parse_model reads it")
 TEXT("< opset_import", "ONNX's own text syntax, not protobuf; onnx.parser.parse_model reads it")
 TEXT("syntax = \"proto", "a .proto schema, not a message; give it as the schema")
+TEXT("edition = \"20", "a .proto schema, not a message; give it as the schema")
 
 BINARY(0, "PK\x03\x04", "a zip archive, as Keras (.keras) and PyTorch (.pt, .pth) write, not protobuf")
 BINARY(0, "PK\x05\x06", "an empty zip archive, not protobuf")

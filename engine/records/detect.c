@@ -268,7 +268,6 @@ static pbw_status advise_choosing(const pbw_ranking* ranking, pbw_error** error,
   status = pbw_advise(error, status, "; choose with {}", "type", NULL);
   if (ranking->has_given_schema) return status;
   status = pbw_advise(error, status, ", or give its own schema with {}", "schema", NULL);
-  if (ranking->sample->format == PBW_FORMAT_JSON) return status;
   return pbw_advise(error, status, ", or do without with {}", "no_schema", "true");
 }
 
@@ -300,8 +299,7 @@ static pbw_status fail_undecided(const pbw_ranking* ranking, pbw_error** error) 
     } else {
       status = pbw_advise(error, status, "; give its schema with {}", "schema", NULL);
       status = pbw_advise(error, status, " and its type with {}", "type", NULL);
-      if (ranking->sample->format != PBW_FORMAT_JSON)
-        status = pbw_advise(error, status, ", or do without with {}", "no_schema", "true");
+      status = pbw_advise(error, status, ", or do without with {}", "no_schema", "true");
     }
   }
   pbw_out_free(&names);

@@ -304,9 +304,23 @@ void pbw_sniff_layout(pbw_input* input, const pbw_file_name* name, pbw_format* f
   }
 }
 
+// A source file usually starts with its licence.
+static pbw_bytes after_comments(pbw_bytes text) {
+  for (;;) {
+    text = after_space(text);
+    if (text.size < 2 || text.data[0] != '/' || (text.data[1] != '/' && text.data[1] != '*'))
+      return text;
+    const char* closing = text.data[1] == '/' ? "\n" : "*/";
+    const char* end = memmem(text.data + 2, text.size - 2, closing, strlen(closing));
+    if (!end) return text;
+    end += strlen(closing);
+    text = (pbw_bytes){end, (size_t)(text.data + text.size - end)};
+  }
+}
+
 // A space in the mark stands for any white space, or for none.
 static bool has_text_mark(pbw_bytes text, pbw_bytes mark) {
-  text = after_space(text);
+  text = after_comments(text);
   for (size_t i = 0; i < mark.size; i++) {
     if (mark.data[i] == ' ') {
       text = after_space(text);

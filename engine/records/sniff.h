@@ -44,7 +44,7 @@ bool pbw_has_control_bytes(pbw_bytes bytes);
 typedef struct pbw_signature {
   size_t offset;
   pbw_bytes mark;
-  bool is_text;  // It may follow white space, and its case does not matter.
+  bool is_text;  // It may follow white space and comments, and its case does not matter.
   const char* description;
 } pbw_signature;
 

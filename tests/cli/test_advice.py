@@ -163,6 +163,8 @@ CASES = [
     Case("check sequence.bin", ", or give its own schema with {}", "ok (Row)", "row.proto"),
     Case("check -s item.proto odd.bin", "; name one with {} to see why", "unknown field", "Item"),
     Case("check deep.bin", ", or do without with {}", "ok (Root)"),
+    Case("query .name field.json", ", or do without with {}", '"oak"'),
+    Case("query .name anchor.yaml", ", or do without with {}", '"oak"'),
     Case("check deep.bin", "; give its schema with {}", "ok (Item)", "item.proto"),
     Case(
         "check oak.bin",

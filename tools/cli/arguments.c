@@ -46,7 +46,9 @@ static const cli_option* find_long(const cli* self, const char* name, size_t siz
   if (option) return option;
   const char* names[kMostOptions];
   size_t count = 0;
-  while ((option = cli_command_option(self->command, count)) != NULL) names[count++] = option->name;
+  for (size_t i = 0; (option = cli_command_option(self->command, i)) != NULL; i++) {
+    if (option->help) names[count++] = option->name;
+  }
   char word[64];
   snprintf(word, sizeof word, "%.*s", (int)size, name);
   const char* nearest = cli_nearest(word, names, count);
@@ -154,12 +156,6 @@ static bool collect_lists(cli* self) {
   return true;
 }
 
-// Zero would mean the default to the library, which is not what anyone types it for.
-static bool read_positive(const cli* self, const char* name, uint64_t* value) {
-  if (!cli_count(self, name, value)) return false;
-  return *value || !cli_flag(self, name) || !cli_misuse(self, "--%s must be at least 1", name);
-}
-
 static bool read_shared_options(cli* self) {
   self->no_hints =
       cli_flag(self, "no-hints") || !(self->command->shared_options & CLI_HINT_OPTIONS);
@@ -177,16 +173,16 @@ static bool read_shared_options(cli* self) {
   }
   if (cli_flag(self, "split") && !self->output_path)
     return !cli_misuse(self, "--split needs names for its files, as in -o part-%%05d.jsonl");
-  return collect_lists(self) && read_positive(self, "split", &self->split) &&
+  return collect_lists(self) && cli_positive(self, "split", &self->split) &&
          cli_named(self, "from", pbw_format_name, &self->from) &&
          cli_named(self, "framing", pbw_framing_name, &self->framing) &&
-         cli_count(self, "limit", &self->limit) && read_positive(self, "jobs", &self->jobs) &&
-         read_positive(self, "max-depth", &limits->max_depth) &&
-         read_positive(self, "max-memory", &limits->max_memory) &&
-         read_positive(self, "max-record-size", &limits->max_record_size) &&
-         read_positive(self, "max-expansion", &limits->max_expansion) &&
-         read_positive(self, "max-elements", &limits->max_elements) &&
-         read_positive(self, "max-steps", &limits->max_steps);
+         cli_count(self, "limit", &self->limit) && cli_positive(self, "jobs", &self->jobs) &&
+         cli_positive(self, "max-depth", &limits->max_depth) &&
+         cli_positive(self, "max-memory", &limits->max_memory) &&
+         cli_positive(self, "max-record-size", &limits->max_record_size) &&
+         cli_positive(self, "max-expansion", &limits->max_expansion) &&
+         cli_positive(self, "max-elements", &limits->max_elements) &&
+         cli_positive(self, "max-steps", &limits->max_steps);
 }
 
 bool cli_parse(cli* self, char** arguments, size_t count) {

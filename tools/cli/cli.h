@@ -12,7 +12,7 @@ typedef struct cli_option {
   const char* name;      // Without the dashes. "-" and "_" in it are interchangeable.
   char letter;           // Or 0.
   const char* operands;  // A word for each value it takes, as in "FILE" or "NAME VALUE"; or NULL.
-  const char* help;
+  const char* help;      // NULL for one that is parsed only to say why it does not apply.
 } cli_option;
 
 // The groups of shared options that a command accepts.
@@ -37,8 +37,9 @@ typedef struct cli_command {
   const char* operands;       // "EXPR [FILE...]"
   const char* summary;        // One line.
   const char* description;    // Examples and then paragraphs for --help, wrapped at 80 columns.
+  const char* json_keys;      // What --to json writes, for the end of --help; or NULL.
   unsigned shared_options;    // The limits are accepted everywhere.
-  const cli_option* options;  // Its own, ended by a zeroed one; or NULL.
+  const cli_option* options;  // Its own, which replace shared ones. Ended by a zeroed one; or NULL.
   bool expands_at_files;      // An argument @FILE stands for the lines of that file.
   bool writes_folder;         // Its own --output names one, and results go to standard output.
   cli_exit (*run)(cli* self);
@@ -98,9 +99,13 @@ struct cli {
 // Whether the option was given, and its last value or NULL.
 bool cli_flag(const cli* self, const char* name);
 const char* cli_value(const cli* self, const char* name);
+// Stores the values of a repeatable option, and returns how many there are. `values` has room for
+// all the settings.
+size_t cli_values(const cli* self, const char* name, const char** values);
 // Each leaves `value` alone if the option was not given, and reports and returns false if it is
 // bad.
 bool cli_count(const cli* self, const char* name, uint64_t* value);
+bool cli_positive(const cli* self, const char* name, uint64_t* value);
 bool cli_range(const cli* self, const char* name, uint64_t ends[2]);
 bool cli_fraction(const cli* self, const char* name, double* value);
 bool cli_indent(const cli* self, uint32_t* value);

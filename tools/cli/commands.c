@@ -45,7 +45,7 @@ static const struct {
     {CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS,
      {"data-root", 0, "DIR", "Follow links to external data that lead into DIR"}},
     {CLI_HINT_OPTIONS, {"hints", 0, "FILE", "More hints; repeatable"}},
-    {CLI_HINT_OPTIONS, {"no-hints", 0, NULL, "Show values as they are stored"}},
+    {CLI_HINT_OPTIONS, {"no-hints", 0, NULL, "Use no hints: take values as they are stored"}},
     {CLI_JOBS_OPTION,
      {"jobs", 'j', "N", "Threads; default: all cores. The output is the same for every N"}},
     {kEverywhere, {"max-depth", 0, "N", "Levels of nesting (256)"}},
@@ -57,14 +57,22 @@ static const struct {
     {kEverywhere, {"help", 'h', NULL, "Show this help"}},
 };
 
+static bool is_replaced(const cli_command* command, const cli_option* shared) {
+  for (const cli_option* option = command->options; option && option->name; option++) {
+    if (strcmp(option->name, shared->name) == 0) return true;
+  }
+  return false;
+}
+
 const cli_option* cli_command_option(const cli_command* command, size_t index) {
   for (const cli_option* option = command->options; option && option->name; option++) {
     if (index-- == 0) return option;
   }
   for (size_t i = 0; i < sizeof kSharedOptions / sizeof *kSharedOptions; i++) {
     unsigned group = kSharedOptions[i].group;
-    if ((command->shared_options & group) == group && index-- == 0)
-      return &kSharedOptions[i].option;
+    const cli_option* option = &kSharedOptions[i].option;
+    if ((command->shared_options & group) == group && !is_replaced(command, option) && index-- == 0)
+      return option;
   }
   return NULL;
 }

@@ -89,6 +89,18 @@ bool cli_expression_read(cli* self, cli_expression* expression) {
   return true;
 }
 
+cli_exit cli_expression_end_job(const cli* self, const cli_job* job) {
+  const char* first = self->operands.items[0];
+  const char* last = self->operands.items[self->operands.count - 1];
+  // Either the file fails as an expression, or the expression fails as a file.
+  bool may_be_swapped = (job->error && pbw_error_line(job->error)) ||
+                        (strcmp(last, "-") != 0 && access(last, F_OK) != 0);
+  cli_exit status = cli_job_end(self, job);
+  if (status != CLI_FAILURE || !may_be_swapped || cli_flag(self, "from-file")) return status;
+  if (!first[strspn(first, ".")] || access(first, F_OK) != 0) return status;
+  return cli_misuse(self, "\"%s\" is a file; the expression comes first", first);
+}
+
 void cli_expression_free(cli_expression* expression) {
   free((void*)expression->options.arguments);
   pbw_buffer_free(&expression->file);

@@ -23,6 +23,8 @@ typedef struct cli_expression {
 
 // False after a failure was reported. Free it either way.
 bool cli_expression_read(cli* self, cli_expression* expression);
+// As cli_job_end, and says so if a file was given in the expression's place.
+cli_exit cli_expression_end_job(const cli* self, const cli_job* job);
 void cli_expression_free(cli_expression* expression);
 
 #endif

@@ -76,7 +76,7 @@ static void print_section(const cli_command* command, size_t section) {
   size_t printed = 0;
   const cli_option* option;
   for (size_t i = 0; (option = cli_command_option(command, i)) != NULL; i++) {
-    if (section_of(option) != section) continue;
+    if (!option->help || section_of(option) != section) continue;
     if (printed++ == 0) printf("\n%s:\n", kSections[section].heading);
     char spelling[80];
     snprintf(spelling, sizeof spelling, "%s%c%s--%s %s", option->letter ? "-" : " ",
@@ -90,6 +90,7 @@ static void print_section(const cli_command* command, size_t section) {
 void cli_print_help(const cli_command* command) {
   printf("usage: pbwalk %s %s\n\n%s", command->name, command->operands, command->description);
   for (size_t section = 0; section < kSectionCount; section++) print_section(command, section);
+  if (command->json_keys) printf("\nWith --to json:\n%s", command->json_keys);
 }
 
 const char* cli_nearest(const char* word, const char* const* names, size_t count) {

@@ -21,6 +21,15 @@ const char* cli_value(const cli* self, const char* name) {
   return setting ? setting->values[0] : NULL;
 }
 
+size_t cli_values(const cli* self, const char* name, const char** values) {
+  size_t count = 0;
+  for (size_t i = 0; i < self->setting_count; i++) {
+    if (strcmp(self->settings[i].option->name, name) == 0)
+      values[count++] = self->settings[i].values[0];
+  }
+  return count;
+}
+
 // The power of two of a unit such as K, MB or GiB; -1 if it is none.
 static int unit_shift(const char* unit) {
   static const char kUnits[] = "kmgt";
@@ -48,6 +57,12 @@ static bool read_count(const cli* self, const char* name, const char* text, uint
 bool cli_count(const cli* self, const char* name, uint64_t* value) {
   const char* text = cli_value(self, name);
   return !text || read_count(self, name, text, value);
+}
+
+// Zero would mean the default to the library, which is not what anyone types it for.
+bool cli_positive(const cli* self, const char* name, uint64_t* value) {
+  if (!cli_count(self, name, value)) return false;
+  return *value || !cli_flag(self, name) || !cli_misuse(self, "--%s must be at least 1", name);
 }
 
 bool cli_range(const cli* self, const char* name, uint64_t ends[2]) {

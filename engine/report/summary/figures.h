@@ -4,8 +4,8 @@
 
 #include "engine/report/summary/summary.h"
 
-// As pbw_summarise, with the figures of every tensor in the messages that it takes: a last table,
-// or a list under the key "stats".
+// As pbw_summarise or, for a stream, pbw_summarise_records. It adds the figures of every tensor in
+// the messages that it takes: a last table, or a list under the key "stats".
 PBW_MUST_USE pbw_status pbw_summarise_with_figures(const pbw_summary_source* source,
                                                    const pbw_summary_style* style,
                                                    const pbw_warnings* warnings, pbw_out* out,

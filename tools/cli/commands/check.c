@@ -139,6 +139,13 @@ const cli_command cli_command_check = {
         "external data. Unknown fields, and findings such as a node's input that nothing\n"
         "defines, are reported but are no fault. The exit status is 1 if there is a\n"
         "fault, and 2 if a file could not be checked.\n",
+    .json_keys =
+        "  A line for each file, with file, ok, message_type, records, and:\n"
+        "    faults, findings   Lists of {status, message, path, record, offset, line,\n"
+        "                       column}\n"
+        "    finding_count      Also counts the findings that are not listed\n"
+        "    unknown, not_text, lacking\n"
+        "                       Null, or a count and the place of the first\n",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS |
                       CLI_OUTPUT_OPTION | CLI_JOBS_OPTION,
     .options = kOptions,

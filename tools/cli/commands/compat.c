@@ -1,20 +1,22 @@
 // pbwalk compat: what changed between two revisions of a schema.
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tools/cli/cli.h"
 
 enum { kText, kJson, kGithub };
 
-// Each value of the option. `values` has room for all the settings.
-static size_t collect(const cli* self, const char* name, const char** values) {
-  size_t count = 0;
-  for (size_t i = 0; i < self->setting_count; i++) {
-    if (strcmp(self->settings[i].option->name, name) == 0)
-      values[count++] = self->settings[i].values[0];
+// A name without an ending that is no path was probably meant as a branch or a tag.
+static bool check_operand(const cli* self, const char* operand) {
+  if (strpbrk(operand, ".:") || strcmp(operand, "-") == 0 || access(operand, F_OK) == 0 ||
+      errno != ENOENT) {
+    return true;
   }
-  return count;
+  return !cli_misuse(self, "%s: No such file or directory; for a revision in git, write git:%s",
+                     operand, operand);
 }
 
 static cli_exit print(cli* self, const pbw_schema_changes* changes, int form) {
@@ -39,7 +41,7 @@ static cli_exit compare(cli* self, const char** values) {
                                    .breaking_only = cli_flag(self, "breaking-only"),
                                    .warnings = self->warnings,
                                    .output = self->output};
-  size_t count = collect(self, "fail-on", values);
+  size_t count = cli_values(self, "fail-on", values);
   if (count && pbw_breaks_parse(values[count - 1], &comparing.fail_on, NULL) != PBW_OK) {
     return cli_misuse(self, "--fail-on takes any, wire, json, text or type-names, not \"%s\"",
                       values[count - 1]);
@@ -48,9 +50,9 @@ static cli_exit compare(cli* self, const char** values) {
     fputs("pbwalk: warning: only the last --fail-on counts; join them with commas\n", stderr);
   pbw_load_options loading = cli_load_options(self);
   loading.exclude = values;
-  loading.exclude_count = collect(self, "exclude", values);
+  loading.exclude_count = cli_values(self, "exclude", values);
   comparing.allow = values + loading.exclude_count;
-  comparing.allow_count = collect(self, "allow", values + loading.exclude_count);
+  comparing.allow_count = cli_values(self, "allow", values + loading.exclude_count);
   pbw_schema* before;
   pbw_schema* after;
   pbw_schema_changes* changes = NULL;
@@ -67,6 +69,10 @@ static cli_exit compare(cli* self, const char** values) {
 
 static cli_exit run(cli* self) {
   if (self->operands.count != 2) return cli_misuse(self, "compat takes two revisions of a schema");
+  if (!check_operand(self, self->operands.items[0]) ||
+      !check_operand(self, self->operands.items[1])) {
+    return CLI_FAILURE;
+  }
   const char** values = calloc(self->setting_count + 1, sizeof *values);
   cli_exit status = values ? compare(self, values) : cli_fail("out of memory");
   free((void*)values);
@@ -88,6 +94,9 @@ const cli_command cli_command_compat = {
         "changed, with the formats that the change breaks. The exit status is 1 if there\n"
         "is a break. Each takes its imports from its own tree; name a shared library\n"
         "with -I.\n",
+    .json_keys =
+        "  Each change has change, kind, name, detail, breaks, file, line and column, and\n"
+        "  allowed if it is. A removal has the position of its parent.\n",
     .shared_options = CLI_OUTPUT_OPTION,
     .options =
         (const cli_option[]){

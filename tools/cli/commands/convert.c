@@ -60,14 +60,14 @@ const cli_command cli_command_convert = {
     .description =
         "Examples:\n"
         "  pbwalk convert model.onnx --to json --indent 2\n"
-        "  pbwalk convert model.textproto --to binary -o model.onnx\n"
+        "  pbwalk convert -s protos/ -t Order order.yaml -o order.binpb\n"
         "  pbwalk convert model.onnx --external-data weights.bin -o light.onnx\n"
         "  pbwalk convert train.tfrecord -o train.jsonl.gz\n"
         "\n"
         "JSON is canonical ProtoJSON, text is what `protoc --decode` prints, and binary\n"
         "has its fields by number and its maps by key. A stream keeps its framing in\n"
-        "binary, and becomes one line a record in JSON. Hints change no value: they\n"
-        "serve to detect the type and to find external data.\n",
+        "binary, and becomes one line a record in JSON. Hints serve only to detect the\n"
+        "type, to find external data and to write bytes as hex.\n",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS |
                       CLI_OUTPUT_OPTION | CLI_JOBS_OPTION,
     .options = kOptions,

@@ -1,6 +1,7 @@
 // pbwalk describe: a symbol as .proto text, or a list of symbols.
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "tools/cli/cli.h"
 
@@ -84,6 +85,9 @@ static cli_exit run(cli* self) {
                         ? describe(self, outline, as_json, cli_output(self))
                         : list(self, outline, cli_output(self));
   pbw_outline_release(outline);
+  const char* path = self->operands.count == 1 ? self->operands.items[0] : "";
+  if (status == CLI_FAILURE && !self->schema_paths.count && access(path, F_OK) == 0)
+    return cli_misuse(self, "to describe the schema in \"%s\", give it with -s", path);
   return status;
 }
 
@@ -100,6 +104,10 @@ const cli_command cli_command_describe = {
         "one has, Service/Method, or a file of the schema. With none, lists\n"
         "NAME<TAB>KIND for every message, enum, service and extension. The exit status is\n"
         "1 if --search finds nothing.\n",
+    .json_keys =
+        "  Each symbol has kind, full_name, options, comments, file, line, the facts of\n"
+        "  its kind, and lists such as fields, values and methods. The key of a custom\n"
+        "  option is \"[full.name]\".\n",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_OUTPUT_OPTION,
     .options =
         (const cli_option[]){

@@ -1,6 +1,5 @@
 // pbwalk diff: the differences in content between two files.
 #include <stdlib.h>
-#include <string.h>
 
 #include "tools/cli/cli.h"
 
@@ -12,16 +11,6 @@ static bool read_tolerance(const cli* self, const char* name, double* value) {
   if (end != text && !*end && *value >= 0) return true;
   cli_misuse(self, "--%s takes a number such as 0.001 or 1e-6, not \"%s\"", name, text);
   return false;
-}
-
-// Stores the values of a repeatable option, and returns how many there are.
-static size_t collect(const cli* self, const char* name, const char** values) {
-  size_t count = 0;
-  for (size_t i = 0; i < self->setting_count; i++) {
-    if (strcmp(self->settings[i].option->name, name) == 0)
-      values[count++] = self->settings[i].values[0];
-  }
-  return count;
 }
 
 static cli_exit compare(cli* self, const pbw_diff_options* options) {
@@ -53,9 +42,9 @@ static cli_exit run(cli* self) {
   const char** values = (const char**)calloc(self->setting_count + 1, sizeof *values);
   if (!values) return cli_fail("out of memory");
   options.keys = values;
-  options.key_count = collect(self, "key", values);
+  options.key_count = cli_values(self, "key", values);
   options.ignore = values + options.key_count;
-  options.ignore_count = collect(self, "ignore", values + options.key_count);
+  options.ignore_count = cli_values(self, "ignore", values + options.key_count);
   cli_exit result = compare(self, &options);
   free((void*)values);
   return result;
@@ -87,6 +76,24 @@ const cli_command cli_command_diff = {
         "else in A. Formats, the order of maps and the way a tensor is stored do not\n"
         "count. Lists and records are aligned, so one insertion is one difference.\n"
         "--key and --ignore may be repeated. The exit status is 1 if the files differ.\n",
+    .json_keys =
+        "  An array of objects, each with path and one of these as its kind:\n"
+        "    changed, added, removed\n"
+        "               old, new; for unknown fields, number\n"
+        "    elements   old_count, new_count, changed, added, removed, first,\n"
+        "               non_finite (changes by infinity or NaN), max_difference (of the\n"
+        "               others); for tensors, old_type and new_type\n"
+        "    tensor     For values that cannot be compared one by one: old_type or\n"
+        "               old_error, and new_type or new_error\n"
+        "    bytes      old_count, new_count, changed, offset, old, new\n"
+        "    file       offset; old_count and new_count of bytes, where the file exists\n"
+        "    moved      moved, first\n"
+        "    summary    old, new; or more, a count\n"
+        "    more       changed, added, removed\n"
+        "  An object also has file for a SavedModel's variables, and new_path if B has\n"
+        "  the value at another index. Values are written as queries print them, so\n"
+        "  well-known types have their fields. Unknown fields have the text old_preview\n"
+        "  or new_preview instead, and without --full so do values of over 4 KiB.\n",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS | CLI_OUTPUT_OPTION,
     .options = kOptions,
     .run = run,

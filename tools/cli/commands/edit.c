@@ -26,7 +26,7 @@ static cli_exit edit(cli* self, const cli_expression* expression) {
                           .full = cli_flag(self, "full")};
   if (editing.no_rules) cli_warn_if_given(self, "full", "beside --no-rules");
   pbw_run_edit(&job.options, &editing, &job.report, &job.error);
-  return cli_job_end(self, &job);
+  return cli_expression_end_job(self, &job);
 }
 
 static cli_exit run(cli* self) {

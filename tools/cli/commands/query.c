@@ -18,13 +18,36 @@ static bool read_print_options(const cli* self, pbw_print_options* print) {
   if (!cli_indent(self, &print->indent) || !cli_output_format(self, kOthers, &print->format))
     return false;
   if (!cli_flag(self, "compact-output")) return true;
+  if (print->format && print->format != PBW_FORMAT_JSON && !cli_flag(self, "explain"))
+    cli_warn_if_given(self, "compact-output", "since the results are not JSON");
   cli_warn_if_given(self, "indent", "beside --compact-output");
   cli_warn_if_given(self, "tab", "beside --compact-output");
   print->indent = 0;
   return true;
 }
 
+static void warn_of_printing(const cli* self) {
+  static const char* const kNames[] = {
+      "raw-output", "join-output", "compact-output", "indent",  "tab",       "sort-keys",
+      "to",         "to-framing",  "to-envelope",    "columns", "raw-cells", NULL};
+  for (const char* const* name = kNames; *name; name++)
+    cli_warn_if_given(self, *name, "beside --explain");
+}
+
+// In jq, -s takes no value. Here it then takes the expression, and a file stands in its place.
+static bool has_slurping_s(const cli* self) {
+  if (self->schema_paths.count != 1 || cli_flag(self, "from-file")) return false;
+  const char* schema = self->schema_paths.items[0];
+  const char* expression = self->operands.items[0];
+  bool is_schema = strcmp(schema, "-") == 0 || strncmp(schema, "git:", 4) == 0 ||
+                   strstr(schema, ".proto") || access(schema, F_OK) == 0;
+  return !is_schema && expression[strspn(expression, ".")] && access(expression, F_OK) == 0;
+}
+
 static cli_exit query(cli* self, cli_expression* expression) {
+  if (has_slurping_s(self))
+    return cli_misuse(self, "-s means --schema; for jq's -s, write --slurp");
+  if (cli_flag(self, "explain")) warn_of_printing(self);
   pbw_query_options* options = &expression->options;
   options->slurp = cli_flag(self, "slurp");
   options->unwrap = cli_flag(self, "unwrap");
@@ -52,12 +75,7 @@ static cli_exit query(cli* self, cli_expression* expression) {
   }
   job.reading.hint_count = job.reading.schema ? 0 : job.reading.hint_count;
   pbw_run_query(&job.options, &querying, &job.report, &job.error);
-  const char* first = self->operands.items[0];
-  bool is_file =
-      job.error && pbw_error_line(job.error) && !options->name && access(first, F_OK) == 0;
-  cli_exit status = cli_job_end(self, &job);
-  if (is_file && strcmp(first, ".") != 0 && strcmp(first, "..") != 0)
-    return cli_misuse(self, "\"%s\" is a file; the expression comes first", first);
+  cli_exit status = cli_expression_end_job(self, &job);
   if (job.report.halt_status) {
     self->has_halted = true;
     return (cli_exit)job.report.halt_status;
@@ -101,8 +119,8 @@ const cli_command cli_command_query = {
     .description =
         "Examples:\n"
         "  pbwalk query -r '.graph.node[].op_type' model.onnx\n"
-        "  pbwalk query '.graph.input[] | {name, type: .type.tensor_type.elem_type}' \\\n"
-        "      model.onnx\n"
+        "  pbwalk query -s protos/ -t Order 'select(.cents > 1000) | {id}' order.binpb\n"
+        "  pbwalk query -s protos/ --framing u32be --envelope confluent .id orders.kafka\n"
         "  pbwalk query -n 'reduce inputs as $record (0; . + 1)' train-*.tfrecord\n"
         "\n"
         "Runs the expression on each message, and reads only what it needs. The language\n"

@@ -25,5 +25,12 @@ const cli_command cli_command_raw = {
         "Prints what `protoc --decode_raw` prints. Bytes that happen to parse as a message\n"
         "are shown as one. Each record of a stream follows a line with its number.\n",
     .shared_options = CLI_INPUT_OPTIONS | CLI_OUTPUT_OPTION,
+    .options =
+        (const cli_option[]){
+            {"from", 0, "FORMAT", "binary (the default), hex or base64"},
+            {"type", 't', "NAME", NULL},
+            {"ignore-unknown", 0, NULL, NULL},
+            {0},
+        },
     .run = run,
 };

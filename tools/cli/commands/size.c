@@ -4,11 +4,10 @@
 #include "tools/cli/cli.h"
 
 static bool read_positive(const cli* self, const char* name, uint32_t* value) {
-  uint64_t number = 1;
-  if (!cli_count(self, name, &number)) return false;
-  if (number == 0) cli_misuse(self, "--%s must be at least 1", name);
-  if (cli_flag(self, name)) *value = number < UINT32_MAX ? (uint32_t)number : UINT32_MAX;
-  return number != 0;
+  uint64_t number = *value;
+  if (!cli_positive(self, name, &number)) return false;
+  *value = number < UINT32_MAX ? (uint32_t)number : UINT32_MAX;
+  return true;
 }
 
 // Commits or discards the picture, which may be NULL.
@@ -80,6 +79,9 @@ const cli_command cli_command_size = {
         "largest single elements. Without --depth, rows under 5% stay closed and rows\n"
         "under 1% are folded together. JSON, text and compressed files are measured as\n"
         "plain binary, and external data is not counted.\n",
+    .json_keys =
+        "  An object with file, type, bytes, largest, and a tree of {path, kind, bytes,\n"
+        "  count, children}.\n",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS |
                       CLI_OUTPUT_OPTION | CLI_JOBS_OPTION,
     .options = kOptions,

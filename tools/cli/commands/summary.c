@@ -32,6 +32,29 @@ const cli_command cli_command_summary = {
         "For a model: its producer, inputs, outputs, operators and largest tensors. For\n"
         "records: how many there are and what they hold. Hints define each type's summary\n"
         "as a query; any other type gets one that lists its fields.\n",
+    .json_keys =
+        "  An object for each file; with several, it has file and message_type.\n"
+        "  Its facts have:\n"
+        "    inputs, outputs  {name, type, shape}, also in each of signatures. A\n"
+        "                     dimension is a number, a name or null.\n"
+        "    ir_version, opsets, functions\n"
+        "                     What an ONNX model declares\n"
+        "    nodes, parameters, training_parameters, constants\n"
+        "                     Counts\n"
+        "    operators        A count for each operator\n"
+        "    weight_bytes     A count for each type, which includes constants\n"
+        "    weights          {name, type, shape, elements, bytes}\n"
+        "    records; features, tags or fields\n"
+        "                     For streams and other types: how often each occurs\n"
+        "  Each of its columns has:\n"
+        "    name, type, nan, missing (the rows where it is null)\n"
+        "    min, max         Of numbers, times, and strings of up to 64 bytes\n"
+        "    min_size, max_size      Of strings and bytes\n"
+        "    min_length, max_length  Of lists and maps\n"
+        "    distinct         A count; approximate takes its place if there are too many\n"
+        "    commonest        Up to 10 of {value, count}; not for lists of several\n"
+        "                     floats. A value of over 64 bytes is cut, and has its size.\n"
+        "                     A count that comes with at_most is a lower bound.\n",
     .shared_options = CLI_SCHEMA_OPTIONS | CLI_INPUT_OPTIONS | CLI_HINT_OPTIONS |
                       CLI_OUTPUT_OPTION | CLI_JOBS_OPTION,
     .options =
