@@ -1,3 +1,7 @@
+// An edit of text is made on its wire bytes. The old message, the new one and the text are then
+// walked together, to collect patches. The new message points into the old one, which tells which
+// element became which; hashes pair the rest. In YAML, anchors tie values together, so the result
+// is read back and refused if it differs.
 #include <stdlib.h>
 
 #include "engine/base/utf8.h"

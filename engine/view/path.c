@@ -1,3 +1,5 @@
+// A view carries no path. When a read fails, the path to the faulty address is found by scanning
+// again from the root.
 #include "engine/view/path.h"
 
 #include "engine/base/quote.h"

@@ -1,3 +1,16 @@
+// On the wire, merging is concatenation, so a message that came in several records is a list of
+// spans. Entering a message scans one level. Known fields in order, each once, are the fast path;
+// anything else takes the general one, which has these rules:
+//
+//   Scalar            The last record wins, so a scan cannot stop early. A zero without presence is
+//                     unset.
+//   Singular message  Its records add up.
+//   Oneof             Switching member drops what came before.
+//   Closed enum       An undeclared number is an unknown field, also in a packed run or map entry.
+//   Wrong wire type   An unknown field.
+//   List              Runs, packed or not, which may lie among other fields.
+//   Map               The last entry for a key wins.
+//   MessageSet        An item reads as the extension that it holds.
 #include "engine/view/wire_backend.h"
 
 const pbw_field* pbw_unwrap_set_item(const pbw_type* message_set, pbw_record* record) {

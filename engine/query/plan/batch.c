@@ -1,3 +1,5 @@
+// A batch is bounded in memory, steps and rows. So little work is lost when it gives up, and a long
+// list falls to its own loop.
 #include "engine/query/plan/batch.h"
 
 // Both bound the work that is lost when a batch gives up.

@@ -1,4 +1,7 @@
 // Keeps only as much of an array as the code after it needs: see pbw_digest.
+//
+// A digest stands only for a prefix of its array, and the machine finishes the job on it and the
+// rest. So an error in `add` or `group_by` is still raised by them.
 #include <stdlib.h>
 
 #include "engine/base/table.h"
