@@ -327,6 +327,10 @@ static pbw_status choose_layout(printer* self) {
   return pbw_advise(error, status, "; ask for those with {}", "to", "binary");
 }
 
+static const char* name_of_raw(const pbw_print_options* print) {
+  return print->no_newline ? "join_output" : "raw_output";
+}
+
 static pbw_status warn_of_idle_options(printer* self) {
   const pbw_print_options* print = &self->print;
   if (print->format == PBW_FORMAT_JSON) return PBW_OK;
@@ -336,7 +340,7 @@ static pbw_status warn_of_idle_options(printer* self) {
                      : print->use_tabs ? "tab"
                      : is_indented     ? "indent"
                                        : NULL;
-  if (print->raw && pbw_format_is_wire(self->layout.format)) idle = "raw_output";
+  if (print->raw && pbw_format_is_wire(self->layout.format)) idle = name_of_raw(print);
   return idle ? pbw_run_warn_of_idle(self->run, "the results are not JSON", idle) : PBW_OK;
 }
 
@@ -433,7 +437,7 @@ static pbw_status plan_table(const pbw_run_options* options, const pbw_query_job
                     .query_options = job.options,
                     .columns = job.columns,
                     .raw_cells = job.raw_cells,
-                    .other_option = print.raw         ? "raw_output"
+                    .other_option = print.raw         ? name_of_raw(&print)
                                     : print.sort_keys ? "sort_keys"
                                     : print.use_tabs  ? "tab"
                                     : is_indented     ? "indent"

@@ -69,6 +69,7 @@ static pbw_status write_summary(const pbw_summary_style* style, subject* of, boo
                                .type = of->type,
                                .limits = &run->limits,
                                .inputs = {next_message, of},
+                               .has_records = of->has_records,
                                .feed = feed,
                                .poll = run->options.poll,
                                .warnings = run->warnings,

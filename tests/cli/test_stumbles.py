@@ -47,6 +47,16 @@ def test_statistics_only_add_to_a_summary_of_records():
     assert summary == json.loads(pbwalk("summary", "--to", "json", events))
 
 
+def test_statistics_only_add_to_a_total_of_files(tmp_path):
+    (tmp_path / "span.txtpb").write_text("seconds: 1")
+    total = ["summary", "--total", "-t", "google.protobuf.Duration", *[tmp_path / "span.txtpb"] * 2]
+    assert "columns" in pbwalk(*total) == pbwalk(*total, "--stats")
+
+
+def test_an_option_that_a_table_refuses_is_named_as_it_was_typed():
+    assert "--join-output" in failure("query", "--join-output", "--to", "csv", ".", MODEL)
+
+
 @pytest.mark.parametrize("command", [["query"], ["edit", "--diff"]])
 def test_a_file_in_the_place_of_the_expression(command):
     assert "the expression comes first" in failure(*command, MODEL.name, ".graph", cwd=SAMPLES)

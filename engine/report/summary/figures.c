@@ -189,9 +189,7 @@ static pbw_status summarise(collector* self, const pbw_summary_style* style, pbw
   pbw_summary_style plain = *style;
   plain.indents = plain.colour = false;
   pbw_out_char(&self->list, '[');
-  bool has_records =
-      source.stream && *source.stream && pbw_stream_framing(*source.stream) != PBW_FRAMING_SINGLE;
-  PBW_TRY((has_records ? pbw_summarise_records : pbw_summarise)(
+  PBW_TRY((source.has_records ? pbw_summarise_records : pbw_summarise)(
       &source, style->json ? &plain : style, style->json ? json : out, error));
   pbw_out_char(&self->list, ']');
   PBW_TRY(pbw_out_finish(&self->list, error));

@@ -10,6 +10,7 @@ typedef struct pbw_summary_source {
   const pbw_type* type;
   const pbw_limits* limits;
   pbw_inputs inputs;
+  bool has_records;  // The inputs are a stream's, or of several files.
   // Gives a cursor those inputs, with their context, and whatever else speeds it. Or NULL.
   void (*feed)(void* context, pbw_results* results);
   pbw_poll poll;
