@@ -11,7 +11,7 @@ typedef struct pbw_extent {
   size_t trailer;
   size_t header_lines;  // Only where each record is a line.
   bool is_compressed;
-  bool is_status;  // See pbw_frame.
+  bool is_marker;  // See pbw_frame.
   bool may_go_on;  // Only the end of the window ends it.
 } pbw_extent;
 
@@ -93,7 +93,7 @@ PBW_INLINE size_t pbw_take_prefixed(pbw_frames* frames, pbw_bytes* records, size
   for (; taken < count && at < stop; taken++) {
     pbw_bytes rest = {at, (size_t)(end - at)};
     pbw_extent found = {0};
-    if (PBW_UNLIKELY(read_header(frames, rest, &found) != PBW_WHOLE || found.is_status ||
+    if (PBW_UNLIKELY(read_header(frames, rest, &found) != PBW_WHOLE || found.is_marker ||
                      found.size > frames->max_record_size || pbw_total_size(&found) > rest.size))
       break;
     pbw_bytes record = {at + found.header, found.size};

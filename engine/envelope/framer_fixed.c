@@ -9,6 +9,8 @@ PBW_INLINE pbw_outcome read_header(const pbw_frames* frames, pbw_bytes bytes, pb
   found->size = is_wide ? pbw_load64(bytes.data) : pbw_load32(bytes.data);
   if (framing == PBW_FRAMING_U32BE || framing == PBW_FRAMING_U64BE)
     found->size = __builtin_bswap64(found->size) >> (is_wide ? 0 : 32);
+  if (PBW_UNLIKELY(framing == PBW_FRAMING_U32BE && found->size == UINT32_MAX))
+    *found = (pbw_extent){.header = 4, .is_marker = true};
   return PBW_WHOLE;
 }
 
@@ -17,7 +19,7 @@ static size_t take(pbw_frames* frames, pbw_bytes* records, size_t count, size_t 
 }
 
 static pbw_status check_narrow(pbw_bytes record, pbw_error** error) {
-  if (record.size <= UINT32_MAX) return PBW_OK;
+  if (record.size < UINT32_MAX) return PBW_OK;
   return pbw_fail(error, PBW_ERROR_LIMIT, "a length of four bytes cannot say 4 GiB or more");
 }
 

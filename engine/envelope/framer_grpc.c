@@ -11,7 +11,7 @@ PBW_INLINE pbw_outcome read_header(const pbw_frames* frames, pbw_bytes bytes, pb
   *found = (pbw_extent){.header = kHeaderSize,
                         .size = __builtin_bswap32(pbw_load32(bytes.data + 1)),
                         .is_compressed = *bytes.data & kCompressed,
-                        .is_status = kind};
+                        .is_marker = kind};
   return PBW_WHOLE;
 }
 

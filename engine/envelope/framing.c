@@ -71,7 +71,7 @@ PBW_INLINE void consume(pbw_frames* frames, const pbw_extent* found) {
     pbw_text_position_pass(&frames->position, (pbw_bytes){frames->input.at, pbw_total_size(found)});
   }
   frames->input.at += pbw_total_size(found);
-  frames->record += !found->is_status;
+  frames->record += !found->is_marker;
   if (found->size) frames->last_filled = frames->record;
   frames->is_done = frames->framing == PBW_FRAMING_SINGLE;
 }
@@ -180,7 +180,7 @@ PBW_COLD static pbw_status stop(pbw_frames* frames, pbw_outcome why, const pbw_e
     return status;
   }
   frames->record++;
-  if (why == PBW_CUT_RECORD && !found->is_status) {
+  if (why == PBW_CUT_RECORD && !found->is_marker) {
     *frame = frame_before(input, found, pbw_input_window(input).size);
     frame->is_cut = true;
   }
@@ -224,7 +224,7 @@ PBW_NOINLINE static pbw_status read_frame(pbw_frames* frames, pbw_frame* frame, 
                        .position = frames->position,
                        .header_size = found.header,
                        .has_trailer = found.trailer != 0,
-                       .is_status = found.is_status,
+                       .is_marker = found.is_marker,
                        .is_compressed = found.is_compressed};
   frame->position.lines += found.header_lines;
   if (found.header && !found.header_lines && framer_of(frames)->formats)
@@ -288,7 +288,13 @@ pbw_frames pbw_frames_preview(pbw_frames* frames) {
   enum { kSearchSize = 128 << 10 };
   pbw_extent found;
   if (measure(frames, &found) == PBW_BAD_HEADER) pbw_input_fill(&frames->input, kSearchSize);
-  return pbw_frames_borrow(frames);
+  pbw_frames copy = pbw_frames_borrow(frames);
+  // Tombstones tell nothing of what the input holds.
+  while (found.is_marker && !found.size) {
+    consume(&copy, &found);
+    if (measure(&copy, &found) != PBW_WHOLE) break;
+  }
+  return copy;
 }
 
 pbw_frames pbw_frames_of(pbw_bytes bytes, pbw_framing framing) {

@@ -30,13 +30,18 @@ typedef struct pbw_frame {
   pbw_bytes bytes;  // In the input's window.
   uint64_t offset;  // Of `bytes`.
   pbw_text_position position;
-  size_t header_size;  // What comes just before `bytes`. Only for text, and for a status.
+  size_t header_size;  // What comes just before `bytes`. Only for text, and for a marker.
   bool has_trailer;    // Only for text.
-  bool is_status;      // It is no record, but says how a call ended: see pbw_read_call_status.
+  bool is_marker;      // It is no record, but a tombstone or the status of a call.
   bool is_compressed;  // On its own, as a gRPC message may be.
   bool is_cut;         // Set with a failure: `bytes` is what there is of the record.
   bool is_no_record;   // Set with a failure that came between records.
 } pbw_frame;
+
+// What Kafka has for a deleted key: a length of -1, and no value.
+static inline bool pbw_is_tombstone(const pbw_frames* frames, const pbw_frame* frame) {
+  return frame->is_marker && frames->framing == PBW_FRAMING_U32BE;
+}
 
 // The next record, with its checksums verified, or PBW_END. Errors have an offset or a line and the
 // record's number, but no file. After one, the next call goes on where that is possible.

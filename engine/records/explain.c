@@ -81,7 +81,8 @@ static size_t count_support(explainer* self, const reading* way, pbw_bytes bytes
       if (may_be_cut || (full && pbw_name_filler(rest))) break;
       return 0;
     }
-    if (frame.is_status) {
+    if (pbw_is_tombstone(&frames, &frame)) continue;
+    if (frame.is_marker) {
       full += pbw_read_call_status(frame.bytes.data[-(ptrdiff_t)frame.header_size], frame.bytes,
                                    NULL, NULL) != PBW_ERROR_DATA;
       continue;
@@ -249,7 +250,7 @@ pbw_status pbw_stream_explain(pbw_stream* stream, const pbw_stream_options* opti
   pbw_frame first;
   pbw_status status = pbw_frames_next(&frames, &first, NULL);
   bool fails = is_binary
-                   ? status > PBW_END || (status == PBW_OK && !first.is_status &&
+                   ? status > PBW_END || (status == PBW_OK && !first.is_marker &&
                                           !is_sound(&self, &self.asked, &first))
                    : frames.framing == PBW_FRAMING_LINES && !memchr(bytes.data, '{', bytes.size);
   // Digits and letters are often valid fields, and zeros are valid lengths.

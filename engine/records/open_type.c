@@ -57,7 +57,7 @@ static pbw_status take_sample(search* self, pbw_frames frames) {
     pbw_frame frame;
     pbw_status status = pbw_frames_next(&frames, &frame, NULL);
     if (status == PBW_END) break;
-    if (frame.is_status || (status == PBW_OK && !frame.bytes.size && sample->count)) {
+    if (frame.is_marker || (status == PBW_OK && !frame.bytes.size && sample->count)) {
       size += PBW_FRAME_HEADER_MAX;  // An empty record tells nothing of the type.
       continue;
     }

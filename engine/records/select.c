@@ -1,4 +1,4 @@
-// Records that may not be the stream's: those whose envelopes name another type, and padding.
+// Records that may not be the stream's: those of another type, tombstones, and padding.
 #include <inttypes.h>
 
 #include "engine/records/stream.h"
@@ -70,6 +70,24 @@ static pbw_status warn_of_unselected(const pbw_stream* stream, const pbw_warning
   return pbw_stream_warn_to(stream, warnings, warning, error);
 }
 
+void pbw_stream_pass_tombstone(const pbw_stream* stream) {
+  pbw_stamp_pass_over(stream->traits.stamp, "its tombstones");
+  if (stream->warnings.report)
+    __atomic_add_fetch(&stream->traits.counts->untold_tombstones, 1, __ATOMIC_RELAXED);
+}
+
+static pbw_status warn_of_tombstones(const pbw_stream* stream, const pbw_warnings* warnings,
+                                     pbw_error** error) {
+  if (!warnings->report) return PBW_OK;
+  uint64_t count =
+      __atomic_exchange_n(&stream->traits.counts->untold_tombstones, 0, __ATOMIC_RELAXED);
+  if (!count) return PBW_OK;
+  pbw_error* warning = NULL;
+  pbw_fail(&warning, PBW_ERROR_DATA, "%" PRIu64 " tombstone%s (a length of -1) %s not read", count,
+           count == 1 ? "" : "s", count == 1 ? "was" : "were");
+  return pbw_stream_warn_to(stream, warnings, warning, error);
+}
+
 // Zeros read as the lengths of empty records.
 static pbw_status warn_of_padding(const pbw_stream* stream, const pbw_warnings* warnings,
                                   pbw_error** error) {
@@ -89,5 +107,6 @@ static pbw_status warn_of_padding(const pbw_stream* stream, const pbw_warnings* 
 pbw_status pbw_stream_conclude(const pbw_stream* stream, const pbw_warnings* warnings,
                                pbw_error** error) {
   PBW_TRY(warn_of_padding(stream, warnings, error));
+  PBW_TRY(warn_of_tombstones(stream, warnings, error));
   return warn_of_unselected(stream, warnings, error);
 }

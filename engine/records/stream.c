@@ -95,7 +95,7 @@ PBW_COLD static pbw_status locate(const pbw_stream* stream, const pbw_frame* fra
   if (status == PBW_END) return status;
   pbw_origin origin = origin_of(stream, frame);
   pbw_error_set_file(error, origin.name);
-  if (!frame->is_no_record && !frame->is_status) pbw_error_set_record(error, origin.record);
+  if (!frame->is_no_record && !frame->is_marker) pbw_error_set_record(error, origin.record);
   if (origin.type && !origin.is_derived && is_cut_in_field(stream, frame)) {
     pbw_out path;
     pbw_out_init_memory(&path, NULL);
@@ -182,8 +182,10 @@ static pbw_status unwrap(pbw_stream* stream, pbw_origin* origin, pbw_error** err
   pbw_chunk_release(latest->chunk);
   PBW_TRY(pbw_stream_unwrap(stream, latest, error));
   const pbw_enclosure* enclosure = &latest->enclosure;
-  bool is_selected = !latest->frame.is_status;
-  if (!is_selected) {
+  bool is_selected = !latest->frame.is_marker;
+  if (pbw_is_tombstone(&stream->frames, &latest->frame)) {
+    pbw_stream_pass_tombstone(stream);
+  } else if (!is_selected) {
     PBW_TRY(report_call_status(stream, error));
   } else if (stream->traits.selection) {
     PBW_TRY(pbw_stream_select(stream, enclosure->label, &is_selected, error));

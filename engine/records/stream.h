@@ -15,7 +15,8 @@
 typedef struct pbw_file_counts {
   pbw_expansion expansion;
   uint64_t untold_unselected;  // Records of other types that no warning has counted yet.
-  bool joins_lines;            // Each line may be a message, but all are read as one.
+  uint64_t untold_tombstones;
+  bool joins_lines;  // Each line may be a message, but all are read as one.
 } pbw_file_counts;
 
 // What becomes of a record whose envelope names another type than the stream's.
@@ -100,7 +101,7 @@ static inline bool pbw_stream_has_armored_lines(const pbw_stream* stream) {
 // Whether there is more around the latest message than its frame.
 static inline bool pbw_stream_is_wrapped(const pbw_stream* stream) {
   const pbw_frame* frame = &stream->latest.frame;
-  return stream->traits.envelope.row || frame->is_compressed || frame->is_status ||
+  return stream->traits.envelope.row || frame->is_compressed || frame->is_marker ||
          pbw_stream_has_armored_lines(stream);
 }
 
@@ -121,6 +122,9 @@ PBW_MUST_USE pbw_status pbw_stream_warn(const pbw_stream* stream, pbw_error* war
 // The same, to other warnings than the stream's own.
 PBW_MUST_USE pbw_status pbw_stream_warn_to(const pbw_stream* stream, const pbw_warnings* warnings,
                                            pbw_error* warning, pbw_error** error);
+
+// Counts it, for pbw_stream_conclude.
+void pbw_stream_pass_tombstone(const pbw_stream* stream);
 
 // Whether the label names the stream's type, as far as traits.selection cares.
 PBW_MUST_USE pbw_status pbw_stream_select(pbw_stream* stream, pbw_bytes label, bool* is_selected,

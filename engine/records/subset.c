@@ -82,6 +82,6 @@ pbw_status pbw_subset_next(pbw_subset* self, pbw_frames* frames, pbw_frame* fram
   PBW_TRY(pbw_subset_skip(self, frames, frame, error));
   for (;; self->left_out_count++) {
     PBW_TRY(pbw_frames_next(frames, frame, error));
-    if (frame->is_status || is_in_sample(self, frames->record)) return PBW_OK;
+    if (frame->is_marker || is_in_sample(self, frames->record)) return PBW_OK;
   }
 }

@@ -62,7 +62,7 @@ pbw_status pbw_stream_unwrap(pbw_stream* stream, pbw_wrapping* wrapping, pbw_err
   }
   if (has_armor || frame->is_compressed) PBW_TRY(inflate(stream, wrapping, error));
   pbw_enclosure* enclosure = &wrapping->enclosure;
-  if (frame->is_status) {
+  if (frame->is_marker) {
     enclosure->message = enclosure->record;
     return PBW_OK;
   }

@@ -61,14 +61,14 @@ static pbw_status write_as_latest(const pbw_stream* stream, pbw_bytes record, co
   const pbw_frame* frame = &stream->latest.frame;
   pbw_framing framing = stream->frames.framing;
   const pbw_framer* framer = pbw_framers[framing];
-  bool has_flags = frame->is_compressed || frame->is_status;
+  bool has_flags = frame->is_compressed || frame->is_marker;
   if (!has_flags && !framer->formats)
     return pbw_write_record(framing, record.data, record.size, sink, error);
   if (framer->check) PBW_TRY(framer->check(record, error));
   const char* header = frame->bytes.data - frame->header_size;
   pbw_out out;
   pbw_out_init_sink(&out, sink);
-  if (framing == PBW_FRAMING_LINES) {
+  if (framing == PBW_FRAMING_LINES || frame->is_marker) {
     pbw_out_write(&out, header, frame->header_size);
   } else if (has_flags) {
     char flagged[PBW_FRAME_HEADER_MAX];

@@ -304,6 +304,43 @@ def test_a_failed_call_is_reported(end, said):
     assert written == grpc(item("oak", 9)) + end
 
 
+TOMBSTONE = struct.pack(">i", -1)  # What kcat's %R writes for a null value.
+
+
+@pytest.mark.parametrize("jobs", ["-j1", "-j2"])
+@pytest.mark.parametrize(
+    ("envelope", "wrap"), [([], bytes), (["--envelope=confluent"], confluent), ([], k8s)]
+)
+def test_tombstones_are_counted_and_kept(folder, envelope, wrap, jobs):
+    def dump(*messages):
+        frames = [FIXED["u32be"](wrap(message)) for message in messages]
+        return (TOMBSTONE + (TOMBSTONE * 2).join(frames) + TOMBSTONE) * 5_000
+
+    (folder / "dump").write_bytes(dump(OAK, ELM))
+    options = ["--framing=u32be", *envelope, jobs, "dump"]
+    result = shop("query", "-r", ".name", *options, stdin=b"")
+    assert (result.returncode, result.stdout) == (0, b"oak\nelm\n" * 5_000)
+    assert result.stderr.endswith(b"dump: 20000 tombstones (a length of -1) were not read\n")
+    assert result.stderr.count(b"\n") == 1
+    total = shop("query", "-n", "[inputs.count] | add", *options, stdin=b"")
+    assert (total.stdout, total.stderr) == (b"15000\n", result.stderr)
+    assert shop("convert", "--to=binary", *options, "-odump", stdin=b"").returncode == 2
+    assert shop("edit", "-i", ".count += 200", *options, stdin=b"").returncode == 0
+    assert (folder / "dump").read_bytes() == dump(item("oak", 201), item("elm", 202))
+
+
+def test_a_dump_of_tombstones_alone_has_no_records():
+    result = shop("query", ".", "--framing=u32be", stdin=TOMBSTONE)
+    assert (result.returncode, result.stdout) == (0, b"")
+    assert b"1 tombstone (a length of -1) was not read" in result.stderr
+
+
+def test_a_dump_that_starts_with_a_tombstone_is_recognised():
+    data = TOMBSTONE + each(FIXED["u32be"])([confluent(OAK), confluent(ELM)])
+    advice = shop("query", ".", stdin=data).stderr
+    assert b"--framing u32be and --envelope confluent" in advice
+
+
 def test_grpc_web_text_comes_in_padded_pieces():
     data = b64(grpc(item("oak", 300))) + b64(grpc(ELM)) + b64(last_frame(2, b"{}"))
     assert names(data, "--from=base64", "--framing=grpc") == ["oak", "elm"]
