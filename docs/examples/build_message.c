@@ -1,11 +1,6 @@
 /* Builds a message of a built-in type by field name, and writes its bytes to standard output. */
-#include <errno.h>
 #include <pbwalk.h>
 #include <stdio.h>
-
-static int write_to(void* file, const char* data, size_t size) {
-  return fwrite(data, 1, size, file) == size ? 0 : EIO;
-}
 
 int main(void) {
   const char name[] = "onnx.TensorProto";
@@ -23,7 +18,7 @@ int main(void) {
                 pbw_message_set(tensor, "data_type", PBW_STRING("FLOAT"), &error) ||
                 pbw_message_add(tensor, "dims", PBW_INT(3), &error) ||
                 pbw_message_add_numbers(tensor, "float_data", values, PBW_TYPE_FLOAT, 3, &error) ||
-                pbw_message_serialize(tensor, NULL, &(pbw_sink){write_to, stdout}, &error);
+                pbw_message_serialize(tensor, NULL, &(pbw_sink){pbw_stdio_write, stdout}, &error);
 
   if (failed) fprintf(stderr, "%s\n", pbw_error_text(error));
   pbw_error_free(error);

@@ -176,6 +176,11 @@ pbw_status pbw_write_printable(const char* data, size_t size, const pbw_sink* si
   return pbw_out_close(&out, PBW_OK, error);
 }
 
+int pbw_stdio_write(void* file, const char* data, size_t size) {
+  errno = 0;
+  return fwrite(data, 1, size, file) == size ? 0 : errno ? errno : EIO;
+}
+
 int pbw_buffer_write(void* context, const char* data, size_t size) {
   pbw_buffer* buffer = context;
   if (!pbw_budget_reserve(NULL, &buffer->data, &buffer->capacity, buffer->size + size + 1, 1)) {

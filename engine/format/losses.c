@@ -1,5 +1,7 @@
 #include "engine/format/losses.h"
 
+#include <inttypes.h>
+
 #include "engine/format/text/writer.h"
 #include "engine/view/path.h"
 
@@ -93,4 +95,23 @@ pbw_status pbw_find_unknown(pbw_reader* reader, const pbw_view* message, pbw_los
   pbw_status status = search_message(&self, message, 0);
   if (!pbw_out_bytes(path).size) pbw_out_char(path, '.');
   return status == PBW_END ? PBW_OK : status;
+}
+
+pbw_status pbw_losses_warn(const pbw_losses* losses, const pbw_warnings* warnings,
+                           pbw_error** error) {
+  pbw_error* warning = NULL;
+  uint64_t count = losses->count;
+  if (count) {
+    pbw_fail(&warning, PBW_ERROR_DATA, "the output loses %" PRIu64 " unknown field%s, first in %s",
+             count, count == 1 ? "" : "s", *losses->first_path ? losses->first_path : ".");
+    PBW_TRY(pbw_warn(warnings, warning, error));
+  }
+  if (!(count = losses->unresolved_count)) return PBW_OK;
+  warning = NULL;
+  pbw_fail(&warning, PBW_ERROR_NOT_FOUND,
+           "the schema lacks the type of %" PRIu64
+           " Any message%s, whose bytes are under \"@value\", which only pbwalk reads",
+           count, count == 1 ? "" : "s");
+  pbw_advise(&warning, PBW_ERROR_NOT_FOUND, "; add the type's file with {}", "schema", NULL);
+  return pbw_warn(warnings, warning, error);
 }

@@ -279,9 +279,14 @@ static pbw_status infer_type(opening* self) {
   return status;
 }
 
-static pbw_status check_hints(const opening* self) {
+static pbw_status check_loading_options(const opening* self) {
   const pbw_stream_options* options = &self->options;
-  if (!options->hint_count || (!options->schema && !options->type)) return PBW_OK;
+  if (!options->schema && !options->type) return PBW_OK;
+  if (options->include_count && options->strict_hints) {
+    pbw_status status = pbw_fail(self->error, PBW_ERROR_ARGUMENT, "the schema is loaded already");
+    return pbw_advise(self->error, status, ", so {} has no effect", "include", NULL);
+  }
+  if (!options->hint_count) return PBW_OK;
   pbw_error* warning = NULL;
   pbw_status status = pbw_fail(options->strict_hints ? self->error : &warning, PBW_ERROR_ARGUMENT,
                                "a loaded schema or type takes no more hints; load it with them");
@@ -289,7 +294,7 @@ static pbw_status check_hints(const opening* self) {
 }
 
 static pbw_status finish(opening* self, pbw_status status, pbw_stream** stream) {
-  if (status == PBW_OK) status = check_hints(self);
+  if (status == PBW_OK) status = check_loading_options(self);
   if (status == PBW_OK && self->options.no_schema && !self->options.no_type)
     status = infer_type(self);
   if (status == PBW_OK) status = examine(self);

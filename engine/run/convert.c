@@ -183,18 +183,11 @@ static pbw_status warn_of_dropped(conversion* self) {
 static pbw_status warn_of_remarks(conversion* self) {
   pbw_run* run = self->run;
   if (self->total.losses.count) PBW_TRY(warn_of_dropped(self));
+  pbw_losses others = {.unresolved_count = self->total.losses.unresolved_count};
+  PBW_TRY(pbw_losses_warn(&others, &run->warnings, run->error));
+  uint64_t count = self->total.incomplete_count;
+  if (!count) return PBW_OK;
   pbw_error* warning = NULL;
-  uint64_t count = self->total.losses.unresolved_count;
-  if (count) {
-    pbw_fail(&warning, PBW_ERROR_NOT_FOUND,
-             "the schema lacks the type of %" PRIu64
-             " Any message%s, whose bytes are under \"@value\", which only pbwalk reads",
-             count, pbw_plural(count));
-    pbw_advise(&warning, PBW_ERROR_NOT_FOUND, "; add the type's file with {}", "schema", NULL);
-    PBW_TRY(pbw_warn(&run->warnings, warning, run->error));
-  }
-  if (!(count = self->total.incomplete_count)) return PBW_OK;
-  warning = NULL;
   pbw_fail(&warning, PBW_ERROR_INCOMPLETE, "%" PRIu64 " message%s a required field", count,
            count == 1 ? " lacks" : "s lack");
   pbw_advise(&warning, PBW_ERROR_INCOMPLETE, "; {} names it", "job", "check");

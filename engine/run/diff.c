@@ -1,6 +1,17 @@
 // The job that compares two files.
 #include "engine/run/run.h"
 
+static void take_type_of_message(pbw_run* run) {
+  pbw_stream_options* reading = &run->reading;
+  if (reading->type || reading->type_name || reading->schema || reading->no_schema ||
+      reading->hint_count || reading->include_count)
+    return;
+  for (size_t i = 0; i < run->input_count; i++) {
+    if (pbw_run_input_kind(run, i) == PBW_INPUT_MESSAGE)
+      reading->type = pbw_message_type(run->options.inputs[i].message);
+  }
+}
+
 static pbw_status compare(pbw_run* run, const pbw_diff_options* given, bool is_quiet) {
   pbw_diff_options options;
   PBW_TRY(PBW_COPY_OPTIONS(&options, given, run->error));
@@ -11,6 +22,7 @@ static pbw_status compare(pbw_run* run, const pbw_diff_options* given, bool is_q
     return pbw_fail(run->error, PBW_ERROR_ARGUMENT, "only one of the files can be standard input");
   PBW_TRY(pbw_run_require_message(run));
   pbw_run_count_files_apart(run);
+  take_type_of_message(run);
   options.struct_size = sizeof options;
   options.max_records = run->options.limit;
   options.warnings = run->warnings;

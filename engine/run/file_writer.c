@@ -6,11 +6,21 @@
 
 #include "engine/base/options.h"
 #include "engine/base/output.h"
+#include "engine/format/common/readers.h"
 #include "engine/message/document.h"
 #include "engine/run/layout.h"
+#include "engine/run/relocate.h"
+
+static pbw_status check_relocation(const pbw_file_writer* self, pbw_error** error) {
+  if (!self->relocation.external_data || (self->output && !self->output->file.is_direct))
+    return PBW_OK;
+  pbw_status status = pbw_fail(error, PBW_ERROR_ARGUMENT, "the output is not a file in a folder");
+  return pbw_advise(error, status, ", so {} cannot work", "external_data", NULL);
+}
 
 static pbw_status open_writer(pbw_file_writer* self, pbw_error** error) {
   if (self->output) self->paced.target = self->output->sink;
+  if (pbw_relocates(&self->relocation)) return check_relocation(self, error);
   return pbw_writer_open(&(pbw_sink){pbw_paced_sink_write, &self->paced}, &self->options,
                          &self->writer, error);
 }
@@ -41,6 +51,13 @@ pbw_status pbw_file_writer_open(const char* path, const pbw_file_writer_options*
   pbw_file_writer* self = calloc(1, sizeof *self);
   if (!self) return pbw_fail_memory(error);
   self->options = writing;
+  self->relocation = (pbw_convert_job){.struct_size = sizeof self->relocation,
+                                       .format = writing.format,
+                                       .framing = writing.framing,
+                                       .compression = writing.compression,
+                                       .envelope = writing.envelope,
+                                       .external_data = own.external_data,
+                                       .inline_data = own.inline_data};
   self->warnings = own.warnings;
   self->poll = own.poll;
   self->pace.poll = &self->poll;
@@ -99,6 +116,50 @@ static pbw_status protect_wrappers(const pbw_file_writer* self, pbw_error** erro
   return status;
 }
 
+// A message does not carry those either. A file that cannot be read now fails the commit.
+static pbw_status warn_of_comments(const pbw_file_writer* self, pbw_error** error) {
+  pbw_format format = self->options.format;
+  if ((format != PBW_FORMAT_TEXT && format != PBW_FORMAT_YAML) ||
+      self->options.compression > PBW_COMPRESSION_NONE)
+    return PBW_OK;
+  pbw_buffer old = {0};
+  pbw_status status = pbw_buffer_read_file(&old, self->output->source->path, NULL, NULL);
+  bool has_comments = status == PBW_OK && old.size &&
+                      (format == PBW_FORMAT_TEXT ? pbw_text_has_comments : pbw_yaml_has_comments)(
+                          (pbw_bytes){old.data, old.size});
+  pbw_buffer_free(&old);
+  if (status == PBW_ERROR_MEMORY) return pbw_fail_memory(error);
+  if (!has_comments) return PBW_OK;
+  pbw_error* warning = NULL;
+  pbw_fail(&warning, PBW_ERROR_DATA,
+           "saving deletes its comments, which the command \"pbwalk edit\" would keep");
+  pbw_error_set_file(&warning, self->output->name);
+  return pbw_warn(&self->warnings, warning, error);
+}
+
+static pbw_status note_source(pbw_file_writer* self, pbw_stamp* stamp, pbw_error** error) {
+  if (!stamp || stamp == self->stamp) return PBW_OK;
+  if (self->output->split) PBW_TRY(pbw_output_protect(self->output, stamp->path, error));
+  bool had_source = self->output->source != NULL;
+  pbw_stamp_release(self->stamp);
+  pbw_output_note_source(self->output, self->stamp = pbw_stamp_retain(stamp));
+  return self->output->source && !had_source ? warn_of_comments(self, error) : PBW_OK;
+}
+
+static pbw_status relocate(pbw_file_writer* self, const pbw_message* message, pbw_error** error) {
+  if (self->count > 1)
+    return pbw_fail(error, PBW_ERROR_ARGUMENT, "tensors are moved only for a file of one message");
+  pbw_run_options options = {.struct_size = sizeof options,
+                             .paths = (const char*[]){""},
+                             .path_count = 1,
+                             .output = self->output,
+                             .sink = {pbw_paced_sink_write, &self->paced},
+                             .warnings = self->warnings,
+                             .poll = self->poll,
+                             .inputs = &(pbw_run_input){.message = message}};
+  return pbw_run_convert(&options, &self->relocation, NULL, error);
+}
+
 static pbw_status start_next_file(pbw_file_writer* self, pbw_error** error) {
   pbw_status status = pbw_writer_finish(self->writer, error);
   self->writer = NULL;
@@ -110,21 +171,17 @@ static pbw_status start_next_file(pbw_file_writer* self, pbw_error** error) {
 }
 
 static pbw_status check_open(const pbw_file_writer* self, pbw_error** error) {
-  return self->writer ? PBW_OK
-                      : pbw_fail(error, PBW_ERROR_IO, "the next file could not be started");
+  if (self->writer || pbw_relocates(&self->relocation)) return PBW_OK;
+  return pbw_fail(error, PBW_ERROR_IO, "the next file could not be started");
 }
 
 pbw_status pbw_file_writer_write(pbw_file_writer* self, const pbw_message* message,
                                  pbw_error** error) {
   PBW_TRY(check_open(self, error));
   PBW_TRY(check_type(self, pbw_message_type(message), error));
+  if (self->output) PBW_TRY(note_source(self, pbw_message_backing(message)->stamp, error));
+  if (!self->writer) return relocate(self, message, error);
   if (!self->output) return pbw_writer_write(self->writer, message, error);
-  pbw_stamp* stamp = pbw_message_backing(message)->stamp;
-  if (stamp && stamp != self->stamp) {
-    if (self->output->split) PBW_TRY(pbw_output_protect(self->output, stamp->path, error));
-    pbw_stamp_release(self->stamp);
-    pbw_output_note_source(self->output, self->stamp = pbw_stamp_retain(stamp));
-  }
   if (self->options.framing == PBW_FRAMING_SINGLE)
     PBW_TRY(check_external_data(self, message, error));
   if (pbw_output_count_result(self->output)) PBW_TRY(start_next_file(self, error));
@@ -133,7 +190,7 @@ pbw_status pbw_file_writer_write(pbw_file_writer* self, const pbw_message* messa
 
 pbw_status pbw_file_writer_commit(pbw_file_writer* self, pbw_error** error) {
   pbw_status status = check_open(self, error);
-  if (status == PBW_OK) status = pbw_writer_finish(self->writer, error);
+  if (self->writer) status = pbw_writer_finish(self->writer, error);
   self->writer = NULL;
   if (!self->output) {
     pbw_file_writer_discard(self);

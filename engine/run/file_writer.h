@@ -8,7 +8,8 @@
 
 struct pbw_file_writer {
   pbw_output* output;  // NULL if it writes to a sink.
-  pbw_writer* writer;
+  pbw_writer* writer;  // NULL if the message goes through `relocation`.
+  pbw_convert_job relocation;
   pbw_writer_options options;
   pbw_warnings warnings;
   pbw_poll poll;

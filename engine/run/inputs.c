@@ -20,9 +20,40 @@ static pbw_status make_slots(pbw_run* run) {
   return PBW_OK;
 }
 
+static const char* option_for_files(const pbw_stream_options* reading) {
+  return reading->type_name               ? "type"
+         : reading->schema                ? "schema"
+         : reading->no_schema             ? "no_schema"
+         : reading->hint_count            ? "hints"
+         : reading->include_count         ? "include"
+         : reading->allow_missing_imports ? "allow_missing_imports"
+         : reading->format                ? "format"
+         : reading->framing               ? "framing"
+         : reading->compression           ? "compression"
+         : reading->envelope              ? "envelope"
+         : reading->no_checksums          ? "no_checksums"
+         : reading->skip_corrupt          ? "skip_corrupt"
+         : reading->ignore_unknown        ? "ignore_unknown"
+         : reading->data_root             ? "data_root"
+                                          : pbw_subset_option(reading);
+}
+
+static pbw_status refuse_idle_options(const pbw_run* run) {
+  const char* option = option_for_files(&run->reading);
+  for (size_t i = 0; i < run->input_count; i++) {
+    const pbw_message* message = run->options.inputs[i].message;
+    if (!message) return PBW_OK;
+    if (run->reading.type && run->reading.type != pbw_message_type(message)) option = "type";
+  }
+  if (!option) return PBW_OK;
+  pbw_status status = pbw_fail(run->error, PBW_ERROR_ARGUMENT, "a message is not read from a file");
+  return pbw_advise(run->error, status, ", so {} has no effect", option, NULL);
+}
+
 pbw_status pbw_run_take_inputs(pbw_run* run) {
   if (!run->options.path_count) run->options.inputs = NULL;
   if (!run->options.inputs) return PBW_OK;
+  PBW_TRY(refuse_idle_options(run));
   PBW_TRY(make_slots(run));
   for (size_t i = 0; i < run->input_count; i++) {
     const pbw_run_input* given = &run->options.inputs[i];
@@ -144,7 +175,7 @@ pbw_status pbw_run_open(pbw_run* run, size_t index, const pbw_warnings* warnings
     options.poll = *poll;
     if (run->sample_type && is_empty_file(run, index)) {
       options.type = run->sample_type;
-      options.hint_count = 0;
+      options.hint_count = options.include_count = 0;
       options.no_schema = false;
       if (run->sample_has_records && !options.framing && !options.format)
         options.framing = PBW_FRAMING_TFRECORD;

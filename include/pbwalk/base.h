@@ -174,6 +174,9 @@ typedef struct pbw_speller {
  * words; or as it is, if `speller` is NULL. Never NULL: it may be a PBW_ERROR_MEMORY instead. */
 PBW_API pbw_error* pbw_error_spell(const pbw_error* error, const pbw_speller* speller);
 
+/* A sink's write function for the FILE* given as its context. */
+PBW_API int pbw_stdio_write(void* file, const char* data, size_t size);
+
 /* Where input comes from. `read` fills up to `capacity` bytes, stores how many (0 at the end) and
  * returns 0, or returns an errno value. */
 typedef struct pbw_source {

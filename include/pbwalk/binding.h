@@ -1,5 +1,5 @@
 /* What a binding to another language needs of messages: fields without a look-up by name, their
- * memory, and output that goes straight into the host's own objects. */
+ * memory, output that goes straight into the host's own objects, and advice in its own words. */
 #ifndef PBWALK_BINDING_H
 #define PBWALK_BINDING_H
 
@@ -91,5 +91,21 @@ PBW_API pbw_status pbw_message_serialize_into(const pbw_message* message,
                                               const pbw_serialize_options* options,
                                               char* (*allocate)(void* context, size_t size),
                                               void* context, pbw_error** error);
+
+/* ---- Advice ---- */
+
+/* How a language writes its options. A pattern holds "{}" once, and NULL stands for just that. */
+typedef struct pbw_keyword_style {
+  size_t struct_size;
+  bool camel_case;      /* "noSchema" for "no_schema". */
+  const char* equals;   /* Between a name and its value, which is quoted. Default " = ". */
+  const char* yes;      /* Turns an option on. Default "true". */
+  const char* alone;    /* A pattern for a name whose value is the user's to choose. */
+  const char* limit;    /* Instead, for a member of pbw_limits, such as "limits.{}". */
+  const char* of_query; /* A pattern around all of an option that compiling a query takes. */
+} pbw_keyword_style;
+
+/* A speller's function for the pbw_keyword_style given as its context. */
+PBW_API bool pbw_spell_keyword(void* style, const pbw_advice* advice, const pbw_sink* words);
 
 #endif

@@ -22,6 +22,10 @@ typedef struct pbw_losses {
   uint64_t unresolved_count;
 } pbw_losses;
 
+/* Gives a warning for each kind of loss that it counts. Fails only if memory runs out. */
+PBW_API pbw_status pbw_losses_warn(const pbw_losses* losses, const pbw_warnings* warnings,
+                                   pbw_error** error);
+
 typedef struct pbw_json_write_options {
   size_t struct_size;
   uint32_t indent;   /* Spaces a level, up to 16. 0 writes one line. */

@@ -191,7 +191,8 @@ PBW_API pbw_status pbw_run_raw(const pbw_run_options* options, pbw_run_report* r
 PBW_API pbw_status pbw_run_infer(const pbw_run_options* options, pbw_run_report* report,
                                  pbw_error** error);
 
-/* As pbw_stream_diff, for two paths. With `quiet` it writes nothing, and stops at the first. */
+/* As pbw_stream_diff, for two paths. With `quiet` it writes nothing, and stops at the first. If
+ * one input is a message, the other is read as its type, unless `reading` says how to find one. */
 PBW_API pbw_status pbw_run_diff(const pbw_run_options* options, const pbw_diff_options* job,
                                 bool quiet, pbw_run_report* report, pbw_error** error);
 
@@ -247,14 +248,17 @@ typedef struct pbw_file_writer_options {
   pbw_poll poll;         /* A write that it stops fails with the errno value ECANCELED. */
   pbw_sink sink;         /* Takes the bytes as they come, and the path is then only a name. */
   uint64_t split;        /* As in pbw_output_options. */
+  /* These two are as in pbw_convert_job, for one message. */
+  const char* external_data;
+  bool inline_data;
 } pbw_file_writer_options;
 
-/* The contexts and `losses` must live as long as the writer. */
+/* The contexts, the strings and `losses` must live as long as the writer. */
 PBW_API pbw_status pbw_file_writer_open(const char* path, const pbw_file_writer_options* options,
                                         pbw_file_writer** writer, pbw_error** error);
 
 /* PBW_ERROR_TYPE for a message of another type than the first, and PBW_ERROR_ARGUMENT if the file
- * holds its external data. */
+ * holds its external data. Warns if it replaces the message's own file, and that has comments. */
 PBW_API pbw_status pbw_file_writer_write(pbw_file_writer* writer, const pbw_message* message,
                                          pbw_error** error);
 

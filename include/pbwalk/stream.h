@@ -71,7 +71,8 @@ typedef struct pbw_stream_options {
   pbw_poll poll;
   /* As with pbw_output_protect, for the file and those that belong to it, such as external data. */
   pbw_output* output;
-  bool strict_hints; /* `hints` beside a loaded `schema` or `type` is an error, not a warning. */
+  /* Beside a loaded `schema` or `type`, `hints` is an error, not a warning, and so is `include`. */
+  bool strict_hints;
   bool no_checksums; /* Those of TFRecord are not verified. */
   /* What is around each message: "confluent", "k8s", a number of bytes to skip, or "none". Default:
    * "k8s" if the first record has its mark. The first two name each message's type. A type that you

@@ -41,6 +41,12 @@ TEST(Error, CarriesAdviceThatEachFrontEndSpells) {
   EXPECT_EQ(TextOf(error), "no {} here; read it with framing = grpc, or raise max_depth a little");
 }
 
+TEST(Stdio, ASinkGivesTheReasonOfAFailure) {
+  FILE* file = fopen("/dev/null", "r");
+  EXPECT_EQ(pbw_stdio_write(file, "a", 1), EBADF);
+  fclose(file);
+}
+
 TEST(Options, ANewerStructIsRefusedOnlyIfItSetsWhatIsUnknown) {
   struct {
     pbw_limits known;

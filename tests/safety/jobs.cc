@@ -661,6 +661,8 @@ void SaveFile(const Yard& yard, Run& run) {
     CALL(pbw_message_clone, loaded, &message);
   }
   CALL(pbw_message_serialize, message, nullptr, &run.sink);
+  const pbw_losses losses = {1, 0, ".", 1};
+  CALL(pbw_losses_warn, &losses, nullptr);
 }
 
 // ---- Jobs over files ----
@@ -965,6 +967,16 @@ void MoveTensors(const Yard& yard, Run& run) {
   auto report = Options<pbw_run_report>();
   CALL(pbw_run_check, &inputs.options, &check, &report);
   run.Note(report.finding_count);
+
+  HeldMessage model;
+  OpenOne(yard, run, moved.c_str(), &model);
+  auto saving = Options<pbw_file_writer_options>();
+  saving.sink = run.sink;
+  saving.inline_data = true;
+  Held<pbw_file_writer, pbw_file_writer_discard> writer;
+  CALL(pbw_file_writer_open, "whole.onnx", &saving, &writer);
+  CALL(pbw_file_writer_write, writer, model);
+  CALL(pbw_file_writer_commit, writer.Take());
 }
 
 void SummariseTensors(const Yard& yard, Run& run) {
