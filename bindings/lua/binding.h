@@ -74,7 +74,7 @@ pbw_limits limits_option(lua_State* L, int index);
 #define SUBSET_OPTIONS "byte_range skip sample seed"
 #define OPEN_OPTIONS                                                                          \
   "type schema format framing compression envelope hints limits skip_corrupt ignore_unknown " \
-  "no_checksums no_schema allow_missing_imports data_root mmap " SUBSET_OPTIONS
+  "no_checksums no_schema include allow_missing_imports data_root mmap " SUBSET_OPTIONS
 
 // Those, from the second argument. Leaves on the stack what the result borrows from.
 pbw_stream_options open_options(lua_State* L, pbw_limits* limits);

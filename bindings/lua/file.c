@@ -32,11 +32,16 @@ static void choose_type(lua_State* L, pbw_stream_options* options) {
   }
   push_option(L, 2, "hints");
   options->hints = check_strings(L, -1, &options->hint_count);
+  push_option(L, 2, "include");
+  options->include = check_strings(L, -1, &options->include_count);
   given = push_option(L, 2, "schema");
   if (luaL_testudata(L, -1, SCHEMA)) options->schema = check_box(L, -1, SCHEMA)->part;
   if (options->hint_count && (options->schema || options->type)) return;  // Opening refuses it.
-  if (given != LUA_TNIL && !options->schema) options->schema = load_schema(L, lua_gettop(L), 2);
-  if (options->schema) options->hint_count = 0;
+  if (given != LUA_TNIL && !options->schema) {
+    options->schema = load_schema(L, lua_gettop(L), 2);
+    options->hint_count = options->include_count = 0;
+  }
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
   if (options->hint_count) return;  // A catalog serves one set of hints.
   lua_getfield(L, LUA_REGISTRYINDEX, CATALOG);
   options->catalog = check_box(L, -1, CURSOR)->pointer;
@@ -156,12 +161,14 @@ static void free_text(void* buffer) {
 static int infer(lua_State* L) {
   lua_settop(L, 2);
   luaL_argexpected(L, lua_isstring(L, 1) || lua_istable(L, 1), 1, "a path or a table of paths");
-  check_options(
-      L, 2,
-      "format framing compression envelope limits skip_corrupt no_checksums mmap " SUBSET_OPTIONS);
+  check_options(L, 2,
+                "format framing compression envelope limit limits skip_corrupt no_checksums "
+                "mmap " SUBSET_OPTIONS);
   pbw_limits limits = limits_option(L, 2);
   pbw_stream_options layout = layout_options(L, &limits);
   pbw_run_options options = {sizeof options, .reading = &layout, .warnings = layout.warnings};
+  options.has_limit = push_option(L, 2, "limit") != LUA_TNIL;
+  options.limit = count_option(L, 2, "limit");
   options.paths = check_strings(L, 1, &options.path_count);
   pbw_buffer* text = calloc(1, sizeof *text);
   if (!text) return luaL_error(L, "not enough memory");
@@ -189,16 +196,20 @@ static bool push_next_message(lua_State* L, lua_Integer number) {
 static int write_file(lua_State* L, pbw_framing usual_framing) {
   const char* path = check_name(L, 1);
   bool is_one = usual_framing == PBW_FRAMING_SINGLE;
-  check_options(L, 3, is_one ? WRITE_OPTIONS : WRITE_OPTIONS " split");
+  check_options(L, 3, is_one ? WRITE_OPTIONS " external_data inline_data" : WRITE_OPTIONS " split");
   pbw_losses losses = {0};
   pbw_writer_options layout = {.struct_size = sizeof layout, .losses = &losses};
   layout.format = (pbw_format)choice_option(L, 3, "format", pbw_format_name);
   layout.framing = (pbw_framing)choice_option(L, 3, "framing", pbw_framing_name);
   layout.compression = (pbw_compression)choice_option(L, 3, "compression", pbw_compression_name);
   layout.envelope = envelope_option(L, 3);
-  pbw_file_writer_options options = {sizeof options, &layout, usual_framing,
+  pbw_file_writer_options options = {sizeof options,
+                                     &layout,
+                                     usual_framing,
                                      .warnings = warnings_of(L),
-                                     .split = count_option(L, 3, "split")};
+                                     .split = count_option(L, 3, "split"),
+                                     .inline_data = flag_option(L, 3, "inline_data")};
+  if (push_option(L, 3, "external_data") != LUA_TNIL) options.external_data = check_name(L, -1);
   pbw_file_writer* writer;
   CHECK(pbw_file_writer_open(path, &options, &writer, &error));
   box* holder = push_box(L, CURSOR, writer, discard_writer);

@@ -196,8 +196,9 @@ static int to_yaml(lua_State* L) { return to_json_or_yaml(L, true); }
 
 static int to_text(lua_State* L) {
   const pbw_message* message = check_message(L, 1);
-  check_options(L, 2, "readable");
-  pbw_text_write_options options = {sizeof options, .readable = flag_option(L, 2, "readable")};
+  check_options(L, 2, "omit_unknown readable");
+  pbw_text_write_options options = {sizeof options, flag_option(L, 2, "omit_unknown"),
+                                    .readable = flag_option(L, 2, "readable")};
   pbw_sink sink = push_sink(L);
   CHECK(pbw_message_write_text(message, &options, &sink, &error));
   return push_output(L, &sink);

@@ -1,6 +1,4 @@
 // The module, its objects and its errors.
-#include <string.h>
-
 #include "bindings/lua/binding.h"
 
 // ---- Objects ----
@@ -65,20 +63,10 @@ static void set_position(lua_State* L, const char* key, lua_Integer position, lu
   lua_setfield(L, -2, key);
 }
 
-static bool spell_key(void* context, const pbw_advice* advice, const pbw_sink* words) {
-  (void)context;
-  const char *option = advice->option, *value = advice->value;
-  if (strcmp(option, "salvage") == 0 || strcmp(option, "drop_comments") == 0) return false;
-  const char* quote = value && strcmp(value, "true") != 0 ? "\"" : "";
-  const char* table = strncmp(option, "max_", 4) == 0 ? "limits." : value ? "" : "the option ";
-  const char* parts[] = {table, option, value ? " = " : "", quote, value ? value : "", quote};
-  for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
-    words->write(words->context, parts[i], strlen(parts[i]));
-  }
-  return true;
-}
+static const pbw_keyword_style kStyle = {sizeof kStyle, .alone = "the option {}",
+                                         .limit = "limits.{}"};
 
-const pbw_speller speller = {spell_key, NULL};
+const pbw_speller speller = {pbw_spell_keyword, (void*)&kStyle};
 
 void raise_if(lua_State* L, pbw_error* given) {
   if (!given) return;
@@ -139,12 +127,8 @@ pbw_warnings warnings_of(lua_State* L) {
 }
 
 void warn_of_losses(lua_State* L, const pbw_losses* losses) {
-  if (!losses->count) return;
-  const char* path = *losses->first_path ? losses->first_path : ".";
-  const char* text = lua_pushfstring(L, "the output loses %I unknown field(s), first in %s",
-                                     (lua_Integer)losses->count, path);
-  lua_warning(L, text, false);
-  lua_pop(L, 1);
+  pbw_warnings warnings = warnings_of(L);
+  CHECK(pbw_losses_warn(losses, &warnings, &error));
 }
 
 // ---- The module ----

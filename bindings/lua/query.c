@@ -1,16 +1,9 @@
 // Queries.
-#include <errno.h>
-
 #include "bindings/lua/binding.h"
 
 static void release_query(void* query) { pbw_query_release(query); }
 
 static void free_results(void* results) { pbw_results_free(results); }
-
-static int write_log(void* context, const char* data, size_t size) {
-  (void)context;
-  return fwrite(data, 1, size, stderr) == size ? 0 : EIO;
-}
 
 // A table from names to strings as the library takes it, left on the stack; NULL for nil.
 static const char** environment_option(lua_State* L, int index) {
@@ -33,8 +26,8 @@ static pbw_results* push_cursor(lua_State* L, const pbw_type* type, bool is_edit
   const char* text = luaL_checklstring(L, 2, &size);
   lua_settop(L, 4);
   check_options(L, 4,
-                is_edit ? "limits unset_as_default environment log"
-                        : "limits unset_as_default environment log unwrap");
+                is_edit ? "limits no_hints unset_as_default environment log"
+                        : "limits no_hints unset_as_default environment log unwrap");
   pbw_limits limits = limits_option(L, 4);
   if (lua_isnil(L, 3)) {
     lua_newtable(L);
@@ -69,7 +62,8 @@ static pbw_results* push_cursor(lua_State* L, const pbw_type* type, bool is_edit
                                .limits = &limits,
                                .is_edit = is_edit,
                                .environment = environment_option(L, 4),
-                               .log = {flag_option(L, 4, "log") ? write_log : NULL, NULL},
+                               .log = {flag_option(L, 4, "log") ? pbw_stdio_write : NULL, stderr},
+                               .no_hints = flag_option(L, 4, "no_hints"),
                                .unset_as_default = flag_option(L, 4, "unset_as_default"),
                                .unwrap = flag_option(L, 4, "unwrap")};
   pbw_query* query;

@@ -408,5 +408,54 @@ function cases.a_wrapper_takes_its_value()
   same(W:new { data = "\xff", large = -1 }:to_json(), '{"data":"/w==","large":"18446744073709551615"}')
 end
 
+local function scratch(name, content)
+  local path = os.getenv("SCRATCH") .. "/" .. name
+  if content then assert(io.open(path, "wb")):write(content):close() end
+  return path
+end
+
+function cases.advice_names_options_that_work()
+  os.execute("mkdir " .. scratch "app" .. " " .. scratch "lib")
+  scratch("lib/kind.proto", "enum Kind { B = 2; }")
+  local proto = scratch("app/a.proto", 'import "kind.proto"; message A { optional Kind kind = 1; }')
+  local options = { schema = proto, type = "A" }
+  fails("include = ", function() pbwalk.loads("\8\2", options) end)
+  options.include = scratch "lib"
+  same(pbwalk.loads("\8\2", options).kind, "B")
+  options.schema = schema
+  options.type = "All"
+  fails("the option include has no effect", function() pbwalk.loads("\8\2", options) end)
+  fails("limits.max_depth", function() All:parse("\66\4\66\2\66\0", { limits = { max_depth = 1 } }) end)
+end
+
+function cases.options_are_those_of_the_command()
+  same(All:parse("\8\1\248\1\2"):to_text { omit_unknown = true }, "small: 1\n")
+  for _, name in ipairs { "mlp_external.onnx", "mlp_external.onnx.data" } do
+    scratch(name, io.open(name, "rb"):read "a")
+  end
+  local model, type = pbwalk.load(scratch "mlp_external.onnx"), ".graph.initializer[0].data_type"
+  same(model:query(type, nil, { no_hints = true })(), 1)
+  model:save(scratch "whole.onnx", { inline_data = true })
+  local whole = pbwalk.load(scratch "whole.onnx")
+  same(#whole.graph.initializer[1].external_data, 0)
+  whole.graph.initializer:add { name = "w", data_type = 2, dims = { 2000 }, raw_data = ("x"):rep(2000) }
+  whole:save(scratch "parts.onnx", { external_data = "parts.data" })
+  assert(io.open(scratch "parts.data"):read "a":find(("x"):rep(2000)))
+end
+
+function cases.a_message_takes_no_options_of_files()
+  fails("framing has no effect", function() pbwalk.check(All:new {}, { framing = "grpc" }) end)
+end
+
+function cases.infer_stops_at_its_limit()
+  local path = scratch("two.bin", "\2\8\1\2\16\1")
+  assert(pbwalk.infer(path, { framing = "delimited" }):find "f2")
+  assert(not pbwalk.infer(path, { framing = "delimited", limit = 1 }):find "f2")
+end
+
+function cases.diff_reads_a_file_as_the_type_of_a_message()
+  same(#pbwalk.diff(All:new { small = 1 }, scratch("one.bin", "\8\1")), 0)
+end
+
 cases[arg[1]]()
 print("passed")

@@ -1,5 +1,12 @@
 import assert from "node:assert/strict";
-import { createReadStream, createWriteStream, existsSync, readFileSync } from "node:fs";
+import {
+  createReadStream,
+  createWriteStream,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  writeFileSync,
+} from "node:fs";
 import { PassThrough, Readable, Writable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { test } from "node:test";
@@ -10,6 +17,64 @@ import { All, DELIMITED, ENDLESS, failure, record, warningOf } from "./support.m
 
 const TREES = readFileSync("trees.tfrecord");
 const numbers = async (records) => (await records.toArray()).map((message) => message.i32);
+
+test("advice names options that work", () => {
+  for (const name of ["roots", "roots/app", "roots/lib"]) mkdirSync(name);
+  writeFileSync("roots/lib/kind.proto", "enum Kind { B = 2; }");
+  writeFileSync("roots/app/a.proto", 'import "kind.proto"; message A { optional Kind kind = 1; }');
+  const read = (more) =>
+    pbwalk.loads(Uint8Array.of(8, 2), { schema: "roots/app/a.proto", type: "A", ...more });
+  assert.throws(read, /include: "roots.lib".* allowMissingImports: true/);
+  assert.equal(read({ include: "roots/lib" }).kind.name, "B");
+  assert.throws(() => read({ schema: All.schema, type: All, include: "roots" }), /no effect/);
+});
+
+test("options are those of the command", async () => {
+  const unknown = All.parse(Uint8Array.of(8, 1, 0xf8, 0x7f, 2));
+  assert.equal(unknown.toText({ omitUnknown: true }), "i32: 1\n");
+  const model = pbwalk.load("mlp_external.onnx");
+  const type = ".graph.initializer[0].data_type";
+  assert.deepEqual([...model.query(type, {}, { noHints: true })], [1n]);
+  model.save("whole.onnx", { inlineData: true });
+  const whole = pbwalk.load("whole.onnx");
+  assert.equal(whole.graph.initializer[0].externalData.length, 0);
+  const rawData = new Uint8Array(2000).fill(7);
+  whole.graph.initializer.add({ name: "w", dataType: 2, dims: [2000], rawData });
+  whole.save("parts.onnx", { externalData: "parts.data" });
+  assert.ok(readFileSync("parts.data").includes(rawData));
+});
+
+test("a whole number beyond 2^53 keeps its digits on the way through JSON", () => {
+  assert.equal(All.new().edited(".i64 = $n", { n: 2 ** 60 }).i64, 2n ** 60n);
+  assert.equal(All.fromDict({ u64: 2 ** 63 }, { json: true }).u64, 2n ** 63n);
+  assert.equal(All.fromDict({ d: 1e300 }, { json: true }).d, 1e300);
+});
+
+test("leaving an iterator ends its wait for a stream", async () => {
+  for (const count of [0, 1]) {
+    const stream = new PassThrough();
+    const iterator = pbwalk.records(stream, DELIMITED)[Symbol.asyncIterator]();
+    if (count) stream.write(record(1));
+    if (count) await iterator.next();
+    const waiting = iterator.next();
+    await setImmediate();
+    await iterator.return();
+    assert.deepEqual([(await waiting).done, stream.destroyed], [true, true]);
+  }
+});
+
+test("infer stops at its limit", async () => {
+  const infer = (limit) =>
+    pbwalk.infer(Uint8Array.of(2, 8, 1, 2, 16, 1), { framing: "delimited", limit });
+  assert.match(await infer(), /f2/);
+  assert.doesNotMatch(await infer(1), /f2/);
+});
+
+test("a file may be called -", async () => {
+  writeFileSync("-", Uint8Array.of(8, 5));
+  assert.equal(pbwalk.load("-", { type: All }).i32, 5);
+  assert.deepEqual(await pbwalk.diff("-", All.new({ i32: 5 })), []);
+});
 
 test("a query gives the same on either thread", async () => {
   const message = All.new({ u64: 2n ** 64n - 1n, d: 0.5, data: Uint8Array.of(1), level: 2 });

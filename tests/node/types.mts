@@ -23,6 +23,8 @@ pbwalk.load("model.onnx").graph.node[0].opType;
 for await (const each of pbwalk.records(createReadStream("orders"), { type: Order })) {
   each.id satisfies bigint;
 }
+pbwalk.load("a.bin", { schema: "a.proto", include: "lib" }).save("b", { externalData: "b.data" });
+order.query(".", {}, { noHints: true });
 await pbwalk.writeRecords(createWriteStream("copy"), pbwalk.records("orders"), { framing: "grpc" });
 await new pbwalk.Query(".id", Order).run(pbwalk.records("orders")).toArray();
 (await pbwalk.check(["a", order]))[0].ok satisfies boolean;

@@ -18,6 +18,7 @@ pytest(
         "test_files.py",
         "test_hints.py",
         "test_messages.py",
+        "test_options.py",
         "test_subsets.py",
         "test_tensors.py",
         "test_threads.py",

@@ -66,6 +66,7 @@ static void set_reading(call* c, job* self, napi_value options) {
       .data_root = TEXT("dataRoot"),
   };
   own->hints = TEXTS("hints", &own->hint_count);
+  own->include = TEXTS("include", &own->include_count);
   // A catalog serves one set of hints.
   if (!own->hint_count && !own->no_hints) own->catalog = instance_of(c->env)->catalog;
   if (own->schema) self->schemas[0] = pbw_schema_retain(own->schema);
@@ -220,7 +221,9 @@ static napi_value open_writer(call* c) {
       .warnings = self->run.warnings,
       .poll = self->run.poll,
       .sink = {FLAG("isStream") ? pbw_buffer_write : NULL, &self->written},
-      .split = COUNT("split")};
+      .split = COUNT("split"),
+      .external_data = TEXT("externalData"),
+      .inline_data = FLAG("inlineData")};
   const char* name = as_text(c, c->argv[1]);
   if (OK(c, pbw_file_writer_open(name, &own, &self->writer, &c->error)))
     keep_memory(c, &self->memory);

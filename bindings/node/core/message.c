@@ -147,7 +147,7 @@ static napi_value to_json(call* c) {
 
 static napi_value to_text(call* c) {
   napi_value options = c->argv[1];
-  pbw_text_write_options own = {sizeof own, .readable = FLAG("readable")};
+  pbw_text_write_options own = {sizeof own, FLAG("omitUnknown"), .readable = FLAG("readable")};
   pbw_buffer text = {0};
   pbw_status status = pbw_message_write_text(FIRST, &own, SINK(&text), &c->error);
   return give_output(c, status, &text, make_string);

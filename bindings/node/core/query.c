@@ -1,5 +1,4 @@
 // Compiling queries, and editing with them. A job runs them.
-#include <errno.h>
 #include <stdio.h>
 
 #include "bindings/node/core/core.h"
@@ -8,11 +7,6 @@
 enum { kQuerySize = 16 << 10 };
 
 static void release_query(void* query) { pbw_query_release(query); }
-
-static int write_log(void* context, const char* data, size_t size) {
-  (void)context;
-  return fwrite(data, 1, size, stderr) == size ? 0 : EIO;
-}
 
 // Takes a type or null, the expression, options, and whether it is an edit.
 static napi_value compile(call* c) {
@@ -26,13 +20,13 @@ static napi_value compile(call* c) {
                            .arguments = arguments,
                            .argument_count = count / 2,
                            .limits = LIMITS(),
-                           .no_hints = !FLAG("hints"),
+                           .no_hints = FLAG("noHints"),
                            .null_input = FLAG("nullInput"),
                            .is_edit = as_flag(c, c->argv[3]),
                            .environment = TEXTS("environment", &unused),
-                           .log = {FLAG("log") ? write_log : NULL, NULL},
+                           .log = {FLAG("log") ? pbw_stdio_write : NULL, stderr},
                            .unset_as_default = FLAG("unsetAsDefault"),
-                           .unwrap = FLAG("unwrap")};
+                           .unwrap = FLAG("unwrap") && !as_flag(c, c->argv[3])};
   pbw_bytes text = as_bytes(c, c->argv[1]);
   const pbw_type* type = as_pointer(c, c->argv[0]);
   pbw_query* query;

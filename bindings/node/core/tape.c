@@ -1,7 +1,4 @@
 // Tapes. An entry is a byte for its tag, and eight for a number.
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "bindings/node/core/core.h"
 
 static bool append(tape* self, pbw_buffer* buffer, const void* data, size_t size) {
@@ -92,28 +89,10 @@ void put_value(tape* self, const pbw_value* value) {
 
 // ---- Errors and warnings ----
 
-static void say(const pbw_sink* words, const char* text) {
-  words->write(words->context, text, strlen(text));
-}
+static const pbw_keyword_style kStyle = {sizeof kStyle, .camel_case = true, .equals = ": ",
+                                         .alone = "the option {}", .limit = "limits.{}"};
 
-// As `limits.maxDepth`, `the option schema` or `framing: "grpc"`.
-static bool spell_option(void* context, const pbw_advice* advice, const pbw_sink* words) {
-  (void)context;
-  const char *option = advice->option, *value = advice->value;
-  if (strcmp(option, "salvage") == 0 || strcmp(option, "drop_comments") == 0) return false;
-  say(words, strncmp(option, "max_", 4) == 0 ? "limits." : value ? "" : "the option ");
-  for (const char* at = option; *at; at++) {
-    char letter = *at == '_' ? (char)(*++at - 'a' + 'A') : *at;
-    words->write(words->context, &letter, 1);
-  }
-  if (!value) return true;
-  const char* quote = strcmp(value, "true") == 0 ? "" : "\"";
-  const char* parts[] = {": ", quote, value, quote};
-  for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) say(words, parts[i]);
-  return true;
-}
-
-const pbw_speller speller = {spell_option, NULL};
+const pbw_speller speller = {pbw_spell_keyword, (void*)&kStyle};
 
 static void begin_error(tape* self, pbw_status status, const char* text, int member_count) {
   put(self, TAG_ERROR, member_count);
@@ -153,14 +132,8 @@ static void report(void* self, const pbw_error* warning) {
 pbw_warnings warnings_to(tape* self) { return (pbw_warnings){report, self}; }
 
 void put_losses(tape* self, const pbw_losses* losses) {
-  char text[sizeof losses->first_path + 128];
-  if (losses->count) {
-    snprintf(text, sizeof text, "the output loses %" PRIu64 " unknown field(s), first in %s",
-             losses->count, *losses->first_path ? losses->first_path : ".");
-    put_warning(self, text);
-  }
-  if (losses->unresolved_count)
-    put_warning(self, "an Any of an unknown type is under \"@value\", which only pbwalk reads");
+  pbw_warnings warnings = warnings_to(self);
+  if (pbw_losses_warn(losses, &warnings, NULL) != PBW_OK) self->is_broken = true;
 }
 
 // ---- Delivering ----

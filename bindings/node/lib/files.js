@@ -5,7 +5,7 @@ import { collect, Job, valuesOf } from "./job.js";
 import { Message } from "./message.js";
 import * as is from "./options.js";
 import { queryFor } from "./query.js";
-import { inputsOf, openChecks, readingOf } from "./sources.js";
+import { inputOf, inputsOf, openChecks, readingOf } from "./sources.js";
 
 function loadOne(name, data, options) {
   const job = new Job([{ name }], readingOf(is.checked(options, openChecks())));
@@ -17,14 +17,14 @@ function loadOne(name, data, options) {
 }
 
 export function load(path, options) {
-  return loadOne(is.path(path, "the path"), undefined, options);
+  return loadOne(inputOf(is.path(path, "the path")).name, undefined, options);
 }
 
 export function loads(data, options) {
   return loadOne("", is.content(data, "the data"), options);
 }
 
-/** The opened job of records, for their one reader. */
+/** The job of records, for their one reader. */
 let claim;
 
 export class Records {
@@ -35,10 +35,9 @@ export class Records {
   #isClaimed = false;
 
   static {
-    claim = async (records) => {
+    claim = (records) => {
       if (records.#isClaimed) fail("argument", "records are read once, by one loop or one query");
       records.#isClaimed = true;
-      await records.open();
       return records.#job;
     };
   }
@@ -64,7 +63,10 @@ export class Records {
   }
 
   [Symbol.asyncIterator]() {
-    return valuesOf(() => claim(this));
+    return valuesOf((hold) => {
+      hold(claim(this));
+      return this.open();
+    });
   }
 
   toArray() {
@@ -74,17 +76,12 @@ export class Records {
   query(expression, variables, options) {
     const { signal, ...rest } = is.plain(options ?? {}, "the options");
     if (signal !== undefined) is.signal(signal, "signal");
-    const results = valuesOf(async () => {
-      this.#job.watch(signal);
-      const job = await claim(this);
-      try {
-        const query = queryFor(expression, this.type, variables, rest);
-        core.setQuery(job.handle, query[HANDLE]);
-        return job;
-      } catch (error) {
-        job.close();
-        throw error;
-      }
+    const results = valuesOf(async (hold) => {
+      const job = hold(claim(this));
+      job.watch(signal);
+      await this.open();
+      const query = queryFor(expression, this.type, variables, rest);
+      core.setQuery(job.handle, query[HANDLE]);
     });
     return Object.assign(results, { toArray: () => collect(results) });
   }
@@ -100,7 +97,8 @@ export function records(sources, options) {
 
 export function save(message, path, options) {
   const { format, compression, envelope } = is.LAYOUT;
-  const own = { ...is.checked(options, { format, compression, envelope }), isOne: true };
+  const checks = { format, compression, envelope, externalData: is.path, inlineData: is.flag };
+  const own = { ...is.checked(options, checks), isOne: true };
   const job = new Job();
   try {
     core.openWriter(job.handle, is.path(path, "the path"), own);
@@ -138,8 +136,9 @@ export async function writeRecords(target, messages, options) {
   const name = isStream ? String(target.path ?? "") : is.path(target, "the path");
   const own = { ...is.checked(options, { ...is.LAYOUT, split: is.positive }), isStream };
   // Records go to the writer within their own job, and never become objects.
-  const job = messages instanceof Records ? await claim(messages) : new Job();
+  const job = messages instanceof Records ? claim(messages) : new Job();
   try {
+    if (messages instanceof Records) await messages.open();
     core.openWriter(job.handle, name, own);
     if (messages instanceof Records) {
       for await (const [chunk] of job.batches()) if (chunk) await send(target, chunk);

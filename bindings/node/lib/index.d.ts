@@ -81,6 +81,7 @@ export interface ReadOptions extends Layout {
 export interface OpenOptions<T = Fields> extends ReadOptions {
   type?: MessageType<T> | string;
   schema?: Schema | Paths;
+  include?: Paths;
   hints?: Paths;
   noSchema?: boolean;
   dataRoot?: Path;
@@ -104,7 +105,7 @@ export interface JsonOptions {
 }
 
 export interface QueryOptions {
-  hints?: boolean;
+  noHints?: boolean;
   limits?: Limits;
   unsetAsDefault?: boolean;
   unwrap?: boolean;
@@ -292,10 +293,13 @@ export class Message {
   serialize(options?: { partial?: boolean; deterministic?: boolean }): Uint8Array;
   byteSize(): number;
   /** Writes a file, whole or not at all. */
-  save(path: Path, options?: Omit<Layout, "framing">): void;
+  save(
+    path: Path,
+    options?: Omit<Layout, "framing"> & { externalData?: Path; inlineData?: boolean },
+  ): void;
   toJson(options?: JsonOptions & { indent?: number }): string;
   toYaml(options?: JsonOptions & { indent?: number }): string;
-  toText(options?: { readable?: boolean }): string;
+  toText(options?: { omitUnknown?: boolean; readable?: boolean }): string;
   /** The set fields as plain values; or with `json`, as ProtoJSON has them. */
   toDict(options?: { json?: false } | (JsonOptions & { json: true })): any;
   equals(other: unknown): boolean;
@@ -448,7 +452,7 @@ export function size(
 /** The text of a .proto file. */
 export function infer(
   sources: Source | readonly Source[],
-  options?: ReadOptions & Abortable,
+  options?: ReadOptions & Abortable & { limit?: Count },
 ): Promise<string>;
 export function compat(before: Schema, after: Schema, options?: CompatOptions): Report[];
 export function compat(

@@ -98,16 +98,33 @@ export class Job {
   }
 }
 
-/** The values of the job that `start` gives. It is closed when they end, or the loop does. */
-export async function* valuesOf(start) {
-  const job = await start();
-  try {
-    for await (const values of job.batches()) {
-      for (let i = 0; i < values.length; i++) yield values[i];
+/**
+ * The values of a job, which `start` passes to its argument and then prepares. It is closed when
+ * they end, or the loop does.
+ */
+export function valuesOf(start) {
+  let job;
+  let isLeft = false;
+  const iterator = (async function* () {
+    try {
+      await start((started) => (job = started));
+      for await (const values of job.batches()) {
+        for (let i = 0; i < values.length; i++) yield values[i];
+      }
+    } catch (error) {
+      if (!isLeft) throw error;
+    } finally {
+      job?.close();
     }
-  } finally {
-    job.close();
-  }
+  })();
+  // A generator would first finish its step, which may wait or work for ever.
+  const finish = iterator.return.bind(iterator);
+  iterator.return = (value) => {
+    isLeft = true;
+    job?.close();
+    return finish(value);
+  };
+  return iterator;
 }
 
 export async function collect(iterable) {

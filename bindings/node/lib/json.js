@@ -12,6 +12,8 @@ export function toJsonText(whole, writeMessage = (message) => message.toJson()) 
       fail("limit", `objects nest deeper than ${DEEPEST} levels, or in a circle`);
     if (typeof value === "string") return JSON.stringify(value);
     if (Object.is(value, -0)) return "-0.0";
+    // Its shortest digits would read as another integer.
+    if (Number.isInteger(value) && Math.abs(value) < 2 ** 64) return `${BigInt(value)}`;
     if (value === null || ["boolean", "number", "bigint"].includes(typeof value)) return `${value}`;
     if (value instanceof Message) return writeMessage(value);
     if (isUint8Array(value)) {

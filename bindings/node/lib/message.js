@@ -141,7 +141,10 @@ export class Message {
   }
 
   toText(options) {
-    return core.toText(this[HANDLE], is.checked(options, { readable: is.flag }));
+    return core.toText(
+      this[HANDLE],
+      is.checked(options, { omitUnknown: is.flag, readable: is.flag }),
+    );
   }
 
   toDict(options) {

@@ -8,13 +8,13 @@ import { Message } from "./message.js";
 import * as is from "./options.js";
 import { MessageType } from "./schema.js";
 
-function variablesOf(variables, hints) {
+function variablesOf(variables, noHints) {
   const writeMessage = (message) => {
     const known = message.copy();
     known.discardUnknownFields();
     if (!known.equals(message))
       fail("type", "a variable cannot hold a message with unknown fields");
-    return [...message.query("tojson", undefined, { hints })][0];
+    return [...message.query("tojson", undefined, { noHints })][0];
   };
   return Object.entries(variables).flatMap(([name, value]) => [
     is.name(name, "a variable's name"),
@@ -64,7 +64,7 @@ class Results {
   [Symbol.asyncIterator]() {
     // The thread gets a copy, so that the message stays free to use.
     const copy = core.copy(this.#message);
-    return valuesOf(() => this.#start(copy));
+    return valuesOf((hold) => hold(this.#start(copy)));
   }
 
   toArray() {
@@ -79,23 +79,20 @@ export class Query {
   #forEditing;
 
   constructor(expression, type, options) {
-    const {
-      variables = {},
-      hints = true,
-      ...rest
-    } = is.checked(options, {
-      variables: is.plain,
-      hints: is.flag,
-      limits: is.limits,
-      unsetAsDefault: is.flag,
-      unwrap: is.flag,
-      nullInput: is.flag,
-      environment: environmentOf,
-      log: is.flag,
-    }) ?? {};
+    const { variables = {}, ...rest } =
+      is.checked(options, {
+        variables: is.plain,
+        noHints: is.flag,
+        limits: is.limits,
+        unsetAsDefault: is.flag,
+        unwrap: is.flag,
+        nullInput: is.flag,
+        environment: environmentOf,
+        log: is.flag,
+      }) ?? {};
     this.#expression = is.text(expression, "the expression");
     this.#type = type === undefined || type === null ? null : expect(MessageType, type);
-    this.#options = { ...rest, hints, variables: variablesOf(variables, hints) };
+    this.#options = { ...rest, variables: variablesOf(variables, rest.noHints) };
     Object.defineProperty(this, HANDLE, { value: this.#compile(false) });
   }
 

@@ -18,10 +18,6 @@ const jobs = (value, what) => is.integer(1, 256)(value, what);
 const small = (value, what) => is.integer(1, 2 ** 32 - 1)(value, what);
 
 async function run(step, inputs, { signal, ...options } = {}) {
-  const idle = Object.keys(options).find((key) => key !== "limits" && key in openChecks());
-  if (idle && inputs.every((input) => input.message)) {
-    fail("argument", `a message is not read from a file, so ${idle} has no effect`);
-  }
   const job = new Job(inputs, readingOf(options));
   try {
     job.watch(signal);
@@ -49,21 +45,15 @@ export async function check(sources, options) {
 }
 
 export async function diff(before, after, options) {
-  const own = {
-    ...is.checked(options, {
-      ...reportChecks(),
-      key: is.names,
-      ignore: is.names,
-      tolerance: is.number,
-      relativeTolerance: is.number,
-      summary: is.flag,
-      full: is.flag,
-    }),
-  };
-  const messages = [before, after].filter((each) => each instanceof Message);
-  if (messages.length === 1 && !(own.type ?? own.schema ?? own.noSchema ?? own.hints)) {
-    own.type = messages[0].descriptor;
-  }
+  const own = is.checked(options, {
+    ...reportChecks(),
+    key: is.names,
+    ignore: is.names,
+    tolerance: is.number,
+    relativeTolerance: is.number,
+    summary: is.flag,
+    full: is.flag,
+  });
   return run("diff", [inputOf(before, true), inputOf(after, true)], own);
 }
 
@@ -76,7 +66,7 @@ export async function infer(sources, options) {
   return run(
     "infer",
     inputsOf(sources),
-    is.checked(options, { ...layoutChecks(), signal: is.signal }),
+    is.checked(options, { ...layoutChecks(), limit: is.positive, signal: is.signal }),
   );
 }
 

@@ -7,7 +7,8 @@ import * as is from "./options.js";
 import { MessageType, Schema } from "./schema.js";
 
 export function inputOf(source, takesMessage) {
-  if (is.isPath(source)) return { name: is.path(source, "a path") };
+  // The library would read standard input for "-".
+  if (is.isPath(source)) return { name: source === "-" ? "./-" : is.path(source, "a path") };
   if (takesMessage && source instanceof Message) return { name: "", message: source[HANDLE] };
   if (!isUint8Array(source) && !source?.[Symbol.asyncIterator]) {
     fail("type", `expected a path, bytes or a stream, not ${kindOf(source)}`);
@@ -44,6 +45,7 @@ export const openChecks = () => ({
   ...layoutChecks(),
   type: (value, what) => (value instanceof MessageType ? value : is.name(value, what)),
   schema: (value, what) => (value instanceof Schema ? value : is.paths(value, what)),
+  include: is.paths,
   hints: is.paths,
   noSchema: is.flag,
   dataRoot: is.path,
@@ -55,9 +57,11 @@ export const openChecks = () => ({
 export function readingOf({ type, schema, mmap, ...rest } = {}) {
   const typeName = typeof type === "string" ? type : undefined;
   if (Array.isArray(schema)) {
-    const { hints, limits, allowMissingImports } = rest;
-    schema = Schema.load(schema, { hints, limits, allowMissingImports, needed: typeName });
-    rest.hints = undefined;
+    const { include, hints, limits, allowMissingImports } = rest;
+    schema = Schema.load(schema, { include, hints, limits, allowMissingImports, needed: typeName });
+    // A type that is loaded already refuses hints.
+    if (!(type instanceof MessageType)) rest.hints = undefined;
+    rest.include = undefined;
   }
   return {
     ...rest,

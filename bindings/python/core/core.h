@@ -376,6 +376,7 @@ typedef struct core_inputs {
   pbw_limits limits;
   core_strings names;
   core_strings hints;
+  core_strings include;
   pbw_run_input* given;
   core_reader* readers;
 } core_inputs;

@@ -131,9 +131,9 @@ bool core_inputs_init(core_inputs* self, PyObject* description) {
   *self = (core_inputs){.description = Py_NewRef(description)};
   pbw_stream_options* reading = &self->reading;
   unsigned threads;
-  if (!PyArg_Parse(description, "(O&O!O&O&O&I)", core_as_strings, &self->names, &PyTuple_Type,
+  if (!PyArg_Parse(description, "(O&O!O&O&O&O&I)", core_as_strings, &self->names, &PyTuple_Type,
                    &self->contents, as_reading, reading, core_as_limits, &self->limits,
-                   core_as_strings, &self->hints, &threads) ||
+                   core_as_strings, &self->hints, core_as_strings, &self->include, &threads) ||
       !take_contents(self)) {
     return false;
   }
@@ -141,6 +141,8 @@ bool core_inputs_init(core_inputs* self, PyObject* description) {
   reading->limits = &self->limits;
   reading->hints = self->hints.items;
   reading->hint_count = self->hints.count;
+  reading->include = self->include.items;
+  reading->include_count = self->include.count;
   reading->strict_hints = true;
   reading->catalog = self->hints.count ? NULL : core.catalog;
   reading->warnings = core_collect_warnings(&self->warnings);
@@ -161,6 +163,7 @@ void core_inputs_clear(core_inputs* self) {
   *self = (core_inputs){0};  // First, since dropping an object may run Python code.
   PyMem_Free((void*)old.names.items);
   PyMem_Free((void*)old.hints.items);
+  PyMem_Free((void*)old.include.items);
   PyMem_Free(old.given);
   PyMem_Free(old.readers);
   pbw_buffer_free(&old.warnings);

@@ -5,25 +5,15 @@ core_state core;
 
 // ---- Results ----
 
-static bool spell_keyword(void* context, const pbw_advice* advice, const pbw_sink* words) {
-  (void)context;
-  const char *option = advice->option, *value = advice->value;
-  if (strcmp(option, "salvage") == 0 || strcmp(option, "drop_comments") == 0) return false;
-  // The keywords of `query` and `edited` are variables, so only a Query takes this one.
-  const char* call = strncmp(option, "max_", 4) == 0           ? "Limits("
-                     : strcmp(option, "unset_as_default") == 0 ? "Query(..., "
-                                                               : "";
-  bool is_switch = value && strcmp(value, "true") == 0;
-  const char* quote = value && !is_switch ? "\"" : "";
-  const char* parts[] = {call,  option,          "=", quote, is_switch ? "True" : value,
-                         quote, *call ? ")" : ""};
-  for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
-    if (parts[i]) words->write(words->context, parts[i], strlen(parts[i]));
-  }
-  return true;
-}
+// The keywords of `query` and `edited` are variables, so only a Query takes a query's options.
+static const pbw_keyword_style kStyle = {.struct_size = sizeof kStyle,
+                                         .equals = "=",
+                                         .yes = "True",
+                                         .alone = "{}=",
+                                         .limit = "Limits({}=)",
+                                         .of_query = "Query(..., {})"};
 
-const pbw_speller core_speller = {spell_keyword, NULL};
+const pbw_speller core_speller = {pbw_spell_keyword, (void*)&kStyle};
 
 PyObject* core_raise(pbw_error* given) {
   core_drop_returned_loans();
@@ -81,11 +71,11 @@ bool core_issue_warnings(pbw_buffer* collected) {
 }
 
 bool core_warn_of_losses(const pbw_losses* losses) {
-  return !losses->count ||
-         PyErr_WarnFormat(PyExc_UserWarning, 2,
-                          "the output loses %llu unknown field%s, first in %s",
-                          (unsigned long long)losses->count, losses->count == 1 ? "" : "s",
-                          *losses->first_path ? losses->first_path : ".") == 0;
+  pbw_buffer collected = {0};
+  pbw_warnings warnings = core_collect_warnings(&collected);
+  if (pbw_losses_warn(losses, &warnings, NULL) == PBW_OK) return core_issue_warnings(&collected);
+  pbw_buffer_free(&collected);
+  return PyErr_NoMemory();
 }
 
 void core_free_object(PyObject* object) {

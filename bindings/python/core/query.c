@@ -1,5 +1,4 @@
 // Queries. Results are gathered in batches without the GIL, and then become Python objects.
-#include <errno.h>
 #include <stdio.h>
 
 #include "bindings/python/core/core.h"
@@ -14,20 +13,15 @@ static int as_query(PyObject* object, void* query) {
   return guarded != NULL;
 }
 
-static int write_log(void* context, const char* data, size_t size) {
-  (void)context;
-  return fwrite(data, 1, size, stderr) == size ? 0 : EIO;
-}
-
 // `variables` holds pairs of a name and JSON text, and `environment` is None or a tuple of bytes.
 bool core_query_source_init(core_query_source* self, PyObject* source) {
   Py_ssize_t size;
   PyObject* variables;
   PyObject* environment;
-  int uses_hints, is_edit, unset_as_default, unwrap, logs;
-  if (!PyArg_Parse(source, "(s#O!O(ppppp)O&)", &self->text.data, &size, &PyTuple_Type, &variables,
+  int uses_hints, is_edit, unset_as_default, unwrap, logs, null_input;
+  if (!PyArg_Parse(source, "(s#O!O(pppppp)O&)", &self->text.data, &size, &PyTuple_Type, &variables,
                    &environment, &uses_hints, &is_edit, &unset_as_default, &unwrap, &logs,
-                   core_as_limits, &self->limits)) {
+                   &null_input, core_as_limits, &self->limits)) {
     return false;
   }
   self->text.size = (size_t)size;
@@ -49,9 +43,10 @@ bool core_query_source_init(core_query_source* self, PyObject* source) {
                                       .argument_count = count,
                                       .limits = &self->limits,
                                       .no_hints = !uses_hints,
+                                      .null_input = null_input,
                                       .is_edit = is_edit,
                                       .environment = self->environment.items,
-                                      .log = {logs ? write_log : NULL, NULL},
+                                      .log = {logs ? pbw_stdio_write : NULL, stderr},
                                       .unset_as_default = unset_as_default,
                                       .unwrap = unwrap && !is_edit};
   return true;

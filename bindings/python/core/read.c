@@ -262,10 +262,11 @@ CORE_FUNCTION(to_json) {
 
 CORE_FUNCTION(to_text) {
   core_message* message;
-  int is_readable;
+  int omits_unknown, is_readable;
   core_section section;
-  if (!PyArg_ParseTuple(args, "O&p", core_as_message, &message, &is_readable)) return NULL;
-  pbw_text_write_options options = {.struct_size = sizeof options, .readable = is_readable};
+  if (!PyArg_ParseTuple(args, "O&pp", core_as_message, &message, &omits_unknown, &is_readable))
+    return NULL;
+  pbw_text_write_options options = {sizeof options, omits_unknown, .readable = is_readable};
   if (!core_enter(&section, core_guard(message), NULL)) return NULL;
   pbw_buffer buffer = {0};
   pbw_error* error = NULL;

@@ -104,12 +104,15 @@ CORE_FUNCTION(open) {
 
 CORE_FUNCTION(infer) {
   PyObject* description;
-  if (!PyArg_ParseTuple(args, "O", &description)) return NULL;
+  unsigned long long limit;
+  if (!PyArg_ParseTuple(args, "OK", &description, &limit)) return NULL;
   core_inputs inputs;
   PyObject* source = NULL;
   if (core_inputs_init(&inputs, description)) {
     pbw_buffer text = {0};
     inputs.options.sink = (pbw_sink){pbw_buffer_write, &text};
+    inputs.options.has_limit = limit > 0;
+    inputs.options.limit = limit;
     pbw_error* error = NULL;
     core_watch_signals(&inputs.signals, PyEval_SaveThread());
     pbw_run_infer(&inputs.options, NULL, &error);
@@ -240,9 +243,13 @@ CORE_FUNCTION(write) {
   int is_one;
   unsigned long long split = 0;
   const pbw_type* row_type = NULL;  // With it, the messages are Arrow's capsules.
-  if (!PyArg_ParseTuple(args, "(yO)O(iiiz)p|KO&", &path, &w.write, &messages, &choices[0],
+  PyObject* data_file;
+  const char* external_data = NULL;
+  int inline_data;
+  if (!PyArg_ParseTuple(args, "(yO)O(iiiz)pKO&Op", &path, &w.write, &messages, &choices[0],
                         &choices[1], &choices[2], &envelope, &is_one, &split, core_as_type_or_none,
-                        &row_type)) {
+                        &row_type, &data_file, &inline_data) ||
+      (data_file != Py_None && !PyArg_Parse(data_file, "y", &external_data))) {
     return NULL;
   }
   PyObject* iterator = row_type ? Py_NewRef(messages) : PyObject_GetIter(messages);
@@ -256,7 +263,9 @@ CORE_FUNCTION(write) {
                                      core_collect_warnings(&w.warnings),
                                      {core_should_stop, &w.signals},
                                      {w.write == Py_None ? NULL : write_object, &w},
-                                     split};
+                                     split,
+                                     external_data,
+                                     inline_data};
   core_watch_signals(&w.signals, PyEval_SaveThread());
   pbw_file_writer_open(path, &options, &w.writer, &w.error);
   PyEval_RestoreThread(w.signals.thread);

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self, Unpack, cast
@@ -73,11 +74,12 @@ def loads(data: Data, **options: Unpack[OpenOptions]) -> Message:
     return _only_message(_open([], options, content=as_bytes(data)))
 
 
-def infer(paths: Sources, **options: Unpack[OpenOptions]) -> str:
+def infer(paths: Sources, *, limit: int | None = None, **options: Unpack[OpenOptions]) -> str:
     """The text of a .proto file for all the messages of the files. Its first message is `Root`."""
-    if given := options.keys() & {"type", "schema", "hints", "no_schema"}:
+    if given := options.keys() & {"type", "schema", "include", "hints", "no_schema"}:
         raise TypeError(f"unexpected keyword argument {min(given)!r}")
-    return _core.infer(describe(find_inputs(paths), options))
+    count = 0 if limit is None else checked_count("limit", limit, 1)
+    return _core.infer(describe(find_inputs(paths), options), count)
 
 
 class Records:
@@ -141,10 +143,14 @@ def _write(
     is_one: bool,
     split: int | None = None,
     row_type: MessageType | None = None,
+    external_data: Path | None = None,
+    inline_data: bool = False,
 ) -> None:
     output = output_of(path)
     count = 0 if split is None else checked_count("split", split, 1)
-    _core.write(output, messages, layout, is_one, count, row_type._handle if row_type else None)
+    rows = row_type._handle if row_type else None
+    data_file = None if external_data is None else os.fsencode(external_data)
+    _core.write(output, messages, layout, is_one, count, rows, data_file, inline_data)
     if output[1] and (flush := getattr(path, "flush", None)):
         flush()
 
@@ -194,5 +200,8 @@ def save(
     format: Format | None,
     compression: Compression | None,
     envelope: str | None,
+    external_data: Path | None,
+    inline_data: bool,
 ) -> None:
-    _write(path, [message], layout_of(format, None, compression, envelope), True)
+    layout = layout_of(format, None, compression, envelope)
+    _write(path, [message], layout, True, external_data=external_data, inline_data=inline_data)

@@ -13,7 +13,7 @@ from ._containers import Map, Repeated, align, field_of
 from ._errors import Error, fail
 from ._files import save
 from ._query import Query
-from ._schema import Data, EnumValue, MessageType, as_bytes, as_message, as_type, type_of
+from ._schema import Data, EnumValue, MessageType, Path, as_bytes, as_message, as_type, type_of
 from ._sources import Compression, Format, Target
 
 if TYPE_CHECKING:
@@ -141,12 +141,15 @@ class Message(_core.Message):
         format: Format | None = None,
         compression: Compression | None = None,
         envelope: str | None = None,
+        external_data: Path | None = None,
+        inline_data: bool = False,
     ) -> None:
         """Writes a file, whole or not at all. It may be the one that this was loaded from.
 
         What is left out follows the name; beyond that it is one binary message.
+        `external_data` moves tensors of 1 KiB or more to that file, and `inline_data` moves all in.
         """
-        save(path, self, format, compression, envelope)
+        save(path, self, format, compression, envelope, external_data, inline_data)
 
     def to_json(
         self,
@@ -170,9 +173,9 @@ class Message(_core.Message):
         """The values of `to_json`, as one YAML document."""
         return _core.to_json(self, indent, schema_names, defaults, enums_as_numbers, True)
 
-    def to_text(self, *, readable: bool = False) -> str:
+    def to_text(self, *, omit_unknown: bool = False, readable: bool = False) -> str:
         """As protoc prints it, or if `readable` with UTF-8 as it is and each Any expanded."""
-        return _core.to_text(self, readable)
+        return _core.to_text(self, omit_unknown, readable)
 
     def to_dict(
         self,

@@ -84,7 +84,8 @@ class Dataset:
         # The largest, because an empty shard says nothing of its type.
         largest = max(files, key=os.path.getsize)
         with records(largest, **_opening(options | self._sample)) as sample:
-            settled = {"type": sample.type, "schema": None, "hints": None, "no_schema": False}
+            settled = {"type": sample.type, "no_schema": False}
+            settled |= dict.fromkeys(["schema", "include", "hints"])
             self._has_records = sample.framing != "single"
         if options.get("no_schema"):
             # All the files have a say in a type that is inferred.

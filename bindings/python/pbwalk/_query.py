@@ -29,6 +29,9 @@ class Query:
     `unset_as_default` reads an unset scalar or enum as its default, and `unwrap` turns well-known
     types in the results into their JSON values. `$ENV` needs an `environment`, such as
     `os.environ`, and `debug` and `stderr` need `log`, which lets them write to standard error.
+
+    With `null_input` it runs once, and reads records as `inputs`. `no_hints` shows values as they
+    are stored, and so does `hints=False`.
     """
 
     def __init__(
@@ -43,17 +46,20 @@ class Query:
         unwrap: bool = False,
         environment: Mapping[str, str] | None = None,
         log: bool = False,
+        null_input: bool = False,
+        no_hints: bool = False,
     ) -> None:
         self.expression = expression
         self.type: MessageType | None = as_type(type)
         self._options: dict[str, Any] = {
             "variables": dict(variables or {}),
-            "hints": hints,
+            "hints": hints and not no_hints,
             "limits": limits,
             "unset_as_default": unset_as_default,
             "unwrap": unwrap,
             "environment": None if environment is None else dict(environment),
             "log": log,
+            "null_input": null_input,
         }
         self._for_reading = self._compile(is_edit=False)
 
@@ -62,7 +68,7 @@ class Query:
 
         Editing the message meanwhile may end them with an error.
         """
-        own = as_message(source, self.type)
+        own = self._subject(source)
         guarded: Any = own if isinstance(own, _core.Message) else getattr(own, "_stream", None)
         if guarded is None:
             raise TypeError(f"a query runs on a Message or Records, not {type(source).__name__}")
@@ -71,7 +77,7 @@ class Query:
 
     def edit(self, message: Message | Generated) -> Message | None:
         """A copy with the assignments and deletions applied; None if the expression drops it."""
-        return _core.edit(self._for_editing, as_message(message, self.type))
+        return _core.edit(self._for_editing, self._subject(message))
 
     def __repr__(self) -> str:
         return f"pbwalk.Query({self.expression!r})"
@@ -88,6 +94,12 @@ class Query:
         if variables:
             raise TypeError("a compiled query has its variables already")
         return expression
+
+    def _subject(self, source: object) -> Any:
+        own = as_message(source, self.type)
+        if self._options["null_input"] and isinstance(own, _core.Message):
+            raise fail("argument", "null_input= is for records, not for a message")
+        return own
 
     @cached_property
     def _for_editing(self) -> _core.Guarded:
@@ -112,6 +124,7 @@ class Query:
                 options["unset_as_default"],
                 options["unwrap"],
                 options["log"],
+                options["null_input"],
             ),
             options["limits"],
         )

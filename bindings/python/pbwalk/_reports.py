@@ -52,11 +52,7 @@ def _one_input(source: Subject) -> Input:
 
 def _job(inputs: list[Input], options: ReportOptions, jobs: int = 1) -> _core._Job:
     no_hints, limit = options.pop("no_hints", False), options.pop("limit", None)
-    description = _sources.describe(inputs, options, jobs)
-    idle = options.keys() - {"limits"}
-    if idle and all(isinstance(each.content, _core.Message) for each in inputs):
-        raise fail("argument", f"a message is not read from a file, so {min(idle)}= has no effect")
-    return description, no_hints, _positive("limit", limit, 64)
+    return _sources.describe(inputs, options, jobs), no_hints, _positive("limit", limit, 64)
 
 
 def summary(
@@ -112,9 +108,6 @@ def diff(
 ) -> list[dict[str, Any]]:
     """The differences in content between two files or messages: empty if they are equal."""
     inputs = [_one_input(old), _one_input(new)]
-    types = [each.content.descriptor for each in inputs if isinstance(each.content, Message)]
-    if len(types) == 1 and not options.keys() & {"type", "schema", "no_schema", "hints"}:
-        options["type"] = types[0]
     keys, paths = _encode_names(key), _encode_names(ignore)
     job = _job(inputs, options)
     return _core.diff(job, keys, paths, tolerance, relative_tolerance, full, summary)

@@ -77,6 +77,8 @@ class OpenOptions(TypedDict, total=False):
     """Infer the type from all the file's messages, as `infer` does."""
     hints: Path | Iterable[Path] | None
     """For the schema that opening loads. One that is loaded already has its own."""
+    include: Path | Iterable[Path] | None
+    """The roots of that schema's imports."""
     allow_missing_imports: bool
     """For that schema too."""
     data_root: Path | None
@@ -315,6 +317,7 @@ class Description(NamedTuple):
     reading: tuple[object, ...]
     limits: Limits | None
     hints: tuple[bytes, ...]
+    include: tuple[bytes, ...]
     jobs: int
 
 
@@ -332,10 +335,14 @@ def describe(inputs: Sequence[Input], options: OpenOptions, jobs: int = 1) -> De
     type = as_type(options.get("type"))
     schema = options.get("schema")
     hints = encode_paths(options.get("hints"))
+    include = encode_paths(options.get("include"))
     is_lenient = options.get("allow_missing_imports", False)
     if schema is not None and not isinstance(schema, Schema):
         needed = type if isinstance(type, str) else ()
-        schema = Schema.load(schema, hints=hints, needed=needed, allow_missing_imports=is_lenient)
+        schema = Schema.load(
+            schema, include, hints=hints, needed=needed, allow_missing_imports=is_lenient
+        )
+        include = ()
         hints = hints if isinstance(type, MessageType) else ()
     reading = (
         type._handle if isinstance(type, MessageType) else None,
@@ -355,4 +362,6 @@ def describe(inputs: Sequence[Input], options: OpenOptions, jobs: int = 1) -> De
     )
     names = tuple(each.name for each in inputs)
     contents = tuple(each.content for each in inputs)
-    return Description(names, contents, reading, options.get("limits"), hints, min(jobs, 1 << 16))
+    return Description(
+        names, contents, reading, options.get("limits"), hints, include, min(jobs, 1 << 16)
+    )

@@ -91,7 +91,7 @@ def query(
     with records(max(shards, key=os.path.getsize), **options) as sample:
         # A misspelt field fails now, and not once on every worker.
         compiled = Query(expression, sample.type, variables=variables)
-    options.update({"type": sample.type, "schema": None, "hints": None})
+    options.update({"type": sample.type, "schema": None, "include": None, "hints": None})
     job = _Job(compiled, options, sample.framing != "single")
     shared = dask.delayed(job, traverse=False)
     bag: dask.bag.Bag = dask.bag.from_delayed([dask.delayed(_run)(shared, s) for s in shards])

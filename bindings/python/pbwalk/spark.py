@@ -45,7 +45,7 @@ def _paths(text: str) -> list[str]:
 
 
 _OPTIONS: dict[str, Callable[[str], Any]] = {
-    **dict.fromkeys(["path", "paths", "schema", "hints"], _paths),
+    **dict.fromkeys(["path", "paths", "schema", "include", "hints"], _paths),
     **dict.fromkeys(["type", "query", "columns", "time_unit"], str),
     **dict.fromkeys(["format", "framing", "compression", "envelope"], str),
     **dict.fromkeys(["skip_corrupt", "ignore_unknown", "no_checksums", "no_schema"], _flag),
