@@ -69,6 +69,8 @@ int pbw_run_program(const char* const* arguments, pbw_bytes input, const pbw_sin
   int status = -1;
   if (has_started && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0 && !failure)
     failure = errno;
+  // POSIX lets a program that could not be started show only as this status.
+  if (!failure && WIFEXITED(status) && WEXITSTATUS(status) == 127) failure = ENOENT;
   *has_succeeded = status == 0;
   return failure;
 }
