@@ -41,12 +41,13 @@ gtest(
     size = "medium",
     srcs = ["faults_test.cc"],
     env = select({
+        "//tools/arm:aarch64": {"PBWALK_MOST_FAULTS": "200"},
         "//tools/build:sanitizer": {"PBWALK_MOST_FAULTS": "200"},
         "//conditions:default": {},
     }),
     linkopts = [
         "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=read,--wrap=write",
-        "-Wl,--wrap=__strdup",
+        "-Wl,--wrap=strdup,--wrap=__strdup",
         "-Wl,--wrap=upb_DefPool_New,--wrap=upb_DefPool_AddFile",
     ],
     shard_count = 2,

@@ -59,6 +59,7 @@ char* __wrap___strdup(const char* text) {
   char* copy = static_cast<char*>(__wrap_malloc(std::strlen(text) + 1));
   return copy ? static_cast<char*>(std::memcpy(copy, text, std::strlen(text) + 1)) : nullptr;
 }
+char* __wrap_strdup(const char* text) { return __wrap___strdup(text); }
 void __wrap_free(void* block) {
   live_blocks -= block != nullptr;
   __real_free(block);
@@ -86,7 +87,7 @@ int LowestFreeDescriptor() {
   return fd;
 }
 
-// Every N takes quadratic time, which is too long under a sanitizer. There they are spread evenly.
+// Every N takes quadratic time, which is too long under a sanitizer or qemu. There they are spread.
 size_t MostFaults() {
   const char* most = std::getenv("PBWALK_MOST_FAULTS");
   return most ? std::stoul(most) : SIZE_MAX;

@@ -1054,7 +1054,10 @@ void DiffSummaries(const Yard& yard, Run& run) {
 void ReadCheckpoint(const Yard& yard, Run& run) {
   Inputs inputs(yard, run, 1);
   inputs.paths[0] = SAMPLE("classifier_savedmodel/variables");
-  inputs.reading.data_root = "/";  // Bazel gives the samples as links.
+  // Bazel gives the samples as links.
+  static const std::string kRoot =
+      std::filesystem::canonical(SAMPLE("classifier_savedmodel/saved_model.pb")).parent_path();
+  inputs.reading.data_root = kRoot.c_str();
   auto query = Options<pbw_query_job>();
   query.text = Bytes(".name, elements, data_size");
   CALL(pbw_run_query, &inputs.options, &query, nullptr);

@@ -120,8 +120,8 @@ def main() -> int:
             lambda found: run_npm("prettier", "--write" if fix else "--check", *found),
         ),
         "tsc": (r"\.m?ts$", tsc),
-        # Only the benchmark installs protozero's headers, and only Arm has the older utf8_range.h.
-        "clang-tidy": (r"(?<!protozero)(?<!arm/utf8_range)\.(c|cc)$", tidy),
+        # Only the benchmark installs protozero's headers, and only Arm has the older upb's.
+        "clang-tidy": (r"(?<!protozero)(?<!arm/utf8_range)(?<!arm/growth)\.(c|cc)$", tidy),
     }
     results = []
     for name, (pattern, linter) in linters.items():

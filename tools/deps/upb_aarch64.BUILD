@@ -1,9 +1,10 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
-# //tools/arm:upb completes it.
+# //tools/arm:upb mends and completes it.
+exports_files(["libupb.a"])
+
 cc_library(
-    name = "upb",
-    srcs = ["libupb.a"],
+    name = "headers",
     hdrs = glob([
         "include/upb/**/*.h",
         "include/upb/**/*.inc",
