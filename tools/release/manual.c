@@ -6,7 +6,14 @@
 
 #define EACH_COMMAND(command) for (size_t at = 0; ((command) = cli_commands[at]) != NULL; at++)
 #define EACH_OPTION(option, command) \
-  for (size_t index = 0; ((option) = cli_command_option(command, index)) != NULL; index++)
+  for (size_t index = 0; ((option) = next_listed_option(command, &index)) != NULL;)
+
+static const cli_option* next_listed_option(const cli_command* command, size_t* index) {
+  const cli_option* option;
+  do option = cli_command_option(command, (*index)++);
+  while (option && !option->help);
+  return option;
+}
 
 // Writes `text` with each character of `special` replaced by its entry of `escapes`.
 static void put_escaped(const char* text, size_t size, const char* special,
@@ -105,6 +112,9 @@ static void write_man(void) {
     put_roff_paragraphs(command->description ? command->description : command->summary);
     const cli_option* option;
     EACH_OPTION(option, command) put_roff_option(option);
+    if (!command->json_keys) continue;
+    put_roff_paragraphs("\nWith --to json:\n");
+    put_roff_paragraphs(command->json_keys);
   }
   puts(
       ".SH EXIT STATUS\n"
