@@ -109,9 +109,20 @@ static pbw_status fail_proof(const pbw_reviser* self) {
 
 // ---- Passes ----
 
+// The first CR without an LF, or NULL.
+static const char* find_lone_return(const pbw_text* text) {
+  const char* end = text->data + text->size;
+  const char* at = text->size ? text->data : NULL;
+  while (at && (at = memchr(at, '\r', (size_t)(end - at))) && at + 1 < end && at[1] == '\n') at++;
+  return at;
+}
+
 // Where values depend on one another, a patch that is right in its place may be wrong elsewhere.
+// And a text that is left with lone CRs as its only line ends might not be read again.
 static bool needs_proof(const pbw_reviser* self) {
-  return self->has_skipped_values || self->outline.format == PBW_FORMAT_YAML;
+  pbw_format format = self->outline.format;
+  return self->has_skipped_values || format == PBW_FORMAT_YAML ||
+         (format == PBW_FORMAT_TEXT && find_lone_return(&self->outline.text));
 }
 
 // Writes to `out` only if the result is right. `message` is NULL to delete what was skipped.
@@ -171,9 +182,7 @@ static pbw_status run_pass(session* self, pbw_text text, const pbw_view* message
 static pbw_status check_line_breaks(session* self) {
   static const char* const kOddities[] = {"\xC2\x85", "\xE2\x80\xA8", "\xE2\x80\xA9", PBW_UTF8_BOM};
   const pbw_text* text = &self->job->text;
-  const char* end = text->data + text->size;
-  const char* at = text->data;
-  while ((at = memchr(at, '\r', (size_t)(end - at))) != NULL && at + 1 < end && at[1] == '\n') at++;
+  const char* at = find_lone_return(text);
   for (size_t i = 0; !at && i < PBW_COUNT(kOddities) && text->size; i++) {
     size_t start = strcmp(kOddities[i], PBW_UTF8_BOM) == 0;
     at = memmem(text->data + start, text->size - start, kOddities[i], strlen(kOddities[i]));

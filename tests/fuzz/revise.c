@@ -92,6 +92,13 @@ static void check_result(pbw_format format, const outcome* edited, const pbw_mes
   discard(&expected);
 }
 
+static bool has_lone_return(pbw_bytes text) {
+  for (size_t i = 0; i < text.size; i++) {
+    if (text.data[i] == '\r' && (i + 1 == text.size || text.data[i + 1] != '\n')) return true;
+  }
+  return false;
+}
+
 static void check_edit(pbw_format format, pbw_bytes text, const pbw_query* query,
                        uint32_t choices) {
   bool ignores_unknown = choices >> 8 & 1, keeps_unknown = ignores_unknown && choices >> 9 & 1;
@@ -105,7 +112,8 @@ static void check_edit(pbw_format format, pbw_bytes text, const pbw_query* query
     outcome edited = edit_text(format, text, query, ignores_unknown, options);
     if (!edited.error) {
       check_result(format, &edited, wanted, keeps_unknown || !report.changed);
-    } else if (!gave_up(&edited) && format != PBW_FORMAT_YAML && !keeps_unknown) {
+    } else if (!gave_up(&edited) && format != PBW_FORMAT_YAML && !keeps_unknown &&
+               !has_lone_return(text)) {
       outcome anew = edit_text(format, text, query, ignores_unknown,
                                (pbw_edit_options){.drop_comments = true});
       if (!anew.error)
