@@ -274,6 +274,8 @@ pbw_status pbw_stream_explain(pbw_stream* stream, const pbw_stream_options* opti
       pbw_refuse_foreign_codec(enclosure.message, &finding);
   }
   bool goes_on = traits->salvage || (traits->skip_corrupt && frames.framing != PBW_FRAMING_SINGLE);
+  // Records that are wanted as bytes need not be messages, so a framing that holds stands.
+  goes_on |= options->no_type && options->framing > PBW_FRAMING_SINGLE && status == PBW_OK;
   return end(&self, finding, fails && !goes_on, error);
 }
 
