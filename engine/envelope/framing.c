@@ -284,17 +284,35 @@ pbw_status pbw_frames_split(pbw_frames* frames, size_t size, pbw_frames* part, p
   return PBW_OK;
 }
 
+// A copy from the first record on, for which it waits. Tombstones tell nothing of the input.
+static pbw_frames preview_after_tombstones(pbw_frames* frames) {
+  enum { kMostPassed = 16 << 20 };
+  for (size_t passed = 0;;) {
+    pbw_frames copy = pbw_frames_borrow(frames);
+    copy.input.at += passed;
+    pbw_extent found;
+    pbw_outcome outcome = measure(&copy, &found);
+    if (outcome == PBW_WHOLE && found.is_marker && passed < kMostPassed) {
+      passed += pbw_total_size(&found);
+      continue;
+    }
+    if (outcome == PBW_WHOLE || outcome == PBW_TOO_LARGE) return copy;
+    size_t size = pbw_input_window(&frames->input).size;
+    pbw_input_fill(&frames->input, size + 1);
+    if (pbw_input_window(&frames->input).size > size) continue;
+    // The window may have moved all the same.
+    copy = pbw_frames_borrow(frames);
+    copy.input.at += passed;
+    return copy;
+  }
+}
+
 pbw_frames pbw_frames_preview(pbw_frames* frames) {
   enum { kSearchSize = 128 << 10 };
   pbw_extent found;
   if (measure(frames, &found) == PBW_BAD_HEADER) pbw_input_fill(&frames->input, kSearchSize);
-  pbw_frames copy = pbw_frames_borrow(frames);
-  // Tombstones tell nothing of what the input holds.
-  while (found.is_marker && !found.size) {
-    consume(&copy, &found);
-    if (measure(&copy, &found) != PBW_WHOLE) break;
-  }
-  return copy;
+  bool is_tombstone = found.is_marker && frames->framing == PBW_FRAMING_U32BE;
+  return is_tombstone ? preview_after_tombstones(frames) : pbw_frames_borrow(frames);
 }
 
 pbw_frames pbw_frames_of(pbw_bytes bytes, pbw_framing framing) {

@@ -341,6 +341,12 @@ def test_a_dump_that_starts_with_a_tombstone_is_recognised():
     assert b"--framing u32be and --envelope confluent" in advice
 
 
+def test_the_type_is_found_after_any_run_of_tombstones():
+    data = TOMBSTONE * 100_000 + each(FIXED["u32be"])([confluent(OAK)])
+    options = ["--framing=u32be", "--envelope=confluent"]
+    assert shop("query", ".name", *options, stdin=data, type=None).stdout == b'"oak"\n'
+
+
 def test_grpc_web_text_comes_in_padded_pieces():
     data = b64(grpc(item("oak", 300))) + b64(grpc(ELM)) + b64(last_frame(2, b"{}"))
     assert names(data, "--from=base64", "--framing=grpc") == ["oak", "elm"]
