@@ -1,5 +1,6 @@
 // Binds a pbwalk.TypeHint.
 #include "engine/hints/binder.h"
+#include "engine/tensor/external.h"
 #include "engine/tensor/tensor.h"
 
 enum { kName = 1, kKey = 2, kTensor = 3, kRoot = 4, kSummary = 5, kDefinitions = 6 };
@@ -174,6 +175,7 @@ static pbw_status bind_type(pbw_binder* self, pbw_type* type, pbw_bytes hint) {
   part = pbw_hints_last(hint, kTensor);
   if (part.tag) PBW_TRY(bind_tensor(self, type, pbw_hints_bytes(part), hints));
   type->is_tensor = hints->tensor != NULL;
+  type->may_be_external = pbw_type_has_external_data(type);
   part = pbw_hints_last(hint, kFlat);
   if (part.tag) PBW_TRY(pbw_bind_flat(self, type, pbw_hints_bytes(part), &hints->flat));
   part = pbw_hints_last(hint, kSstable);

@@ -10,11 +10,11 @@ typedef struct holder {
   const struct holder* next;
 } holder;
 
-enum { kMarkCount = 4 };
+enum { kMarkCount = 5 };
 
 static unsigned count_marks(const pbw_type* type) {
   return (unsigned)type->reaches_upb_quirk + type->reaches_required + type->reaches_tensor +
-         type->reaches_rules;
+         type->reaches_external + type->reaches_rules;
 }
 
 bool pbw_schema_mark_reach(pbw_schema* schema, pbw_arena* scratch) {
@@ -32,6 +32,7 @@ bool pbw_schema_mark_reach(pbw_schema* schema, pbw_arena* scratch) {
     }
     type->reaches_required = type->has_required;
     type->reaches_tensor = type->is_tensor;
+    type->reaches_external = type->may_be_external;
     type->reaches_rules = type->hints && type->hints->rules.count;
     if (count_marks(type)) marked[count++] = type;
     for (uint32_t i = 0; i < type->field_count; i++) {
@@ -50,6 +51,7 @@ bool pbw_schema_mark_reach(pbw_schema* schema, pbw_arena* scratch) {
       h->type->reaches_upb_quirk |= held->reaches_upb_quirk;
       h->type->reaches_required |= held->reaches_required;
       h->type->reaches_tensor |= held->reaches_tensor;
+      h->type->reaches_external |= held->reaches_external;
       h->type->reaches_rules |= held->reaches_rules;
       if (count_marks(h->type) > before) marked[count++] = h->type;
     }

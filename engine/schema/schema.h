@@ -68,10 +68,12 @@ struct pbw_type {
   bool has_required;
   bool reaches_required;   // In it, or at any depth below.
   bool reaches_upb_quirk;  // Something that upb_Decode may misread: see pbw_findings.
-  bool reaches_tensor;     // These two as hints say. A variant has them only in its original.
+  bool reaches_tensor;     // These three as hints say. A variant has them only in its original.
+  bool reaches_external;
   bool reaches_rules;
-  bool is_tensor;  // As `hints` says, one load away for the validator.
-  uint32_t index;  // In schema->types. A variant has its original's.
+  bool is_tensor;        // As `hints` says, one load away for the validator.
+  bool may_be_external;  // A tensor whose elements may lie in another file.
+  uint32_t index;        // In schema->types. A variant has its original's.
   uint32_t oneof_count;
   uint32_t extension_count;
   const pbw_oneof* oneofs;

@@ -32,8 +32,8 @@ static pbw_status end_if_external(void* reader, const pbw_view* tensor) {
 }
 
 pbw_status pbw_tensor_has_external(pbw_reader* reader, const pbw_view* message, bool* has) {
-  pbw_status status = pbw_walk_tensors(reader, message, pbw_type_has_external_data,
-                                       &(pbw_tensor_visitor){end_if_external, reader});
+  pbw_status status =
+      pbw_walk_external_tensors(reader, message, &(pbw_tensor_visitor){end_if_external, reader});
   *has = status == PBW_END;
   return *has ? PBW_OK : status;
 }
@@ -147,8 +147,8 @@ pbw_status pbw_tensor_check_external(pbw_reader* reader, const pbw_view* message
   if (!to) return PBW_OK;
   move self = {.reader = reader, .from = from, .to = to, .warnings = warnings};
   pbw_arena_init(&self.arena, reader->scratch.budget);
-  pbw_status status = pbw_walk_tensors(reader, message, pbw_type_has_external_data,
-                                       &(pbw_tensor_visitor){check_tensor, &self});
+  pbw_status status =
+      pbw_walk_external_tensors(reader, message, &(pbw_tensor_visitor){check_tensor, &self});
   pbw_arena_free(&self.arena);
   return status;
 }

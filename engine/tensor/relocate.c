@@ -306,7 +306,7 @@ static pbw_status add_records(pbw_relocation* self, const pbw_view* message, con
     pbw_release_pages_behind(&self->releaser, whole.data);
     const pbw_field* field = pbw_field_of_record(message->type, &record);
     pbw_trail trail = {.outer = outer, .message = message, .field = field};
-    if (!field || !pbw_field_reaches_tensor(field)) {
+    if (!field || !pbw_field_reaches_external(field)) {
       PBW_TRY(pbw_validate(reader, message->type, whole, &(pbw_findings){0}));
       PBW_TRY(refer_to(self, whole));
     } else if (field->kind == PBW_KIND_MESSAGE) {

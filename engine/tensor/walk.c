@@ -1,5 +1,6 @@
 #include "engine/tensor/walk.h"
 
+#include "engine/tensor/external.h"
 #include "engine/view/path.h"
 
 void pbw_trail_write_path(pbw_out* out, const pbw_trail* trail) {
@@ -12,6 +13,7 @@ void pbw_trail_write_path(pbw_out* out, const pbw_trail* trail) {
 
 typedef struct walker {
   pbw_reader* reader;
+  bool (*leads)(const pbw_field* field);
   pbw_status (*visit)(void* context, const pbw_view* tensor, const pbw_trail* trail);
   void* context;
 } walker;
@@ -25,7 +27,7 @@ static pbw_status walk_value(const walker* self, const pbw_view* value, pbw_trai
     if (value->type->is_tensor) PBW_TRY(self->visit(self->context, value, trail));
     for (size_t i = 0; i < value->type->field_count; i++) {
       const pbw_field* field = &value->type->fields[i];
-      if (!pbw_field_reaches_tensor(field)) continue;
+      if (!self->leads(field)) continue;
       PBW_TRY(pbw_view_get(reader, value, field, &inner));
       pbw_trail step = {.outer = trail, .message = value, .field = field};
       PBW_TRY(walk_value(self, &inner, &step, depth + 1));
@@ -54,7 +56,7 @@ pbw_status pbw_trace_tensors(pbw_reader* reader, const pbw_view* message,
                              pbw_status (*visit)(void* context, const pbw_view* tensor,
                                                  const pbw_trail* trail),
                              void* context) {
-  return walk_value(&(walker){reader, visit, context}, message, NULL, 0);
+  return walk_value(&(walker){reader, pbw_field_reaches_tensor, visit, context}, message, NULL, 0);
 }
 
 typedef struct filter {
@@ -69,12 +71,23 @@ static pbw_status visit_if_wanted(void* context, const pbw_view* tensor, const p
                                        : PBW_OK;
 }
 
+static pbw_status walk_wanted(pbw_reader* reader, const pbw_view* message,
+                              bool (*leads)(const pbw_field* field), filter wanted) {
+  pbw_mark mark = pbw_arena_mark(&reader->scratch);
+  pbw_status status =
+      walk_value(&(walker){reader, leads, visit_if_wanted, &wanted}, message, NULL, 0);
+  pbw_arena_release(&reader->scratch, mark);
+  return status;
+}
+
 pbw_status pbw_walk_tensors(pbw_reader* reader, const pbw_view* message,
                             bool (*is_wanted)(const pbw_type* type),
                             const pbw_tensor_visitor* visitor) {
-  pbw_mark mark = pbw_arena_mark(&reader->scratch);
-  pbw_status status =
-      pbw_trace_tensors(reader, message, visit_if_wanted, &(filter){is_wanted, visitor});
-  pbw_arena_release(&reader->scratch, mark);
-  return status;
+  return walk_wanted(reader, message, pbw_field_reaches_tensor, (filter){is_wanted, visitor});
+}
+
+pbw_status pbw_walk_external_tensors(pbw_reader* reader, const pbw_view* message,
+                                     const pbw_tensor_visitor* visitor) {
+  return walk_wanted(reader, message, pbw_field_reaches_external,
+                     (filter){pbw_type_has_external_data, visitor});
 }

@@ -20,6 +20,10 @@ static inline bool pbw_field_reaches_tensor(const pbw_field* field) {
   return field->message && field->message->original->reaches_tensor;
 }
 
+static inline bool pbw_field_reaches_external(const pbw_field* field) {
+  return field->message && field->message->original->reaches_external;
+}
+
 // As pbw_walk_tensors, for every tensor, with the way to it.
 PBW_MUST_USE pbw_status pbw_trace_tensors(pbw_reader* reader, const pbw_view* message,
                                           pbw_status (*visit)(void* context, const pbw_view* tensor,
@@ -31,5 +35,9 @@ PBW_MUST_USE pbw_status pbw_trace_tensors(pbw_reader* reader, const pbw_view* me
 PBW_MUST_USE pbw_status pbw_walk_tensors(pbw_reader* reader, const pbw_view* message,
                                          bool (*is_wanted)(const pbw_type* type),
                                          const pbw_tensor_visitor* visitor);
+
+// The same for those whose type allows external data.
+PBW_MUST_USE pbw_status pbw_walk_external_tensors(pbw_reader* reader, const pbw_view* message,
+                                                  const pbw_tensor_visitor* visitor);
 
 #endif

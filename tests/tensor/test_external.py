@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from onnx import TensorProto, helper
 
-from tests.support.cli import failure, pbwalk, run
+from tests.support.cli import SAMPLES, failure, pbwalk, run
 
 VALUES = ".graph.initializer[0] | elements"
 
@@ -83,6 +83,14 @@ def test_any_other_is_refused_with_the_reason(folder, location, entries, message
     assert "# not decoded: " in shown
     assert message in shown
     assert "777001" not in shown
+
+
+def test_saving_does_not_read_tensors_that_cannot_be_external(tmp_path):
+    cut_node = b"\x0a\x04\x2a\x02\x0a\x7f"
+    (tmp_path / "a.pb").write_bytes((SAMPLES / "convnet_frozen.pb").read_bytes() + cut_node)
+    edit = ["edit", "-t", "tensorflow.GraphDef", ".versions.producer = 5", tmp_path / "a.pb"]
+    assert run(*edit, "-o", tmp_path / "b.pb").returncode == 0
+    assert cut_node in (tmp_path / "b.pb").read_bytes()
 
 
 def test_standard_input_has_no_folder(folder):
