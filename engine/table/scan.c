@@ -144,6 +144,7 @@ static pbw_status append_packed(pbw_filler* self, const pbw_column* list, size_t
                   field->element_kind != PBW_KIND_ENUM;
   if (is_plain && run.size >= 8 && run.size <= INT32_MAX) {
     size_t count = !is_fixed ? count_varints(run) : width == 4 ? run.size / 4 : run.size / 8;
+    if (!count) return PBW_END;  // No varint in it ends.
     if (outer->size + count > cells->capacity)
       PBW_TRY(pbw_grow_rows(self, column, outer->size + count));
     char* values = cells->values + outer->size * width;

@@ -79,7 +79,7 @@ PBW_INLINE const char* pbw_skip_usual_value(uint32_t tag, const char* at) {
     size_t low = (uint8_t)at[0];
     if (PBW_LIKELY(low < 0x80)) return at + 1 + low;
     size_t high = (uint8_t)at[1];
-    return high < 0x80 ? at + 2 + low + ((high - 1) << 7) : NULL;
+    return high < 0x80 ? at + 2 + (low - 0x80 + (high << 7)) : NULL;
   }
   if (PBW_TAG_WIRE_TYPE(tag) == PBW_WIRE_FIXED64) return at + 8;
   return PBW_TAG_WIRE_TYPE(tag) == PBW_WIRE_FIXED32 ? at + 4 : NULL;
