@@ -202,7 +202,8 @@ class Jobs:
         path = self._file("graph.onnx")
         peers = {"onnx.checker": self._python_peer("timed_check", path)}
         ours = self._ours("check", "graph.onnx", "--strict", path)
-        return Job(ours, peers, 5, answerless=set(peers))
+        # The tenfold graph repeats its names, which the rules would report.
+        return Job(ours, peers, 5, answerless=set(peers), scales=False)
 
     def _tools(self, name: str, path: Path, source: str, goal: str) -> dict[str, Command]:
         descriptor_set, root = self._schema(name)
@@ -250,6 +251,7 @@ class Jobs:
             {"reading it": self._ours("convert", name, path, "--to", "binary")},
             target,
             answerless={"reading it"},
+            scales="--no-rules" in flags,
         )
 
     def _read(self, name: str, form: str, target: float | None) -> Job:
