@@ -1,6 +1,6 @@
 // The rules for an enum and its values.
 #include "engine/compiler/validate.h"
-#include "engine/lex/chars.h"
+#include "engine/compiler/value_name.h"
 
 static void check_aliases(pbw_compiler* c, const pbw_ir_enum* enumeration) {
   const pbw_ir_node* node = &enumeration->scope.node;
@@ -25,30 +25,6 @@ static void check_aliases(pbw_compiler* c, const pbw_ir_enum* enumeration) {
            "remove this option");
 }
 
-// What is left of a value's name after the enum's, ignoring case and underscores; else all of it.
-static pbw_bytes without_prefix(pbw_bytes name, pbw_bytes prefix) {
-  size_t at = 0;
-  for (size_t i = 0; i < prefix.size; i++) {
-    if (prefix.data[i] == '_') continue;
-    while (at < name.size && name.data[at] == '_') at++;
-    if (at == name.size || pbw_to_lower(name.data[at]) != pbw_to_lower(prefix.data[i])) return name;
-    at++;
-  }
-  while (at < name.size && name.data[at] == '_') at++;
-  return at < name.size ? (pbw_bytes){name.data + at, name.size - at} : name;
-}
-
-static pbw_bytes pascal_case(pbw_compiler* c, pbw_bytes name) {
-  char* start = pbw_ir_check(c, pbw_arena_alloc(&c->scratch, name.size));
-  char* at = start;
-  for (size_t i = 0; i < name.size; i++) {
-    char letter = name.data[i];
-    bool starts_word = i == 0 || name.data[i - 1] == '_';
-    if (letter != '_') *at++ = starts_word ? pbw_to_upper(letter) : pbw_to_lower(letter);
-  }
-  return (pbw_bytes){start, (size_t)(at - start)};
-}
-
 // Code generators drop the enum's name from its values, and change their case.
 static void check_generated_names(pbw_compiler* c, const pbw_ir_enum* enumeration) {
   const pbw_ir_node* node = &enumeration->scope.node;
@@ -57,7 +33,8 @@ static void check_generated_names(pbw_compiler* c, const pbw_ir_enum* enumeratio
   pbw_table seen = {0};
   if (!pbw_table_reserve(&seen, &c->scratch, enumeration->values.count)) pbw_ir_out_of_memory(c);
   PBW_IR_EACH(pbw_ir_enum_value, value, enumeration->values) {
-    pbw_bytes name = pascal_case(c, without_prefix(value->node.name, node->name));
+    char* room = pbw_ir_check(c, pbw_arena_alloc(&c->scratch, value->node.name.size));
+    pbw_bytes name = pbw_generated_value_name(value->node.name, node->name, room);
     pbw_table_entry* entry = pbw_ir_insert(c, &seen, &c->scratch, name);
     if (!entry->value) entry->value = value;
     const pbw_ir_enum_value* first = entry->value;

@@ -4,6 +4,7 @@ engine_library(
     name = "infer",
     deps = [
         "//engine/base",
+        "//engine/compiler",
         "//engine/format/text",
         "//engine/lex",
         "//engine/load",

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "engine/base/utf8.h"
+#include "engine/compiler/value_name.h"
 #include "engine/format/text/writer.h"
 #include "engine/infer/evidence.h"
 #include "engine/lex/chars.h"
@@ -329,20 +330,46 @@ static pbw_status print_message(printer* self, const pbw_node* node, bool* uses_
               "the later ones stay unknown");
 }
 
+// `printed` has the enum's values so far, by the names that no two of them may share.
+static pbw_status print_value(const printer* self, const pbw_seen_name* field, pbw_bytes* value,
+                              size_t number, pbw_table* printed) {
+  pbw_arena* scratch = &self->inference->scratch;
+  char* room = pbw_arena_alloc(scratch, value->size);
+  pbw_table_entry* entry = NULL;
+  if (room) {
+    entry = pbw_table_insert(printed, scratch,
+                             pbw_generated_value_name(*value, pbw_bytes_of("Enum__"), room));
+  }
+  if (!entry) return pbw_fail_budget(self->error, &self->inference->budget);
+  const pbw_bytes* first = entry->value;
+  if (first) {
+    return pbw_fail(self->error, PBW_ERROR_DATA,
+                    "\"%.*s\" has the values %.*s and %.*s, which are too alike for one enum; "
+                    "change one, or give a schema",
+                    PBW_QUOTE(field->text), PBW_QUOTE(*first), PBW_QUOTE(*value));
+  }
+  entry->value = value;
+  pbw_out_format(self->out, "    %s = %zu;\n", value->data, number);
+  return PBW_OK;
+}
+
 // Each is in a message of its own, since the values of all the enums in one scope must differ.
 // Where the text has numbers too, the names keep out of their way.
-static void print_enum(const printer* self, const pbw_seen_name* name) {
+static pbw_status print_enum(const printer* self, const pbw_seen_name* name) {
+  static const pbw_bytes kZero = {"ZERO__", 6};
+  pbw_table printed = {0};
   pbw_out_format(self->out, "\nmessage Names%" PRIu32 " {\n  enum Enum__ {\n", name->number);
-  if (name->has_integers) pbw_out_string(self->out, "    ZERO__ = 0;\n");
+  if (name->has_integers) PBW_TRY(print_value(self, name, (pbw_bytes*)&kZero, 0, &printed));
   size_t number = name->has_integers ? 1000000000 : 0;
   for (size_t i = 0; i < name->values.count; i++)
-    pbw_out_format(self->out, "    %s = %zu;\n", name->values.items[i].data, number++);
+    PBW_TRY(print_value(self, name, &name->values.items[i], number++, &printed));
   const pbw_seen_name* expected = &self->inference->expected;
   for (size_t i = 0; i < expected->values.count; i++) {
     if (!pbw_table_find(&name->value_table, expected->values.items[i]))
-      pbw_out_format(self->out, "    %s = %zu;\n", expected->values.items[i].data, number++);
+      PBW_TRY(print_value(self, name, &expected->values.items[i], number++, &printed));
   }
   pbw_out_string(self->out, "  }\n}\n");
+  return PBW_OK;
 }
 
 static void print_heading(const printer* self) {
@@ -374,7 +401,7 @@ static pbw_status print_file(printer* self) {
   for (size_t i = 0; i < self->nodes.count; i++)
     PBW_TRY(print_message(self, self->nodes.items[i], uses_enum));
   for (size_t i = 0; i < inference->names.count; i++) {
-    if (uses_enum[i]) print_enum(self, inference->names.items[i]);
+    if (uses_enum[i]) PBW_TRY(print_enum(self, inference->names.items[i]));
   }
   return PBW_OK;
 }

@@ -250,6 +250,12 @@ def test_text_gives_its_names():
     assert root_of(stdin=TEXT).fields_by_name["layer"].is_repeated
 
 
+@pytest.mark.parametrize("command", [["infer"], ["query", "--no-schema", "."]])
+def test_values_that_protoc_allows_in_no_enum_are_named(command):
+    said = failure(*command, "--from=text", stdin="kind: RELU kind: Relu")
+    assert '"kind" has the values RELU and Relu, which are too alike for one enum' in said
+
+
 def test_an_edit_of_text_keeps_the_order_of_its_fields():
     text = (SAMPLES / "convnet_frozen.pbtxt").read_text()
     edited = pbwalk("edit", "--no-schema", '.node[0].name = "photo"', "-o-", stdin=text)
