@@ -2,7 +2,7 @@
 #include "engine/query/plan/planner.h"
 
 enum { kMostStages = 4096 };
-_Static_assert((int)kMostStages <= PBW_PROJECTION_MAX, "each stage may read a field of one scan");
+_Static_assert(PBW_PROJECTION_MAX - kMostStages >= 0, "each stage may read a field of one scan");
 
 bool pbw_planner_require(pbw_planner* self, bool condition) {
   self->is_stuck |= !condition;
