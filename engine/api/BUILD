@@ -7,6 +7,7 @@ engine_library(
         "//engine/compat",  # Has public calls of its own.
         "//engine/edit",  # Has public calls of its own.
         "//engine/format/json",
+        "//engine/lex",
         "//engine/load",  # Has public calls of its own.
         "//engine/message",
         "//engine/query/results",  # Has public calls of its own.

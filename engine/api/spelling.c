@@ -2,6 +2,7 @@
 #include "engine/base/options.h"
 #include "engine/base/out.h"
 #include "engine/base/quote.h"
+#include "engine/lex/chars.h"
 
 // Each half of a pattern, which may be NULL, around its "{}".
 static void open_pattern(pbw_out* out, const char* pattern) {
@@ -16,8 +17,8 @@ static void close_pattern(pbw_out* out, const char* pattern) {
 
 static void write_name(pbw_out* out, const char* name, bool is_camel_case) {
   for (; *name; name++) {
-    bool is_joint = is_camel_case && name[0] == '_' && name[1] >= 'a' && name[1] <= 'z';
-    pbw_out_char(out, (char)(is_joint ? *++name - 'a' + 'A' : *name));
+    bool is_joint = is_camel_case && name[0] == '_' && pbw_is_lower(name[1]);
+    pbw_out_char(out, (char)(is_joint ? pbw_to_upper(*++name) : *name));
   }
 }
 

@@ -287,23 +287,19 @@ pbw_status pbw_frames_split(pbw_frames* frames, size_t size, pbw_frames* part, p
 // A copy from the first record on, for which it waits. Tombstones tell nothing of the input.
 static pbw_frames preview_after_tombstones(pbw_frames* frames) {
   enum { kMostPassed = 16 << 20 };
+  bool may_widen = true;
   for (size_t passed = 0;;) {
-    pbw_frames copy = pbw_frames_borrow(frames);
+    pbw_frames copy = pbw_frames_borrow(frames);  // Anew, since widening may move the window.
     copy.input.at += passed;
     pbw_extent found;
     pbw_outcome outcome = measure(&copy, &found);
     if (outcome == PBW_WHOLE && found.is_marker && passed < kMostPassed) {
       passed += pbw_total_size(&found);
-      continue;
+    } else if (outcome == PBW_WHOLE || outcome == PBW_TOO_LARGE || !may_widen) {
+      return copy;
+    } else {
+      may_widen = pbw_input_fill(&frames->input, pbw_input_window(&frames->input).size + 1);
     }
-    if (outcome == PBW_WHOLE || outcome == PBW_TOO_LARGE) return copy;
-    size_t size = pbw_input_window(&frames->input).size;
-    pbw_input_fill(&frames->input, size + 1);
-    if (pbw_input_window(&frames->input).size > size) continue;
-    // The window may have moved all the same.
-    copy = pbw_frames_borrow(frames);
-    copy.input.at += passed;
-    return copy;
   }
 }
 
